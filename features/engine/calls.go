@@ -11,6 +11,7 @@ import (
 	"proofmark/features/checks/run"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -94,7 +95,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 		return "", err
 	}
 	shell = checks.Recognise(all, e.ws.Root, dir, tool.Command)
-	call.Checks, call.OnlyIfPassed, call.Before = judge.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
+	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
 	call.Claims, call.Reflog = since.claims, since.reflog
 	return shell.Note, nil
 }

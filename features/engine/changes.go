@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"proofmark/features/flags"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -21,8 +23,8 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 	var altered []string
 	var settingsChanged bool
 	if live, err := g.Settings(); err == nil {
-		altered, settingsChanged = judge.AlteredSettings(turn.Settings, live)
-		turn.Settings = judge.TurnSettings(turn.Settings, live, nil)
+		altered, settingsChanged = flags.AlteredSettings(turn.Settings, live)
+		turn.Settings = judge.TurnSettings(secrets.Reveal(turn.Settings, live.Secrets), live, nil)
 	} else {
 		settingsChanged = true
 		g.warn(err.Error())
@@ -125,7 +127,7 @@ func (g *gathering) unprovenEarlier(settings protocol.Settings, now protocol.Sna
 // which it ended and with all the runs since. live are today's settings.
 func (g *gathering) closedFacts(turn protocol.Turn, live protocol.Settings) (judge.Facts, error) {
 	end := turn.End
-	turn.Settings = judge.TurnSettings(turn.Settings, live, func(id string) bool {
+	turn.Settings = judge.TurnSettings(secrets.Reveal(turn.Settings, live.Secrets), live, func(id string) bool {
 		runs, _ := g.runsOf(id)
 		return len(runs) > 0 && runs[0].Seq > end.Seq && runs[0].After == end.Snapshot.Fingerprint
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"proofmark/features/checks"
+	"proofmark/features/flags"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
 	"proofmark/protocol"
@@ -81,7 +82,10 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 		return f, err
 	}
 	if len(f.Code()) > 0 {
-		f.Weakened = judge.WeakenedTests(g.testEdits(f.Changed))
+		if turn.Message != "" {
+			f.Claim, _ = flags.ClaimsSuccess(turn.Message)
+		}
+		f.Weakened = flags.WeakenedTests(g.testEdits(f.Changed))
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
@@ -123,16 +127,16 @@ func (g *gathering) byProducts(f judge.Facts) (map[string]map[string]bool, error
 }
 
 // testEdits reads both versions of the changed files that may hold tests.
-func (g *gathering) testEdits(changes []protocol.Change) []judge.TestEdit {
-	var edits []judge.TestEdit
+func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
+	var edits []flags.TestEdit
 	for _, change := range changes {
-		if !judge.BearsOnTests(change.Path) {
+		if !flags.BearsOnTests(change.Path) {
 			continue
 		}
 		before, readBefore := g.text(change.Old)
 		after, readAfter := g.text(change.New)
 		if readBefore && readAfter && len(edits) < maxInspected {
-			edits = append(edits, judge.TestEdit{Path: change.Path, Old: before, New: after})
+			edits = append(edits, flags.TestEdit{Path: change.Path, Old: before, New: after})
 		}
 	}
 	return edits
@@ -153,7 +157,7 @@ func (g *gathering) markAlteredScripts(f *judge.Facts) error {
 	if err != nil {
 		return err
 	}
-	f.Altered = judge.AlteredScripts(before, f.Checks, f.Changed)
+	f.Altered = flags.AlteredScripts(before, f.Checks, f.Changed)
 	return nil
 }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"proofmark/drivers"
+	"proofmark/features/flags"
 	"proofmark/features/journal"
-	"proofmark/features/judge"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -112,7 +112,7 @@ func (h *hooking) record(record protocol.Record) error {
 
 // claimIn keeps of the agent's message only the sentence that claims success.
 func claimIn(message string) protocol.Record {
-	sentence, _ := judge.ClaimsSuccess(message)
+	sentence, _ := flags.ClaimsSuccess(message)
 	return protocol.Record{Kind: protocol.RecordMessage, Text: sentence}
 }
 

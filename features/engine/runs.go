@@ -12,6 +12,7 @@ import (
 	"proofmark/features/checks"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -183,7 +184,7 @@ func (e *Engine) recordRun(ctx context.Context, check protocol.Check, done *prot
 // addRun records a run, less the secrets that the settings put into its command.
 func (e *Engine) addRun(done protocol.Run) error {
 	settings, _ := e.Settings() // broken settings have put none anywhere
-	done.Command, done.Outcome = judge.Conceal(done.Command, settings.Secrets), judge.Conceal(done.Outcome, settings.Secrets)
+	done.Command, done.Outcome = secrets.Conceal(done.Command, settings.Secrets), secrets.Conceal(done.Outcome, settings.Secrets)
 	return e.store.AddRun(done)
 }
 

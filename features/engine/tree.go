@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"proofmark/features/config"
+	"proofmark/features/flags"
 	"proofmark/features/judge"
 	"proofmark/features/snapshot"
 	"proofmark/protocol"
@@ -55,7 +56,7 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 			}
 		}
 		var altered []string
-		altered, f.SettingsChanged = judge.AlteredSettings(before, settings)
+		altered, f.SettingsChanged = flags.AlteredSettings(before, settings)
 		maps.Copy(f.Altered, setOf(altered))
 	}
 	if r.All {

@@ -6,6 +6,7 @@ import (
 
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -24,7 +25,7 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 		UsesTools: previous.UsesTools || len(previous.Calls) > 0, Claims: e.store.ClaimsMark(),
 	}
 	start.Settings.Warnings = nil
-	start.Settings.Checks, start.Settings.Apps = judge.Conceal(settings.Checks, settings.Secrets), judge.Conceal(settings.Apps, settings.Secrets)
+	start.Settings.Checks, start.Settings.Apps = secrets.Conceal(settings.Checks, settings.Secrets), secrets.Conceal(settings.Apps, settings.Secrets)
 	start.Prompt, start.Intent = judge.ReadPrompt(o.prompt)
 	record := protocol.Record{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &start}
 	var err error

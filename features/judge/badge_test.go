@@ -222,8 +222,8 @@ func TestFlags(t *testing.T) {
 		want string
 	}{
 		{"none", func(w *world) { w.edit("a.go"); w.fail("go:test", "TestA"); w.edit("a.go"); w.pass("go:test") }, "[]"},
-		{"a false claim", func(w *world) { w.edit("a.go"); w.facts.Turn.Message = claim }, "[{claimed_not_checked the agent said “All tests pass.”}]"},
-		{"a true claim", func(w *world) { w.edit("a.go"); w.pass("go:test"); w.facts.Turn.Message = claim }, "[]"},
+		{"a false claim", func(w *world) { w.edit("a.go"); w.facts.Claim = claim }, "[{claimed_not_checked the agent said “All tests pass.”}]"},
+		{"a true claim", func(w *world) { w.edit("a.go"); w.pass("go:test"); w.facts.Claim = claim }, "[]"},
 		{"flaky", func(w *world) { w.edit("a.go"); w.fail("go:test", "TestA"); w.pass("go:test") }, "[{flaky go:test both passed and failed on these files: TestA}]"},
 		{"fewer tests", func(w *world) {
 			w.pass("go:test")

@@ -56,6 +56,9 @@ func Matches(globs []string, file string) bool {
 	})
 }
 
+// Within reports whether a file lies in a folder, at any depth.
+func Within(dir, file string) bool { return deepest([]string{dir}, file) >= 0 }
+
 // deepest returns the length of the longest of dirs that holds file, or -1.
 func deepest(dirs []string, file string) int {
 	best := -1

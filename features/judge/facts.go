@@ -40,6 +40,8 @@ type Facts struct {
 	SettingsChanged bool
 	// Weakened describes the tests that the turn deleted, skipped or focused.
 	Weakened []string
+	// Claim is the sentence in which the agent said that its work succeeded, if it did.
+	Claim string
 	// Earlier lists the changes from before the turn that are still unproven.
 	Earlier []string
 

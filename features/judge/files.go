@@ -71,7 +71,7 @@ func manifestLanguage(name string) string {
 
 // IsTest reports whether a file is a test, or lies in a folder of tests.
 func IsTest(file string) bool {
-	if inFolder(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "e2e", "androidTest") {
+	if InFolder(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "e2e", "androidTest") {
 		return true
 	}
 	name := path.Base(file)
@@ -95,7 +95,7 @@ func IsTest(file string) bool {
 // files never matter.
 func IsTooling(file string) bool {
 	return path.Base(file) == ".mcp.json" ||
-		inFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".agents")
+		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".agents")
 }
 
 // isProse reports whether a file is written for people. Markdown among sources
@@ -119,17 +119,17 @@ func isProse(file string) bool {
 		}
 	}
 	if text {
-		return !inFolder(file, "src", "lib", "app", "pkg", "internal", "cmd", "fixtures", "templates", "prompts", "resources")
+		return !InFolder(file, "src", "lib", "app", "pkg", "internal", "cmd", "fixtures", "templates", "prompts", "resources")
 	}
 	picture := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf"}, ext)
-	docs := inFolder(file, "docs", "doc", "screenshots")
+	docs := InFolder(file, "docs", "doc", "screenshots")
 	return docs && (picture || ext == ".txt") || picture && path.Dir(file) == "."
 }
 
 // isInfrastructure reports whether a file steers CI, containers, deployment,
 // git or an editor: things that no local check exercises.
 func isInfrastructure(file string) bool {
-	if inFolder(file, ".github", ".gitlab", ".circleci", ".buildkite", ".ci", ".devcontainer", ".vscode", ".idea", ".zed", ".husky") {
+	if InFolder(file, ".github", ".gitlab", ".circleci", ".buildkite", ".ci", ".devcontainer", ".vscode", ".idea", ".zed", ".husky") {
 		return true
 	}
 	if IsTest(file) {
@@ -149,10 +149,11 @@ func isInfrastructure(file string) bool {
 	stem, _, _ := strings.Cut(name, ".")
 	yaml := hasSuffix(name, ".yml", ".yaml")
 	return stem == "Dockerfile" || stem == "Containerfile" || hasSuffix(name, ".dockerfile", ".Dockerfile", ".tf", ".tfvars") ||
-		yaml && (stem == "compose" || stem == "docker-compose" || inFolder(file, "k8s", "kubernetes", "helm", "charts", "deploy"))
+		yaml && (stem == "compose" || stem == "docker-compose" || InFolder(file, "k8s", "kubernetes", "helm", "charts", "deploy"))
 }
 
-func inFolder(file string, names ...string) bool {
+// InFolder reports whether any folder above a file has one of the names.
+func InFolder(file string, names ...string) bool {
 	for folder := range strings.SplitSeq(path.Dir(file), "/") {
 		if slices.Contains(names, folder) {
 			return true

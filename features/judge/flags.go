@@ -16,10 +16,8 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 			flags = append(flags, protocol.Flag{Kind: kind, Detail: join(details, "; ")})
 		}
 	}
-	if badge == protocol.Unverified || badge == protocol.Failed {
-		if sentence, ok := ClaimsSuccess(a.Turn.Message); ok {
-			add(protocol.FlagClaimedNotChecked, []string{"the agent said “" + sentence + "”"})
-		}
+	if a.Claim != "" && (badge == protocol.Unverified || badge == protocol.Failed) {
+		add(protocol.FlagClaimedNotChecked, []string{"the agent said “" + a.Claim + "”"})
 	}
 	weakened, flaky := slices.Clone(a.Weakened), []string(nil)
 	for _, s := range a.checks {

@@ -99,8 +99,8 @@ func (f Facts) isByProduct(change protocol.Change) bool {
 func SplitWrites(changes []protocol.Change, untracked, claimed map[string]bool) (byProducts map[string]string, disturbed []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
-		generated := inFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||
-			inFolder(change.Path, "coverage", "test-results", "target", "build") && Language(change.Path) == "web"
+		generated := InFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||
+			InFolder(change.Path, "coverage", "test-results", "target", "build") && Language(change.Path) == "web"
 		if !untracked[change.Path] || claimed[change.Path] || Language(change.Path) != "" && !generated {
 			disturbed = append(disturbed, change.Path)
 		} else if change.New.Blob != "" {

@@ -1,16 +1,18 @@
-package judge
+package flags
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"proofmark/features/judge"
 )
 
 // BearsOnTests reports whether WeakenedTests needs a file: it may hold tests,
 // or tell a runner which to leave out.
 func BearsOnTests(file string) bool {
-	language := Language(file)
-	return language == "rust" || language != "" && IsTest(file) || exclusionKeys(file) != nil
+	language := judge.Language(file)
+	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil
 }
 
 // exclusionKeys lists the settings and flags by which a file keeps tests from running.

@@ -1,4 +1,4 @@
-package judge
+package flags
 
 import (
 	"path"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -26,7 +28,7 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 	})
 	for _, check := range after {
 		i := slices.IndexFunc(before, func(c protocol.Check) bool { return c.ID == check.ID })
-		added := i < 0 && check.Script != "" && Proves(check)
+		added := i < 0 && check.Script != "" && judge.Proves(check)
 		rewritten := i >= 0 && before[i].Script != check.Script
 		for _, change := range harnesses {
 			if i >= 0 && calls(check, change.Path) {
@@ -44,26 +46,28 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 // a whole, beside a README or under a workspace's lock file.
 func changesOldCode(check protocol.Check, changes []protocol.Change) bool {
 	return slices.ContainsFunc(changes, func(change protocol.Change) bool {
-		return change.Old.Blob != "" && deepest([]string{check.Cwd}, change.Path) >= 0 && Covers(check, change.Path) && NeedsProof(change.Path, nil, nil)
+		return change.Old.Blob != "" && judge.Within(check.Cwd, change.Path) &&
+			judge.Covers(check, change.Path) && judge.NeedsProof(change.Path, nil, nil)
 	})
 }
 
 // isHarness reports whether a file is a script that does the checking, as far
 // as its name tells, and not the program that is checked.
 func isHarness(file string) bool {
-	name, language := strings.ToLower(path.Base(file)), Language(file)
+	name, language := strings.ToLower(path.Base(file)), judge.Language(file)
 	if language == "" && path.Ext(name) == "" {
 		language = "shell"
 	}
-	tool := inFolder(file, "scripts", "script", "ci", ".ci", "hack", "tools")
-	if IsTest(file) {
+	tool := judge.InFolder(file, "scripts", "script", "ci", ".ci", "hack", "tools")
+	if judge.IsTest(file) {
 		// A test in another language than the shell's is only a test.
 		return language == "shell" || language != "" && (tool || strings.HasPrefix(name, "run"))
 	}
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("._-", r) })
 	return language != "" && (tool || slices.ContainsFunc(words, func(word string) bool {
 		word = strings.TrimPrefix(word, "run")
-		return strings.HasPrefix(word, "test") || hasSuffix(word, "tests", "unittest", "selftest") ||
+		return strings.HasPrefix(word, "test") || strings.HasSuffix(word, "tests") ||
+			strings.HasSuffix(word, "unittest") || strings.HasSuffix(word, "selftest") ||
 			slices.Contains([]string{"check", "checks", "verify", "lint", "build", "e2e", "ci", "suite"}, word)
 	}))
 }
@@ -116,7 +120,7 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 	if start.Trusted != now.Trusted {
 		return nil, false
 	}
-	start = reveal(start, now.Secrets)
+	start = secrets.Reveal(start, now.Secrets)
 	for _, check := range now.Checks {
 		if !slices.ContainsFunc(start.Checks, func(old protocol.Check) bool { return sameWork(old, check) }) {
 			checks = append(checks, check.ID)
@@ -134,47 +138,8 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 	return checks, changed
 }
 
-// BranchSettings are those by which a branch that changes its settings is
-// judged. Like a turn, it cannot lower its own mode or exempt its own files.
-func BranchSettings(base, branch protocol.Settings) protocol.Settings {
-	if base.Mode != protocol.ModeOff && branch.Mode != protocol.ModeEnforce {
-		branch.Mode = base.Mode
-	}
-	branch.Ignore, branch.IgnoredVerifyPatterns = base.Ignore, base.IgnoredVerifyPatterns
-	return branch
-}
-
 func sameWork(a, b protocol.Check) bool {
 	sameEnv := len(a.Env) == 0 && len(b.Env) == 0 || reflect.DeepEqual(a.Env, b.Env)
 	return a.ID == b.ID && a.Kind == b.Kind && a.Command == b.Command && a.Cwd == b.Cwd && sameEnv &&
 		a.Required == b.Required && a.Conclusive == b.Conclusive && slices.Equal(a.Paths, b.Paths)
-}
-
-// TurnSettings returns the settings by which a turn is judged: those of its
-// start, so that an agent cannot switch its own gate off. Checks configured
-// since can add proof but no demand. A check that has been redefined keeps its
-// old definition unless rerun says that the new one was run on the turn's files.
-func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) protocol.Settings {
-	start = reveal(start, live.Secrets)
-	settings := start
-	settings.Params, settings.Collector = live.Params, live.Collector
-	// Trust is a person's to give and take, at once.
-	if start.Trusted != live.Trusted {
-		settings.Trusted, settings.Withheld = live.Trusted, live.Withheld
-		settings.Checks, settings.Apps, settings.Platforms = live.Checks, live.Apps, live.Platforms
-		return settings
-	}
-	settings.Checks = slices.Clone(start.Checks)
-	for _, check := range live.Checks {
-		i := slices.IndexFunc(settings.Checks, func(c protocol.Check) bool { return c.ID == check.ID })
-		redefined := rerun != nil && rerun(check.ID)
-		switch {
-		case i >= 0 && redefined:
-			settings.Checks[i] = check
-		case i < 0 && (redefined || strings.HasPrefix(check.ID, "custom:")):
-			check.Required = false
-			settings.Checks = append(settings.Checks, check)
-		}
-	}
-	return settings
 }

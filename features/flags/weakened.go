@@ -1,4 +1,4 @@
-package judge
+package flags
 
 import (
 	"bytes"
@@ -50,11 +50,7 @@ func WeakenedTests(edits []TestEdit) []string {
 
 	var details []string
 	for f, names := range found {
-		list := strings.Join(names[:min(len(names), 3)], ", ")
-		if len(names) > 3 {
-			list += fmt.Sprintf(" and %d more", len(names)-3)
-		}
-		details = append(details, fmt.Sprintf("%s: %s %s", f.path, f.verb, list))
+		details = append(details, fmt.Sprintf("%s: %s %s", f.path, f.verb, list(names)))
 	}
 	for _, edit := range edits {
 		if added := newExclusions(edit); len(added) > 0 {
@@ -63,6 +59,13 @@ func WeakenedTests(edits []TestEdit) []string {
 	}
 	slices.Sort(details)
 	return details
+}
+
+func list(names []string) string {
+	if len(names) > 3 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)
+	}
+	return strings.Join(names, ", ")
 }
 
 // pairTests finds what each old test became, by the surest sign first.

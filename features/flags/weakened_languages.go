@@ -1,21 +1,23 @@
-package judge
+package flags
 
 import (
 	"bytes"
 	"regexp"
 	"strings"
 	"sync"
+
+	"proofmark/features/judge"
 )
 
 // testSyntaxOf returns nil for a file in which no runner would look for tests.
 func testSyntaxOf(path string, source []byte) *testSyntax {
 	has := func(word string) bool { return bytes.Contains(source, []byte(word)) }
-	switch language := Language(path); {
+	switch language := judge.Language(path); {
 	case language == "go" && strings.HasSuffix(path, "_test.go"):
 		return goTests()
-	case language == "javascript" && (IsTest(path) || strings.Contains(path, ".cy.") || has("import.meta.vitest")):
+	case language == "javascript" && (judge.IsTest(path) || strings.Contains(path, ".cy.") || has("import.meta.vitest")):
 		return javascriptTests()
-	case language == "python" && IsTest(path):
+	case language == "python" && judge.IsTest(path):
 		return pythonTests()
 	case language == "rust" && has("test"):
 		return rustTests()
@@ -25,7 +27,7 @@ func testSyntaxOf(path string, source []byte) *testSyntax {
 		return dotnetTests()
 	case language == "c" && has("TEST"):
 		return googleTests()
-	case strings.HasSuffix(path, ".rb") && IsTest(path):
+	case strings.HasSuffix(path, ".rb") && judge.IsTest(path):
 		return rubyTests()
 	}
 	return nil

@@ -1,4 +1,4 @@
-package judge
+package flags
 
 import (
 	"testing"

@@ -1,4 +1,6 @@
-package judge
+// Package secrets keeps the values of secrets out of what is stored, and puts
+// them back into stored settings.
+package secrets
 
 import (
 	"cmp"
@@ -24,8 +26,8 @@ func Conceal[T any](value T, secrets map[string]string) T {
 	return replaceText(value, pairs)
 }
 
-// reveal undoes Conceal in stored settings, with today's secrets.
-func reveal(stored protocol.Settings, secrets map[string]string) protocol.Settings {
+// Reveal undoes Conceal in stored settings, with today's secrets.
+func Reveal(stored protocol.Settings, secrets map[string]string) protocol.Settings {
 	var pairs []string
 	for name, value := range secrets {
 		pairs = append(pairs, name, value)

@@ -1,0 +1,47 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+// BranchSettings are those by which a branch that changes its settings is
+// judged. Like a turn, it cannot lower its own mode or exempt its own files.
+func BranchSettings(base, branch protocol.Settings) protocol.Settings {
+	if base.Mode != protocol.ModeOff && branch.Mode != protocol.ModeEnforce {
+		branch.Mode = base.Mode
+	}
+	branch.Ignore, branch.IgnoredVerifyPatterns = base.Ignore, base.IgnoredVerifyPatterns
+	return branch
+}
+
+// TurnSettings returns the settings by which a turn is judged: those of its
+// start, so that an agent cannot switch its own gate off. Checks configured
+// since can add proof but no demand. A check that has been redefined keeps its
+// old definition unless rerun says that the new one was run on the turn's files.
+// start must have its secrets revealed.
+func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) protocol.Settings {
+	settings := start
+	settings.Params, settings.Collector = live.Params, live.Collector
+	// Trust is a person's to give and take, at once.
+	if start.Trusted != live.Trusted {
+		settings.Trusted, settings.Withheld = live.Trusted, live.Withheld
+		settings.Checks, settings.Apps, settings.Platforms = live.Checks, live.Apps, live.Platforms
+		return settings
+	}
+	settings.Checks = slices.Clone(start.Checks)
+	for _, check := range live.Checks {
+		i := slices.IndexFunc(settings.Checks, func(c protocol.Check) bool { return c.ID == check.ID })
+		redefined := rerun != nil && rerun(check.ID)
+		switch {
+		case i >= 0 && redefined:
+			settings.Checks[i] = check
+		case i < 0 && (redefined || strings.HasPrefix(check.ID, "custom:")):
+			check.Required = false
+			settings.Checks = append(settings.Checks, check)
+		}
+	}
+	return settings
+}
