@@ -20,7 +20,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports run one way: server -> engine -> the other features -> protocol.
+    # Imports run one way: server -> engine and live -> the other features -> protocol.
     depguard:
       rules:
         protocol:
@@ -46,15 +46,36 @@ linters:
           allow: [proofmark/drivers/process, proofmark/drivers/sourcemap]
           deny:
             - { pkg: proofmark/server, desc: features never import the doors }
-            - { pkg: proofmark/features/engine, desc: only the doors import the engine }
+            - { pkg: proofmark/features/live, desc: only the doors import live }
             - { pkg: proofmark/drivers/, desc: features see only the contract and drivers/process }
+        engine:
+          list-mode: lax
+          files: ["**/features/**", "!**/features/live/**", "!$test"]
+          deny:
+            - { pkg: proofmark/features/engine, desc: only the doors and live import the engine }
         doors:
           list-mode: lax
           files: ["**/server/**", "!**/server/cmd/**", "!**/server/e2e/**", "!$test"]
-          allow: [proofmark/features/engine, proofmark/drivers/process]
+          allow:
+            - proofmark/features/engine
+            - proofmark/features/live
+            - proofmark/features/config
+            - proofmark/features/workspace
+            - proofmark/drivers/process
           deny:
             - { pkg: proofmark/features, desc: the doors call the engine and hold no rules }
             - { pkg: proofmark/drivers/, desc: only main lists the drivers }
+        agents:
+          list-mode: lax
+          files: ["**/server/**", "!**/server/cmd/**", "!**/server/e2e/**", "!**/server/agents/**", "!$test"]
+          allow: [proofmark/server/agents/merge]
+          deny:
+            - { pkg: proofmark/server/agents/, desc: only main lists the agents }
+        toolchains:
+          list-mode: lax
+          files: ["**/features/**", "!**/features/toolchains/**", "!$test"]
+          deny:
+            - { pkg: proofmark/features/toolchains/, desc: only main lists the toolchains }
         git:
           list-mode: lax
           files: ["$all", "!**/features/snapshot/**"]

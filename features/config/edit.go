@@ -300,3 +300,17 @@ func ineffective(ws workspace.Workspace, written []entry) string {
 func rank(s source) int {
 	return 3*slices.Index([]Layer{Global, Project, Local}, s.layer) + int(s.dialect)
 }
+
+// AddChecks writes checks to a layer, and returns each warning once.
+func AddChecks(ws workspace.Workspace, layer Layer, add []protocol.Check) (warnings []string, err error) {
+	for _, check := range add {
+		warning, err := AddCheck(ws, layer, check)
+		if err != nil {
+			return nil, err
+		}
+		if warning != "" && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings, nil
+}

@@ -18,7 +18,7 @@ import (
 
 // toolCall records the start or the end of a tool call. This is the hot path:
 // unless the call opens a turn or is a check, it only appends a line.
-func (h *hooking) toolCall() error {
+func (h *hookHandler) toolCall() error {
 	ended := h.Kind == protocol.EventToolEnd
 	var errs []error
 	for _, e := range h.touched() {
@@ -36,7 +36,7 @@ func (h *hooking) toolCall() error {
 
 // touched lists the workspaces that a call can change: the event's, those with
 // an open turn, and the git work trees in which an edit writes.
-func (h *hooking) touched() []*Engine {
+func (h *hookHandler) touched() []*Engine {
 	engines := h.hereAndOpen()
 	for _, path := range h.Tool.Paths {
 		e, err := Open(filepath.Dir(path), h.platforms)
@@ -50,7 +50,7 @@ func (h *hooking) touched() []*Engine {
 	return engines
 }
 
-func (h *hooking) callStarted(e *Engine, o opening, call protocol.Call) error {
+func (h *hookHandler) callStarted(e *Engine, o opening, call protocol.Call) error {
 	start := protocol.Record{Kind: protocol.RecordCallStart, Call: &call}
 	if call.Kind != protocol.ToolShell {
 		open, err := e.ensureTurn(h.ctx, h.presence, o, start)
@@ -100,7 +100,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	return shell.Note, nil
 }
 
-func (h *hooking) callEnded(e *Engine, o opening, call protocol.Call) error {
+func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error {
 	call.Failed, call.DurationMs = h.Tool.Failed, h.Tool.DurationMs
 	session := e.store.Session(h.Session)
 	var started *protocol.Record

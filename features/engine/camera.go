@@ -82,7 +82,7 @@ func (c *camera) rewind(earlier, later string, moment time.Time) string {
 	}
 	undone := map[string]protocol.Entry{}
 	for _, change := range changes {
-		at := c.changedAt(change.Path)
+		at := c.ws.ChangedAt(change.Path)
 		if at.Nanosecond() == 0 {
 			at = at.Add(coarseTimes)
 		}

@@ -2,15 +2,12 @@ package engine
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"proofmark/features/flags"
 	"proofmark/features/judge"
 	"proofmark/features/secrets"
-	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -39,7 +36,7 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 	changedAt := map[string]time.Time{}
 	for _, change := range f.Changed {
 		if sincePrompt[change.Path] {
-			changedAt[change.Path] = g.changedAt(change.Path)
+			changedAt[change.Path] = g.ws.ChangedAt(change.Path)
 		}
 	}
 	// Read after the times, the claims explain every write that those show.
@@ -88,22 +85,6 @@ func (g *gathering) base(turn protocol.Turn, now protocol.Snapshot) (string, map
 	maps.Copy(older, imported)
 	base, err := g.repo.Overlay(prompt, older)
 	return base, setOf(pathsOf(during)), err
-}
-
-// changedAt is when a path last changed. For a deleted file, its folder tells.
-func (e *Engine) changedAt(path string) time.Time {
-	for abs := e.abs(path); ; abs = filepath.Dir(abs) {
-		if info, err := os.Lstat(abs); err == nil {
-			return workspace.ChangeTime(info)
-		}
-		if abs == filepath.Dir(abs) {
-			return time.Time{}
-		}
-	}
-}
-
-func (e *Engine) abs(path string) string {
-	return filepath.Join(e.ws.Root, filepath.FromSlash(path))
 }
 
 // unprovenEarlier lists the working tree's unproven files, for a turn that changed none.

@@ -39,17 +39,14 @@ func Open(dir string, platforms []drivers.Platform) (*Engine, error) {
 	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), platforms: platforms}, nil
 }
 
-// Root is the workspace's absolute path.
-func (e *Engine) Root() string { return e.ws.Root }
+// Workspace is the workspace that the engine serves.
+func (e *Engine) Workspace() workspace.Workspace { return e.ws }
 
-// Rel turns an absolute path into the workspace's name for it.
-func (e *Engine) Rel(abs string) (rel string, inside bool) { return e.ws.Rel(abs) }
+// Storage returns the workspace's snapshots and records, for features/live to read.
+func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.store }
 
 // Settings returns the settings as they are now.
 func (e *Engine) Settings() (protocol.Settings, error) { return config.Load(e.ws) }
-
-// SetTrusted gives or revokes a person's trust in the workspace.
-func (e *Engine) SetTrusted(trusted bool) error { return e.ws.SetTrusted(trusted) }
 
 // LastHook is when a client's hook last started a session or a turn here, or zero.
 func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(client) }

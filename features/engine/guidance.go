@@ -44,13 +44,13 @@ func GuidanceText(g protocol.Guidance, maxBytes int) string { return guidance.Te
 
 // guidedPaths lists the changed paths that bring guidance.
 func (e *Engine) guidedPaths(ctx context.Context, settings protocol.Settings, turn protocol.Turn) ([]string, error) {
-	v := e.view(ctx, settings)
-	if v.blind != nil {
-		return nil, v.blind
+	v := e.View(ctx, settings)
+	if v.Blind != nil {
+		return nil, v.Blind
 	}
 	var paths []string
 	if turn.Number > 0 {
-		paths = v.receipt(turn, nil).Changed
+		paths = v.Receipt(turn, nil).Changed
 	}
 	if settings.Context.Source != "actions" && e.ws.GitDir != "" {
 		recent, err := e.repo.RecentPaths(ctx, settings.Context.CommitDepth)

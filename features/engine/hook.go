@@ -12,8 +12,8 @@ import (
 	"proofmark/protocol"
 )
 
-// hooking is the work of one hook event.
-type hooking struct {
+// hookHandler handles one hook event.
+type hookHandler struct {
 	protocol.Event
 	ctx       context.Context
 	platforms []drivers.Platform
@@ -32,7 +32,7 @@ func Hook(ctx context.Context, event protocol.Event, platforms []drivers.Platfor
 	if err != nil {
 		return protocol.Reply{}, err
 	}
-	h := &hooking{Event: event, ctx: ctx, platforms: platforms, presence: journal.PresenceOf(stateDir, event.Session)}
+	h := &hookHandler{Event: event, ctx: ctx, platforms: platforms, presence: journal.PresenceOf(stateDir, event.Session)}
 	if event.Key != "" {
 		if first, err := h.presence.First(event.Key); !first {
 			return protocol.Reply{}, err
@@ -70,7 +70,7 @@ func Hook(ctx context.Context, event protocol.Event, platforms []drivers.Platfor
 	return protocol.Reply{}, err
 }
 
-func (h *hooking) findWorkspaces() (err error) {
+func (h *hookHandler) findWorkspaces() (err error) {
 	if h.here, err = Open(h.Dir, h.platforms); err != nil {
 		return err
 	}
@@ -92,17 +92,17 @@ func (h *hooking) findWorkspaces() (err error) {
 }
 
 // hereAndOpen lists the event's workspace, then the others with an open turn.
-func (h *hooking) hereAndOpen() []*Engine {
+func (h *hookHandler) hereAndOpen() []*Engine {
 	others := slices.DeleteFunc(slices.Clone(h.open), func(e *Engine) bool { return e == h.here })
 	return append([]*Engine{h.here}, others...)
 }
 
-func (h *hooking) opening(late bool) opening {
+func (h *hookHandler) opening(late bool) opening {
 	return opening{client: h.Client, session: h.Session, late: late}
 }
 
 // record adds to each open turn, and opens none.
-func (h *hooking) record(record protocol.Record) error {
+func (h *hookHandler) record(record protocol.Record) error {
 	var errs []error
 	for _, e := range h.open {
 		errs = append(errs, e.store.Session(h.Session).Append(h.ctx, record))
@@ -116,7 +116,7 @@ func claimIn(message string) protocol.Record {
 	return protocol.Record{Kind: protocol.RecordMessage, Text: sentence}
 }
 
-func (h *hooking) sessionStart() (protocol.Reply, error) {
+func (h *hookHandler) sessionStart() (protocol.Reply, error) {
 	e := h.here
 	settings, err := e.Settings()
 	if err != nil || settings.Mode == protocol.ModeOff {
@@ -129,7 +129,7 @@ func (h *hooking) sessionStart() (protocol.Reply, error) {
 	return protocol.Reply{Brief: settings.Mode != protocol.ModeMonitor}, err
 }
 
-func (h *hooking) sessionEnd() error {
+func (h *hookHandler) sessionEnd() error {
 	if err := h.interruptAll(); err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (h *hooking) sessionEnd() error {
 	return session.Append(h.ctx, protocol.Record{Kind: protocol.RecordSessionEnd})
 }
 
-func (h *hooking) interruptAll() error {
+func (h *hookHandler) interruptAll() error {
 	var errs []error
 	for _, e := range h.hereAndOpen() {
 		errs = append(errs, e.interrupt(h.ctx, h.presence, h.Session))
@@ -148,7 +148,7 @@ func (h *hooking) interruptAll() error {
 	return errors.Join(errs...)
 }
 
-func (h *hooking) prompt() (protocol.Reply, error) {
+func (h *hookHandler) prompt() (protocol.Reply, error) {
 	if h.Continues {
 		_, err := h.here.ensureTurn(h.ctx, h.presence, h.opening(false))
 		return protocol.Reply{}, err

@@ -39,7 +39,7 @@ type Replaying struct {
 
 // Replay replays scenarios, fresh or not, and returns their runs in order.
 func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol.Run, warnings []string, err error) {
-	h, err := e.inHandOf(context.WithoutCancel(ctx), request.Session)
+	h, err := e.currentChange(context.WithoutCancel(ctx), request.Session)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -242,7 +242,7 @@ func (e *Engine) finishRun(ctx context.Context, check protocol.Check, done *prot
 	}
 	changed := setOf(pathsOf(changes))
 	for _, path := range sorted(setOf(slices.Concat(shuffled, sorted(claimed)))) {
-		if !changed[path] && e.changedAt(path).After(done.StartedAt) {
+		if !changed[path] && e.ws.ChangedAt(path).After(done.StartedAt) {
 			done.Disturbed = append(done.Disturbed, path)
 		}
 	}

@@ -70,7 +70,7 @@ func (g *gathering) scenarioChecks(settings protocol.Settings, fingerprint strin
 	if !settings.Trusted {
 		return nil
 	}
-	if _, err := os.Lstat(g.abs(cycles.Folder)); err != nil {
+	if _, err := os.Lstat(g.ws.Abs(cycles.Folder)); err != nil {
 		return nil
 	}
 	now, warnings := g.Scenarios()
@@ -131,7 +131,7 @@ func (b *Bench) SaveScenario(ctx context.Context, session string, saving Saving)
 	if err := cycles.CheckName(saving.Name); err != nil {
 		return s, nil, err
 	}
-	h, err := b.inHandOf(ctx, session)
+	h, err := b.currentChange(ctx, session)
 	if err != nil {
 		return s, nil, err
 	}
@@ -147,11 +147,11 @@ func (b *Bench) SaveScenario(ctx context.Context, session string, saving Saving)
 	if err != nil {
 		return s, nil, err
 	}
-	if _, inside := b.ws.Rel(b.abs(s.File)); !inside {
+	if _, inside := b.ws.Rel(b.ws.Abs(s.File)); !inside {
 		return s, nil, fmt.Errorf("%s is a link out of the workspace; make it a plain file in a plain folder", s.File)
 	}
 	// The agent's client has let it make each of these calls.
-	if err := errors.Join(b.approve(s), workspace.WriteFile(b.abs(s.File), cycles.Format(s), 0o644)); err != nil {
+	if err := errors.Join(b.approve(s), workspace.WriteFile(b.ws.Abs(s.File), cycles.Format(s), 0o644)); err != nil {
 		return s, nil, err
 	}
 	b.mu.Lock()

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"proofmark/features/checks/output"
-	"proofmark/features/judge"
 	"proofmark/protocol"
 )
 
@@ -26,75 +25,19 @@ func (e *Engine) Status(ctx context.Context, turns int) (protocol.Status, error)
 		return protocol.Status{}, err
 	}
 	status := protocol.Status{Root: e.ws.Root, Mode: settings.Mode, Trusted: settings.Trusted, Turns: []protocol.Receipt{}, Running: e.store.Running()}
-	v := e.view(ctx, settings)
-	status.Fingerprint, status.WorkingTree = v.now.Fingerprint, v.workingTree()
+	v := e.View(ctx, settings)
+	status.Fingerprint, status.WorkingTree = v.Now.Fingerprint, v.workingTree()
 	if turns > 0 {
 		recent, err := e.store.RecentTurns(turns)
 		if err != nil {
 			return status, err
 		}
 		for i, turn := range recent {
-			status.Turns = append(status.Turns, v.receipt(turn, recent[:i]))
+			status.Turns = append(status.Turns, v.Receipt(turn, recent[:i]))
 		}
 	}
 	status.Warnings = slices.Concat(settings.Warnings, v.warnings)
 	return status, nil
-}
-
-// view judges any number of turns against one look at the workspace.
-type view struct {
-	*gathering
-	settings protocol.Settings
-	now      protocol.Snapshot
-	// blind is why the snapshot could not be taken.
-	blind error
-}
-
-func (e *Engine) view(ctx context.Context, settings protocol.Settings) view {
-	e.awaitRecords(ctx)
-	v := view{gathering: e.gather(ctx), settings: settings}
-	v.now, v.blind = e.repo.Take(ctx)
-	return v
-}
-
-func (v view) workingTree() protocol.Receipt {
-	if v.blind != nil {
-		return judge.Unknown(protocol.Turn{}, v.blind)
-	}
-	f, err := v.rangeFacts(v.settings, Range{}, v.now)
-	if err != nil {
-		return judge.Unknown(protocol.Turn{}, err)
-	}
-	receipt, _ := judge.Assess(f)
-	return receipt
-}
-
-// receipt judges a turn. later are the turns that began after it, newest first.
-func (v view) receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receipt {
-	if turn.End == nil {
-		if v.blind != nil {
-			return judge.Unknown(turn, v.blind)
-		}
-		f, err := v.openFacts(turn, v.now)
-		if err != nil {
-			return judge.Unknown(turn, err)
-		}
-		receipt, _ := judge.Assess(f)
-		return receipt
-	}
-	stored := turn.End.Receipt
-	if stored.Badge == protocol.NotApplicable && len(stored.Cycles) == 0 {
-		return stored
-	}
-	// Calls and verdicts belong to their session.
-	later = slices.DeleteFunc(slices.Clone(later), func(t protocol.Turn) bool { return t.Session != turn.Session })
-	slices.Reverse(later)
-	f, err := v.closedFacts(judge.Borrow(turn, later), v.settings)
-	if err != nil || f.Forgotten(stored) {
-		return stored
-	}
-	receipt, _ := judge.Assess(f)
-	return receipt
 }
 
 // Sessions lists up to limit sessions, the most recently active first.
@@ -108,7 +51,7 @@ func (e *Engine) Sessions(ctx context.Context, limit int) ([]protocol.Session, e
 	if err != nil || len(journals) == 0 {
 		return sessions, err
 	}
-	v := e.view(ctx, settings)
+	v := e.View(ctx, settings)
 	for _, session := range journals {
 		turn, err := session.Latest()
 		if err != nil {
@@ -116,7 +59,7 @@ func (e *Engine) Sessions(ctx context.Context, limit int) ([]protocol.Session, e
 		}
 		if turn.Number > 0 && len(sessions) < limit {
 			sessions = append(sessions, protocol.Session{
-				ID: turn.Session, Client: turn.Client, Turns: turn.Number, UpdatedAt: session.UpdatedAt(), Last: v.receipt(turn, nil),
+				ID: turn.Session, Client: turn.Client, Turns: turn.Number, UpdatedAt: session.UpdatedAt(), Last: v.Receipt(turn, nil),
 			})
 		}
 		if len(sessions) == limit {
@@ -157,7 +100,7 @@ func (e *Engine) Turn(ctx context.Context, session string, number int) (protocol
 			return protocol.Receipt{}, err
 		}
 		if last := len(turns) - 1; last >= 0 && (number == 0 || turns[last].Number == number) {
-			return e.view(ctx, settings).receipt(turns[last], turns[:last]), nil
+			return e.View(ctx, settings).Receipt(turns[last], turns[:last]), nil
 		}
 	}
 	return protocol.Receipt{}, ErrNoTurn

@@ -19,7 +19,7 @@ type gated struct {
 }
 
 // stop runs the gate in every workspace where the session has an open turn.
-func (h *hooking) stop() (protocol.Reply, error) {
+func (h *hookHandler) stop() (protocol.Reply, error) {
 	var reply protocol.Reply
 	turns, err := h.turnsAtStop()
 	if err != nil {
@@ -71,7 +71,7 @@ func (h *hooking) stop() (protocol.Reply, error) {
 
 // turnsAtStop reads the session's open turns. A stop with none judges the
 // last one again, or one that the hooks came too late to see begin.
-func (h *hooking) turnsAtStop() (map[*Engine]protocol.Turn, error) {
+func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	var message []protocol.Record
 	if h.Message != "" {
 		message = append(message, claimIn(h.Message))
@@ -103,7 +103,7 @@ func (h *hooking) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 }
 
 // gate asks the judge and does its steps until only an answer is left.
-func (h *hooking) gate(e *Engine, turn protocol.Turn) (gated, error) {
+func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 	// Checks end early enough to leave time for recording them and answering.
 	runCtx := h.ctx
 	if deadline, ok := h.ctx.Deadline(); ok {
@@ -133,7 +133,7 @@ func (h *hooking) gate(e *Engine, turn protocol.Turn) (gated, error) {
 	}
 }
 
-func (h *hooking) busy(e *Engine, j judged) bool {
+func (h *hookHandler) busy(e *Engine, j judged) bool {
 	return judge.Busy(j.facts, h.Background, func(line string) bool {
 		shell := checks.Recognise(j.facts.Checks, e.ws.Root, h.Dir, line)
 		return len(shell.Checks) > 0 || shell.Note != ""
@@ -141,7 +141,7 @@ func (h *hooking) busy(e *Engine, j judged) bool {
 }
 
 // sendBack stores the count first: a send-back that is not on record could repeat for ever.
-func (h *hooking) sendBack(g gated) (*protocol.SendBack, error) {
+func (h *hookHandler) sendBack(g gated) (*protocol.SendBack, error) {
 	turn := g.facts.Turn
 	session := g.store.Session(h.Session)
 	stored := false

@@ -144,7 +144,7 @@ func (b *Bench) Call(ctx context.Context, session string, platform drivers.Platf
 	}
 	setup.ChangedSince = func(cycle string, moment time.Time) []string {
 		// Whatever keeps the changes from being read also keeps a verdict from being given.
-		h, _ := b.inHandOf(ctx, session)
+		h, _ := b.currentChange(ctx, session)
 		return b.changedSince(h.facts)(cycle, moment)
 	}
 
@@ -209,7 +209,7 @@ func (e *Engine) setup(settings protocol.Settings, ensure func(context.Context, 
 // changedSince returns a Setup's ChangedSince for a change.
 func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	return func(cycle string, moment time.Time) []string {
-		return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool { return !e.changedAt(file).After(moment) })
+		return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
 	}
 }
 

@@ -86,7 +86,7 @@ func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before
 	files := config.Files(g.ws)
 	old := map[string][]byte{}
 	for _, change := range changes {
-		i := slices.IndexFunc(files, func(file string) bool { return file == g.abs(change.Path) })
+		i := slices.IndexFunc(files, func(file string) bool { return file == g.ws.Abs(change.Path) })
 		if i < 0 || change.Old.Blob == "" && !branch {
 			continue
 		}

@@ -25,7 +25,7 @@ func (e *Engine) UpkeepDue() bool {
 	return to.On() || e.store.PruneDue()
 }
 
-func (h *hooking) upkeepDue() (roots []string) {
+func (h *hookHandler) upkeepDue() (roots []string) {
 	for _, e := range h.hereAndOpen() {
 		if e.UpkeepDue() {
 			roots = append(roots, e.ws.Root)

@@ -16,7 +16,7 @@ var errOff = errors.New("verification is off here, so nothing is recorded")
 // runs nothing. That is its open turn, or the working tree if it has none or
 // the turn has changed no code.
 func (e *Engine) Standing(ctx context.Context, session string) (protocol.Receipt, error) {
-	h, err := e.inHandOf(ctx, session)
+	h, err := e.currentChange(ctx, session)
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
@@ -29,7 +29,7 @@ func (e *Engine) Standing(ctx context.Context, session string) (protocol.Receipt
 // the judge makes of it, and returns the receipt as it then stands. A refusal
 // is an error; the receipt is valid with it if its badge is set.
 func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protocol.Verdict) (protocol.Receipt, error) {
-	h, err := e.inHandOf(ctx, session)
+	h, err := e.currentChange(ctx, session)
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
@@ -60,8 +60,8 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 	return receipt, refusal
 }
 
-// hand is the change that an agent's call is about.
-type hand struct {
+// sessionChange is the change that an agent's call is about.
+type sessionChange struct {
 	facts judge.Facts
 	now   protocol.Snapshot
 	// open says that the session has an open turn, even if facts are the working tree's.
@@ -69,7 +69,7 @@ type hand struct {
 	warnings []string
 }
 
-func (e *Engine) inHandOf(ctx context.Context, session string) (h hand, err error) {
+func (e *Engine) currentChange(ctx context.Context, session string) (h sessionChange, err error) {
 	if err := e.ws.Prepare(); err != nil {
 		return h, err
 	}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // ancestors yields dir and each folder above it.
@@ -37,4 +38,21 @@ func sameFile(a, b string) bool {
 func id(path string) string {
 	sum := sha256.Sum256([]byte(path))
 	return hex.EncodeToString(sum[:12])
+}
+
+// Abs turns the workspace's name for a file into an absolute path.
+func (w Workspace) Abs(path string) string {
+	return filepath.Join(w.Root, filepath.FromSlash(path))
+}
+
+// ChangedAt is when a path last changed. For a deleted file, its folder tells.
+func (w Workspace) ChangedAt(path string) time.Time {
+	for abs := w.Abs(path); ; abs = filepath.Dir(abs) {
+		if info, err := os.Lstat(abs); err == nil {
+			return ChangeTime(info)
+		}
+		if abs == filepath.Dir(abs) {
+			return time.Time{}
+		}
+	}
 }

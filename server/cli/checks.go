@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofmark/features/config"
 	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/render"
@@ -67,7 +68,7 @@ func newChecksAdd(env *Env) *cobra.Command {
 		if len(args) > 2 {
 			check.Argv = args[1:]
 		}
-		warning, err := e.AddCheck(layer(), check)
+		warning, err := config.AddCheck(e.Workspace(), layer(), check)
 		return env.changed(e, layer(), "Added "+args[0], warning, err)
 	})
 	return cmd
@@ -77,7 +78,7 @@ func newChecksRemove(env *Env) *cobra.Command {
 	cmd := &cobra.Command{Use: "remove NAME", Short: "Remove a configured check", Args: cobra.ExactArgs(1)}
 	layer := layerFlags(cmd)
 	cmd.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
-		warning, err := e.RemoveCheck(layer(), args[0])
+		warning, err := config.RemoveCheck(e.Workspace(), layer(), args[0])
 		return env.changed(e, layer(), fmt.Sprint("Removed ", args[0]), warning, err)
 	})
 	return cmd

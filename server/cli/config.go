@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofmark/features/config"
 	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/render"
@@ -17,7 +18,7 @@ func newConfig(env *Env) *cobra.Command {
 	get := &cobra.Command{Use: "get KEY", Short: "Print a setting's value", Args: cobra.ExactArgs(1)}
 	getJSON := jsonFlag(get)
 	get.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
-		setting, err := e.Setting(args[0])
+		setting, err := config.Get(e.Workspace(), args[0])
 		if err != nil {
 			return err
 		}
@@ -36,14 +37,14 @@ func newConfig(env *Env) *cobra.Command {
 	unset := &cobra.Command{Use: "unset KEY", Short: "Remove a setting", Args: cobra.ExactArgs(1)}
 	unsetLayer := layerFlags(unset)
 	unset.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
-		warning, err := e.Unset(unsetLayer(), args[0])
+		warning, err := config.Unset(e.Workspace(), unsetLayer(), args[0])
 		return env.changed(e, unsetLayer(), "Unset "+args[0], warning, err)
 	})
 
 	list := &cobra.Command{Use: "list", Short: "List every setting, and where its value comes from", Args: cobra.NoArgs}
 	listJSON := jsonFlag(list)
 	list.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, _ []string) error {
-		settings, err := e.ListSettings()
+		settings, err := config.List(e.Workspace())
 		if err != nil {
 			return err
 		}
@@ -55,30 +56,30 @@ func newConfig(env *Env) *cobra.Command {
 
 	schema := &cobra.Command{Use: "schema", Short: "Print the JSON Schema of the settings files", Args: cobra.NoArgs}
 	schema.RunE = func(*cobra.Command, []string) error {
-		_, err := env.Stdout.Write(engine.SettingsSchema())
+		_, err := env.Stdout.Write(config.Schema())
 		return err
 	}
 	return parent("config", "Read and write settings", get, set, unset, list, schema)
 }
 
 // layerFlags adds --global and --local, and returns the layer that they choose.
-func layerFlags(cmd *cobra.Command) func() engine.Layer {
+func layerFlags(cmd *cobra.Command) func() config.Layer {
 	global := cmd.Flags().BoolP("global", "g", false, "write your own settings, for every project")
 	local := cmd.Flags().Bool("local", false, "write .proofmark/config.local.json, which stays out of git")
 	cmd.MarkFlagsMutuallyExclusive("global", "local")
-	return func() engine.Layer {
+	return func() config.Layer {
 		switch {
 		case *global:
-			return engine.Global
+			return config.Global
 		case *local:
-			return engine.Local
+			return config.Local
 		}
-		return engine.Project
+		return config.Project
 	}
 }
 
-func (env *Env) set(e *engine.Engine, layer engine.Layer, key, value string) error {
-	warning, err := e.Set(layer, key, value)
+func (env *Env) set(e *engine.Engine, layer config.Layer, key, value string) error {
+	warning, err := config.Set(e.Workspace(), layer, key, value)
 	what := "Set " + key + " to " + value
 	if strings.HasPrefix(key, "params") {
 		what = "Set " + key // its value may be a secret
@@ -87,15 +88,15 @@ func (env *Env) set(e *engine.Engine, layer engine.Layer, key, value string) err
 }
 
 // changed reports the result of an edit to the settings.
-func (env *Env) changed(e *engine.Engine, layer engine.Layer, what, warning string, err error) error {
+func (env *Env) changed(e *engine.Engine, layer config.Layer, what, warning string, err error) error {
 	if err != nil {
 		return err
 	}
-	path, err := e.SettingsPath(layer)
+	path, err := config.Path(e.Workspace(), layer)
 	if err != nil {
 		return err
 	}
-	if rel, inside := e.Rel(path); inside && layer != engine.Global {
+	if rel, inside := e.Workspace().Rel(path); inside && layer != config.Global {
 		path = rel
 	}
 	fmt.Fprintf(env.Stdout, "%s (%s).\n", render.Cut(render.Clean(what), 200), render.Clean(path))

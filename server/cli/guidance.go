@@ -20,9 +20,9 @@ func newGuidance(env *Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rel, inside := e.Rel(abs)
+			rel, inside := e.Workspace().Rel(abs)
 			if !inside {
-				return fmt.Errorf("%s is outside the workspace %s", arg, e.Root())
+				return fmt.Errorf("%s is outside the workspace %s", arg, e.Workspace().Root)
 			}
 			paths = append(paths, rel)
 		}

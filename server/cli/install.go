@@ -144,7 +144,7 @@ func (in *installing) adviser() string {
 // interview asks for each choice that no flag has made.
 func (in *installing) interview(ctx context.Context, terminal pick.Terminal) error {
 	options, global := &in.options, in.global || in.project.AtHome()
-	settings, err := in.project.Engine.Site().Preview(global)
+	settings, err := in.project.Site().Preview(global)
 	if err != nil {
 		return err
 	}

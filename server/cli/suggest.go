@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofmark/features/config"
 	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/render"
@@ -39,12 +40,12 @@ func newChecksSuggest(env *Env) *cobra.Command {
 		}
 		heading := "Suggested; add --yes to configure them:\n"
 		if *yes || asker != nil {
-			warnings, err := e.AddChecks(layer(), checksOf(chosen))
+			warnings, err := config.AddChecks(e.Workspace(), layer(), checksOf(chosen))
 			if err != nil {
 				return err
 			}
 			env.warn(warnings...)
-			if layer() == engine.Global && len(chosen) > 0 {
+			if layer() == config.Global && len(chosen) > 0 {
 				env.warn("these were found in this project, and now run in all your trusted ones, where they may fail; " +
 					"`proofmark checks remove --global NAME` takes one out")
 			}

@@ -21,14 +21,14 @@ func newTrust(env *Env) *cobra.Command {
 	}
 	revoke := cmd.Flags().Bool("revoke", false, "take the trust back")
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
-		if err := e.SetTrusted(!*revoke); err != nil {
+		if err := e.Workspace().SetTrusted(!*revoke); err != nil {
 			return err
 		}
 		if *revoke {
-			fmt.Fprintf(env.Stdout, "No longer trusted: %s\n", render.Clean(e.Root()))
+			fmt.Fprintf(env.Stdout, "No longer trusted: %s\n", render.Clean(e.Workspace().Root))
 			return nil
 		}
-		fmt.Fprintf(env.Stdout, "Trusted: %s\n", render.Clean(e.Root()))
+		fmt.Fprintf(env.Stdout, "Trusted: %s\n", render.Clean(e.Workspace().Root))
 		choices, warnings, err := e.Checks(ctx)
 		if err != nil {
 			warnings = append(warnings, err.Error())

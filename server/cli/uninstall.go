@@ -60,7 +60,7 @@ func newUninstall(env *Env) *cobra.Command {
 func changesText(project setup.Project, report setup.Report, dryRun bool) string {
 	var text strings.Builder
 	var rows [][2]string
-	others, elsewhere := project.Engine.Site().WorkTrees()[1:], 0
+	others, elsewhere := project.Engine.Workspace().WorkTrees()[1:], 0
 changes:
 	for _, change := range report.Changes {
 		name := project.Shorten(change.Path)
@@ -69,7 +69,7 @@ changes:
 			continue
 		}
 		for _, tree := range others {
-			if strings.HasPrefix(change.Path, tree+string(filepath.Separator)) && !strings.HasPrefix(change.Path, project.Engine.Root()+string(filepath.Separator)) {
+			if strings.HasPrefix(change.Path, tree+string(filepath.Separator)) && !strings.HasPrefix(change.Path, project.Engine.Workspace().Root+string(filepath.Separator)) {
 				elsewhere++
 				continue changes
 			}

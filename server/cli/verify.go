@@ -41,7 +41,7 @@ func newVerify(env *Env) *cobra.Command {
 			return err
 		}
 		if trust {
-			if err := e.SetTrusted(true); err != nil {
+			if err := e.Workspace().SetTrusted(true); err != nil {
 				return err
 			}
 		}

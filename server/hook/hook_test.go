@@ -195,7 +195,7 @@ func open(t *testing.T, dir string) *engine.Engine {
 }
 
 func trust(t *testing.T, dir string) {
-	if err := open(t, dir).SetTrusted(true); err != nil {
+	if err := open(t, dir).Workspace().SetTrusted(true); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 
 	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 	"proofmark/server/render"
 )
@@ -68,7 +69,7 @@ func (s *server) invoke(ctx context.Context, in invocation, run command) (any, e
 		defer release()
 		if in.place != nil {
 			if folderOf(path) != path {
-				in.file, _ = in.engine.Rel(path)
+				in.file, _ = in.engine.Workspace().Rel(path)
 			}
 			return run(in, ctx)
 		}
@@ -142,7 +143,7 @@ func (in invocation) run(ctx context.Context, title string, checks ...string) (a
 }
 
 // announce says what came of a run, unless the lenses already do.
-func (in invocation) announce(receipt protocol.Receipt, before *engine.Look, named []string) {
+func (in invocation) announce(receipt protocol.Receipt, before *live.Look, named []string) {
 	sights := in.sights(before)
 	if i := slices.IndexFunc(sights, func(now *sight) bool { return now.Unsaved && now.Now.Badge != protocol.NotApplicable }); i >= 0 {
 		in.s.tell(lsp.MessageTypeWarning, sights[i].doc.buffer.Path+" has unsaved edits, which no check saw. Save it and verify again.")

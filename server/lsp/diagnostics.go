@@ -10,13 +10,13 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 	"proofmark/server/render"
 )
 
 // diagnostics returns the workspace's failures by file, and its badges where the editor has no lenses.
-func (p *place) diagnostics(look *engine.Look, sights []*sight) map[uri.URI][]lsp.Diagnostic {
+func (p *place) diagnostics(look *live.Look, sights []*sight) map[uri.URI][]lsp.Diagnostic {
 	if look != p.sent.look {
 		p.sent.look, p.sent.failures = look, failures(look)
 	}
@@ -45,17 +45,17 @@ func (p *place) uriOf(path string) uri.URI {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
 	for _, folder := range p.s.folders {
-		if top, inside := p.engine.Rel(folder); inside {
+		if top, inside := p.engine.Workspace().Rel(folder); inside {
 			if rest, ok := strings.CutPrefix(path, top+"/"); ok || top == "." {
 				return uri.File(filepath.Join(folder, filepath.FromSlash(rest)))
 			}
 		}
 	}
-	return uri.File(filepath.Join(p.engine.Root(), filepath.FromSlash(path)))
+	return uri.File(filepath.Join(p.engine.Workspace().Root, filepath.FromSlash(path)))
 }
 
 // failures places each failure of the fresh runs on its line.
-func failures(look *engine.Look) map[string][]lsp.Diagnostic {
+func failures(look *live.Look) map[string][]lsp.Diagnostic {
 	if look == nil {
 		return nil
 	}

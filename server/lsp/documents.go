@@ -9,7 +9,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 )
 
@@ -22,7 +22,7 @@ type document struct {
 	uri    uri.URI
 	path   string
 	place  *place
-	buffer *engine.Buffer
+	buffer *live.Buffer
 
 	mu   sync.Mutex
 	text []byte
@@ -38,9 +38,9 @@ type document struct {
 
 // sight is a document as it stands in one look. It is never changed once made.
 type sight struct {
-	engine.FileState
+	live.FileState
 	doc    *document
-	look   *engine.Look
+	look   *live.Look
 	text   []byte
 	edits  int
 	badges []badge
@@ -86,8 +86,8 @@ func (s *server) didOpen(params documentParams) error {
 	if p == nil {
 		return nil
 	}
-	if rel, inside := p.engine.Rel(path); inside {
-		d := &document{uri: uri.File(path), path: path, place: p, buffer: p.engine.Buffer(rel), text: []byte(params.TextDocument.Text)}
+	if rel, inside := p.engine.Workspace().Rel(path); inside {
+		d := &document{uri: uri.File(path), path: path, place: p, buffer: p.follower.Buffer(rel), text: []byte(params.TextDocument.Text)}
 		s.documents[d.uri] = d
 		p.outdate(true)
 	}
@@ -130,7 +130,7 @@ func (s *server) didSave(params documentParams) error {
 	d.typed, d.editedAt = false, time.Time{}
 	d.mu.Unlock()
 	defer d.place.outdate(true)
-	if theirs && d.place.engine.InUse() {
+	if theirs && d.place.follower.InUse() {
 		return d.place.engine.Saved(d.path)
 	}
 	return nil
@@ -148,7 +148,7 @@ func (s *server) didClose(params documentParams) error {
 }
 
 // in returns the document as it stands in a look, which is nil if none could be taken.
-func (d *document) in(look *engine.Look) *sight {
+func (d *document) in(look *live.Look) *sight {
 	d.mu.Lock()
 	last, now := d.last, &sight{doc: d, look: look, text: d.text, edits: d.edits}
 	d.mu.Unlock()

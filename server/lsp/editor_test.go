@@ -85,7 +85,7 @@ func newScripted(t testing.TB, line string) *project {
 	newHome(t)
 	settings, _ := json.Marshal(object{"verification": object{"checks": []object{{"name": "test", "kind": "test", "command": line}}}})
 	p := newProject(t, map[string]string{".proofmark/config.json": string(settings), "app.sh": "echo one\n", "lib/util.sh": "echo util\n"})
-	p.must(p.engine().SetTrusted(true))
+	p.must(p.engine().Workspace().SetTrusted(true))
 	return p
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"proofmark/features/engine"
+	"proofmark/features/live"
 )
 
 type folderChange struct {
@@ -57,7 +58,7 @@ func (s *server) settle() {
 // placeOf returns the workspace of a folder, or nil if it is in none. It needs s.mu.
 func (s *server) placeOf(dir string) *place {
 	e, err := engine.Open(dir, s.Platforms)
-	if err == nil && !e.InUse() {
+	if err == nil && !live.Follow(e).InUse() {
 		// With neither git nor records, only the window says where a project begins.
 		i := slices.IndexFunc(s.folders, func(folder string) bool { return below(dir, folder) })
 		if i < 0 {
@@ -69,7 +70,7 @@ func (s *server) placeOf(dir string) *place {
 		s.log.Printf("%s: %v", dir, err)
 		return nil
 	}
-	if i := slices.IndexFunc(s.places, func(p *place) bool { return p.engine.Root() == e.Root() }); i >= 0 {
+	if i := slices.IndexFunc(s.places, func(p *place) bool { return p.engine.Workspace().Root == e.Workspace().Root }); i >= 0 {
 		return s.places[i]
 	}
 	p := s.follow(e)
@@ -108,7 +109,7 @@ func (s *server) didChangeWatchedFiles(params fileChanges) error {
 	s.mu.Unlock()
 	for _, p := range places {
 		if slices.ContainsFunc(params.Changes, func(change target) bool {
-			rel, inside := p.engine.Rel(change.path())
+			rel, inside := p.engine.Workspace().Rel(change.path())
 			return change.path() != "" && inside && !slices.Contains(strings.Split(rel, "/"), ".git")
 		}) {
 			p.outdate(false)

@@ -9,7 +9,7 @@ import (
 
 	lsp "go.lsp.dev/protocol"
 
-	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 	"proofmark/server/render"
 )
@@ -63,14 +63,14 @@ func runningTitle(checks []string) string {
 }
 
 // turnBadge gives a turn's badge, and says where its lines have fared otherwise since.
-func (now *sight) turnBadge(region engine.Region) badge {
+func (now *sight) turnBadge(region live.Region) badge {
 	r, file := region.Receipt, now.Now.Badge
 	since, lines := "", r.Badge
 	switch {
 	case file == protocol.NotApplicable:
 		r.Badge, r.Reason, lines = file, now.Now.Reason, file
 	case now.Unsaved && r.Badge == protocol.Verified:
-		r, since, lines = engine.Unsaved(r), "unsaved edit", protocol.Unverified
+		r, since, lines = live.Unsaved(r), "unsaved edit", protocol.Unverified
 	case file == protocol.Verified && r.Badge != file:
 		since, lines = "verified since", file
 	case file == protocol.Failed && r.Badge != file:

@@ -66,7 +66,7 @@ func (in invocation) uriOf(path string) uri.URI {
 			return d.uri
 		}
 	}
-	return uri.File(filepath.Join(in.engine.Root(), filepath.FromSlash(path)))
+	return uri.File(filepath.Join(in.engine.Workspace().Root, filepath.FromSlash(path)))
 }
 
 func whyNoneUnexecuted(r protocol.Receipt) string {

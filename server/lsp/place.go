@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 	"proofmark/server/setup"
 )
@@ -31,7 +32,7 @@ const (
 type place struct {
 	s        *server
 	engine   *engine.Engine
-	follower *engine.Follower
+	follower *live.Follower
 	ctx      context.Context
 	close    context.CancelFunc
 	// users counts the requests in hand. The server's mu guards it.
@@ -53,7 +54,7 @@ type place struct {
 
 // outlook is a look, or why there is none.
 type outlook struct {
-	look        *engine.Look
+	look        *live.Look
 	err         error
 	hooks       []setup.ClientHealth
 	began, done time.Time
@@ -62,7 +63,7 @@ type outlook struct {
 // follow starts to follow a workspace.
 func (s *server) follow(e *engine.Engine) *place {
 	one := func() chan struct{} { return make(chan struct{}, 1) }
-	p := &place{s: s, engine: e, follower: e.Follow(), urgent: one(), lazy: one(), edited: one(), looking: one(), outdated: time.Now()}
+	p := &place{s: s, engine: e, follower: live.Follow(e), urgent: one(), lazy: one(), edited: one(), looking: one(), outdated: time.Now()}
 	p.ctx, p.close = context.WithCancel(s.ctx)
 	s.work.Go(p.watch)
 	s.work.Go(p.keepPublishing)
@@ -78,7 +79,7 @@ func (p *place) watch() {
 	for logged := false; ; logged = true {
 		err := p.follower.Watch(p.ctx, p.outdate)
 		if err != nil && !logged {
-			p.s.log.Printf("%s: cannot watch for changes, and will look every %s: %v", p.engine.Root(), idleGap, err)
+			p.s.log.Printf("%s: cannot watch for changes, and will look every %s: %v", p.engine.Workspace().Root, idleGap, err)
 		}
 		p.outdate(false)
 		if !p.pause(idleGap, nil) {
@@ -151,7 +152,7 @@ func (p *place) since(ctx context.Context, moment time.Time) (outlook, error) {
 }
 
 // current returns a look that is not old, or why there is none.
-func (p *place) current(ctx context.Context) (*engine.Look, error) {
+func (p *place) current(ctx context.Context) (*live.Look, error) {
 	last, err := p.since(ctx, time.Now().Add(-lookAge))
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 )
 
@@ -19,11 +19,11 @@ type published struct {
 	diagnostics map[uri.URI][]lsp.Diagnostic
 	// failures are by path, and were worked out for look.
 	failures map[string][]lsp.Diagnostic
-	look     *engine.Look
+	look     *live.Look
 }
 
 // sights returns the workspace's open documents as they stand in a look.
-func (p *place) sights(look *engine.Look) []*sight {
+func (p *place) sights(look *live.Look) []*sight {
 	p.s.mu.Lock()
 	documents := slices.Collect(maps.Values(p.s.documents))
 	p.s.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 
 	lsp "go.lsp.dev/protocol"
 
-	"proofmark/features/engine"
+	"proofmark/features/config"
 	"proofmark/protocol"
 	"proofmark/server/render"
 	"proofmark/server/setup"
@@ -30,11 +30,11 @@ func (in invocation) setMode(ctx context.Context) (any, error) {
 	}
 	defer in.outdate(true)
 	// A mode that this person's own file sets would hide a change to the project's.
-	layer := engine.Project
-	if now, err := in.engine.Setting("verification.mode"); err == nil && now.Layer == string(engine.Local) {
-		layer = engine.Local
+	layer := config.Project
+	if now, err := config.Get(in.engine.Workspace(), "verification.mode"); err == nil && now.Layer == string(config.Local) {
+		layer = config.Local
 	}
-	warning, err := in.engine.Set(layer, "verification.mode", mode)
+	warning, err := config.Set(in.engine.Workspace(), layer, "verification.mode", mode)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (in invocation) installHooks(ctx context.Context) (any, error) {
 	}
 	clients := strings.Join(plan.Clients, ", ")
 	question := fmt.Sprintf("Install the hooks for %s in %s? That changes %s and trusts the workspace. %s",
-		clients, filepath.Base(in.engine.Root()), render.Count(len(plan.Changes), "file"), mayRun(plan.Commands))
+		clients, filepath.Base(in.engine.Workspace().Root), render.Count(len(plan.Changes), "file"), mayRun(plan.Commands))
 	if err := in.confirm(ctx, question, "Install"); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (in invocation) installHooks(ctx context.Context) (any, error) {
 }
 
 func (in invocation) trust(ctx context.Context) (any, error) {
-	site := in.engine.Site()
+	site := setup.Project{Engine: in.engine}.Site()
 	if site.Trusted() {
 		in.s.tell(lsp.MessageTypeInfo, "This workspace is trusted already; `proofmark trust --revoke` takes that back.")
 		return true, nil
@@ -103,7 +103,7 @@ func (in invocation) trust(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	checks, _, err := site.Catalog(ctx, settings.Checks)
+	checks, _, err := in.engine.Catalog(ctx, settings.Checks)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (in invocation) trust(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	defer in.outdate(true)
-	return true, in.engine.SetTrusted(true)
+	return true, in.engine.Workspace().SetTrusted(true)
 }
 
 func (in invocation) confirm(ctx context.Context, question, yes string) error {

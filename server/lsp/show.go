@@ -54,7 +54,7 @@ func (in invocation) diffs(r protocol.Receipt) string {
 	for i, path := range r.Changed {
 		versions, err := protocol.FileVersions{}, errors.ErrUnsupported
 		if i < maxDiffs {
-			versions, err = in.engine.Versions(r, path)
+			versions, err = in.follower.Versions(r, path)
 		}
 		text := diff.Diff("a/"+path, []byte(versions.Old), "b/"+path, []byte(versions.New))
 		if err != nil || b.Len()+len(text) > maxDiffBytes {
@@ -153,7 +153,7 @@ func (in invocation) show(ctx context.Context, name string, document protocol.Do
 	if in.args.Return {
 		return document, nil
 	}
-	path, err := in.engine.SaveDocument(name, document.Text)
+	path, err := in.follower.SaveDocument(name, document.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (ours, err
 		if err != nil {
 			return nil, err
 		}
-		return in.engine.Versions(r, in.file)
+		return in.follower.Versions(r, in.file)
 	})
 	return ours{versions}, err
 }

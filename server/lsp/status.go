@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"proofmark/features/engine"
+	"proofmark/features/live"
 	"proofmark/protocol"
 	"proofmark/server/render"
 	"proofmark/server/setup"
@@ -49,7 +49,7 @@ func (s *server) roots() []string {
 	defer s.mu.Unlock()
 	var roots []string
 	for _, p := range s.places {
-		roots = append(roots, p.engine.Root())
+		roots = append(roots, p.engine.Workspace().Root)
 	}
 	return roots
 }
@@ -68,7 +68,7 @@ func blank(root string, err error) protocol.EditorStatus {
 
 func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
 	if o.err != nil {
-		return blank(p.engine.Root(), o.err)
+		return blank(p.engine.Workspace().Root, o.err)
 	}
 	status := protocol.EditorStatus{Status: o.look.Status, Branch: o.look.Branch}
 	status.Hooks, status.HooksAdvice = hooks(o.hooks)
@@ -77,7 +77,7 @@ func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
 	case status.Mode == protocol.ModeOff:
 		status.Title, status.Hooks, status.HooksAdvice = render.Symbol(protocol.NotApplicable)+" Off", "ok", ""
 	case status.Branch.Badge == protocol.Verified && slices.ContainsFunc(sights, unsaved):
-		status.Branch = engine.Unsaved(status.Branch)
+		status.Branch = live.Unsaved(status.Branch)
 		fallthrough
 	default:
 		status.Title = render.Line(status.Branch, protocol.DetailQuiet)

@@ -36,7 +36,7 @@ func (s *server) identify(meta map[string]any, c *call) error {
 	}
 	session, root, announced := engine.CallerOf(cmp.Or(text("claudecode/toolUseId"), text("callId")))
 	if !announced {
-		if session, root = text("sessionId"), s.Engine.Root(); session != "" {
+		if session, root = text("sessionId"), s.Engine.Workspace().Root; session != "" {
 			root = s.Engine.RootOf(session)
 		} else {
 			session = s.Engine.ActiveSession()

@@ -48,7 +48,7 @@ func (p Project) Adviser(name string) (agents.Agent, bool, error) {
 // Ask puts one question to a client's model, which may read the workspace and
 // change nothing. Proofmark's hooks are silent meanwhile, so it leaves no turn.
 func (p Project) Ask(ctx context.Context, agent agents.Agent, question string) (string, error) {
-	args, input := agent.Headless(question, p.Engine.Site().Trusted())
+	args, input := agent.Headless(question, p.Site().Trusted())
 	return p.runClient(ctx, agent, args, input, askTimeout, "PROOFMARK_HOOKS=off")
 }
 
@@ -75,7 +75,7 @@ func (p Project) RunCycle(ctx context.Context, agent agents.Agent, cycle string)
 func (p Project) runClient(ctx context.Context, agent agents.Agent, args []string, input string, timeout time.Duration, env ...string) (string, error) {
 	cmd := exec.Command(programOf(agent), args...)
 	stdout, stderr := &capped{room: maxAnswerBytes}, &capped{room: 4 << 10}
-	cmd.Dir, cmd.Env = p.Engine.Root(), append(os.Environ(), env...)
+	cmd.Dir, cmd.Env = p.Engine.Workspace().Root, append(os.Environ(), env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), stdout, stderr
 	tree, err := process.Start(cmd)
 	if err != nil {

@@ -97,8 +97,8 @@ func Health(p Project) ([]ClientHealth, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.Platforms = nil                               // hooks do not depend on them
-	plan.Settings, _ = p.Engine.Site().Settings(false) // the defaults will do; Doctor reports the fault
+	plan.Platforms = nil                        // hooks do not depend on them
+	plan.Settings, _ = p.Site().Settings(false) // the defaults will do; Doctor reports the fault
 	ledger, detected := readLedger(), p.Detected()
 	var all []ClientHealth
 	for _, agent := range p.Agents {
@@ -203,7 +203,7 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	site := p.Engine.Site()
+	site := p.Site()
 	settings, settingsErr := site.Settings(false)
 	d := Diagnosis{Root: site.Root, Mode: settings.Mode, Trusted: site.Trusted(), Faults: []Fault{}, Clients: clients, Platforms: []PlatformHealth{}}
 	fault := func(problem, fix string) { d.Faults = append(d.Faults, Fault{problem, fix}) }
@@ -223,7 +223,7 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 	if !slices.ContainsFunc(clients, func(client ClientHealth) bool { return client.Installed }) {
 		fault("no client has Proofmark's hooks here", "run `proofmark install`")
 	}
-	checks, warnings, catalogErr := site.Catalog(ctx, settings.Checks)
+	checks, warnings, catalogErr := p.Engine.Catalog(ctx, settings.Checks)
 	switch d.Checks = len(checks); {
 	case catalogErr != nil:
 		fault(catalogErr.Error(), "see that `git status` works here and that the state folder can be written")
@@ -240,7 +240,7 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 		}
 	}
 	enabled := agents.Plan{Settings: settings, Platforms: p.Platforms}.Enabled()
-	needed, _ := site.Matching(ctx, enabled, settings) // a git failure is reported above
+	needed, _ := p.matchingPlatforms(ctx, enabled, settings) // a git failure is reported above
 	for _, platform := range enabled {
 		health := PlatformHealth{Name: platform.Name, Needed: slices.Contains(needed, platform.Name), Available: true}
 		if err := platform.Available(settings.Platforms[platform.Name].Options); err != nil {

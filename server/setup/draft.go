@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"proofmark/features/engine"
+	"proofmark/features/workspace"
 	"proofmark/server/agents"
 )
 
@@ -167,7 +167,7 @@ func (d *draft) replace(path string, before, after []byte) error {
 	if home, _ := os.UserHomeDir(); before == nil && filepath.Dir(path) == home {
 		perm = 0o600 // the client will keep its account there
 	}
-	return engine.WriteFile(path, after, perm)
+	return workspace.WriteFile(path, after, perm)
 }
 
 // remove deletes a file, and the folders that were made for it and are now empty.

@@ -81,7 +81,7 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	site, global := p.Engine.Site(), plan.Scope == agents.Global
+	site, global := p.Site(), plan.Scope == agents.Global
 	if plan.Settings, err = site.Preview(global); err != nil {
 		return Report{}, err
 	}
@@ -196,7 +196,7 @@ func (o Options) choose(plan *agents.Plan, fileExists bool) (keys [][2]string) {
 
 // commands lists what trust lets Proofmark run.
 func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Command, []string, error) {
-	checks, warnings, err := p.Engine.Site().Catalog(ctx, settings.Checks)
+	checks, warnings, err := p.Engine.Catalog(ctx, settings.Checks)
 	var commands []Command
 	for _, check := range checks {
 		if check.SameAs == "" {
@@ -217,7 +217,7 @@ func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Co
 func (p Project) draftInstall(ctx context.Context, clients []agents.Agent, plan agents.Plan) (*draft, error) {
 	draft := newDraft()
 	for _, client := range clients {
-		place := placement{draft: draft, site: p.Engine.Site(), agent: client, plan: plan}
+		place := placement{draft: draft, site: p.Site(), agent: client, plan: plan}
 		if found, _ := projectHooks(client, plan); found.shared && plan.Scope == agents.Personal {
 			place.plan.Scope = agents.Shared
 		}
@@ -262,7 +262,7 @@ func Uninstall(ctx context.Context, p Project, options Options) (Report, error) 
 		draft := newDraft()
 		for _, client := range clients {
 			before := len(draft.changes())
-			place := placement{draft: draft, site: p.Engine.Site(), agent: client, plan: plan}
+			place := placement{draft: draft, site: p.Site(), agent: client, plan: plan}
 			if err := place.uninstall(ctx); err != nil {
 				return nil, err
 			}
@@ -322,10 +322,10 @@ func (p Project) refresh(ctx context.Context, draft *draft, client agents.Agent)
 	state := look(client, plan, draft.ledger)
 	for _, scope := range state.scopes {
 		// A clone can bring hook files of its own, which are no install of the user's.
-		if scope != agents.Global && !p.Engine.Site().Trusted() {
+		if scope != agents.Global && !p.Site().Trusted() {
 			continue
 		}
-		place := placement{draft: draft, site: p.Engine.Site(), agent: client, plan: plan}
+		place := placement{draft: draft, site: p.Site(), agent: client, plan: plan}
 		place.plan.Scope, place.plan.Program = scope, state.program(scope)
 		if place.plan.Settings, err = place.site.Settings(scope == agents.Global); err != nil {
 			return err

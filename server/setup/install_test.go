@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"proofmark/features/engine"
+	"proofmark/features/config"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 )
@@ -35,7 +35,7 @@ func TestInstallShowsOnlyItsSettingsToGitAndUninstallLeavesNothing(t *testing.T)
 	}
 	m.has(fmt.Sprint(report.Commands), "go test")
 	m.has(fmt.Sprint(report.Steps), "/hooks", "accept its question", "MCP settings")
-	if !report.Trusts || !m.project().Engine.Site().Trusted() {
+	if !report.Trusts || !m.project().Site().Trusted() {
 		t.Error("the workspace was not trusted")
 	}
 	// Cursor runs these too, and drops a hook's arguments.
@@ -107,7 +107,7 @@ func TestAFileThatCannotBeParsedStopsEverything(t *testing.T) {
 	_, err := m.tryInstall(Options{Mode: protocol.ModeAuto})
 	m.has(fmt.Sprint(err), filepath.Join(".cursor", "hooks.json")+":2: JSON allows no trailing comma")
 	m.unchanged(before)
-	if m.read(".proofmark/config.json") != "" || m.project().Engine.Site().Trusted() {
+	if m.read(".proofmark/config.json") != "" || m.project().Site().Trusted() {
 		t.Error("the settings were written, or the workspace trusted")
 	}
 }
@@ -138,7 +138,7 @@ func TestADryRunShowsTheDiffAndWithheldCommandsAndWritesNothing(t *testing.T) {
 	m.has(report.Changes[0].Diff("settings"), "+++ settings", `+            "command": "proofmark hook claude"`)
 	m.has(fmt.Sprint(report.Commands, report.Settings), "./e2e.sh", "verification.mode = auto")
 	m.unchanged(before)
-	if m.status() != "" || m.project().Engine.Site().Trusted() {
+	if m.status() != "" || m.project().Site().Trusted() {
 		t.Error("the settings were written, or the workspace trusted")
 	}
 }
@@ -149,7 +149,7 @@ func TestInTheHomeFolderTheInstallIsGlobalAndSaysSo(t *testing.T) {
 	m.write(".claude/settings.json", `{"theme": "dark", "future": [1]}`)
 	m.has(fmt.Sprint(m.install(Options{}).Notes), "user-level files")
 	m.has(m.read(".claude/settings.json"), `{"theme": "dark", "future": [1],`, "hook claude")
-	if m.project().Engine.Site().Trusted() {
+	if m.project().Site().Trusted() {
 		t.Error("the home folder was trusted")
 	}
 }
@@ -227,7 +227,7 @@ func TestRefreshFollowsTheSettingsAndKeepsTheHooksLine(t *testing.T) {
 	hooks := m.read(".codex/hooks.json")
 	set := func(pairs ...string) {
 		for i := 0; i < len(pairs); i += 2 {
-			_, err := m.project().Engine.Set(engine.Project, pairs[i], pairs[i+1])
+			_, err := config.Set(m.project().Engine.Workspace(), config.Project, pairs[i], pairs[i+1])
 			m.must(err)
 		}
 		_, err := Refresh(t.Context(), m.project())

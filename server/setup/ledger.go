@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"proofmark/features/engine"
+	"proofmark/features/workspace"
 	"proofmark/server/agents"
 )
 
@@ -42,7 +42,10 @@ type repair struct {
 	Text []byte `json:"text"`
 }
 
-func ledgerPath() (string, error) { return engine.StatePath("installs.json") }
+func ledgerPath() (string, error) {
+	dir, err := workspace.StateDir()
+	return filepath.Join(dir, "installs.json"), err
+}
 
 func readLedger() *ledger {
 	var read ledger
@@ -64,7 +67,7 @@ func (l *ledger) write() error {
 	if err != nil {
 		return err
 	}
-	return engine.WriteFile(path, data, 0o600)
+	return workspace.WriteFile(path, data, 0o600)
 }
 
 // lockLedger keeps an editor and a terminal from installing at once.

@@ -19,7 +19,7 @@ import (
 // placement decides where one client's files go.
 type placement struct {
 	*draft
-	site  engine.Site
+	site  Site
 	agent agents.Agent
 	plan  agents.Plan
 	// hidden maps each path that is to stay out of git to whether the file
@@ -41,7 +41,7 @@ func (p *placement) install(ctx context.Context) error {
 		return p.userFiles(everyProject, func(agents.File) bool { return true })
 	}
 	p.hidden = map[string]bool{}
-	for _, tree := range p.site.WorkTrees() {
+	for _, tree := range p.site.ws.WorkTrees() {
 		if err := p.installIn(ctx, tree); err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (p *placement) uninstall(ctx context.Context) error {
 	if p.plan.Scope == agents.Global {
 		return p.userFiles(everyProject, never)
 	}
-	for _, tree := range p.site.WorkTrees() {
+	for _, tree := range p.site.ws.WorkTrees() {
 		files := append(p.files(agents.Personal, tree), p.files(agents.Shared, tree)...)
 		// In the user's own work tree it only words a note, so a failure stops nothing.
 		tracked, err := trackedIn(ctx, tree, files)

@@ -43,7 +43,7 @@ func (p Project) plan(scope agents.Scope, program agents.Program) (agents.Plan, 
 	for i := range platforms {
 		platforms[i].Tools = sync.OnceValue(platforms[i].Tools)
 	}
-	site := p.Engine.Site()
+	site := p.Site()
 	return agents.Plan{Scope: scope, Root: site.Root, Main: site.Main, Home: home, Program: program, Platforms: platforms}, nil
 }
 
@@ -51,7 +51,7 @@ func (p Project) plan(scope agents.Scope, program agents.Program) (agents.Plan, 
 // project's files are the user-level ones.
 func (p Project) AtHome() bool {
 	home, err := os.UserHomeDir()
-	return err == nil && sameFile(home, p.Engine.Site().Root)
+	return err == nil && sameFile(home, p.Site().Root)
 }
 
 func sameFile(a, b string) bool {
@@ -96,7 +96,7 @@ func (p Project) Detected() []string {
 	home, _ := os.UserHomeDir() // without one, the other signs remain
 	var names []string
 	for _, agent := range p.Agents {
-		if programOf(agent) != "" || exists(filepath.Join(p.Engine.Site().Root, agent.Folder)) ||
+		if programOf(agent) != "" || exists(filepath.Join(p.Site().Root, agent.Folder)) ||
 			home != "" && exists(filepath.Join(home, agent.Folder)) {
 			names = append(names, agent.Name)
 		}
@@ -212,7 +212,7 @@ type Step struct {
 
 // Shorten gives a path from the workspace's root, or else from the home folder.
 func (p Project) Shorten(path string) string {
-	if rel, err := filepath.Rel(p.Engine.Site().Root, path); err == nil && filepath.IsLocal(rel) && !p.AtHome() {
+	if rel, err := filepath.Rel(p.Site().Root, path); err == nil && filepath.IsLocal(rel) && !p.AtHome() {
 		return rel
 	}
 	home, _ := os.UserHomeDir() // without one, the path stays whole

@@ -40,12 +40,12 @@ func SuggestChecks(ctx context.Context, p Project, client string) (suggestions [
 	if err != nil {
 		return nil, nil, err
 	}
-	site := p.Engine.Site()
+	site := p.Site()
 	settings, err := site.Preview(false)
 	if err != nil {
 		return nil, nil, err
 	}
-	discovered, notes, err := site.Catalog(ctx, nil)
+	discovered, notes, err := p.Engine.Catalog(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -139,13 +139,13 @@ func checksQuestion(known []protocol.Check) string {
 // Try runs a suggestion once and notes how it went. A model's command runs
 // only in a trusted workspace, or once a person has seen it.
 func (s *Suggestion) Try(ctx context.Context, p Project, seen bool) {
-	site := p.Engine.Site()
+	site := p.Site()
 	outcome := protocol.Outcome{
 		Status: protocol.RunCouldNotRun, ExitCode: -1,
 		Problem: "a model proposed it and the workspace is not trusted; run `proofmark trust`, or leave --yes out",
 	}
 	if s.Client == "" || seen || site.Trusted() {
-		outcome = site.Try(ctx, s.Check)
+		outcome = p.Engine.Try(ctx, s.Check)
 	}
 	s.Trial = &outcome
 }
@@ -160,7 +160,7 @@ func SuggestPlatforms(ctx context.Context, p Project, client string) (names []st
 	if err != nil {
 		return nil, "", err
 	}
-	matching, err := p.Engine.Site().Matching(ctx, p.Platforms, protocol.Settings{})
+	matching, err := p.matchingPlatforms(ctx, p.Platforms, protocol.Settings{})
 	if err != nil || !advised {
 		return matching, "Suggested from the project's files.", err
 	}

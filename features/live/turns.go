@@ -1,4 +1,4 @@
-package engine
+package live
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"proofmark/features/blame"
 	"proofmark/features/journal"
+	"proofmark/features/snapshot"
 	"proofmark/protocol"
 )
 
@@ -44,7 +45,7 @@ type judgement struct {
 // history returns the latest turns, newest first. It reads only the ends of
 // the journals that have grown.
 func (f *Follower) history() ([]*followedTurn, error) {
-	sessions, err := f.e.store.Sessions()
+	sessions, err := f.store.Sessions()
 	if err != nil {
 		return nil, err
 	}
@@ -88,19 +89,23 @@ func (f *Follower) follow(turn protocol.Turn) *followedTurn {
 	followed := &followedTurn{Turn: turn, key: fmt.Sprint(turn.Seq)}
 	if end := turn.End; end != nil {
 		followed.key += fmt.Sprint("-", end.Seq)
-		followed.own = f.e.ownChanges(turn, end.Snapshot.Fingerprint, setOf(end.Own))
+		followed.own = ownChanges(f.repo, turn, end.Snapshot.Fingerprint, end.Own)
 	}
 	return followed
 }
 
 // ownChanges lists what a turn itself did between its prompt and a tree. A
 // turn whose trees were pruned has no lines any more.
-func (e *Engine) ownChanges(turn protocol.Turn, until string, own map[string]bool) []protocol.Change {
+func ownChanges(repo *snapshot.Repo, turn protocol.Turn, until string, own []string) []protocol.Change {
 	if len(own) == 0 {
 		return nil
 	}
-	changes, _ := e.repo.Diff(turn.Snapshot.Fingerprint, until)
-	return slices.DeleteFunc(changes, func(change protocol.Change) bool { return !own[change.Path] })
+	changes, _ := repo.Diff(turn.Snapshot.Fingerprint, until)
+	isOwn := make(map[string]bool, len(own))
+	for _, path := range own {
+		isOwn[path] = true
+	}
+	return slices.DeleteFunc(changes, func(change protocol.Change) bool { return !isOwn[change.Path] })
 }
 
 // ended orders turns by their ends, the open ones last.
@@ -123,13 +128,13 @@ func (l *Look) traceEdits() {
 	for _, turn := range byEnd {
 		changes := turn.own
 		if turn.End == nil {
-			own := map[string]bool{}
+			var own []string
 			for _, file := range l.receipt(l.places[turn.key]).Files {
 				if file.Own {
-					own[file.Path] = true
+					own = append(own, file.Path)
 				}
 			}
-			changes = l.view.ownChanges(turn.Turn, l.Status.Fingerprint, own)
+			changes = ownChanges(l.repo, turn.Turn, l.Status.Fingerprint, own)
 		}
 		for _, change := range changes {
 			edit, earlier := blame.Edit{Turn: turn.key, Old: change.Old.Blob, New: change.New.Blob}, l.edits[change.Path]
@@ -169,7 +174,7 @@ func (l *Look) receipt(i int) protocol.Receipt {
 				lenders = append(lenders, later.Turn)
 			}
 		}
-		j = judgement{l.view.receipt(turn.Turn, lenders), l.lent(i)}
+		j = judgement{l.view.Receipt(turn.Turn, lenders), l.lent(i)}
 		l.receipts[turn.key] = j
 	}
 	return j.receipt

@@ -1,22 +1,18 @@
-package engine
+package live
 
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/fsnotify/fsnotify"
 
 	"proofmark/features/config"
+	"proofmark/features/snapshot"
 	"proofmark/features/workspace"
 )
-
-// maxRefFolders bounds the folders of git's refs that are watched.
-const maxRefFolders = 32
 
 // Watch calls changed whenever a look may have gone out of date, until ctx
 // ends: first once the watches stand, and then for each record, commit, push
@@ -29,8 +25,8 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 		return err
 	}
 	defer watcher.Close()
-	ws := f.e.ws
-	records := append(f.e.store.Folders(), filepath.Join(ws.State, "hooks"))
+	ws := f.ws
+	records := append(f.store.Folders(), filepath.Join(ws.State, "hooks"))
 	settings := config.Files(ws)
 	if dir, err := workspace.StateDir(); err == nil {
 		records = append(records, filepath.Join(dir, "trusted"))
@@ -44,7 +40,7 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 				return err
 			}
 		}
-		others := append(gitFolders(ws), ws.Root)
+		others := append(snapshot.RefFolders(ws), ws.Root)
 		for _, file := range settings {
 			others = append(others, filepath.Dir(file))
 		}
@@ -68,7 +64,6 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 			changed(true)
 		case event := <-watcher.Events:
 			folder := filepath.Dir(event.Name)
-			inGit := ws.GitDir != "" && (within(event.Name, ws.CommonDir) || within(event.Name, ws.GitDir))
 			if slices.Contains(records, event.Name) {
 				// The state is being removed. Making it anew now would fight whoever does so.
 				changed(true)
@@ -81,8 +76,8 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 			}
 			switch {
 			case event.Op == fsnotify.Chmod:
-			case inGit:
-				if movesRefs(ws, event.Name) {
+			case snapshot.InGitFolder(ws, event.Name):
+				if snapshot.MovesRefs(ws, event.Name) {
 					f.refsMoved.Store(true)
 					changed(true)
 				}
@@ -95,38 +90,4 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 			}
 		}
 	}
-}
-
-// gitFolders lists the folders in which a commit, a switch, a push or a fetch shows.
-func gitFolders(ws workspace.Workspace) []string {
-	if ws.GitDir == "" {
-		return nil
-	}
-	refs := filepath.Join(ws.CommonDir, "refs")
-	folders := []string{
-		ws.GitDir, ws.CommonDir, filepath.Join(ws.GitDir, "logs"), filepath.Join(ws.CommonDir, "reftable"), refs, filepath.Join(refs, "heads"),
-	}
-	remotes := 0
-	_ = filepath.WalkDir(filepath.Join(refs, "remotes"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || remotes == maxRefFolders {
-			return fs.SkipAll
-		}
-		if entry.IsDir() {
-			folders, remotes = append(folders, path), remotes+1
-		}
-		return nil
-	})
-	return folders
-}
-
-// movesRefs tells the files that say where refs stand from the rest of git's,
-// such as the index, which every other tool keeps rewriting.
-func movesRefs(ws workspace.Workspace, path string) bool {
-	name := filepath.Base(path)
-	return name == "HEAD" || name == "packed-refs" || name == "tables.list" ||
-		within(path, filepath.Join(ws.CommonDir, "refs")) && !strings.HasSuffix(name, ".lock")
-}
-
-func within(path, folder string) bool {
-	return strings.HasPrefix(path, folder+string(filepath.Separator))
 }

@@ -1,12 +1,9 @@
-package engine
+package live
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -23,17 +20,17 @@ import (
 type Buffer struct {
 	// Path is the workspace's name for the file.
 	Path  string
-	e     *Engine
+	ws    workspace.Workspace
 	blame *blame.File
 }
 
 // Buffer returns the Buffer of a path of the workspace. It does no work.
-func (e *Engine) Buffer(path string) *Buffer {
-	return &Buffer{Path: path, e: e, blame: blame.New(e.repo.Blob)}
+func (f *Follower) Buffer(path string) *Buffer {
+	return &Buffer{Path: path, ws: f.ws, blame: blame.New(f.repo.Blob)}
 }
 
 // ChangedAt is when the file last changed on disk.
-func (b *Buffer) ChangedAt() time.Time { return b.e.changedAt(b.Path) }
+func (b *Buffer) ChangedAt() time.Time { return b.ws.ChangedAt(b.Path) }
 
 // OnDisk reports whether the file holds this text.
 func (b *Buffer) OnDisk(text []byte) bool {
@@ -42,7 +39,7 @@ func (b *Buffer) OnDisk(text []byte) bool {
 }
 
 func (b *Buffer) onDisk(text []byte) (changed time.Time, same bool) {
-	abs := b.e.abs(b.Path)
+	abs := b.ws.Abs(b.Path)
 	// No encoding takes more than four bytes for one.
 	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() || info.Size() > 4*int64(len(text)+2) {
 		return time.Time{}, false
@@ -109,7 +106,7 @@ func (b *Buffer) State(l *Look, text []byte) FileState {
 		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool { return !slices.Contains(file.Checks, id) })
 	}
 	if judge.StartsCycles(b.Path, l.Settings) {
-		for _, document := range guidance.For(b.e.ws.Root, []string{b.Path}, l.Settings.Context).Documents {
+		for _, document := range guidance.For(b.ws.Root, []string{b.Path}, l.Settings.Context).Documents {
 			state.Guidance = append(state.Guidance, document.Path)
 		}
 	}
@@ -138,7 +135,7 @@ func (l *Look) Read(path string) ([]byte, error) {
 	if l.Status.Fingerprint == "" {
 		return nil, fs.ErrNotExist
 	}
-	return fs.ReadFile(l.view.repo.FS(l.Status.Fingerprint), path)
+	return fs.ReadFile(l.repo.FS(l.Status.Fingerprint), path)
 }
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
@@ -169,7 +166,7 @@ func (l *Look) fileResult(path string) (protocol.Receipt, protocol.FileResult, b
 
 // publishedBlob names the version of a path that is merged or pushed.
 func (l *Look) publishedBlob(path string) string {
-	for change, err := range l.view.repo.Changes(l.published, l.Status.Fingerprint) {
+	for change, err := range l.repo.Changes(l.published, l.Status.Fingerprint) {
 		if err == nil && change.Path == path {
 			return change.Old.Blob
 		}
@@ -181,33 +178,4 @@ func (l *Look) publishedBlob(path string) string {
 		}
 	}
 	return ""
-}
-
-// Versions returns a file before and after the changes of a receipt. A
-// version that did not exist is empty.
-func (e *Engine) Versions(receipt protocol.Receipt, path string) (protocol.FileVersions, error) {
-	var texts [2]string
-	for i, tree := range []string{receipt.Base, receipt.Fingerprint} {
-		if tree == "" {
-			return protocol.FileVersions{}, fmt.Errorf("%s: no snapshot of it is on record", path)
-		}
-		text, err := fs.ReadFile(e.repo.FS(tree), path)
-		switch {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return protocol.FileVersions{}, err
-		case len(text) > snapshot.MaxFileSize || bytes.IndexByte(text, 0) >= 0:
-			return protocol.FileVersions{}, fmt.Errorf("%s is binary or over %d MiB, so it has no diff", path, snapshot.MaxFileSize>>20)
-		}
-		texts[i] = string(text)
-	}
-	return protocol.FileVersions{Old: texts[0], New: texts[1]}, nil
-}
-
-// SaveDocument keeps a text for an editor to open, among the saved output, and returns its path.
-func (e *Engine) SaveDocument(name, text string) (string, error) {
-	if err := e.ws.Prepare(); err != nil {
-		return "", err
-	}
-	path := filepath.Join(filepath.Dir(e.store.OutputPath(name)), filepath.Base(name))
-	return path, workspace.WriteFile(path, []byte(text), 0o600)
 }

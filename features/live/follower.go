@@ -1,4 +1,4 @@
-package engine
+package live
 
 import (
 	"context"
@@ -12,8 +12,11 @@ import (
 	"time"
 
 	"proofmark/features/blame"
+	"proofmark/features/engine"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/snapshot"
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -28,7 +31,11 @@ const (
 // Engine it remembers: a look costs what has changed since the last one.
 // Calls of Look must not overlap.
 type Follower struct {
-	e        *Engine
+	engine *engine.Engine
+	ws     workspace.Workspace
+	repo   *snapshot.Repo
+	store  *journal.Store
+
 	last     *Look
 	sessions map[journal.Session]*sessionTurns
 	bases    bases
@@ -43,13 +50,16 @@ type bases struct {
 }
 
 // Follow returns a Follower of the workspace. It does no work.
-func (e *Engine) Follow() *Follower { return &Follower{e: e} }
+func Follow(e *engine.Engine) *Follower {
+	repo, store := e.Storage()
+	return &Follower{engine: e, ws: e.Workspace(), repo: repo, store: store}
+}
 
 // InUse reports whether the workspace is a git work tree or has anything on
 // record. Any other folder may be someone's whole home, and is not worth a
 // snapshot that nobody asked for.
-func (e *Engine) InUse() bool {
-	return e.ws.GitDir != "" || slices.ContainsFunc(e.store.Folders(), func(folder string) bool {
+func (f *Follower) InUse() bool {
+	return f.ws.GitDir != "" || slices.ContainsFunc(f.store.Folders(), func(folder string) bool {
 		entries, _ := os.ReadDir(folder)
 		return len(entries) > 0
 	})
@@ -68,6 +78,7 @@ type Look struct {
 	// Failing lists the fresh runs that failed.
 	Failing []protocol.Run
 
+	repo *snapshot.Repo
 	// unpublished judges the work that is neither merged nor pushed, since the tree published.
 	unpublished protocol.Receipt
 	published   string
@@ -80,36 +91,35 @@ type Look struct {
 
 	// mu guards the judging of turns, which waits until someone asks.
 	mu       sync.Mutex
-	view     view
+	view     engine.View
 	receipts map[string]judgement
 }
 
 // Look takes a new look. Its turns are judged when asked for, so ctx must last as long as the Look.
 func (f *Follower) Look(ctx context.Context) (*Look, error) {
-	e := f.e
-	l := &Look{At: time.Now(), receipts: map[string]judgement{}}
-	if _, err := os.Stat(e.ws.Root); err != nil {
+	l := &Look{At: time.Now(), repo: f.repo, receipts: map[string]judgement{}}
+	if _, err := os.Stat(f.ws.Root); err != nil {
 		return nil, fmt.Errorf("the workspace is gone: %w", err)
 	}
 	var err error
-	if l.Settings, err = e.Settings(); err != nil {
+	if l.Settings, err = f.engine.Settings(); err != nil {
 		return nil, err
 	}
-	l.Status = protocol.Status{Root: e.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{}}
-	if l.Settings.Mode == protocol.ModeOff || !e.InUse() {
+	l.Status = protocol.Status{Root: f.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{}}
+	if l.Settings.Mode == protocol.ModeOff || !f.InUse() {
 		l.Branch, _ = judge.Assess(judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}}})
 		l.Status.WorkingTree = l.Branch
 		return l, nil
 	}
-	if err := e.ws.Prepare(); err != nil {
+	if err := f.ws.Prepare(); err != nil {
 		return nil, err
 	}
 	// A run is recorded before its mark goes, so in this order none is missed by both.
-	l.Status.Running = e.store.Running()
-	if l.view = e.view(ctx, l.Settings); l.view.blind != nil {
-		return nil, l.view.blind
+	l.Status.Running = f.store.Running()
+	if l.view = f.engine.View(ctx, l.Settings); l.view.Blind != nil {
+		return nil, l.view.Blind
 	}
-	if err := f.judgeTrees(l); err != nil {
+	if err := f.judgeTrees(ctx, l); err != nil {
 		return nil, err
 	}
 	if l.turns, err = f.history(); err != nil {
@@ -120,29 +130,29 @@ func (f *Follower) Look(ctx context.Context) (*Look, error) {
 	for i := range min(len(l.turns), statusTurns) {
 		l.Status.Turns = append(l.Status.Turns, l.receipt(i))
 	}
-	l.Status.Warnings = slices.Concat(l.Settings.Warnings, l.view.warnings)
+	l.Status.Warnings = slices.Concat(l.Settings.Warnings, l.view.Warnings())
 	f.last = l
 	return l, nil
 }
 
 // judgeTrees judges the files against HEAD, what is published, and what is merged.
-func (f *Follower) judgeTrees(l *Look) (err error) {
+func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 	v := l.view
-	if f.refsMoved.Swap(false) || f.bases.head != v.now.Head || time.Since(f.bases.at) > basesAge {
-		if f.bases, err = f.e.bases(v.ctx, v.now); err != nil {
+	if f.refsMoved.Swap(false) || f.bases.head != v.Now.Head || time.Since(f.bases.at) > basesAge {
+		if f.bases, err = f.readBases(ctx, v.Now); err != nil {
 			return err
 		}
 	}
-	if l.facts, err = v.rangeFacts(v.settings, Range{}, v.now); err != nil {
+	if l.facts, err = v.Facts(engine.Range{}); err != nil {
 		return err
 	}
 	l.Checks, l.Cycles, l.Failing = l.facts.Checks, l.facts.Cycles, l.facts.Failing()
-	l.Status.Fingerprint = v.now.Fingerprint
+	l.Status.Fingerprint = v.Now.Fingerprint
 	l.Status.WorkingTree, _ = judge.Assess(l.facts)
 	since := map[string]protocol.Receipt{l.facts.Base: l.Status.WorkingTree}
 	for _, base := range []string{f.bases.published, f.bases.unmerged} {
 		if _, done := since[base]; !done {
-			facts, err := v.rangeFacts(v.settings, Range{Base: base}, v.now)
+			facts, err := v.Facts(engine.Range{Base: base})
 			if err != nil {
 				return err
 			}
@@ -153,12 +163,12 @@ func (f *Follower) judgeTrees(l *Look) (err error) {
 	return nil
 }
 
-func (e *Engine) bases(ctx context.Context, now protocol.Snapshot) (bases, error) {
-	published, err := e.repo.PublishedTree(ctx)
+func (f *Follower) readBases(ctx context.Context, now protocol.Snapshot) (bases, error) {
+	published, err := f.repo.PublishedTree(ctx)
 	if err != nil {
 		return bases{}, err
 	}
-	unmerged, err := e.repo.UnmergedBase(ctx)
+	unmerged, err := f.repo.UnmergedBase(ctx)
 	if err != nil {
 		return bases{}, err
 	}
@@ -166,15 +176,15 @@ func (e *Engine) bases(ctx context.Context, now protocol.Snapshot) (bases, error
 }
 
 // Range covers every change that the look shows: the branch's, and those that undo part of it.
-func (l *Look) Range() (Range, error) {
+func (l *Look) Range() (engine.Range, error) {
 	if l.Branch.Base == l.facts.Base && l.published == l.facts.Base {
-		return Range{}, nil
+		return engine.Range{}, nil
 	}
 	older := map[string]protocol.Entry{}
 	for _, base := range []string{l.Branch.Base, l.published, l.facts.Base} {
-		changes, err := l.view.repo.Diff(base, l.Status.Fingerprint)
+		changes, err := l.repo.Diff(base, l.Status.Fingerprint)
 		if err != nil {
-			return Range{}, err
+			return engine.Range{}, err
 		}
 		for _, change := range changes {
 			if _, known := older[change.Path]; !known {
@@ -182,8 +192,8 @@ func (l *Look) Range() (Range, error) {
 			}
 		}
 	}
-	base, err := l.view.repo.Overlay(l.Status.Fingerprint, older)
-	return Range{Base: base}, err
+	base, err := l.repo.Overlay(l.Status.Fingerprint, older)
+	return engine.Range{Base: base}, err
 }
 
 // keepJudgements takes over the receipts of the closed turns that nothing since can have changed.

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"proofmark/features/judge"
+	"proofmark/protocol"
+)
+
+// View judges any number of turns against one snapshot. It is not safe for concurrent use.
+type View struct {
+	*gathering
+	settings protocol.Settings
+	Now      protocol.Snapshot
+	// Blind is why the snapshot could not be taken.
+	Blind error
+}
+
+// View takes a snapshot. The ctx must last as long as the View is used.
+func (e *Engine) View(ctx context.Context, settings protocol.Settings) View {
+	e.awaitRecords(ctx)
+	v := View{gathering: e.gather(ctx), settings: settings}
+	v.Now, v.Blind = e.repo.Take(ctx)
+	return v
+}
+
+func (v View) workingTree() protocol.Receipt {
+	if v.Blind != nil {
+		return judge.Unknown(protocol.Turn{}, v.Blind)
+	}
+	f, err := v.Facts(Range{})
+	if err != nil {
+		return judge.Unknown(protocol.Turn{}, err)
+	}
+	receipt, _ := judge.Assess(f)
+	return receipt
+}
+
+// Receipt judges a turn. later are the turns that began after it, newest first.
+func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receipt {
+	if turn.End == nil {
+		if v.Blind != nil {
+			return judge.Unknown(turn, v.Blind)
+		}
+		f, err := v.openFacts(turn, v.Now)
+		if err != nil {
+			return judge.Unknown(turn, err)
+		}
+		receipt, _ := judge.Assess(f)
+		return receipt
+	}
+	stored := turn.End.Receipt
+	if stored.Badge == protocol.NotApplicable && len(stored.Cycles) == 0 {
+		return stored
+	}
+	// Calls and verdicts belong to their session.
+	later = slices.DeleteFunc(slices.Clone(later), func(t protocol.Turn) bool { return t.Session != turn.Session })
+	slices.Reverse(later)
+	f, err := v.closedFacts(judge.Borrow(turn, later), v.settings)
+	if err != nil || f.Forgotten(stored) {
+		return stored
+	}
+	receipt, _ := judge.Assess(f)
+	return receipt
+}
+
+// Facts gathers the facts of a range of changes that ends at the view's snapshot.
+func (v View) Facts(r Range) (judge.Facts, error) { return v.rangeFacts(v.settings, r, v.Now) }
+
+// Warnings lists the faults that were met in gathering facts so far.
+func (v View) Warnings() []string { return v.warnings }
