@@ -39,60 +39,60 @@ type Made struct {
 	doubt   doubt
 }
 
-// calling is a call in hand.
-type calling struct {
+// activeCall is a call in progress.
+type activeCall struct {
 	Setup
 	made    *Made
 	renewed bool
 }
 
 // Call runs a tool on arguments that Validate has accepted.
-func (s *Seat) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) Made {
-	made := Made{Evidence: protocol.Evidence{At: time.Now(), Cycle: s.platform.Name, Tool: tool.Name}}
-	s.secrets.AddParams(setup.Settings.Params)
+func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) Made {
+	made := Made{Evidence: protocol.Evidence{At: time.Now(), Cycle: l.platform.Name, Tool: tool.Name}}
+	l.secrets.AddParams(setup.Settings.Params)
 	for placeholder, value := range setup.Settings.Secrets {
-		s.secrets.Add(map[string]string{strings.TrimPrefix(strings.Trim(placeholder, "${}"), "param:"): value})
+		l.secrets.Add(map[string]string{strings.TrimPrefix(strings.Trim(placeholder, "${}"), "param:"): value})
 	}
-	s.current = &calling{Setup: setup, made: &made}
+	l.current = &activeCall{Setup: setup, made: &made}
 	// The address in a call that only looks is one to expect, not one to go to.
 	var fields map[string]any
 	if !tool.ReadOnly {
 		_ = json.Unmarshal(args, &fields) // Validate has read them.
 	}
 
-	if made.Err = s.current.ensureMentioned(ctx, fields); made.Err == nil {
-		s.drive(ctx, setup, &made, args)
+	if made.Err = l.current.ensureMentioned(ctx, fields); made.Err == nil {
+		l.drive(ctx, setup, &made, args)
 	}
 
 	// A driver goes on talking to the app that it was aimed at, until it is aimed elsewhere.
 	aimed := slices.ContainsFunc([]string{"url", "pid", "port", "name", "command"}, func(key string) bool { return fields[key] != nil })
 	if len(made.Apps) > 0 {
-		s.appDate = made.Apps[0].Fingerprint
+		l.appDate = made.Apps[0].Fingerprint
 	} else if aimed {
-		s.appDate = ""
+		l.appDate = ""
 	}
-	made.appDate = s.appDate
-	s.vouch(ctx, setup, &made)
-	s.secrets.Add(made.Result.Secrets)
-	s.describe(&made, args)
+	made.appDate = l.appDate
+	l.vouch(ctx, setup, &made)
+	l.secrets.Add(made.Result.Secrets)
+	l.describe(&made, args)
 	return made
 }
 
 // drive calls the driver. A fault in it costs only this call and what the driver had started.
-func (s *Seat) drive(ctx context.Context, setup Setup, made *Made, args json.RawMessage) {
+func (l *Lease) drive(ctx context.Context, setup Setup, made *Made, args json.RawMessage) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			made.Err = fmt.Errorf("internal fault in %s, so the %s driver was closed and the next call starts afresh\n%v",
-				made.Evidence.Tool, s.platform.Name, fault)
-			_ = s.close() // The fault is what matters.
+				made.Evidence.Tool, l.platform.Name, fault)
+			_ = l.close() // The fault is what matters.
 		}
 	}()
-	s.open(setup)
-	made.Result, made.Err = s.driver.Call(ctx, made.Evidence.Tool, args)
+	l.open(setup)
+	made.Result, made.Err = l.driver.Call(ctx, made.Evidence.Tool, args)
 }
 
 // describe fills in the evidence, with every secret taken out.
-func (s *Seat) describe(made *Made, args json.RawMessage) {
+func (l *Lease) describe(made *Made, args json.RawMessage) {
 	result, evidence := made.Result, &made.Evidence
 	said := result.Text
 	if evidence.OK = made.Err == nil; evidence.OK {
@@ -101,7 +101,7 @@ func (s *Seat) describe(made *Made, args json.RawMessage) {
 		said = made.Err.Error()
 		_, evidence.Expectation = errors.AsType[drivers.Miss](made.Err)
 	}
-	first, _, _ := strings.Cut(s.secrets.Redact(clip(said, maxKeptArgs)), "\n")
+	first, _, _ := strings.Cut(l.secrets.Redact(clip(said, maxKeptArgs)), "\n")
 	evidence.Summary = clip(first, maxSummary)
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
@@ -111,12 +111,12 @@ func (s *Seat) describe(made *Made, args json.RawMessage) {
 	}
 	// A call may have failed before its driver could tell which arguments are secret.
 	if (evidence.OK || evidence.Expectation) && len(args) <= maxKeptArgs {
-		evidence.Args = s.secrets.Parameterise(args)
+		evidence.Args = l.secrets.Parameterise(args)
 	}
 	for _, seen := range result.Errors[:min(len(result.Errors), maxErrors)] {
-		hidden := protocol.Sighting{Text: s.secrets.Redact(seen.Text)}
+		hidden := protocol.Sighting{Text: l.secrets.Redact(seen.Text)}
 		for _, key := range seen.Keys {
-			hidden.Keys = append(hidden.Keys, s.secrets.Redact(key))
+			hidden.Keys = append(hidden.Keys, l.secrets.Redact(key))
 		}
 		if quote := Quote(hidden); quote != hidden.Text {
 			hidden.Keys = append(hidden.Keys, quote)
@@ -143,7 +143,7 @@ func Quote(seen protocol.Sighting) string {
 }
 
 // ensureMentioned makes sure that the apps whose addresses a call names run the current code.
-func (c *calling) ensureMentioned(ctx context.Context, fields map[string]any) error {
+func (c *activeCall) ensureMentioned(ctx context.Context, fields map[string]any) error {
 	link, _ := fields["url"].(string)
 	command, _ := fields["command"].(string)
 	mentioned := apps.Mentioned(c.Settings.Apps, link+" "+command)
@@ -161,7 +161,7 @@ func (c *calling) ensureMentioned(ctx context.Context, fields map[string]any) er
 	return nil
 }
 
-func (c *calling) app(ctx context.Context, name string) (drivers.App, error) {
+func (c *activeCall) app(ctx context.Context, name string) (drivers.App, error) {
 	app, err := apps.Named(c.Settings, name)
 	var running apps.Running
 	if err == nil {

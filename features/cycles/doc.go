@@ -2,6 +2,7 @@
 // replays those with no model.
 //
 // It checks a call's arguments, gives each driver one call at a time, and turns
-// a result into evidence that holds no secret. It knows nothing of sessions or
-// badges: the engine records the evidence, and the judge weighs it.
+// a result into evidence that holds no secret, dated by the snapshots around the
+// call. It knows nothing of sessions or badges: the engine says where the
+// evidence goes, and the judge weighs it.
 package cycles

@@ -21,14 +21,14 @@ func TestACallKeepsItsFirstHundredErrors(t *testing.T) {
 		}
 		return result, nil
 	})
-	if kept := call(t, new(Desk), p, Setup{}, "{}").Evidence.Errors; len(kept) != 100 || kept[99].Text != "error 99" {
+	if kept := call(t, new(DriverPool), p, Setup{}, "{}").Evidence.Errors; len(kept) != 100 || kept[99].Text != "error 99" {
 		t.Errorf("kept %v", kept)
 	}
 }
 
 func TestACallWithHugeArgumentsCountsButCannotBeSaved(t *testing.T) {
 	p, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) { return drivers.Result{}, nil })
-	evidence := call(t, new(Desk), p, Setup{}, `{"text":"`+strings.Repeat("x", 64<<10)+`"}`).Evidence
+	evidence := call(t, new(DriverPool), p, Setup{}, `{"text":"`+strings.Repeat("x", 64<<10)+`"}`).Evidence
 	_, err := Compose(Draft{Name: "big", Calls: []protocol.Evidence{evidence}}, []drivers.Platform{p})
 	if !evidence.OK || err == nil || !strings.Contains(err.Error(), "over 64 KiB") {
 		t.Errorf("ok is %v: %v", evidence.OK, err)

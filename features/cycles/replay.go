@@ -63,15 +63,15 @@ func (r Replayer) Replay(ctx context.Context, s protocol.Scenario) (protocol.Out
 
 // attempt is one replay. held reports that an app was up, and its driver could not get at it.
 func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome protocol.Outcome, made []protocol.Evidence, held bool) {
-	var desk Desk
-	steps, err := r.prepare(s, &desk.Secrets)
+	var pool DriverPool
+	steps, err := r.prepare(s, &pool.Secrets)
 	if err != nil {
 		return CouldNotRun(err), nil, false
 	}
 	began := time.Now()
 	defer func() {
-		if err := desk.Close(); err != nil {
-			fmt.Fprintln(r.Log, "closing the drivers:", desk.Secrets.Redact(err.Error()))
+		if err := pool.Close(); err != nil {
+			fmt.Fprintln(r.Log, "closing the drivers:", pool.Secrets.Redact(err.Error()))
 		}
 		outcome.DurationMs = time.Since(began).Milliseconds()
 	}()
@@ -93,11 +93,11 @@ func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome pro
 	tests, foreign := &protocol.TestCounts{}, ""
 	for i, step := range steps {
 		call := Made{Evidence: protocol.Evidence{Cycle: step.platform.Name, Tool: step.Tool}}
-		if seat, err := desk.Take(limited, step.platform); err != nil {
+		if lease, err := pool.Acquire(limited, step.platform); err != nil {
 			call.Err = err
 		} else {
-			call = seat.Call(limited, setup, step.tool, step.filled)
-			seat.Leave()
+			call = lease.Call(limited, setup, step.tool, step.filled)
+			lease.Release()
 		}
 		// A server that is not the project's may be a helper of one that is, such as a mailbox.
 		shown := slices.ContainsFunc(made, func(e protocol.Evidence) bool { return len(e.Shows) > 0 })
@@ -106,8 +106,8 @@ func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome pro
 		}
 		foreign = cmp.Or(foreign, call.doubt.why)
 		title := fmt.Sprintf("step %d, %s %s", i+1, step.Tool, clip(string(step.Args), 120))
-		fault := faultOf(call, s.KnownErrors, &desk.Secrets)
-		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(desk.Secrets.Redact(call.Result.Text), maxLogged)))
+		fault := faultOf(call, s.KnownErrors, &pool.Secrets)
+		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(pool.Secrets.Redact(call.Result.Text), maxLogged)))
 		if call.Evidence.OK = fault == ""; call.Evidence.OK {
 			if made = append(made, call.Evidence); call.Evidence.Expectation {
 				tests.Passed++
@@ -128,13 +128,13 @@ func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome pro
 		case limited.Err() != nil:
 			outcome.Status, outcome.ExitCode = protocol.RunTimedOut, -1
 		case obstacle != nil:
-			outcome = CouldNotRun(errors.New(desk.Secrets.Redact(obstacle.Error())))
+			outcome = CouldNotRun(errors.New(pool.Secrets.Redact(obstacle.Error())))
 		}
 		return outcome, made, call.obstructed() && len(call.Apps) > 0
 	}
 	outcome = protocol.Outcome{Status: protocol.RunPassed, Tests: tests}
 	if tests.Passed == 0 {
-		outcome.Tests, outcome.Doubt = nil, cmp.Or(desk.Secrets.Redact(foreign), "no step of it expects anything; add one that does")
+		outcome.Tests, outcome.Doubt = nil, cmp.Or(pool.Secrets.Redact(foreign), "no step of it expects anything; add one that does")
 	}
 	return outcome, made, false
 }

@@ -214,3 +214,12 @@ func compact(value any) []byte {
 	_ = encoder.Encode(value) // These types have no way to fail.
 	return bytes.TrimSpace(b.Bytes())
 }
+
+// RedactAll returns the texts, each with the secrets taken out.
+func (s *Secrets) RedactAll(texts []string) []string {
+	var hidden []string
+	for _, text := range texts {
+		hidden = append(hidden, s.Redact(text))
+	}
+	return hidden
+}

@@ -20,7 +20,7 @@ type doubt struct {
 
 // vouch holds a call to the server that answered it: one of the apps dates it,
 // and one that runs other code than the workspace's present one voids it.
-func (s *Seat) vouch(ctx context.Context, setup Setup, made *Made) {
+func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
 	result := &made.Result
 	if result.Server == "" {
 		return
@@ -34,11 +34,11 @@ func (s *Seat) vouch(ctx context.Context, setup Setup, made *Made) {
 	}
 	// A page is as old as the server that sent it, even once that is restarted.
 	known := false
-	if made.doubt, known = s.doubts[result.Subject]; !known {
-		made.doubt = s.doubtOf(ctx, setup, result.Server)
+	if made.doubt, known = l.doubts[result.Subject]; !known {
+		made.doubt = l.doubtOf(ctx, setup, result.Server)
 	}
 	if result.Subject != "" {
-		s.doubts[result.Subject] = made.doubt
+		l.doubts[result.Subject] = made.doubt
 	}
 	if made.doubt.why == "" {
 		return
@@ -52,7 +52,7 @@ func (s *Seat) vouch(ctx context.Context, setup Setup, made *Made) {
 	result.Shows, result.Expectation, result.Ran = nil, false, nil
 }
 
-func (s *Seat) doubtOf(ctx context.Context, setup Setup, link string) doubt {
+func (l *Lease) doubtOf(ctx context.Context, setup Setup, link string) doubt {
 	const orList = ", or list it in the setting apps."
 	server, name := apps.Serving(ctx, setup.Root, link), "the server at "+apps.Address(link)
 	if server.Foreign != "" {
@@ -61,7 +61,7 @@ func (s *Seat) doubtOf(ctx context.Context, setup Setup, link string) doubt {
 	if server.Started.IsZero() || setup.ChangedSince == nil {
 		return doubt{}
 	}
-	files := setup.ChangedSince(s.platform.Name, server.Started)
+	files := setup.ChangedSince(l.platform.Name, server.Started)
 	if len(files) == 0 {
 		return doubt{}
 	}
@@ -80,7 +80,7 @@ func (s Setup) up(app protocol.App) (apps.Running, bool) {
 
 // renewApps restarts the running apps whose code is old, but for those that
 // the call asks for itself. The server that it calls may call any of them.
-func (c *calling) renewApps(ctx context.Context, asked ...protocol.App) error {
+func (c *activeCall) renewApps(ctx context.Context, asked ...protocol.App) error {
 	if c.renewed {
 		return nil
 	}

@@ -26,7 +26,7 @@ type Engine struct {
 	repo      *snapshot.Repo
 	store     *journal.Store
 	platforms []drivers.Platform
-	// apps is set at a Bench, and while scenarios are replayed.
+	// apps is set in a ToolHost, and while scenarios are replayed.
 	apps *apps.Pool
 }
 

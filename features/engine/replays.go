@@ -6,18 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/sourcegraph/conc/pool"
 
 	"proofmark/drivers"
 	"proofmark/features/apps"
 	"proofmark/features/cycles"
 	"proofmark/features/judge"
-	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -51,11 +46,11 @@ func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol
 	}
 	var ids []string
 	for _, name := range request.Names {
-		s, err := e.Scenario(name)
+		s, err := e.Scenarios().Get(name)
 		if err != nil {
 			return nil, nil, err
 		}
-		if cycle := disabled(s, f.Turn.Settings); cycle != "" {
+		if cycle := cycles.DisabledPlatform(s, f.Turn.Settings); cycle != "" {
 			return nil, nil, fmt.Errorf("%s needs the %s platform; run `proofmark %s enable`", s.File, cycle, cycle)
 		}
 		ids = append(ids, cycles.CheckID(name))
@@ -87,35 +82,15 @@ func (r runner) replayAll(ctx context.Context, checks []protocol.Check) error {
 	if len(checks) == 0 {
 		return nil
 	}
-	// Only a bench has apps of its own, and only an agent works at a bench.
+	// Only a ToolHost has apps of its own, and only an agent uses one.
 	r.forAgent = r.apps != nil || r.facts.Turn.Session != ""
 	var done func()
 	r.Engine, done = r.withApps()
 	defer done()
-	last := map[string]chan struct{}{}
-	workers := pool.New().WithErrors().WithFirstError()
-	for _, check := range checks {
-		var earlier []chan struct{}
-		ended := make(chan struct{})
-		for _, cycle := range check.Cycles {
-			if last[cycle] != nil {
-				earlier = append(earlier, last[cycle])
-			}
-			last[cycle] = ended
-		}
-		workers.Go(func() error {
-			defer close(ended)
-			for _, other := range earlier {
-				<-other
-			}
-			if ctx.Err() != nil {
-				return nil
-			}
-			_, err := r.runShared(ctx, check)
-			return err
-		})
-	}
-	return workers.Wait()
+	return cycles.Schedule(ctx, checks, func(check protocol.Check) error {
+		_, err := r.runShared(ctx, check)
+		return err
+	})
 }
 
 // withApps returns an engine that can start apps, and a function that ends those that should end.
@@ -132,14 +107,14 @@ func (e *Engine) withApps() (*Engine, func()) {
 func (r runner) replay(ctx context.Context, check protocol.Check, done *protocol.Run, log io.Writer) {
 	// An app or a parameter that was set during the turn can add proof, and no demand.
 	settings, broken := r.Settings()
-	s, err := r.Scenario(cycles.NameIn(check))
+	s, err := r.Scenarios().Get(cycles.NameIn(check))
 	switch err = errors.Join(broken, err); {
 	case err != nil:
 	case cycles.AsCheck(s).Definition != check.Definition:
 		err = fmt.Errorf("%s changed as it was about to be replayed; run it again", s.File)
 	case !r.forAgent:
-		err = r.approve(s)
-	case !r.approved(ctx, s):
+		err = r.Scenarios().Approve(s)
+	case !r.Scenarios().Approved(ctx, s):
 		err = fmt.Errorf("%s runs commands that nobody has approved; make its calls and save it again, or have the user run `%s` once", s.File, check.Command)
 	}
 	if err != nil {
@@ -150,16 +125,17 @@ func (r runner) replay(ctx context.Context, check protocol.Check, done *protocol
 }
 
 func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run, log io.Writer) {
-	setup, err := e.setup(settings, func(ctx context.Context, app protocol.App) (apps.Running, error) {
-		return e.apps.Ensure(ctx, app, e.code(ctx, settings, done.Before))
-	})
+	setup, err := cycles.NewSetup(e.ws, settings, e.apps)
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
 		return
 	}
+	setup.Ensure = func(ctx context.Context, app protocol.App) (apps.Running, error) {
+		return e.apps.Ensure(ctx, app, e.appCode(ctx, settings, done.Before))
+	}
 	setup.ChangedSince = e.changedSince(f)
 	restart := func(ctx context.Context, app protocol.App) (apps.Running, error) {
-		code := e.code(ctx, settings, done.Before)
+		code := e.appCode(ctx, settings, done.Before)
 		code.Fresh = func(string) bool { return false }
 		return e.apps.Ensure(ctx, app, code)
 	}
@@ -168,38 +144,6 @@ func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f ju
 		// The run's own fingerprints say whether the files changed meanwhile.
 		done.Steps[i].Before, done.Steps[i].After = done.Before, done.Before
 	}
-}
-
-// approval is the path of the mark that lets an agent replay a scenario's
-// commands, or "" if it has none.
-func (e *Engine) approval(s protocol.Scenario) string {
-	commands := cycles.Commands(s, e.platforms)
-	if commands == "" {
-		return ""
-	}
-	return filepath.Join(e.ws.State, "approved", commands)
-}
-
-func (e *Engine) approve(s protocol.Scenario) error {
-	if mark := e.approval(s); mark != "" {
-		return workspace.WriteFile(mark, nil, 0o600)
-	}
-	return nil
-}
-
-// approved reports whether a scenario's commands are other than an agent's own
-// choice. Otherwise writing a file would get round the client's approval of a tool.
-func (e *Engine) approved(ctx context.Context, s protocol.Scenario) bool {
-	mark := e.approval(s)
-	if _, err := os.Stat(mark); mark == "" || err == nil {
-		return true
-	}
-	head, err := e.repo.HeadTree(ctx)
-	if err != nil {
-		return false
-	}
-	committed, err := cycles.Load(e.repo.FS(head), s.Name, e.platforms)
-	return err == nil && e.approval(committed) == mark
 }
 
 // CanSmoke reports whether Smoke has something to do for a cycle.

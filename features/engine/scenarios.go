@@ -2,65 +2,18 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"proofmark/features/cycles"
 	"proofmark/features/judge"
-	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
-// Scenarios returns the saved scenarios, and a warning for each file that cannot be read.
-func (e *Engine) Scenarios() (all []protocol.Scenario, warnings []string) {
-	err := e.onDisk(func(files fs.FS) error {
-		all, warnings = cycles.LoadAll(files, e.platforms)
-		return nil
-	})
-	if err != nil {
-		return nil, []string{err.Error()}
-	}
-	return all, warnings
-}
-
-// Scenario returns one saved scenario.
-func (e *Engine) Scenario(name string) (s protocol.Scenario, err error) {
-	err = e.onDisk(func(files fs.FS) error {
-		s, err = cycles.Load(files, name, e.platforms)
-		return err
-	})
-	return s, err
-}
-
-// onDisk gives read the workspace's files. No link leads out of them.
-func (e *Engine) onDisk(read func(fs.FS) error) error {
-	root, err := os.OpenRoot(e.ws.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return read(root.FS())
-}
-
-// DeleteScenario removes a scenario's file, even one that cannot be read.
-func (e *Engine) DeleteScenario(name string) error {
-	if err := cycles.CheckName(name); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(e.ws.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err = root.Remove(filepath.FromSlash(cycles.FileOf(name))); errors.Is(err, fs.ErrNotExist) {
-		_, err = e.Scenario(name)
-	}
-	return err
+// Scenarios returns the workspace's saved scenarios.
+func (e *Engine) Scenarios() cycles.ScenarioStore {
+	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.platforms}
 }
 
 // scenarioChecks returns the scenarios that can be replayed, as checks. They
@@ -73,27 +26,17 @@ func (g *gathering) scenarioChecks(settings protocol.Settings, fingerprint strin
 	if _, err := os.Lstat(g.ws.Abs(cycles.Folder)); err != nil {
 		return nil
 	}
-	now, warnings := g.Scenarios()
+	now, warnings := g.Scenarios().All()
 	g.warn(warnings...)
 	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.platforms)
 	var checks []protocol.Check
 	for _, s := range slices.Concat(then, now) {
 		check := cycles.AsCheck(s)
-		if disabled(s, settings) == "" && !slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.ID == check.ID }) {
+		if cycles.DisabledPlatform(s, settings) == "" && !slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.ID == check.ID }) {
 			checks = append(checks, check)
 		}
 	}
 	return checks
-}
-
-// disabled names a platform that a scenario needs and the settings switch off, or returns "".
-func disabled(s protocol.Scenario, settings protocol.Settings) string {
-	for _, cycle := range s.Cycles {
-		if !settings.Platforms[cycle].Enable {
-			return cycle
-		}
-	}
-	return ""
 }
 
 // markAlteredScenarios finds the scenarios that the changes rewrote or deleted.
@@ -111,7 +54,7 @@ func (g *gathering) markAlteredScenarios(f *judge.Facts) {
 		same := slices.ContainsFunc(f.Checks, func(c protocol.Check) bool {
 			return c.ID == was.ID && c.Definition == was.Definition && slices.Equal(c.Paths, was.Paths)
 		})
-		if !same && f.Turn.Settings.Trusted && disabled(old, f.Turn.Settings) == "" {
+		if !same && f.Turn.Settings.Trusted && cycles.DisabledPlatform(old, f.Turn.Settings) == "" {
 			f.Altered[was.ID] = true
 		}
 	}
@@ -127,51 +70,48 @@ type Saving struct {
 
 // SaveScenario saves the session's calls on the current files, since it last
 // saved any. The notes say what a replay will still need.
-func (b *Bench) SaveScenario(ctx context.Context, session string, saving Saving) (s protocol.Scenario, notes []string, err error) {
+func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Saving) (s protocol.Scenario, notes []string, err error) {
 	if err := cycles.CheckName(saving.Name); err != nil {
 		return s, nil, err
 	}
-	h, err := b.currentChange(ctx, session)
+	h, err := t.currentChange(ctx, session)
 	if err != nil {
 		return s, nil, err
 	}
 	f := h.facts
-	calls, err := b.justMade(session, f, saving.Last)
+	calls, err := t.justMade(session, f, saving.Last)
 	if err != nil {
 		return s, nil, err
 	}
 	s, err = cycles.Compose(cycles.Draft{
-		Name: saving.Name, Description: b.Redact(saving.Description), Paths: saving.Paths, KnownErrors: b.redactAll(saving.KnownErrors),
-		Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
-	}, b.platforms)
+		Name: saving.Name, Description: t.Redact(saving.Description), Paths: saving.Paths,
+		KnownErrors: t.drivers.Secrets.RedactAll(saving.KnownErrors), Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
+	}, t.platforms)
 	if err != nil {
 		return s, nil, err
 	}
-	if _, inside := b.ws.Rel(b.ws.Abs(s.File)); !inside {
-		return s, nil, fmt.Errorf("%s is a link out of the workspace; make it a plain file in a plain folder", s.File)
-	}
 	// The agent's client has let it make each of these calls.
-	if err := errors.Join(b.approve(s), workspace.WriteFile(b.ws.Abs(s.File), cycles.Format(s), 0o644)); err != nil {
+	if err := t.Scenarios().Save(s); err != nil {
 		return s, nil, err
 	}
-	b.mu.Lock()
-	b.saved[session] = time.Now()
-	b.mu.Unlock()
+	t.mu.Lock()
+	t.saved[session] = time.Now()
+	t.mu.Unlock()
 	return s, cycles.Shortfalls(s, calls, f.Cycles, f.Turn.Settings), nil
 }
 
 // justMade returns the calls that a save is about.
-func (b *Bench) justMade(session string, f judge.Facts, last int) ([]protocol.Evidence, error) {
-	turn, err := b.openTurn(session)
+func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol.Evidence, error) {
+	turn, err := t.openTurn(session)
 	since := time.Time{}
 	if err == nil && turn.Number == 0 {
 		// The working tree's journal also holds other conversations' calls.
-		turn, err = b.store.Loose().Latest()
-		since = b.opened
+		turn, err = t.store.Loose().Latest()
+		since = t.opened
 	}
-	b.mu.Lock()
-	saved := b.saved[session]
-	b.mu.Unlock()
+	t.mu.Lock()
+	saved := t.saved[session]
+	t.mu.Unlock()
 	calls := slices.DeleteFunc(f.FreshCalls(turn.Evidence), func(call protocol.Evidence) bool { return call.At.Before(since) })
 	return cycles.Latest(calls, saved, last), err
 }

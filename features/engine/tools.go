@@ -3,10 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -18,66 +15,49 @@ import (
 	"proofmark/protocol"
 )
 
-// recordLimit bounds the snapshots and the write that follow a call.
-const recordLimit = time.Minute
-
-// Bench is an engine at which an agent makes calls. Unlike an Engine, it keeps
+// ToolHost is an engine through which an agent calls tools. Unlike an Engine, it keeps
 // drivers and apps running between them, until it is closed.
-type Bench struct {
+type ToolHost struct {
 	*Engine
-	desk   cycles.Desk
-	camera camera
-	opened time.Time
+	drivers   cycles.DriverPool
+	snapshots *cycles.Snapshotter
+	recorder  *cycles.Recorder
+	opened    time.Time
 
 	mu sync.Mutex
-	// recorded is closed when the latest call is on record; each waits for the one before.
-	recorded chan struct{}
-	dates    cycles.Dates
-	// lost is why a call could not be recorded, until a reply has said so.
-	lost error
 	// saved is when each session last saved a scenario.
 	saved map[string]time.Time
 }
 
-// OpenBench returns a bench that has started nothing.
-func (e *Engine) OpenBench() *Bench {
+// OpenToolHost returns a ToolHost that has started nothing.
+func (e *Engine) OpenToolHost() *ToolHost {
 	own := *e
 	own.apps = apps.Open(e.ws)
-	b := &Bench{Engine: &own, opened: time.Now(), recorded: make(chan struct{}), dates: cycles.Dates{}, saved: map[string]time.Time{}}
-	b.camera.Engine = b.Engine
-	close(b.recorded)
-	return b
+	snapshots := &cycles.Snapshotter{Workspace: e.ws, Repo: e.repo}
+	return &ToolHost{
+		Engine: &own, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store), opened: time.Now(), saved: map[string]time.Time{},
+	}
 }
 
-// Close ends all that the bench started, and records the calls that it has answered.
-func (b *Bench) Close() error {
-	err := b.desk.Close()
-	b.apps.Close()
-	b.mu.Lock()
-	recorded := b.recorded
-	b.mu.Unlock()
-	<-recorded
+// Close ends all that the host started, and records the calls that it has answered.
+func (t *ToolHost) Close() error {
+	err := t.drivers.Close()
+	t.apps.Close()
+	t.recorder.Wait()
 	return err
 }
 
-// Redact takes out of a text the secrets that the bench has met.
-func (b *Bench) Redact(text string) string { return b.desk.Secrets.Redact(text) }
+// Redact takes out of a text the secrets that the host has met.
+func (t *ToolHost) Redact(text string) string { return t.drivers.Secrets.Redact(text) }
 
-func (b *Bench) redactAll(texts []string) []string {
-	var hidden []string
-	for _, text := range texts {
-		hidden = append(hidden, b.Redact(text))
-	}
-	return hidden
-}
-
-// GiveVerdict is the engine's, with the secrets that the bench has met taken out first.
-func (b *Bench) GiveVerdict(ctx context.Context, session string, v protocol.Verdict) (protocol.Receipt, error) {
-	v.Checks, v.Issues, v.Fixes, v.Reason = b.redactAll(v.Checks), b.redactAll(v.Issues), b.redactAll(v.Fixes), b.Redact(v.Reason)
+// GiveVerdict is the engine's, with the secrets that the host has met taken out first.
+func (t *ToolHost) GiveVerdict(ctx context.Context, session string, v protocol.Verdict) (protocol.Receipt, error) {
+	redactAll := t.drivers.Secrets.RedactAll
+	v.Checks, v.Issues, v.Fixes, v.Reason = redactAll(v.Checks), redactAll(v.Issues), redactAll(v.Fixes), t.Redact(v.Reason)
 	for cycle, reason := range v.NotApplicable {
-		v.NotApplicable[cycle] = b.Redact(reason)
+		v.NotApplicable[cycle] = t.Redact(reason)
 	}
-	return b.Engine.GiveVerdict(ctx, session, v)
+	return t.Engine.GiveVerdict(ctx, session, v)
 }
 
 // CheckArguments validates a call's arguments against its tool's schema, and
@@ -113,97 +93,56 @@ type Called struct {
 
 // Call runs a platform's tool on arguments that CheckArguments has accepted.
 // It returns before the call is on record, but whatever judges it waits for that.
-func (b *Bench) Call(ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) (Called, error) {
-	settings, err := b.Settings()
+func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) (Called, error) {
+	settings, err := t.Settings()
 	if err != nil {
 		return Called{}, err
 	}
 	if !settings.Platforms[platform.Name].Enable || settings.Mode == protocol.ModeOff || settings.Mode == protocol.ModeMonitor {
-		if _, offered := b.Offered(session); !slices.ContainsFunc(offered, func(p drivers.Platform) bool { return p.Name == platform.Name }) {
-			return Called{}, fmt.Errorf("the %s tools are switched off in %s", platform.Name, b.ws.Root)
+		if _, offered := t.Offered(session); !slices.ContainsFunc(offered, func(p drivers.Platform) bool { return p.Name == platform.Name }) {
+			return Called{}, fmt.Errorf("the %s tools are switched off in %s", platform.Name, t.ws.Root)
 		}
 	}
-	seat, err := b.desk.Take(ctx, platform)
+	lease, err := t.drivers.Acquire(ctx, platform)
 	if err != nil {
 		return Called{}, err
 	}
-	defer seat.Leave()
+	defer lease.Release()
 	came := time.Now()
-	setup, err := b.setup(settings, func(ctx context.Context, app protocol.App) (apps.Running, error) {
-		now, err := b.camera.since(ctx, came)
+	setup, err := cycles.NewSetup(t.ws, settings, t.apps)
+	if err != nil {
+		return Called{}, err
+	}
+	setup.Ensure = func(ctx context.Context, app protocol.App) (apps.Running, error) {
+		now, err := t.snapshots.Since(ctx, came)
 		if err != nil {
 			return apps.Running{}, err
 		}
-		return b.apps.Ensure(ctx, app, b.code(ctx, settings, now.Fingerprint))
-	})
-	if err != nil {
-		return Called{}, err
+		return t.apps.Ensure(ctx, app, t.appCode(ctx, settings, now.Fingerprint))
 	}
-	if !b.HasOpenTurn(session) {
+	if !t.HasOpenTurn(session) {
 		session = ""
 	}
 	setup.ChangedSince = func(cycle string, moment time.Time) []string {
 		// Whatever keeps the changes from being read also keeps a verdict from being given.
-		h, _ := b.currentChange(ctx, session)
-		return b.changedSince(h.facts)(cycle, moment)
+		h, _ := t.currentChange(ctx, session)
+		return t.changedSince(h.facts)(cycle, moment)
 	}
 
 	// A call that its client gives up on has still acted, and may have seen errors.
 	lasting := context.WithoutCancel(ctx)
-	before := b.camera.before(lasting, came, !tool.ReadOnly)
-	made := seat.Call(ctx, setup, tool, args)
+	before := t.snapshots.Before(lasting, came, !tool.ReadOnly)
+	made := lease.Call(ctx, setup, tool, args)
 	if !tool.ReadOnly {
 		before() // The agent's next edit must not get into this snapshot.
 	}
-	called := Called{Text: made.Result.Text, Image: made.Result.Image, Errors: made.ToName(), Lost: b.record(lasting, session, made, before)}
-	return called, made.Err
-}
-
-// record announces a call's evidence and writes it in the background. It
-// returns what went wrong with an earlier one.
-func (b *Bench) record(ctx context.Context, session string, made cycles.Made, before func() string) (lost error) {
-	ended := time.Now()
-	announced, err := b.store.Recording(ctx)
-	if err != nil {
-		return err
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	previous, done := b.recorded, make(chan struct{})
-	lost, b.lost, b.recorded = b.lost, nil, done
-	go func() {
-		defer close(done)
-		defer announced()
-		<-previous
-		ctx, cancel := context.WithTimeout(ctx, recordLimit)
-		defer cancel()
-		// Without a snapshot the call is recorded all the same, as one that is never fresh.
-		after, blind := b.camera.since(ctx, ended)
-		evidence := made.Evidence
-		evidence.Before, evidence.After = b.dates.Of(made, before()), after.Fingerprint
-		evidence.Ran = b.dates.Lines(made, evidence.Before)
-		record := protocol.Record{Kind: protocol.RecordEvidence, Evidence: &evidence}
-		var err error
-		if session != "" {
-			err = b.store.Session(session).Append(ctx, record)
-		} else {
-			err = b.appendLoose(ctx, after, record)
+	lost := t.recorder.Record(lasting, made, before, func(ctx context.Context, after protocol.Snapshot, record protocol.Record) error {
+		if session == "" {
+			return t.appendLoose(ctx, after, record)
 		}
-		if err = errors.Join(blind, err); err != nil {
-			b.mu.Lock()
-			b.lost = err
-			b.mu.Unlock()
-		}
-	}()
-	return lost
-}
-
-func (e *Engine) setup(settings protocol.Settings, ensure func(context.Context, protocol.App) (apps.Running, error)) (cycles.Setup, error) {
-	setup := cycles.Setup{Settings: settings, Root: e.ws.Root, Dir: filepath.Join(e.ws.State, "output"), Ensure: ensure, Up: e.apps.Up}
-	if err := e.ws.Prepare(); err != nil {
-		return setup, err
-	}
-	return setup, os.MkdirAll(setup.Dir, 0o700)
+		return t.store.Session(session).Append(ctx, record)
+	})
+	return Called{Text: made.Result.Text, Image: made.Result.Image, Errors: made.ToName(), Lost: lost}, made.Err
 }
 
 // changedSince returns a Setup's ChangedSince for a change.
@@ -213,8 +152,8 @@ func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	}
 }
 
-// code tells the apps about the files, which are now the given snapshot.
-func (e *Engine) code(ctx context.Context, settings protocol.Settings, fingerprint string) apps.Code {
+// appCode tells the apps about the files, which are now the given snapshot.
+func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, fingerprint string) apps.Code {
 	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint, Differ: e.repo.Changes}
 	since, began := e.mark(), time.Now()
 	return apps.Code{

@@ -25,7 +25,7 @@ func newScenarioList(env *Env) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the saved scenarios", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, _ []string) error {
-		all, warnings := e.Scenarios()
+		all, warnings := e.Scenarios().All()
 		env.warn(warnings...)
 		return env.report(*asJSON, append([]protocol.Scenario{}, all...), func(t render.Terminal) string { return t.Scenarios(all) })
 	})
@@ -91,7 +91,7 @@ func newScenarioShow(env *Env) *cobra.Command {
 	cmd := &cobra.Command{Use: "show NAME", Short: "Show a scenario's steps", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
-		s, err := e.Scenario(args[0])
+		s, err := e.Scenarios().Get(args[0])
 		if err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func newScenarioDelete(env *Env) *cobra.Command {
 	return &cobra.Command{
 		Use: "delete NAME", Short: "Delete a scenario's file", Args: cobra.ExactArgs(1),
 		RunE: env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
-			if err := e.DeleteScenario(args[0]); err != nil {
+			if err := e.Scenarios().Delete(args[0]); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(env.Stdout, "Deleted the scenario %s.\n", args[0])

@@ -22,7 +22,7 @@ type call struct {
 
 // place is a workspace in which the client's agents work.
 type place struct {
-	*engine.Bench
+	*engine.ToolHost
 	// guided says that the current cycle has had its guidance, where no open turn can.
 	guided atomic.Bool
 }
@@ -50,7 +50,7 @@ func (s *server) identify(meta map[string]any, c *call) error {
 		if err != nil {
 			return err
 		}
-		s.places[root] = &place{Bench: e.OpenBench()}
+		s.places[root] = &place{ToolHost: e.OpenToolHost()}
 	}
 	c.place, c.session = s.places[root], session
 	return nil

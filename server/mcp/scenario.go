@@ -32,7 +32,7 @@ type scenarioArgs struct {
 func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
 	switch args.Action {
 	case "list":
-		all, warnings := c.Scenarios()
+		all, warnings := c.Scenarios().All()
 		return reply{text: render.Terminal{}.Scenarios(all), tail: lines("Warning: ", warnings)}, nil
 	case "save":
 		if args.Name == "" {

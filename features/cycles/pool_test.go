@@ -44,18 +44,18 @@ func platform(name string, answer func(string, json.RawMessage) (drivers.Result,
 	}, closed
 }
 
-func call(t *testing.T, desk *Desk, p drivers.Platform, setup Setup, args string) Made {
-	seat, err := desk.Take(t.Context(), p)
+func call(t *testing.T, pool *DriverPool, p drivers.Platform, setup Setup, args string) Made {
+	lease, err := pool.Acquire(t.Context(), p)
 	if err != nil {
 		t.Error(err)
 		return Made{}
 	}
-	defer seat.Leave()
-	return seat.Call(t.Context(), setup, p.Tools()[0], json.RawMessage(args))
+	defer lease.Release()
+	return lease.Call(t.Context(), setup, p.Tools()[0], json.RawMessage(args))
 }
 
 func TestADriverGetsOneCallAtATimeAndPlatformsWorkTogether(t *testing.T) {
-	var desk Desk
+	var pool DriverPool
 	var inside atomic.Int32
 	entered, other := make(chan struct{}, 8), make(chan struct{})
 	slow, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) {
@@ -73,42 +73,42 @@ func TestADriverGetsOneCallAtATimeAndPlatformsWorkTogether(t *testing.T) {
 	})
 	var calls sync.WaitGroup
 	for range cap(entered) {
-		calls.Go(func() { call(t, &desk, slow, Setup{}, "{}") })
+		calls.Go(func() { call(t, &pool, slow, Setup{}, "{}") })
 	}
 	<-entered
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := desk.Take(cancelled, slow); !errors.Is(err, context.Canceled) {
+	if _, err := pool.Acquire(cancelled, slow); !errors.Is(err, context.Canceled) {
 		t.Errorf("a second call got the driver: %v", err)
 	}
-	call(t, &desk, quick, Setup{}, "{}")
+	call(t, &pool, quick, Setup{}, "{}")
 	calls.Wait()
 }
 
 func TestAPanicCostsOneCall(t *testing.T) {
-	var desk Desk
+	var pool DriverPool
 	p, closed := platform("a", func(_ string, args json.RawMessage) (drivers.Result, error) {
 		if string(args) != "{}" {
 			panic("index out of range")
 		}
 		return drivers.Result{Shows: []string{"it"}}, nil
 	})
-	if made := call(t, &desk, p, Setup{}, `{"text":"hunter22"}`); made.Err == nil || made.Evidence.OK || made.Evidence.Args != nil || closed.Load() != 1 {
+	if made := call(t, &pool, p, Setup{}, `{"text":"hunter22"}`); made.Err == nil || made.Evidence.OK || made.Evidence.Args != nil || closed.Load() != 1 {
 		t.Errorf("%+v, closed %d times", made, closed.Load())
 	}
-	if made := call(t, &desk, p, Setup{}, "{}"); !made.Evidence.OK {
+	if made := call(t, &pool, p, Setup{}, "{}"); !made.Evidence.OK {
 		t.Errorf("the next call: %v", made.Err)
 	}
-	if err := desk.Close(); err != nil || closed.Load() != 2 {
+	if err := pool.Close(); err != nil || closed.Load() != 2 {
 		t.Errorf("%v, closed %d times", err, closed.Load())
 	}
-	if _, err := desk.Take(t.Context(), p); err == nil {
-		t.Error("a closed desk took a call")
+	if _, err := pool.Acquire(t.Context(), p); err == nil {
+		t.Error("a closed pool took a call")
 	}
 }
 
 func TestAFailedCallShowsNothingAndKeepsItsErrorsWithoutSecrets(t *testing.T) {
-	var desk Desk
+	var pool DriverPool
 	long := "500 for hunter22 " + strings.Repeat("and more ", 50)
 	p, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) {
 		return drivers.Result{
@@ -116,7 +116,7 @@ func TestAFailedCallShowsNothingAndKeepsItsErrorsWithoutSecrets(t *testing.T) {
 			Errors: []protocol.Sighting{{Text: long, Keys: []string{"hunter22!"}}},
 		}, errors.New("hunter22 was refused")
 	})
-	evidence := call(t, &desk, p, Setup{}, `{"text":"hunter22"}`).Evidence
+	evidence := call(t, &pool, p, Setup{}, `{"text":"hunter22"}`).Evidence
 	stored, _ := json.Marshal(evidence)
 	if evidence.OK || evidence.Shows != nil || evidence.Expectation || strings.Contains(string(stored), "hunter22") {
 		t.Errorf("%s", stored)
@@ -127,7 +127,7 @@ func TestAFailedCallShowsNothingAndKeepsItsErrorsWithoutSecrets(t *testing.T) {
 }
 
 func TestACallIsDatedFromItsProgramOrApp(t *testing.T) {
-	var desk Desk
+	var pool DriverPool
 	p, _ := platform("a", func(_ string, args json.RawMessage) (drivers.Result, error) {
 		var given struct{ Text string }
 		err := json.Unmarshal(args, &given)
@@ -149,7 +149,7 @@ func TestACallIsDatedFromItsProgramOrApp(t *testing.T) {
 		{`{"url":"http://localhost:4000/"}`, "6", "6"},
 		{`{"text":"page"}`, "7", "app"},
 	} {
-		if got := dates.Of(call(t, &desk, p, setup, step[0]), step[1]); got != step[2] {
+		if got := dates.Of(call(t, &pool, p, setup, step[0]), step[1]); got != step[2] {
 			t.Errorf("%s on %s is dated %s, want %s", step[0], step[1], got, step[2])
 		}
 	}

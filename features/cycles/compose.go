@@ -3,8 +3,6 @@ package cycles
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -14,56 +12,6 @@ import (
 	"proofmark/features/judge"
 	"proofmark/protocol"
 )
-
-// maxScenarios bounds the files that are read.
-const maxScenarios = 500
-
-// LoadAll reads a workspace's scenarios, in the order of their names. A file
-// that cannot be read costs only itself, and a warning.
-func LoadAll(files fs.FS, platforms []drivers.Platform) (all []protocol.Scenario, warnings []string) {
-	entries, err := fs.ReadDir(files, Folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, []string{fmt.Sprintf("no scenario is used: %v", err)}
-	}
-	for _, entry := range entries {
-		name, ok := NameOf(Folder + "/" + entry.Name())
-		if !ok || strings.HasPrefix(name, ".") {
-			continue
-		}
-		if len(all)+len(warnings) == maxScenarios {
-			return all, append(warnings, fmt.Sprintf("%s holds over %d scenarios; those from %s on are skipped", Folder, maxScenarios, name))
-		}
-		if s, err := Load(files, name, platforms); err != nil {
-			warnings = append(warnings, err.Error()+" (this scenario is skipped)")
-		} else {
-			all = append(all, s)
-		}
-	}
-	return all, warnings
-}
-
-// Load reads one scenario.
-func Load(files fs.FS, name string, platforms []drivers.Platform) (protocol.Scenario, error) {
-	if err := CheckName(name); err != nil {
-		return protocol.Scenario{}, fmt.Errorf("%s: %w", Folder, err)
-	}
-	info, err := fs.Stat(files, FileOf(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return protocol.Scenario{}, fmt.Errorf("no scenario is named %q; `proofmark scenario list` shows them all", name)
-	} else if err != nil || !info.Mode().IsRegular() {
-		return protocol.Scenario{}, fmt.Errorf("%s: not a plain file in the workspace", FileOf(name))
-	}
-	file, err := files.Open(FileOf(name))
-	if err != nil {
-		return protocol.Scenario{}, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if err != nil {
-		return protocol.Scenario{}, fmt.Errorf("%s: %w", FileOf(name), err)
-	}
-	return Parse(name, data, platforms)
-}
 
 // Draft is what a scenario is made from.
 type Draft struct {

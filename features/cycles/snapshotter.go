@@ -1,4 +1,4 @@
-package engine
+package cycles
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"proofmark/features/snapshot"
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -18,44 +20,46 @@ const (
 	coarseTimes = 2 * time.Second
 )
 
-// camera takes the snapshots around drivers' calls. Calls that follow closely share them.
-type camera struct {
-	*Engine
+// Snapshotter takes the snapshots around drivers' calls. Calls that follow closely share them.
+type Snapshotter struct {
+	Workspace workspace.Workspace
+	Repo      *snapshot.Repo
+
 	taking sync.Mutex
-	last   atomic.Pointer[shot]
+	last   atomic.Pointer[timedSnapshot]
 }
 
-type shot struct {
+type timedSnapshot struct {
 	protocol.Snapshot
 	began time.Time
 }
 
-// since returns a snapshot that was begun no earlier than the given moment.
-func (c *camera) since(ctx context.Context, moment time.Time) (protocol.Snapshot, error) {
-	c.taking.Lock()
-	defer c.taking.Unlock()
-	if last := c.last.Load(); last != nil && !last.began.Before(moment) {
+// Since returns a snapshot that was begun no earlier than the given moment.
+func (s *Snapshotter) Since(ctx context.Context, moment time.Time) (protocol.Snapshot, error) {
+	s.taking.Lock()
+	defer s.taking.Unlock()
+	if last := s.last.Load(); last != nil && !last.began.Before(moment) {
 		return last.Snapshot, nil
 	}
 	began := time.Now()
-	snapshot, err := c.repo.Take(ctx)
+	taken, err := s.Repo.Take(ctx)
 	if err == nil {
-		c.last.Store(&shot{snapshot, began})
+		s.last.Store(&timedSnapshot{taken, began})
 	}
-	return snapshot, err
+	return taken, err
 }
 
-// before returns a function that gives the fingerprint of the files as they
+// Before returns a function that gives the fingerprint of the files as they
 // were when a call came, or "" if that cannot be known. The snapshot is taken
 // while the driver works; for a call that only looks, not until it is asked for.
-func (c *camera) before(ctx context.Context, came time.Time, acts bool) func() string {
-	known := c.last.Load()
+func (s *Snapshotter) Before(ctx context.Context, came time.Time, acts bool) func() string {
+	known := s.last.Load()
 	fingerprint := sync.OnceValue(func() string {
-		later, err := c.since(ctx, came)
+		later, err := s.Since(ctx, came)
 		if err != nil || known == nil {
 			return later.Fingerprint
 		}
-		return c.rewind(known.Fingerprint, later.Fingerprint, came)
+		return s.rewind(known.Fingerprint, later.Fingerprint, came)
 	})
 	if known == nil {
 		fingerprint()
@@ -74,15 +78,15 @@ func (c *camera) before(ctx context.Context, came time.Time, acts bool) func() s
 }
 
 // rewind undoes, in the later of two snapshots, the changes made since a moment between them.
-func (c *camera) rewind(earlier, later string, moment time.Time) string {
-	changes, err := c.repo.Diff(earlier, later)
+func (s *Snapshotter) rewind(earlier, later string, moment time.Time) string {
+	changes, err := s.Repo.Diff(earlier, later)
 	if err != nil {
 		// The earlier tree may have been pruned while the server sat idle.
 		return ""
 	}
 	undone := map[string]protocol.Entry{}
 	for _, change := range changes {
-		at := c.ws.ChangedAt(change.Path)
+		at := s.Workspace.ChangedAt(change.Path)
 		if at.Nanosecond() == 0 {
 			at = at.Add(coarseTimes)
 		}
@@ -93,7 +97,7 @@ func (c *camera) rewind(earlier, later string, moment time.Time) string {
 	if len(undone) == 0 {
 		return later
 	}
-	fingerprint, err := c.repo.Overlay(later, undone)
+	fingerprint, err := s.Repo.Overlay(later, undone)
 	if err != nil {
 		return ""
 	}

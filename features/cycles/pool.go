@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +16,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/apps"
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -34,18 +37,27 @@ type Setup struct {
 	ChangedSince func(cycle string, moment time.Time) []string
 }
 
-// Desk holds one driver for each platform that has been used. The zero value
+// NewSetup prepares the folder for drivers' files. The caller sets Ensure.
+func NewSetup(ws workspace.Workspace, settings protocol.Settings, running *apps.Pool) (Setup, error) {
+	setup := Setup{Settings: settings, Root: ws.Root, Dir: filepath.Join(ws.State, "output"), Up: running.Up}
+	if err := ws.Prepare(); err != nil {
+		return setup, err
+	}
+	return setup, os.MkdirAll(setup.Dir, 0o700)
+}
+
+// DriverPool holds one driver for each platform that has been used. The zero value
 // is ready, and is safe for concurrent use.
-type Desk struct {
+type DriverPool struct {
 	Secrets Secrets
 
 	mu     sync.Mutex
-	seats  map[string]*Seat
+	leases map[string]*Lease
 	closed bool
 }
 
-// Seat is the right to use one platform's driver.
-type Seat struct {
+// Lease is the right to use one platform's driver.
+type Lease struct {
 	platform drivers.Platform
 	secrets  *Secrets
 	taken    chan struct{}
@@ -53,8 +65,8 @@ type Seat struct {
 	// driver is nil until a call needs it, and host is what it was opened with.
 	driver drivers.Driver
 	host   drivers.Host
-	// current is the call in hand, for the driver's requests.
-	current *calling
+	// current is the call in progress, for the driver's requests.
+	current *activeCall
 	// appDate is the snapshot of the app that the driver was last aimed at.
 	appDate string
 	// doubts holds what was found of the server of each page and socket, by Subject.
@@ -83,72 +95,72 @@ func platformOf(platforms []drivers.Platform, tool string) (drivers.Platform, bo
 	return platforms[i], true
 }
 
-// Take waits until no other call uses the platform. The caller must Leave the seat.
-func (d *Desk) Take(ctx context.Context, platform drivers.Platform) (*Seat, error) {
-	d.mu.Lock()
-	if d.closed {
-		d.mu.Unlock()
+// Acquire waits until no other call uses the platform. The caller must Release the lease.
+func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*Lease, error) {
+	p.mu.Lock()
+	if p.closed {
+		p.mu.Unlock()
 		return nil, errors.New("no call is made while Proofmark is ending")
 	}
-	if d.seats == nil {
-		d.seats = map[string]*Seat{}
+	if p.leases == nil {
+		p.leases = map[string]*Lease{}
 	}
-	seat := d.seats[platform.Name]
-	if seat == nil {
-		seat = &Seat{platform: platform, secrets: &d.Secrets, taken: make(chan struct{}, 1), doubts: map[string]doubt{}}
-		d.seats[platform.Name] = seat
+	lease := p.leases[platform.Name]
+	if lease == nil {
+		lease = &Lease{platform: platform, secrets: &p.Secrets, taken: make(chan struct{}, 1), doubts: map[string]doubt{}}
+		p.leases[platform.Name] = lease
 	}
-	d.mu.Unlock()
+	p.mu.Unlock()
 	select {
-	case seat.taken <- struct{}{}:
-		return seat, nil
+	case lease.taken <- struct{}{}:
+		return lease, nil
 	case <-ctx.Done():
 		return nil, fmt.Errorf("waiting for the last %s call to end: %w", platform.Name, ctx.Err())
 	}
 }
 
-// Leave lets the next call use the platform.
-func (s *Seat) Leave() { <-s.taken }
+// Release lets the next call use the platform.
+func (l *Lease) Release() { <-l.taken }
 
-// Close closes every driver. The calls in hand should have been cancelled.
-func (d *Desk) Close() error {
-	d.mu.Lock()
-	seats := slices.Collect(maps.Values(d.seats))
-	d.seats, d.closed = nil, true
-	d.mu.Unlock()
-	return errors.Join(iter.Mapper[*Seat, error]{MaxGoroutines: len(seats)}.Map(seats, func(seat **Seat) error {
+// Close closes every driver. The calls in progress should have been cancelled.
+func (p *DriverPool) Close() error {
+	p.mu.Lock()
+	leases := slices.Collect(maps.Values(p.leases))
+	p.leases, p.closed = nil, true
+	p.mu.Unlock()
+	return errors.Join(iter.Mapper[*Lease, error]{MaxGoroutines: len(leases)}.Map(leases, func(lease **Lease) error {
 		select {
-		case (*seat).taken <- struct{}{}:
-			return (*seat).close()
+		case (*lease).taken <- struct{}{}:
+			return (*lease).close()
 		case <-time.After(closeLimit):
-			return fmt.Errorf("a %s call did not end within %s", (*seat).platform.Name, closeLimit)
+			return fmt.Errorf("a %s call did not end within %s", (*lease).platform.Name, closeLimit)
 		}
 	})...)
 }
 
 // open makes sure that there is a driver with the settings as they are now.
-func (s *Seat) open(setup Setup) {
+func (l *Lease) open(setup Setup) {
 	host := drivers.Host{
-		Root: setup.Root, Dir: setup.Dir, Options: setup.Settings.Platforms[s.platform.Name].Options,
+		Root: setup.Root, Dir: setup.Dir, Options: setup.Settings.Platforms[l.platform.Name].Options,
 		Lines: setup.Settings.LineProof != protocol.LineProofOff,
-		App:   func(ctx context.Context, name string) (drivers.App, error) { return s.current.app(ctx, name) },
+		App:   func(ctx context.Context, name string) (drivers.App, error) { return l.current.app(ctx, name) },
 	}
-	if s.driver != nil && (!maps.Equal(host.Options, s.host.Options) || host.Lines != s.host.Lines) {
-		_ = s.close() // The new driver does not depend on it.
+	if l.driver != nil && (!maps.Equal(host.Options, l.host.Options) || host.Lines != l.host.Lines) {
+		_ = l.close() // The new driver does not depend on it.
 	}
-	if s.driver == nil {
-		s.driver, s.host = s.platform.Open(host), host
+	if l.driver == nil {
+		l.driver, l.host = l.platform.Open(host), host
 	}
 }
 
-func (s *Seat) close() (err error) {
-	driver := s.driver
-	if s.driver, s.appDate = nil, ""; driver == nil {
+func (l *Lease) close() (err error) {
+	driver := l.driver
+	if l.driver, l.appDate = nil, ""; driver == nil {
 		return nil
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal fault in closing the %s driver: %v", s.platform.Name, fault)
+			err = fmt.Errorf("internal fault in closing the %s driver: %v", l.platform.Name, fault)
 		}
 	}()
 	return driver.Close()
