@@ -39,7 +39,7 @@ func (h *hookHandler) toolCall() error {
 func (h *hookHandler) touched() []*Engine {
 	engines := h.hereAndOpen()
 	for _, path := range h.Tool.Paths {
-		e, err := Open(filepath.Dir(path), h.platforms)
+		e, err := Open(filepath.Dir(path), h.kit)
 		if err != nil || e.ws.GitDir == "" || slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
 			continue
 		}

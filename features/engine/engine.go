@@ -20,23 +20,28 @@ import (
 	"proofmark/protocol"
 )
 
+// Kit is what main chooses for the engine to work with.
+type Kit struct {
+	Platforms []drivers.Platform
+}
+
 // Engine serves one workspace.
 type Engine struct {
-	ws        workspace.Workspace
-	repo      *snapshot.Repo
-	store     *journal.Store
-	platforms []drivers.Platform
+	ws    workspace.Workspace
+	repo  *snapshot.Repo
+	store *journal.Store
+	kit   Kit
 	// apps is set in a ToolHost, and while scenarios are replayed.
 	apps *apps.Pool
 }
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.
-func Open(dir string, platforms []drivers.Platform) (*Engine, error) {
+func Open(dir string, kit Kit) (*Engine, error) {
 	ws, err := workspace.Find(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), platforms: platforms}, nil
+	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), kit: kit}, nil
 }
 
 // Workspace is the workspace that the engine serves.
@@ -53,7 +58,7 @@ func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(cli
 
 // Platforms returns the platforms that these settings enable.
 func (e *Engine) Platforms(settings protocol.Settings) []drivers.Platform {
-	return slices.DeleteFunc(slices.Clone(e.platforms), func(p drivers.Platform) bool { return !settings.Platforms[p.Name].Enable })
+	return slices.DeleteFunc(slices.Clone(e.kit.Platforms), func(p drivers.Platform) bool { return !settings.Platforms[p.Name].Enable })
 }
 
 // cycles describes the enabled platforms to the judge.

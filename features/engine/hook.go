@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"proofmark/drivers"
 	"proofmark/features/flags"
 	"proofmark/features/journal"
 	"proofmark/features/workspace"
@@ -15,9 +14,9 @@ import (
 // hookHandler handles one hook event.
 type hookHandler struct {
 	protocol.Event
-	ctx       context.Context
-	platforms []drivers.Platform
-	presence  journal.Presence
+	ctx      context.Context
+	kit      Kit
+	presence journal.Presence
 	// here is the workspace of the event's folder, and open lists those in
 	// which the session has an open turn.
 	here *Engine
@@ -27,12 +26,12 @@ type hookHandler struct {
 // Hook records an agent's event and says what to answer. The deadline of ctx
 // bounds the gate. After an error the agent must be let go on; the Reply is
 // then still worth showing.
-func Hook(ctx context.Context, event protocol.Event, platforms []drivers.Platform) (protocol.Reply, error) {
+func Hook(ctx context.Context, event protocol.Event, kit Kit) (protocol.Reply, error) {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
 		return protocol.Reply{}, err
 	}
-	h := &hookHandler{Event: event, ctx: ctx, platforms: platforms, presence: journal.PresenceOf(stateDir, event.Session)}
+	h := &hookHandler{Event: event, ctx: ctx, kit: kit, presence: journal.PresenceOf(stateDir, event.Session)}
 	if event.Key != "" {
 		if first, err := h.presence.First(event.Key); !first {
 			return protocol.Reply{}, err
@@ -71,13 +70,13 @@ func Hook(ctx context.Context, event protocol.Event, platforms []drivers.Platfor
 }
 
 func (h *hookHandler) findWorkspaces() (err error) {
-	if h.here, err = Open(h.Dir, h.platforms); err != nil {
+	if h.here, err = Open(h.Dir, h.kit); err != nil {
 		return err
 	}
 	for _, root := range h.presence.Roots() {
 		e := h.here
 		if root != e.ws.Root {
-			if e, err = Open(root, h.platforms); err != nil || e.ws.Root != root {
+			if e, err = Open(root, h.kit); err != nil || e.ws.Root != root {
 				h.presence.Leave(root) // a work tree that has been removed
 				continue
 			}

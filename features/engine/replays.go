@@ -139,7 +139,7 @@ func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f ju
 		code.Fresh = func(string) bool { return false }
 		return e.apps.Ensure(ctx, app, code)
 	}
-	done.Outcome, done.Steps = cycles.Replayer{Setup: setup, Platforms: e.platforms, Restart: restart, Withdrawn: e.apps.Withdrawn, Log: log}.Replay(ctx, s)
+	done.Outcome, done.Steps = cycles.Replayer{Setup: setup, Platforms: e.kit.Platforms, Restart: restart, Withdrawn: e.apps.Withdrawn, Log: log}.Replay(ctx, s)
 	for i := range done.Steps {
 		// The run's own fingerprints say whether the files changed meanwhile.
 		done.Steps[i].Before, done.Steps[i].After = done.Before, done.Before

@@ -13,7 +13,7 @@ import (
 
 // Scenarios returns the workspace's saved scenarios.
 func (e *Engine) Scenarios() cycles.ScenarioStore {
-	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.platforms}
+	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.kit.Platforms}
 }
 
 // scenarioChecks returns the scenarios that can be replayed, as checks. They
@@ -28,7 +28,7 @@ func (g *gathering) scenarioChecks(settings protocol.Settings, fingerprint strin
 	}
 	now, warnings := g.Scenarios().All()
 	g.warn(warnings...)
-	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.platforms)
+	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.kit.Platforms)
 	var checks []protocol.Check
 	for _, s := range slices.Concat(then, now) {
 		check := cycles.AsCheck(s)
@@ -46,7 +46,7 @@ func (g *gathering) markAlteredScenarios(f *judge.Facts) {
 		if !ok || change.Old.Blob == "" {
 			continue
 		}
-		old, err := cycles.Load(g.repo.FS(f.Base), name, g.platforms)
+		old, err := cycles.Load(g.repo.FS(f.Base), name, g.kit.Platforms)
 		if err != nil {
 			continue // the change mends a broken file
 		}
@@ -86,7 +86,7 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 	s, err = cycles.Compose(cycles.Draft{
 		Name: saving.Name, Description: t.Redact(saving.Description), Paths: saving.Paths,
 		KnownErrors: t.drivers.Secrets.RedactAll(saving.KnownErrors), Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
-	}, t.platforms)
+	}, t.kit.Platforms)
 	if err != nil {
 		return s, nil, err
 	}

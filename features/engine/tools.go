@@ -76,7 +76,7 @@ func (e *Engine) Offered(session string) (tools bool, platforms []drivers.Platfo
 		all = append(all, turn.Settings)
 	}
 	all = slices.DeleteFunc(all, func(s protocol.Settings) bool { return s.Mode == protocol.ModeOff || s.Mode == protocol.ModeMonitor })
-	return len(all) > 0, slices.DeleteFunc(slices.Clone(e.platforms), func(p drivers.Platform) bool {
+	return len(all) > 0, slices.DeleteFunc(slices.Clone(e.kit.Platforms), func(p drivers.Platform) bool {
 		return !slices.ContainsFunc(all, func(s protocol.Settings) bool { return s.Platforms[p.Name].Enable })
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 func TestOnlyTheLatest500TurnsAreFollowed(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
-	e, err := engine.Open(t.TempDir(), nil)
+	e, err := engine.Open(t.TempDir(), engine.Kit{})
 	if err != nil || e.Workspace().Prepare() != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"proofmark/drivers"
 	"proofmark/features/engine"
 	"proofmark/server/agents"
 	"proofmark/server/render"
@@ -34,12 +33,12 @@ func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(cod
 
 // Env is what the commands get from main.
 type Env struct {
-	Agents    []agents.Agent
-	Platforms []drivers.Platform
-	Version   string
-	Stdin     io.Reader
-	Stdout    io.Writer
-	Stderr    io.Writer
+	Agents []agents.Agent
+	engine.Kit
+	Version string
+	Stdin   io.Reader
+	Stdout  io.Writer
+	Stderr  io.Writer
 
 	// dir is the value of -C.
 	dir string
@@ -123,7 +122,7 @@ func (env *Env) open() (*engine.Engine, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("-C %s: no such folder", env.dir)
 	}
-	return engine.Open(dir, env.Platforms)
+	return engine.Open(dir, env.Kit)
 }
 
 // absolute resolves a path from the command line, which is relative to -C.

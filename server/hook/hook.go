@@ -17,7 +17,6 @@ import (
 	"slices"
 	"time"
 
-	"proofmark/drivers"
 	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/agents"
@@ -28,13 +27,13 @@ import (
 const maxPayloadBytes = 64 << 20
 
 // Run answers one event of the named client.
-func Run(ctx context.Context, client string, all []agents.Agent, platforms []drivers.Platform, stdin io.Reader, stdout, stderr io.Writer) {
+func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit, stdin io.Reader, stdout, stderr io.Writer) {
 	if os.Getenv("PROOFMARK_HOOKS") == "off" {
 		_, _ = io.Copy(io.Discard, stdin) // a client may report a pipe that was closed on it
 		return
 	}
 	door{all: all, stdout: stdout, stderr: stderr, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
-		reply, err := engine.Hook(ctx, event, platforms)
+		reply, err := engine.Hook(ctx, event, kit)
 		for _, root := range reply.Upkeep {
 			StartUpkeep(root)
 		}

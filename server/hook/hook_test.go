@@ -143,7 +143,7 @@ func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
 func TestTheVariableSilencesTheHook(t *testing.T) {
 	t.Setenv("PROOFMARK_HOOKS", "off")
 	var out bytes.Buffer
-	Run(t.Context(), "claude", clients(), nil, strings.NewReader("broken"), &out, &out)
+	Run(t.Context(), "claude", clients(), engine.Kit{}, strings.NewReader("broken"), &out, &out)
 	if out.Len() > 0 {
 		t.Errorf("printed %q", out.String())
 	}
@@ -166,7 +166,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 		for _, client := range []string{"claude", "cursor"} {
 			var stdout bytes.Buffer
 			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`, project, event)
-			Run(t.Context(), client, clients(), nil, strings.NewReader(payload), &stdout, io.Discard)
+			Run(t.Context(), client, clients(), engine.Kit{}, strings.NewReader(payload), &stdout, io.Discard)
 			answers += stdout.String()
 		}
 		return answers
@@ -187,7 +187,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 }
 
 func open(t *testing.T, dir string) *engine.Engine {
-	e, err := engine.Open(dir, nil)
+	e, err := engine.Open(dir, engine.Kit{})
 	if err != nil {
 		t.Fatal(err)
 	}

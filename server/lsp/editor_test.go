@@ -134,7 +134,7 @@ func (p *project) sh(line string) {
 
 func (p *project) engine() *engine.Engine {
 	p.t.Helper()
-	e, err := engine.Open(p.dir, p.platforms)
+	e, err := engine.Open(p.dir, testKit(p.platforms))
 	p.must(err)
 	return e
 }
@@ -152,7 +152,7 @@ func (p *project) hook(session, event string, fields object) {
 	payload := object{"session_id": session, "cwd": p.dir, "hook_event_name": event}
 	maps.Copy(payload, fields)
 	input, _ := json.Marshal(payload)
-	hook.Run(context.Background(), "claude", []agents.Agent{claude.Agent()}, p.platforms, strings.NewReader(string(input)), io.Discard, io.Discard)
+	hook.Run(context.Background(), "claude", []agents.Agent{claude.Agent()}, testKit(p.platforms), strings.NewReader(string(input)), io.Discard, io.Discard)
 }
 
 func (p *project) edit(session, name, text string) {
@@ -208,6 +208,10 @@ func newClient(t testing.TB, out io.ReadCloser, in io.WriteCloser) *client {
 	return c
 }
 
+func testKit(platforms []drivers.Platform) engine.Kit {
+	return engine.Kit{Platforms: platforms}
+}
+
 func connect(t testing.TB, platforms []drivers.Platform) *client {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
@@ -215,7 +219,7 @@ func connect(t testing.TB, platforms []drivers.Platform) *client {
 	var log strings.Builder
 	go func() {
 		defer close(c.done)
-		c.err = Serve(context.Background(), Config{Agents: []agents.Agent{claude.Agent()}, Platforms: platforms, In: serverIn, Out: serverOut, Log: &log})
+		c.err = Serve(context.Background(), Config{Agents: []agents.Agent{claude.Agent()}, Kit: testKit(platforms), In: serverIn, Out: serverOut, Log: &log})
 		serverOut.Close()
 	}()
 	t.Cleanup(func() {

@@ -57,14 +57,14 @@ func (s *server) settle() {
 
 // placeOf returns the workspace of a folder, or nil if it is in none. It needs s.mu.
 func (s *server) placeOf(dir string) *place {
-	e, err := engine.Open(dir, s.Platforms)
+	e, err := engine.Open(dir, s.Kit)
 	if err == nil && !live.Follow(e).InUse() {
 		// With neither git nor records, only the window says where a project begins.
 		i := slices.IndexFunc(s.folders, func(folder string) bool { return below(dir, folder) })
 		if i < 0 {
 			return nil
 		}
-		e, err = engine.Open(s.folders[i], s.Platforms)
+		e, err = engine.Open(s.folders[i], s.Kit)
 	}
 	if err != nil {
 		s.log.Printf("%s: %v", dir, err)

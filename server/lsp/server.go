@@ -24,7 +24,7 @@ import (
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
-	"proofmark/drivers"
+	"proofmark/features/engine"
 	"proofmark/server/agents"
 	"proofmark/server/render"
 )
@@ -37,11 +37,11 @@ const answerWait = 5 * time.Second
 
 // Config is what the server gets from main.
 type Config struct {
-	Agents    []agents.Agent
-	Platforms []drivers.Platform
-	Version   string
-	In        io.Reader
-	Out       io.Writer
+	Agents []agents.Agent
+	engine.Kit
+	Version string
+	In      io.Reader
+	Out     io.Writer
 	// Log gets the faults that no request can be told of.
 	Log io.Writer
 }

@@ -46,7 +46,7 @@ func (s *server) identify(meta map[string]any, c *call) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.places[root] == nil {
-		e, err := engine.Open(root, s.Platforms)
+		e, err := engine.Open(root, s.Kit)
 		if err != nil {
 			return err
 		}

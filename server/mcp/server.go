@@ -28,11 +28,11 @@ const instructions = "Proves your changes. After your last edit call `verify` (a
 // Config is what Serve needs.
 type Config struct {
 	// Engine is that of the folder in which the server was started.
-	Engine    *engine.Engine
-	Platforms []drivers.Platform
-	Version   string
-	In        io.Reader
-	Out       io.Writer
+	Engine *engine.Engine
+	engine.Kit
+	Version string
+	In      io.Reader
+	Out     io.Writer
 }
 
 type server struct {

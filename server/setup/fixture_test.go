@@ -108,7 +108,7 @@ func (m machine) project() Project {
 		platform("browser", errors.New("no Chromium was found"), drivers.Tool{Name: "bdt_look"}),
 		platform("terminal", nil, drivers.Tool{Name: "tdt_read"}, drivers.Tool{Name: "tdt_spawn", RunsCode: true}),
 	}
-	e, err := engine.Open(m.root, platforms)
+	e, err := engine.Open(m.root, engine.Kit{Platforms: platforms})
 	m.must(err)
 	return Project{Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms}
 }

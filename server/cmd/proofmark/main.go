@@ -17,6 +17,7 @@ import (
 	"proofmark/drivers/node"
 	"proofmark/drivers/python"
 	"proofmark/drivers/terminal"
+	"proofmark/features/engine"
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
@@ -42,6 +43,10 @@ func allPlatforms() []drivers.Platform {
 	}
 }
 
+func kit() engine.Kit {
+	return engine.Kit{Platforms: allPlatforms()}
+}
+
 func main() {
 	os.Exit(run())
 }
@@ -51,7 +56,7 @@ func run() int {
 	defer stop()
 	// The first signal ends the checks in good order; a second ends Proofmark at once.
 	context.AfterFunc(ctx, stop)
-	env := cli.Env{Agents: allAgents(), Platforms: allPlatforms(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	env := cli.Env{Agents: allAgents(), Kit: kit(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if len(os.Args) > 2 && os.Args[1] == "hook" && !strings.HasPrefix(os.Args[2], "-") {
 		// A fault that nothing can recover would exit with 2, which tells an agent to block.
 		debug.SetTraceback("crash")
