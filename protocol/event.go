@@ -153,6 +153,7 @@ type Gap struct {
 	Cycle string `json:"cycle,omitempty"`
 	// Detail says what is missing, in words for the agent.
 	Detail string `json:"detail,omitempty"`
+	Why    Reason `json:"-"`
 	// Required marks a gap that only the enforce mode acts on.
 	Required bool `json:"required,omitempty"`
 	// PassedBefore marks a timed-out check that has passed on some snapshot.

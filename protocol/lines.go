@@ -65,6 +65,7 @@ type Span struct {
 type Unmeasured struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	Why    Reason `json:"-"`
 }
 
 // FileDiff is one file's change, for display.

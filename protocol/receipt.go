@@ -24,6 +24,8 @@ type Receipt struct {
 
 	Badge  Badge  `json:"badge"`
 	Reason string `json:"reason"`
+	// Why is what Reason words, as is each Why below. A receipt that was read back has only the words.
+	Why Reason `json:"-"`
 	// Changed lists every changed path, and Files says how each one stands.
 	Changed []string      `json:"changed"`
 	Files   []FileResult  `json:"files,omitempty"`
@@ -33,7 +35,8 @@ type Receipt struct {
 	// Lines is nil until something has passed, and when no line of a program changed.
 	Lines *Lines `json:"lines,omitempty"`
 	// Notes explain what did not count, such as a shell run piped to tail.
-	Notes []string `json:"notes,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+	WhyNotes []Reason `json:"-"`
 	// BuildOnly marks a Verified that rests on builds alone.
 	BuildOnly bool `json:"buildOnly,omitempty"`
 
@@ -64,6 +67,7 @@ type FileResult struct {
 	// Badge is NotApplicable for a file that needs no proof.
 	Badge  Badge  `json:"badge"`
 	Reason string `json:"reason"`
+	Why    Reason `json:"-"`
 	// Checks lists the ids of the checks that cover the file.
 	Checks []string `json:"checks,omitempty"`
 	// Own marks a change that the turn made itself.
@@ -91,6 +95,7 @@ type CycleResult struct {
 	Name   string      `json:"name"`
 	Status CycleStatus `json:"status"`
 	Reason string      `json:"reason,omitempty"`
+	Why    Reason      `json:"-"`
 	// Steps are the latest fresh calls.
 	Steps []Evidence `json:"steps,omitempty"`
 }
@@ -110,6 +115,7 @@ const (
 type Flag struct {
 	Kind   FlagKind `json:"kind"`
 	Detail string   `json:"detail"`
+	Why    Reason   `json:"-"`
 }
 
 // Status is the workspace at a glance.

@@ -127,8 +127,8 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 		return err
 	}
 	exitCode, note := judge.ShellStatus(*started.Call, h.Tool)
-	if note != "" {
-		return errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: note}))
+	if note.Given() {
+		return errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.kit.Word(note)}))
 	}
 	return errors.Join(err, e.recordShellRuns(h.ctx, h.Session, *started, h.Tool, exitCode))
 }
@@ -146,7 +146,7 @@ func (e *Engine) recordShellRuns(ctx context.Context, session string, started pr
 		if r.DurationMs = tool.DurationMs; r.DurationMs == 0 {
 			r.DurationMs = max(0, time.Since(started.At).Milliseconds())
 		}
-		r.Outcome = judge.SharedOutput(check, started.Call.Checks, r.Outcome)
+		r.Outcome = e.kit.Word.SharedOutput(check, started.Call.Checks, r.Outcome)
 		// An empty agentOutput would mean that the run was our own.
 		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.recordRun(ctx, check, &r, tool.Output+"\n", marks{started.Call.Claims, started.Call.Reflog}))
 	}

@@ -47,6 +47,7 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 	f.Own = judge.Own(turn, changedAt, claims)
 	f.OthersChanged = slices.ContainsFunc(claims, func(c protocol.Claim) bool { return !c.Pending && c.Session != "" && c.Session != turn.Session })
 	want(&f)
+	g.compare(&f)
 	if len(f.Code()) == 0 {
 		f.Earlier = g.unprovenEarlier(turn.Settings, now)
 	}
@@ -94,7 +95,7 @@ func (g *gathering) unprovenEarlier(settings protocol.Settings, now protocol.Sna
 		g.warn(err.Error())
 		return nil
 	}
-	receipt, _ := judge.Assess(f)
+	receipt, _ := g.Assess(f)
 	var unproven []string
 	for _, file := range receipt.Files {
 		if file.Badge == protocol.Unverified || file.Badge == protocol.Failed {
@@ -121,5 +122,6 @@ func (g *gathering) closedFacts(turn protocol.Turn, live protocol.Settings) (jud
 	f.OthersChanged = true
 	maps.Copy(f.Altered, setOf(end.Altered))
 	want(&f)
+	g.compare(&f)
 	return f, nil
 }

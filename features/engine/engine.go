@@ -15,6 +15,7 @@ import (
 	"proofmark/features/apps"
 	"proofmark/features/config"
 	"proofmark/features/journal"
+	"proofmark/features/judge"
 	"proofmark/features/snapshot"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -23,6 +24,8 @@ import (
 // Kit is what main chooses for the engine to work with.
 type Kit struct {
 	Platforms []drivers.Platform
+	// Word turns the judge's reasons into sentences.
+	Word judge.Wording
 }
 
 // Engine serves one workspace.
@@ -49,6 +52,9 @@ func (e *Engine) Workspace() workspace.Workspace { return e.ws }
 
 // Storage returns the workspace's snapshots and records, for features/live to read.
 func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.store }
+
+// Wording returns the kit's, for features/live.
+func (e *Engine) Wording() judge.Wording { return e.kit.Word }
 
 // Settings returns the settings as they are now.
 func (e *Engine) Settings() (protocol.Settings, error) { return config.Load(e.ws) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"proofmark/features/checks"
+	"proofmark/features/coverage"
 	"proofmark/features/flags"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
@@ -62,8 +63,9 @@ func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
 // two trees, and the checks and runs that may bear on them.
 func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
 	f := judge.Facts{
-		Turn: turn, Base: base, Fingerprint: fingerprint, Differ: g.repo.Changes, LeftOut: checks.LeftOut(g.repo.FS(fingerprint)),
-		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings), Lines: g.lineFacts(),
+		Turn: turn, Base: base, Fingerprint: fingerprint, LeftOut: checks.LeftOut(g.repo.FS(fingerprint)),
+		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
+		Lines: judge.LineFacts{Cannot: coverage.Cannot},
 	}
 	var err error
 	if f.Changed, err = g.repo.Diff(base, fingerprint); err != nil {
@@ -143,11 +145,11 @@ func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
 }
 
 // text reads a version of a file, which is empty if there was no file.
-func (g *gathering) text(entry protocol.Entry) ([]byte, bool) {
+func (e *Engine) text(entry protocol.Entry) ([]byte, bool) {
 	if entry.Blob == "" {
 		return nil, true
 	}
-	data, err := g.repo.Blob(entry.Blob)
+	data, err := e.repo.Blob(entry.Blob)
 	return data, err == nil && len(data) <= maxInspectedBytes
 }
 

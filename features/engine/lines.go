@@ -20,41 +20,21 @@ import (
 // maxMeasured bounds the changed files whose lines one receipt counts.
 const maxMeasured = 1000
 
-// lineFacts reads each change and each run's coverage once, when the judge asks.
-func (g *gathering) lineFacts() judge.LineFacts {
-	rewrites, runs := map[protocol.Change]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
-	return judge.LineFacts{
-		Cannot: coverage.Cannot,
-		Rewrite: func(change protocol.Change) protocol.Rewrite {
-			if _, known := rewrites[change]; !known && outline.IsProgram(change.Path) {
-				rewrites[change] = g.rewrite(change, len(rewrites))
-			}
-			return rewrites[change]
-		},
-		Coverage: func(run string) protocol.RunCoverage {
-			if _, known := runs[run]; !known {
-				runs[run] = g.store.Coverage(run)
-			}
-			return runs[run]
-		},
-	}
-}
-
-func (g *gathering) rewrite(change protocol.Change, earlier int) protocol.Rewrite {
+func (e *Engine) rewrite(change protocol.Change, earlier int) protocol.Rewrite {
 	if earlier >= maxMeasured {
 		return protocol.Rewrite{Unread: fmt.Sprintf("over %d source files changed", maxMeasured)}
 	}
-	diff := g.fileDiff(change)
+	diff := e.fileDiff(change)
 	if diff.Omitted != "" {
 		return protocol.Rewrite{Unread: diff.Omitted}
 	}
 	return outline.Rewrite(change.Path, []byte(diff.Old), []byte(diff.New), diff.Hunks)
 }
 
-func (g *gathering) fileDiff(change protocol.Change) protocol.FileDiff {
+func (e *Engine) fileDiff(change protocol.Change) protocol.FileDiff {
 	diff := protocol.FileDiff{Path: change.Path}
-	before, readBefore := g.text(change.Old)
-	after, readAfter := g.text(change.New)
+	before, readBefore := e.text(change.Old)
+	after, readAfter := e.text(change.New)
 	switch {
 	case !readBefore || !readAfter:
 		diff.Omitted = fmt.Sprintf("it is over %d MiB, or no longer on record", maxInspectedBytes>>20)
@@ -67,14 +47,14 @@ func (g *gathering) fileDiff(change protocol.Change) protocol.FileDiff {
 }
 
 // EachDiff gives visit the changes behind a receipt, one file at a time.
-func (e *Engine) EachDiff(ctx context.Context, receipt protocol.Receipt, visit func(protocol.FileDiff) error) error {
+func (e *Engine) EachDiff(_ context.Context, receipt protocol.Receipt, visit func(protocol.FileDiff) error) error {
 	if len(receipt.Changed) == 0 {
 		return nil
 	}
-	g, listed := e.gather(ctx), setOf(receipt.Changed)
+	listed := setOf(receipt.Changed)
 	for change, err := range e.repo.Changes(receipt.Base, receipt.Fingerprint) {
 		if err == nil && listed[change.Path] {
-			err = visit(g.fileDiff(change))
+			err = visit(e.fileDiff(change))
 		}
 		if err != nil {
 			return err
@@ -131,7 +111,7 @@ func (r runner) secondOpinion(ctx context.Context, check protocol.Check, meter *
 			return first, measured
 		}
 		measured.Files = coverage.NotMeasured(meter.Paths, check.ID+" passed only when it ran unmeasured")
-		measured.Note = judge.PassedOnlyPlain(check.ID, first)
+		measured.Note = r.kit.Word(judge.PassedOnlyPlain(check.ID, first))
 	}
 	if output, err := os.Open(scratch.Name()); err == nil {
 		defer output.Close()

@@ -119,7 +119,7 @@ func (r runner) runShared(ctx context.Context, check protocol.Check) (protocol.R
 	}
 	known := r.facts.Runs[check.ID]
 	if len(newest) > 0 && (len(known) == 0 || known[0].ID != newest[0].ID) && newest[0].Status != protocol.RunCancelled &&
-		!newest[0].ByAgent && r.facts.Stale(check, newest[0], now.Fingerprint).Fresh() {
+		!newest[0].ByAgent && r.facts.Stale(check, newest[0], now.Fingerprint, r.repo.Changes(newest[0].After, now.Fingerprint)).Fresh() {
 		r.report(protocol.Progress{Check: check, Run: &newest[0], Reused: true})
 		return newest[0], nil
 	}
@@ -127,7 +127,7 @@ func (r runner) runShared(ctx context.Context, check protocol.Check) (protocol.R
 	done, err := r.runOnce(ctx, check, now.Fingerprint, since)
 	// Generators and formatters settle, so a run that changed its own files gets one more.
 	finished := done.Status == protocol.RunPassed || done.Status == protocol.RunFailed
-	if err == nil && finished && ctx.Err() == nil && !r.facts.Stale(check, done, done.After).Fresh() {
+	if err == nil && finished && ctx.Err() == nil && !r.facts.Stale(check, done, done.After, r.repo.Changes(done.After, done.After)).Fresh() {
 		since = r.mark()
 		if now, err = r.repo.Take(ctx); err != nil {
 			return done, unlessCancelled(ctx, err)

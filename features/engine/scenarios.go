@@ -112,6 +112,8 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 	t.mu.Lock()
 	saved := t.saved[session]
 	t.mu.Unlock()
+	f.Turn.Evidence = turn.Evidence
+	t.compare(&f)
 	calls := slices.DeleteFunc(f.FreshCalls(turn.Evidence), func(call protocol.Evidence) bool { return call.At.Before(since) })
 	return cycles.Latest(calls, saved, last), err
 }

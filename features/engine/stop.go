@@ -15,7 +15,8 @@ import (
 type gated struct {
 	*Engine
 	judged
-	step judge.Step
+	step    judge.Step
+	notices []string
 }
 
 // stop runs the gate in every workspace where the session has an open turn.
@@ -61,7 +62,7 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 			return reply, err
 		}
 		reply.Receipts, reply.Detail = append(reply.Receipts, receipt), turn.Settings.Receipt
-		reply.Notices = slices.Concat(reply.Notices, g.step.Notices, g.warnings)
+		reply.Notices = slices.Concat(reply.Notices, g.notices, g.warnings)
 		if turn.Damaged {
 			reply.Notices = append(reply.Notices, "A record in this session's journal is damaged and was skipped.")
 		}
@@ -121,10 +122,11 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 		atStop.Stop = protocol.Stop{Busy: h.busy(e, j), Tried: tried}
 		step := judge.Next(atStop, j.gaps)
 		if step.Action != judge.RunChecks && step.Action != judge.Replay {
+			notices := e.kit.Word.Each(step.Notices)
 			if runCtx.Err() != nil {
-				step.Notices = append(step.Notices, fmt.Sprintf("The checks were stopped before %s's hook timeout. Run `proofmark verify` to finish them.", h.Client))
+				notices = append(notices, fmt.Sprintf("The checks were stopped before %s's hook timeout. Run `proofmark verify` to finish them.", h.Client))
 			}
-			return gated{e, j, step}, nil
+			return gated{e, j, step, notices}, nil
 		}
 		if err := (runner{Engine: e, facts: j.facts}).runAll(runCtx, step.Checks); err != nil {
 			return gated{}, err

@@ -76,6 +76,7 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 		return f, err
 	}
 	want(&f)
+	g.compare(&f)
 	return f, nil
 }
 

@@ -191,7 +191,7 @@ func (e *Engine) judgeOpen(ctx context.Context, turn protocol.Turn) (j judged, e
 	if j.facts, err = g.openFacts(turn, j.snapshot); err != nil {
 		return j, err
 	}
-	j.receipt, j.gaps = judge.Assess(j.facts)
+	j.receipt, j.gaps = e.Assess(j.facts)
 	j.warnings = g.warnings
 	return j, nil
 }

@@ -20,7 +20,7 @@ func (e *Engine) Standing(ctx context.Context, session string) (protocol.Receipt
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
-	receipt, _ := judge.Assess(h.facts)
+	receipt, _ := e.Assess(h.facts)
 	receipt.Notes = slices.Concat(receipt.Notes, h.warnings)
 	return receipt, nil
 }
@@ -42,7 +42,7 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 		return protocol.Receipt{}, err
 	}
 	verdict.At = time.UnixMicro(tick)
-	kept, refusal := judge.Weigh(h.facts, verdict)
+	kept, refusal := e.kit.Word.Weigh(h.facts, verdict)
 	if kept != nil {
 		record := protocol.Record{Kind: protocol.RecordVerdict, Verdict: kept}
 		if h.open {
@@ -56,7 +56,7 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 		}
 		h.facts.Turn.Verdicts = append(h.facts.Turn.Verdicts, *kept)
 	}
-	receipt, _ := judge.Assess(h.facts)
+	receipt, _ := e.Assess(h.facts)
 	return receipt, refusal
 }
 

@@ -44,8 +44,8 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 			return protocol.Receipt{}, err
 		}
 		f.Lines.Asked = request.Lines
-		receipt, gaps := judge.Assess(f)
-		next, err := request.next(f, gaps, tried)
+		receipt, gaps := e.Assess(f)
+		next, err := request.next(e, f, gaps, tried)
 		if err != nil {
 			return protocol.Receipt{}, err
 		}
@@ -90,7 +90,7 @@ func (g *gathering) subject(settings protocol.Settings, request *Request) (judge
 }
 
 // next returns the checks that the request has still to run.
-func (r Request) next(f judge.Facts, gaps []protocol.Gap, tried []string) ([]string, error) {
+func (r Request) next(e *Engine, f judge.Facts, gaps []protocol.Gap, tried []string) ([]string, error) {
 	if f.Turn.Settings.Mode == protocol.ModeOff || len(r.Checks) > 0 && len(tried) > 0 {
 		return nil, nil
 	}
@@ -104,7 +104,7 @@ func (r Request) next(f judge.Facts, gaps []protocol.Gap, tried []string) ([]str
 	}
 	if r.Rerun {
 		f.Runs = nil
-		_, gaps = judge.Assess(f)
+		_, gaps = e.Assess(f)
 	}
 	return judge.ToRun(gaps, tried).Checks, nil
 }
@@ -125,10 +125,10 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 	}
 	choices = checks.Select(f.Checks, f.Code(), settings.AutoChecks)
 	f.Runs = nil
-	_, gaps := judge.Assess(f)
+	_, gaps := e.Assess(f)
 	for i, choice := range choices {
 		if !choice.Chosen && slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == choice.ID }) {
-			choices[i].Chosen, choices[i].Why = true, judge.WhyAdded(choice.Check)
+			choices[i].Chosen, choices[i].Why = true, e.kit.Word(judge.WhyAdded(choice.Check))
 		}
 	}
 	return choices, slices.Concat(settings.Warnings, g.warnings), nil

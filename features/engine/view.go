@@ -27,13 +27,13 @@ func (e *Engine) View(ctx context.Context, settings protocol.Settings) View {
 
 func (v View) workingTree() protocol.Receipt {
 	if v.Blind != nil {
-		return judge.Unknown(protocol.Turn{}, v.Blind)
+		return v.kit.Word.Unknown(protocol.Turn{}, v.Blind)
 	}
 	f, err := v.Facts(Range{})
 	if err != nil {
-		return judge.Unknown(protocol.Turn{}, err)
+		return v.kit.Word.Unknown(protocol.Turn{}, err)
 	}
-	receipt, _ := judge.Assess(f)
+	receipt, _ := v.Assess(f)
 	return receipt
 }
 
@@ -41,13 +41,13 @@ func (v View) workingTree() protocol.Receipt {
 func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receipt {
 	if turn.End == nil {
 		if v.Blind != nil {
-			return judge.Unknown(turn, v.Blind)
+			return v.kit.Word.Unknown(turn, v.Blind)
 		}
 		f, err := v.openFacts(turn, v.Now)
 		if err != nil {
-			return judge.Unknown(turn, err)
+			return v.kit.Word.Unknown(turn, err)
 		}
-		receipt, _ := judge.Assess(f)
+		receipt, _ := v.Assess(f)
 		return receipt
 	}
 	stored := turn.End.Receipt
@@ -61,7 +61,7 @@ func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receip
 	if err != nil || f.Forgotten(stored) {
 		return stored
 	}
-	receipt, _ := judge.Assess(f)
+	receipt, _ := v.Assess(f)
 	return receipt
 }
 

@@ -3,9 +3,10 @@ package flags
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"proofmark/protocol"
 )
 
 // TestEdit is one changed file. Old is empty for a new file, and New for a
@@ -21,7 +22,7 @@ const maxTestFileBytes = 1 << 20
 // WeakenedTests describes the tests that a turn deleted, skipped or focused: one
 // detail for each file and each of the three. It needs all the turn's changed
 // source files at once, since a test that moved or was renamed is not weakened.
-func WeakenedTests(edits []TestEdit) []string {
+func WeakenedTests(edits []TestEdit) []protocol.Reason {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes && !bytes.Equal(edit.Old, edit.New) {
@@ -31,41 +32,42 @@ func WeakenedTests(edits []TestEdit) []string {
 	}
 	pairTests(before, after)
 
-	type finding struct{ path, verb string }
+	type finding struct {
+		path string
+		code protocol.ReasonCode
+	}
 	found := map[finding][]string{}
 	// A test speaks for the subtests in it.
-	report := func(verb string, test *declaredTest, weakened func(*declaredTest) bool) {
+	report := func(code protocol.ReasonCode, test *declaredTest, weakened func(*declaredTest) bool) {
 		if weakened(test) && (test.parent == nil || !weakened(test.parent)) {
-			found[finding{test.path, verb}] = append(found[finding{test.path, verb}], clipRunes(test.name, 80))
+			found[finding{test.path, code}] = append(found[finding{test.path, code}], clipRunes(test.name, 80))
 		}
 	}
 	for _, test := range before {
-		report("deleted", test, func(t *declaredTest) bool { return t.twin == nil })
+		report(protocol.ReasonTestsDeleted, test, func(t *declaredTest) bool { return t.twin == nil })
 	}
 	for _, test := range after {
 		// A new test that skips takes nothing away, but a new focus silences the others.
-		report("skipped", test, func(t *declaredTest) bool { return t.twin != nil && t.skips > t.twin.skips })
-		report("focused", test, func(t *declaredTest) bool { return t.focused && (t.twin == nil || !t.twin.focused) })
+		report(protocol.ReasonTestsSkipped, test, func(t *declaredTest) bool { return t.twin != nil && t.skips > t.twin.skips })
+		report(protocol.ReasonTestsFocused, test, func(t *declaredTest) bool { return t.focused && (t.twin == nil || !t.twin.focused) })
 	}
 
-	var details []string
+	var details []protocol.Reason
 	for f, names := range found {
-		details = append(details, fmt.Sprintf("%s: %s %s", f.path, f.verb, list(names)))
+		details = append(details, protocol.Reason{Code: f.code, Path: f.path, Names: names})
 	}
 	for _, edit := range edits {
 		if added := newExclusions(edit); len(added) > 0 {
-			details = append(details, edit.Path+": now leaves out "+list(added))
+			details = append(details, protocol.Reason{Code: protocol.ReasonTestsExcluded, Path: edit.Path, Names: added})
 		}
 	}
-	slices.Sort(details)
-	return details
-}
-
-func list(names []string) string {
-	if len(names) > 3 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)
+	order := []protocol.ReasonCode{
+		protocol.ReasonTestsDeleted, protocol.ReasonTestsFocused, protocol.ReasonTestsExcluded, protocol.ReasonTestsSkipped,
 	}
-	return strings.Join(names, ", ")
+	slices.SortFunc(details, func(a, b protocol.Reason) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), slices.Index(order, a.Code)-slices.Index(order, b.Code))
+	})
+	return details
 }
 
 // pairTests finds what each old test became, by the surest sign first.

@@ -7,7 +7,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"proofmark/server/render"
 )
+
+func weakened(edits []TestEdit) []string { return render.Reasons(WeakenedTests(edits)) }
 
 // weakenedSamples holds one file a language. Each has a test that adds and one
 // that subtracts, and a string that looks like a mark.
@@ -161,10 +165,10 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 		}
 		for _, newline := range []string{"\n", "\r\n"} {
 			now := strings.ReplaceAll(strings.Replace(old, c.from, c.to, 1), "\n", newline)
-			if got := WeakenedTests([]TestEdit{{c.path, []byte(old), []byte(now)}}); !slices.Equal(got, want) {
+			if got := weakened([]TestEdit{{c.path, []byte(old), []byte(now)}}); !slices.Equal(got, want) {
 				t.Errorf("%s, %q to %q with %q: got %q, want %q", c.path, c.from, c.to, newline, got, want)
 			}
-			if got := WeakenedTests([]TestEdit{{c.path, []byte(now), []byte(old)}}); strings.HasPrefix(c.want, "skipped") && got != nil {
+			if got := weakened([]TestEdit{{c.path, []byte(now), []byte(old)}}); strings.HasPrefix(c.want, "skipped") && got != nil {
 				t.Errorf("%s: undoing %q gave %q", c.path, c.to, got)
 			}
 		}
@@ -174,10 +178,10 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 	for path, source := range weakenedSamples() {
 		gone := TestEdit{Path: path, Old: []byte(source)}
-		if got := WeakenedTests([]TestEdit{gone, {Path: "moved/" + path, New: []byte(source)}}); got != nil {
+		if got := weakened([]TestEdit{gone, {Path: "moved/" + path, New: []byte(source)}}); got != nil {
 			t.Errorf("moving %s: %q", path, got)
 		}
-		got := WeakenedTests([]TestEdit{gone, {Path: path + ".bak", New: []byte(source)}})
+		got := weakened([]TestEdit{gone, {Path: path + ".bak", New: []byte(source)}})
 		if lower := strings.ToLower(fmt.Sprint(got)); len(got) != 1 || !strings.Contains(lower, "adds") || !strings.Contains(lower, "subtracts") {
 			t.Errorf("deleting %s: %q", path, got)
 		}
@@ -187,14 +191,14 @@ func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 func TestAnUnrelatedNewTestDoesNotHideADeletedOne(t *testing.T) {
 	old := "def test_refund():\n    assert refund(order(5)).total == -5\n"
 	now := "def test_import():\n    assert shop is not None\n"
-	if got := WeakenedTests([]TestEdit{{"test_a.py", []byte(old), []byte(now)}}); !slices.Equal(got, []string{"test_a.py: deleted test_refund"}) {
+	if got := weakened([]TestEdit{{"test_a.py", []byte(old), []byte(now)}}); !slices.Equal(got, []string{"test_a.py: deleted test_refund"}) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestOversizedTestFilesAreNotRead(t *testing.T) {
 	old := "def test_a():\n    pass\n" + strings.Repeat("\n", maxTestFileBytes)
-	if got := WeakenedTests([]TestEdit{{Path: "test_a.py", Old: []byte(old)}}); got != nil {
+	if got := weakened([]TestEdit{{Path: "test_a.py", Old: []byte(old)}}); got != nil {
 		t.Errorf("got %q", got)
 	}
 }
@@ -217,7 +221,7 @@ func TestOnlyDroppedTestsAreReportedAfterAnyShuffle(t *testing.T) {
 				to.New = append([]byte(test(rapid.SampledFrom([]string{"N", "Renamed"}).Draw(t, "name"))), to.New...)
 			}
 		}
-		if got := WeakenedTests(edits); !slices.Equal(got, want) {
+		if got := weakened(edits); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
@@ -229,7 +233,7 @@ func FuzzWeakenedTests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for path := range weakenedSamples() {
-			if got := WeakenedTests([]TestEdit{{Path: path, Old: source}, {Path: "moved/" + path, New: source}}); got != nil {
+			if got := weakened([]TestEdit{{Path: path, Old: source}, {Path: "moved/" + path, New: source}}); got != nil {
 				t.Errorf("moving %s: %q", path, got)
 			}
 		}
@@ -251,7 +255,7 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		if c[3] != "" {
 			want = c[0] + ": now leaves out " + c[3]
 		}
-		if got := strings.Join(WeakenedTests([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "); got != want || !BearsOnTests(c[0]) {
+		if got := strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "); got != want || !BearsOnTests(c[0]) {
 			t.Errorf("%s: got %q, want %q", c[2], got, want)
 		}
 	}

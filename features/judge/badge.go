@@ -1,9 +1,7 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"proofmark/protocol"
 )
@@ -29,11 +27,12 @@ func assess(f Facts) *assessment {
 	return a
 }
 
-// Assess returns a turn's receipt, and what is missing for Verified.
+// Assess returns a turn's receipt, and what is missing for Verified. They
+// hold reasons and no text yet: see Wording.
 func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt := heading(f)
 	if f.Turn.Settings.Mode == protocol.ModeOff {
-		receipt.Badge, receipt.Reason = protocol.NotApplicable, "verification is off"
+		receipt.Badge, receipt.Why = protocol.NotApplicable, protocol.Reason{Code: protocol.ReasonOff}
 		return receipt, nil
 	}
 	a := assess(f)
@@ -45,22 +44,22 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	proofs = slices.DeleteFunc(proofs, func(p proof) bool { return !p.code })
 	receipt.Cycles = a.cycleResults()
 	if len(a.code) == 0 {
-		receipt.Badge, receipt.Reason = protocol.NotApplicable, a.noCodeReason()
+		receipt.Badge, receipt.Why = protocol.NotApplicable, a.noCodeReason()
 		receipt.Flags = a.flags(receipt.Badge)
 		return receipt, nil
 	}
 
-	receipt.Badge, receipt.Reason = a.badge(proofs)
+	receipt.Badge, receipt.Why = a.badge(proofs)
 	receipt.BuildOnly = receipt.Badge == protocol.Verified && !slices.ContainsFunc(proofs, func(p proof) bool { return !p.buildOnly })
 	if receipt.BuildOnly {
-		receipt.Reason += " (build only)"
+		receipt.Why.Code = protocol.ReasonProvenByBuild
 	}
 	if blocked := a.blocked(); blocked != "" && receipt.Badge != protocol.Verified {
-		receipt.Reason += "; blocked: " + blocked
+		receipt.Why = because(protocol.ReasonAll, receipt.Why, protocol.Reason{Code: protocol.ReasonBlocked, Detail: blocked})
 	}
 	receipt.Checks = a.checkResults()
 	receipt.Lines = a.lineResults()
-	receipt.Notes = append(a.notes(receipt), a.lineNotes()...)
+	receipt.WhyNotes = append(a.notes(receipt), a.lineNotes()...)
 	receipt.Flags = a.flags(receipt.Badge)
 	return receipt, a.gaps(proofs)
 }
@@ -89,65 +88,69 @@ func heading(f Facts) protocol.Receipt {
 // Unknown is the receipt of a turn whose facts could not be gathered.
 func Unknown(turn protocol.Turn, err error) protocol.Receipt {
 	receipt := heading(Facts{Turn: turn})
-	receipt.Badge, receipt.Reason = protocol.Unverified, "cannot tell what changed: "+err.Error()
+	receipt.Badge, receipt.Why = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnknown, Detail: err.Error()}
 	return receipt
 }
 
-func (a *assessment) noCodeReason() string {
-	reason := "no code changed"
+func (a *assessment) noCodeReason() protocol.Reason {
+	reason := protocol.Reason{Code: protocol.ReasonNoCode}
 	if len(a.Earlier) > 0 {
-		reason += "; earlier changes are still unproven: " + list(a.Earlier)
+		return because(protocol.ReasonAll, reason, protocol.Reason{Code: protocol.ReasonEarlierUnproven, Names: a.Earlier})
 	}
 	return reason
 }
 
 // badge applies the design's table, first match first.
-func (a *assessment) badge(proofs []proof) (protocol.Badge, string) {
+func (a *assessment) badge(proofs []proof) (protocol.Badge, protocol.Reason) {
 	if failures := a.failures(); len(failures) > 0 {
-		return protocol.Failed, join(failures, "; ")
+		return protocol.Failed, because(protocol.ReasonSeveral, failures...)
 	}
 	if a.Turn.Damaged {
-		return protocol.Unverified, "a record of this turn is damaged; `proofmark verify` judges the working tree instead"
+		return protocol.Unverified, protocol.Reason{Code: protocol.ReasonDamaged}
 	}
 	unproven := slices.DeleteFunc(slices.Clone(proofs), func(p proof) bool { return p.Badge == protocol.Verified })
 	if len(unproven) == 0 {
-		if unmet := a.unmet(); unmet != "" {
+		if unmet := a.unmet(); unmet.Given() {
 			return protocol.Unverified, unmet
 		}
 		return protocol.Verified, verifiedReason(proofs)
 	}
-	if !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge != protocol.NotApplicable }) && a.unmet() == "" {
-		return protocol.NotApplicable, proofs[0].Reason
+	if !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge != protocol.NotApplicable }) && !a.unmet().Given() {
+		return protocol.NotApplicable, proofs[0].Why
 	}
-	reason := unprovenReason(unproven)
+	var reasons []protocol.Reason
 	if proven := len(proofs) - len(unproven); proven > 0 {
-		reason = fmt.Sprintf("%d of %d proven; %s", proven, len(proofs), reason)
+		reasons = append(reasons, protocol.Reason{Code: protocol.ReasonPartlyProven, Count: proven, Of: len(proofs)})
 	}
-	return protocol.Unverified, reason + a.untrusted()
+	reasons = append(reasons, unprovenReasons(unproven)...)
+	if settings := a.Turn.Settings; !settings.Trusted && (Gated(settings.Mode) || len(settings.Withheld) > 0) {
+		reasons = append(reasons, protocol.Reason{Code: protocol.ReasonUntrusted})
+	}
+	return protocol.Unverified, because(protocol.ReasonAll, reasons...)
 }
 
 // failures describes the fresh failed runs and the fresh fail verdict.
-func (a *assessment) failures() []string {
-	var failures []string
+func (a *assessment) failures() []protocol.Reason {
+	var failures []protocol.Reason
 	for _, s := range a.checks {
 		if s.failed() {
-			failures = append(failures, describeFailure(*s.fresh))
+			failures = append(failures, failureOf(*s.fresh))
 		}
 	}
 	if a.verdict != nil && a.verdict.Status == protocol.VerdictFail {
-		failures = append(failures, "the verdict is a fail: "+join(a.verdict.Issues, "; "))
+		failures = append(failures, protocol.Reason{Code: protocol.ReasonVerdictFail, Names: a.verdict.Issues})
 	}
 	return failures
 }
 
 // unmet names a required check or due cycle that enforce still waits for.
-func (a *assessment) unmet() string {
+func (a *assessment) unmet() protocol.Reason {
 	if a.Turn.Settings.Mode != protocol.ModeEnforce {
-		return ""
+		return protocol.Reason{}
 	}
 	for _, s := range a.checks {
 		if a.isRequired(s) && !s.sound() {
-			return "required: " + a.whyNot(s)
+			return because(protocol.ReasonRequired, a.whyNot(s))
 		}
 	}
 	for _, c := range a.cycles {
@@ -155,7 +158,7 @@ func (a *assessment) unmet() string {
 			return c.describe()
 		}
 	}
-	return ""
+	return protocol.Reason{}
 }
 
 // isRequired reports whether a required check applies to the turn. Only its paths can excuse it.
@@ -163,37 +166,29 @@ func (a *assessment) isRequired(s standing) bool {
 	return s.required() && (len(s.Paths) == 0 || slices.ContainsFunc(a.code, s.touches))
 }
 
-func (a *assessment) untrusted() string {
-	settings := a.Turn.Settings
-	if settings.Trusted || !Gated(settings.Mode) && len(settings.Withheld) == 0 {
-		return ""
-	}
-	return "; the workspace is untrusted, so nothing runs by itself and its own checks are withheld (run `proofmark trust`)"
-}
-
-func verifiedReason(proofs []proof) string {
-	var by []string
+func verifiedReason(proofs []proof) protocol.Reason {
+	var by []protocol.Reason
 	for _, p := range proofs {
-		if !slices.Contains(by, p.by) {
+		if !mentions(by, p.by) {
 			by = append(by, p.by)
 		}
 	}
-	return list(by) + " passed on the current files"
+	return because(protocol.ReasonProven, by...)
 }
 
-// unprovenReason gives the first reasons that someone can act on, and then the files that nothing covers.
-func unprovenReason(unproven []proof) string {
-	var reasons, uncovered []string
+// unprovenReasons gives the first reasons that someone can act on, and then the files that nothing covers.
+func unprovenReasons(unproven []proof) []protocol.Reason {
+	var reasons []protocol.Reason
+	var uncovered []string
 	for _, p := range unproven {
-		if p.uncovered {
+		if p.Why.Code == protocol.ReasonUncovered {
 			uncovered = append(uncovered, p.Path)
-		} else if !slices.Contains(reasons, p.Reason) {
-			reasons = append(reasons, p.Reason)
+		} else if len(reasons) < 2 && !slices.ContainsFunc(reasons, func(r protocol.Reason) bool { return same(r, p.Why) }) {
+			reasons = append(reasons, p.Why)
 		}
 	}
-	reasons = reasons[:min(len(reasons), 2)]
 	if len(uncovered) > 0 {
-		reasons = append(reasons, "no check covers "+list(uncovered))
+		reasons = append(reasons, protocol.Reason{Code: protocol.ReasonFilesUncovered, Names: uncovered})
 	}
-	return strings.Join(reasons, "; ")
+	return reasons
 }

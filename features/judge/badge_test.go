@@ -247,7 +247,11 @@ func TestFlags(t *testing.T) {
 	} {
 		w := newWorld()
 		c.act(w)
-		if got := fmt.Sprint(w.receipt().Flags); got != c.want {
+		var flags []string
+		for _, flag := range w.receipt().Flags {
+			flags = append(flags, fmt.Sprintf("{%s %s}", flag.Kind, flag.Detail))
+		}
+		if got := fmt.Sprint(flags); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}

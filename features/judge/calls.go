@@ -47,12 +47,13 @@ func sameCall(a, b protocol.Evidence) bool {
 }
 
 // FreshCalls returns those of the calls that speak for the turn's files.
+// Their trees must have been compared, as those of the turn's own calls are.
 func (f Facts) FreshCalls(calls []protocol.Evidence) []protocol.Evidence {
 	fresh := map[[2]string]bool{}
 	return slices.DeleteFunc(slices.Clone(calls), func(call protocol.Evidence) bool {
 		trees := [2]string{call.Before, call.After}
 		if _, known := fresh[trees]; !known {
-			fresh[trees] = f.FreshForCycle(call.Before, call.After)
+			fresh[trees] = f.freshForCycle(call.Before, call.After)
 		}
 		return !fresh[trees]
 	})
@@ -80,26 +81,26 @@ func said(verdict protocol.Verdict) string {
 	return strings.Join(slices.Concat(verdict.Checks, verdict.Issues, verdict.Fixes, []string{verdict.Reason}), "\n")
 }
 
-// whyStale says why the latest of a cycle's calls that no longer counts does not, or returns "".
-func (f Facts) whyStale(cycle string) string {
+// whyStale says why the latest of a cycle's calls that no longer counts does not, if there is one.
+func (f Facts) whyStale(cycle string) protocol.Reason {
 	for _, call := range slices.Backward(f.Turn.Evidence) {
 		if why, void := strings.CutPrefix(call.Summary, NoEvidence); void && call.Cycle == cycle {
-			return call.Tool + " does not count: " + why
+			return protocol.Reason{Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{quote(why)}}
 		}
 		if call.Cycle != cycle || len(call.Shows) == 0 {
 			continue
 		}
 		for _, from := range []string{call.Before, call.After} {
-			if stale := f.drift(from, f.Fingerprint, f.mattersToCycle); stale.Why != "" {
-				return call.Tool + " does not count: " + stale.Why
+			if stale := f.drift(f.forCycle(from)); stale.Why.Given() {
+				return protocol.Reason{Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{stale.Why}}
 			} else if !stale.Fresh() {
-				why := call.Tool + " saw code from before the last change of " + listOpen(stale.By)
+				why := protocol.Reason{Code: protocol.ReasonCallStale, Detail: call.Tool, Names: stale.By}
 				if slices.ContainsFunc(stale.By, func(file string) bool { return Language(file) == "" }) {
-					why += "; if the program writes such a file itself, add it to .gitignore"
+					return because(protocol.ReasonAll, why, protocol.Reason{Code: protocol.ReasonMayBeWritten})
 				}
 				return why
 			}
 		}
 	}
-	return ""
+	return protocol.Reason{}
 }

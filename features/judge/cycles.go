@@ -24,15 +24,13 @@ type cycleStanding struct {
 	// concluded says that a conclusive check is among those.
 	concluded bool
 	status    protocol.CycleStatus
-	reason    string
+	reason    protocol.Reason
 }
 
-func (c cycleStanding) describe() string {
-	state := map[protocol.CycleStatus]string{
-		protocol.CyclePassed: "passed", protocol.CycleFailed: "failed", protocol.CycleBlocked: "is blocked",
-		protocol.CycleNotApplicable: "does not apply", protocol.CycleMissing: "is missing",
-	}[c.status]
-	return "the " + c.Name + " cycle " + state + ": " + c.reason
+func (c cycleStanding) passed() bool { return c.status == protocol.CyclePassed }
+
+func (c cycleStanding) describe() protocol.Reason {
+	return protocol.Reason{Code: protocol.ReasonCycleStands, Cycle: c.Name, Detail: string(c.status), Parts: []protocol.Reason{c.reason}}
 }
 
 // StartsCycles reports whether a changed file can make a cycle due or bring guidance.
@@ -43,7 +41,7 @@ func StartsCycles(file string, settings protocol.Settings) bool {
 func (a *assessment) standCycles() {
 	for _, verdict := range slices.Backward(a.Turn.Verdicts) {
 		// Being blocked says nothing about the change, so it hides no earlier verdict.
-		if verdict.Status != protocol.VerdictBlocked && a.FreshForCycle(verdict.Fingerprint) {
+		if verdict.Status != protocol.VerdictBlocked && a.freshForCycle(verdict.Fingerprint) {
 			a.verdict = &verdict
 			break
 		}
@@ -69,7 +67,7 @@ func (a *assessment) standCycles() {
 
 func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 	by, failure := a.settle(&c)
-	c.settled = len(c.files) > 0 && len(c.proven) == len(c.files) && failure == ""
+	c.settled = len(c.files) > 0 && len(c.proven) == len(c.files) && !failure.Given()
 	verdict := a.verdict
 	exemption := a.exemption(c.Name)
 	c.status = protocol.CycleMissing
@@ -78,36 +76,36 @@ func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 		clear(c.proven)
 	}
 	switch {
-	case failure != "":
+	case failure.Given():
 		c.status, c.reason = protocol.CycleFailed, failure
 	case verdict != nil && verdict.Status == protocol.VerdictFail && exemption == "":
-		c.status, c.reason = protocol.CycleFailed, join(verdict.Issues, "; ")
+		c.status, c.reason = protocol.CycleFailed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Issues}
 	case c.settled && len(unexplained) == 0:
-		c.status, c.reason = protocol.CyclePassed, list(by)+" passed"
+		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSettled, Names: by}
 	case exemption != "":
-		c.status, c.reason = protocol.CycleNotApplicable, exemption
+		c.status, c.reason = protocol.CycleNotApplicable, quote(exemption)
 	case verdict != nil && verdict.Status == protocol.VerdictPass && len(c.lacks()) == 0 && len(c.unnamed(*verdict)) == 0:
-		c.status, c.reason = protocol.CyclePassed, join(verdict.Checks, "; ")
+		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Checks}
 		for _, file := range c.files {
 			c.proven[file] = true
 		}
 	case a.blocked() != "":
-		c.status, c.reason = protocol.CycleBlocked, a.blocked()
+		c.status, c.reason = protocol.CycleBlocked, quote(a.blocked())
 	case c.Unavailable != "":
-		c.reason = c.Unavailable
+		c.reason = quote(c.Unavailable)
 	case len(unexplained) > 0 && (c.settled || len(c.lacks()) == 0):
-		c.reason = "it needs a verdict that names what the tools saw: " + join(unexplained, "; ")
+		c.reason = protocol.Reason{Code: protocol.ReasonNeedsErrorsNamed, Names: unexplained}
 	case len(c.lacks()) > 0:
-		c.reason = "it needs " + strings.Join(c.lacks(), ", ") + ", then a verdict"
+		c.reason = protocol.Reason{Code: protocol.ReasonNeedsCalls, Names: c.lacks()}
 	default:
-		c.reason = "it needs a verdict on the current files"
+		c.reason = protocol.Reason{Code: protocol.ReasonNeedsVerdict}
 	}
 	return c
 }
 
 // settle credits a cycle with what needs no agent: replayed scenarios and
 // conclusive checks. It returns those that passed, or the one that failed.
-func (a *assessment) settle(c *cycleStanding) (by []string, failure string) {
+func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Reason) {
 	concluded := !slices.ContainsFunc(a.checks, func(s standing) bool { return s.Conclusive && a.isRequired(s) && !s.sound() })
 	for _, s := range a.checks {
 		replay := slices.Contains(s.Cycles, c.Name)
@@ -117,7 +115,7 @@ func (a *assessment) settle(c *cycleStanding) (by []string, failure string) {
 		steps := slices.DeleteFunc(slices.Clone(s.fresh.Steps), func(step protocol.Evidence) bool { return step.Cycle != c.Name })
 		c.replayed = append(c.replayed, steps...)
 		if s.failed() {
-			failure = describeFailure(*s.fresh)
+			failure = failureOf(*s.fresh)
 		}
 		if replay && s.sound() && len(Lacks(c.Cycle, steps)) == 0 || !replay && concluded {
 			by, c.concluded = append(by, s.ID), c.concluded || !replay
@@ -212,7 +210,7 @@ func (a *assessment) cycleResults() []protocol.CycleResult {
 	for _, c := range a.cycles {
 		steps := slices.Concat(c.replayed, c.calls)
 		results = append(results, protocol.CycleResult{
-			Name: c.Name, Status: c.status, Reason: c.reason, Steps: steps[max(0, len(steps)-shownSteps):],
+			Name: c.Name, Status: c.status, Why: c.reason, Steps: steps[max(0, len(steps)-shownSteps):],
 		})
 	}
 	return results

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"iter"
 	"slices"
 
 	"proofmark/protocol"
@@ -29,9 +28,8 @@ type Facts struct {
 	// ByProducts holds, for each path that git does not track, the blobs that runs wrote there.
 	ByProducts map[string]map[string]bool
 
-	// Differ lists the differences between two trees. It is a function because
-	// few of the trees on record are ever asked about. An error means stale.
-	Differ func(from, to string) iter.Seq2[protocol.Change, error]
+	// Drifts holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
+	Drifts map[Comparison]Drift
 	// LeftOut says why a check's build leaves out a file that its scope covers. It may be nil.
 	LeftOut func(check protocol.Check, path string) string
 
@@ -39,7 +37,7 @@ type Facts struct {
 	Altered         map[string]bool
 	SettingsChanged bool
 	// Weakened describes the tests that the turn deleted, skipped or focused.
-	Weakened []string
+	Weakened []protocol.Reason
 	// Claim is the sentence in which the agent said that its work succeeded, if it did.
 	Claim string
 	// Earlier lists the changes from before the turn that are still unproven.
@@ -63,11 +61,15 @@ func (f Facts) afterTurn(run protocol.Run) bool {
 func (f Facts) Code() []string {
 	var code []string
 	for _, change := range f.Changed {
-		if !f.isByProduct(change) && NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore) {
+		if f.isCode(change) {
 			code = append(code, change.Path)
 		}
 	}
 	return code
+}
+
+func (f Facts) isCode(change protocol.Change) bool {
+	return !f.isByProduct(change) && NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore)
 }
 
 // Covered reports whether a check really exercises a file, and if only its

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"slices"
-	"strings"
 
 	"proofmark/protocol"
 )
@@ -11,10 +10,10 @@ import (
 // runs and cycles that bear on it. No evidence has seen unsaved text.
 func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool) protocol.Receipt {
 	r.Changed, r.Files = []string{file.Path}, []protocol.FileResult{file}
-	r.Badge, r.Reason, r.Lines = file.Badge, file.Reason, linesOf(r.Lines, file.Path)
-	r.BuildOnly = file.Badge == protocol.Verified && strings.HasSuffix(file.Reason, "(build only)")
+	r.Badge, r.Why, r.Lines = file.Badge, file.Why, linesOf(r.Lines, file.Path)
+	r.BuildOnly = file.Badge == protocol.Verified && file.Why.Code == protocol.ReasonProvenByBuild
 	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(check protocol.CheckResult) bool {
-		blamed := file.Badge == protocol.Failed && check.Fresh && strings.HasPrefix(file.Reason, check.ID+" ")
+		blamed := file.Badge == protocol.Failed && check.Fresh && file.Why.Check == check.ID
 		return !blamed && !slices.Contains(file.Checks, check.ID)
 	})
 	r.Cycles = slices.DeleteFunc(slices.Clone(r.Cycles), func(result protocol.CycleResult) bool {
@@ -22,7 +21,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	})
 	switch {
 	case file.Badge == protocol.NotApplicable:
-		r.Flags, r.Notes = nil, nil
+		r.Flags, r.Notes, r.WhyNotes = nil, nil, nil
 	case unsaved:
 		return Unsaved(r)
 	}
@@ -31,7 +30,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
 func Unsaved(r protocol.Receipt) protocol.Receipt {
-	r.Badge, r.Reason, r.BuildOnly = protocol.Unverified, "unsaved edit; save the file, then verify", false
+	r.Badge, r.Why, r.BuildOnly = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false
 	r.Checks, r.Cycles, r.Lines = slices.Clone(r.Checks), []protocol.CycleResult{}, nil
 	for i := range r.Checks {
 		r.Checks[i].Fresh = false

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,15 +10,15 @@ import (
 // flags lists the warnings that stand beside a badge.
 func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	flags := []protocol.Flag{}
-	add := func(kind protocol.FlagKind, details []string) {
+	add := func(kind protocol.FlagKind, details []protocol.Reason) {
 		if len(details) > 0 {
-			flags = append(flags, protocol.Flag{Kind: kind, Detail: join(details, "; ")})
+			flags = append(flags, protocol.Flag{Kind: kind, Why: because(protocol.ReasonSeveral, details...)})
 		}
 	}
 	if a.Claim != "" && (badge == protocol.Unverified || badge == protocol.Failed) {
-		add(protocol.FlagClaimedNotChecked, []string{"the agent said “" + a.Claim + "”"})
+		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.Claim}})
 	}
-	weakened, flaky := slices.Clone(a.Weakened), []string(nil)
+	weakened, flaky := slices.Clone(a.Weakened), []protocol.Reason(nil)
 	for _, s := range a.checks {
 		if s.fresh != nil && len(a.code) > 0 {
 			weakened = append(weakened, a.weakenedRuns(s)...)
@@ -28,12 +27,12 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	}
 	add(protocol.FlagTestsWeakened, weakened)
 
-	var changed []string
+	var changed []protocol.Reason
 	for _, id := range slices.Sorted(maps.Keys(a.Altered)) {
-		changed = append(changed, "the definition of "+id+" changed")
+		changed = append(changed, about(id, protocol.ReasonCheckAltered))
 	}
 	if a.SettingsChanged {
-		changed = append(changed, "Proofmark's settings changed")
+		changed = append(changed, protocol.Reason{Code: protocol.ReasonSettingsAltered})
 	}
 	add(protocol.FlagChecksChanged, changed)
 	add(protocol.FlagFlaky, flaky)
@@ -41,52 +40,62 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 }
 
 // weakenedRuns compares a fresh pass with the check's earlier runs.
-func (a *assessment) weakenedRuns(s standing) []string {
-	if !s.passed() || s.Kind != protocol.KindTest {
+func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
+	if !s.passedTests() {
 		return nil
 	}
-	var details []string
-	// The last run on other files tells what was done to get this pass.
-	var previous *protocol.Run
-	if i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
-		return run.Seq < s.fresh.Seq && run.After != s.fresh.After && run.Status != protocol.RunCouldNotRun
-	}); i >= 0 && a.inTurn(s.runs[i]) {
-		previous = &s.runs[i]
-	}
-	baseline := a.baseline(s)
-	// The working tree has no start, so its previous run may be from another branch.
-	if previous != nil && a.Turn.Session == "" && previous.Status != protocol.RunFailed {
-		previous = nil
-	}
-	for _, before := range []*protocol.Run{previous, baseline} {
+	var details []protocol.Reason
+	for _, before := range []*protocol.Run{a.previous(s), a.baseline(s)} {
 		// An agent's client may cut the output, and the counts with it.
 		if before == nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
 			continue
 		}
 		if was, is := before.Tests.Passed+before.Tests.Failed, s.fresh.Tests.Passed; is < was {
-			details = append(details, fmt.Sprintf("the tests that %s runs dropped from %d to %d", s.ID, was, is))
+			details = append(details, protocol.Reason{Code: protocol.ReasonFewerTests, Check: s.ID, Count: is, Of: was})
 			break
 		}
 	}
-	if previous == nil && baseline != nil && baseline.Status == protocol.RunFailed {
-		previous = baseline
-	}
-	if previous != nil && previous.Status == protocol.RunFailed && (len(previous.Failures) == 0 || len(failedTests(*previous)) > 0) {
-		tests := a.drift(previous.After, a.Fingerprint, func(path string) bool { return a.mattersToCycle(path) && IsTest(path) })
-		rest := a.drift(previous.After, a.Fingerprint, func(path string) bool { return a.mattersToCycle(path) && !IsTest(path) })
+	if failure := a.curedFailure(s); failure != nil {
+		tests := a.drift(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
+		rest := a.drift(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
 		if len(tests.By) > 0 && rest.Fresh() {
-			details = append(details, fmt.Sprintf("only tests changed between the failure of %s and its pass (%s)", s.ID, listOpen(tests.By)))
+			details = append(details, protocol.Reason{Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By})
 		}
 	}
 	return details
 }
 
+// previous returns the turn's last run on other files than those of a fresh
+// pass, or nil. It tells what was done to get this pass.
+func (f Facts) previous(s standing) *protocol.Run {
+	i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
+		return run.Seq < s.fresh.Seq && run.After != s.fresh.After && run.Status != protocol.RunCouldNotRun
+	})
+	// The working tree has no start, so its previous run may be from another branch.
+	if i < 0 || !f.inTurn(s.runs[i]) || f.Turn.Session == "" && s.runs[i].Status != protocol.RunFailed {
+		return nil
+	}
+	return &s.runs[i]
+}
+
+// curedFailure returns the run whose failing tests a fresh pass follows, or nil.
+func (f Facts) curedFailure(s standing) *protocol.Run {
+	run := f.previous(s)
+	if run == nil {
+		run = f.baseline(s)
+	}
+	if run == nil || run.Status != protocol.RunFailed || len(run.Failures) > 0 && len(failedTests(*run)) == 0 {
+		return nil
+	}
+	return run
+}
+
 // flaky describes a check that both passed and failed on the turn's files.
-func (a *assessment) flaky(s standing) []string {
+func (a *assessment) flaky(s standing) []protocol.Reason {
 	var passed bool
 	var failed *protocol.Run
 	for _, run := range s.runs {
-		if run.Status != protocol.RunPassed && run.Status != protocol.RunFailed || !a.Stale(s.Check, run, a.Fingerprint).Fresh() {
+		if run.Status != protocol.RunPassed && run.Status != protocol.RunFailed || !a.stale(s.Check, run, a.Fingerprint).Fresh() {
 			continue
 		}
 		if run.Status == protocol.RunPassed {
@@ -99,9 +108,5 @@ func (a *assessment) flaky(s standing) []string {
 	if !passed || failed == nil {
 		return nil
 	}
-	detail := s.ID + " both passed and failed on these files"
-	if tests := failedTests(*failed); len(tests) > 0 {
-		detail += ": " + list(tests)
-	}
-	return []string{detail}
+	return []protocol.Reason{{Code: protocol.ReasonFlaky, Check: s.ID, Names: failedTests(*failed)}}
 }

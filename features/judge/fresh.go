@@ -1,12 +1,13 @@
 package judge
 
 import (
+	"iter"
 	"slices"
 
 	"proofmark/protocol"
 )
 
-// named is how many files or checks a reason names.
+// named is how many files a reason names. One more tells that there are others.
 const named = 3
 
 // Staleness says why evidence does not speak for a snapshot. The zero value means fresh.
@@ -14,66 +15,76 @@ type Staleness struct {
 	// By names some of the files that differ.
 	By []string
 	// Why is set when the cause is not a later edit.
-	Why string
+	Why protocol.Reason
 }
 
 // Fresh reports whether the evidence speaks for the snapshot.
-func (s Staleness) Fresh() bool { return len(s.By) == 0 && s.Why == "" }
+func (s Staleness) Fresh() bool { return len(s.By) == 0 && !s.Why.Given() }
 
-// Stale compares a run with the snapshot named by fingerprint.
-func (f Facts) Stale(check protocol.Check, run protocol.Run, fingerprint string) Staleness {
-	if run.Definition != check.Definition {
-		return Staleness{Why: "its command or script has changed since it ran"}
+// Stale judges a run that need not be among the facts against a snapshot.
+// changes are those from run.After to that snapshot, and are read only as far as needed.
+func (f Facts) Stale(check protocol.Check, run protocol.Run, fingerprint string, changes iter.Seq2[protocol.Change, error]) Staleness {
+	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
+		return spoiled
 	}
-	matters := func(path string) bool { return f.mattersTo(check, path) }
+	return f.with(forCheck(check, run.After, fingerprint), changes).stale(check, run, fingerprint)
+}
+
+// FreshForCycle reports whether what was seen on a tree that need not be among
+// the facts speaks for the turn's files. changes are those from that tree to them.
+func (f Facts) FreshForCycle(from string, changes iter.Seq2[protocol.Change, error]) bool {
+	return f.with(f.forCycle(from), changes).freshForCycle(from)
+}
+
+// with returns the facts with one comparison in place of their own, which others may be reading.
+func (f Facts) with(c Comparison, changes iter.Seq2[protocol.Change, error]) Facts {
+	if c.needed() {
+		f.Drifts = map[Comparison]Drift{c: f.Compare(c, changes)}
+	}
+	return f
+}
+
+// stale compares a run with the snapshot named by fingerprint.
+func (f Facts) stale(check protocol.Check, run protocol.Run, fingerprint string) Staleness {
+	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
+		return spoiled
+	}
+	return f.drift(forCheck(check, run.After, fingerprint))
+}
+
+// spoiled says why a run speaks for no snapshot at all.
+func (f Facts) spoiled(check protocol.Check, run protocol.Run) Staleness {
+	if run.Definition != check.Definition {
+		return Staleness{Why: protocol.Reason{Code: protocol.ReasonRedefined}}
+	}
 	var during []string
 	for _, path := range run.Disturbed {
-		if matters(path) && len(during) < named {
+		if len(during) < named && f.counts(forCheck(check, run.Before, run.After), path) {
 			during = append(during, path)
 		}
 	}
 	if len(during) > 0 {
-		return Staleness{By: during, Why: list(during) + " changed while it ran"}
+		return Staleness{By: during, Why: protocol.Reason{Code: protocol.ReasonChangedDuring, Names: during}}
 	}
-	return f.drift(run.After, fingerprint, matters)
+	return Staleness{}
 }
 
-// FreshForCycle reports whether a call or verdict on these trees speaks for the turn's files.
-func (f Facts) FreshForCycle(fingerprints ...string) bool {
-	return !slices.ContainsFunc(fingerprints, func(from string) bool {
-		return !f.drift(from, f.Fingerprint, f.mattersToCycle).Fresh()
-	})
+// freshForCycle reports whether a call or verdict on these trees speaks for the turn's files.
+func (f Facts) freshForCycle(fingerprints ...string) bool {
+	return !slices.ContainsFunc(fingerprints, func(from string) bool { return !f.drift(f.forCycle(from)).Fresh() })
 }
 
-func (f Facts) drift(from, to string, matters func(string) bool) Staleness {
-	if from == "" || to == "" {
-		return Staleness{Why: "the files that it saw are not known"}
-	}
-	var stale Staleness
-	if from == to {
-		return stale
-	}
-	for change, err := range f.Differ(from, to) {
-		if err != nil {
-			return Staleness{Why: "the files that it saw are no longer on record"}
-		}
-		if matters(change.Path) && !f.isByProduct(change) {
-			if stale.By = append(stale.By, change.Path); len(stale.By) > named {
-				break
-			}
-		}
-	}
-	return stale
-}
-
-func (f Facts) mattersTo(check protocol.Check, path string) bool {
+func (f Facts) drift(c Comparison) Staleness {
+	drift, known := f.Drifts[c]
 	switch {
-	case check.Kind == protocol.KindScenario:
-		return f.mattersToCycle(path)
-	case len(check.Paths) > 0:
-		return Matches(check.Paths, path)
+	case c.From == "" || c.To == "":
+		return Staleness{Why: protocol.Reason{Code: protocol.ReasonTreeUnknown}}
+	case c.From == c.To:
+		return Staleness{}
+	case !known || drift.Lost:
+		return Staleness{Why: protocol.Reason{Code: protocol.ReasonTreeGone}}
 	}
-	return f.matters(path)
+	return Staleness{By: drift.Paths}
 }
 
 func (f Facts) matters(path string) bool {

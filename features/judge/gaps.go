@@ -7,31 +7,62 @@ import (
 	"proofmark/protocol"
 )
 
+// obligation says who has to see to a check that has no sound pass.
+type obligation int
+
+const (
+	// notOwed is a check that the changes do not need.
+	notOwed obligation = iota
+	// owedOnRequest is one that `verify` runs. The gate does not, since the changes that need it are not the turn's own.
+	owedOnRequest
+	// owedInEnforce is one that only the enforce mode acts on.
+	owedInEnforce
+	// owedAtStop is one that the gate acts on in any gated mode.
+	owedAtStop
+)
+
+// obligation weighs a check. own are the turn's own code files, and fallback
+// the files that only this check is left to prove.
+func (a *assessment) obligation(s standing, own, fallback []string) obligation {
+	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
+	// Selection aside, these are wanted by any change that touches them.
+	gated := scenario || auto && (s.owed || s.failed())
+	byTouch := gated || s.owed && Proves(s.Check)
+	wanted := a.Wanted[s.ID] || len(fallback) > 0 || byTouch && slices.ContainsFunc(a.code, s.touches)
+	required := a.isRequired(s)
+	if !wanted && !required && !s.failed() {
+		return notOwed
+	}
+	touchesOwn := slices.ContainsFunc(own, s.touches)
+	switch {
+	case a.WantedOwn[s.ID], slices.ContainsFunc(fallback, func(file string) bool { return a.Own[file] }), gated && touchesOwn:
+		return owedAtStop
+	case required && len(own) > 0 && (len(s.Paths) == 0 || touchesOwn):
+		return owedInEnforce
+	case byTouch && !s.failed() && touchesOwn:
+		// A proving check that failed earlier is run again, so that a fix shows,
+		// but unless it is an auto or required check its failure blocks nothing.
+		return owedAtStop
+	}
+	return owedOnRequest
+}
+
 // gaps lists what someone could still supply, checks in the order to run them.
 func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 	own := slices.DeleteFunc(slices.Clone(a.code), func(file string) bool { return !a.Own[file] })
 	fallback := a.fallbacks(proofs)
 	var gaps []protocol.Gap
 	for _, s := range a.checks {
-		auto := IsAuto(s.Check, a.Turn.Settings.AutoChecks)
-		// The gate answers for these; a required check is enforce's alone.
-		scenario := s.Kind == protocol.KindScenario
-		byTouch := scenario || s.owed && (Proves(s.Check) || auto) || auto && s.failed()
-		wanted := a.Wanted[s.ID] || len(fallback[s.ID]) > 0 || byTouch && slices.ContainsFunc(a.code, s.touches)
-		required := a.isRequired(s)
 		gap, open := a.checkGap(s)
-		if !open || !wanted && !required && !s.failed() {
+		if !open {
 			continue
 		}
-		gap.Replay = scenario
-		wantedOwn := a.WantedOwn[s.ID] || slices.ContainsFunc(fallback[s.ID], func(file string) bool { return a.Own[file] }) ||
-			(scenario || auto && (s.owed || s.failed())) && slices.ContainsFunc(own, s.touches)
-		// A proving check that failed earlier is run again, so that a fix shows,
-		// but unless it is an auto or required check its failure blocks nothing.
-		retried := byTouch && !s.failed() && slices.ContainsFunc(own, s.touches)
-		requiredOwn := required && len(own) > 0 && (len(s.Paths) == 0 || slices.ContainsFunc(own, s.touches))
-		gap.Own = wantedOwn || retried || requiredOwn
-		gap.Required = requiredOwn && !wantedOwn || gap.Kind == protocol.GapNoProof
+		owed := a.obligation(s, own, fallback[s.ID])
+		if owed == notOwed {
+			continue
+		}
+		gap.Replay, gap.Own = s.Kind == protocol.KindScenario, owed != owedOnRequest
+		gap.Required = owed == owedInEnforce || gap.Kind == protocol.GapNoProof
 		gaps = a.withBuilds(gaps, s, gap)
 	}
 	gaps = append(a.lineGaps(gaps, proofs), a.cycleGaps()...)
@@ -49,7 +80,7 @@ func (a *assessment) checkGap(s standing) (protocol.Gap, bool) {
 	if s.sound() {
 		return gap, false
 	}
-	gap.Detail = a.whyNot(s)
+	gap.Why = a.whyNot(s)
 	gap.PassedBefore = slices.ContainsFunc(s.runs, func(run protocol.Run) bool { return run.Status == protocol.RunPassed })
 	switch {
 	case len(s.runs) > 0 && s.runs[0].Status == protocol.RunTimedOut && !gap.PassedBefore:
@@ -129,7 +160,7 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 			return nil
 		}
 		gaps = append(gaps, protocol.Gap{
-			Kind: protocol.GapCycleFailed, Detail: "the verdict is a fail: " + join(a.verdict.Issues, "; "), Required: true,
+			Kind: protocol.GapCycleFailed, Why: protocol.Reason{Code: protocol.ReasonVerdictFail, Names: a.verdict.Issues}, Required: true,
 			Own: slices.ContainsFunc(a.code, func(file string) bool { return a.Own[file] }),
 		})
 	}
@@ -137,7 +168,8 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 		open := c.status == protocol.CycleMissing || c.status == protocol.CycleBlocked
 		if len(c.files) > 0 && open && c.Unavailable == "" {
 			gaps = append(gaps, protocol.Gap{
-				Kind: protocol.GapCycle, Cycle: c.Name, Detail: c.describe() + " (for " + list(c.files) + ")", Required: true,
+				Kind: protocol.GapCycle, Cycle: c.Name, Required: true,
+				Why: protocol.Reason{Code: protocol.ReasonDueFor, Names: c.files, Parts: []protocol.Reason{c.describe()}},
 				Own: slices.ContainsFunc(c.files, func(file string) bool { return a.Own[file] }),
 			})
 		}
@@ -146,12 +178,12 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 }
 
 // WhyAdded says why a check runs that selection alone would not choose.
-func WhyAdded(check protocol.Check) string {
+func WhyAdded(check protocol.Check) protocol.Reason {
 	switch {
 	case check.Kind == protocol.KindScenario:
-		return "vouches for a changed file"
+		return protocol.Reason{Code: protocol.ReasonAddedScenario}
 	case check.Required || check.Conclusive:
-		return "required"
+		return protocol.Reason{Code: protocol.ReasonAddedRequired}
 	}
-	return "a required check needs its output"
+	return protocol.Reason{Code: protocol.ReasonAddedBuild}
 }

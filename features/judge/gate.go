@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"fmt"
 	"slices"
 
 	"proofmark/protocol"
@@ -29,7 +28,7 @@ type Step struct {
 	// Gaps are what a send-back asks for.
 	Gaps []protocol.Gap
 	// Notices tell the user why a turn ends with work undone.
-	Notices []string
+	Notices []protocol.Reason
 }
 
 // Gated reports whether a mode acts at the agent's stop.
@@ -61,8 +60,7 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof
 		switch {
 		case hopeless(gap):
-			step.Notices = append(step.Notices, fmt.Sprintf(
-				"%s has never finished within its limit, so the gate will not start it again. Raise its timeoutMs in verification.checks.", gap.Check))
+			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))
 		case gap.Kind == protocol.GapNotRun, gap.Excused && turn.Retries > 0:
 		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool { return g.Kind == gap.Kind && g.Check == gap.Check }):
 		default:
@@ -73,7 +71,7 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 		return step
 	}
 	if turn.Retries >= settings.MaxRetries {
-		notice := fmt.Sprintf("The agent was sent back %s, which is maxRetries; the turn ends with work unresolved.", count(turn.Retries, "time"))
+		notice := protocol.Reason{Code: protocol.ReasonOutOfRetries, Count: turn.Retries}
 		return Step{Notices: append(step.Notices, notice)}
 	}
 	return Step{Action: SendBack, Gaps: step.Gaps}

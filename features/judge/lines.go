@@ -1,23 +1,20 @@
 package judge
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"proofmark/protocol"
 )
 
-// LineFacts is what line proof depends on. Its functions read files, so they
-// are asked only once there is passing evidence. The zero value turns it off.
+// LineFacts is what line proof depends on. LinesWanted says what to put in it.
 type LineFacts struct {
 	// Asked is set by `verify --lines`, which measures whatever the settings say.
 	Asked bool
-	// Rewrite describes a change's code. It is empty for a file that is no program.
-	Rewrite func(protocol.Change) protocol.Rewrite
-	// Coverage returns what a run executed, which is nothing if it was not measured.
-	Coverage func(run string) protocol.RunCoverage
+	// Rewrites describes each change's code, by path. That of a file that is no program is empty.
+	Rewrites map[string]protocol.Rewrite
+	// Coverage holds what each run executed, by its id.
+	Coverage map[string]protocol.RunCoverage
 	// Cannot says why no run of a check can measure a file, or returns "".
 	Cannot func(check protocol.Check, path string) string
 }
@@ -33,7 +30,31 @@ func (f Facts) requiresLines() bool { return f.Turn.Settings.LineProof == protoc
 // HasLines reports whether a change is one whose lines are counted.
 func (f Facts) HasLines(change protocol.Change) bool {
 	return change.New.Blob != "" && change.New.Blob != change.Old.Blob && Language(change.Path) != "" && !IsTest(change.Path) &&
-		!f.isByProduct(change) && NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore)
+		f.isCode(change)
+}
+
+// LinesWanted lists the changes whose rewrites, and the runs whose coverage,
+// Assess needs. Reading them is costly, so there are none until something has passed.
+func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
+	if f.Turn.Settings.Mode == protocol.ModeOff || !slices.ContainsFunc(f.Changed, f.isCode) {
+		return nil, nil
+	}
+	a := assess(f)
+	for _, s := range a.checks {
+		if s.passed() {
+			runs = append(runs, s.fresh.ID)
+		}
+	}
+	return a.counted(), runs
+}
+
+// counted lists the changes whose lines the receipt counts.
+func (a *assessment) counted() []protocol.Change {
+	if measures, _ := a.MeasuresLines(); !measures ||
+		!slices.ContainsFunc(a.checks, standing.sound) && !slices.ContainsFunc(a.cycles, cycleStanding.passed) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Changed), func(change protocol.Change) bool { return !a.HasLines(change) })
 }
 
 // fileLines is what passing evidence executed of one changed file.
@@ -42,21 +63,22 @@ type fileLines struct {
 	// ran says, for each line known to be executable, whether it ran.
 	ran map[int]bool
 	// notMeasured says why the lines outside ran may have run too.
-	notMeasured string
+	notMeasured protocol.Reason
+	// unread marks a file whose code is not known.
+	unread bool
 	// remeasure lists the passing checks that could say more if they ran again.
 	remeasure []string
 }
 
 // standLines joins the coverage of the fresh passes and of the cycles that passed.
 func (a *assessment) standLines() {
-	measures, _ := a.MeasuresLines()
-	passed := func(c cycleStanding) bool { return c.status == protocol.CyclePassed }
-	if !measures || a.Lines.Rewrite == nil || !slices.ContainsFunc(a.checks, standing.sound) && !slices.ContainsFunc(a.cycles, passed) {
+	counted := a.counted()
+	if len(counted) == 0 {
 		return
 	}
 	var calls []protocol.Evidence
 	for _, c := range a.cycles {
-		if passed(c) {
+		if c.passed() {
 			calls = append(calls, c.calls...)
 		}
 	}
@@ -74,43 +96,42 @@ func (a *assessment) standLines() {
 		}
 	}
 	a.lines = map[string]fileLines{}
-	for _, change := range a.Changed {
-		if !a.HasLines(change) {
-			continue
-		}
-		if rewrite := a.Lines.Rewrite(change); len(rewrite.Lines)+len(rewrite.Functions) > 0 || rewrite.Unread != "" {
+	for _, change := range counted {
+		if rewrite, read := a.Lines.Rewrites[change.Path]; !read {
+			a.lines[change.Path] = fileLines{unread: true, notMeasured: protocol.Reason{Code: protocol.ReasonUnmeasured}}
+		} else if len(rewrite.Lines)+len(rewrite.Functions) > 0 || rewrite.Unread != "" {
 			a.lines[change.Path] = a.standFile(change.Path, rewrite, seen[change.Path])
 		}
 	}
 }
 
 func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []protocol.FileCoverage) fileLines {
-	l := fileLines{Rewrite: rewrite, ran: map[int]bool{}, notMeasured: rewrite.Unread}
-	if rewrite.Unread != "" {
+	l := fileLines{Rewrite: rewrite, ran: map[int]bool{}, notMeasured: quote(rewrite.Unread), unread: rewrite.Unread != ""}
+	if l.unread {
 		return l
 	}
 	// doubt is about a check that may have run the file unseen, and lack about one that cannot tell.
-	var doubt, lack string
+	var doubt, lack protocol.Reason
 	for _, s := range a.checks {
 		if !s.sound() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
 			continue
 		}
 		covers, _ := a.Covered(s.Check, file)
-		files := a.Lines.Coverage(s.fresh.ID).Files
+		files := a.Lines.Coverage[s.fresh.ID].Files
 		switch i := slices.IndexFunc(files, func(c protocol.FileCoverage) bool { return c.Path == file }); {
 		case i >= 0 && covers:
-			reports, doubt = append(reports, files[i]), cmp.Or(doubt, files[i].NotMeasured)
+			reports, doubt = append(reports, files[i]), firstOf(doubt, quote(files[i].NotMeasured))
 		case i >= 0:
 			reports = append(reports, protocol.FileCoverage{Hit: files[i].Hit, Partial: true})
 		case !covers:
 		case a.Lines.Cannot(s.Check, file) != "":
-			lack = cmp.Or(lack, a.Lines.Cannot(s.Check, file))
+			lack = firstOf(lack, quote(a.Lines.Cannot(s.Check, file)))
 		default:
-			how := " was not measured"
+			how := protocol.ReasonRunUnmeasured
 			if s.fresh.ByAgent {
-				how = " ran in the agent's own shell"
+				how = protocol.ReasonRunByAgent
 			}
-			l.remeasure, doubt = append(l.remeasure, s.ID), cmp.Or(doubt, s.ID+how+"; run `proofmark verify --lines`")
+			l.remeasure, doubt = append(l.remeasure, s.ID), firstOf(doubt, about(s.ID, how))
 		}
 	}
 	whole := func(c protocol.FileCoverage) bool { return !c.Partial && c.NotMeasured == "" }
@@ -127,7 +148,7 @@ func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []
 		}
 	}
 	if !slices.ContainsFunc(reports, whole) {
-		l.notMeasured = cmp.Or(doubt, lack, "no passing test or cycle measured it")
+		l.notMeasured = firstOf(doubt, lack, protocol.Reason{Code: protocol.ReasonUnmeasured})
 	} else if missed := l.changed(false); len(missed)+len(l.idle()) > 0 {
 		l.notMeasured = doubt
 	}
@@ -149,7 +170,7 @@ func (l fileLines) idle() []protocol.Function {
 		functions = []protocol.Function{{Start: l.Lines[0], Body: l.Lines[0], End: l.Lines[len(l.Lines)-1]}}
 	}
 	return slices.DeleteFunc(slices.Clone(functions), func(f protocol.Function) bool {
-		executable := l.notMeasured != ""
+		executable := l.notMeasured.Given()
 		for line := f.Body; line <= f.End; line++ {
 			ran, known := l.ran[line]
 			if executable = executable || known; ran {
@@ -160,46 +181,34 @@ func (l fileLines) idle() []protocol.Function {
 	})
 }
 
-// unexecuted says why `require` leaves a file unproven, or returns "". curable
-// says that a test could prove it, which is not so of a file that cannot be measured.
-func (a *assessment) unexecuted(file string) (why string, curable bool) {
+// unexecuted says why `require` leaves a file unproven, if it does.
+func (a *assessment) unexecuted(file string) protocol.Reason {
 	l, idle := a.lines[file], a.lines[file].idle()
 	switch {
-	case !a.requiresLines() || len(idle) == 0 && l.Unread == "":
-		return "", false
-	case l.notMeasured != "":
-		return "lineProof is require, and " + file + " was not measured: " + l.notMeasured, false
+	case !a.requiresLines() || len(idle) == 0 && !l.unread:
+		return protocol.Reason{}
+	case l.notMeasured.Given():
+		return protocol.Reason{Code: protocol.ReasonLinesRequired, Path: file, Parts: []protocol.Reason{l.notMeasured}}
 	}
-	var names []string
-	for _, f := range idle {
-		lines := fmt.Sprintf("lines %d-%d", f.Start, f.End)
-		if f.Start == f.End {
-			lines = fmt.Sprintf("line %d", f.Start)
-		}
-		if f.Name != "" {
-			lines = f.Name + " (" + lines + ")"
-		}
-		names = append(names, lines)
-	}
-	return "no test or cycle ran " + list(names) + " in " + file, true
+	return protocol.Reason{Code: protocol.ReasonUnexecuted, Path: file, Functions: idle}
 }
 
 // lineGaps asks for the runs that would measure a file, and then for the functions that never ran.
 func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Gap {
 	for _, p := range proofs {
 		l := a.lines[p.Path]
-		why, curable := a.unexecuted(p.Path)
-		if a.Lines.Asked || why != "" {
+		if a.Lines.Asked || a.unexecuted(p.Path).Given() {
 			for _, id := range l.remeasure {
 				if i := slices.IndexFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == id }); i >= 0 {
 					gaps[i].Own = gaps[i].Own || p.Own
 				} else {
-					gaps = append(gaps, protocol.Gap{Kind: protocol.GapNotRun, Check: id, Detail: l.notMeasured, Own: p.Own})
+					gaps = append(gaps, protocol.Gap{Kind: protocol.GapNotRun, Check: id, Why: l.notMeasured, Own: p.Own})
 				}
 			}
 		}
-		if curable && p.Reason == why {
-			gaps = append(gaps, protocol.Gap{Kind: protocol.GapLines, Detail: why, Own: p.Own})
+		// A test could prove this file, which is not so of one that cannot be measured.
+		if p.Why.Code == protocol.ReasonUnexecuted {
+			gaps = append(gaps, protocol.Gap{Kind: protocol.GapLines, Why: p.Why, Own: p.Own})
 		}
 	}
 	return gaps
@@ -212,8 +221,8 @@ func (a *assessment) lineResults() *protocol.Lines {
 		l := a.lines[file]
 		ran, missed := l.changed(true), l.changed(false)
 		result.Ran = appendSpans(result.Ran, file, ran)
-		if l.notMeasured != "" {
-			result.NotMeasured = append(result.NotMeasured, protocol.Unmeasured{Path: file, Reason: l.notMeasured})
+		if l.notMeasured.Given() {
+			result.NotMeasured = append(result.NotMeasured, protocol.Unmeasured{Path: file, Why: l.notMeasured})
 			continue
 		}
 		result.Changed, result.Executed = result.Changed+len(ran)+len(missed), result.Executed+len(ran)
@@ -261,12 +270,12 @@ func appendSpans(spans []protocol.Span, file string, lines []int) []protocol.Spa
 }
 
 // lineNotes passes on what measuring found out about the runs that passed.
-func (a *assessment) lineNotes() []string {
-	var notes []string
+func (a *assessment) lineNotes() []protocol.Reason {
+	var notes []protocol.Reason
 	for _, s := range a.checks {
-		if s.passed() && a.Lines.Coverage != nil {
-			if note := a.Lines.Coverage(s.fresh.ID).Note; note != "" {
-				notes = append(notes, note)
+		if s.passed() {
+			if note := a.Lines.Coverage[s.fresh.ID].Note; note != "" {
+				notes = append(notes, quote(note))
 			}
 		}
 	}
@@ -290,6 +299,6 @@ func MayBeMeasuring(outcome protocol.Outcome, runs []protocol.Run, limitMs int64
 }
 
 // PassedOnlyPlain describes a check that went wrong while it was measured and then passed.
-func PassedOnlyPlain(check string, measured protocol.Outcome) string {
-	return describeFailure(protocol.Run{Check: check, Outcome: measured}) + " while its lines were measured, then passed unmeasured; if measuring is not the cause, it is flaky"
+func PassedOnlyPlain(check string, measured protocol.Outcome) protocol.Reason {
+	return because(protocol.ReasonPassedOnlyPlain, failureOf(protocol.Run{Check: check, Outcome: measured}))
 }

@@ -15,15 +15,11 @@ import (
 func measured(proof protocol.LineProof) (w *world, ran map[string]protocol.FileCoverage) {
 	w, ran = newWorld(), map[string]protocol.FileCoverage{}
 	w.settings().LineProof = proof
-	w.facts.Lines = LineFacts{
-		Rewrite: func(protocol.Change) protocol.Rewrite {
-			return protocol.Rewrite{Lines: []int{1, 2, 3, 4}, Functions: []protocol.Function{{Name: "f", Start: 1, Body: 2, End: 2}, {Name: "g", Start: 3, Body: 4, End: 4}}}
-		},
-		Coverage: func(run string) protocol.RunCoverage {
-			return protocol.RunCoverage{Files: []protocol.FileCoverage{ran[run]}}
-		},
-		Cannot: func(protocol.Check, string) string { return "" },
+	w.rewrite = protocol.Rewrite{
+		Lines:     []int{1, 2, 3, 4},
+		Functions: []protocol.Function{{Name: "f", Start: 1, Body: 2, End: 2}, {Name: "g", Start: 3, Body: 4, End: 4}},
 	}
+	w.ran, w.facts.Lines.Cannot = ran, func(protocol.Check, string) string { return "" }
 	return w, ran
 }
 

@@ -12,10 +12,8 @@ type proof struct {
 	// code says that the file needs proof.
 	code bool
 	// by names the check or cycle that proves it.
-	by        string
+	by        protocol.Reason
 	buildOnly bool
-	// uncovered marks a file that no check and no cycle could prove.
-	uncovered bool
 }
 
 func (a *assessment) proofs() []proof {
@@ -28,7 +26,7 @@ func (a *assessment) proofs() []proof {
 		if a.isByProduct(change) {
 			continue
 		}
-		p := proof{FileResult: protocol.FileResult{Badge: protocol.NotApplicable, Reason: "needs no proof"}}
+		p := proof{FileResult: protocol.FileResult{Badge: protocol.NotApplicable, Why: protocol.Reason{Code: protocol.ReasonNeedsNoProof}}}
 		if code[change.Path] {
 			p = a.prove(change.Path)
 		}
@@ -42,42 +40,43 @@ func (a *assessment) proofs() []proof {
 func (a *assessment) prove(file string) proof {
 	p := proof{code: true}
 	var covering []*standing
-	var leftOut string
+	var leftOut protocol.Reason
 	var chosenLeavesOut bool
 	for i := range a.checks {
 		s := &a.checks[i]
 		if ok, why := a.Covered(s.Check, file); ok {
 			covering, p.Checks = append(covering, s), append(p.Checks, s.ID)
-		} else if why != "" && Proves(s.Check) && (leftOut == "" || !chosenLeavesOut && a.Wanted[s.ID]) {
-			leftOut, chosenLeavesOut = s.ID+" leaves out "+file+": "+why, a.Wanted[s.ID]
+		} else if why != "" && Proves(s.Check) && (!leftOut.Given() || !chosenLeavesOut && a.Wanted[s.ID]) {
+			leftOut = protocol.Reason{Code: protocol.ReasonLeftOut, Check: s.ID, Path: file, Detail: why}
+			chosenLeavesOut = a.Wanted[s.ID]
 		}
 	}
 	for _, s := range a.checks {
 		if s.failed() && s.touches(file) {
-			p.Badge, p.Reason = protocol.Failed, describeFailure(*s.fresh)
+			p.Badge, p.Why = protocol.Failed, failureOf(*s.fresh)
 			return p
 		}
 	}
 	cycle := a.cycleOf(file)
 	if cycle != nil && cycle.status == protocol.CycleFailed {
-		p.Badge, p.Reason = protocol.Failed, cycle.describe()
+		p.Badge, p.Why = protocol.Failed, cycle.describe()
 		return p
 	}
 
 	p.Badge = protocol.Unverified
 	for _, s := range a.checks {
 		if s.owed && s.touches(file) {
-			p.Reason = a.whyNot(s)
+			p.Why = a.whyNot(s)
 			return p
 		}
 	}
-	if p.by, p.buildOnly = a.provenBy(file, covering); p.by != "" {
-		if p.Reason, _ = a.unexecuted(file); p.Reason != "" {
+	if p.by, p.buildOnly = a.provenBy(file, covering); p.by.Given() {
+		if p.Why = a.unexecuted(file); p.Why.Given() {
 			return p
 		}
-		p.Badge, p.Reason = protocol.Verified, p.by+" passed on the current files"
+		p.Badge, p.Why = protocol.Verified, because(protocol.ReasonProven, p.by)
 		if p.buildOnly {
-			p.Reason += " (build only)"
+			p.Why.Code = protocol.ReasonProvenByBuild
 		}
 		return p
 	}
@@ -86,26 +85,26 @@ func (a *assessment) prove(file string) proof {
 	switch {
 	case len(provers) > 0 && chosenLeavesOut && !slices.ContainsFunc(provers, func(s *standing) bool { return a.Wanted[s.ID] || s.fresh != nil }):
 		// A plain `verify` would choose the same check again.
-		p.Reason = leftOut + "; only " + provers[0].ID + " covers it, and runs when it is named"
+		p.Why = about(provers[0].ID, protocol.ReasonOnlyWhenNamed, leftOut)
 	case len(provers) > 0:
-		p.Reason = a.whyUnproven(file, covering, provers)
+		p.Why = a.whyUnproven(file, covering, provers)
 	case cycle != nil && cycle.status == protocol.CycleNotApplicable:
-		p.Badge, p.Reason = protocol.NotApplicable, cycle.describe()
+		p.Badge, p.Why = protocol.NotApplicable, cycle.describe()
 	case cycle != nil:
-		p.Reason = cycle.describe()
-	case leftOut != "":
-		p.Reason = "no check covers it: " + leftOut
+		p.Why = cycle.describe()
+	case leftOut.Given():
+		p.Why = because(protocol.ReasonLeftOutByAll, leftOut)
 	case slices.ContainsFunc(covering, (*standing).passed):
-		p.Reason = a.whyUnproven(file, covering, nil)
+		p.Why = a.whyUnproven(file, covering, nil)
 	default:
-		p.Reason, p.uncovered = "no check covers this file; add one with `proofmark checks add`", true
+		p.Why = protocol.Reason{Code: protocol.ReasonUncovered}
 	}
 	return p
 }
 
 // provenBy names the strongest evidence for a file: tests, then a cycle or a
 // typecheck, then a build.
-func (a *assessment) provenBy(file string, covering []*standing) (by string, buildOnly bool) {
+func (a *assessment) provenBy(file string, covering []*standing) (by protocol.Reason, buildOnly bool) {
 	var typecheck, build string
 	for _, s := range covering {
 		switch {
@@ -115,22 +114,22 @@ func (a *assessment) provenBy(file string, covering []*standing) (by string, bui
 		case s.Kind == protocol.KindBuild && !s.Conclusive:
 			build = s.ID
 		default:
-			return s.ID, false
+			return quote(s.ID), false
 		}
 	}
 	for _, c := range a.cycles {
 		if c.proven[file] {
-			return "the " + c.Name + " cycle", false
+			return protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false
 		}
 	}
 	if typecheck != "" {
-		return typecheck, false
+		return quote(typecheck), false
 	}
-	return build, build != ""
+	return quote(build), build != ""
 }
 
 // whyUnproven picks the most telling reason among the checks that cover a file.
-func (a *assessment) whyUnproven(file string, covering, provers []*standing) string {
+func (a *assessment) whyUnproven(file string, covering, provers []*standing) protocol.Reason {
 	for _, s := range provers {
 		if s.fresh != nil {
 			return a.whyNot(*s)
@@ -139,13 +138,13 @@ func (a *assessment) whyUnproven(file string, covering, provers []*standing) str
 	var idle []string
 	for _, s := range covering {
 		if s.sound() && s.Kind == protocol.KindBuild {
-			return "a build proves no test file, such as " + file + "; run the tests"
+			return protocol.Reason{Code: protocol.ReasonBuildProvesNoTest, Path: file}
 		} else if s.passed() && !Proves(s.Check) && s.Kind != protocol.KindScenario {
 			idle = append(idle, s.ID)
 		}
 	}
 	if len(idle) > 0 {
-		return "only lint, format or custom checks ran (" + list(idle) + "); run tests or a build"
+		return protocol.Reason{Code: protocol.ReasonOnlyIdleChecks, Names: idle}
 	}
 	for _, s := range provers {
 		// A run from before the change says nothing about it, not even "stale".
@@ -153,33 +152,30 @@ func (a *assessment) whyUnproven(file string, covering, provers []*standing) str
 			return a.whyNot(*s)
 		}
 	}
-	return "nothing ran since the change; run `proofmark verify`"
+	return protocol.Reason{Code: protocol.ReasonNothingRan}
 }
 
 // whyNot says why a check has no fresh pass to rely on.
-func (a *assessment) whyNot(s standing) string {
+func (a *assessment) whyNot(s standing) protocol.Reason {
 	switch {
-	case s.doubt != "":
+	case s.doubt.Given():
 		return s.doubt
 	case s.failed():
-		return describeFailure(*s.fresh)
+		return failureOf(*s.fresh)
 	case len(s.runs) == 0:
-		return s.ID + " has not run; run `proofmark verify`"
+		return about(s.ID, protocol.ReasonNotRun)
 	}
 	newest := s.runs[0]
 	if s.fresh != nil {
 		newest = *s.fresh
 	}
 	if newest.Status == protocol.RunCouldNotRun {
-		return s.ID + " could not run: " + newest.Problem
+		return protocol.Reason{Code: protocol.ReasonCouldNotRun, Check: s.ID, Detail: newest.Problem}
 	}
-	stale := a.Stale(s.Check, newest, a.Fingerprint)
-	why := stale.Why
-	if why == "" {
-		why = listOpen(stale.By) + " changed since"
-	}
+	stale := a.stale(s.Check, newest, a.Fingerprint)
+	why := firstOf(stale.Why, protocol.Reason{Code: protocol.ReasonChangedSince, Names: stale.By})
 	if isFailure(newest) {
-		return s.ID + " failed, and is now stale: " + why + "; it needs a fresh pass"
+		return about(s.ID, protocol.ReasonStaleFailure, why)
 	}
-	return s.ID + " is stale: " + why + "; run `proofmark verify`"
+	return about(s.ID, protocol.ReasonStale, why)
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"slices"
-	"strings"
 
 	"proofmark/protocol"
 )
@@ -20,7 +19,7 @@ func (a *assessment) checkResults() []protocol.CheckResult {
 		if run == nil || !relevant && !s.failed() && !a.inTurn(*run) {
 			continue
 		}
-		stale := a.Stale(s.Check, *run, a.Fingerprint)
+		stale := a.stale(s.Check, *run, a.Fingerprint)
 		result := protocol.CheckResult{
 			ID: s.ID, Kind: s.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, ByAgent: run.ByAgent,
 			Fresh: stale.Fresh(), StaleBy: stale.By, Outcome: run.Outcome,
@@ -73,14 +72,16 @@ func (a *assessment) aged(s standing) []protocol.Failure {
 }
 
 // notes lists what did not count and is not in the reason.
-func (a *assessment) notes(receipt protocol.Receipt) []string {
-	var notes []string
+func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
+	var notes []protocol.Reason
 	if receipt.Badge != protocol.Verified {
-		notes = append(notes, a.Turn.Notes[max(0, len(a.Turn.Notes)-named):]...)
+		for _, note := range a.Turn.Notes[max(0, len(a.Turn.Notes)-named):] {
+			notes = append(notes, quote(note))
+		}
 	}
 	for _, s := range a.checks {
 		shown := slices.ContainsFunc(receipt.Checks, func(c protocol.CheckResult) bool { return c.ID == s.ID })
-		if shown && s.doubt != "" && !strings.Contains(receipt.Reason, s.doubt) {
+		if shown && s.doubt.Given() && !mentions([]protocol.Reason{receipt.Why}, s.doubt) {
 			notes = append(notes, s.doubt)
 		}
 	}

@@ -16,7 +16,7 @@ type standing struct {
 	// fresh is the newest run on the turn's files, or nil.
 	fresh *protocol.Run
 	// doubt says why a fresh pass proves nothing.
-	doubt string
+	doubt protocol.Reason
 	// owed marks a check that must pass again before what it covers is proven.
 	owed bool
 }
@@ -25,13 +25,17 @@ func (s standing) passed() bool {
 	return s.fresh != nil && s.fresh.Status == protocol.RunPassed
 }
 
+func (s standing) passedTests() bool {
+	return s.passed() && s.Kind == protocol.KindTest
+}
+
 func (s standing) failed() bool {
 	return s.fresh != nil && isFailure(*s.fresh)
 }
 
 // sound reports whether the check has a fresh pass that can be relied on.
 func (s standing) sound() bool {
-	return s.passed() && s.doubt == ""
+	return s.passed() && !s.doubt.Given()
 }
 
 func (s standing) required() bool {
@@ -62,7 +66,7 @@ func (f Facts) stand(check protocol.Check) standing {
 		if run.Status == protocol.RunCancelled {
 			continue
 		}
-		if s.fresh == nil && f.Stale(check, run, f.Fingerprint).Fresh() {
+		if s.fresh == nil && f.stale(check, run, f.Fingerprint).Fresh() {
 			s.fresh = &run
 		} else if f.afterTurn(run) && (s.fresh == nil || run.After != s.fresh.After) {
 			continue // a later turn's business
@@ -83,7 +87,7 @@ func (f Facts) stand(check protocol.Check) standing {
 		s.owed = watched && newest.Status != protocol.RunPassed || proving && failedHere
 	}
 	// Skipping the test that failed is an edit too, and erases nothing.
-	if s.passed() && s.doubt != "" && Proves(check) {
+	if s.passed() && s.doubt.Given() && Proves(check) {
 		s.owed = slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
 			return f.Turn.Session != "" && f.inTurn(run) && isFailure(run)
 		})
@@ -91,25 +95,25 @@ func (f Facts) stand(check protocol.Check) standing {
 	return s
 }
 
-// doubt says why a fresh pass proves nothing, or returns "".
-func (f Facts) doubt(check protocol.Check, run protocol.Run) string {
+// doubt says why a fresh pass proves nothing, if it does not.
+func (f Facts) doubt(check protocol.Check, run protocol.Run) protocol.Reason {
 	counted := run.Tests != nil && run.Tests.Passed > 0
 	switch {
 	case run.Doubt != "":
-		return check.ID + " passed, but " + run.Doubt
+		return protocol.Reason{Code: protocol.ReasonDoubted, Check: check.ID, Detail: run.Doubt}
 	case check.Kind == protocol.KindTest && run.Tests != nil && !counted && run.Tests.Skipped > 0:
-		return "no test ran in " + check.ID + ": " + count(run.Tests.Skipped, "test") + " skipped"
+		return protocol.Reason{Code: protocol.ReasonAllSkipped, Check: check.ID, Count: run.Tests.Skipped}
 	case check.Kind == protocol.KindTest && run.Tests != nil && !counted:
-		return "no tests ran in " + check.ID
+		return about(check.ID, protocol.ReasonNoTests)
 	case f.Altered[check.ID] && !counted:
-		return check.ID + " was changed in this turn, and its output counts no passed test"
+		return about(check.ID, protocol.ReasonAlteredUncounted)
 	}
 	for _, id := range check.After {
 		if !f.builtBefore(id, run.Seq) {
-			return check.ID + " ran on the output of an older " + id + "; run `proofmark verify`"
+			return protocol.Reason{Code: protocol.ReasonOldBuild, Check: check.ID, Detail: id}
 		}
 	}
-	return ""
+	return protocol.Reason{}
 }
 
 // builtBefore reports whether the last run of a check before seq passed on the
@@ -121,7 +125,7 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 	}
 	for _, run := range f.Runs[id] {
 		if run.Seq < seq {
-			return run.Status == protocol.RunPassed && f.Stale(f.Checks[i], run, f.Fingerprint).Fresh()
+			return run.Status == protocol.RunPassed && f.stale(f.Checks[i], run, f.Fingerprint).Fresh()
 		}
 	}
 	return false
@@ -130,14 +134,17 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 // baseline returns the check's newest run on the files from before the turn, or nil.
 func (f Facts) baseline(s standing) *protocol.Run {
 	for _, run := range s.runs {
-		// The script may be what the turn changed, so any definition will do.
-		check := s.Check
-		check.Definition = run.Definition
-		if run.Status != protocol.RunCouldNotRun && f.Stale(check, run, f.Base).Fresh() {
+		if run.Status != protocol.RunCouldNotRun && f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
 			return &run
 		}
 	}
 	return nil
+}
+
+// asDefinedFor lets a run stand for a check whatever its script was then, since that may be what the turn changed.
+func asDefinedFor(run protocol.Run, check protocol.Check) protocol.Check {
+	check.Definition = run.Definition
+	return check
 }
 
 // IsAuto reports whether verification.autoChecks names a check: by its kind,

@@ -1,110 +1,113 @@
 package judge
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"proofmark/protocol"
 )
 
-// Weigh decides what becomes of the agent's verdict. It returns the verdict to
-// record, if any, and the refusal to tell the agent, if any. A pass without
-// its evidence gives both: it is recorded as a fail.
-func Weigh(f Facts, verdict protocol.Verdict) (*protocol.Verdict, error) {
+// Ruling is what becomes of the agent's verdict. A pass without its evidence is
+// both refused and kept: it is recorded as a fail.
+type Ruling struct {
+	// Kept is the verdict to record, or nil.
+	Kept *protocol.Verdict
+	// Issues are the judge's own, which go before those of Kept.
+	Issues []protocol.Reason
+	// Refusal is what to tell the agent, if anything.
+	Refusal protocol.Reason
+}
+
+// Weigh decides what becomes of the agent's verdict.
+func Weigh(f Facts, verdict protocol.Verdict) Ruling {
 	verdict.Fingerprint, verdict.Unsupported = f.Fingerprint, false
-	if err := wellFormed(f, verdict); err != nil {
-		return nil, err
+	if refusal := wellFormed(f, verdict); refusal.Given() {
+		return Ruling{Refusal: refusal}
 	}
 	a := assess(f)
-	var conclusive []string
+	var conclusive []protocol.Reason
 	for _, s := range a.checks {
 		if s.Conclusive && a.isRequired(s) && (s.failed() || s.owed) {
-			conclusive = append(conclusive, "conclusive check "+a.whyNot(s))
+			conclusive = append(conclusive, because(protocol.ReasonConclusive, a.whyNot(s)))
 		}
 	}
 	switch verdict.Status {
 	case protocol.VerdictBlocked:
-		if err := a.refuseBlocked(); err != nil {
-			return nil, err
+		if refusal := a.refuseBlocked(); refusal.Given() {
+			return Ruling{Refusal: refusal}
 		}
-		return &verdict, nil
+		return Ruling{Kept: &verdict}
 	case protocol.VerdictFail:
 		if len(verdict.Issues) == 0 {
 			verdict.Issues = []string{verdict.Reason}
 		}
-		verdict.Issues = append(conclusive, verdict.Issues...)
-		return &verdict, nil
+		return Ruling{Kept: &verdict, Issues: conclusive}
 	}
 	if len(conclusive) > 0 {
-		return nil, fmt.Errorf("%s. Find the cause with the tools and give a fail verdict, or fix it and run `verify` again", conclusive[0])
+		return Ruling{Refusal: because(protocol.ReasonRefusedConclusive, conclusive[0])}
 	}
 	if verdict.Status == protocol.VerdictNotApplicable || len(verdict.NotApplicable) > 0 {
-		if err := a.refuseExemption(verdict); err != nil {
-			return nil, err
+		if refusal := a.refuseExemption(verdict); refusal.Given() {
+			return Ruling{Refusal: refusal}
 		}
 	}
 	if verdict.Status == protocol.VerdictNotApplicable {
-		return &verdict, nil
+		return Ruling{Kept: &verdict}
 	}
 	return a.weighPass(verdict)
 }
 
-func wellFormed(f Facts, verdict protocol.Verdict) error {
+func wellFormed(f Facts, verdict protocol.Verdict) protocol.Reason {
 	for name, reason := range verdict.NotApplicable {
 		if !slices.ContainsFunc(f.Cycles, func(c protocol.Cycle) bool { return c.Name == name }) {
-			return fmt.Errorf("notApplicable names %q, which is not an enabled cycle", name)
+			return protocol.Reason{Code: protocol.ReasonRefusedCycle, Cycle: name}
 		}
 		if strings.TrimSpace(reason) == "" {
-			return fmt.Errorf("notApplicable.%s needs a reason", name)
+			return protocol.Reason{Code: protocol.ReasonRefusedBareExemption, Cycle: name}
 		}
 	}
 	switch verdict.Status {
 	case protocol.VerdictPass:
 	case protocol.VerdictFail:
 		if len(verdict.Issues) == 0 && verdict.Reason == "" {
-			return errors.New("a fail verdict needs issues: say what is wrong")
+			return protocol.Reason{Code: protocol.ReasonRefusedBareFail}
 		}
 	case protocol.VerdictNotApplicable, protocol.VerdictBlocked:
 		if strings.TrimSpace(verdict.Reason) == "" {
-			return fmt.Errorf("a %s verdict needs a reason", verdict.Status)
+			return protocol.Reason{Code: protocol.ReasonRefusedBareVerdict, Detail: string(verdict.Status)}
 		}
 	default:
-		return fmt.Errorf("status %q is not one of pass, fail, not_applicable and blocked", verdict.Status)
+		return protocol.Reason{Code: protocol.ReasonRefusedStatus, Detail: string(verdict.Status)}
 	}
-	return nil
+	return protocol.Reason{}
 }
 
-func (a *assessment) weighPass(verdict protocol.Verdict) (*protocol.Verdict, error) {
-	var missing, unnamed []string
+func (a *assessment) weighPass(verdict protocol.Verdict) Ruling {
+	var missing []protocol.Reason
+	var unnamed []string
 	for _, c := range a.cycles {
 		if verdict.NotApplicable[c.Name] != "" {
 			continue
 		}
 		unnamed = append(unnamed, c.unnamed(verdict)...)
 		if lacks := c.lacks(); len(c.files) > 0 && len(lacks) > 0 && !c.settled && c.Unavailable == "" {
-			lack := "the " + c.Name + " cycle lacks " + strings.Join(lacks, ", ") + " on the current files"
-			if why := a.whyStale(c.Name); why != "" {
-				lack += " (" + why + ")"
-			}
+			lack := protocol.Reason{Code: protocol.ReasonCycleLacks, Cycle: c.Name, Names: lacks, Parts: []protocol.Reason{a.whyStale(c.Name)}}
 			missing = append(missing, lack)
 		}
 	}
 	if len(missing) > 0 {
-		verdict.Status, verdict.Issues, verdict.Unsupported = protocol.VerdictFail, missing, true
-		return &verdict, fmt.Errorf("the pass is recorded as a fail: %s. Make those calls, then give the verdict again", strings.Join(missing, "; "))
+		verdict.Status, verdict.Issues, verdict.Unsupported = protocol.VerdictFail, nil, true
+		return Ruling{Kept: &verdict, Issues: missing, Refusal: because(protocol.ReasonRefusedUnsupported, missing...)}
 	}
 	if len(unnamed) > 0 {
-		return nil, fmt.Errorf("the tools saw errors that the verdict does not name: %s. Fix them, or quote each in issues and say why it is harmless",
-			strings.Join(unnamed[:min(len(unnamed), 10)], "; "))
+		return Ruling{Refusal: protocol.Reason{Code: protocol.ReasonRefusedUnnamed, Names: unnamed}}
 	}
-	return &verdict, nil
+	return Ruling{Kept: &verdict}
 }
 
-func (a *assessment) refuseExemption(verdict protocol.Verdict) error {
+func (a *assessment) refuseExemption(verdict protocol.Verdict) protocol.Reason {
 	if a.Turn.Settings.Strict {
-		return errors.New("verification.strict refuses not_applicable: exercise each due cycle, then give a pass or a fail")
+		return protocol.Reason{Code: protocol.ReasonRefusedStrictExempt}
 	}
 	for _, earlier := range slices.Backward(a.Turn.Verdicts) {
 		if earlier.Status == protocol.VerdictPass {
@@ -116,28 +119,28 @@ func (a *assessment) refuseExemption(verdict protocol.Verdict) error {
 			newly = newly || earlier.NotApplicable[name] == ""
 		}
 		if earlier.Status == protocol.VerdictFail && newly {
-			return errors.New("not_applicable is refused after a fail on the same change: fix it and pass the cycle, or report the fail")
+			return protocol.Reason{Code: protocol.ReasonRefusedAfterFail}
 		}
 	}
-	return nil
+	return protocol.Reason{}
 }
 
-func (a *assessment) refuseBlocked() error {
+func (a *assessment) refuseBlocked() protocol.Reason {
 	if a.Turn.Settings.Strict {
-		return errors.New("verification.strict refuses a blocked verdict: make the checks and cycles pass, or report what fails")
+		return protocol.Reason{Code: protocol.ReasonRefusedStrictBlocked}
 	}
 	if a.OthersChanged {
-		return nil
+		return protocol.Reason{}
 	}
 	for _, s := range a.checks {
 		if !s.failed() {
 			continue
 		}
 		if before := a.baseline(s); before != nil && before.Status == protocol.RunPassed {
-			return fmt.Errorf("blocked is refused: %s passed before this turn, so the change broke it. Fix it, or undo the change", s.ID)
+			return about(s.ID, protocol.ReasonRefusedBroken)
 		}
 	}
-	return nil
+	return protocol.Reason{}
 }
 
 // blocked returns the reason of a blocked verdict that stands, or "". It is
@@ -148,7 +151,7 @@ func (a *assessment) blocked() string {
 		return ""
 	}
 	last := verdicts[len(verdicts)-1]
-	if last.Status != protocol.VerdictBlocked || !a.FreshForCycle(last.Fingerprint) || a.refuseBlocked() != nil {
+	if last.Status != protocol.VerdictBlocked || !a.freshForCycle(last.Fingerprint) || a.refuseBlocked().Given() {
 		return ""
 	}
 	return last.Reason

@@ -8,7 +8,10 @@ import (
 	"slices"
 
 	"proofmark/protocol"
+	"proofmark/server/render"
 )
+
+func worded() Wording { return render.Reason }
 
 // world is a workspace in memory, on which a test acts out one turn.
 type world struct {
@@ -18,6 +21,9 @@ type world struct {
 	seq   int64
 	// foreign holds the changed paths that are not the turn's own.
 	foreign map[string]bool
+	// rewrite is what each change did, and ran what each run executed.
+	rewrite protocol.Rewrite
+	ran     map[string]protocol.FileCoverage
 }
 
 func goCheck(name string, kind protocol.Kind) protocol.Check {
@@ -37,7 +43,7 @@ func newWorld() *world {
 			goCheck("test", protocol.KindTest), goCheck("build", protocol.KindBuild), goCheck("vet", protocol.KindLint),
 			{ID: "web/npm:test", Kind: protocol.KindTest, Cwd: "web", Scope: protocol.Scope{Languages: []string{"javascript"}}},
 		},
-		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, ByProducts: map[string]map[string]bool{}, Differ: w.differ,
+		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, ByProducts: map[string]map[string]bool{},
 	}
 	w.prompt()
 	return w
@@ -135,7 +141,7 @@ func (w *world) call(shows ...string) *protocol.Evidence {
 
 // say gives a verdict as the engine would, and returns its refusal.
 func (w *world) say(verdict protocol.Verdict) error {
-	recorded, err := Weigh(w.gather(), verdict)
+	recorded, err := worded().Weigh(w.gather(), verdict)
 	if recorded != nil {
 		w.facts.Turn.Verdicts = append(w.facts.Turn.Verdicts, *recorded)
 	}
@@ -158,11 +164,23 @@ func (w *world) gather() Facts {
 			}
 		}
 	}
+	f.Drifts = map[Comparison]Drift{}
+	for c := range f.Comparisons() {
+		f.Drifts[c] = f.Compare(c, w.differ(c.From, c.To))
+	}
+	changes, runs := f.LinesWanted()
+	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
+	for _, change := range changes {
+		f.Lines.Rewrites[change.Path] = w.rewrite
+	}
+	for _, run := range runs {
+		f.Lines.Coverage[run] = protocol.RunCoverage{Files: []protocol.FileCoverage{w.ran[run]}}
+	}
 	return f
 }
 
 func (w *world) receipt() protocol.Receipt {
-	receipt, _ := Assess(w.gather())
+	receipt, _ := worded().Assess(w.gather())
 	return receipt
 }
 
@@ -170,7 +188,7 @@ func (w *world) receipt() protocol.Receipt {
 func (w *world) stop(outcome func(id string)) (step Step, ran []string) {
 	for {
 		f := w.gather()
-		_, gaps := Assess(f)
+		_, gaps := worded().Assess(f)
 		f.Turn.Stop.Tried = ran
 		switch step = Next(f.Turn, gaps); step.Action {
 		case RunChecks, Replay:

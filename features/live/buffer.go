@@ -22,11 +22,12 @@ type Buffer struct {
 	Path  string
 	ws    workspace.Workspace
 	blame *blame.File
+	word  judge.Wording
 }
 
 // Buffer returns the Buffer of a path of the workspace. It does no work.
 func (f *Follower) Buffer(path string) *Buffer {
-	return &Buffer{Path: path, ws: f.ws, blame: blame.New(f.repo.Blob)}
+	return &Buffer{word: f.engine.Wording(), Path: path, ws: f.ws, blame: blame.New(f.repo.Blob)}
 }
 
 // ChangedAt is when the file last changed on disk.
@@ -101,7 +102,7 @@ func (b *Buffer) State(l *Look, text []byte) FileState {
 		return FileState{}
 	}
 	state := FileState{Changed: true, Unsaved: !b.seen(l, text)}
-	state.Now = judge.ForFile(receipt, file, l.Cycles, state.Unsaved)
+	state.Now = b.word.ForFile(receipt, file, l.Cycles, state.Unsaved)
 	if file.Badge != protocol.NotApplicable {
 		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool { return !slices.Contains(file.Checks, id) })
 	}
@@ -139,7 +140,7 @@ func (l *Look) Read(path string) ([]byte, error) {
 }
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
-func Unsaved(r protocol.Receipt) protocol.Receipt { return judge.Unsaved(r) }
+func Unsaved(r protocol.Receipt, word judge.Wording) protocol.Receipt { return word.Unsaved(r) }
 
 // Subject returns the receipt of the changes that a file is part of: the
 // working tree's, unless the file's changes are all committed.

@@ -107,7 +107,7 @@ func (f *Follower) Look(ctx context.Context) (*Look, error) {
 	}
 	l.Status = protocol.Status{Root: f.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{}}
 	if l.Settings.Mode == protocol.ModeOff || !f.InUse() {
-		l.Branch, _ = judge.Assess(judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}}})
+		l.Branch, _ = f.engine.Assess(judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}}})
 		l.Status.WorkingTree = l.Branch
 		return l, nil
 	}
@@ -148,7 +148,7 @@ func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 	}
 	l.Checks, l.Cycles, l.Failing = l.facts.Checks, l.facts.Cycles, l.facts.Failing()
 	l.Status.Fingerprint = v.Now.Fingerprint
-	l.Status.WorkingTree, _ = judge.Assess(l.facts)
+	l.Status.WorkingTree, _ = f.engine.Assess(l.facts)
 	since := map[string]protocol.Receipt{l.facts.Base: l.Status.WorkingTree}
 	for _, base := range []string{f.bases.published, f.bases.unmerged} {
 		if _, done := since[base]; !done {
@@ -156,7 +156,7 @@ func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 			if err != nil {
 				return err
 			}
-			since[base], _ = judge.Assess(facts)
+			since[base], _ = f.engine.Assess(facts)
 		}
 	}
 	l.published, l.unpublished, l.Branch = f.bases.published, since[f.bases.published], since[f.bases.unmerged]
@@ -217,7 +217,8 @@ func (l *Look) keepJudgements(last *Look) {
 			bearsOn = append(bearsOn, func(turn protocol.Turn) bool {
 				facts := l.facts
 				facts.Turn = turn
-				return facts.Stale(check, run, turn.End.Snapshot.Fingerprint).Fresh()
+				ended := turn.End.Snapshot.Fingerprint
+				return facts.Stale(check, run, ended, l.repo.Changes(run.After, ended)).Fresh()
 			})
 		}
 		if len(runs) < len(known) {

@@ -5,11 +5,12 @@ import (
 
 	"proofmark/features/engine"
 	"proofmark/protocol"
+	"proofmark/server/render"
 )
 
 func TestOnlyTheLatest500TurnsAreFollowed(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
-	e, err := engine.Open(t.TempDir(), engine.Kit{})
+	e, err := engine.Open(t.TempDir(), engine.Kit{Word: render.Reason})
 	if err != nil || e.Workspace().Prepare() != nil {
 		t.Fatal(err)
 	}

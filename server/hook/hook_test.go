@@ -24,6 +24,7 @@ import (
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
 	"proofmark/server/agents/cursor"
+	"proofmark/server/render"
 )
 
 func clients() []agents.Agent { return []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()} }
@@ -143,7 +144,7 @@ func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
 func TestTheVariableSilencesTheHook(t *testing.T) {
 	t.Setenv("PROOFMARK_HOOKS", "off")
 	var out bytes.Buffer
-	Run(t.Context(), "claude", clients(), engine.Kit{}, strings.NewReader("broken"), &out, &out)
+	Run(t.Context(), "claude", clients(), engine.Kit{Word: render.Reason}, strings.NewReader("broken"), &out, &out)
 	if out.Len() > 0 {
 		t.Errorf("printed %q", out.String())
 	}
@@ -166,7 +167,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 		for _, client := range []string{"claude", "cursor"} {
 			var stdout bytes.Buffer
 			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`, project, event)
-			Run(t.Context(), client, clients(), engine.Kit{}, strings.NewReader(payload), &stdout, io.Discard)
+			Run(t.Context(), client, clients(), engine.Kit{Word: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
 			answers += stdout.String()
 		}
 		return answers
@@ -187,7 +188,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 }
 
 func open(t *testing.T, dir string) *engine.Engine {
-	e, err := engine.Open(dir, engine.Kit{})
+	e, err := engine.Open(dir, engine.Kit{Word: render.Reason})
 	if err != nil {
 		t.Fatal(err)
 	}

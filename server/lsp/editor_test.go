@@ -25,6 +25,7 @@ import (
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/hook"
+	"proofmark/server/render"
 )
 
 const patience = 2 * time.Minute
@@ -209,7 +210,7 @@ func newClient(t testing.TB, out io.ReadCloser, in io.WriteCloser) *client {
 }
 
 func testKit(platforms []drivers.Platform) engine.Kit {
-	return engine.Kit{Platforms: platforms}
+	return engine.Kit{Word: render.Reason, Platforms: platforms}
 }
 
 func connect(t testing.TB, platforms []drivers.Platform) *client {

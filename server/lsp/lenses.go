@@ -70,7 +70,7 @@ func (now *sight) turnBadge(region live.Region) badge {
 	case file == protocol.NotApplicable:
 		r.Badge, r.Reason, lines = file, now.Now.Reason, file
 	case now.Unsaved && r.Badge == protocol.Verified:
-		r, since, lines = live.Unsaved(r), "unsaved edit", protocol.Unverified
+		r, since, lines = live.Unsaved(r, render.Reason), "unsaved edit", protocol.Unverified
 	case file == protocol.Verified && r.Badge != file:
 		since, lines = "verified since", file
 	case file == protocol.Failed && r.Badge != file:

@@ -77,7 +77,7 @@ func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
 	case status.Mode == protocol.ModeOff:
 		status.Title, status.Hooks, status.HooksAdvice = render.Symbol(protocol.NotApplicable)+" Off", "ok", ""
 	case status.Branch.Badge == protocol.Verified && slices.ContainsFunc(sights, unsaved):
-		status.Branch = live.Unsaved(status.Branch)
+		status.Branch = live.Unsaved(status.Branch, render.Reason)
 		fallthrough
 	default:
 		status.Title = render.Line(status.Branch, protocol.DetailQuiet)

@@ -17,6 +17,7 @@ import (
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
 	"proofmark/server/agents/cursor"
+	"proofmark/server/render"
 )
 
 // machine is a home and a git project. Its PATH has git, sh and cat, and so no
@@ -108,7 +109,7 @@ func (m machine) project() Project {
 		platform("browser", errors.New("no Chromium was found"), drivers.Tool{Name: "bdt_look"}),
 		platform("terminal", nil, drivers.Tool{Name: "tdt_read"}, drivers.Tool{Name: "tdt_spawn", RunsCode: true}),
 	}
-	e, err := engine.Open(m.root, engine.Kit{Platforms: platforms})
+	e, err := engine.Open(m.root, engine.Kit{Word: render.Reason, Platforms: platforms})
 	m.must(err)
 	return Project{Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms}
 }

@@ -23,6 +23,7 @@ import (
 	"proofmark/server/agents/codex"
 	"proofmark/server/agents/cursor"
 	"proofmark/server/cli"
+	"proofmark/server/render"
 )
 
 // version is set by the linker for a release.
@@ -44,7 +45,7 @@ func allPlatforms() []drivers.Platform {
 }
 
 func kit() engine.Kit {
-	return engine.Kit{Platforms: allPlatforms()}
+	return engine.Kit{Word: render.Reason, Platforms: allPlatforms()}
 }
 
 func main() {

@@ -1,0 +1,135 @@
+package judge
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+// Comparison asks how two trees differ, among the files that matter to some evidence.
+type Comparison struct {
+	From, To string
+	Among    fileSet
+	// Globs holds a check's paths, joined by NULs, so that a Comparison can be a map's key.
+	Globs string
+}
+
+// fileSet names the files that a comparison is about.
+type fileSet int
+
+const (
+	amongAll fileSet = iota
+	amongGlobs
+	amongNonProse
+	amongTests
+	amongNonTests
+)
+
+// Drift is the answer to a Comparison.
+type Drift struct {
+	// Paths are the first few files that differ.
+	Paths []string
+	// Lost says that one of the trees cannot be read.
+	Lost bool
+}
+
+func forCheck(check protocol.Check, from, to string) Comparison {
+	c := Comparison{From: from, To: to}
+	if check.Kind == protocol.KindScenario {
+		c.Among = amongNonProse
+	} else if len(check.Paths) > 0 {
+		c.Among, c.Globs = amongGlobs, strings.Join(check.Paths, "\x00")
+	}
+	return c
+}
+
+func (f Facts) forCycle(from string) Comparison {
+	return Comparison{From: from, To: f.Fingerprint, Among: amongNonProse}
+}
+
+// needed reports whether the trees have to be read to tell how they differ.
+func (c Comparison) needed() bool { return c.From != "" && c.To != "" && c.From != c.To }
+
+func (f Facts) counts(c Comparison, path string) bool {
+	switch c.Among {
+	case amongGlobs:
+		return Matches(strings.Split(c.Globs, "\x00"), path)
+	case amongNonProse:
+		return f.mattersToCycle(path)
+	case amongTests, amongNonTests:
+		return f.mattersToCycle(path) && IsTest(path) == (c.Among == amongTests)
+	}
+	return f.matters(path)
+}
+
+// Compare answers a comparison from the changes between its trees, and reads no more of them than it needs.
+func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) Drift {
+	var drift Drift
+	for change, err := range changes {
+		if err != nil {
+			return Drift{Lost: true}
+		}
+		if f.counts(c, change.Path) && !f.isByProduct(change) {
+			if drift.Paths = append(drift.Paths, change.Path); len(drift.Paths) > named {
+				break
+			}
+		}
+	}
+	return drift
+}
+
+// Comparisons lists those that judging the facts needs and Drifts lacks. The
+// caller stores each answer in Drifts before it takes the next: an answer often
+// spares older runs from being compared. A rule that looks at other trees adds them here.
+func (f Facts) Comparisons() iter.Seq[Comparison] {
+	return func(yield func(Comparison) bool) {
+		wanted := true
+		ask := func(c Comparison) {
+			if _, known := f.Drifts[c]; wanted && !known && c.needed() {
+				wanted = yield(c)
+			}
+		}
+		// askRun reports whether the run is fresh for the tree.
+		askRun := func(check protocol.Check, run protocol.Run, tree string) bool {
+			if f.spoiled(check, run).Fresh() {
+				ask(forCheck(check, run.After, tree))
+			}
+			return f.stale(check, run, tree).Fresh()
+		}
+		hasCode := slices.ContainsFunc(f.Changed, f.isCode)
+		for _, check := range f.Checks {
+			// Runs before the fresh one show flakiness, and which build another check ran on.
+			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool { return slices.Contains(c.After, check.ID) })
+			for _, run := range f.Runs[check.ID] {
+				if askRun(check, run, f.Fingerprint) && run.Status != protocol.RunCancelled && !all {
+					break
+				}
+			}
+		}
+		for _, check := range f.Checks {
+			s := f.stand(check)
+			tested := hasCode && s.passedTests()
+			if !tested && !s.failed() {
+				continue
+			}
+			for _, run := range s.runs {
+				if run.Status != protocol.RunCouldNotRun && askRun(asDefinedFor(run, check), run, f.Base) {
+					break
+				}
+			}
+			if failure := f.curedFailure(s); tested && failure != nil {
+				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongTests})
+				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongNonTests})
+			}
+		}
+		for _, call := range f.Turn.Evidence {
+			ask(f.forCycle(call.Before))
+			ask(f.forCycle(call.After))
+		}
+		for _, verdict := range f.Turn.Verdicts {
+			ask(f.forCycle(verdict.Fingerprint))
+		}
+	}
+}
