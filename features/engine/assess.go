@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"maps"
+
+	"proofmark/features/coverage/outline"
+	"proofmark/features/judge"
+	"proofmark/protocol"
+)
+
+// compare reads the differences between trees that the judge wants. It comes
+// last in gathering, once the facts hold all their runs, calls and verdicts.
+func (e *Engine) compare(f *judge.Facts) {
+	// Others may be reading the facts of which these are a copy.
+	drifts := map[judge.Comparison]judge.Drift{}
+	maps.Copy(drifts, f.Drifts)
+	f.Drifts = drifts
+	for c := range f.Comparisons() {
+		drifts[c] = f.Compare(c, e.repo.Changes(c.From, c.To))
+	}
+}
+
+// Assess returns the worded receipt and gaps of some facts. Lines are read only
+// now, since most facts are gathered for something other than a receipt.
+func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
+	changes, runs := f.LinesWanted()
+	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
+	programs := 0
+	for _, change := range changes {
+		var rewrite protocol.Rewrite
+		if outline.IsProgram(change.Path) {
+			rewrite = e.rewrite(change, programs)
+			programs++
+		}
+		f.Lines.Rewrites[change.Path] = rewrite
+	}
+	for _, run := range runs {
+		f.Lines.Coverage[run] = e.store.Coverage(run)
+	}
+	return e.kit.Word.Assess(f)
+}
