@@ -74,6 +74,7 @@ linters:
         toolchains:
           list-mode: lax
           files: ["**/features/**", "!**/features/toolchains/**", "!$test"]
+          allow: [proofmark/features/toolchains/discover, proofmark/features/toolchains/output, proofmark/features/toolchains/shell]
           deny:
             - { pkg: proofmark/features/toolchains/, desc: only main lists the toolchains }
         git:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -64,6 +65,6 @@ func BenchmarkDiscovery(b *testing.B) {
 		b.ReportMetric(status*1000, "git-status-ms")
 		b.ReportMetric(cold/status, "first/git-status")
 		b.ReportMetric(fastest(func() { p.catalog(edited) })/status, "remembered/git-status")
-		b.ReportMetric(fastest(func() { Recognise(Remembered(p.ws, nil), p.ws.Root, p.ws.Root, "ls -la") })/status, "shell-call/git-status")
+		b.ReportMetric(fastest(func() { Recognise(builtin.All(), Remembered(p.ws, nil), p.ws.Root, p.ws.Root, "ls -la") })/status, "shell-call/git-status")
 	}
 }

@@ -1,6 +1,6 @@
 // Package checks knows a workspace's checks: which there are, which of them a
 // change needs, which shell lines amount to one, and when a pass means less
-// than it seems to. It starts no process; package run does that.
+// than it seems to. It starts no process; package runner does that.
 package checks
 
 import (
@@ -11,9 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -21,8 +22,8 @@ import (
 // Catalog returns the checks of a snapshot, discovered and configured, with
 // warnings about manifests that could not be read. Discovery is remembered
 // until something that it looked at changes. The snapshot may be an old one.
-func Catalog(ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check) (checks []protocol.Check, warnings []string, err error) {
-	found, err := recall(ws, repo, fingerprint)
+func Catalog(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check) (checks []protocol.Check, warnings []string, err error) {
+	found, err := recall(set.Ecosystems(), ws, repo, fingerprint)
 	if err != nil {
 		return nil, nil, err
 	}

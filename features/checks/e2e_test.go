@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"proofmark/features/checks/run"
+	"proofmark/features/runner/execute"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -18,7 +19,7 @@ func (p *project) verify(file string) protocol.Outcome {
 	var outcome protocol.Outcome
 	for _, choice := range Select(p.catalog(fingerprint), []string{file}, []string{"test"}) {
 		if choice.Chosen {
-			outcome = run.Execute(p.t.Context(), p.ws.Root, Prepare(p.ws.Root, choice.Check, files, fingerprint), io.Discard)
+			outcome = execute.Execute(p.t.Context(), builtin.All(), p.ws.Root, Prepare(p.ws.Root, choice.Check, files, fingerprint), io.Discard)
 			if outcome.Doubt = Doubt(p.ws.Root, choice.Check, files, outcome, ""); outcome.Status != protocol.RunPassed {
 				break
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -100,7 +101,7 @@ func runsNode(check protocol.Check) bool {
 	if check.Ecosystem != "" && check.Ecosystem != "make" && check.Ecosystem != "just" {
 		return check.Ecosystem == "node"
 	}
-	return slices.ContainsFunc(programs(check.Command+"\n"+check.Script), func(program string) bool {
+	return slices.ContainsFunc(programs(builtin.All(), check.Command+"\n"+check.Script), func(program string) bool {
 		return among("npm npx bun bunx node", program)
 	})
 }

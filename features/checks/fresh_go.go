@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"proofmark/features/checks/discover"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
+	"proofmark/features/toolchains/recipes"
 	"proofmark/protocol"
 )
 
@@ -23,7 +23,7 @@ func makeDoubt(root string, check protocol.Check, files fs.FS, outcome protocol.
 			return ""
 		}
 	}
-	phony, needs := discover.MakeTarget(files, check.Cwd, target)
+	phony, needs := recipes.MakeTarget(files, check.Cwd, target)
 	test := check.Kind == protocol.KindTest
 	if _, err := os.Stat(filepath.Join(root, check.Cwd, target)); err == nil && !phony && (test || !needs) {
 		return "make takes the file or folder `" + target + "` for the finished target: add `.PHONY: " + target + "` to the Makefile"

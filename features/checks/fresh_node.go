@@ -12,9 +12,10 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -81,7 +82,7 @@ func onlyChangedFlag(check protocol.Check) string {
 // nodeTestsAreEmpty reports whether node:test is the runner and no test file
 // declares a test or asserts anything.
 func nodeTestsAreEmpty(check protocol.Check, files fs.FS) bool {
-	known := spellings(check)
+	known := spellings(builtin.All(), check)
 	if len(known) == 0 || known[len(known)-1].tool != "node" || !slices.Contains(known[len(known)-1].args, "--test") {
 		return false
 	}

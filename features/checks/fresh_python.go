@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"proofmark/features/checks/discover"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

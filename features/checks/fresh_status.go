@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 

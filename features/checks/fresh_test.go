@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"proofmark/features/checks/run"
+	"proofmark/features/runner/execute"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -45,7 +46,7 @@ func TestTool(t *testing.T) {
 	fingerprint := p.take()
 	check, files := p.catalog(fingerprint)[0], p.repo.FS(fingerprint)
 	doubt := func(output string) string {
-		return Doubt(p.ws.Root, check, files, run.Observed(p.ws.Root, check, 0, output), output)
+		return Doubt(p.ws.Root, check, files, execute.Observed(builtin.All(), p.ws.Root, check, 0, output), output)
 	}
 	if got := doubt(first); got != "" {
 		t.Errorf("a real run is doubted: %s", got)
@@ -54,7 +55,7 @@ func TestTool(t *testing.T) {
 		t.Errorf("doubt of the cached pass is %q", got)
 	}
 	prepared := Prepare(p.ws.Root, check, files, fingerprint)
-	if outcome := run.Execute(t.Context(), p.ws.Root, prepared, io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(prepared.Argv, "-count=1") {
+	if outcome := execute.Execute(t.Context(), builtin.All(), p.ws.Root, prepared, io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(prepared.Argv, "-count=1") {
 		t.Errorf("%v gave %+v", prepared.Argv, outcome)
 	}
 }

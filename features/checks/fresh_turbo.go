@@ -9,7 +9,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"proofmark/features/checks/discover"
+	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 
@@ -20,7 +21,7 @@ type turboTask struct{ DependsOn, Inputs []string }
 // depends on a task of theirs, and only those files that its inputs name.
 func turboIsBlind(check protocol.Check, files fs.FS) bool {
 	text := check.Command + "\n" + check.Script
-	words := programs(text)
+	words := programs(builtin.All(), text)
 	if !slices.Contains(words, "turbo") || strings.Contains(text, "--force") {
 		return false
 	}

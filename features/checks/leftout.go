@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 
@@ -82,7 +83,7 @@ func inNestedProject(check protocol.Check, file string, files fs.FS) string {
 		entries, _ := fs.ReadDir(files, dir)
 		if nested == "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 			name := entry.Name()
-			if !discover.IsManifest(name) {
+			if !discover.IsManifest(builtin.All().Ecosystems(), name) {
 				return false
 			}
 			if own := slices.Contains(check.Scope.Languages, judge.Language(name)); !own {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"proofmark/features/checks/discover"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

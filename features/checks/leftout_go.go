@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

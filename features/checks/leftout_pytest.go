@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
 )
 
 // pytestSkips says why pytest, given these arguments, does not collect a test file.

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
+	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -21,8 +22,8 @@ func workOf(check protocol.Check) (commands [][]string, known bool) {
 			words = shell.Unwrap(words[1:])
 		}
 		switch {
-		case len(words) == 0 || discover.IsSideWork(words):
-		case check.Ecosystem == "node" && len(words) == 3 && family(words[0]) == "npm" && words[1] == "run":
+		case len(words) == 0 || discover.DoesNothing(words) || discover.IsChore(words) || discover.TraitsOf(builtin.All().Ecosystems(), words)&discover.Lints != 0:
+		case check.Ecosystem == "node" && len(words) == 3 && builtin.All().Family(words[0]) == "npm" && words[1] == "run":
 			// The script that it calls is part of the text.
 		default:
 			commands = append(commands, words)
@@ -41,7 +42,7 @@ func runnersLeaveOut(check protocol.Check, file string, files fs.FS) (why string
 	}
 	test, python := testFile{check, file, strings.TrimPrefix(file, check.Cwd+"/"), files}, path.Ext(file) == ".py"
 	for _, words := range commands {
-		run, reason := canonical(words), ""
+		run, reason := canonical(builtin.All(), words), ""
 		node := among("mocha jest vitest ava tap", run.tool) || run.tool == "node" && slices.Contains(run.args, "--test")
 		switch {
 		case run.tool == "pytest" && python:

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -108,7 +109,7 @@ func TestAPassInWhichNoTestRanToTheEndIsDoubted(t *testing.T) {
 
 func TestALoneCrateIsAWorkspaceOfOne(t *testing.T) {
 	root := t.TempDir()
-	call := Recognise(tree{"Cargo.toml": "[package]\nname='a'"}.checks(t), root, root, "cargo test --workspace")
+	call := Recognise(builtin.All(), tree{"Cargo.toml": "[package]\nname='a'"}.checks(t), root, root, "cargo test --workspace")
 	if got := ids(call.Checks); len(got) != 1 || got[0] != "cargo:test" {
 		t.Errorf("counted as %v: %s", got, call.Note)
 	}

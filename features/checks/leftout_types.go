@@ -10,9 +10,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
-	"proofmark/features/checks/discover"
-	"proofmark/features/checks/shell"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 

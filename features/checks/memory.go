@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -37,7 +37,7 @@ type memory struct {
 func memoryFile(ws workspace.Workspace) string { return filepath.Join(ws.State, "discovered.jsonl") }
 
 // recall returns the discovery of a snapshot, from memory if it can.
-func recall(ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (discover.Result, error) {
+func recall(all []discover.Ecosystem, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (discover.Result, error) {
 	files, disk, binary := repo.FS(fingerprint), os.DirFS(ws.Root), binaryIdentity()
 	data, _ := os.ReadFile(memoryFile(ws))
 	var (
@@ -56,16 +56,16 @@ func recall(ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (di
 				current = m
 			}
 			var holds bool
-			if drift, holds = m.holdsFor(repo, fingerprint, files); holds {
+			if drift, holds = m.holdsFor(all, repo, fingerprint, files); holds {
 				found = m
 				continue
 			}
 		}
 		others = append(others, line)
 	}
-	leads := current == nil || found == current || current.overtakenBy(repo, fingerprint, files, disk)
+	leads := current == nil || found == current || current.overtakenBy(all, repo, fingerprint, files, disk)
 	if found == nil {
-		result, err := discover.Find(files, disk)
+		result, err := discover.Find(all, files, disk)
 		if err != nil {
 			return discover.Result{}, err
 		}
@@ -89,9 +89,9 @@ func recall(ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (di
 
 // holdsFor reports whether the memory is true of another snapshot, and by how
 // many files the two differ.
-func (m *memory) holdsFor(repo *snapshot.Repo, fingerprint string, files fs.FS) (drift int, holds bool) {
+func (m *memory) holdsFor(all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files fs.FS) (drift int, holds bool) {
 	for change, err := range repo.Changes(m.Fingerprint, fingerprint) {
-		if err != nil || m.Inputs.UpsetBy(change, files) {
+		if err != nil || m.Inputs.UpsetBy(all, change, files) {
 			return 0, false
 		}
 		drift++
@@ -101,12 +101,12 @@ func (m *memory) holdsFor(repo *snapshot.Repo, fingerprint string, files fs.FS) 
 
 // overtakenBy reports whether the disk sides with a snapshot wherever that
 // upsets the memory. That is how a new snapshot is told from an old one.
-func (m *memory) overtakenBy(repo *snapshot.Repo, fingerprint string, files, disk fs.FS) bool {
+func (m *memory) overtakenBy(all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files, disk fs.FS) bool {
 	for change, err := range repo.Changes(m.Fingerprint, fingerprint) {
 		if err != nil {
 			return true
 		}
-		if !m.Inputs.UpsetBy(change, files) {
+		if !m.Inputs.UpsetBy(all, change, files) {
 			continue
 		}
 		if discover.Exists(disk, change.Path) != (change.New.Blob != "") || discover.Text(disk, change.Path) != discover.Text(files, change.Path) {

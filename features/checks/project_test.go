@@ -7,8 +7,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -26,7 +27,7 @@ func (files tree) fs() fstest.MapFS {
 
 func (files tree) checks(t testing.TB, configured ...protocol.Check) []protocol.Check {
 	t.Helper()
-	found, err := discover.Find(files.fs(), files.fs())
+	found, err := discover.Find(builtin.All().Ecosystems(), files.fs(), files.fs())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,7 +104,7 @@ func (p *project) take() string {
 }
 
 func (p *project) catalog(fingerprint string) []protocol.Check {
-	checks, _, err := Catalog(p.ws, p.repo, fingerprint, nil)
+	checks, _, err := Catalog(builtin.All(), p.ws, p.repo, fingerprint, nil)
 	if err != nil {
 		p.t.Fatal(err)
 	}

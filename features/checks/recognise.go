@@ -7,7 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"proofmark/features/checks/shell"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -24,12 +25,12 @@ type ShellCall struct {
 
 // Recognise says whether a shell line, started in dir, counts as a run of some
 // checks. root and dir are absolute. An ordinary line gives the zero ShellCall.
-func Recognise(checks []protocol.Check, root, dir, line string) ShellCall {
-	checks = candidates(checks, line)
+func Recognise(set toolchains.Set, checks []protocol.Check, root, dir, line string) ShellCall {
+	checks = candidates(set, checks, line)
 	if len(checks) == 0 {
 		return ShellCall{}
 	}
-	r := &reader{checks: checks, root: root, dir: dir}
+	r := &reader{set: set, checks: checks, root: root, dir: dir}
 	// A configured line counts as it stands, whatever it is made of.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
@@ -46,17 +47,17 @@ func Recognise(checks []protocol.Check, root, dir, line string) ShellCall {
 
 // candidates keeps the checks whose program the line names. It lets most lines
 // go without being parsed.
-func candidates(checks []protocol.Check, line string) []protocol.Check {
+func candidates(set toolchains.Set, checks []protocol.Check, line string) []protocol.Check {
 	if len(line) > shell.MaxLine {
 		return nil
 	}
 	named := map[string]bool{}
-	for _, program := range programs(line) {
+	for _, program := range programs(set, line) {
 		named[program] = true
 	}
 	mentions := func(text string) bool {
 		first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-		return slices.ContainsFunc(programs(first), func(program string) bool { return named[program] })
+		return slices.ContainsFunc(programs(set, first), func(program string) bool { return named[program] })
 	}
 	var kept []protocol.Check
 	for _, check := range checks {
@@ -67,17 +68,18 @@ func candidates(checks []protocol.Check, line string) []protocol.Check {
 	return kept
 }
 
-func programs(line string) []string {
+func programs(set toolchains.Set, line string) []string {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()<>'\"`", r) })
 	words = slices.DeleteFunc(words, func(word string) bool { return word[0] == '-' || word == "./..." })
 	for i, word := range words {
-		words[i] = family(shell.Program(word))
+		words[i] = set.Family(shell.Program(word))
 	}
 	return words
 }
 
 // reader follows a line as the shell would.
 type reader struct {
+	set    toolchains.Set
 	checks []protocol.Check
 	root   string
 	// dir is the shell's folder, or "" once that is not known.

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"proofmark/features/checks/shell"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -169,7 +169,7 @@ func (r *reader) bystander(words []string, at position) {
 // check reports whether a command is a check or is like one.
 func (r *reader) check(words []string, env map[string]string, at position) bool {
 	words, member := r.inMember(words)
-	typed := canonical(words)
+	typed := canonical(r.set, words)
 	dir := r.dir
 	if member != "" {
 		dir = member
@@ -180,7 +180,7 @@ func (r *reader) check(words []string, env map[string]string, at position) bool 
 	var like, why string
 	rank := 0
 	for _, check := range r.checks {
-		for _, known := range spellings(check) {
+		for _, known := range spellings(r.set, check) {
 			if known.tool != typed.tool {
 				continue
 			}
@@ -214,7 +214,8 @@ func (r *reader) check(words []string, env map[string]string, at position) bool 
 // inMember turns a command for one package of a workspace, as in `cargo test -p
 // cart`, into the same command in that package's folder.
 func (r *reader) inMember(words []string) (plain []string, dir string) {
-	flags := map[string]string{"cargo": "-p --package", "npm": "-w --workspace", "pnpm": "-F --filter", "yarn": "workspace"}[shell.Program(words[0])]
+	runner, _ := r.set.Runner(shell.Program(words[0]))
+	flags := runner.Members[shell.Program(words[0])]
 	for i, word := range words {
 		flag, name, joined := strings.Cut(word, "=")
 		end := i + 1

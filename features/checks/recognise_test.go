@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -59,7 +60,7 @@ func TestLinesThatCount(t *testing.T) {
 		"timeout 60 go test ./...":                         "go:test?",
 		"cd api && . .venv/bin/activate && pytest":         "api/python:pytest?",
 	} {
-		call := Recognise(checks, "/ws", "/ws", line)
+		call := Recognise(builtin.All(), checks, "/ws", "/ws", line)
 		got := strings.Join(ids(call.Checks), " ")
 		if call.OnlyIfPassed {
 			got += "?"
@@ -104,7 +105,7 @@ func TestLinesThatAreLikeACheckAndDoNotCount(t *testing.T) {
 		"cd rs && cargo test -p cart":                 "with `-p`",
 		"make -n test":                                "with `-n`",
 	} {
-		if call := Recognise(checks, "/ws", "/ws", line); call.Checks != nil || !strings.Contains(call.Note, want) {
+		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil || !strings.Contains(call.Note, want) {
 			t.Errorf("%s: got %v %q, want %q", line, ids(call.Checks), call.Note, want)
 		}
 	}
@@ -116,7 +117,7 @@ func TestOrdinaryLinesGetNoNote(t *testing.T) {
 		"", "ls -la", "go mod tidy", "echo go test ./...", `git commit -m "go test ./..."`, "npm install", "go test 'unclosed",
 		"python3 tool.py", "pytest --version", "other/e2e.sh --all", "cd hook && npx jest", "go test ./... #" + strings.Repeat("x", 16<<10),
 	} {
-		if call := Recognise(checks, "/ws", "/ws", line); call.Checks != nil || call.Note != "" {
+		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil || call.Note != "" {
 			t.Errorf("%.40s: got %v %q", line, ids(call.Checks), call.Note)
 		}
 	}
@@ -138,7 +139,7 @@ func TestACountedLinesStatusIsTheChecksOwn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			text := line(t, 3)
-			call := Recognise(checks, p.ws.Root, p.ws.Root, text)
+			call := Recognise(builtin.All(), checks, p.ws.Root, p.ws.Root, text)
 			if call.Checks == nil || text == "go test ./..." {
 				continue
 			}
@@ -162,7 +163,7 @@ func FuzzRecognise(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if call := Recognise(checks, "/ws", "/ws", line); call.Checks != nil && call.Note != "" || strings.ContainsAny(call.Note, "\n\x1b") {
+		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil && call.Note != "" || strings.ContainsAny(call.Note, "\n\x1b") {
 			t.Fatalf("got %+v", call)
 		}
 	})

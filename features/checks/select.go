@@ -3,8 +3,8 @@ package checks
 import (
 	"slices"
 
-	"proofmark/features/checks/discover"
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 

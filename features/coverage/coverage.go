@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"proofmark/features/checks/run"
+	"proofmark/features/runner/execute"
 	"proofmark/protocol"
 )
 
@@ -135,7 +135,7 @@ func Limit(check protocol.Check) time.Duration {
 	if check.TimeoutMs > 0 {
 		return time.Duration(check.TimeoutMs) * time.Millisecond
 	}
-	return run.DefaultTimeout
+	return execute.DefaultTimeout
 }
 
 // join returns the outcome of two commands as that of one.

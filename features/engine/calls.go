@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"proofmark/features/checks"
-	"proofmark/features/checks/run"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/runner/execute"
 	"proofmark/features/secrets"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -80,7 +80,7 @@ func (h *hookHandler) callStarted(e *Engine, o opening, call protocol.Call) erro
 func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCall, call *protocol.Call) (note string, err error) {
 	// Broken settings were reported when the turn began; discovered checks still count.
 	settings, _ := e.Settings()
-	shell := checks.Recognise(checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
+	shell := checks.Recognise(e.kit.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
 	if len(shell.Checks) == 0 {
 		return shell.Note, nil
 	}
@@ -94,7 +94,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	if err != nil {
 		return "", err
 	}
-	shell = checks.Recognise(all, e.ws.Root, dir, tool.Command)
+	shell = checks.Recognise(e.kit.Toolchains, all, e.ws.Root, dir, tool.Command)
 	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
 	call.Claims, call.Reflog = since.claims, since.reflog
 	return shell.Note, nil
@@ -142,7 +142,7 @@ func (e *Engine) recordShellRuns(ctx context.Context, session string, started pr
 			return err
 		}
 		r.ByAgent, r.StartedAt = true, started.At
-		r.Outcome = run.Observed(e.ws.Root, check, exitCode, tool.Output)
+		r.Outcome = execute.Observed(e.kit.Toolchains, e.ws.Root, check, exitCode, tool.Output)
 		if r.DurationMs = tool.DurationMs; r.DurationMs == 0 {
 			r.DurationMs = max(0, time.Since(started.At).Milliseconds())
 		}

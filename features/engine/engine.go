@@ -17,13 +17,15 @@ import (
 	"proofmark/features/journal"
 	"proofmark/features/judge"
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
 // Kit is what main chooses for the engine to work with.
 type Kit struct {
-	Platforms []drivers.Platform
+	Platforms  []drivers.Platform
+	Toolchains toolchains.Set
 	// Word turns the judge's reasons into sentences.
 	Word judge.Wording
 }

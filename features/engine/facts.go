@@ -36,7 +36,7 @@ func (e *Engine) gather(ctx context.Context) *gathering {
 
 // catalog returns the checks of a snapshot.
 func (g *gathering) catalog(fingerprint string, configured []protocol.Check) ([]protocol.Check, error) {
-	all, warnings, err := checks.Catalog(g.ws, g.repo, fingerprint, configured)
+	all, warnings, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, fingerprint, configured)
 	g.warn(warnings...)
 	return all, err
 }
@@ -155,7 +155,7 @@ func (e *Engine) text(entry protocol.Entry) ([]byte, bool) {
 
 // markAlteredScripts finds the checks whose script the turn changed or removed.
 func (g *gathering) markAlteredScripts(f *judge.Facts) error {
-	before, _, err := checks.Catalog(g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
+	before, _, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 
-	"proofmark/features/checks/run"
 	"proofmark/features/coverage"
 	"proofmark/features/coverage/outline"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/runner/execute"
 	"proofmark/features/snapshot"
 	"proofmark/protocol"
 )
@@ -67,16 +67,18 @@ func (e *Engine) EachDiff(_ context.Context, receipt protocol.Receipt, visit fun
 // pass executed. Measuring never decides a result: where it may have caused a
 // failure, the check runs again without it.
 func (r runner) execute(ctx context.Context, check protocol.Check, id, before string, log *os.File) protocol.Outcome {
-	execute := func(check protocol.Check) protocol.Outcome { return run.Execute(ctx, r.ws.Root, check, log) }
+	once := func(check protocol.Check) protocol.Outcome {
+		return execute.Execute(ctx, r.kit.Toolchains, r.ws.Root, check, log)
+	}
 	measures, thorough := r.facts.MeasuresLines()
 	if !measures {
-		return execute(check)
+		return once(check)
 	}
 	meter := coverage.Begin(ctx, coverage.Subject{
 		Root: r.ws.Root, Check: check, Files: r.repo.FS(before), Paths: r.toMeasure(ctx, before), Thorough: thorough,
 	})
 	defer meter.Close()
-	outcome := meter.Run(execute)
+	outcome := meter.Run(once)
 	var measured protocol.RunCoverage
 	if outcome.Status == protocol.RunPassed {
 		measured.Files = meter.Read()
@@ -99,14 +101,16 @@ func (r runner) secondOpinion(ctx context.Context, check protocol.Check, meter *
 	}
 	defer os.Remove(scratch.Name())
 	defer scratch.Close()
-	plain := run.Execute(ctx, r.ws.Root, check, scratch)
+	plain := execute.Execute(ctx, r.kit.Toolchains, r.ws.Root, check, scratch)
 	if plain.Status == protocol.RunCancelled {
 		return first, measured
 	}
 	if plain.Status == protocol.RunPassed {
 		// A test that now passes measured too is flaky. Its failure is the check's
 		// own, and a retry that nobody asked for must not hide it.
-		quietly := func(check protocol.Check) protocol.Outcome { return run.Execute(ctx, r.ws.Root, check, io.Discard) }
+		quietly := func(check protocol.Check) protocol.Outcome {
+			return execute.Execute(ctx, r.kit.Toolchains, r.ws.Root, check, io.Discard)
+		}
 		if first.Status == protocol.RunFailed && meter.Run(quietly).Status != protocol.RunFailed {
 			return first, measured
 		}

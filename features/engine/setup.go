@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"proofmark/features/checks"
-	"proofmark/features/checks/run"
+	"proofmark/features/runner/execute"
 	"proofmark/features/snapshot"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -36,12 +36,12 @@ func (e *Engine) Catalog(ctx context.Context, configured []protocol.Check) ([]pr
 	if err != nil {
 		return nil, nil, err
 	}
-	return checks.Catalog(e.ws, e.repo, now.Fingerprint, configured)
+	return checks.Catalog(e.kit.Toolchains, e.ws, e.repo, now.Fingerprint, configured)
 }
 
 // Try runs a check that is only proposed, and records nothing.
 func (e *Engine) Try(ctx context.Context, check protocol.Check) protocol.Outcome {
-	return run.Execute(ctx, e.ws.Root, check, io.Discard)
+	return execute.Execute(ctx, e.kit.Toolchains, e.ws.Root, check, io.Discard)
 }
 
 // Files returns the workspace's files as a snapshot taken now has them.

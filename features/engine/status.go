@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/checks/output"
+	"proofmark/features/toolchains/output"
 	"proofmark/protocol"
 )
 

@@ -137,7 +137,7 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 
 func (h *hookHandler) busy(e *Engine, j judged) bool {
 	return judge.Busy(j.facts, h.Background, func(line string) bool {
-		shell := checks.Recognise(j.facts.Checks, e.ws.Root, h.Dir, line)
+		shell := checks.Recognise(e.kit.Toolchains, j.facts.Checks, e.ws.Root, h.Dir, line)
 		return len(shell.Checks) > 0 || shell.Note != ""
 	})
 }

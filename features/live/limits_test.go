@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 	"proofmark/server/render"
 )
 
 func TestOnlyTheLatest500TurnsAreFollowed(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
-	e, err := engine.Open(t.TempDir(), engine.Kit{Word: render.Reason})
+	e, err := engine.Open(t.TempDir(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
 	if err != nil || e.Workspace().Prepare() != nil {
 		t.Fatal(err)
 	}

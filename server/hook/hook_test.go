@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
@@ -144,7 +145,7 @@ func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
 func TestTheVariableSilencesTheHook(t *testing.T) {
 	t.Setenv("PROOFMARK_HOOKS", "off")
 	var out bytes.Buffer
-	Run(t.Context(), "claude", clients(), engine.Kit{Word: render.Reason}, strings.NewReader("broken"), &out, &out)
+	Run(t.Context(), "claude", clients(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason}, strings.NewReader("broken"), &out, &out)
 	if out.Len() > 0 {
 		t.Errorf("printed %q", out.String())
 	}
@@ -167,7 +168,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 		for _, client := range []string{"claude", "cursor"} {
 			var stdout bytes.Buffer
 			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`, project, event)
-			Run(t.Context(), client, clients(), engine.Kit{Word: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
+			Run(t.Context(), client, clients(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
 			answers += stdout.String()
 		}
 		return answers
@@ -188,7 +189,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 }
 
 func open(t *testing.T, dir string) *engine.Engine {
-	e, err := engine.Open(dir, engine.Kit{Word: render.Reason})
+	e, err := engine.Open(dir, engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
 	if err != nil {
 		t.Fatal(err)
 	}

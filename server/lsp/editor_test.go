@@ -21,6 +21,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
@@ -210,7 +211,7 @@ func newClient(t testing.TB, out io.ReadCloser, in io.WriteCloser) *client {
 }
 
 func testKit(platforms []drivers.Platform) engine.Kit {
-	return engine.Kit{Word: render.Reason, Platforms: platforms}
+	return engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: platforms}
 }
 
 func connect(t testing.TB, platforms []drivers.Platform) *client {

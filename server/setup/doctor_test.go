@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/render"
@@ -28,7 +29,7 @@ func TestDoctorFollowsCodexFromNothingToWorking(t *testing.T) {
 
 	m.write("~/.codex/config.toml", fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n[hooks.state.%q]\ntrusted_hash = 'sha256:1'\n",
 		m.root, m.path(".codex/hooks.json")+":stop:0:0"))
-	_, err := engine.Hook(t.Context(), protocol.Event{Kind: protocol.EventSessionStart, Client: "codex", Session: "s", Dir: m.root}, engine.Kit{Word: render.Reason})
+	_, err := engine.Hook(t.Context(), protocol.Event{Kind: protocol.EventSessionStart, Client: "codex", Session: "s", Dir: m.root}, engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
 	m.must(err)
 	if d := m.doctor(); d.Count() > 0 || !d.Clients[1].Trusted || d.Clients[1].LastFired.IsZero() || d.Clients[0].Installed {
 		t.Errorf("%+v", d)

@@ -13,6 +13,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
@@ -109,7 +110,7 @@ func (m machine) project() Project {
 		platform("browser", errors.New("no Chromium was found"), drivers.Tool{Name: "bdt_look"}),
 		platform("terminal", nil, drivers.Tool{Name: "tdt_read"}, drivers.Tool{Name: "tdt_spawn", RunsCode: true}),
 	}
-	e, err := engine.Open(m.root, engine.Kit{Word: render.Reason, Platforms: platforms})
+	e, err := engine.Open(m.root, engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: platforms})
 	m.must(err)
 	return Project{Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms}
 }

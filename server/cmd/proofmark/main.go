@@ -18,6 +18,7 @@ import (
 	"proofmark/drivers/python"
 	"proofmark/drivers/terminal"
 	"proofmark/features/engine"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
@@ -45,7 +46,7 @@ func allPlatforms() []drivers.Platform {
 }
 
 func kit() engine.Kit {
-	return engine.Kit{Word: render.Reason, Platforms: allPlatforms()}
+	return engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: allPlatforms()}
 }
 
 func main() {

@@ -1,0 +1,57 @@
+package execute
+
+import (
+	"encoding/binary"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+// dropDoubtfulBytecode keeps Python from testing old code. Python trusts its
+// cache when the source has the same size and was changed in the same second,
+// so it misses a quick edit such as "+" to "-". Only a cache file written in
+// the second of its source's last change can be wrong in that way.
+func dropDoubtfulBytecode(dir string, check protocol.Check) {
+	eachDoubtfulBytecode(dir, check, func(name string, _, _ fs.FileInfo) { _ = os.Remove(name) })
+}
+
+// bytecodeDoubt finds, after a run that Proofmark could not prepare, a cache
+// file that Python trusts although its source was written later.
+func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
+	eachDoubtfulBytecode(dir, check, func(name string, cache, source fs.FileInfo) {
+		// The header ends with the size of the source.
+		data, _ := os.ReadFile(name)
+		if cache.ModTime().Before(source.ModTime()) && len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[12:])) == source.Size() {
+			doubt = "Python's cache holds an older " + source.Name() + ": run `proofmark verify`"
+		}
+	})
+	return doubt
+}
+
+func eachDoubtfulBytecode(dir string, check protocol.Check, visit func(name string, cache, source fs.FileInfo)) {
+	text := check.Ecosystem + " " + check.Command + " " + check.Script
+	if !strings.Contains(text, "python") && !strings.Contains(text, "pytest") {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == dir {
+			return nil // Python cannot read there either.
+		}
+		base := entry.Name()
+		if entry.IsDir() && (base[0] == '.' || base == "site-packages" || base == "node_modules") {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(base, ".pyc") || filepath.Base(filepath.Dir(name)) != "__pycache__" {
+			return nil
+		}
+		module, _, _ := strings.Cut(base, ".")
+		source, sourceErr := os.Stat(filepath.Join(name, "..", "..", module+".py"))
+		if cache, err := entry.Info(); err == nil && sourceErr == nil && cache.ModTime().Unix() == source.ModTime().Unix() {
+			visit(name, cache, source)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,28 @@
+// Package builtin lists the toolchains, for main and for the tests that need all of them.
+package builtin
+
+import (
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/cargo"
+	"proofmark/features/toolchains/cmake"
+	"proofmark/features/toolchains/dotnet"
+	"proofmark/features/toolchains/golang"
+	"proofmark/features/toolchains/jvm"
+	"proofmark/features/toolchains/node"
+	"proofmark/features/toolchains/python"
+	"proofmark/features/toolchains/recipes"
+)
+
+// All returns every toolchain. Their order is that of the checks in one folder.
+func All() toolchains.Set {
+	return toolchains.Set{
+		golang.Toolchain(),
+		node.Toolchain(),
+		python.Toolchain(),
+		cargo.Toolchain(),
+		jvm.Toolchain(),
+		dotnet.Toolchain(),
+		cmake.Toolchain(),
+		recipes.Toolchain(),
+	}
+}

@@ -1,0 +1,45 @@
+// Package cargo is the toolchain of Rust crates.
+package cargo
+
+import (
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
+)
+
+// Toolchain returns the toolchain.
+func Toolchain() toolchains.Toolchain {
+	return toolchains.Toolchain{
+		Name:       "cargo",
+		Ecosystems: []discover.Ecosystem{cargo()},
+		Dialect:    dialect(),
+		Runners:    runners(),
+		Problem:    problem,
+	}
+}
+
+func runners() []toolchains.Runner {
+	return []toolchains.Runner{
+		{
+			Names: []string{"cargo"}, Task: toolchains.FirstWordTask, Install: install, Members: map[string]string{"cargo": "-p --package"},
+			Plain:  "-q --quiet -v --verbose --locked --offline --frozen --no-fail-fast --nocapture --show-output",
+			Valued: "--color -j --jobs --test-threads",
+		},
+		{Names: []string{"rustc"}, Install: install},
+	}
+}
+
+const install = "install Rust from https://rustup.rs"
+
+func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) string {
+	if missing.Kind != output.MissingSetup {
+		return ""
+	}
+	switch missing.Name {
+	case "cargo":
+		return p.Fetch("cargo fetch")
+	default:
+		return "a Cargo subcommand is not installed: add it with `rustup component add` or `cargo install`"
+	}
+}

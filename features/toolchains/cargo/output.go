@@ -1,0 +1,110 @@
+package cargo
+
+import (
+	"strings"
+
+	"proofmark/features/toolchains/output"
+)
+
+const (
+	formatRust = "rust"
+	// exitNoNextestTests is nextest's exit code when it finds no tests.
+	exitNoNextestTests = 4
+)
+
+var (
+	cargoFailed    = output.Pattern(" FAILED", `^test (.+?)(?: - should panic)? \.\.\. FAILED$`)
+	cargoDetails   = output.Pattern("---- ", `^---- (.+) stdout ----$`)
+	cargoTotals    = output.Pattern("test result: ", `^test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored)`)
+	nextestStart   = output.Pattern("Starting ", `^ +Starting \d+ tests? across `)
+	nextestResult  = output.Pattern("s] ", `^ +(?:TRY \d+ )?([A-Z][A-Z+ -]*?)(?: \d+/\d+)? \[[ >]*[\d.]+s\] +(?:\(.*?\) +)?\S+ +(\S+)$`)
+	nextestTotals  = output.Pattern("Summary [", `^ +Summary \[.*\] +[\d/]+ tests? run: (.*)`)
+	nextestAside   = output.Pattern("(", `\(.*?\)`)
+	rustPanic      = output.Pattern("panicked at ", `^ *thread '.*panicked at (?:'(.*)', )?\S+$`)
+	rustBacktrace  = output.Pattern("", `^ *(?:stack backtrace:$|note: .*RUST_BACKTRACE|\d+: \S|at \S+:\d+:\d+$)`)
+	rustHarnessSay = output.Pattern("", `^ *(?:running \d+ tests?$|test .* \.\.\. |test result: |failures:$|std(?:out|err) ─|─|--- STD)`)
+)
+
+// rust reads cargo test, and nextest, which relays cargo test's own report of
+// each failed test.
+func rust() output.LineReader {
+	var nextest, wantMessage bool
+	return func(s *output.Stream, line string) bool {
+		nextest = nextest || nextestStart.Match(line) != nil
+		if m := nextestTotals.Match(line); m != nil {
+			s.Count(formatRust, output.Tally(nextestAside.Compiled().ReplaceAllString(m[1], "")), line)
+			nextest = false
+			return true
+		}
+		if readNextestResult(s, line) || !nextest && readCargo(s, line) {
+			return true
+		}
+		f := s.Open
+		if f == nil || f.Format != formatRust {
+			return false
+		}
+		switch m := rustPanic.Match(line); {
+		case m != nil:
+			f.Say(m[1])
+			f.Add(line)
+			wantMessage = true
+		case wantMessage:
+			f.Say(line)
+			f.Add(line)
+			wantMessage = false
+		case rustBacktrace.Match(line) == nil && rustHarnessSay.Match(line) == nil && strings.TrimSpace(line) != f.Test:
+			f.Add(line)
+		}
+		return true
+	}
+}
+
+func readCargo(s *output.Stream, line string) bool {
+	if m := cargoFailed.Match(line); m != nil {
+		s.Fail(formatRust, m[1], line)
+		s.Open = nil
+	} else if m := cargoDetails.Match(line); m != nil {
+		s.Reopen(formatRust, m[1], line)
+	} else if m := cargoTotals.Match(line); m != nil {
+		s.Count(formatRust, output.Tally(m[1]), line)
+	} else if line == "failures:" {
+		s.Open = nil
+	} else {
+		s.Found.Failed = s.Found.Failed || strings.HasPrefix(line, "error: could not compile `") ||
+			strings.HasPrefix(line, "error: test failed, to rerun")
+		return false
+	}
+	return true
+}
+
+func readNextestResult(s *output.Stream, line string) bool {
+	if line == "error: no tests to run" {
+		s.NoTests(formatRust, exitNoNextestTests)
+	}
+	m := nextestResult.Match(line)
+	if m == nil {
+		return false
+	}
+	s.Open = nil
+	switch status := m[1]; {
+	case status == "PASS" && strings.Contains(line, " TRY "), status == "FLAKY":
+		s.Drop(func(f *output.Failure) bool { return f.Format == formatRust && f.Test == m[2] })
+	case strings.Contains(status, "FAIL"), strings.HasPrefix(status, "SIG"), status == "TIMEOUT", status == "ABORT":
+		// The list under the summary repeats a failure, with nothing more to say.
+		if f := s.Reopen(formatRust, m[2], strings.TrimSpace(line)); len(f.Lines) > 0 {
+			s.Open = nil
+		}
+	}
+	return true
+}
+
+func dialect() output.Dialect {
+	return output.Dialect{Formats: []output.Format{
+		output.Lines(output.RelaysTests, rust),
+	}, Absences: absences[:]}
+}
+
+var absences = [...]output.Absence{
+	{Kind: output.MissingSetup, Name: "cargo", Pattern: output.Pattern("download", `^error: failed to download|^  (?:failed to download from|download of config.json failed)`)},
+	{Kind: output.MissingSetup, Name: "cargo command", Pattern: output.Pattern("error: ", "^error: (?:no such (?:sub)?command: `|'cargo-\\w+' is not installed)")},
+}

@@ -1,0 +1,28 @@
+// Package cmake is the toolchain of C and C++ projects that CMake builds.
+package cmake
+
+import (
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+)
+
+// Toolchain returns the toolchain.
+func Toolchain() toolchains.Toolchain {
+	return toolchains.Toolchain{
+		Name:       "cmake",
+		Ecosystems: []discover.Ecosystem{cmake()},
+		Dialect:    dialect(),
+		Runners:    runners(),
+	}
+}
+
+func runners() []toolchains.Runner {
+	const plain, compiler = "--output-on-failure -V --verbose --parallel", "install a C and C++ compiler"
+	return []toolchains.Runner{
+		{Names: []string{"cmake"}, Plain: plain, Valued: "-j", Install: "install CMake"},
+		{Names: []string{"ctest"}, Plain: plain, Valued: "-j", Install: "install CMake"},
+		{Names: []string{"cc"}, Install: compiler}, {Names: []string{"gcc"}, Install: compiler},
+		{Names: []string{"g++"}, Install: compiler}, {Names: []string{"clang"}, Install: compiler},
+		{Names: []string{"ninja"}, Install: "install ninja, or add its folder to PATH"},
+	}
+}

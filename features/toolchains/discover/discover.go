@@ -1,0 +1,215 @@
+// Package discover finds a workspace's checks by reading its build files. It
+// runs nothing. A manifest that cannot be read costs only its own checks.
+//
+// Every look at the files goes through a tree, which notes it, so that the
+// result can be kept until something that it rests on changes.
+package discover
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
+)
+
+// TimeoutMs is the time limit of a check that sets none.
+const TimeoutMs = 600_000
+
+// Result is what discovery found.
+type Result struct {
+	// Checks are ordered by folder, and have no Definition yet.
+	Checks   []protocol.Check `json:"checks"`
+	Warnings []string         `json:"warnings,omitempty"`
+	Inputs   Inputs           `json:"inputs"`
+}
+
+// Ecosystem is one family of build tools.
+type Ecosystem struct {
+	Name string
+	// Manifests are the file names, or "*.ext" patterns, that mark a sub-project.
+	Manifests []string
+	// Sources matches the names of its source files. It is empty for task
+	// runners, which claim no files from the projects around them.
+	Sources string
+	// Find gets every folder that holds a manifest, parents first.
+	Find func(t *Tree, dirs []string) []Project
+	// link, if set, relates its checks to those of the other ecosystems once all are found.
+	Link func(t *Tree, checks []protocol.Check)
+	// traits, if set, says what a command of one of its programs does. It is 0 for any other command.
+	Traits func(words []string) Trait
+	// Languages are those that a command with the trait Exercises can exercise.
+	Languages []string
+}
+
+// Project is a sub-project of one ecosystem. It may have no checks.
+type Project struct {
+	Dir string
+	// Uses lists the folders of the sub-projects that its manifest names.
+	Uses   []string
+	Checks []protocol.Check
+}
+
+// Find discovers the checks in files, a snapshot. It asks disk, the real
+// folder, only whether ignored things such as a virtual environment exist.
+func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
+	t, err := walk(files, disk)
+	if err != nil {
+		return Result{}, err
+	}
+	t.ecosystems = all
+	marked := t.marked(all)
+	found := make([][]Project, len(all))
+	for i, eco := range all {
+		found[i] = eco.Find(t, marked[i])
+	}
+	var checks []protocol.Check
+	for i, eco := range all {
+		uses := UsesOf(found[i])
+		for _, p := range found[i] {
+			if len(p.Checks) == 0 {
+				continue
+			}
+			nested, dependsOn := t.nested(p.Dir, i, all, found), Closure(uses, p.Dir)
+			for _, check := range p.Checks {
+				check.Ecosystem, check.DependsOn = eco.Name, dependsOn
+				check.Scope.Except = except(check, nested)
+				checks = append(checks, check)
+			}
+		}
+	}
+	for _, eco := range all {
+		if eco.Link != nil {
+			eco.Link(t, checks)
+		}
+	}
+	slices.SortStableFunc(checks, func(a, b protocol.Check) int { return strings.Compare(a.Cwd, b.Cwd) })
+	return Result{Checks: checks, Warnings: t.warnings, Inputs: t.inputs}, nil
+}
+
+// IsManifest reports whether a file of this name marks a sub-project whose
+// files are its own. A Makefile does not.
+func IsManifest(all []Ecosystem, name string) bool {
+	return slices.ContainsFunc(all, func(eco Ecosystem) bool { return eco.Sources != "" && eco.marks(name) })
+}
+
+func (eco Ecosystem) marks(name string) bool {
+	return slices.Contains(eco.Manifests, name) || slices.Contains(eco.Manifests, "*"+path.Ext(name))
+}
+
+// nested lists the sub-projects below dir whose files are not its own. One of
+// another ecosystem stays in when it holds source of this one, as a Go package
+// that embeds a front end does.
+func (t *Tree) nested(dir string, own int, all []Ecosystem, found [][]Project) []string {
+	if all[own].Sources == "" {
+		return nil
+	}
+	var dirs []string
+	for i, eco := range all {
+		for _, p := range found[i] {
+			if eco.Sources == "" || p.Dir == dir || !Within(dir, p.Dir) {
+				continue
+			}
+			if i == own || len(t.Glob(p.Dir, all[own].Sources, 1)) == 0 {
+				dirs = append(dirs, p.Dir)
+			}
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// except returns the fewest folders that take the nested sub-projects out of a
+// check's scope, apart from those that the scope names.
+func except(check protocol.Check, nested []string) []string {
+	covered := map[string]bool{}
+	if len(check.Scope.Dirs) == 0 {
+		covered[check.Cwd] = true
+	}
+	for _, dir := range check.Scope.Dirs {
+		covered[dir] = true
+	}
+	out := slices.Clone(check.Scope.Except)
+	for _, dir := range nested {
+		for _, above := range Ancestors(dir) {
+			in, known := covered[above]
+			if in && above != dir {
+				out, covered[dir] = append(out, dir), false
+			}
+			if known {
+				break
+			}
+		}
+	}
+	return out
+}
+
+func UsesOf(projects []Project) map[string][]string {
+	uses := make(map[string][]string, len(projects))
+	for _, p := range projects {
+		uses[p.Dir] = p.Uses
+	}
+	return uses
+}
+
+// Closure lists, sorted, all that from leads to, directly or not.
+func Closure(edges map[string][]string, from string) []string {
+	seen := map[string]bool{from: true}
+	queue := []string{from}
+	for i := 0; i < len(queue); i++ {
+		for _, next := range edges[queue[i]] {
+			if !seen[next] {
+				seen[next], queue = true, append(queue, next)
+			}
+		}
+	}
+	return slices.Sorted(slices.Values(queue[1:]))
+}
+
+// NewCheck makes the check called name, such as "go:test", in dir.
+func NewCheck(dir, name string, kind protocol.Kind, languages []string, words ...string) protocol.Check {
+	command := shell.Join(words...)
+	label := command
+	if dir != "." {
+		label += " in " + dir
+	}
+	return protocol.Check{
+		ID: CheckID(dir, name), Kind: kind, Label: label, Command: command, Cwd: dir,
+		TimeoutMs: TimeoutMs, Scope: protocol.Scope{Languages: languages},
+	}
+}
+
+func CheckID(dir, name string) string { return path.Join(dir, name) }
+
+// Within reports whether file is dir or lies below it.
+func Within(dir, file string) bool {
+	return dir == "." || strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/')
+}
+
+// Ancestors lists dir and the folders above it, ending with ".".
+func Ancestors(dir string) []string {
+	dirs := []string{dir}
+	for dir != "." && dir != "/" {
+		dir = path.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// Resolve turns a path written in a manifest in dir into a workspace path. It
+// reports false for one that leaves the workspace.
+func Resolve(dir, written string) (string, bool) {
+	written = strings.ReplaceAll(written, `\`, "/")
+	joined := path.Join(dir, written)
+	return joined, written != "" && !path.IsAbs(written) && fs.ValidPath(joined)
+}
+
+func ContainsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func HasAny(words []string, wanted ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+}

@@ -1,0 +1,45 @@
+// Package golang is the toolchain of Go modules.
+package golang
+
+import (
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
+)
+
+// Toolchain returns the toolchain.
+func Toolchain() toolchains.Toolchain {
+	return toolchains.Toolchain{
+		Name:       "go",
+		Ecosystems: []discover.Ecosystem{golang()},
+		Dialect:    dialect(),
+		Runners:    runners(),
+		Problem:    problem,
+	}
+}
+
+func runners() []toolchains.Runner {
+	return []toolchains.Runner{
+		{
+			Names: []string{"go"}, Task: toolchains.FirstWordTask, Install: install,
+			Plain: "-v -json -race -cover -failfast -fullpath", Folder: "-C",
+			Valued: "-count -timeout -p -parallel -shuffle -covermode -coverprofile -coverpkg",
+		},
+		{Names: []string{"gofmt"}, Install: install},
+	}
+}
+
+const install = "install Go from https://go.dev/dl"
+
+func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) string {
+	if missing.Kind != output.MissingSetup {
+		return ""
+	}
+	switch missing.Name {
+	case "go":
+		return p.Fetch("go mod download")
+	default:
+		return "the installed Go is older than go.mod asks for: install a newer one from https://go.dev/dl"
+	}
+}

@@ -1,0 +1,67 @@
+package output
+
+import "strings"
+
+const FormatComplaint = "complaint"
+
+// oneLineComplaints each give a path, a line, a column and a message.
+var oneLineComplaints = [...]*LinePattern{
+	// go, go vet and its linters; flake8, and ruff's concise form
+	Pattern(": ", `^(?:vet: )?(\S+\.(?:go|pyi?)):(\d+):(\d+): (.+)`),
+	// gcc, clang, javac, mypy
+	Pattern("error: ", `^(\S.*?\.\w+):(\d+)(?::(\d+))?: (?:fatal )?error: (.+)`),
+	// tsc, and MSBuild's compilers
+	Pattern("): error ", `^(\S.*?)\((\d+),(\d+)\): error (.+?)(?: \[\S+proj\S*\])?$`),
+	// tsc --pretty, pyright
+	Pattern(" - error", `^(?:  )?(\S.*?):(\d+):(\d+) - error:? (.+)`),
+	// javac through Maven
+	Pattern("[ERROR] ", `^\[ERROR\] (.+?):\[(\d+),(\d+)\] (.+)`),
+	// kotlinc
+	Pattern("e: file", `^e: (file://\S+?):(\d+):(\d+) (.+)`),
+}
+
+var (
+	// rustc and ruff put the place under the message; eslint puts the file above its complaints.
+	arrowPlace    = Pattern("--> ", `^ *--> (.+):(\d+):(\d+)$`)
+	eslintProblem = Pattern("  ", `^ +(\d+):(\d+) +(error|warning) +(.+)`)
+	sourceGutter  = Pattern("", `^(?:\s|\d+ |\.\.\.|help: |note: |$)`)
+)
+
+// complaints reads what compilers and linters say of a place in a file.
+func complaints() LineReader {
+	var previous, unindented string
+	return func(s *Stream, line string) bool {
+		above := previous
+		if previous = line; line != "" && line[0] != ' ' {
+			unindented = line
+		}
+		for _, form := range &oneLineComplaints {
+			if m := form.Match(line); m != nil && !strings.HasPrefix(m[4], "note: ") {
+				s.Fail(FormatComplaint, "", line).At(m[1], m[2], m[3]).Say(strings.TrimPrefix(m[4], "error: "))
+				return true
+			}
+		}
+		if m := arrowPlace.Match(line); m != nil && !aside(above) {
+			f := s.Fail(FormatComplaint, "", above).At(m[1], m[2], m[3])
+			f.Say(strings.TrimPrefix(above, "error: "))
+			f.Add(line)
+			return true
+		}
+		if m := eslintProblem.Match(line); m != nil {
+			message := strings.Join(strings.Fields(m[4]), " ")
+			f := s.Fail(FormatComplaint, "", unindented+":"+m[1]+":"+m[2]+": "+m[3]+": "+message).At(unindented, m[1], m[2])
+			f.Say(message)
+			f.warning = m[3] == "warning"
+			return true
+		}
+		if s.Open != nil && s.Open.Format == FormatComplaint && sourceGutter.Match(line) == nil {
+			s.Open = nil
+		}
+		return false
+	}
+}
+
+func aside(heading string) bool {
+	return heading == "" || heading[0] == ' ' ||
+		strings.HasPrefix(heading, "warning") || strings.HasPrefix(heading, "note") || strings.HasPrefix(heading, "help")
+}

@@ -1,0 +1,161 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+const (
+	maxFailureLines = 40
+	// maxReadLines is how far into a failure's text its location is looked for.
+	maxReadLines = 200
+	maxPlaces    = 24
+	// excerptFailures is how many failures share an excerpt.
+	excerptFailures = 8
+)
+
+// Failure is a protocol.Failure while it is being read.
+type Failure struct {
+	protocol.Failure
+	Format string
+	stream *Stream
+	// Near is the package or folder from which its relative paths may start.
+	Near    string
+	Heading string
+	Lines   []string
+	read    int
+	// Places are the locations in its lines. The first that is a file of the
+	// workspace is taken, and failing that declared, where the test starts.
+	Places   []place
+	Declared place
+	// missing is set when it says that a module or program is absent.
+	missing bool
+	// warning marks a complaint that matters only when nothing else went wrong.
+	warning bool
+}
+
+// Add takes a line of the failure's own text. A nil failure takes nothing.
+func (f *Failure) Add(line string) {
+	if f == nil || f.read >= maxReadLines || strings.TrimSpace(line) == "" || foreignFrame(line) {
+		return
+	}
+	f.read++
+	if len(f.Places) < maxPlaces {
+		if at, ok := PlaceIn(Clip(line, MaxText)); ok {
+			f.Places = append(f.Places, at)
+		}
+	}
+	if len(f.Lines) < maxFailureLines {
+		f.Lines = append(f.Lines, Clip(line, MaxText))
+	}
+}
+
+func (f *Failure) Say(message string) {
+	f.Message = cmp.Or(f.Message, Clip(strings.TrimSpace(message), MaxText))
+}
+
+// At gives a complaint its location.
+func (f *Failure) At(path, line, column string) *Failure {
+	f.Declared = place{Clip(path, MaxText), Number(line), Number(column)}
+	return f
+}
+
+// foreignFrame reports a stack frame in a runtime or a test framework.
+func foreignFrame(line string) bool {
+	line = strings.TrimSpace(line)
+	for _, start := range [...]string{"at org.junit.", "at java.base/", "at org.apache.maven.", "at org.gradle.", "at async Promise.", "async Promise.", "at System."} {
+		if strings.HasPrefix(line, start) {
+			return true
+		}
+	}
+	frame := strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "❯ ")
+	return strings.Contains(line, "(node:") && strings.HasSuffix(strings.TrimSuffix(line, " {"), ")") ||
+		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:") || strings.Contains(line, " /rustc/"))
+}
+
+// Message is the first of lines, with the next if it only introduces that.
+func Message(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	first := strings.TrimSpace(lines[0])
+	if strings.HasSuffix(first, ":") && len(lines) > 1 {
+		first += " " + strings.TrimSpace(lines[1])
+	}
+	return first
+}
+
+// settle gives the failures their messages and locations, and lists each once.
+func (p *Parser) settle() []*Failure {
+	failures := slices.Clone(p.Failures)
+	if slices.ContainsFunc(failures, func(f *Failure) bool { return !f.warning }) {
+		failures = slices.DeleteFunc(failures, func(f *Failure) bool { return f.warning })
+	}
+	files := newFinder(p.root, p.cwd, failures)
+	seen := map[protocol.Failure]bool{}
+	return slices.DeleteFunc(failures, func(f *Failure) bool {
+		f.Say(Message(f.Lines))
+		f.Message = strings.ReplaceAll(f.Message, " "+p.root+"/", " ")
+		f.Message = strings.ReplaceAll(f.Message, "'"+p.root+"/", "'")
+		places := append(slices.Clone(f.Places), f.Declared)
+		if f.Format == FormatComplaint {
+			places = slices.Insert(places, 0, f.Declared)
+		}
+		for _, at := range places {
+			if path := files.find(at.Path, f.Near); path != "" {
+				f.Path, f.Line, f.Column = path, at.line, at.column
+				break
+			}
+		}
+		if f.Path != "" && strings.HasSuffix(slashed(f.Test), "/"+f.Path) {
+			f.Test = f.Path // node:test names a file that failed to load by its whole path.
+		}
+		repeated := seen[f.Failure]
+		seen[f.Failure] = true
+		return repeated
+	})
+}
+
+// excerpt shares its room among the first failures, and ends with the
+// summaries. With no failure to show, it is the end of the output.
+func excerpt(failures []*Failure, summaries, tail []string) string {
+	if len(failures) == 0 || failures[0].warning {
+		return strings.Join(lastLines(tail, MaxExcerpt), "\n")
+	}
+	ending := lastLines(summaries, MaxExcerpt/8)
+	if !slices.ContainsFunc(failures, func(f *Failure) bool { return f.Test != "" }) {
+		// A complaint may not be why the command failed; its last words say.
+		ending = lastLines(tail[max(0, len(tail)-1):], MaxExcerpt/8)
+	}
+	const moreRoom = len("… and 100 more\n")
+	room := MaxExcerpt - len(strings.Join(ending, "\n")) - moreRoom
+	var lines []string
+	for i, f := range failures {
+		share := room / max(1, min(len(failures), excerptFailures)-i)
+		if len(f.Heading) >= share {
+			lines = append(lines, fmt.Sprintf("… and %d more", len(failures)-i))
+			break
+		}
+		for _, line := range append([]string{f.Heading}, f.Lines...) {
+			if share -= len(line) + 1; share < 0 {
+				break
+			}
+			lines, room = append(lines, line), room-len(line)-1
+		}
+	}
+	ending = slices.DeleteFunc(ending, func(line string) bool { return slices.Contains(lines, line) })
+	return strings.Join(append(lines, ending...), "\n")
+}
+
+func lastLines(lines []string, room int) []string {
+	for i, line := range slices.Backward(lines) {
+		if room -= len(line) + 1; room < 0 {
+			return lines[i+1:]
+		}
+	}
+	return lines
+}

@@ -1,0 +1,52 @@
+package output
+
+// Dialect is how the tools of one toolchain report.
+type Dialect struct {
+	Formats  []Format
+	Absences []Absence
+}
+
+// Format is one tool's way of reporting.
+type Format struct {
+	Rank Rank
+	// New returns a reader for one stream.
+	New func() Reader
+}
+
+// Rank orders the formats, which are offered each line until one takes it.
+type Rank int
+
+// The ranks. A tool that relays a failed test's output comes early, since that may look like anything.
+const (
+	// RelaysRunners is for a tool whose tests are themselves test runners.
+	RelaysRunners Rank = iota - 2
+	RelaysTests
+	Ordinary
+	lastResort
+)
+
+// Reader follows one stream. Any of its functions may be nil.
+type Reader struct {
+	Line LineReader
+	// Event is offered each line first. It takes one that is a record for machines, and returns the text that it carries.
+	Event func(s *Stream, line string) (text string, ok bool)
+	// Finish is called at the end of the output.
+	Finish func(s *Stream)
+	// Report says how a JUnit report at a path stands to this tool's console. It is empty for another tool's report.
+	Report func(path string) ReportRule
+}
+
+// LineReader reads one tool's lines. It returns true for a line that is its own, which no later reader then sees.
+type LineReader func(s *Stream, line string) bool
+
+// ReportRule names the format of the tool that wrote a JUnit report.
+type ReportRule struct {
+	Format string
+	// Replaces says that the report is taken in place of that tool's console, rather than only where the console counted nothing.
+	Replaces bool
+}
+
+// Lines is the Format of a tool for which a function of each line is enough.
+func Lines(rank Rank, newReader func() LineReader) Format {
+	return Format{Rank: rank, New: func() Reader { return Reader{Line: newReader()} }}
+}
