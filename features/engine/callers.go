@@ -7,6 +7,7 @@ import (
 
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/runner"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -50,7 +51,7 @@ func (e *Engine) openTurn(session string) (protocol.Turn, error) {
 // awaitRecords waits for the evidence of calls that have just been answered,
 // by any process. A recorder that hangs delays the judgement; it cannot stop it.
 func (e *Engine) awaitRecords(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, recordGrace)
+	ctx, cancel := context.WithTimeout(ctx, runner.RecordGrace)
 	defer cancel()
 	_ = e.store.AwaitRecords(ctx)
 }

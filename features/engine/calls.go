@@ -10,6 +10,7 @@ import (
 	"proofmark/features/checks"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/runner"
 	"proofmark/features/runner/execute"
 	"proofmark/features/secrets"
 	"proofmark/features/workspace"
@@ -84,7 +85,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	if len(shell.Checks) == 0 {
 		return shell.Note, nil
 	}
-	since := e.mark()
+	since := e.runner().Mark()
 	before, err := e.repo.Take(ctx)
 	if err != nil {
 		return "", err
@@ -96,7 +97,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	}
 	shell = checks.Recognise(e.kit.Toolchains, all, e.ws.Root, dir, tool.Command)
 	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
-	call.Claims, call.Reflog = since.claims, since.reflog
+	call.Claims, call.Reflog = since.Claims, since.Reflog
 	return shell.Note, nil
 }
 
@@ -137,7 +138,7 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 func (e *Engine) recordShellRuns(ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall, exitCode int) error {
 	var errs []error
 	for _, check := range started.Call.Checks {
-		r, err := e.newRun(ctx, check, session, started.Call.Before)
+		r, err := e.runner().Begin(ctx, check, session, started.Call.Before)
 		if err != nil {
 			return err
 		}
@@ -148,7 +149,7 @@ func (e *Engine) recordShellRuns(ctx context.Context, session string, started pr
 		}
 		r.Outcome = e.kit.Word.SharedOutput(check, started.Call.Checks, r.Outcome)
 		// An empty agentOutput would mean that the run was our own.
-		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.recordRun(ctx, check, &r, tool.Output+"\n", marks{started.Call.Claims, started.Call.Reflog}))
+		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n", runner.Marks{Claims: started.Call.Claims, Reflog: started.Call.Reflog}))
 	}
 	return errors.Join(errs...)
 }

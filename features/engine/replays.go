@@ -13,6 +13,7 @@ import (
 	"proofmark/features/apps"
 	"proofmark/features/cycles"
 	"proofmark/features/judge"
+	"proofmark/features/runner"
 	"proofmark/protocol"
 )
 
@@ -63,7 +64,7 @@ func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol
 		return nil, h.warnings, fmt.Errorf("%w for %s; ask your agent to save one with the `scenario` tool", ErrNoScenario, cmp.Or(request.Cycle, "an enabled platform"))
 	}
 	var mu sync.Mutex
-	err = runner{Engine: e, facts: f, progress: func(event protocol.Progress) {
+	err = e.replayAll(ctx, f, todo, func(event protocol.Progress) {
 		if event.Run != nil {
 			mu.Lock()
 			runs = append(runs, *event.Run)
@@ -72,23 +73,24 @@ func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol
 		if request.Progress != nil {
 			request.Progress(event)
 		}
-	}}.replayAll(ctx, todo)
+	})
 	slices.SortFunc(runs, func(a, b protocol.Run) int { return cmp.Compare(a.Check, b.Check) })
 	return runs, h.warnings, err
 }
 
 // replayAll replays scenarios, each once those before it that share a platform are done.
-func (r runner) replayAll(ctx context.Context, checks []protocol.Check) error {
+func (e *Engine) replayAll(ctx context.Context, f judge.Facts, checks []protocol.Check, progress func(protocol.Progress)) error {
 	if len(checks) == 0 {
 		return nil
 	}
 	// Only a ToolHost has apps of its own, and only an agent uses one.
-	r.forAgent = r.apps != nil || r.facts.Turn.Session != ""
+	r := replayer{facts: f, forAgent: e.apps != nil || f.Turn.Session != ""}
 	var done func()
-	r.Engine, done = r.withApps()
+	r.Engine, done = e.withApps()
 	defer done()
+	batch := runner.Batch{Runner: e.runner(), Facts: f, Progress: progress, Replay: r.replay}
 	return cycles.Schedule(ctx, checks, func(check protocol.Check) error {
-		_, err := r.runShared(ctx, check)
+		_, err := batch.One(ctx, check)
 		return err
 	})
 }
@@ -103,8 +105,16 @@ func (e *Engine) withApps() (*Engine, func()) {
 	return &own, own.apps.Close
 }
 
+// replayer replays scenarios for one turn's facts.
+type replayer struct {
+	*Engine
+	facts judge.Facts
+	// forAgent marks a replay that no person asked for.
+	forAgent bool
+}
+
 // replay fills in a run of a scenario's check.
-func (r runner) replay(ctx context.Context, check protocol.Check, done *protocol.Run, log io.Writer) {
+func (r replayer) replay(ctx context.Context, check protocol.Check, done *protocol.Run, log io.Writer) {
 	// An app or a parameter that was set during the turn can add proof, and no demand.
 	settings, broken := r.Settings()
 	s, err := r.Scenarios().Get(cycles.NameIn(check))
@@ -182,7 +192,7 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 		return protocol.Run{}, err
 	}
 	check := protocol.Check{ID: "smoke:" + cycle, Kind: protocol.KindScenario, Command: "proofmark scenario run --smoke " + cycle, Cwd: "."}
-	run, err := e.newRun(ctx, check, "", now.Fingerprint)
+	run, err := e.runner().Begin(ctx, check, "", now.Fingerprint)
 	if err != nil {
 		return run, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"proofmark/features/checks"
 	"proofmark/features/judge"
+	"proofmark/features/runner"
 	"proofmark/protocol"
 )
 
@@ -109,7 +110,7 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 	runCtx := h.ctx
 	if deadline, ok := h.ctx.Deadline(); ok {
 		var cancel context.CancelFunc
-		runCtx, cancel = context.WithDeadline(h.ctx, deadline.Add(-2*recordGrace))
+		runCtx, cancel = context.WithDeadline(h.ctx, deadline.Add(-2*runner.RecordGrace))
 		defer cancel()
 	}
 	var tried []string
@@ -128,7 +129,7 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 			}
 			return gated{e, j, step, notices}, nil
 		}
-		if err := (runner{Engine: e, facts: j.facts}).runAll(runCtx, step.Checks); err != nil {
+		if err := e.runAll(runCtx, j.facts, step.Checks, nil); err != nil {
 			return gated{}, err
 		}
 		tried = append(tried, step.Checks...)

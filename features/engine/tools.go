@@ -155,13 +155,13 @@ func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 // appCode tells the apps about the files, which are now the given snapshot.
 func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, fingerprint string) apps.Code {
 	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint}
-	since, began := e.mark(), time.Now()
+	since, began := e.runner().Mark(), time.Now()
 	return apps.Code{
 		Fresh: func(started string) bool { return f.FreshForCycle(started, e.repo.Changes(started, fingerprint)) },
 		// What an app writes as it starts, such as an empty database, does not make it old.
 		Settled: func() string {
 			start := protocol.Run{Before: fingerprint, StartedAt: began}
-			if err := e.finishRun(ctx, protocol.Check{}, &start, "", since); err != nil || len(start.Disturbed) > 0 {
+			if err := e.runner().Finish(ctx, protocol.Check{}, &start, "", since); err != nil || len(start.Disturbed) > 0 {
 				return fingerprint
 			}
 			return start.After

@@ -53,7 +53,7 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 			receipt.Notes = slices.Concat(receipt.Notes, settings.Warnings, g.warnings)
 			return receipt, nil
 		}
-		if err := (runner{Engine: e, facts: f, progress: request.Progress}).runAll(ctx, next); err != nil {
+		if err := e.runAll(ctx, f, next, request.Progress); err != nil {
 			return protocol.Receipt{}, err
 		}
 		tried = append(tried, next...)

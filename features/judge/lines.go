@@ -7,6 +7,9 @@ import (
 	"proofmark/protocol"
 )
 
+// MaxMeasured bounds the changed files whose lines one receipt counts.
+const MaxMeasured = 1000
+
 // LineFacts is what line proof depends on. LinesWanted says what to put in it.
 type LineFacts struct {
 	// Asked is set by `verify --lines`, which measures whatever the settings say.
