@@ -61,6 +61,8 @@ linters:
             - proofmark/features/live
             - proofmark/features/config
             - proofmark/features/workspace
+            - proofmark/features/charset
+            - proofmark/features/bug
             - proofmark/drivers/process
           deny:
             - { pkg: proofmark/features, desc: the doors call the engine and hold no rules }

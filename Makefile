@@ -5,6 +5,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 WITH_TOOLS = PATH="$(PROOFMARK_TOOLS)/bin:$$PATH"
+BYSTANDER = sh scripts/bystander.sh env
 # The race detector needs a C compiler.
 RACE = $(if $(shell command -v $(shell go env CC)),CGO_ENABLED=1 go test -race,go test)
 
@@ -30,7 +31,7 @@ demo:
 
 # Go's test cache cannot see the sources of the binary that many tests build and run.
 test:
-	$(RACE) -count 1 ./...
+	$(BYSTANDER) $(RACE) -count 1 ./...
 
 lint:
 	bash .ci/tools/lint.sh
@@ -44,7 +45,7 @@ tools:
 
 # One package at a time: browsers and editors starve each other on a small machine.
 e2e: tools
-	$(WITH_TOOLS) go test -tags e2e -run '^TestE2E' -count 1 -p 1 -timeout 40m ./...
+	$(WITH_TOOLS) $(BYSTANDER) go test -tags e2e -run '^TestE2E' -count 1 -p 1 -timeout 40m ./...
 
 # Linux only: it mounts a small disk in a namespace of its own, and reads /proc.
 stress:

@@ -6,13 +6,17 @@
 // terminal unless the caller gives it one.
 //
 // On Unix a tree is a session, plus the processes that left it and are known by
-// their parents or by a mark in their environment; a small shell that reads a
-// pipe ends them if Proofmark dies. On Windows it is a job object.
+// their parents or by a mark in their environment; a watchdog process ends them
+// if Proofmark dies. A daemon that other programs share, such as Gradle's, is no
+// part of the tree that happened to start it. On Windows a tree is a job object.
 package process
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"sync"
+	"testing"
 	"time"
 )
 
@@ -84,8 +88,12 @@ func (t *Tree) End() {
 }
 
 // Detach starts a process that outlives Proofmark and shares none of its input
-// or output.
+// or output. It refuses a test binary, which would run its tests again, and
+// detach itself again, without end.
 func Detach(cmd *exec.Cmd) error {
+	if self, err := os.Executable(); testing.Testing() && (err != nil || cmd.Path == self) {
+		return fmt.Errorf("%s is a test binary, and is never detached", cmd.Path)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = nil, nil, nil
 	if err := startDetached(cmd); err != nil {
 		return err

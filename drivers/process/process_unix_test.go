@@ -5,6 +5,7 @@ package process
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -45,6 +46,13 @@ func TestMain(m *testing.M) {
 		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		child.Stdout = os.Stdout
 		must(child.Start())
+	case "starts a daemon":
+		daemon := role("family")
+		daemon.Args = append(daemon.Args, "org.gradle.launcher.daemon.bootstrap.GradleDaemon", "9.3")
+		daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		daemon.Stdout = os.Stdout
+		must(daemon.Start())
+		fmt.Println(daemon.Process.Pid)
 	case "owner":
 		family := role("family")
 		family.Stdout = os.Stdout
@@ -111,6 +119,20 @@ func wantGone(t *testing.T, pids ...int) {
 	}
 }
 
+// bystander starts a process that belongs to no tree, and fails the test if a signal ends it.
+func bystander(t *testing.T) {
+	cmd := exec.Command("cat")
+	input, err := cmd.StdinPipe()
+	must(err)
+	must(cmd.Start())
+	t.Cleanup(func() {
+		input.Close()
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("a bystander was ended: %v", err)
+		}
+	})
+}
+
 func await(done func() bool) {
 	for deadline := time.Now().Add(time.Minute); !done() && time.Now().Before(deadline); {
 		time.Sleep(pollInterval)
@@ -127,6 +149,7 @@ func TestEndReachesEveryDescendantAndNoOtherTree(t *testing.T) {
 			tree := start(t, cmd)
 			other := start(t, Shell("sleep 300"))
 			pids := read(children)
+			bystander(t)
 			tree.End()
 			tree.End()
 			wantGone(t, append(pids, tree.PID())...)
@@ -162,6 +185,7 @@ func TestTreeEndsWhenItsOwnerIsKilled(t *testing.T) {
 	read := pidsFrom(t, owner)
 	must(owner.Start())
 	pids := read(2)
+	bystander(t)
 	must(syscall.Kill(-owner.Process.Pid, syscall.SIGKILL))
 	_ = owner.Wait()
 	await(func() bool { return !Alive(pids[0]) && !Alive(pids[1]) })
@@ -210,4 +234,44 @@ func TestDetachedProcessRunsWithoutOurOutput(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(cmd.Dir, "ran")); err != nil || out.Len() > 0 {
 		t.Errorf("error = %v, output = %q", err, out.String())
 	}
+}
+
+func TestASharedDaemonAndItsChildrenOutliveTheTree(t *testing.T) {
+	t.Parallel()
+	cmd := role("starts a daemon")
+	read := pidsFrom(t, cmd)
+	tree := start(t, cmd)
+	pids := read(3)
+	tree.End()
+	wantGone(t, tree.PID())
+	for _, pid := range pids {
+		if !Alive(pid) {
+			t.Errorf("process %d was ended", pid)
+			continue
+		}
+		must(syscall.Kill(pid, syscall.SIGKILL))
+	}
+}
+
+func TestTheTestBinaryIsNeverDetached(t *testing.T) {
+	cmd := role("stubborn")
+	if err := Detach(cmd); err == nil {
+		must(cmd.Process.Kill())
+		t.Error("it was started")
+	}
+}
+
+func TestCancellingAHelperEndsItsChildren(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "sleep 300 & echo $!; wait")
+	read := pidsFrom(t, cmd)
+	CancelWithChildren(cmd)
+	must(cmd.Start())
+	child := read(1)[0]
+	cancel()
+	_ = cmd.Wait()
+	await(func() bool { return !Alive(child) })
+	wantGone(t, child)
 }

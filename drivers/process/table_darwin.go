@@ -2,6 +2,10 @@ package process
 
 import (
 	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,3 +43,17 @@ func marked(pid int, mark string) bool {
 	argumentsAndEnviron, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return bytes.Contains(argumentsAndEnviron, []byte(mark))
 }
+
+// commandLine reads the number of arguments, the program's path, padding, and the arguments.
+func commandLine(pid int) string {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	if len(data) < 4 {
+		return ""
+	}
+	path, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
+	return filepath.Base(path) + "\x00" + strings.Join(words[:count], "\x00") + "\x00"
+}
+
+func ownProgram() (string, error) { return os.Executable() }

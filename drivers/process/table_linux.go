@@ -9,6 +9,10 @@ import (
 )
 
 func processTable() []entry {
+	// A /proc that was mounted for another namespace gives other processes these ids.
+	if self, err := os.Readlink("/proc/self"); err != nil || self != strconv.Itoa(os.Getpid()) {
+		return nil
+	}
 	names, _ := os.ReadDir("/proc")
 	var table []entry
 	for _, name := range names {
@@ -53,4 +57,18 @@ func Started(pid int) (time.Time, bool) {
 func marked(pid int, mark string) bool {
 	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return bytes.Contains(environ, []byte(mark))
+}
+
+func commandLine(pid int) string {
+	name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm")
+	arguments, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.TrimSpace(string(name)) + "\x00" + string(arguments)
+}
+
+// ownProgram still works after an upgrade has replaced or removed the file.
+func ownProgram() (string, error) {
+	if _, err := os.Stat("/proc/self/exe"); err == nil {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
 }

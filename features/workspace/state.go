@@ -60,17 +60,21 @@ func (w Workspace) Prepare() error {
 	return nil
 }
 
+var errNotRegular = errors.New("it is not a regular file; remove it, or the link that leads to it")
+
 // WriteFile replaces a file in one step, so that a reader or a crash finds the
 // old content or the new. It writes through a symlink, and makes missing
 // folders, private ones if perm is private. An existing file keeps its mode,
-// unless perm is private and the mode is not.
+// unless perm is private and the mode is not. Only a regular file is ever replaced.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	path = followLinks(path)
 	private, dirPerm := perm&0o077 == 0, fs.FileMode(0o755)
 	if private {
 		dirPerm = 0o700
 	}
-	if info, err := os.Stat(path); err == nil && !private {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return &fs.PathError{Op: "write", Path: path, Err: errNotRegular}
+	} else if err == nil && !private {
 		perm = info.Mode().Perm()
 	}
 	if err := os.MkdirAll(filepath.Dir(path), dirPerm); err != nil {
