@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofmark/features/bug"
 	"proofmark/features/engine"
 	"proofmark/server/render"
 	"proofmark/server/setup"
@@ -27,6 +28,7 @@ func newDoctor(env *Env) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		diagnosis.Log = bug.Recent(10, time.Now().AddDate(0, 0, -7))
 		err = env.report(*asJSON, diagnosis, func(render.Terminal) string { return diagnosisText(diagnosis) })
 		if err == nil && diagnosis.Count() > 0 {
 			return exitCode(exitFailed)
@@ -69,6 +71,12 @@ func diagnosisText(d setup.Diagnosis) string {
 	for _, platform := range d.Platforms {
 		section(platform.Needed, platform.Name, either(platform.Available, "ready", "cannot run here")+
 			either(platform.Needed, "", "; no file of this workspace needs it"), platform.Faults)
+	}
+	if len(d.Log) > 0 {
+		section(false, "Log", "what Proofmark went on without this week, in any workspace", nil)
+		for _, line := range d.Log {
+			fmt.Fprintf(&text, "    %s\n", render.Clean(line))
+		}
 	}
 	return text.String() + "\n" + either(d.Count() == 0, "All is well.", "Found "+render.Count(d.Count(), "fault")+".") + "\n"
 }

@@ -173,6 +173,8 @@ type Diagnosis struct {
 	Faults    []Fault          `json:"faults"`
 	Clients   []ClientHealth   `json:"clients"`
 	Platforms []PlatformHealth `json:"platforms"`
+	// Log holds the newest lines of the last week's faults, from all workspaces. They are not counted.
+	Log []string `json:"log,omitempty"`
 }
 
 // PlatformHealth is how an enabled platform stands.

@@ -84,7 +84,7 @@ func Env(t testing.TB, home string) []string {
 		"PATH=" + filepath.Dir(Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=dev", "GIT_AUTHOR_EMAIL=dev@example.com",
 		"GIT_COMMITTER_NAME=dev", "GIT_COMMITTER_EMAIL=dev@example.com",
-		"CGO_ENABLED=0", "GOTOOLCHAIN=local",
+		"CGO_ENABLED=0", "GOTOOLCHAIN=local", "PROOFMARK_PANIC_ON_BUG=1",
 	}
 	settings, _ := goEnv() // Binary has reported any error
 	for name, value := range settings {
