@@ -29,6 +29,14 @@ type Platform struct {
 	Lesson string
 	// Smoke, if set, opens the first app's front page and looks for errors.
 	Smoke []protocol.Step
+	// Glances are the tools that only show the agent what is there. A scenario keeps no more of them than a pass needs.
+	Glances []string
+	// Picture, if set, is the tool that shows where a replay failed.
+	Picture string
+	// Positional, if set, reports whether a target picks by position, and so may hit data that a replay did not create.
+	Positional func(target string) bool
+	// Exclusive says that a program takes one such driver at a time, so the agent's must let go before a replay.
+	Exclusive bool
 	// Tools lists the tools. It is a function so that hooks do not build them.
 	Tools func() []Tool
 	// Available returns an error that says what to install when the cycle
@@ -67,6 +75,11 @@ type Host struct {
 	App func(ctx context.Context, name string) (App, error)
 	// Lines asks the driver to report which lines ran.
 	Lines bool
+	// Env holds variables that a replay sets for the programs and databases that its steps name.
+	Env map[string]string
+	// Secret, if set, asks the driver for a recording, and reports whether a
+	// text holds a secret. It may be called at any time.
+	Secret func(text string) bool
 }
 
 // App is a running app.
@@ -84,7 +97,7 @@ type Driver interface {
 	// Call runs a tool, and returns within a stated limit or when ctx ends.
 	// An error means that the call failed, an unmet expectation included: it
 	// says why and what to do, and the next call works. The Result's Errors,
-	// Secrets, Replay, Subject and Server are read even then.
+	// Secrets, Replay, Subject, Server, Stubbed and Frame are read even then.
 	Call(ctx context.Context, tool string, args json.RawMessage) (Result, error)
 	// Close ends all that the driver started and undoes what it set.
 	Close() error
@@ -117,6 +130,14 @@ type Result struct {
 	// Replay holds arguments that will do the same in another session, when
 	// the call's own will not: a locator for a ref, say.
 	Replay json.RawMessage
+	// Saved holds values for later calls on any platform, which write them as {{name}}.
+	Saved map[string]string
+	// Harmless says that the call is known to have changed no data.
+	Harmless bool
+	// Stubbed says that a stub has answered a request of the page.
+	Stubbed bool
+	// Frame is where the call's picture in the recording will be written.
+	Frame string
 	// Secrets maps a parameter's name, such as "password", to a value in the
 	// arguments or reply that must not be stored.
 	Secrets map[string]string

@@ -46,6 +46,15 @@ type Evidence struct {
 	Errors      []Sighting `json:"errors,omitempty"`
 	// Screenshot is an absolute path.
 	Screenshot string `json:"screenshot,omitempty"`
+	// Frame is the absolute path of the step's picture in the cycle's recording, with
+	// secrets painted over. It is written after the call, or never if the next came first.
+	Frame string `json:"frame,omitempty"`
+	// Stubbed marks a call on a page that a stub has answered. It says nothing of the server.
+	Stubbed bool `json:"stubbed,omitempty"`
+	// Harmless marks a call that is known to have changed no data.
+	Harmless bool `json:"harmless,omitempty"`
+	// App names the app that answered, if one of the project's did.
+	App string `json:"app,omitempty"`
 	// Ran lists the lines that the driver saw run since its last call.
 	Ran []FileCoverage `json:"ran,omitempty"`
 	// Before and After are the fingerprints around the call.

@@ -100,4 +100,14 @@ type App struct {
 	Cwd     string            `json:"cwd,omitempty"`
 	// Ready is a URL that answers once the app is up.
 	Ready string `json:"ready,omitempty"`
+	// Replay, if set, gives replays an instance of their own.
+	Replay *AppReplay `json:"replay,omitempty"`
+}
+
+// AppReplay is what differs in an app's replay-only environment.
+type AppReplay struct {
+	// Command is a shell line.
+	Command string            `json:"command,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Ready   string            `json:"ready,omitempty"`
 }

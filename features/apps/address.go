@@ -19,7 +19,7 @@ import (
 func Named(settings protocol.Settings, name string) (protocol.App, error) {
 	var names []string
 	for _, app := range settings.Apps {
-		if name == "" || app.Name == name {
+		if name == "" || app.Name == name || app.Name == name+replaySuffix {
 			return app, nil
 		}
 		names = append(names, app.Name)

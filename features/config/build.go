@@ -201,6 +201,9 @@ func (b *builder) addApp(e entry) error {
 			return e.errorf("ready", "%w", err)
 		}
 	}
+	if app.Replay, err = b.replay(e, app); err != nil {
+		return err
+	}
 	b.Apps = append(b.Apps, app)
 	return nil
 }

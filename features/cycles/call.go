@@ -103,6 +103,7 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 	}
 	first, _, _ := strings.Cut(l.secrets.Redact(clip(said, maxKeptArgs)), "\n")
 	evidence.Summary = clip(first, maxSummary)
+	evidence.Frame, evidence.Stubbed, evidence.Harmless = result.Frame, result.Stubbed, result.Harmless
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
 	}

@@ -28,7 +28,7 @@ func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
 	for _, app := range apps.Mentioned(setup.Settings.Apps, apps.Address(result.Server)) {
 		// A link or a redirect may have led there, with no restart.
 		if running, up := setup.up(app); up {
-			made.appDate = running.Fingerprint
+			made.appDate, made.Evidence.App = running.Fingerprint, app.Name
 			return
 		}
 	}
