@@ -54,15 +54,18 @@ func (s *step) axeSource() []byte {
 
 func (s *step) auditNames(ctx context.Context) error {
 	var problems []string
-	err := s.walk(ctx, 0, func(n *axNode, at outline) (outline, bool) {
-		if l := n.locator(); l.name == "" && (n.isControl() || l.role == "image" && at.said == "") && n.Node != 0 {
-			problems = append(problems, fmt.Sprintf("%s [%s] has no name", l.role, s.refOf(n)))
-		} else if n.isControl() { // Its icon needs no name of its own.
-			at.said = l.name
+	root, err := s.readTree(ctx)
+	if err != nil {
+		return err
+	}
+	root.each(func(n *node) bool {
+		if !n.ignored && n.id != 0 && n.name == "" && (n.isControl() || n.role == "image") {
+			problems = append(problems, fmt.Sprintf("%s [%s] has no name", n.role, s.refOf(n)))
 		}
-		return at, true
+		// A named control's icon needs no name of its own.
+		return n.ignored || !n.isControl() || n.name == ""
 	})
 	s.say("Found %s with no name\nOnly names were checked; with axe-core in the project, the audit is a full one.\n%s",
 		toolset.Count(len(problems), "element"), strings.Join(problems, "\n"))
-	return err
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,9 @@ func TestToolListIsSmallAndEveryArgumentIsRead(t *testing.T) {
 		}
 		for name, property := range schema.Properties {
 			given := `{"` + name + `":` + map[string]string{"string": `"a"`, "integer": "1", "boolean": "true", "array": `["a"]`}[property.Type] + "}"
+			if name == "fields" {
+				given = `{"fields":[{"target":"a","text":"b"}]}`
+			}
 			var read arguments
 			err := json.Unmarshal([]byte(given), &read)
 			if again, _ := json.Marshal(read); err != nil || string(again) != given {
@@ -56,20 +60,27 @@ func TestToolListIsSmallAndEveryArgumentIsRead(t *testing.T) {
 
 func TestLocatorsSurviveWriting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := locator{rapid.StringMatching(`[a-zA-Z]+`).Draw(t, "role"), rapid.String().Draw(t, "name"), rapid.IntRange(0, 99).Draw(t, "nth")}
-		if got, ok := parseLocator(want.String()); !ok || got != want {
+		parts := rapid.Custom(func(t *rapid.T) part {
+			p := part{role: rapid.StringMatching(`[a-zA-Z]+`).Draw(t, "role"), named: rapid.Bool().Draw(t, "named")}
+			if p.named {
+				p.name = rapid.String().Draw(t, "name")
+			}
+			return p
+		})
+		want := locator{parts.Draw(t, "part"), rapid.SliceOfN(parts, 0, 3).Draw(t, "scopes"), rapid.IntRange(0, 99).Draw(t, "nth")}
+		if got, ok := parseLocator(want.String()); !ok || got.part != want.part || got.nth != want.nth || !slices.Equal(got.scopes, want.scopes) {
 			t.Fatalf("%s came back as %v", want, got)
 		}
 	})
 }
 
 func FuzzTargetsAndKeys(f *testing.F) {
-	for _, seed := range []string{`button "Save" #2`, `a[title="x"]`, "div #id", "Control++", "Shift+é", "+"} {
+	for _, seed := range []string{`button "Save" #2`, `link "a" in row "b" in main`, `a[title="x"]`, "div #id", "Control++", "Shift+é", "+"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if l, ok := parseLocator(text); ok {
-			if again, _ := parseLocator(l.String()); again != l || isRef(text) {
+			if again, _ := parseLocator(l.String()); !reflect.DeepEqual(again, l) || isRef(text) {
 				t.Fatalf("%q is %v, then %v", text, l, again)
 			}
 		}

@@ -20,12 +20,12 @@ var (
 	errTabClosed    = errors.New("the tab was closed")
 )
 
-// chrome is a connection to a running browser. Its goroutines are rod's
+// chrome is a connection to a running browser. Its goroutines are the client's
 // reader and listen, which end with the pipe, and one for each script that
 // lines.go is reading, which ends with its tab.
 type chrome struct {
 	running *running
-	client  *cdp.Client
+	client  *client
 	host    drivers.Host
 	log     *logbook
 	// life ends with the browser; its cause says why.
@@ -43,20 +43,22 @@ type chrome struct {
 	current *tab
 	opened  int
 	view    viewport
+	stubs   []stub
+	traffic traffic
 	answer  *proto.PageHandleJavaScriptDialog
 }
 
-func startChrome(host drivers.Host, log *logbook, view viewport) (*chrome, error) {
+func startChrome(host drivers.Host, log *logbook, view viewport, stubs []stub) (*chrome, error) {
 	o, err := readOptions(host.Root, host.Options)
 	if err != nil {
 		return nil, err
 	}
-	c := &chrome{host: host, log: log, view: view, barrier: make(chan struct{}), changed: make(chan struct{})}
+	c := &chrome{host: host, log: log, view: view, stubs: stubs, barrier: make(chan struct{}), changed: make(chan struct{})}
 	if c.running, err = launch(o); err != nil {
 		return nil, err
 	}
 	c.life, c.die = context.WithCancelCause(context.Background())
-	c.client = cdp.New().Start(c.running)
+	c.client = newClient(c.running)
 	c.workers.Go(c.listen)
 	// New pages wait for us, so that a pop-up's first error is seen.
 	c.post("", proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true, Filter: proto.TargetTargetFilter{{Type: "page"}}})
@@ -75,7 +77,7 @@ func (c *chrome) close() error {
 func (c *chrome) post(session proto.TargetSessionID, command proto.Request) {
 	ended, end := context.WithCancel(context.Background())
 	end()
-	_, _ = c.client.Call(ended, string(session), command.ProtoReq(), command)
+	_, _ = c.client.call(ended, string(session), command.ProtoReq(), command)
 }
 
 // session is what rod's commands are called on.
@@ -94,7 +96,7 @@ func (s session) Call(_ context.Context, _, method string, params any) ([]byte, 
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	answer, err := s.chrome.client.Call(ctx, string(s.id), method, params)
+	answer, err := s.chrome.client.call(ctx, string(s.id), method, params)
 	var refusal *cdp.Error
 	switch {
 	case err == nil:
@@ -139,7 +141,7 @@ func (c *chrome) listen() {
 	for {
 		select {
 		case <-c.barrier:
-		case event, open := <-c.client.Event():
+		case event, open := <-c.client.events:
 			if !open {
 				return
 			}

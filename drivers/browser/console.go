@@ -18,7 +18,7 @@ func (s *step) console(ctx context.Context) error {
 	}
 	page := s.tab.state()
 	s.collectLines(ctx, s.tab, true)
-	s.result.Text = s.log.console()
+	s.result.Text = s.inSource(ctx, s.log.console())
 	s.show(showsConsole, page)
 	return nil
 }
@@ -39,7 +39,7 @@ func (t *tab) handleConsole(event *cdp.Event) {
 			text := thrown(details)
 			full := "Uncaught " + text
 			if !strings.Contains(text, "\n") && details.URL != "" {
-				full += fmt.Sprintf("\n    at %s:%d", details.URL, details.LineNumber+1)
+				full += fmt.Sprintf("\n    at %s:%d:%d", details.URL, details.LineNumber+1, details.ColumnNumber+1)
 			}
 			log.fault(full, keysOf(text)...)
 		}
@@ -68,7 +68,8 @@ func caller(text string, stack *proto.RuntimeStackTrace) string {
 	if stack == nil || len(stack.CallFrames) == 0 || stack.CallFrames[0].URL == "" || strings.Contains(text, "\n    at ") {
 		return ""
 	}
-	return fmt.Sprintf("\n    at %s:%d", stack.CallFrames[0].URL, stack.CallFrames[0].LineNumber+1)
+	top := stack.CallFrames[0]
+	return fmt.Sprintf("\n    at %s:%d:%d", top.URL, top.LineNumber+1, top.ColumnNumber+1)
 }
 
 // format joins a console call's arguments, filling in a first one's %s, %d and the like.

@@ -40,6 +40,11 @@ type driver struct {
 	chrome *chrome
 	// refs counts the refs given out, so that an old one never names a new element.
 	refs int
+	// typed holds the latest texts that were filled in.
+	typed []string
+	stubs []stub
+	// shot is the recording's latest picture, if it is not known to be done.
+	shot *shot
 }
 
 func newDriver(host drivers.Host) *driver {
@@ -55,25 +60,35 @@ func newDriver(host drivers.Host) *driver {
 // step is one call.
 type step struct {
 	*driver
+	tool   tool
 	args   arguments
 	tab    *tab
 	result drivers.Result
 	// rewritten says that args now holds the form to replay.
 	rewritten bool
-	// typing is the text of a fill.
-	typing string
+	// filling holds what a fill is to type, while args withholds it.
+	filling []field
 }
 
 func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (drivers.Result, error) {
-	s := &step{driver: d}
-	err := s.perform(ctx, name, raw)
-	if d.chrome != nil {
-		d.chrome.catchUp()
+	all := tools()
+	i := slices.IndexFunc(all, func(t tool) bool { return t.name == name })
+	if i < 0 {
+		return drivers.Result{}, fmt.Errorf("the browser has no tool %q", name)
 	}
+	s := &step{driver: d, tool: all[i]}
+	due := d.pauseRecording(!s.tool.readOnly || name == "bdt_screenshot")
+	d.takeTraffic(func(sent *traffic) { sent.asked = false })
+	err := s.perform(ctx, raw)
+	d.takeTraffic(func(sent *traffic) {
+		s.result.Harmless, sent.wrote = !sent.wrote && (!s.tool.acts || !sent.asked), false
+	})
 	var notes []string
 	s.result.Errors, notes = d.log.news()
 	if n := len(s.result.Errors); n > 0 && name != "bdt_console" {
-		notes = append(notes, fmt.Sprintf("%s (see bdt_console), first: %s", toolset.Count(n, "new error"), toolset.Clip(s.result.Errors[0].Text, 160)))
+		first := s.result.Errors[0].Text
+		first = toolset.Clip(first, 160) + toolset.Clip(s.inSource(ctx, d.log.origin(first)), 200)
+		notes = append(notes, fmt.Sprintf("%s (see bdt_console), first: %s", toolset.Count(n, "new error"), first))
 	}
 	if s.rewritten {
 		s.result.Replay, _ = json.Marshal(s.args)
@@ -82,7 +97,7 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 	if s.tab != nil {
 		// A page goes on running the code that it was loaded with.
 		page := s.tab.state()
-		s.result.Subject, told = string(page.loader), append(told, page.url)
+		s.result.Subject, s.result.Stubbed, told = string(page.loader), page.stubbed, append(told, page.url)
 		if page.served {
 			s.result.Server = page.url
 		}
@@ -91,7 +106,8 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 		if notes != nil {
 			err = fmt.Errorf("%w\n%s", err, strings.Join(notes, "\n"))
 		}
-		s.result = drivers.Result{Errors: s.result.Errors, Replay: s.result.Replay, Server: s.result.Server, Subject: s.result.Subject}
+		r := s.result
+		s.result = drivers.Result{Errors: r.Errors, Replay: r.Replay, Server: r.Server, Subject: r.Subject, Stubbed: r.Stubbed, Harmless: r.Harmless}
 	} else {
 		// Notes go after the summary, where cutting a long reply cannot lose them.
 		lines := strings.SplitN(s.result.Text, "\n", 2)
@@ -107,16 +123,20 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 		d.secrets.Scan(text)
 	}
 	s.result.Secrets = d.secrets.All()
+	s.record(err != nil, due)
 	return s.result, err
 }
 
-func (s *step) perform(ctx context.Context, name string, raw json.RawMessage) error {
-	all := tools()
-	i := slices.IndexFunc(all, func(t tool) bool { return t.name == name })
-	if i < 0 {
-		return fmt.Errorf("the browser has no tool %q", name)
+func (d *driver) takeTraffic(use func(*traffic)) {
+	if d.chrome != nil {
+		d.chrome.catchUp()
+		d.chrome.locked(func() { use(&d.chrome.traffic) })
 	}
-	if err := s.read(all[i], raw); err != nil {
+}
+
+func (s *step) perform(ctx context.Context, raw json.RawMessage) error {
+	name := s.tool.name
+	if err := s.read(s.tool, raw); err != nil {
 		return fmt.Errorf("bad arguments for %s: %w", name, err)
 	}
 	if name == "bdt_navigate" && s.args.Go == "" {
@@ -125,13 +145,13 @@ func (s *step) perform(ctx context.Context, name string, raw json.RawMessage) er
 			return err
 		}
 	}
-	if err := s.attach(ctx, all[i].opens); err != nil {
+	if err := s.attach(ctx, s.tool.opens); err != nil {
 		return err
 	}
 	limit := s.limits.call + time.Duration(s.args.TimeoutMs)*time.Millisecond
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err := all[i].run(s, bounded)
+	err := s.tool.run(s, bounded)
 	switch {
 	case err == nil, s.tab == nil: // A navigation may have failed to replace a hung browser.
 		return err
@@ -195,7 +215,7 @@ func (s *step) attach(ctx context.Context, open bool) error {
 	defer cancel()
 	var err error
 	if s.chrome == nil {
-		if s.chrome, err = startChrome(s.host, s.log, s.view); err != nil {
+		if s.chrome, err = startChrome(s.host, s.log, s.view, s.stubs); err != nil {
 			return drivers.Obstructed(err)
 		}
 	}
@@ -240,6 +260,9 @@ func (s *step) recover(ctx context.Context, limit time.Duration) error {
 func (d *driver) Close() error {
 	if d.chrome == nil {
 		return nil
+	}
+	if due := d.pauseRecording(true); due != nil {
+		due.take()
 	}
 	err := d.chrome.close()
 	d.chrome = nil

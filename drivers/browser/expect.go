@@ -81,7 +81,7 @@ func (s *step) expect(ctx context.Context) error {
 }
 
 func (s *step) checkText(ctx context.Context, objects []proto.RuntimeRemoteObjectID) error {
-	sample := ""
+	var sample report
 	for i, object := range objects {
 		seen, err := s.ask(ctx, object, "look", oneLine(*s.args.Text))
 		switch {
@@ -91,14 +91,17 @@ func (s *step) checkText(ctx context.Context, objects []proto.RuntimeRemoteObjec
 			return notYet("it is there")
 		case seen.Holds:
 			return nil
-		case i == 0:
-			sample = seen.Text
+		case i == 0 || seen.Near && !sample.Near:
+			sample = seen
 		}
 	}
 	if s.args.Absent {
 		return nil
 	}
-	return notYet(fmt.Sprintf("the text begins %q", toolset.Clip(sample, 200)))
+	if sample.Near {
+		return notYet(fmt.Sprintf("the nearest text is %q", toolset.Clip(sample.Text, 300)))
+	}
+	return notYet(fmt.Sprintf("the text begins %q", toolset.Clip(sample.Text, 200)))
 }
 
 func (s *step) checkTarget(ctx context.Context, target string) error {

@@ -83,51 +83,6 @@ func (s *step) useMouse(ctx context.Context, verb string, button proto.InputMous
 	return s.act(ctx, func() error { return s.send(ctx, mouse(at, button, clicks)) })
 }
 
-func (s *step) fill(ctx context.Context) error {
-	var events []proto.Request
-	switch {
-	case s.typing == "":
-		events, _ = chord("Delete")
-	case s.args.Typed && len(s.typing) > maxTyped:
-		return fmt.Errorf("typed takes at most %d bytes; leave it out to paste the text", maxTyped)
-	case s.args.Typed:
-		for _, r := range s.typing {
-			events = append(events, stroke(character(r), 0)...)
-		}
-	default:
-		events = []proto.Request{proto.InputInsertText{Text: s.typing}}
-	}
-	return s.act(ctx, func() error {
-		err := s.withTarget(ctx, func(object proto.RuntimeRemoteObjectID) error {
-			label, err := s.ask(ctx, object, "label")
-			if err != nil {
-				return err
-			}
-			if name := secretName(label.Text + s.args.Target); name != "" {
-				s.secrets.Add(name, s.typing)
-			}
-			field, err := s.ask(ctx, object, "clear", s.typing)
-			if field.Done {
-				events = nil
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		s.args.Text = &s.typing
-		if s.say("Filled %s", s.target()); s.args.Submit {
-			enter, _ := chord("Enter")
-			events = append(events, enter...)
-			s.result.Text += " and pressed Enter"
-		}
-		if events == nil {
-			return nil
-		}
-		return s.send(ctx, events)
-	})
-}
-
 func (s *step) press(ctx context.Context) error {
 	chords := strings.Fields(s.args.Keys)
 	if len(chords) == 0 || len(chords) > maxTyped {

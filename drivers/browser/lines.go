@@ -60,10 +60,7 @@ type scriptReport struct {
 }
 
 func (t *tab) watchLines() {
-	t.post(
-		proto.DebuggerEnable{}, proto.DebuggerSetSkipAllPauses{Skip: true},
-		proto.ProfilerEnable{}, proto.ProfilerStartPreciseCoverage{CallCount: true, Detailed: true},
-	)
+	t.post(proto.ProfilerEnable{}, proto.ProfilerStartPreciseCoverage{CallCount: true, Detailed: true})
 }
 
 func (t *tab) readScript(parsed proto.DebuggerScriptParsed) {

@@ -28,6 +28,8 @@ type logbook struct {
 	errors, messages []entry
 	dropped          int
 	requests         []*request
+	// maps holds the address of each script's source map.
+	maps map[string]string
 	// Since the last call:
 	sightings []protocol.Sighting
 	unlisted  int
@@ -118,7 +120,7 @@ func (l *logbook) news() ([]protocol.Sighting, []string) {
 func (l *logbook) turnPage() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.errors, l.messages, l.dropped, l.requests = nil, nil, 0, nil
+	l.errors, l.messages, l.dropped, l.requests, l.maps = nil, nil, 0, nil, nil
 }
 
 func (l *logbook) addRequest(r *request) {

@@ -195,6 +195,9 @@ func (s *step) act(ctx context.Context, action func() error) error {
 	} else if after.document != before.document || after.url != before.url {
 		s.log.note("Now at %s", s.describe(ctx))
 	}
+	if s.tool.acts && s.tool.name != "bdt_evaluate" {
+		s.result.Text += s.tellChanges(ctx)
+	}
 	return nil
 }
 

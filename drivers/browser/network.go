@@ -18,6 +18,14 @@ import (
 // maxBody bounds a response body that the browser keeps for bdt_network.
 const maxBody = 4 << 20
 
+// traffic is what the pages have sent to servers.
+type traffic struct {
+	// wrote marks a request that is meant to change data, or an answer that set a cookie, since the last call.
+	wrote bool
+	// asked marks anything but a fetch of a static file, during this call. After an action even a GET may be a link that deletes.
+	asked bool
+}
+
 // request is one line of the network log. chrome.mu guards its changing fields.
 type request struct {
 	number      int
@@ -27,6 +35,7 @@ type request struct {
 	method, url string
 	kind, sent  string
 	status      int
+	stubbed     bool
 	// outcome is "" until the request has ended.
 	outcome string
 }
@@ -48,6 +57,9 @@ func (r *request) String() string {
 	if r.status != 0 {
 		status = strconv.Itoa(r.status)
 	}
+	if r.stubbed {
+		status += " (stubbed)"
+	}
 	if r.outcome == "" {
 		status += " (not finished)"
 	}
@@ -61,8 +73,11 @@ type networkEvent struct {
 	Type, ErrorText            string
 	Canceled                   bool
 	Request                    struct{ Method, URL, PostData string }
-	Response, RedirectResponse struct{ Status int }
-	EncodedDataLength          float64
+	Response, RedirectResponse struct {
+		Status  int
+		Headers map[string]string
+	}
+	EncodedDataLength float64
 }
 
 func (t *tab) handleNetwork(event *cdp.Event) {
@@ -76,6 +91,9 @@ func (t *tab) handleNetwork(event *cdp.Event) {
 		if isWeb(e.Request.URL) {
 			r = &request{tab: t, id: e.RequestID, loader: e.LoaderID, method: e.Request.Method, url: toolset.Clip(e.Request.URL, maxLine), kind: e.Type, sent: e.Request.PostData}
 			t.chrome.log.addRequest(r)
+			sent := &t.chrome.traffic
+			sent.wrote = sent.wrote || !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.method)
+			sent.asked = sent.asked || !r.isIcon() && !slices.Contains([]string{"Script", "Stylesheet", "Image", "Font", "Media"}, r.kind)
 			t.pending[e.RequestID] = r
 		}
 		return
@@ -85,7 +103,9 @@ func (t *tab) handleNetwork(event *cdp.Event) {
 	}
 	switch event.Method {
 	case "Network.responseReceived":
-		if r.status = e.Response.Status; r.status >= 500 || r.status >= 400 && !r.isIcon() {
+		// A failure that the agent staged is not the project's.
+		r.status, r.stubbed = e.Response.Status, e.Response.Headers[stubHeader] != ""
+		if !r.stubbed && (r.status >= 500 || r.status >= 400 && !r.isIcon()) {
 			t.requestFailed(r, strconv.Itoa(r.status))
 		}
 	case "Network.loadingFinished":

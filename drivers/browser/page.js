@@ -33,6 +33,19 @@
     return [...roots(el)].flatMap(root => [...(root.host ? shadow(root) : [own(root)]), ...buttons(root)]).join(' ').replace(/\s+/g, ' ').trim();
   }
 
+  // nearest returns the part of a long text around the longest piece of `wanted` that it has.
+  function nearest(text, wanted) {
+    const [lower, sought] = [text.toLowerCase(), wanted.toLowerCase().slice(0, 300)];
+    let best = '';
+    for (let from = 0; from + best.length < sought.length; from++) {
+      while (from + best.length < sought.length && lower.includes(sought.substr(from, best.length + 1))) best = sought.substr(from, best.length + 1);
+    }
+    if (text.length <= 200 || best.trim().length < 3) return '';
+    const start = Math.max(0, lower.indexOf(best) - 60);
+    const end = start + Math.min(best.length, 100) + 140;
+    return (start > 0 ? '…' : '') + text.slice(start, end) + (end < text.length ? '…' : '');
+  }
+
   function aim(el) {
     let wait = 'is outside the viewport';
     for (const block of ['nearest', 'center', 'end']) {
@@ -49,7 +62,7 @@
     return { wait };
   }
 
-  return {
+  const methods = {
     query(selector) {
       const all = [...roots(this)].flatMap(root => [...root.querySelectorAll(selector)]);
       const shown = all.filter(visible);
@@ -87,10 +100,10 @@
     },
 
     // clear selects a field's text, or sets the value of one that takes no typing.
-    clear(text) {
+    clear(text, orChoose) {
       const el = control(this);
       const input = el.localName === 'input';
-      if (el.localName === 'select') return { fail: 'is a <select>; use bdt_select' };
+      if (el.localName === 'select') return orChoose ? { done: true, ...methods.choose.call(el, [text]) } : { fail: 'is a <select>; use bdt_select' };
       if (input && el.type === 'file') return { fail: 'is a file input; use bdt_upload' };
       if (input && /^(checkbox|radio|submit|button|reset|image)$/.test(el.type)) return { fail: `is a ${el.type} input; use bdt_click` };
       if (!input && el.localName !== 'textarea' && !el.isContentEditable) return { fail: `is ${name(el)}, not a text field` };
@@ -148,13 +161,40 @@
       const field = control(this);
       const text = wanted === null ? '' : shownText(el);
       const checked = field.checked ?? field.getAttribute('aria-checked') === 'true';
+      const holds = wanted !== null && text.includes(wanted);
+      const near = holds || wanted === null ? '' : nearest(text, wanted);
       return {
         visible: el.isConnected && (this.nodeType === 9 || visible(el)),
-        holds: wanted !== null && text.includes(wanted),
-        text: text.slice(0, 200),
+        holds,
+        near: near !== '',
+        text: near || text.slice(0, 200),
         value: String(field.value ?? field.innerText ?? ''),
         states: [checked ? 'checked' : 'unchecked', disabled(field) ? 'disabled' : 'enabled', focused(field) ? 'focused' : 'not focused'],
       };
     },
+
+    // writings lists the texts, fields and frames in the viewport, so that a recording can paint over secrets.
+    writings() {
+      const { offsetLeft, offsetTop, width, height } = visualViewport;
+      const all = [];
+      const add = (box, what) => {
+        const edges = [(box.left - offsetLeft) / width, (box.top - offsetTop) / height, (box.right - offsetLeft) / width, (box.bottom - offsetTop) / height];
+        if (box.width > 0 && edges[2] > 0 && edges[3] > 0 && edges[0] < 1 && edges[1] < 1) all.push({ ...what, box: edges });
+      };
+      const range = document.createRange();
+      for (const root of roots(document)) {
+        const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+        while (walker.nextNode()) {
+          range.selectNode(walker.currentNode);
+          if (walker.currentNode.data.trim()) add(range.getBoundingClientRect(), { text: walker.currentNode.data });
+        }
+        for (const el of root.querySelectorAll('input, textarea, select, iframe, frame')) {
+          const text = el.selectedOptions?.[0]?.label ?? el.value ?? '';
+          add(el.getBoundingClientRect(), { text, password: el.type === 'password' && text !== '', frame: 'contentWindow' in el });
+        }
+      }
+      return all;
+    },
   };
+  return methods;
 })()

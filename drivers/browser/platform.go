@@ -5,7 +5,7 @@
 // always loaded afresh, past the cache and service workers. Every call ends
 // within a limit, and leaves the driver able to take the next one.
 //
-// It uses rod's protocol client and types but not its page helpers, which
+// It uses rod's protocol types but not its page helpers, which
 // poll slowly and outlive their deadlines when a page opens a dialog.
 package browser
 
@@ -51,10 +51,13 @@ func Platform() drivers.Platform {
 			{AnyOf: []string{showsConsole}, How: "its console, read (bdt_console)"},
 		},
 		Lesson: "1. `bdt_navigate` to the page that changed, on the running app: `about:`, `data:` and `file:` pages prove nothing. Navigate again after every edit.\n" +
-			"2. `bdt_snapshot`, then use the change as a person would (`bdt_click`, `bdt_fill`, `bdt_press`), and assert the outcome with `bdt_expect`, which also waits.\n" +
+			"2. `bdt_snapshot` once, then use the change as a person would (`bdt_click`, `bdt_fill` with all of a form's `fields`): " +
+			"each reply says what changed. Assert the outcome with `bdt_expect`, which also waits.\n" +
 			"3. `bdt_screenshot`, and look at it. Read `bdt_console` last.\n" +
 			"4. Fix every console error, exception and failed request, or name it in the verdict.",
-		Smoke: []protocol.Step{{Tool: "bdt_navigate", Args: []byte(`{"url":"/"}`)}, {Tool: "bdt_screenshot"}, {Tool: "bdt_console"}},
+		Smoke:   []protocol.Step{{Tool: "bdt_navigate", Args: []byte(`{"url":"/"}`)}, {Tool: "bdt_screenshot"}, {Tool: "bdt_console"}},
+		Glances: []string{"bdt_snapshot", "bdt_screenshot", "bdt_console", "bdt_network", "bdt_audit"},
+		Picture: "bdt_screenshot", Positional: positional,
 		Tools: func() []drivers.Tool {
 			var list []drivers.Tool
 			for _, t := range tools() {
@@ -77,7 +80,9 @@ type tool struct {
 	readOnly bool
 	// opens marks a tool that needs no page, and starts the browser if need be.
 	opens bool
-	run   func(*step, context.Context) error
+	// acts marks a tool that does to the page what a user or its own script could.
+	acts bool
+	run  func(*step, context.Context) error
 }
 
 func tools() []tool {
@@ -85,20 +90,20 @@ func tools() []tool {
 		{name: "bdt_navigate", fields: "url app go:back|forward", opens: true, run: (*step).navigate,
 			description: "Load a URL afresh. A path such as /cart opens the project's app (or the one named), starting it if need be."},
 		{name: "bdt_snapshot", fields: "target", readOnly: true, run: (*step).snapshot,
-			description: `The accessibility tree of the page and its frames, or of one target. In any tool, a target is a ref (e5), a role and name (button "Save", text "More" #2) or a CSS selector.`},
-		{name: "bdt_click", fields: "target! double:boolean right:boolean", run: (*step).click,
+			description: `The accessibility tree of the page and its frames, or of one target. In any tool, a target is a ref (e5), a role and name (button "Save", or link "Edit" in row "Rent"), a role or a CSS selector. Actions reply with what changed.`},
+		{name: "bdt_click", fields: "target! double:boolean right:boolean", acts: true, run: (*step).click,
 			description: "Click a target once it is visible, enabled and uncovered."},
-		{name: "bdt_fill", fields: "target! text! typed:boolean submit:boolean", run: (*step).fill,
-			description: "Replace a field's text. typed sends a key for each character; submit presses Enter after."},
-		{name: "bdt_press", fields: "keys! target", run: (*step).press,
+		{name: "bdt_fill", fields: "target text fields:fields typed:boolean submit:boolean", acts: true, run: (*step).fill,
+			description: "Replace a field's text, or those of several fields (a <select> too). typed sends a key for each character; submit presses Enter after."},
+		{name: "bdt_press", fields: "keys! target", acts: true, run: (*step).press,
 			description: `Press keys, such as "Enter" or "Control+a Backspace".`},
-		{name: "bdt_select", fields: "target! options:array!", run: (*step).choose,
+		{name: "bdt_select", fields: "target! options:array!", acts: true, run: (*step).choose,
 			description: "Choose a <select>'s options by label or value."},
-		{name: "bdt_hover", fields: "target!", run: (*step).hover,
+		{name: "bdt_hover", fields: "target!", acts: true, run: (*step).hover,
 			description: "Move the mouse over a target."},
-		{name: "bdt_scroll", fields: "target dx:integer dy:integer", run: (*step).scroll,
+		{name: "bdt_scroll", fields: "target dx:integer dy:integer", acts: true, run: (*step).scroll,
 			description: "Scroll the page or a target by pixels, or bring a target into view."},
-		{name: "bdt_upload", fields: "target! paths:array!", run: (*step).upload,
+		{name: "bdt_upload", fields: "target! paths:array!", acts: true, run: (*step).upload,
 			description: "Give workspace files to a file input, or to a button that asks for one."},
 		{name: "bdt_dialog", fields: "accept:boolean! text", opens: true, run: (*step).dialog,
 			description: "Set the answer to the next confirm or prompt, before causing it. Otherwise dialogs are dismissed."},
@@ -106,6 +111,8 @@ func tools() []tool {
 			description: "List, open, select or close tabs."},
 		{name: "bdt_viewport", fields: "width:integer height:integer mobile:boolean dark:boolean", opens: true, run: (*step).resize,
 			description: "Set the viewport (1280x720 by default) and colour scheme."},
+		{name: "bdt_stub", fields: "url method status:integer body remove:boolean", opens: true, run: (*step).stub,
+			description: "Answer the page's fetch and XHR requests whose URL contains url. No evidence for the server."},
 		{name: "bdt_expect", readOnly: true, run: (*step).expect,
 			fields:      "text target value state:checked|unchecked|enabled|disabled|focused count:integer url title absent:boolean timeoutMs:integer",
 			description: "Wait (5 s by default) for text, a target, or part of the URL or title, else fail. With a target, checks its text, value, state or count. absent waits for the text or target to be gone."},
@@ -117,7 +124,7 @@ func tools() []tool {
 			description: "Requests since the last bdt_navigate whose line contains filter, or one request's bodies."},
 		{name: "bdt_audit", readOnly: true, run: (*step).audit,
 			description: "Check the page's accessibility."},
-		{name: "bdt_evaluate", fields: "expression! target", run: (*step).evaluate,
+		{name: "bdt_evaluate", fields: "expression! target", acts: true, run: (*step).evaluate,
 			description: "Evaluate JavaScript in the page and return the awaited value. With a target, it runs in that frame, with the element as el."},
 	}
 }
@@ -134,6 +141,8 @@ func schema(fields string) json.RawMessage {
 			kind = `"string"`
 		case kind == "array":
 			kind = `"array","items":{"type":"string"}`
+		case kind == "fields":
+			kind = `"array","items":` + string(schema("target! text!"))
 		case strings.Contains(kind, "|"):
 			kind = `"string","enum":["` + strings.ReplaceAll(kind, "|", `","`) + `"]`
 		default:
@@ -183,5 +192,10 @@ type arguments struct {
 	FullPage   bool     `json:"fullPage,omitempty"`
 	Filter     string   `json:"filter,omitempty"`
 	Request    int      `json:"request,omitempty"`
+	Fields     []field  `json:"fields,omitempty"`
+	Method     string   `json:"method,omitempty"`
+	Status     int      `json:"status,omitempty"`
+	Body       string   `json:"body,omitempty"`
+	Remove     bool     `json:"remove,omitempty"`
 	Expression string   `json:"expression,omitempty"`
 }

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -24,8 +25,17 @@ func secretName(label string) string {
 // withholdText keeps the text of a fill out of the record until its field is
 // known to hold no secret: a call that fails may never find the field.
 func (s *step) withholdText() {
-	s.typing, s.args.Text, s.rewritten = deref(s.args.Text), new("(withheld)"), true
-	if name := secretName(s.args.Target); name != "" {
-		s.secrets.Add(name, s.typing)
+	const withheld = "(withheld)"
+	s.filling, s.rewritten = slices.Clone(s.args.Fields), true
+	for i := range s.args.Fields {
+		s.args.Fields[i].Text = withheld
+	}
+	if s.args.Text != nil {
+		s.filling, s.args.Text = append(s.filling, field{s.args.Target, *s.args.Text}), new(withheld)
+	}
+	for _, f := range s.filling {
+		if name := secretName(f.Target); name != "" {
+			s.secrets.Add(name, f.Text)
+		}
 	}
 }

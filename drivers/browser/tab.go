@@ -45,6 +45,8 @@ type pageState struct {
 	// parsed is false from that request until the new document is in.
 	loading, parsed bool
 	status          int
+	// stubbed says that a stub has answered one of its requests.
+	stubbed bool
 }
 
 func (c *chrome) adopt(attached proto.TargetAttachedToTarget) {
@@ -71,6 +73,11 @@ func (c *chrome) adopt(attached proto.TargetAttachedToTarget) {
 		proto.PageSetInterceptFileChooserDialog{Enabled: true}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 	)
 	t.post(c.view.commands()...)
+	if len(c.stubs) > 0 {
+		t.post(intercept(c.stubs))
+	}
+	// The debugger tells of scripts and their source maps.
+	t.post(proto.DebuggerEnable{}, proto.DebuggerSetSkipAllPauses{Skip: true})
 	if c.host.Lines {
 		t.watchLines()
 	}
@@ -138,7 +145,18 @@ func (t *tab) handle(event *cdp.Event) {
 		t.chrome.drop(t, errPageCrashed)
 		t.chrome.post("", proto.TargetCloseTarget{TargetID: t.target})
 	case "Debugger.scriptParsed":
-		t.readScript(decode[proto.DebuggerScriptParsed](event))
+		parsed := decode[proto.DebuggerScriptParsed](event)
+		if t.chrome.log.noteMap(parsed.URL, parsed.SourceMapURL); t.chrome.host.Lines {
+			t.readScript(parsed)
+		}
+	case "Fetch.requestPaused":
+		t.answerRequest(decode[proto.FetchRequestPaused](event))
+	case "Network.webSocketFrameSent":
+		t.chrome.traffic.asked = true
+	case "Network.responseReceivedExtraInfo":
+		for name := range decode[proto.NetworkResponseReceivedExtraInfo](event).Headers {
+			t.chrome.traffic.wrote = t.chrome.traffic.wrote || strings.EqualFold(name, "set-cookie")
+		}
 	case "Debugger.paused":
 		t.post(proto.DebuggerResume{})
 	case "Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Log.entryAdded":

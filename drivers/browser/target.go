@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"proofmark/drivers"
 	"proofmark/drivers/toolset"
 )
 
@@ -21,37 +21,6 @@ var pageScript string
 
 // objectGroup holds the page's objects that a call refers to, until the next search.
 const objectGroup = "proofmark"
-
-// locator names an element as a line of a snapshot does: button "Save" #2.
-type locator struct {
-	role, name string
-	// nth counts from 1 among the matches; 0 demands a single match.
-	nth int
-}
-
-func (l locator) String() string {
-	if l.nth == 0 {
-		return l.role + " " + strconv.Quote(l.name)
-	}
-	return fmt.Sprintf("%s %q #%d", l.role, l.name, l.nth)
-}
-
-// parseLocator accepts nothing that is a valid CSS selector.
-func parseLocator(text string) (locator, bool) {
-	role, rest, _ := strings.Cut(text, " ")
-	quoted, err := strconv.QuotedPrefix(rest)
-	if err != nil || role == "" || quoted[0] != '"' || strings.Trim(strings.ToLower(role), "abcdefghijklmnopqrstuvwxyz-") != "" {
-		return locator{}, false
-	}
-	l := locator{role: role}
-	l.name, _ = strconv.Unquote(quoted)
-	if rest = rest[len(quoted):]; rest == "" {
-		return l, true
-	}
-	number, numbered := strings.CutPrefix(rest, " #")
-	l.nth, err = strconv.Atoi(number)
-	return l, numbered && err == nil && l.nth > 0
-}
 
 func isRef(target string) bool {
 	return len(target) > 1 && target[0] == 'e' && strings.Trim(target[1:], "0123456789") == ""
@@ -103,13 +72,17 @@ func (s *step) single(found []proto.RuntimeRemoteObjectID) error {
 	case 1:
 		return nil
 	}
-	return notYet(fmt.Sprintf("%d elements match %s; use a ref from bdt_snapshot, or add #1 to a role and name", len(found), s.target()))
+	// Other data may have come to look like the replay's own, which says nothing about the code.
+	return drivers.Obstructed(notYet(fmt.Sprintf(
+		`%d elements match %s, so none was used; give a ref from bdt_snapshot, or say where it is, as in button "Edit" in row "Rent"`,
+		len(found), s.target())))
 }
 
 // target is the target as a reply names it.
 func (s *step) target() string { return toolset.Clip(oneLine(s.args.Target), 120) }
 
-// find returns the elements that a target names, in all frames.
+// find returns the elements that a target names, in all frames. Where the target
+// would not last in a replay, it rewrites the argument as one that will.
 func (s *step) find(ctx context.Context, target string) ([]proto.RuntimeRemoteObjectID, error) {
 	target = strings.TrimSpace(target)
 	if target == "" {
@@ -118,100 +91,93 @@ func (s *step) find(ctx context.Context, target string) ([]proto.RuntimeRemoteOb
 	if isRef(target) {
 		return s.findRef(ctx, target)
 	}
-	documents, err := s.documents(ctx)
+	l, isLocator := parseLocator(target)
+	if !isLocator || target == l.role {
+		if found, err := s.findSelector(ctx, target); found != nil || err != nil || !isLocator {
+			return found, err
+		}
+	}
+	root, err := s.readTree(ctx)
 	if err != nil {
 		return nil, err
 	}
+	nodes := l.find(root)
+	if s.tool.acts && len(nodes) == 1 && (l.scopes == nil || l.nth > 0) && nodes[0].part() == l.part {
+		s.rename(nodes[0], root)
+	}
 	var found []proto.RuntimeRemoteObjectID
-	l, isLocator := parseLocator(target)
-	if !isLocator {
-		for _, d := range documents {
-			more, err := s.elements(ctx, d.object, "query", target)
-			if errors.As(err, new(scriptError)) {
-				return nil, fmt.Errorf(`%s is not a ref (e5), a role and name (button "Save") or a CSS selector`, s.target())
-			} else if err != nil {
-				return nil, err
-			}
-			found = append(found, more...)
-		}
-		return found, nil
-	}
-	nodes, err := s.matches(ctx, documents, l)
-	if l.nth > 0 {
-		nodes = nodes[min(l.nth-1, len(nodes)):min(l.nth, len(nodes))]
-	}
-	for _, node := range nodes {
-		object, err := s.object(ctx, node)
+	for _, n := range nodes {
+		object, err := s.object(ctx, n.id)
 		if err != nil {
 			return nil, err
 		}
 		found = append(found, object)
 	}
-	return found, err
+	return found, nil
 }
 
-// findRef also rewrites the target as the locator that names the element now.
+func (s *step) rename(n, root *node) {
+	s.args.Target, s.rewritten = n.lasting(root, s.typed).String(), true
+}
+
+func (s *step) findSelector(ctx context.Context, selector string) (found []proto.RuntimeRemoteObjectID, err error) {
+	documents, err := s.documents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range documents {
+		more, err := s.elements(ctx, d.object, "query", selector)
+		if errors.As(err, new(scriptError)) {
+			return nil, fmt.Errorf(`%s is not a ref (e5), a role and name (button "Save") or a CSS selector`, s.target())
+		} else if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	if !s.tool.acts || len(found) != 1 || !positional(selector) {
+		return found, nil
+	}
+	id, err := s.nodeID(ctx, found[0])
+	if err != nil {
+		return nil, err
+	}
+	return found, s.renameNode(ctx, id)
+}
+
+// renameNode rewrites the target as the locator that names an element now, if it is shown.
+func (s *step) renameNode(ctx context.Context, id proto.DOMBackendNodeID) error {
+	root, err := s.readTree(ctx)
+	if err != nil {
+		return err
+	}
+	if n := root.byID(id); n != nil && !n.ignored {
+		s.rename(n, root)
+	}
+	return nil
+}
+
 func (s *step) findRef(ctx context.Context, ref string) ([]proto.RuntimeRemoteObjectID, error) {
 	known, ok := s.tab.refs.byRef[ref]
 	if !ok || s.tab.refs.document != s.tab.state().document {
 		return nil, fmt.Errorf("%s is not a ref of this page; take a new bdt_snapshot", ref)
 	}
 	// An element that has gone, or is hidden, keeps the name that it had.
-	l := known.locator
-	defer func() { s.args.Target, s.rewritten = l.String(), true }()
+	s.args.Target, s.rewritten = known.part.String(), true
 	object, err := s.object(ctx, known.node)
 	if errors.As(err, new(refused)) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var own axTree
-	if err := s.tab.in(ctx).into(&own, proto.AccessibilityGetPartialAXTree{ObjectID: object, FetchRelatives: false}); err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(own.Nodes, func(n axNode) bool { return n.Node == known.node && !n.Ignored }); i >= 0 {
-		l = own.Nodes[i].locator()
-		documents, err := s.documents(ctx)
-		if err != nil {
-			return nil, err
-		}
-		alike, err := s.matches(ctx, documents, l)
-		if err != nil {
-			return nil, err
-		}
-		if len(alike) > 1 {
-			l.nth = slices.Index(alike, known.node) + 1
-		}
-	}
-	return []proto.RuntimeRemoteObjectID{object}, nil
+	return []proto.RuntimeRemoteObjectID{object}, s.renameNode(ctx, known.node)
 }
 
-// matches returns the nodes with a locator's role and name, in the order of the frames.
-func (s *step) matches(ctx context.Context, documents []document, l locator) ([]proto.DOMBackendNodeID, error) {
-	role := l.role
-	if role == roleText {
-		role = "StaticText"
+func (s *step) nodeID(ctx context.Context, object proto.RuntimeRemoteObjectID) (proto.DOMBackendNodeID, error) {
+	described, err := proto.DOMDescribeNode{ObjectID: object}.Call(s.tab.in(ctx))
+	if err != nil {
+		return 0, err
 	}
-	var nodes []proto.DOMBackendNodeID
-	for _, d := range documents {
-		var command proto.Request = proto.AccessibilityQueryAXTree{ObjectID: d.object, Role: role}
-		if d.frame != "" { // A query waits for the frame to be drawn, which one out of sight never is.
-			command = proto.AccessibilityGetFullAXTree{FrameID: d.frame}
-		}
-		var tree axTree
-		if err := s.tab.in(ctx).into(&tree, command); err != nil {
-			return nil, err
-		}
-		if d.frame != "" {
-			tree.sort()
-		}
-		for _, n := range tree.Nodes {
-			if !n.Ignored && n.Node != 0 && n.Role.String() == role && n.locator().name == l.name {
-				nodes = append(nodes, n.Node)
-			}
-		}
-	}
-	return nodes, nil
+	return described.Node.BackendNodeID, nil
 }
 
 func (s *step) object(ctx context.Context, node proto.DOMBackendNodeID) (proto.RuntimeRemoteObjectID, error) {
@@ -301,8 +267,10 @@ type report struct {
 	X, Y           float64
 	Done           bool
 	Visible, Holds bool
-	Text, Value    string
-	States         []string
+	// Near says that Text is the part most like the wanted one, and not the start.
+	Near        bool
+	Text, Value string
+	States      []string
 }
 
 // ask calls a method of page.js.

@@ -1,0 +1,87 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"proofmark/drivers/toolset"
+)
+
+const (
+	// maxCompared is the most elements of a page whose changes are told. A larger tree takes seconds to read.
+	maxCompared = 3000
+	// An action's reply lists this many lines that came, and that went.
+	maxAdded, maxRemoved = 40, 10
+)
+
+// glance returns the lines of the page's snapshot, or nil if they cannot be had quickly.
+func (s *step) glance(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(ctx, s.limits.probe)
+	defer cancel()
+	size, err := proto.RuntimeEvaluate{Expression: "document.getElementsByTagName('*').length"}.Call(s.tab.in(ctx))
+	if err != nil || size.Result.Value.Int() > maxCompared {
+		return nil
+	}
+	root, err := s.readTree(ctx)
+	if err != nil {
+		return nil
+	}
+	return s.outline(root)
+}
+
+// shown returns the lines of the present document as the agent last saw them, or nil.
+func (s *step) shown() []string {
+	if s.tab.refs.document != s.tab.state().document {
+		return nil
+	}
+	return s.tab.refs.shown
+}
+
+// tellChanges says how the page differs from when the agent last saw it, which saves a snapshot.
+func (s *step) tellChanges(ctx context.Context) string {
+	now := s.glance(ctx)
+	if now == nil {
+		return ""
+	}
+	before := s.shown()
+	if s.tab.refs.shown = now; before == nil {
+		return "\nThe page shows:" + listed("", now, maxAdded)
+	}
+	added, removed := lacking(now, before), lacking(before, now)
+	if added == nil && removed == nil {
+		return "\nNothing has changed on the page so far."
+	}
+	return "\nChanges on the page:" + listed("+ ", added, maxAdded) + listed("- ", removed, maxRemoved)
+}
+
+// lacking returns the lines that others do not have.
+func lacking(lines, others []string) (lacked []string) {
+	// Every action moves the focus, and a wrapper that comes or goes moves all that is in it.
+	plain := func(line string) string {
+		return strings.TrimSuffix(strings.Replace(strings.TrimSpace(line)+" ", " focused ", " ", 1), " ")
+	}
+	count := map[string]int{}
+	for _, line := range others {
+		count[plain(line)]++
+	}
+	for _, line := range lines {
+		if count[plain(line)]--; count[plain(line)] < 0 {
+			lacked = append(lacked, plain(line))
+		}
+	}
+	return lacked
+}
+
+func listed(mark string, lines []string, most int) string {
+	var text strings.Builder
+	for _, line := range lines[:min(len(lines), most)] {
+		text.WriteString("\n" + mark + toolset.Clip(line, 160))
+	}
+	if len(lines) > most {
+		fmt.Fprintf(&text, "\n%s(%s; see bdt_snapshot)", mark, toolset.Count(len(lines)-most, "more line"))
+	}
+	return text.String()
+}

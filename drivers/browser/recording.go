@@ -1,0 +1,141 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"image"
+	"image/jpeg"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"proofmark/drivers/toolset"
+)
+
+// idle is how long after an action its picture is taken. An agent is still reading the reply by
+// then, and a replay has gone on to its next step: so recording holds up neither.
+const idle = 150 * time.Millisecond
+
+// shot is a picture for the recording that is due, or being taken.
+type shot struct {
+	take  func()
+	timer *time.Timer
+	done  chan struct{}
+}
+
+// pauseRecording comes before a call. It returns the picture that is still due, and lets one
+// that is being taken finish if the call would disturb it.
+func (d *driver) pauseRecording(disturbs bool) (due *shot) {
+	last := d.shot
+	if last == nil {
+		return nil
+	}
+	if last.timer.Stop() {
+		d.shot = nil
+		return last
+	}
+	if disturbs {
+		<-last.done
+		d.shot = nil
+	}
+	return nil
+}
+
+// record comes after a call. An action, an expectation and a failure each get a picture.
+func (s *step) record(failed bool, due *shot) {
+	if s.tab == nil || s.chrome == nil || !s.tab.state().served {
+		return
+	}
+	delay := idle
+	if failed || s.tool.name == "bdt_expect" {
+		delay = 0
+	}
+	if frame, wanted := toolset.NewFrame(s.host, &s.secrets); wanted && (delay == 0 || s.tool.acts || s.tool.name == "bdt_navigate") {
+		tab, limit, earlier := s.tab, s.limits.probe, s.shot
+		s.result.Frame, due = frame.Path, &shot{done: make(chan struct{})}
+		due.take = func() {
+			defer close(due.done)
+			if earlier != nil {
+				<-earlier.done
+			}
+			ctx, cancel := context.WithTimeout(context.Background(), limit)
+			defer cancel()
+			tab.photograph(ctx, frame)
+		}
+	}
+	if due != nil {
+		s.shot, due.timer = due, time.AfterFunc(delay, due.take)
+	}
+}
+
+// writing is a text in the viewport, with its box in fractions of the viewport.
+type writing struct {
+	Text            string
+	Password, Frame bool
+	Box             [4]float64
+}
+
+func (t *tab) photograph(ctx context.Context, frame toolset.Frame) {
+	// The page may change while its picture is taken, so its secrets are looked for on both sides of that.
+	before, readBefore := t.secretsShown(ctx, frame.Secret)
+	taken, err := proto.PageCaptureScreenshot{
+		Format: proto.PageCaptureScreenshotFormatJpeg, Quality: new(toolset.FrameQuality), OptimizeForSpeed: true,
+	}.Call(t.in(ctx))
+	after, readAfter := t.secretsShown(ctx, frame.Secret)
+	if err != nil || !readBefore || !readAfter {
+		return
+	}
+	if before == nil && after == nil {
+		frame.Save(taken.Data)
+		return
+	}
+	picture, err := jpeg.Decode(bytes.NewReader(taken.Data))
+	if err != nil {
+		return
+	}
+	var covers []image.Rectangle
+	width, height := float64(picture.Bounds().Dx()), float64(picture.Bounds().Dy())
+	for _, w := range append(before, after...) {
+		covers = append(covers, image.Rect(int(w.Box[0]*width), int(w.Box[1]*height), int(w.Box[2]*width), int(w.Box[3]*height)))
+	}
+	frame.Paint(picture, covers)
+}
+
+// secretsShown returns what must be painted over. It reports false if that cannot be told.
+func (t *tab) secretsShown(ctx context.Context, secret func(string) bool) (covered []writing, ok bool) {
+	var contexts map[proto.PageFrameID]proto.RuntimeExecutionContextID
+	t.chrome.locked(func() { contexts = maps.Clone(t.contexts) })
+	var frames []writing
+	inFrame := false
+	for frame, id := range contexts {
+		var answer remote
+		var all []writing
+		read := proto.RuntimeEvaluate{Expression: "(\n" + pageScript + ").writings()", ContextID: id, ReturnByValue: true}
+		if t.in(ctx).into(&answer, read) != nil || json.Unmarshal(answer.Result.Value, &all) != nil {
+			return nil, false
+		}
+		var rest strings.Builder
+		for _, w := range all {
+			switch hidden := w.Password || secret(w.Text); {
+			case frame != t.mainFrame() && hidden:
+				inFrame = true
+			case hidden:
+				covered = append(covered, w)
+			case frame == t.mainFrame() && w.Frame:
+				frames = append(frames, w)
+			default:
+				rest.WriteString(w.Text)
+			}
+		}
+		if secret(rest.String()) { // It is split over several elements.
+			return nil, false
+		}
+	}
+	if inFrame {
+		covered = append(covered, frames...)
+	}
+	return covered, len(contexts) > 0
+}
