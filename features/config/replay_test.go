@@ -18,7 +18,7 @@ func TestAReplayEnvironmentMustDifferFromTheApps(t *testing.T) {
 		{map[string]any{"env": env}, false},
 		{map[string]any{"ready": "http://localhost:3001"}, false},
 	} {
-		own, err := new(builder).replay(entry{value: map[string]any{"replay": tc.replay}, node: new(node)}, app)
+		own, err := new(builder).replay(entry{value: map[string]any{"replay": tc.replay}}, app)
 		if (err == nil) != tc.ok || tc.ok && own.Env["DB"] != "replay.db" {
 			t.Errorf("%v gave %+v, %v", tc.replay, own, err)
 		}
