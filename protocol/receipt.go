@@ -121,10 +121,13 @@ type Flag struct {
 // Status is the workspace at a glance.
 type Status struct {
 	// Root is the workspace's absolute path.
-	Root        string  `json:"root"`
-	Mode        Mode    `json:"mode"`
-	Trusted     bool    `json:"trusted"`
-	Fingerprint string  `json:"fingerprint"`
+	Root    string `json:"root"`
+	Mode    Mode   `json:"mode"`
+	Trusted bool   `json:"trusted"`
+	// GitTree is the id that `git add -A && git write-tree` would print. Fingerprint,
+	// which receipts carry, differs from it only as Snapshot's does.
+	GitTree     string  `json:"fingerprint"`
+	Fingerprint string  `json:"snapshot"`
 	WorkingTree Receipt `json:"workingTree"`
 	// Turns are the recent ones, newest first.
 	Turns []Receipt `json:"turns"`

@@ -1,9 +1,14 @@
 package protocol
 
+import "cmp"
+
 // Snapshot names the workspace's files at one moment.
 type Snapshot struct {
 	// Fingerprint is the git tree id of the files.
 	Fingerprint string `json:"fingerprint"`
+	// GitTree is what `git write-tree` would print, where Fingerprint differs from
+	// it by also noting what is on disk: converted line endings, a sparse checkout.
+	GitTree string `json:"gitTree,omitempty"`
 	// Head is the commit that was checked out: empty before the first commit
 	// and without git.
 	Head string `json:"head,omitempty"`
@@ -34,3 +39,6 @@ type Hunk struct {
 	NewStart int `json:"newStart"`
 	NewLines int `json:"newLines"`
 }
+
+// Tree is the id that git would give to the snapshot's files.
+func (s Snapshot) Tree() string { return cmp.Or(s.GitTree, s.Fingerprint) }

@@ -26,7 +26,7 @@ func (e *Engine) Status(ctx context.Context, turns int) (protocol.Status, error)
 	}
 	status := protocol.Status{Root: e.ws.Root, Mode: settings.Mode, Trusted: settings.Trusted, Turns: []protocol.Receipt{}, Running: e.store.Running()}
 	v := e.View(ctx, settings)
-	status.Fingerprint, status.WorkingTree = v.Now.Fingerprint, v.workingTree()
+	status.GitTree, status.Fingerprint, status.WorkingTree = v.Now.Tree(), v.Now.Fingerprint, v.workingTree()
 	if turns > 0 {
 		recent, err := e.store.RecentTurns(turns)
 		if err != nil {

@@ -147,7 +147,7 @@ func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 		return err
 	}
 	l.Checks, l.Cycles, l.Failing = l.facts.Checks, l.facts.Cycles, l.facts.Failing()
-	l.Status.Fingerprint = v.Now.Fingerprint
+	l.Status.GitTree, l.Status.Fingerprint = v.Now.Tree(), v.Now.Fingerprint
 	l.Status.WorkingTree, _ = f.engine.Assess(l.facts)
 	since := map[string]protocol.Receipt{l.facts.Base: l.Status.WorkingTree}
 	for _, base := range []string{f.bases.published, f.bases.unmerged} {

@@ -14,7 +14,7 @@ import (
 // change of mode 0o160000. The error is ErrMissing if a tree is gone.
 func (r *Repo) Diff(from, to string) ([]protocol.Change, error) {
 	var changes []protocol.Change
-	for change, err := range r.Changes(from, to) {
+	for change, err := range r.changes(from, to, false) {
 		if err != nil {
 			return nil, err
 		}
@@ -23,15 +23,24 @@ func (r *Repo) Diff(from, to string) ([]protocol.Change, error) {
 	return changes, nil
 }
 
-// Changes is Diff, reading only as many trees as its caller gets to. An error
-// is the last thing yielded.
+// Changes says whether evidence still holds. It yields what Diff returns, and
+// then the files that git stores alike but that differ on disk, with Old equal
+// to New. It reads only as many trees as its caller gets to. An error is the
+// last thing yielded.
 func (r *Repo) Changes(from, to string) iter.Seq2[protocol.Change, error] {
+	return r.changes(from, to, true)
+}
+
+func (r *Repo) changes(from, to string, onDisk bool) iter.Seq2[protocol.Change, error] {
 	return func(yield func(protocol.Change, error) bool) {
 		before, errFrom := parseID(from)
 		after, errTo := parseID(to)
 		err := cmp.Or(errFrom, errTo)
 		if err == nil {
 			err = r.diff("", folder(before), folder(after), yield)
+		}
+		if err == nil && onDisk {
+			err = r.diffNotes(before, after, yield)
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(protocol.Change{}, err)
@@ -87,6 +96,9 @@ func (r *Repo) differing(before, after node) ([]pair, error) {
 	}
 	var pairs []pair
 	for _, name := range names {
+		if name == notesName {
+			continue
+		}
 		a, errA := r.open(left[name])
 		b, errB := r.open(right[name])
 		if err := cmp.Or(errA, errB); err != nil {

@@ -21,22 +21,21 @@ type reading struct {
 	dirtyFile
 	rules rules
 	// key is the file's place in the stat cache; zero while it may still be changing.
-	key     plumbing.Hash
+	key     objectID
 	version node
 	// needsGit marks a file whose content or mode git may record otherwise
 	// than it is on disk.
 	needsGit bool
-	err      error
+	// keep marks a file whose content is stored.
+	keep bool
+	err  error
 }
 
-// hashFiles stores the files and enters them in edits. settings is nil without git.
-func (t *workTree) hashFiles(ctx context.Context, files []dirtyFile, settings *settings, edits map[string]node) error {
+// hashFiles stores the files and enters them in edits.
+func (t *workTree) hashFiles(ctx context.Context, files []dirtyFile, edits map[string]node) error {
 	readings := make([]reading, len(files))
 	for i, file := range files {
-		readings[i].dirtyFile = file
-		if settings != nil {
-			readings[i].rules = settings.rulesIn(parentOf(file.path))
-		}
+		readings[i] = reading{dirtyFile: file, rules: t.rulesIn(parentOf(file.path))}
 	}
 	// Each goroutine may hold a file of MaxFileSize and its compressed form.
 	iter.Iterator[reading]{MaxGoroutines: 3}.ForEach(readings, func(r *reading) {
@@ -45,28 +44,30 @@ func (t *workTree) hashFiles(ctx context.Context, files []dirtyFile, settings *s
 		}
 	})
 	var failure error
-	var converted []*reading
+	converted := map[bool][]*reading{}
 	for i := range readings {
 		switch r := &readings[i]; {
 		case r.err != nil:
 			failure = cmp.Or(failure, r.err)
 		case r.needsGit:
-			converted = append(converted, r)
+			converted[r.keep] = append(converted[r.keep], r)
 		default:
 			edits[r.path] = r.version
 			t.cache.remember(r.key, r.version)
 		}
 	}
-	if failure != nil || len(converted) == 0 {
+	if failure != nil {
 		return failure
 	}
-	versions, err := t.convert(ctx, converted)
-	if err != nil {
-		return err
-	}
-	for _, r := range converted {
-		edits[r.path] = versions[r.path]
-		t.cache.remember(r.key, versions[r.path])
+	for keep, files := range converted {
+		versions, err := t.convert(ctx, files, keep)
+		if err != nil {
+			return err
+		}
+		for _, r := range files {
+			edits[r.path] = versions[r.path]
+			t.cache.remember(r.key, versions[r.path])
+		}
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func (t *workTree) read(r *reading) error {
 		return nil
 	}
 	if st.settled(t.start) {
-		r.key = digest(t.prefix, r.dirtyFile, st, r.rules)
+		r.key = digest(t.prefix, r.dirtyFile, st, r.rules, t.format)
 		if version, ok := t.cache.known[r.key]; ok {
 			r.version = version
 			return nil
@@ -105,22 +106,27 @@ func (t *workTree) read(r *reading) error {
 	data, err := readContent(abs, st)
 	switch {
 	case absent(err):
-		r.key = plumbing.ZeroHash
+		r.key = noID
 		return nil
 	case errors.Is(err, ErrTooLarge), errors.Is(err, fs.ErrPermission):
 		// The NUL makes it binary, so that no reader takes these lines for the file's.
-		data = fmt.Appendf(nil, "\x00Proofmark did not read this file.\nsize %d\nmodified %d\nchanged %d\n", st.size, st.modified, st.changed)
+		const standIn = "\x00Proofmark did not read this file.\nsize %d\nmodified %d\nchanged %d\n"
+		data = fmt.Appendf(nil, standIn, st.size, st.modified, st.changed)
 	case err != nil:
 		return err
 	case !isLink && t.GitDir != "":
 		// core.fileMode decides whether a new file counts as executable.
-		r.needsGit = r.rules.converts || bytes.Contains(data, []byte("\r\n")) ||
+		r.needsGit = r.rules.converts || (r.rules.normalises || isText(data)) && bytes.Contains(data, []byte("\r\n")) ||
 			r.mode == filemode.Empty && mode == filemode.Executable
-		if r.needsGit {
-			return nil
-		}
 	}
-	id, err := t.repo.objects.write(plumbing.BlobObject, data)
+	switch r.keep = t.keeps(data); {
+	case r.needsGit:
+		return nil
+	case !r.keep:
+		r.version = node{t.format.hashObject(plumbing.BlobObject, data), mode}
+		return nil
+	}
+	id, err := t.repo.objects.write(t.format, plumbing.BlobObject, data)
 	r.version = node{id, mode}
 	return err
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -129,6 +132,8 @@ func (p *project) open() *Repo {
 	return p.repo
 }
 
+func (p *project) trust() { check(p.open().ws.SetTrusted(true)) }
+
 func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
 
 func (p *project) write(files ...string) {
@@ -178,7 +183,7 @@ func (p *project) take() protocol.Snapshot {
 func (p *project) oracle() string {
 	p.t.Helper()
 	ws, scratch := p.open().ws, tempDir(p.t)
-	if data, written, err := readIndex(filepath.Join(ws.GitDir, "index")); err == nil {
+	if data, written, err := readIndex(filepath.Join(ws.GitDir, "index"), formatSHA1); err == nil && written.Unix() != 1 {
 		check(writeIndex(filepath.Join(scratch, "index"), data, written))
 	}
 	return p.sh(fmt.Sprintf("export GIT_INDEX_FILE='%s/index' GIT_OBJECT_DIRECTORY='%[1]s' GIT_ALTERNATE_OBJECT_DIRECTORIES='%s/objects'; git add -A; git write-tree",
@@ -188,8 +193,13 @@ func (p *project) oracle() string {
 // agrees takes a snapshot and holds it to the oracle.
 func (p *project) agrees() string {
 	p.t.Helper()
-	got := p.take().Fingerprint
-	if want := p.oracle(); got != want {
+	taken := p.take()
+	got := cmp.Or(taken.GitTree, taken.Fingerprint)
+	want := p.oracle()
+	if want == formatSHA256.hashObject(plumbing.TreeObject, nil).String() {
+		want = EmptyTree
+	}
+	if got != want {
 		p.t.Fatalf("fingerprint %s, but git writes %s\nsnapshot: %q\n%s", got, want, p.changed(EmptyTree, got), p.sh("git status --short; git ls-files -s"))
 	}
 	return got

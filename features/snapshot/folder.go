@@ -11,18 +11,17 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // takeFolder snapshots a folder without git. It starts no process.
-func (t *workTree) takeFolder(ctx context.Context) (plumbing.Hash, error) {
+func (t *workTree) takeFolder(ctx context.Context) (objectID, error) {
 	w := walker{workTree: t, skipped: t.ownState()}
 	if err := w.walk(ctx, "", nil); err != nil {
-		return plumbing.ZeroHash, err
+		return noID, err
 	}
 	edits := make(map[string]node, len(w.found))
-	if err := t.hashFiles(ctx, w.found, nil, edits); err != nil {
-		return plumbing.ZeroHash, err
+	if err := t.hashFiles(ctx, w.found, edits); err != nil {
+		return noID, err
 	}
 	return t.repo.overlay(node{}, edits)
 }

@@ -35,7 +35,7 @@ func (t treeFS) find(op, name string, follow bool) (treeFile, error) {
 	if err != nil {
 		return treeFile{}, &fs.PathError{Op: op, Path: name, Err: err}
 	}
-	return treeFile{t.repo, path.Base(name), n}, nil
+	return treeFile{t.repo, path.Dir(name), path.Base(name), n}, nil
 }
 
 func (t treeFS) resolve(name string, followLast bool) (node, error) {
@@ -63,7 +63,7 @@ func (t treeFS) resolve(name string, followLast bool) (node, error) {
 			return node{}, err
 		}
 		child, ok := children[step]
-		if !ok {
+		if !ok || step == notesName {
 			return node{}, fs.ErrNotExist
 		}
 		if child.mode != filemode.Symlink || len(rest) == 0 && !followLast {
@@ -125,10 +125,13 @@ func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "readdir", Path: name, Err: err}
 	}
-	files, entries := make([]treeFile, 0, len(children)), make([]fs.DirEntry, len(children))
-	for name, child := range children {
-		files = append(files, treeFile{t.repo, name, child})
+	files := make([]treeFile, 0, len(children))
+	for childName, child := range children {
+		if childName != notesName {
+			files = append(files, treeFile{t.repo, name, childName, child})
+		}
 	}
+	entries := make([]fs.DirEntry, len(files))
 	slices.SortFunc(files, func(a, b treeFile) int { return strings.Compare(a.name, b.name) })
 	for i := range files {
 		entries[i] = &files[i]
@@ -161,9 +164,9 @@ func (t treeFS) ReadLink(name string) (string, error) {
 
 // treeFile is a node as an fs.FileInfo and an fs.DirEntry.
 type treeFile struct {
-	repo *Repo
-	name string
-	node node
+	repo      *Repo
+	dir, name string
+	node      node
 }
 
 func (f treeFile) Name() string       { return f.name }
@@ -191,7 +194,17 @@ func (f treeFile) content() ([]byte, error) {
 	if f.IsDir() {
 		return nil, errIsDir
 	}
-	return f.repo.objects.read(f.node.id, plumbing.BlobObject)
+	data, err := f.repo.objects.read(f.node.id, plumbing.BlobObject)
+	if errors.Is(err, ErrMissing) {
+		// A file that was only hashed may still be on disk as it was.
+		abs := f.repo.ws.Abs(path.Join(f.dir, f.name))
+		if st, statErr := lstat(abs); statErr == nil && st.mode.IsRegular() {
+			if data, readErr := readContent(abs, st); readErr == nil && f.node.id.format().hashObject(plumbing.BlobObject, data) == f.node.id {
+				return data, nil
+			}
+		}
+	}
+	return data, err
 }
 
 type openFile struct {

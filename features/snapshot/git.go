@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"proofmark/drivers/process"
 )
 
 // git runs the git program in one work tree.
@@ -18,6 +20,10 @@ type git struct {
 	root  string
 	env   []string
 	stdin []byte
+	// overrides are more settings, beside those that every command gets.
+	overrides []string
+	// mayFetch lets a partial clone fetch what it lacks.
+	mayFetch bool
 }
 
 // gitError is a git command that did not do its job.
@@ -53,31 +59,33 @@ func overrides() []string {
 	}
 }
 
-// run takes git's arguments, with any "-c" settings first.
-func (g git) run(ctx context.Context, args ...string) ([]byte, error) {
+func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	var all []string
-	for _, setting := range overrides() {
+	for _, setting := range append(overrides(), g.overrides...) {
 		all = append(all, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(all, args...)...)
 	cmd.Dir = g.root
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit),
 		"GIT_WORK_TREE="+g.root, "GIT_CEILING_DIRECTORIES="+filepath.Dir(g.root), "LC_ALL=C",
-		"GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
-		// A partial clone would otherwise fetch what it lacks.
-		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
+		"GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0")
+	if !g.mayFetch {
+		cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=")
+	}
 	cmd.Env = append(cmd.Env, g.env...)
+	process.CancelWithChildren(cmd) // or a slow filter would be left running
+	cmd.WaitDelay = 2 * time.Second // a filter's child may still hold the pipe
+	return cmd
+}
+
+func (g git) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := g.command(ctx, args...)
 	if g.stdin != nil {
 		cmd.Stdin = bytes.NewReader(g.stdin)
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	cmd.WaitDelay = 2 * time.Second // a filter's child may still hold the pipe
 	err := cmd.Run()
-
-	for args[0] == "-c" {
-		args = args[2:]
-	}
 	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -99,11 +107,14 @@ func (g git) line(ctx context.Context, args ...string) (string, error) {
 }
 
 // redirectsGit reports the variables that could point git at another
-// repository, index or work tree. Those that locate the user's settings stay.
+// repository, index or work tree. Those that locate the user's settings stay,
+// and those that say whether and how to reach a remote.
 func redirectsGit(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-	kept := strings.HasPrefix(name, "GIT_CONFIG_") && name != "GIT_CONFIG_PARAMETERS" ||
-		name == "GIT_EXEC_PATH" || name == "GIT_ATTR_NOSYSTEM"
+	kept := name != "GIT_CONFIG_PARAMETERS" && slices.ContainsFunc([]string{
+		"GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_ATTR_NOSYSTEM",
+		"GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_HTTP_", "GIT_PROXY_", "GIT_ALLOW_PROTOCOL", "GIT_NO_LAZY_FETCH",
+	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	return strings.HasPrefix(name, "GIT_") && !kept
 }
 

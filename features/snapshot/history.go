@@ -8,27 +8,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
-
-// git returns a runner for questions about commits.
-func (r *Repo) git() (git, error) {
-	_, err := (&workTree{Workspace: r.ws}).readSettings()
-	return git{root: r.ws.Root}, err
-}
 
 // resolve returns "" for a name that is no commit.
 func (r *Repo) resolve(ctx context.Context, name string) (string, error) {
-	g, err := r.git()
-	if err != nil || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "^") {
-		return "", err
+	if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "^") {
+		return "", nil
 	}
-	id, err := g.line(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	id, err := git{root: r.ws.Root}.line(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
 	switch {
 	case answeredNo(err):
 		return "", nil
-	case err == nil && !plumbing.IsHash(id):
+	case err == nil && !isID(id):
 		return "", fmt.Errorf("git rev-parse printed %.100q for %s, which is no commit id; check which git is on PATH", id, name)
 	}
 	return id, err
@@ -43,7 +34,7 @@ func (r *Repo) head(ctx context.Context) (string, error) {
 }
 
 // TreeOf returns the tree of a commit, such as a Snapshot's Head, and the empty
-// tree for "". It starts no process.
+// tree for "".
 func (r *Repo) TreeOf(commit string) (string, error) {
 	if commit == "" {
 		return EmptyTree, nil
@@ -91,6 +82,9 @@ func (r *Repo) MergeBase(ctx context.Context, ref string) (tree string, err erro
 	}
 	if base == "" {
 		return "", fmt.Errorf("HEAD and %q have no commit in common; name a branch that this one started from", ref)
+	}
+	if err := r.fetchChanges(ctx, base, head); err != nil {
+		return "", err
 	}
 	return r.TreeOf(base)
 }

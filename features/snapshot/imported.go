@@ -11,9 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
-
 	"proofmark/protocol"
 )
 
@@ -29,7 +26,7 @@ func (r *Repo) Imported(ctx context.Context, from, to protocol.Snapshot) (map[st
 	if !okStart || !okEnd || r.ws.GitDir == "" || from.Head == to.Head || from.Head == "" {
 		return nil, nil
 	}
-	p := period{repo: r, start: time.Unix(0, start.at), committed: map[plumbing.Hash]bool{}, touched: map[string]bool{}}
+	p := period{repo: r, start: time.Unix(0, start.at), committed: map[objectID]bool{}, touched: map[string]bool{}}
 	imported, err := p.imported(ctx, movesBetween(r.ws.GitDir, start, end), from, to)
 	if errors.Is(err, ErrMissing) || errors.Is(err, errTooManyCommits) {
 		return nil, nil
@@ -44,7 +41,7 @@ type period struct {
 	repo  *Repo
 	start time.Time
 	// committed holds the commits that HEAD's log shows being made.
-	committed map[plumbing.Hash]bool
+	committed map[objectID]bool
 	// touched holds the paths that something other than an import changed.
 	touched map[string]bool
 }
@@ -66,7 +63,7 @@ func (p *period) imported(ctx context.Context, moves []move, from, to protocol.S
 		return nil, err
 	}
 	imported := map[string]protocol.Entry{}
-	for change, err := range p.repo.Changes(before, after) {
+	for change, err := range p.repo.changes(before, after, false) {
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +76,7 @@ func (p *period) imported(ctx context.Context, moves []move, from, to protocol.S
 
 // follow goes through HEAD's moves, and reports whether any was an import.
 func (p *period) follow(ctx context.Context, moves []move, from, to protocol.Snapshot) (bool, error) {
-	at, found := plumbing.NewHash(from.Head), false
+	at, found := idOf(from.Head), false
 	for _, m := range moves {
 		imports := false
 		// HEAD can move unlogged, as when another work tree resets its branch.
@@ -99,11 +96,11 @@ func (p *period) follow(ctx context.Context, moves []move, from, to protocol.Sna
 	if !found {
 		return false, nil
 	}
-	return true, p.touch(at, plumbing.NewHash(to.Head))
+	return true, p.touch(at, idOf(to.Head))
 }
 
 // foreign reports a commit that was here before the period, or that a remote has.
-func (p *period) foreign(ctx context.Context, id plumbing.Hash) (bool, error) {
+func (p *period) foreign(ctx context.Context, id objectID) (bool, error) {
 	commit, err := p.repo.commit(id)
 	if err != nil || p.committed[id] {
 		return false, err
@@ -115,17 +112,13 @@ func (p *period) foreign(ctx context.Context, id plumbing.Hash) (bool, error) {
 	return remote != "", err
 }
 
-// existed goes by the object's file where it can, since a commit's own date is
-// whatever its maker says, and counts only whole seconds.
-func (p *period) existed(commit *object.Commit) bool {
-	arrived, packed := p.repo.objects.arrival(commit.Hash)
-	return !p.committed[commit.Hash] && (!arrived.After(p.start) || packed && commit.Committer.When.Unix() < p.start.Unix())
-}
+// existed reports a commit that was here before the period.
+func (p *period) existed(c commit) bool { return !p.committed[c.id] && p.repo.heldAt(c, p.start) }
 
 // touchPushed covers the commits that a remote has only because they were
 // pushed to it in this period, from this work tree or another.
 func (p *period) touchPushed() error {
-	var pending []plumbing.Hash
+	var pending []objectID
 	logs := filepath.Join(p.repo.ws.CommonDir, "logs", "refs", "remotes")
 	err := filepath.WalkDir(logs, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -145,7 +138,7 @@ func (p *period) touchPushed() error {
 		return err
 	}
 	const maxCommits = 2000
-	for seen := map[plumbing.Hash]bool{}; len(pending) > 0; pending = pending[1:] {
+	for seen := map[objectID]bool{}; len(pending) > 0; pending = pending[1:] {
 		if seen[pending[0]] {
 			continue
 		}
@@ -159,20 +152,20 @@ func (p *period) touchPushed() error {
 		if p.existed(commit) {
 			continue
 		}
-		parent := plumbing.ZeroHash
-		if len(commit.ParentHashes) > 0 {
-			parent = commit.ParentHashes[0]
+		parent := noID
+		if len(commit.parents) > 0 {
+			parent = commit.parents[0]
 		}
-		if err := p.touch(parent, commit.Hash); err != nil {
+		if err := p.touch(parent, commit.id); err != nil {
 			return err
 		}
-		pending = append(pending, commit.ParentHashes...)
+		pending = append(pending, commit.parents...)
 	}
 	return nil
 }
 
 // touch notes the paths in which two commits differ.
-func (p *period) touch(from, to plumbing.Hash) error {
+func (p *period) touch(from, to objectID) error {
 	if from == to {
 		return nil
 	}
@@ -185,7 +178,7 @@ func (p *period) touch(from, to plumbing.Hash) error {
 }
 
 func (p *period) touchTrees(from, to string) error {
-	for change, err := range p.repo.Changes(from, to) {
+	for change, err := range p.repo.changes(from, to, false) {
 		if err != nil {
 			return err
 		}
@@ -210,7 +203,7 @@ func (r *Repo) Shuffled(since, fingerprint string) ([]string, error) {
 		if strings.HasPrefix(m.message, "reset:") {
 			visited[EmptyTree] = true
 		}
-		for _, commit := range []plumbing.Hash{m.from, m.to} {
+		for _, commit := range []objectID{m.from, m.to} {
 			tree, err := r.commitTree(commit)
 			if err != nil {
 				return nil, err

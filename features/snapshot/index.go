@@ -14,7 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"proofmark/features/bug"
 )
 
 // privateIndex is one process's hold on the copy of a work tree's index. The
@@ -25,8 +27,9 @@ import (
 // folder, lets git replace the link, and renames the result back.
 type privateIndex struct {
 	indexFacts
-	dir  string // holds the shared copy and its facts
-	path string // this process's link
+	format hashFormat
+	dir    string // holds the shared copy and its facts
+	path   string // this process's link
 	// linked is the file that path was before git ran.
 	linked os.FileInfo
 }
@@ -43,6 +46,10 @@ type indexFacts struct {
 	// bytes since JSON would alter those that are not UTF-8.
 	Present, Absent [][]byte
 	Submodules      [][]byte
+	// Built is when the copy was made, in seconds. Recent lists the files that
+	// had changed since the copy before it.
+	Built  int64
+	Recent [][]byte
 }
 
 func (x *privateIndex) shared() string {
@@ -51,10 +58,10 @@ func (x *privateIndex) shared() string {
 
 func (x *privateIndex) factsFile() string { return filepath.Join(x.dir, "facts.json") }
 
-func (x *privateIndex) env() []string { return []string{"GIT_INDEX_FILE=" + x.path} }
+func (x *privateIndex) variable() string { return "GIT_INDEX_FILE=" + x.path }
 
 func (t *workTree) openIndex(ctx context.Context) (*privateIndex, error) {
-	x := &privateIndex{dir: t.indexDir(), path: t.scratchFile("index")}
+	x := &privateIndex{format: t.format, dir: t.indexDir(), path: t.scratchFile("index")}
 	if data, err := os.ReadFile(x.factsFile()); err != nil || json.Unmarshal(data, &x.indexFacts) != nil {
 		x.indexFacts = indexFacts{}
 	}
@@ -63,16 +70,16 @@ func (t *workTree) openIndex(ctx context.Context) (*privateIndex, error) {
 	if st, err := lstat(source); err == nil && st.mode.IsRegular() && st.settled(t.start) {
 		settled = digest(st).String()
 	}
-	usable := x.Entries != "" && t.allAre(x.Present, true) && t.allAre(x.Absent, false)
+	usable := x.Built != 0 && t.allAre(x.Present, true) && t.allAre(x.Absent, false)
 	if usable && settled != "" && settled == x.Stamp && x.link() == nil {
 		return x, nil
 	}
 
-	data, written, err := readIndex(source)
+	data, written, err := readIndex(source, t.format)
 	if err != nil {
 		return nil, err
 	}
-	entries, partial, err := digestEntries(data)
+	entries, partial, err := digestEntries(data, t.format)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; see what `git status` says", source, err)
 	}
@@ -81,13 +88,14 @@ func (t *workTree) openIndex(ctx context.Context) (*privateIndex, error) {
 			return x, nil
 		}
 	} else {
-		x.indexFacts = indexFacts{Entries: entries}
+		lastBuilt := x.Built
+		x.indexFacts = indexFacts{Entries: entries, Built: t.start.Unix()}
 		if partial {
 			if data, err = t.expandIndex(ctx, x, data, written); err != nil {
 				return nil, err
 			}
 		}
-		if err := t.buildIndex(x, data, written); err != nil {
+		if err := t.buildIndex(x, data, written, lastBuilt); err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +105,7 @@ func (t *workTree) openIndex(ctx context.Context) (*privateIndex, error) {
 		return nil, err
 	}
 	// Losing a race for this file costs the next snapshot a little time.
-	_ = t.repo.objects.place(x.factsFile(), facts)
+	bug.Log("save the facts of the private index", t.repo.objects.place(x.factsFile(), facts))
 	return x, nil
 }
 
@@ -110,10 +118,10 @@ func (t *workTree) allAre(paths [][]byte, present bool) bool {
 }
 
 // readIndex also returns the file's time, from which git tells which entries to distrust.
-func readIndex(path string) (data []byte, written time.Time, err error) {
+func readIndex(path string, format hashFormat) (data []byte, written time.Time, err error) {
 	file, err := os.Open(path)
 	if absent(err) {
-		return emptyIndex(), time.Unix(1, 0), nil
+		return emptyIndex(format), time.Unix(1, 0), nil
 	} else if err != nil {
 		return nil, written, err
 	}
@@ -127,10 +135,10 @@ func readIndex(path string) (data []byte, written time.Time, err error) {
 	return data, info.ModTime(), err
 }
 
-func digestEntries(data []byte) (sum string, partial bool, err error) {
+func digestEntries(data []byte, format hashFormat) (sum string, partial bool, err error) {
 	hash := sha1.New()
 	var record []byte
-	index, err := scanIndex(data, func(e indexEntry) {
+	index, err := scanIndex(data, format, func(e indexEntry) {
 		record = append(append(record, e.fields[entryMode:entryMode+4]...), e.fields[entryID:]...)
 		record = append(append(record, e.path...), 0)
 		if len(record) > 32<<10 {
@@ -139,7 +147,7 @@ func digestEntries(data []byte) (sum string, partial bool, err error) {
 		}
 	})
 	hash.Write(append(record, index.extensions["link"]...))
-	return plumbing.Hash(hash.Sum(nil)).String(), index.partial(), err
+	return objectID(hash.Sum(nil)).String(), index.partial(), err
 }
 
 // expandIndex has git turn a split or sparse index into one that lists every file.
@@ -152,7 +160,7 @@ func (t *workTree) expandIndex(ctx context.Context, x *privateIndex, data []byte
 	if err := t.repo.objects.place(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(t.CommonDir, "objects")+"\n")); err != nil {
 		return nil, err
 	}
-	g := git{root: t.Root, env: append(x.env(), "GIT_OBJECT_DIRECTORY="+objects)}
+	g := t.git(x.variable(), "GIT_OBJECT_DIRECTORY="+objects)
 	if _, err := g.run(ctx, "update-index", "--no-split-index", "--force-write-index"); err != nil {
 		return nil, err
 	}
@@ -160,11 +168,14 @@ func (t *workTree) expandIndex(ctx context.Context, x *privateIndex, data []byte
 }
 
 // buildIndex makes a new shared copy from the user's index.
-func (t *workTree) buildIndex(x *privateIndex, data []byte, written time.Time) error {
+func (t *workTree) buildIndex(x *privateIndex, data []byte, written time.Time, lastBuilt int64) error {
 	since := written.Add(-time.Second)
 	var missing []byte // the last entry of Absent, with a slash
-	index, err := scanIndex(data, func(e indexEntry) {
-		e.fields[entryFlags] &^= flagAssumeUnchanged
+	index, err := scanIndex(data, t.format, func(e indexEntry) {
+		e.flags[0] &^= flagAssumeUnchanged
+		if lastBuilt != 0 && e.changed() >= lastBuilt-1 && len(x.Recent) < maxWatched {
+			x.Recent = append(x.Recent, bytes.Clone(e.path))
+		}
 		e.distrust(since)
 		if e.skipped() {
 			if missing != nil && bytes.HasPrefix(e.path, missing) {
@@ -174,10 +185,10 @@ func (t *workTree) buildIndex(x *privateIndex, data []byte, written time.Time) e
 				x.Absent, missing = append(x.Absent, []byte(path)), []byte(path+"/")
 				return
 			}
-			e.fields[entrySize] &^= flagSkipWorktree
+			e.flags[2] &^= flagSkipWorktree
 			x.Present = append(x.Present, bytes.Clone(e.path))
 		}
-		if e.node().isSubmodule() {
+		if e.mode() == filemode.Submodule {
 			x.Submodules = append(x.Submodules, bytes.Clone(e.path))
 		}
 	})
@@ -193,7 +204,9 @@ func (t *workTree) buildIndex(x *privateIndex, data []byte, written time.Time) e
 	}
 	outdated, _ := os.ReadDir(x.dir)
 	for _, file := range outdated {
-		os.Remove(filepath.Join(x.dir, file.Name()))
+		if strings.HasPrefix(file.Name(), "index-") {
+			os.Remove(filepath.Join(x.dir, file.Name()))
+		}
 	}
 	return x.share()
 }
@@ -275,7 +288,7 @@ func (x *privateIndex) keep(start time.Time) error {
 		return err
 	}
 	since, patched := start.Add(-time.Second), false
-	index, err := scanIndex(data, func(e indexEntry) { patched = e.distrust(since) || patched })
+	index, err := scanIndex(data, x.format, func(e indexEntry) { patched = e.distrust(since) || patched })
 	switch {
 	case err != nil:
 	case patched:
@@ -314,7 +327,7 @@ func (r *Repo) Untracked(ctx context.Context, paths []string) ([]string, error) 
 }
 
 func (t *workTree) markTracked(ctx context.Context, tracked map[string]bool) error {
-	if _, err := t.readSettings(); err != nil {
+	if err := t.readSettings(ctx); err != nil {
 		return err
 	}
 	x, err := t.openIndex(ctx)
@@ -326,7 +339,7 @@ func (t *workTree) markTracked(ctx context.Context, tracked map[string]bool) err
 		return err
 	}
 	path := []byte(t.prefix)
-	if _, err := scanIndex(data, func(e indexEntry) {
+	if _, err := scanIndex(data, t.format, func(e indexEntry) {
 		path = append(path[:len(t.prefix)], e.path...)
 		if _, asked := tracked[string(path)]; asked {
 			tracked[string(path)] = true

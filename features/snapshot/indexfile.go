@@ -2,25 +2,23 @@ package snapshot
 
 import (
 	"bytes"
-	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // This file reads and patches git's index in place, as gitformat-index(5) lays
 // it out. go-git's decoder allocates for every entry, drops the flag for
-// assume-unchanged, and refuses split and sparse indexes.
+// assume-unchanged, and refuses split and sparse indexes. git's own commands
+// cannot do the job in time: to see a backdated mtime, a snapshot needs the
+// change time of every entry, and only `git ls-files --debug` prints that.
 
 const (
 	indexHeaderSize = 12
 	entryMode       = 24 // offsets within an entry
 	entryID         = 40
-	entryFlags      = 60
-	entrySize       = 62 // without the extended flags and the path
 
 	flagAssumeUnchanged = 0x80 // in the first byte of the flags
 	flagExtended        = 0x40
@@ -31,24 +29,30 @@ var errBadIndex = errors.New("the index is damaged or of an unknown version")
 
 // indexEntry is a view into an index. Its path is valid until the next entry.
 type indexEntry struct {
-	fields []byte
-	path   []byte
+	// fields is all before the path. flags is its end: two bytes, or four if extended.
+	fields, flags []byte
+	path          []byte
+}
+
+func (e indexEntry) mode() filemode.FileMode {
+	return filemode.FileMode(binary.BigEndian.Uint32(e.fields[entryMode:]))
 }
 
 func (e indexEntry) node() node {
-	return node{plumbing.Hash(e.fields[entryID:entryFlags]), filemode.FileMode(binary.BigEndian.Uint32(e.fields[entryMode:]))}
+	return node{objectID(e.fields[entryID : len(e.fields)-len(e.flags)]), e.mode()}
 }
 
-func (e indexEntry) skipped() bool {
-	return len(e.fields) > entrySize && e.fields[entrySize]&flagSkipWorktree != 0
-}
+// changed is the file's change time when git last looked, in seconds.
+func (e indexEntry) changed() int64 { return int64(binary.BigEndian.Uint32(e.fields)) }
+
+func (e indexEntry) skipped() bool { return len(e.flags) > 2 && e.flags[2]&flagSkipWorktree != 0 }
 
 // distrust makes git read the file if it may have changed again, unseen, in
 // the second in which git looked at it. git takes this care itself only of
 // files whose modification time is that recent, and that time can be set back.
 func (e indexEntry) distrust(since time.Time) bool {
-	changed, modified := int64(binary.BigEndian.Uint32(e.fields)), int64(binary.BigEndian.Uint32(e.fields[8:]))
-	if changed < since.Unix() || modified >= since.Unix() {
+	modified := int64(binary.BigEndian.Uint32(e.fields[8:]))
+	if e.changed() < since.Unix() || modified >= since.Unix() {
 		return false
 	}
 	clear(e.fields[:8])
@@ -58,33 +62,36 @@ func (e indexEntry) distrust(since time.Time) bool {
 // indexFile is an index in memory.
 type indexFile struct {
 	data       []byte
+	format     hashFormat
 	entriesEnd int
 	extensions map[string][]byte // each with its header
 }
 
-func emptyIndex() []byte {
-	return withChecksum([]byte("DIRC\x00\x00\x00\x02\x00\x00\x00\x00"))
+func emptyIndex(format hashFormat) []byte {
+	return withChecksum(format, []byte("DIRC\x00\x00\x00\x02\x00\x00\x00\x00"))
 }
 
-func withChecksum(body []byte) []byte {
-	sum := sha1.Sum(body)
-	return append(body, sum[:]...)
+func withChecksum(format hashFormat, body []byte) []byte {
+	sum := format.newHash()
+	sum.Write(body)
+	return sum.Sum(body)
 }
 
 // scanIndex calls visit for each entry, which may patch its fields.
-func scanIndex(data []byte, visit func(indexEntry)) (indexFile, error) {
-	if len(data) < indexHeaderSize+sha1.Size || string(data[:4]) != "DIRC" {
+func scanIndex(data []byte, format hashFormat, visit func(indexEntry)) (indexFile, error) {
+	if len(data) < indexHeaderSize+int(format) || string(data[:4]) != "DIRC" {
 		return indexFile{}, errBadIndex
 	}
 	version := binary.BigEndian.Uint32(data[4:])
 	if version < 2 || version > 4 {
 		return indexFile{}, errBadIndex
 	}
-	body := data[:len(data)-sha1.Size]
+	body := data[:len(data)-int(format)]
 	rest := body[indexHeaderSize:]
 	var path []byte
+	entryFlags := entryID + int(format)
 	for range binary.BigEndian.Uint32(data[8:]) {
-		fixed := entrySize
+		fixed := entryFlags + 2
 		if len(rest) > fixed && rest[entryFlags]&flagExtended != 0 {
 			fixed += 2
 		}
@@ -107,10 +114,10 @@ func scanIndex(data []byte, visit func(indexEntry)) (indexFile, error) {
 			return indexFile{}, errBadIndex
 		}
 		path = append(path[:len(path)-dropped], rest[start:start+length]...)
-		visit(indexEntry{rest[:fixed], path})
+		visit(indexEntry{rest[:fixed], rest[entryFlags:fixed], path})
 		rest = rest[size:]
 	}
-	index := indexFile{data: data, entriesEnd: len(body) - len(rest), extensions: map[string][]byte{}}
+	index := indexFile{data: data, format: format, entriesEnd: len(body) - len(rest), extensions: map[string][]byte{}}
 	for len(rest) > 0 {
 		if len(rest) < 8 || int64(binary.BigEndian.Uint32(rest[4:])) > int64(len(rest)-8) {
 			return indexFile{}, errBadIndex
@@ -140,11 +147,11 @@ func (f indexFile) partial() bool {
 
 // whole returns the index as patched.
 func (f indexFile) whole() []byte {
-	return withChecksum(f.data[:len(f.data)-sha1.Size])
+	return withChecksum(f.format, f.data[:len(f.data)-int(f.format)])
 }
 
 // bare returns the index as patched, without what the user's git remembered of
 // the work tree. The cache of tree ids stays. It reuses the index's memory.
 func (f indexFile) bare() []byte {
-	return withChecksum(append(f.data[:f.entriesEnd], f.extensions["TREE"]...))
+	return withChecksum(f.format, append(f.data[:f.entriesEnd], f.extensions["TREE"]...))
 }

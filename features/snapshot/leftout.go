@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"proofmark/features/workspace"
 )
 
@@ -45,7 +43,7 @@ func (t *workTree) ownState() []string {
 }
 
 // keptUntracked returns the untracked files that belong in the snapshot.
-func (t *workTree) keptUntracked(st *status, head plumbing.Hash) ([]dirtyFile, error) {
+func (t *workTree) keptUntracked(st *status, head objectID) ([]dirtyFile, error) {
 	if len(st.untracked) == 0 {
 		return nil, nil
 	}

@@ -83,7 +83,8 @@ func (p *project) editAtRandom(t *rapid.T) {
 
 func TestFingerprintIsWhatGitWouldWrite(t *testing.T) {
 	quickly(t, 25, func(t *rapid.T) {
-		p := newRepo(t)
+		p := newFolder(t)
+		p.sh("git init -q --object-format=" + rapid.SampledFrom([]string{"sha1", "sha256"}).Draw(t, "format"))
 		p.sh("git config " + rapid.SampledFrom([]string{"core.fileMode true", "core.fileMode false", "core.autocrlf input", "index.version 4"}).Draw(t, "setting"))
 		last := EmptyTree
 		for range 8 {

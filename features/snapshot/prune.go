@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Prune removes the stored objects that were last written or reused before
@@ -15,7 +13,7 @@ import (
 // what killed processes left behind. It never touches the user's repository,
 // and is safe beside snapshots that began after olderThan.
 func (r *Repo) Prune(keep []string, olderThan time.Time) error {
-	p := pruning{repo: r, olderThan: olderThan, doomed: map[plumbing.Hash]bool{}, seen: map[plumbing.Hash]bool{}}
+	p := pruning{repo: r, olderThan: olderThan, doomed: map[objectID]bool{}, seen: map[objectID]bool{}}
 	recent, err := p.list()
 	if err != nil {
 		return fmt.Errorf("prune snapshots: %w", err)
@@ -25,10 +23,7 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 			recent = append(recent, id)
 		}
 	}
-	// A snapshot uses these without touching them.
-	for _, version := range loadStatCache(r.objects).known {
-		delete(p.doomed, version.id)
-	}
+	p.spareCached()
 	for _, id := range recent {
 		if err := p.spare(id); err != nil {
 			return fmt.Errorf("prune snapshots: %w", err)
@@ -37,6 +32,10 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 	var failures []error
 	for id := range p.doomed {
 		failures = append(failures, p.remove(id))
+	}
+	// What a partial clone fetched is fetched again when it is wanted.
+	if info, err := os.Stat(filepath.Join(r.objects.fetchedDir(), "pack")); err == nil && info.ModTime().Before(olderThan) {
+		failures = append(failures, os.RemoveAll(r.objects.fetchedDir()))
 	}
 	r.trees.forget()
 	p.clearLeftovers()
@@ -48,12 +47,12 @@ type pruning struct {
 	olderThan time.Time
 	// stored holds all of our own objects, and doomed the old ones that nothing
 	// has led to yet.
-	stored, doomed map[plumbing.Hash]bool
-	seen           map[plumbing.Hash]bool
+	stored       map[objectID]os.FileInfo
+	doomed, seen map[objectID]bool
 }
 
-func (p *pruning) list() (recent []plumbing.Hash, err error) {
-	p.stored = map[plumbing.Hash]bool{}
+func (p *pruning) list() (recent []objectID, err error) {
+	p.stored = map[objectID]os.FileInfo{}
 	for first := range 256 {
 		prefix := fmt.Sprintf("%02x", first)
 		files, err := os.ReadDir(filepath.Join(p.repo.objects.dir, prefix))
@@ -70,7 +69,7 @@ func (p *pruning) list() (recent []plumbing.Hash, err error) {
 				p.removeLeftover(filepath.Join(p.repo.objects.dir, prefix, file.Name()))
 				continue
 			}
-			p.stored[id] = true
+			p.stored[id] = info
 			if info.ModTime().Before(p.olderThan) {
 				p.doomed[id] = true
 			} else {
@@ -81,10 +80,17 @@ func (p *pruning) list() (recent []plumbing.Hash, err error) {
 	return recent, nil
 }
 
+// spareCached keeps the content of dirty files, which a snapshot uses without touching it.
+func (p *pruning) spareCached() {
+	for _, version := range loadStatCache(p.repo.objects).known {
+		delete(p.doomed, version.id)
+	}
+}
+
 // spare keeps an object and all that it leads to. It stays among our own
 // objects: the user's trees lead only to the user's.
-func (p *pruning) spare(id plumbing.Hash) error {
-	if !p.stored[id] || p.seen[id] || len(p.doomed) == 0 {
+func (p *pruning) spare(id objectID) error {
+	if p.stored[id] == nil || p.seen[id] || len(p.doomed) == 0 {
 		return nil
 	}
 	p.seen[id] = true
@@ -109,7 +115,7 @@ func (p *pruning) spare(id plumbing.Hash) error {
 // remove moves the object away before it looks at its time. A snapshot that
 // reuses it then either has renewed it, and it goes back, or finds it gone and
 // writes it again.
-func (p *pruning) remove(id plumbing.Hash) error {
+func (p *pruning) remove(id objectID) error {
 	path := loosePath(p.repo.objects.dir, id)
 	if info, err := os.Stat(path); err != nil || !info.ModTime().Before(p.olderThan) {
 		return nil

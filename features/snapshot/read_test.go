@@ -1,18 +1,16 @@
 package snapshot
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"proofmark/protocol"
 )
@@ -102,7 +100,7 @@ func TestFS(t *testing.T) {
 func TestChangesReadsNoFurtherThanItsCaller(t *testing.T) {
 	p := newFolder(t, "a", "", "z/b", "")
 	tree := p.take().Fingerprint
-	check(os.Remove(loosePath(p.open().objects.dir, must(p.open().lookup(plumbing.NewHash(tree), "z")).id)))
+	check(os.Remove(loosePath(p.open().objects.dir, must(p.open().lookup(idOf(tree), "z")).id)))
 	p.repo = nil
 	for change, err := range p.open().Changes(EmptyTree, tree) {
 		if change.Path != "a" || err != nil {
@@ -141,24 +139,26 @@ func TestHunksAreAsSmallAsTheEdit(t *testing.T) {
 func FuzzGitFormats(f *testing.F) {
 	p := newRepo(f, "a", "", "d/b", "", "d/c", "")
 	p.sh("git gc -q; git update-index --skip-worktree a; cp .git/index .git/v3; git update-index --index-version 4; echo x | tee d/b >n")
-	for _, file := range append(must(filepath.Glob(p.path(".git/objects/pack/*.idx"))), p.path(".git/v3"), p.path(".git/index"), p.path(".git/logs/HEAD")) {
+	for _, file := range []string{p.path(".git/v3"), p.path(".git/index"), p.path(".git/logs/HEAD")} {
 		f.Add(must(os.ReadFile(file)))
 	}
 	f.Add([]byte(p.sh("git status --porcelain=v2 -z --branch")))
+	f.Add([]byte(p.sh("echo HEAD | git cat-file --batch")))
 	f.Add([]byte("!/a/**\n{b}\\ \n[c"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = searchPackIndex(bytes.NewReader(data), emptyTree())
+		_, _, _ = readAnswer(bufio.NewReader(bytes.NewReader(data)))
+		parseCommit(string(data))
 		_, _ = parseStatus(string(data))
 		ignored(parseIgnore("d", string(data)), "d/a/b", true)
 		for _, m := range parseMoves(string(data)) {
 			m.switches()
 		}
-		want, _, err := digestEntries(data)
+		want, _, err := digestEntries(data, formatSHA1)
 		if err != nil {
 			return
 		}
-		index := must(scanIndex(bytes.Clone(data), func(indexEntry) {}))
-		if got, _, err := digestEntries(index.bare()); !index.partial() && (err != nil || got != want) {
+		index := must(scanIndex(bytes.Clone(data), formatSHA1, func(indexEntry) {}))
+		if got, _, err := digestEntries(index.bare(), formatSHA1); !index.partial() && (err != nil || got != want) {
 			t.Errorf("dropping the extensions changed the entries: %v", err)
 		}
 	})

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // reflogMark is a place in HEAD's log.
@@ -52,7 +50,7 @@ func tailSum(log io.ReaderAt, end int64) uint32 {
 
 // move is one line of a ref's log.
 type move struct {
-	from, to plumbing.Hash
+	from, to objectID
 	message  string
 }
 
@@ -80,8 +78,8 @@ func parseMoves(text string) []move {
 	for line := range strings.Lines(text) {
 		head, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		f := strings.Fields(head)
-		if len(f) >= 4 && plumbing.IsHash(f[0]) && plumbing.IsHash(f[1]) {
-			moves = append(moves, move{plumbing.NewHash(f[0]), plumbing.NewHash(f[1]), message})
+		if len(f) >= 4 && isID(f[0]) && isID(f[1]) {
+			moves = append(moves, move{idOf(f[0]), idOf(f[1]), message})
 		}
 	}
 	return moves

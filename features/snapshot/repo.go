@@ -4,18 +4,18 @@
 // The fingerprint is what `git add -A && git write-tree` would print, except
 // that untracked dependency folders and nested work trees are left out, a large
 // dirty file stands in by its size and times, a dirty submodule is a tree of
-// its own, and no git setting or index flag can hide an edit.
+// its own, and no git setting or index flag can hide an edit. Where the disk is
+// not what git's tree says, the tree also holds notes of that: see ondisk.go.
 //
 // Nothing is written or locked in the user's .git. New objects and a private
 // copy of the index live in the workspace's state folder, where every file
 // appears by a rename: any number of processes may take snapshots at once,
 // without locks, and be killed at any moment. A git failure is an error, never
-// an empty change. A Repo is safe for concurrent use and holds no file open.
+// an empty change. A Repo is safe for concurrent use, and needs no closing.
 package snapshot
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -36,8 +36,8 @@ const (
 	MaxBlobSize = 64 << 20
 )
 
-// ErrMissing means that an object is gone: pruned here, collected by git, or
-// never fetched. What rests on it is stale.
+// ErrMissing means that an object is gone: pruned here, collected by git, never
+// fetched, or only hashed. What rests on it is stale.
 var ErrMissing = errors.New("the snapshot is no longer stored")
 
 // ErrTooLarge means that a stored file is over MaxBlobSize.
@@ -54,8 +54,8 @@ type Repo struct {
 // Open returns the workspace's Repo. It does no work.
 func Open(ws workspace.Workspace) *Repo {
 	objects := &store{dir: filepath.Join(ws.State, "objects")}
-	if ws.CommonDir != "" {
-		objects.user = filepath.Join(ws.CommonDir, "objects")
+	if ws.GitDir != "" {
+		objects.user = &catFile{root: ws.Root, alternates: objects.alternates}
 	}
 	return &Repo{ws: ws, objects: objects, maxFiles: MaxFiles}
 }
@@ -68,12 +68,3 @@ func (r *Repo) Blob(id string) ([]byte, error) {
 	}
 	return r.objects.read(hash, plumbing.BlobObject)
 }
-
-func parseID(id string) (plumbing.Hash, error) {
-	if !plumbing.IsHash(id) {
-		return plumbing.ZeroHash, fmt.Errorf("%q is no object id: %w", id, ErrMissing)
-	}
-	return plumbing.NewHash(id), nil
-}
-
-func emptyTree() plumbing.Hash { return plumbing.NewHash(EmptyTree) }

@@ -6,45 +6,49 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"proofmark/features/bug"
 )
 
 // statCache remembers the version of each dirty file under a digest of its
 // path, its stamp and all else that decides how git would record it. It lies
 // among the objects, so that it goes when they do, and Prune keeps its blobs.
 type statCache struct {
-	known map[plumbing.Hash]node // from the last snapshot
-	used  map[plumbing.Hash]node // by this one
+	known map[objectID]node // from the last snapshot
+	used  map[objectID]node // by this one
 }
 
-// The file is a run of records, then a checksum.
+// The file is statCacheHeader, a run of records, then a checksum. A record is a
+// key, a mode, the length of an id, and the id.
 const (
-	recordID   = len(plumbing.Hash{})
-	recordMode = 2 * recordID
-	recordSize = recordMode + 4
+	statCacheHeader = "stat cache 2\n"
+	recordMode      = int(formatSHA1)
+	recordID        = recordMode + 5
 )
 
 func statCacheFile(s *store) string { return filepath.Join(s.dir, "stats") }
 
 // loadStatCache takes a damaged file for an empty one.
 func loadStatCache(s *store) *statCache {
-	cache := &statCache{known: map[plumbing.Hash]node{}, used: map[plumbing.Hash]node{}}
+	cache := &statCache{known: map[objectID]node{}, used: map[objectID]node{}}
 	data, _ := os.ReadFile(statCacheFile(s))
 	end := len(data) - adler32.Size
-	if end < 0 || end%recordSize != 0 || adler32.Checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	if end < 0 || adler32.Checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return cache
 	}
-	for record := range slices.Chunk(data[:end], recordSize) {
-		mode := filemode.FileMode(binary.BigEndian.Uint32(record[recordMode:]))
-		cache.known[plumbing.Hash(record)] = node{plumbing.Hash(record[recordID:]), mode}
+	rest, ok := strings.CutPrefix(string(data[:end]), statCacheHeader)
+	for ok && len(rest) >= recordID && len(rest) >= recordID+int(rest[recordID-1]) {
+		size := recordID + int(rest[recordID-1])
+		mode := filemode.FileMode(binary.BigEndian.Uint32([]byte(rest[recordMode:recordID])))
+		cache.known[objectID(rest[:recordMode])], rest = node{objectID(rest[recordID:size]), mode}, rest[size:]
 	}
 	return cache
 }
 
-func (c *statCache) remember(key plumbing.Hash, version node) {
+func (c *statCache) remember(key objectID, version node) {
 	if !key.IsZero() && version.exists() {
 		c.used[key] = version
 	}
@@ -58,10 +62,11 @@ func (c *statCache) save(s *store, complete bool) {
 	if maps.Equal(c.used, c.known) {
 		return
 	}
-	data := make([]byte, 0, len(c.used)*recordSize+adler32.Size)
+	data := []byte(statCacheHeader)
 	for key, version := range c.used {
-		data = binary.BigEndian.AppendUint32(append(append(data, key[:]...), version.id[:]...), uint32(version.mode))
+		data = binary.BigEndian.AppendUint32(append(data, key...), uint32(version.mode))
+		data = append(append(data, byte(len(version.id))), version.id...)
 	}
 	// Without the cache, the next snapshot is only slower.
-	_ = s.place(statCacheFile(s), binary.BigEndian.AppendUint32(data, adler32.Checksum(data)))
+	bug.Log("save the stat cache", s.place(statCacheFile(s), binary.BigEndian.AppendUint32(data, adler32.Checksum(data))))
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"proofmark/features/workspace"
@@ -16,7 +15,7 @@ import (
 
 // status is how a work tree differs from its HEAD.
 type status struct {
-	head plumbing.Hash // zero before the first commit
+	head objectID // zero before the first commit
 	// known holds the versions that git could name without reading a file:
 	// staged ones, and the zero node for what was deleted.
 	known     map[string]node
@@ -25,7 +24,9 @@ type status struct {
 	// nested lists the work trees that lie untracked within this one.
 	nested     []string
 	submodules []string
-	reflog     reflogMark
+	// absent and recent are the private index's Absent and Recent.
+	absent, recent [][]byte
+	reflog         reflogMark
 }
 
 // dirtyFile is a file that has to be read.
@@ -48,7 +49,7 @@ func (t *workTree) status(ctx context.Context) (*status, error) {
 			return nil, err
 		}
 		// The lock that git takes is on the private index.
-		out, err := git{root: t.Root, env: append(x.env(), "GIT_OPTIONAL_LOCKS=1")}.run(ctx,
+		out, err := t.git(x.variable(), "GIT_OPTIONAL_LOCKS=1").run(ctx,
 			"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 			"--untracked-files=all", "--ignore-submodules=dirty")
 		var st *status
@@ -73,7 +74,7 @@ func (t *workTree) status(ctx context.Context) (*status, error) {
 		if t.headState() != before {
 			continue
 		}
-		st.reflog = before.reflog
+		st.reflog, st.absent, st.recent = before.reflog, x.Absent, x.Recent
 		for _, path := range x.Submodules {
 			st.submodules = append(st.submodules, string(path))
 		}
@@ -122,9 +123,9 @@ func parseStatus(out string) (*status, error) {
 		switch kind {
 		case "#":
 			if head, found := strings.CutPrefix(rest, "branch.oid "); found {
-				sawHead, ok = true, head == "(initial)" || plumbing.IsHash(head)
-				if plumbing.IsHash(head) {
-					st.head = plumbing.NewHash(head)
+				sawHead, ok = true, head == "(initial)" || isID(head)
+				if isID(head) {
+					st.head = idOf(head)
 				}
 			}
 		case "?":
@@ -156,10 +157,10 @@ func parseStatus(out string) (*status, error) {
 func (st *status) add(path string, matchesIndex bool, stagedMode, stagedID, diskMode string) bool {
 	staged, errStaged := filemode.New(stagedMode)
 	disk, errDisk := filemode.New(diskMode)
-	if errStaged != nil || errDisk != nil || !plumbing.IsHash(stagedID) || !validPath(path) {
+	if errStaged != nil || errDisk != nil || !isID(stagedID) || !validPath(path) {
 		return false
 	}
-	file := dirtyFile{path, node{plumbing.NewHash(stagedID), staged}, disk}
+	file := dirtyFile{path, node{idOf(stagedID), staged}, disk}
 	switch {
 	case matchesIndex, disk == filemode.Submodule && file.staged.isSubmodule():
 		st.known[path] = file.staged

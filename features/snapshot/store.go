@@ -9,37 +9,25 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
 
-// store writes loose objects to a folder of its own, and reads from that, the
-// user's repository, its submodules and their alternates. go-git's own storage
-// is not used because it loads every pack index whole, and never sees a new pack.
+// store writes loose objects to a folder of its own. It reads from that, and
+// through git from the user's repository and its submodules.
 type store struct {
 	dir  string
-	user string // the repository's objects folder; empty without git
-
-	mu      sync.Mutex
-	sources *sources // nil until an object is first looked for outside dir
+	user *catFile // nil without git
 }
 
-// sources are the places outside the store where objects were last seen.
-type sources struct {
-	dirs  []string
-	packs []*pack
-}
-
-func loosePath(dir string, id plumbing.Hash) string {
+func loosePath(dir string, id objectID) string {
 	hex := id.String()
 	return filepath.Join(dir, hex[:2], hex[2:])
 }
 
-func (s *store) read(id plumbing.Hash, want plumbing.ObjectType) ([]byte, error) {
+func (s *store) read(id objectID, want plumbing.ObjectType) ([]byte, error) {
 	own := loosePath(s.dir, id)
 	kind, data, err := readLoose(own)
 	if errors.Is(err, errDamaged) {
@@ -47,10 +35,8 @@ func (s *store) read(id plumbing.Hash, want plumbing.ObjectType) ([]byte, error)
 		os.Remove(own)
 		err = fs.ErrNotExist
 	}
-	// git gc moves objects from loose files to packs, and from old packs to
-	// new ones, so a miss is believed only after new listings agree.
-	for try := 0; try < 3 && errors.Is(err, fs.ErrNotExist); try++ {
-		kind, data, err = s.list(try > 0).read(id)
+	if errors.Is(err, fs.ErrNotExist) && s.user != nil {
+		kind, data, err = s.user.read(id)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -63,85 +49,24 @@ func (s *store) read(id plumbing.Hash, want plumbing.ObjectType) ([]byte, error)
 	return data, nil
 }
 
-func (s *sources) read(id plumbing.Hash) (plumbing.ObjectType, []byte, error) {
-	// Most objects are packed.
-	for _, p := range s.packs {
-		if kind, data, err := p.read(id); !errors.Is(err, fs.ErrNotExist) {
-			return kind, data, err
-		}
-	}
-	for _, dir := range s.dirs {
-		if kind, data, err := readLoose(loosePath(dir, id)); !errors.Is(err, fs.ErrNotExist) {
-			return kind, data, err
-		}
-	}
-	return plumbing.InvalidObject, nil, fs.ErrNotExist
-}
-
-// arrival returns a time by which the user's repository held the object, and
-// whether it is packed: a pack is rewritten long after its objects came.
-func (s *store) arrival(id plumbing.Hash) (at time.Time, packed bool) {
-	sources := s.list(false)
-	for _, p := range sources.packs {
-		if !p.holds(id) {
-			continue
-		}
-		if info, err := os.Stat(p.base + ".idx"); err == nil {
-			return info.ModTime(), true
-		}
-	}
-	for _, dir := range sources.dirs {
-		if info, err := os.Stat(loosePath(dir, id)); err == nil {
-			return info.ModTime(), false
-		}
-	}
-	return time.Now(), false
-}
-
-func (s *store) list(again bool) *sources {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sources != nil && !again {
-		return s.sources
-	}
-	found := &sources{}
-	if s.user != "" {
-		found.add(s.user)
-	}
+// alternates lists the objects folders that git would not look in by itself:
+// those of submodules, and what was fetched for a partial clone.
+func (s *store) alternates() []string {
+	dirs := []string{s.fetchedDir()}
+	// A link that cannot be read makes its objects missing, and what rests on them stale.
 	links, _ := os.ReadDir(s.linkDir())
 	for _, link := range links {
-		if dir, err := os.ReadFile(filepath.Join(s.linkDir(), link.Name())); err == nil && len(dir) > 0 {
-			found.add(string(dir))
+		if dir, err := os.ReadFile(filepath.Join(s.linkDir(), link.Name())); err == nil {
+			dirs = append(dirs, string(dir))
 		}
 	}
-	s.sources = found
-	return found
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		info, err := os.Stat(dir)
+		return err != nil || !info.IsDir()
+	})
 }
 
-func (s *sources) add(dir string) {
-	const maxDirs = 4096 // alternates can form a loop through symlinks
-	if slices.Contains(s.dirs, dir) || len(s.dirs) >= maxDirs {
-		return
-	}
-	s.dirs = append(s.dirs, dir)
-	files, _ := os.ReadDir(filepath.Join(dir, "pack"))
-	for _, file := range files {
-		if base, ok := strings.CutSuffix(file.Name(), ".idx"); ok {
-			s.packs = append(s.packs, &pack{base: filepath.Join(dir, "pack", base)})
-		}
-	}
-	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
-	for line := range strings.Lines(string(alternates)) {
-		line = strings.TrimRight(line, "\r\n")
-		switch {
-		case line == "" || line[0] == '#':
-		case filepath.IsAbs(line):
-			s.add(filepath.Clean(line))
-		default:
-			s.add(filepath.Join(dir, line))
-		}
-	}
-}
+func (s *store) fetchedDir() string { return filepath.Join(s.dir, "fetched") }
 
 func (s *store) linkDir() string { return filepath.Join(s.dir, "submodules") }
 
@@ -187,8 +112,8 @@ func readLoose(path string) (plumbing.ObjectType, []byte, error) {
 
 // write stores an object. One that is there already gets a new time, which
 // tells Prune that it is in use.
-func (s *store) write(kind plumbing.ObjectType, data []byte) (plumbing.Hash, error) {
-	id := plumbing.ComputeHash(kind, data)
+func (s *store) write(format hashFormat, kind plumbing.ObjectType, data []byte) (objectID, error) {
+	id := format.hashObject(kind, data)
 	path, now := loosePath(s.dir, id), time.Now()
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 && os.Chtimes(path, now, now) == nil {
 		return id, nil
@@ -239,11 +164,6 @@ func (s *store) tempDir() string { return filepath.Join(s.dir, "tmp") }
 
 func stateError(err error) error {
 	return fmt.Errorf("cannot store a snapshot: %w; free some space or make the folder writable, or set PROOFMARK_HOME", err)
-}
-
-// digest makes one key of several values.
-func digest(parts ...any) plumbing.Hash {
-	return plumbing.ComputeHash(plumbing.BlobObject, fmt.Appendf(nil, "%#v", parts))
 }
 
 // isLooseTree reads no more than the object's header.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"proofmark/features/workspace"
@@ -26,12 +26,19 @@ func (r *Repo) Take(ctx context.Context) (protocol.Snapshot, error) {
 	defer top.end()
 	top.cache = loadStatCache(r.objects)
 	tree, st, err := top.take(ctx)
+	noted := tree
+	if err == nil {
+		noted, err = top.withNotes(tree)
+	}
 	// What a snapshot that ran out of time has read, the next need not.
 	top.cache.save(r.objects, err == nil)
 	if err != nil {
 		return protocol.Snapshot{}, err
 	}
-	snapshot := protocol.Snapshot{Fingerprint: tree.String()}
+	snapshot := protocol.Snapshot{Fingerprint: noted.String()}
+	if noted != tree {
+		snapshot.GitTree = tree.String()
+	}
 	if !st.head.IsZero() {
 		snapshot.Head = st.head.String()
 	}
@@ -50,6 +57,10 @@ type job struct {
 	// start is when the job began, by the file system's clock.
 	start time.Time
 	cache *statCache
+	// notes are the disk notes, by path from the workspace's root.
+	notes map[string]node
+	// largeText counts bytes against largeTextBudget.
+	largeText atomic.Int64
 }
 
 // workTree is the workspace, or one of its submodules, during a job.
@@ -57,7 +68,9 @@ type workTree struct {
 	*job
 	workspace.Workspace
 	// prefix is the path from the workspace's root, with a slash unless empty.
-	prefix string
+	prefix   string
+	format   hashFormat
+	settings settings
 }
 
 func (r *Repo) begin() (*workTree, error) {
@@ -78,7 +91,8 @@ func (r *Repo) begin() (*workTree, error) {
 	if err != nil {
 		return nil, stateError(err)
 	}
-	return &workTree{job: &job{repo: r, scratch: scratch, start: info.ModTime()}, Workspace: r.ws}, nil
+	j := &job{repo: r, scratch: scratch, start: info.ModTime(), notes: map[string]node{}}
+	return &workTree{job: j, Workspace: r.ws, format: formatSHA1}, nil
 }
 
 func (j *job) end() { os.RemoveAll(j.scratch) }
@@ -95,49 +109,55 @@ func (t *workTree) has(path string) bool {
 	return !absent(err)
 }
 
-func (t *workTree) take(ctx context.Context) (plumbing.Hash, *status, error) {
+func (t *workTree) take(ctx context.Context) (objectID, *status, error) {
 	if t.GitDir == "" {
 		tree, err := t.takeFolder(ctx)
 		return tree, &status{}, err
 	}
-	settings, err := t.readSettings()
-	if err != nil {
-		return plumbing.ZeroHash, nil, err
+	if err := t.readSettings(ctx); err != nil {
+		return noID, nil, err
 	}
 	st, err := t.status(ctx)
 	if err != nil {
-		return plumbing.ZeroHash, nil, err
+		return noID, nil, err
 	}
-	tree, err := t.overlayStatus(ctx, st, settings)
+	tree, err := t.overlayStatus(ctx, st)
 	return tree, st, err
 }
 
-func (t *workTree) overlayStatus(ctx context.Context, st *status, settings *settings) (plumbing.Hash, error) {
+func (t *workTree) overlayStatus(ctx context.Context, st *status) (objectID, error) {
 	base, err := t.repo.commitTree(st.head)
 	if err != nil {
-		return plumbing.ZeroHash, fmt.Errorf("read HEAD of %s: %w", t.Root, err)
+		return noID, fmt.Errorf("read HEAD of %s: %w", t.Root, err)
 	}
 	untracked, err := t.keptUntracked(st, base)
 	if err != nil {
-		return plumbing.ZeroHash, err
+		return noID, err
 	}
 	dirty, edits := append(st.modified, untracked...), st.known
 	if len(dirty) > t.repo.maxFiles {
-		return plumbing.ZeroHash, fmt.Errorf("%s has %d changed or untracked files, and a snapshot reads at most %d; commit them, or list generated folders in .gitignore",
+		return noID, fmt.Errorf("%s has %d changed or untracked files, and a snapshot reads at most %d; commit them, or list generated folders in .gitignore",
 			t.Root, len(dirty), t.repo.maxFiles)
 	}
-	if err := t.hashFiles(ctx, dirty, settings, edits); err != nil {
-		return plumbing.ZeroHash, err
+	if err := t.hashFiles(ctx, dirty, edits); err != nil {
+		return noID, err
 	}
 	for _, path := range st.submodules {
 		if err := t.addSubmodule(ctx, path, edits); err != nil {
-			return plumbing.ZeroHash, err
+			return noID, err
 		}
 	}
-	if len(edits) == 0 {
-		return base, nil
+	tree := base
+	if len(edits) > 0 {
+		if tree, err = t.repo.overlay(folder(base), edits); err != nil {
+			return noID, err
+		}
 	}
-	return t.repo.overlay(folder(base), edits)
+	note := absentNote(t.format)
+	for _, path := range st.absent {
+		t.notes[t.prefix+string(path)] = note
+	}
+	return tree, t.noteConverted(ctx, tree, st, dirty)
 }
 
 // submodule returns nil if there is no folder at path. A submodule that was
@@ -152,7 +172,7 @@ func (t *workTree) submodule(path string) (*workTree, error) {
 	}
 	ws, _, err := workspace.WorkTree(dir)
 	ws.Root = dir
-	return &workTree{job: t.job, Workspace: ws, prefix: t.prefix + path + "/"}, err
+	return &workTree{job: t.job, Workspace: ws, prefix: t.prefix + path + "/", format: t.format}, err
 }
 
 // addSubmodule enters a clean submodule as its commit, as git does, and a dirty
@@ -179,6 +199,8 @@ func (t *workTree) addSubmodule(ctx context.Context, path string, edits map[stri
 		edits[path] = folder(tree)
 	case !st.head.IsZero():
 		edits[path] = node{st.head, filemode.Submodule}
+	case sub.GitDir == "":
+		t.notes[t.prefix+path] = absentNote(t.format)
 	}
 	return nil
 }

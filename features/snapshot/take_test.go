@@ -63,6 +63,7 @@ func TestAgreesWithGit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newRepo(t, "a", "a\n", "d/b", "b\n")
+			p.trust()
 			p.take()
 			p.sh(script)
 			p.agrees()
@@ -305,15 +306,16 @@ func replaceGit(t *testing.T, script string) {
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
-func TestOneGitProcessIsEnough(t *testing.T) {
+func TestASnapshotAndItsDiffAskGitForSettingsStatusAndObjectsOnly(t *testing.T) {
 	p := newRepo(t, "a", "a\n", "b", "b\n", ".gitattributes", "* text=auto\n")
 	p.sh("git gc -q; echo edit >a; echo edit >b; git add b; mkdir new; echo x >new/c")
 	calls := filepath.Join(t.TempDir(), "calls")
-	replaceGit(t, fmt.Sprintf(`echo >>'%s'; exec "$GIT" "$@"`, calls))
+	replaceGit(t, fmt.Sprintf(`for a; do case $a in -*|*=*) ;; *) echo $a >>'%s'; break;; esac; done; exec "$GIT" "$@"`, calls))
 	snapshot := p.take()
 	p.changed(must(p.open().TreeOf(snapshot.Head)), snapshot.Fingerprint)
-	if got := len(must(os.ReadFile(calls))); got != 1 {
-		t.Errorf("git ran %d times", got)
+	// On a busy machine the reader of objects may leave and be started again.
+	if got := slices.Compact(strings.Fields(string(must(os.ReadFile(calls))))); !slices.Equal(got, []string{"config", "status", "cat-file"}) {
+		t.Errorf("git ran as %q", got)
 	}
 }
 
@@ -337,10 +339,9 @@ func TestAGitFailureIsNeverAnEmptyChange(t *testing.T) {
 
 func TestWhatCannotBeSnapshottedSaysWhy(t *testing.T) {
 	for script, want := range map[string]string{
-		"rm -rf .git; git init -q --object-format=sha256": "SHA-256",
-		"echo garbage >.git/index":                        "index is damaged",
-		"rm -rf .git/objects/??":                          "bad object HEAD",
-		`rm -rf "$PWD"`:                                   "workspace is gone",
+		"echo garbage >.git/index": "index is damaged",
+		"rm -rf .git/objects/??":   "bad object HEAD",
+		`rm -rf "$PWD"`:            "workspace is gone",
 	} {
 		p := newRepo(t, "a", "a\n")
 		p.take()

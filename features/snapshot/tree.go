@@ -1,10 +1,8 @@
 package snapshot
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,18 +11,17 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"proofmark/protocol"
 )
 
 // node is a file, folder or submodule in a tree. The zero node is none.
 type node struct {
-	id   plumbing.Hash
+	id   objectID
 	mode filemode.FileMode
 }
 
-func folder(id plumbing.Hash) node { return node{id, filemode.Dir} }
+func folder(id objectID) node { return node{id, filemode.Dir} }
 
 func (n node) isDir() bool       { return n.mode == filemode.Dir }
 func (n node) isSubmodule() bool { return n.mode == filemode.Submodule }
@@ -44,23 +41,23 @@ type listing map[string]node
 // treeCache keeps decoded trees, and starts afresh when it grows too large.
 type treeCache struct {
 	mu      sync.Mutex
-	trees   map[plumbing.Hash]listing
+	trees   map[objectID]listing
 	entries int
 }
 
-func (c *treeCache) get(id plumbing.Hash) (listing, bool) {
+func (c *treeCache) get(id objectID) (listing, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	tree, ok := c.trees[id]
 	return tree, ok
 }
 
-func (c *treeCache) put(id plumbing.Hash, tree listing) {
+func (c *treeCache) put(id objectID, tree listing) {
 	const maxEntries = 100_000 // about 10 MB
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.trees == nil || c.entries > maxEntries {
-		c.trees, c.entries = map[plumbing.Hash]listing{}, 0
+		c.trees, c.entries = map[objectID]listing{}, 0
 	}
 	c.trees[id] = tree
 	c.entries += len(tree) + 1
@@ -72,8 +69,8 @@ func (c *treeCache) forget() {
 	c.trees = nil
 }
 
-func (r *Repo) tree(id plumbing.Hash) (listing, error) {
-	if id == emptyTree() {
+func (r *Repo) tree(id objectID) (listing, error) {
+	if id == emptyTree {
 		return nil, nil
 	}
 	if tree, ok := r.trees.get(id); ok {
@@ -83,7 +80,7 @@ func (r *Repo) tree(id plumbing.Hash) (listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := decodeTree(string(data))
+	tree, err := decodeTree(string(data), id.format())
 	if err != nil {
 		return nil, fmt.Errorf("read tree %s: %w", id, err)
 	}
@@ -94,7 +91,7 @@ func (r *Repo) tree(id plumbing.Hash) (listing, error) {
 // decodeTree reads entries of the form "mode name\x00id". The names share the
 // text's memory; go-git's decoder allocates for each, which was a fifth of the
 // time that discovery takes.
-func decodeTree(text string) (listing, error) {
+func decodeTree(text string, format hashFormat) (listing, error) {
 	const typicalEntry = 40
 	tree := make(listing, len(text)/typicalEntry)
 	for text != "" {
@@ -102,7 +99,7 @@ func decodeTree(text string) (listing, error) {
 		head, rest, _ := strings.Cut(text, "\x00")
 		octal, name, _ := strings.Cut(head, " ")
 		mode, err := strconv.ParseUint(octal, 8, 32)
-		if err != nil || name == "" || len(rest) < len(child.id) {
+		if err != nil || name == "" || len(rest) < int(format) {
 			return nil, errDamaged
 		}
 		// Old versions of git wrote other permissions; git reads them as these.
@@ -114,60 +111,26 @@ func decodeTree(text string) (listing, error) {
 		case child.mode != filemode.Dir && child.mode != filemode.Symlink:
 			child.mode = filemode.Submodule
 		}
-		text = rest[copy(child.id[:], rest):]
+		child.id, text = objectID(rest[:format]), rest[format:]
 		tree[name] = child
 	}
 	return tree, nil
 }
 
-func (r *Repo) commit(id plumbing.Hash) (*object.Commit, error) {
-	var commit object.Commit
-	return &commit, r.decode(id, plumbing.CommitObject, commit.Decode)
-}
-
-// commitTree returns the empty tree for the zero id, which stands for no commit.
-func (r *Repo) commitTree(id plumbing.Hash) (plumbing.Hash, error) {
-	if id.IsZero() {
-		return emptyTree(), nil
+// writeTree takes a tree that is not empty, and hashes it as its children are hashed.
+func (r *Repo) writeTree(tree listing) (objectID, error) {
+	names := sortedNames(tree)
+	format := tree[names[0]].id.format()
+	var data []byte
+	for _, name := range names {
+		child := tree[name]
+		if child.id.format() != format {
+			return noID, fmt.Errorf("%s mixes SHA-1 and SHA-256 objects at %q, which git does not support either", r.ws.Root, name)
+		}
+		data = append(strconv.AppendUint(data, uint64(child.mode), 8), ' ')
+		data = append(append(append(data, name...), 0), child.id...)
 	}
-	commit, err := r.commit(id)
-	return commit.TreeHash, err
-}
-
-func (r *Repo) decode(id plumbing.Hash, kind plumbing.ObjectType, into func(plumbing.EncodedObject) error) error {
-	data, err := r.objects.read(id, kind)
-	if err != nil {
-		return err
-	}
-	var encoded plumbing.MemoryObject
-	encoded.SetType(kind)
-	if _, err = encoded.Write(data); err == nil {
-		err = into(&encoded)
-	}
-	if err != nil {
-		return fmt.Errorf("read %s %s: %w", kind, id, err)
-	}
-	return nil
-}
-
-func (r *Repo) writeTree(tree listing) (plumbing.Hash, error) {
-	entries := make([]object.TreeEntry, 0, len(tree))
-	for _, name := range sortedNames(tree) {
-		entries = append(entries, object.TreeEntry{Name: name, Mode: tree[name].mode, Hash: tree[name].id})
-	}
-	var encoded plumbing.MemoryObject
-	if err := (&object.Tree{Entries: entries}).Encode(&encoded); err != nil {
-		return plumbing.ZeroHash, err
-	}
-	reader, err := encoded.Reader()
-	if err != nil {
-		return plumbing.ZeroHash, err
-	}
-	var data bytes.Buffer
-	if _, err := io.Copy(&data, reader); err != nil {
-		return plumbing.ZeroHash, err
-	}
-	id, err := r.objects.write(plumbing.TreeObject, data.Bytes())
+	id, err := r.objects.write(format, plumbing.TreeObject, data)
 	if err == nil {
 		r.trees.put(id, tree)
 	}
@@ -213,7 +176,7 @@ func (r *Repo) children(n node) (listing, error) {
 }
 
 // lookup returns the zero node if the tree has no such path.
-func (r *Repo) lookup(tree plumbing.Hash, path string) (node, error) {
+func (r *Repo) lookup(tree objectID, path string) (node, error) {
 	at := folder(tree)
 	for name := range strings.SplitSeq(path, "/") {
 		children, err := r.children(at)
@@ -275,10 +238,10 @@ func validPath(path string) bool {
 
 // overlay rehashes only the folders that the edits touch. Where a name is both
 // given a file and given files below it, the folder wins.
-func (r *Repo) overlay(base node, edits map[string]node) (plumbing.Hash, error) {
+func (r *Repo) overlay(base node, edits map[string]node) (objectID, error) {
 	old, err := r.children(base)
 	if err != nil {
-		return plumbing.ZeroHash, err
+		return noID, err
 	}
 	tree := make(listing, len(old))
 	maps.Copy(tree, old)
@@ -300,14 +263,14 @@ func (r *Repo) overlay(base node, edits map[string]node) (plumbing.Hash, error) 
 	for name, edits := range below {
 		current, err := r.open(tree[name])
 		if err != nil {
-			return plumbing.ZeroHash, err
+			return noID, err
 		}
 		id, err := r.overlay(current, edits)
 		switch {
 		case err != nil:
-			return plumbing.ZeroHash, err
+			return noID, err
 		case folder(id) == current:
-		case id != emptyTree():
+		case id != emptyTree:
 			tree[name] = folder(id)
 		case current.isDir():
 			delete(tree, name)
@@ -315,7 +278,7 @@ func (r *Repo) overlay(base node, edits map[string]node) (plumbing.Hash, error) 
 	}
 	switch {
 	case len(tree) == 0:
-		return emptyTree(), nil
+		return emptyTree, nil
 	case base.isDir() && maps.Equal(tree, old):
 		return base.id, nil
 	}

@@ -14,7 +14,7 @@ func FuzzDecodeTree(f *testing.F) {
 	f.Add("100644 a b\x00" + id + "100755 b\x00" + id + "40000 c\x00" + id + "120000 d\x00" + id + "160000 e\x00" + id + "100664 f\x00" + id)
 	f.Add("100644 cut\x00short")
 	f.Fuzz(func(t *testing.T, text string) {
-		ours, err := decodeTree(text)
+		ours, err := decodeTree(text, formatSHA1)
 		var encoded plumbing.MemoryObject
 		encoded.SetType(plumbing.TreeObject)
 		_, _ = encoded.Write([]byte(text))
@@ -24,7 +24,7 @@ func FuzzDecodeTree(f *testing.F) {
 		}
 		want := listing{}
 		for _, entry := range theirs.Entries {
-			want[entry.Name] = node{entry.Hash, entry.Mode}
+			want[entry.Name] = node{objectID(entry.Hash[:]), entry.Mode}
 		}
 		for name, child := range want {
 			if ours[name] != child || len(ours) != len(want) {
