@@ -63,6 +63,7 @@ linters:
             - proofmark/features/workspace
             - proofmark/features/charset
             - proofmark/features/bug
+            - proofmark/features/jsonedit
             - proofmark/drivers/process
           deny:
             - { pkg: proofmark/features, desc: the doors call the engine and hold no rules }

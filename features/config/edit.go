@@ -9,6 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"proofmark/features/jsonedit"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -37,7 +38,7 @@ func Set(ws workspace.Workspace, layer Layer, key, value string) (warning string
 		return "", err
 	}
 	if expected.form != formList && expected.form != formTable {
-		raw = marshal(entries[0].value) // in its usual spelling
+		raw = jsonedit.Marshal(entries[0].value) // in its usual spelling
 	}
 	err = edit(ws, layer, func(d *document) error {
 		if err := makeRoom(d, declaration.key, item); err != nil {
@@ -59,17 +60,17 @@ func argument(key, value string, expected shape) (json.RawMessage, error) {
 	case err == nil && (expected.form != formText || parsed.Value.Kind() == '"'):
 		parsed.Minimize()
 		if expected.form == formList && parsed.Value.Kind() == '"' {
-			return marshal([]json.RawMessage{parsed.Pack()}), nil
+			return jsonedit.Marshal([]json.RawMessage{parsed.Pack()}), nil
 		}
 		return parsed.Pack(), nil
 	case expected.form == formList && (strings.HasPrefix(value, "[") || strings.Contains(value, ",") && !strings.Contains(value, "{")):
 		return nil, fmt.Errorf(`%s: expected %s as JSON, like '["a", "b"]'`, key, expected)
 	case expected.form == formList:
-		return marshal([]string{value}), nil
+		return jsonedit.Marshal([]string{value}), nil
 	case structured && expected.form == formTable:
 		return nil, fmt.Errorf(`%s: expected %s as JSON, like '{"name": "value"}'`, key, expected)
 	}
-	return marshal(value), nil
+	return jsonedit.Marshal(value), nil
 }
 
 // validate judges a value as Load would. Here a mere warning is an error too.
@@ -128,7 +129,7 @@ func makeRoom(d *document, key, item string) error {
 		for _, client := range verifierClients() {
 			models[client] = s.value().Value.(hujson.Literal).String()
 		}
-		return d.replace(s.value(), marshal(models))
+		return d.Replace(s.value(), jsonedit.Marshal(models))
 	}
 	return nil
 }
@@ -187,7 +188,7 @@ func AddCheck(ws workspace.Workspace, layer Layer, check protocol.Check) (warnin
 	if written.Label == written.Name {
 		written.Label = ""
 	}
-	entries, err := validate(ws, layer, keyChecks, marshal([]writtenCheck{written}))
+	entries, err := validate(ws, layer, keyChecks, jsonedit.Marshal([]writtenCheck{written}))
 	if err != nil {
 		return "", err
 	}
@@ -197,11 +198,11 @@ func AddCheck(ws workspace.Workspace, layer Layer, check protocol.Check) (warnin
 		case err != nil:
 			return err
 		case list.Value == nil:
-			return d.set(strings.Split(keyChecks, "."), marshal([]writtenCheck{written}))
+			return d.set(strings.Split(keyChecks, "."), jsonedit.Marshal([]writtenCheck{written}))
 		case index >= 0:
-			return d.replace(items(list)[index].value, marshal(written))
+			return d.Replace(jsonedit.Items(list)[index].Value, jsonedit.Marshal(written))
 		}
-		return d.insert(list, "", marshal(written))
+		return d.Insert(list, "", jsonedit.Marshal(written))
 	})
 	if err != nil {
 		return "", err
@@ -218,11 +219,11 @@ func RemoveCheck(ws workspace.Workspace, layer Layer, name string) (warning stri
 		if found = index >= 0; !found {
 			return err
 		}
-		if d.alone(spot{container: list, index: index}) {
+		if d.Alone(list, index) {
 			_, err := d.unset(keyChecks)
 			return err
 		}
-		return d.remove(list, index)
+		return d.Remove(list, index)
 	})
 	if err != nil {
 		return "", err
@@ -258,10 +259,10 @@ func findCheck(d *document, id string) (hujson.Value, int, error) {
 	if list.Value.Kind() != '[' {
 		return list, -1, fmt.Errorf("%s: %s is not a list; fix or remove it", d.name, keyChecks)
 	}
-	return list, slices.IndexFunc(items(list), func(check item) bool {
-		return slices.ContainsFunc(items(check.value), func(field item) bool {
-			name, _ := field.value.Value.(hujson.Literal)
-			return field.name == "name" && CheckID(name.String()) == id
+	return list, slices.IndexFunc(jsonedit.Items(list), func(check jsonedit.Item) bool {
+		return slices.ContainsFunc(jsonedit.Items(check.Value), func(field jsonedit.Item) bool {
+			name, _ := field.Value.Value.(hujson.Literal)
+			return field.Name == "name" && CheckID(name.String()) == id
 		})
 	}), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"proofmark/features/jsonedit"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -223,15 +224,15 @@ func TestAnyEditsKeepCommentsAndOtherKeys(t *testing.T) {
 				_, err = d.unset(key)
 			} else {
 				want[key] = false
-				err = d.set(strings.Split(key, "."), marshal(false))
+				err = d.set(strings.Split(key, "."), jsonedit.Marshal(false))
 			}
-			entries, warnings, _ := parse(source{dialect: proofmark}, declared(), d.text)
+			entries, warnings, _ := parse(source{dialect: proofmark}, declared(), d.Text())
 			got := map[string]any{}
 			for _, e := range entries {
 				got[e.key] = e.value
 			}
-			if err != nil || warnings != nil || fmt.Sprint(got) != fmt.Sprint(want) || strings.Count(string(d.text), " c") != strings.Count(text.String(), " c") {
-				t.Fatalf("%v %v: %q became %q, want %v", err, warnings, text.String(), d.text, want)
+			if err != nil || warnings != nil || fmt.Sprint(got) != fmt.Sprint(want) || strings.Count(string(d.Text()), " c") != strings.Count(text.String(), " c") {
+				t.Fatalf("%v %v: %q became %q, want %v", err, warnings, text.String(), d.Text(), want)
 			}
 		}
 	})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"proofmark/features/jsonedit"
+
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
@@ -41,7 +43,7 @@ func keysTable() string {
 	for _, s := range declared() {
 		standard, trust := s.standardDoc, ""
 		if standard == "" && s.standard != nil {
-			standard = "`" + string(marshal(s.standard)) + "`"
+			standard = "`" + string(jsonedit.Marshal(s.standard)) + "`"
 		}
 		if s.guarded {
 			trust = "yes"

@@ -6,7 +6,7 @@ import "github.com/tailscale/hujson"
 // any common encoding, comments and trailing commas. An error names the file
 // and the line. The value's offsets are those of text.
 func ParseJSON(name string, data []byte) (root hujson.Value, text []byte, err error) {
-	if text, _, err = decode(name, data); err != nil {
+	if text, err = decode(name, data); err != nil {
 		return root, nil, err
 	}
 	root, err = parseJSON(name, text)

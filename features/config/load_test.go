@@ -331,9 +331,9 @@ func TestAMisspeltKeyCostsOnlyItself(t *testing.T) {
 // savedForms returns a text as editors and shells save it.
 func savedForms(text string) map[string]string {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
-	_, wide, _ := decode("", []byte("\xff\xfe"))
 	return map[string]string{
-		"plain": text, "bom and crlf": "\ufeff" + crlf, "cr": strings.ReplaceAll(text, "\n", "\r"), "utf-16": string(wide.encode([]byte(crlf))),
+		"plain": text, "bom and crlf": "\ufeff" + crlf, "cr": strings.ReplaceAll(text, "\n", "\r"),
+		"utf-16": string(encodeLike([]byte("\xff\xfe"), []byte(crlf))),
 	}
 }
 

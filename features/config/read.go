@@ -66,7 +66,7 @@ type reader struct {
 
 // parse reads one file. Its warnings are faults that cost only one key.
 func parse(from source, settings []setting, data []byte) ([]entry, []string, error) {
-	text, _, err := decode(from.name, data)
+	text, err := decode(from.name, data)
 	if err != nil {
 		return nil, nil, err
 	}

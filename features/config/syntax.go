@@ -2,13 +2,14 @@ package config
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"proofmark/features/charset"
+	"proofmark/features/jsonedit"
 
 	"github.com/tailscale/hujson"
 )
@@ -38,78 +39,46 @@ func (n node) lineOf(name string) int {
 	return line
 }
 
-// encoding is how a file's text was stored, so that an edit can keep it.
-type encoding struct {
-	mark string
-	// wide is the byte order of UTF-16, which Windows PowerShell writes.
-	wide interface {
-		binary.ByteOrder
-		binary.AppendByteOrder
-	}
-	// bareCR marks a file whose lines end in a carriage return alone.
-	bareCR bool
-}
-
 // maxBrackets bounds the parsers' recursion.
 const maxBrackets = 10000
 
 // decode returns a file's text as UTF-8, without a byte-order mark.
-func decode(name string, data []byte) ([]byte, encoding, error) {
-	var enc encoding
-	switch {
-	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
-		enc.mark = "\xef\xbb\xbf"
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		enc.mark, enc.wide = "\xff\xfe", binary.LittleEndian
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		enc.mark, enc.wide = "\xfe\xff", binary.BigEndian
-	}
-	text := data[len(enc.mark):]
-	if enc.wide != nil {
-		units := make([]uint16, len(text)/2)
-		for i := range units {
-			units[i] = enc.wide.Uint16(text[2*i:])
-		}
-		text = []byte(string(utf16.Decode(units)))
-		if !bytes.Equal(enc.encode(text), data) {
-			return nil, enc, fmt.Errorf("%s: damaged UTF-16; save the file as UTF-8", name)
-		}
-	}
-	if bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n")) {
-		enc.bareCR = true
+func decode(name string, data []byte) ([]byte, error) {
+	text := charset.Decode(data)
+	if endsLinesInCR(text) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	if !bytes.Equal(encodeLike(data, text), data) && !utf8.Valid(data) && utf8.Valid(text) {
+		return nil, fmt.Errorf("%s: damaged UTF-16; save the file as UTF-8", name)
 	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, enc, fmt.Errorf("%s:%d: not UTF-8 text; save the file as UTF-8", name, number)
+			return nil, fmt.Errorf("%s:%d: not UTF-8 text; save the file as UTF-8", name, number)
 		}
 	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
-		return nil, enc, fmt.Errorf("%s: more than %d lists and objects; shorten the file", name, maxBrackets)
+		return nil, fmt.Errorf("%s: more than %d lists and objects; shorten the file", name, maxBrackets)
 	}
-	return text, enc, nil
+	return text, nil
 }
 
-func (e encoding) encode(text []byte) []byte {
-	if e.bareCR {
+func endsLinesInCR(text []byte) bool {
+	return bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n"))
+}
+
+// encodeLike undoes decode, so that an edit keeps the way in which a file was saved.
+func encodeLike(original, text []byte) []byte {
+	if endsLinesInCR(charset.Decode(original)) {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))
 	}
-	data := []byte(e.mark)
-	if e.wide == nil {
-		return append(data, text...)
-	}
-	for _, unit := range utf16.Encode(bytes.Runes(text)) {
-		data = e.wide.AppendUint16(data, unit)
-	}
-	return data
+	return charset.EncodeLike(original, text)
 }
 
 // parseJSON reads JSON with comments and trailing commas. The result's offsets
 // are those of text.
 func parseJSON(name string, text []byte) (hujson.Value, error) {
-	// The parser wants a last line comment to end in a newline.
-	root, err := hujson.Parse(append(bytes.Clone(text), '\n'))
+	root, err := jsonedit.Parse(text)
 	if err != nil {
 		return root, syntaxError(name, text, err)
 	}
@@ -133,13 +102,8 @@ func syntaxError(name string, text []byte, err error) error {
 	return fmt.Errorf("%s:%d: not valid JSON: %s", name, min(line, last), what)
 }
 
-// blank reports whether text holds nothing but space and comments.
-func blank(text []byte) bool {
-	return hujson.Extra(append(bytes.Clone(text), '\n')).IsValid()
-}
-
 func jsonNodes(name string, text []byte) (node, error) {
-	if blank(text) {
+	if jsonedit.Blank(text) {
 		return node{value: []member{}}, nil
 	}
 	root, err := parseJSON(name, text)

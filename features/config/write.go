@@ -38,7 +38,7 @@ func edit(ws workspace.Workspace, layer Layer, change func(*document) error) err
 	if err != nil {
 		return err
 	}
-	text, enc, err := decode(target.name, data)
+	text, err := decode(target.name, data)
 	if err != nil {
 		return err
 	}
@@ -46,12 +46,12 @@ func edit(ws workspace.Workspace, layer Layer, change func(*document) error) err
 	if err != nil {
 		return fmt.Errorf("%w (the file was left as it is)", err)
 	}
-	before := d.text
-	if err := change(d); err != nil || bytes.Equal(d.text, before) {
+	before := d.Text()
+	if err := change(d); err != nil || bytes.Equal(d.Text(), before) {
 		return err
 	}
-	data = enc.encode(d.text)
-	if _, _, err := decode(target.name, data); err != nil {
+	data = encodeLike(data, d.Text())
+	if _, err := decode(target.name, data); err != nil {
 		return err
 	}
 	if len(data) > maxFileBytes {

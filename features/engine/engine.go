@@ -16,6 +16,7 @@ import (
 	"proofmark/features/config"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
 	"proofmark/features/toolchains"
 	"proofmark/features/workspace"
@@ -38,6 +39,8 @@ type Engine struct {
 	kit   Kit
 	// apps is set in a ToolHost, and while scenarios are replayed.
 	apps *apps.Pool
+	// known holds every secret that the settings have named so far.
+	known *secrets.Known
 }
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.
@@ -46,7 +49,7 @@ func Open(dir string, kit Kit) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), kit: kit}, nil
+	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), kit: kit, known: new(secrets.Known)}, nil
 }
 
 // Workspace is the workspace that the engine serves.
@@ -59,7 +62,11 @@ func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.s
 func (e *Engine) Wording() judge.Wording { return e.kit.Word }
 
 // Settings returns the settings as they are now.
-func (e *Engine) Settings() (protocol.Settings, error) { return config.Load(e.ws) }
+func (e *Engine) Settings() (protocol.Settings, error) {
+	settings, err := config.Load(e.ws)
+	e.known.Add(config.AllSecrets(settings))
+	return settings, err
+}
 
 // LastHook is when a client's hook last started a session or a turn here, or zero.
 func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(client) }

@@ -8,6 +8,7 @@ import (
 
 	"proofmark/features/checks"
 	"proofmark/features/runner/execute"
+	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -30,13 +31,13 @@ func Tracked(ctx context.Context, tree string, paths []string) (map[string]bool,
 	return tracked, nil
 }
 
-// Catalog lists the checks as they would be with these configured ones.
+// Catalog lists the checks as they would be with these configured ones, for showing: secrets are hidden.
 func (e *Engine) Catalog(ctx context.Context, configured []protocol.Check) ([]protocol.Check, []string, error) {
 	now, err := e.repo.Take(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	return checks.Catalog(e.kit.Toolchains, e.ws, e.repo, now.Fingerprint, configured)
+	return checks.Catalog(e.kit.Toolchains, e.ws, e.repo, now.Fingerprint, secrets.ConcealCommands(configured, e.known.All()))
 }
 
 // Try runs a check that is only proposed, and records nothing.

@@ -26,7 +26,7 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 	}
 	start.Settings.Warnings = nil
 	start.Settings.Checks, start.Settings.Apps = secrets.Conceal(settings.Checks, settings.Secrets), secrets.Conceal(settings.Apps, settings.Secrets)
-	start.Prompt, start.Intent = judge.ReadPrompt(o.prompt)
+	start.Prompt, start.Intent = judge.ReadPrompt(secrets.Conceal(o.prompt, e.known.All()))
 	record := protocol.Record{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &start}
 	var err error
 	if start.Seq, err = e.store.Tick(ctx); err != nil {

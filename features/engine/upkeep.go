@@ -8,6 +8,7 @@ import (
 
 	"proofmark/features/collector"
 	"proofmark/features/journal"
+	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -88,7 +89,7 @@ func (e *Engine) pruneObjects() error {
 	if err != nil {
 		return err
 	}
-	return e.repo.Prune(keep, olderThan)
+	return errors.Join(e.repo.Prune(keep, olderThan), e.repo.Trim(journal.ObjectBytes))
 }
 
 // known returns an engine for every workspace that has state, for work on that state alone.
@@ -96,7 +97,7 @@ func known() ([]*Engine, error) {
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
-		engines[i] = &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State)}
+		engines[i] = &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), known: new(secrets.Known)}
 	}
 	return engines, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"proofmark/features/checks"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -123,7 +124,7 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 	if err != nil {
 		return nil, nil, err
 	}
-	choices = checks.Select(f.Checks, f.Code(), settings.AutoChecks)
+	choices = checks.Select(secrets.ConcealCommands(f.Checks, e.known.All()), f.Code(), settings.AutoChecks)
 	f.Runs = nil
 	_, gaps := e.Assess(f)
 	for i, choice := range choices {

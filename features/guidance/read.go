@@ -1,8 +1,6 @@
 package guidance
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,7 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
-	"unicode/utf16"
+
+	"proofmark/features/charset"
 )
 
 const maxFileBytes = 256 << 10
@@ -77,17 +76,7 @@ func cause(err error) error {
 // plainText gives the same text for a file however an editor saved it. Control
 // characters go, since the text is also shown in terminals.
 func plainText(data []byte) (string, error) {
-	text := string(data)
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if bytes.HasPrefix(data, []byte(mark)) {
-			units := make([]uint16, len(data)/2)
-			for i := range units {
-				units[i] = order.Uint16(data[2*i:])
-			}
-			text = string(utf16.Decode(units))
-		}
-	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(charset.Decode(data)))
 	if strings.Contains(text, "\x1b[") {
 		text = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`).ReplaceAllString(text, "")
 	}

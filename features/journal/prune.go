@@ -22,10 +22,11 @@ const (
 	outputInUse = time.Hour
 
 	objectAge = 30 * day
-	// crowdedAge takes objectAge's place while the objects pass objectBytes.
-	crowdedAge  = day
-	objectBytes = 1 << 30
-	keptTurns   = 100
+	// crowdedAge takes objectAge's place while the objects pass ObjectBytes.
+	crowdedAge = day
+	keptTurns  = 100
+	// ObjectBytes is the budget of a workspace's snapshots.
+	ObjectBytes = 512 << 20
 
 	// VanishedAge is how long the state of a folder that is gone outlives its
 	// last record. A disk may only be unplugged.
@@ -101,7 +102,7 @@ func (s *Store) PruneOutput() error {
 // the time before which the others may go.
 func (s *Store) Needed() (objects []string, olderThan time.Time, err error) {
 	age := objectAge
-	if s.Size("objects") > objectBytes {
+	if s.Size("objects") > ObjectBytes {
 		age = crowdedAge
 	}
 	turns, err := s.RecentTurns(keptTurns)

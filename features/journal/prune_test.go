@@ -55,7 +55,7 @@ func TestOutputGoesByAgeThenBySize(t *testing.T) {
 
 func TestCrowdedObjectsGoSooner(t *testing.T) {
 	s := Open(t.TempDir())
-	for size, want := range map[int64]time.Duration{objectBytes: objectAge, objectBytes + 1: crowdedAge} {
+	for size, want := range map[int64]time.Duration{ObjectBytes: objectAge, ObjectBytes + 1: crowdedAge} {
 		plant(t, filepath.Join(s.dir, "objects", "big"), size, 0)
 		if _, olderThan, err := s.Needed(); err != nil || time.Since(olderThan).Round(day) != want {
 			t.Error(size, olderThan, err)

@@ -8,9 +8,8 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"proofmark/features/workspace"
 )
 
 // takeFolder snapshots a folder without git. It starts no process.
@@ -33,7 +32,7 @@ type walker struct {
 	dirs    int
 }
 
-func (w *walker) walk(ctx context.Context, dir string, rules []ignoreRule) error {
+func (w *walker) walk(ctx context.Context, dir string, rules workspace.IgnoreRules) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -45,12 +44,12 @@ func (w *walker) walk(ctx context.Context, dir string, rules []ignoreRule) error
 	}
 	w.dirs++
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
-		rules = slices.Concat(rules, parseIgnore(dir, readText(w.abs(path.Join(dir, ".gitignore")))))
+		rules = slices.Concat(rules, workspace.ParseIgnore(dir, readText(w.abs(path.Join(dir, ".gitignore")))))
 	}
 	for _, entry := range entries {
 		child := path.Join(dir, entry.Name())
 		switch {
-		case entry.Name() == ".git" || ignored(rules, child, entry.IsDir()):
+		case entry.Name() == ".git" || rules.Ignore(child, entry.IsDir()):
 		case !entry.IsDir():
 			w.found = append(w.found, dirtyFile{path: child})
 		case !slices.Contains(w.skipped, child) && !w.leftOut(child):
@@ -64,58 +63,4 @@ func (w *walker) walk(ctx context.Context, dir string, rules []ignoreRule) error
 		}
 	}
 	return nil
-}
-
-// ignoreRule is one line of a .gitignore. go-git's matcher is not used because
-// it lets "dir/**" match dir itself and "!dir" bring back all below it, and so
-// leaves out files that git would track.
-type ignoreRule struct {
-	prefix   string // the folder of the .gitignore, with a slash unless it is the top
-	glob     string
-	anchored bool // matches from prefix, and not a name at any depth
-	dirsOnly bool
-	negated  bool
-}
-
-func parseIgnore(dir, text string) []ignoreRule {
-	if dir != "" {
-		dir += "/"
-	}
-	var rules []ignoreRule
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
-		line = strings.TrimRight(line, "\r\n")
-		for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
-			line = line[:len(line)-1]
-		}
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		rule := ignoreRule{prefix: dir}
-		line, rule.negated = strings.CutPrefix(line, "!")
-		line, rule.dirsOnly = strings.CutSuffix(line, "/")
-		rule.anchored = strings.Contains(line, "/")
-		if strings.HasSuffix(line, "/**") {
-			line += "/*" // to git, what is inside; to doublestar, the folder too
-		}
-		// Braces mean nothing to git.
-		rule.glob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
-		if doublestar.ValidatePattern(rule.glob) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
-}
-
-// ignored lets the last rule that matches decide.
-func ignored(rules []ignoreRule, file string, isDir bool) bool {
-	for _, rule := range slices.Backward(rules) {
-		name := path.Base(file)
-		if rule.anchored {
-			name = strings.TrimPrefix(file, rule.prefix)
-		}
-		if (isDir || !rule.dirsOnly) && doublestar.MatchUnvalidated(rule.glob, name) {
-			return !rule.negated
-		}
-	}
-	return false
 }

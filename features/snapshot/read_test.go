@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -149,7 +150,7 @@ func FuzzGitFormats(f *testing.F) {
 		_, _, _ = readAnswer(bufio.NewReader(bytes.NewReader(data)))
 		parseCommit(string(data))
 		_, _ = parseStatus(string(data))
-		ignored(parseIgnore("d", string(data)), "d/a/b", true)
+		workspace.ParseIgnore("d", string(data)).Ignore("d/a/b", true)
 		for _, m := range parseMoves(string(data)) {
 			m.switches()
 		}

@@ -29,6 +29,8 @@ type Workspace struct {
 // Find returns the workspace of dir: its git work tree; without git, the
 // nearest folder with a Proofmark or IronBee config; else dir itself. A dir
 // that is gone, or not made yet, still belongs to the project above it.
+// A repository does not claim a project that it ignores, nor, if its root is
+// the home folder, any project below it.
 func Find(dir string) (Workspace, error) {
 	abs, err := filepath.Abs(dir)
 	if err != nil {
@@ -48,7 +50,13 @@ func Find(dir string) (Workspace, error) {
 
 func locate(start string) (Workspace, error) {
 	for dir := range ancestors(start) {
-		if w, ok, err := WorkTree(dir); ok || err != nil {
+		w, ok, err := WorkTree(dir)
+		if ok {
+			if project, found := disowned(w, start); found {
+				return Workspace{Root: project}, nil
+			}
+		}
+		if ok || err != nil {
 			return w, err
 		}
 	}

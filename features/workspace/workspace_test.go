@@ -164,3 +164,25 @@ func TestWriteFile(t *testing.T) {
 		t.Errorf("left behind: %q", left)
 	}
 }
+
+func TestARepositoryDoesNotSwallowAProjectThatIsNotItsOwn(t *testing.T) {
+	at := layout(t, `repo home; repo mono; repo excluding
+		file home/shop/.proofmark/config.json home/shop/web/package.json home/Downloads/unpacked/Makefile home/app/a.csproj home/app/src/x
+		file home/.config/fish/config.fish home/Makefile
+		file mono/pkg/go.mod mono/pkg/dist/x mono/scratch/tool/go.mod mono/scratch/notes/x mono/kept/go.mod
+		file mono/node_modules/m/package.json mono/build/Makefile mono/build/CMakeCache.txt mono/build/sub/Makefile
+		printf 'dist\n/scratch/\nnode_modules\nbuild\nkept\n!kept\n' >mono/.gitignore
+		file excluding/a/Cargo.toml excluding/.git/info/exclude; echo '*' >excluding/.git/info/exclude`)
+	for dir, want := range map[string]string{
+		"home/shop": "home/shop", "home/shop/web": "home/shop", "home/Downloads/unpacked": "home/Downloads/unpacked", "home/app/src": "home/app",
+		"home": "home", "home/.config/fish": "home",
+		"mono/scratch/tool": "mono/scratch/tool", "excluding/a": "excluding/a",
+		"mono/pkg": "mono", "mono/pkg/dist": "mono", "mono/scratch/notes": "mono", "mono/kept": "mono",
+		"mono/node_modules/m": "mono", "mono/build": "mono", "mono/build/sub": "mono",
+	} {
+		w := find(t, at(dir))
+		if isRepository := want == "home" || want == "mono"; w.Root != at(want) || isRepository != (w.GitDir != "") {
+			t.Errorf("%s: got %+v, want %s", dir, w, want)
+		}
+	}
+}

@@ -44,6 +44,7 @@ func (env *Env) parseFormats(values []string, asJSON bool) (formats, error) {
 			return nil, fmt.Errorf("--format %s: another report goes to the same place; give each its own, as in --format %s=FILE", value, name)
 		}
 		all[path] = format
+		env.annotates = env.annotates || name == "github" && !toFile
 	}
 	return all, nil
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -42,6 +43,8 @@ type Env struct {
 
 	// dir is the value of -C.
 	dir string
+	// annotates is set when standard output is meant to hold GitHub's workflow commands.
+	annotates bool
 }
 
 // Run runs a command line and returns its exit code.
@@ -52,7 +55,7 @@ func Run(ctx context.Context, env Env, args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	} else if err != nil {
-		fmt.Fprintln(env.Stderr, "proofmark:", render.CleanLines(err.Error()))
+		fmt.Fprintln(env.Stderr, "proofmark:", render.Inert(render.CleanLines(err.Error())))
 		return exitUsage
 	}
 	return 0
@@ -157,20 +160,30 @@ func jsonFlag(cmd *cobra.Command) *bool {
 
 // report prints a value as JSON, or else as text.
 func (env *Env) report(asJSON bool, value any, text func(render.Terminal) string) error {
-	if !asJSON {
-		_, err := io.WriteString(env.Stdout, text(env.terminal()))
-		return err
+	var printed string
+	switch {
+	case asJSON:
+		var out strings.Builder
+		encoder := json.NewEncoder(&out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		printed = render.InertJSON(out.String())
+	case env.annotates:
+		printed = text(env.terminal())
+	default:
+		printed = render.Inert(text(env.terminal()))
 	}
-	encoder := json.NewEncoder(env.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	_, err := io.WriteString(env.Stdout, printed)
+	return err
 }
 
 func (env *Env) warn(warnings ...string) {
 	for _, warning := range warnings {
 		if warning != "" {
-			fmt.Fprintln(env.Stderr, "warning:", render.Clean(warning))
+			fmt.Fprintln(env.Stderr, "warning:", render.Inert(render.Clean(warning)))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"proofmark/protocol"
@@ -95,4 +96,19 @@ func (a annotation) String() string {
 		}
 	}
 	return fmt.Sprintf("::%s %s::%s\n", a.level, properties, strings.NewReplacer("%", "%25", "\n", "%0A").Replace(CleanLines(a.message)))
+}
+
+// Inert keeps a CI system from reading a test's name or output as an order in
+// its log. GitHub takes a line that starts with "::", and "##[" anywhere; Azure
+// and TeamCity put a word between the "##" and the "[".
+func Inert(text string) string {
+	if strings.Contains(text, "::") {
+		text = regexp.MustCompile(`(?m)(^|\r)([\s\pZ\x{85}]*):(:)`).ReplaceAllString(text, "$1$2: $3")
+	}
+	return strings.NewReplacer("##[", "## [", "##vso[", "## vso[", "##teamcity[", "## teamcity[").Replace(text)
+}
+
+// InertJSON is Inert for JSON, whose values stay the same. No line of it starts with "::".
+func InertJSON(text string) string {
+	return strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`, "##teamcity[", `#\u0023teamcity[`).Replace(text)
 }

@@ -13,9 +13,7 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"proofmark/features/charset"
 	"proofmark/features/coverage/outline"
 	"proofmark/protocol"
 )
@@ -90,10 +88,7 @@ func (find Finder) open(name Name) *File {
 // Read gives a report's lines to the files that find returns. Its errors read
 // on from the report's name: "is cut off ...".
 func Read(r io.Reader, find Finder) error {
-	in := bufio.NewReaderSize(r, 64<<10)
-	if start, _ := in.Peek(1); len(start) == 1 && start[0] >= 0xEF {
-		in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), 64<<10)
-	}
+	in := bufio.NewReaderSize(charset.NewReader(r), 64<<10)
 	start, err := in.Peek(4096)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("cannot be read: %w", err)

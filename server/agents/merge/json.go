@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/charset"
+	"proofmark/features/jsonedit"
+
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 )
@@ -39,15 +42,17 @@ func (e JSON) Apply(file []byte) ([]byte, error) {
 		return nil, err
 	}
 	present := make([]bool, len(e.Entries))
-	e.prune(&doc.root, nil, present)
+	if err := removeAll(doc, e.unwanted(doc.Root(), nil, present)); err != nil {
+		return nil, err
+	}
 	for i, entry := range e.Entries {
 		if !present[i] {
-			if err := doc.add(entry); err != nil {
+			if err := add(doc, entry); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return doc.with(doc.root.String()), nil
+	return charset.EncodeLike(file, doc.Text()), nil
 }
 
 // Remove implements Edit.
@@ -57,14 +62,15 @@ func (e JSON) Remove(file []byte) ([]byte, error) {
 		return nil, err
 	}
 	e.Entries = slices.DeleteFunc(slices.Clone(e.Entries), func(entry Entry) bool { return !entry.Frame })
-	if !e.prune(&doc.root, nil, make([]bool, len(e.Entries))) {
+	ours := e.unwanted(doc.Root(), nil, make([]bool, len(e.Entries)))
+	if len(ours) == 0 {
 		return file, nil
 	}
 	frame, err := e.Apply(nil)
-	if err != nil || same(doc.root.Pack(), frame) || empty(doc.root) {
+	if err = errors.Join(err, removeAll(doc, ours)); err != nil || same(doc.Text(), frame) || len(jsonedit.Items(doc.Root())) == 0 {
 		return nil, err
 	}
-	return doc.with(doc.root.String()), nil
+	return charset.EncodeLike(file, doc.Text()), nil
 }
 
 // Found lists the values of Proofmark's that a file holds.
@@ -80,77 +86,71 @@ func (e JSON) Found(file []byte) ([]gjson.Result, error) {
 			found = append(found, value)
 		}
 		return ours
-	}}.prune(&doc.root, nil, nil)
+	}}.unwanted(doc.Root(), nil, nil)
 	return found, nil
 }
 
 // maxDepth is the deepest that a value of ours lies.
 const maxDepth = 5
 
-// prune removes the values that are ours and not wanted, and the containers
-// that this empties. It marks the entries that are already present.
-func (e JSON) prune(node *hujson.Value, path []string, present []bool) (changed bool) {
+// position leads to a value by its index in each container on the way.
+type position []int
+
+// unwanted lists, in the file's order, the values that are ours and not among
+// the entries, or the container that would be empty without them. It marks the
+// entries that are already present.
+func (e JSON) unwanted(node hujson.Value, path []string, present []bool) (found []position) {
 	if len(path) >= maxDepth {
-		return false
+		return nil
 	}
-	drop := func(child *hujson.Value, key string) bool {
-		at := append(slices.Clip(path), key)
-		raw := hujson.Value{Value: child.Value}.Pack()
-		for i, entry := range e.Entries {
-			if !present[i] && !entry.Frame && slices.Equal(entry.Path, at) && same(raw, encode(entry.Value, "", "")) {
-				present[i] = true
-				return false
-			}
+	for index, item := range jsonedit.Items(node) {
+		at := append(slices.Clip(path), item.Name)
+		if node.Value.Kind() == '[' {
+			at[len(path)] = Item
+		}
+		raw := hujson.Value{Value: item.Value.Value}.Pack()
+		if e.markPresent(at, raw, present) {
+			continue
 		}
 		if e.Ours(at, gjson.ParseBytes(raw)) {
-			changed = true
-			return true
+			found = append(found, position{index})
+			continue
 		}
-		if !e.prune(child, at, present) {
-			return false
+		inside := e.unwanted(item.Value, at, present)
+		emptied := len(inside) > 0 && len(inside) == len(jsonedit.Items(item.Value)) &&
+			!slices.ContainsFunc(inside, func(p position) bool { return len(p) > 1 })
+		if emptied && !slices.ContainsFunc(e.Entries, func(entry Entry) bool { return slices.Equal(entry.Path[:min(len(at), len(entry.Path))], at) }) {
+			inside = []position{{}}
 		}
-		changed = true
-		return empty(*child) && !slices.ContainsFunc(e.Entries, func(entry Entry) bool {
-			return len(entry.Path) >= len(at) && slices.Equal(entry.Path[:len(at)], at)
-		})
-	}
-
-	// Space after a last value would be written as a trailing comma.
-	switch container := node.Value.(type) {
-	case *hujson.Object:
-		var kept []hujson.ObjectMember
-		for _, member := range container.Members {
-			if !drop(&member.Value, keyOf(member)) {
-				kept = append(kept, member)
-			}
-		}
-		if container.Members = kept; len(kept) > 0 {
-			kept[len(kept)-1].Value.AfterExtra = nil
-		}
-	case *hujson.Array:
-		var kept []hujson.Value
-		for _, item := range container.Elements {
-			if !drop(&item, Item) {
-				kept = append(kept, item)
-			}
-		}
-		if container.Elements = kept; len(kept) > 0 {
-			kept[len(kept)-1].AfterExtra = nil
+		for _, p := range inside {
+			found = append(found, append(position{index}, p...))
 		}
 	}
-	return changed
+	return found
 }
 
-func keyOf(member hujson.ObjectMember) string { return member.Name.Value.(hujson.Literal).String() }
-
-func empty(node hujson.Value) bool {
-	switch container := node.Value.(type) {
-	case *hujson.Object:
-		return len(container.Members) == 0
-	case *hujson.Array:
-		return len(container.Elements) == 0
+func (e JSON) markPresent(path []string, raw []byte, present []bool) bool {
+	for i, entry := range e.Entries {
+		if !present[i] && !entry.Frame && slices.Equal(entry.Path, path) && same(raw, jsonedit.Marshal(entry.Value)) {
+			present[i] = true
+			return true
+		}
 	}
 	return false
+}
+
+// removeAll works from the end, where a removal moves none of the others.
+func removeAll(doc *jsonedit.Document, positions []position) error {
+	for _, p := range slices.Backward(positions) {
+		container := doc.Root()
+		for _, index := range p[:len(p)-1] {
+			container = jsonedit.Items(container)[index].Value
+		}
+		if err := doc.Remove(container, p[len(p)-1]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func same(a, b []byte) bool {
@@ -158,28 +158,9 @@ func same(a, b []byte) bool {
 	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }
 
-// encode leaves "&" and ">" as they are, so that a shell line stays readable.
-func encode(value any, prefix, indent string) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, indent)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // entries hold only strings, numbers and containers of them
-	}
-	return bytes.TrimSpace(out.Bytes())
-}
-
-// document is a parsed file that remembers its white space.
-type document struct {
-	text
-	root   hujson.Value
-	indent string
-}
-
 // parseJSON is as strict as the clients are: they ignore a whole file that has
 // a comment or a trailing comma, so hooks added to it would never run.
-func parseJSON(file []byte) (*document, error) {
+func parseJSON(file []byte) (*jsonedit.Document, error) {
 	t, err := decode(file)
 	if err != nil {
 		return nil, err
@@ -198,74 +179,43 @@ func parseJSON(file []byte) (*document, error) {
 		}
 		return nil, &LineError{1 + strings.Count(t.body[:max(0, syntax.Offset-1)], "\n"), cause}
 	}
-	doc := &document{text: t, indent: "  "}
-	if doc.root, err = hujson.Parse([]byte(t.body)); err != nil {
+	doc, err := jsonedit.New([]byte(t.body))
+	if err != nil {
 		return nil, err
 	}
-	object, ok := doc.root.Value.(*hujson.Object)
-	if !ok {
+	if doc.Root().Value.Kind() != '{' {
 		return nil, errors.New("it is not a JSON object")
 	}
-	if len(object.Members) > 0 {
-		if indent, broken := indentOf(object.Members[0].Name.BeforeExtra); broken && indent != "" {
-			doc.indent = indent
-		}
-	}
+	doc.Machine = true
 	return doc, nil
 }
 
-// indentOf reads the space before a value; broken tells if it starts a line.
-func indentOf(space hujson.Extra) (indent string, broken bool) {
-	at := bytes.LastIndexByte(space, '\n')
-	return string(space[at+1:]), at >= 0
-}
-
 // add walks down an entry's path, and writes the rest of it where it ends.
-func (d *document) add(entry Entry) error {
-	node := &d.root
+func add(doc *jsonedit.Document, entry Entry) error {
+	node := doc.Root()
 	for depth, key := range entry.Path {
-		switch container := node.Value.(type) {
-		case *hujson.Array:
-			if key == Item {
-				var last *hujson.Value
-				if n := len(container.Elements); n > 0 {
-					last = &container.Elements[n-1]
-				}
-				space, value := d.format(entry.Value, depth, last, &container.AfterExtra)
-				value.BeforeExtra = space
-				container.Elements = append(container.Elements, value)
-				return nil
-			}
-		case *hujson.Object:
-			if key == Item {
-				break
-			}
-			var last, match *hujson.Value
-			for i := range container.Members {
-				last = &container.Members[i].Name
-				if keyOf(container.Members[i]) == key {
-					match = &container.Members[i].Value // of two with one name, the last counts
-				}
-			}
-			if match != nil && match.Value.Kind() != 'n' {
-				node = match
-				continue
-			}
-			space, value := d.format(nest(entry.Path[depth+1:], entry.Value), depth, last, &container.AfterExtra)
-			if match != nil {
-				match.Value = value.Value
-				return nil
-			}
-			value.BeforeExtra = hujson.Extra(" ")
-			name := hujson.Value{BeforeExtra: space, Value: hujson.String(key)}
-			container.Members = append(container.Members, hujson.ObjectMember{Name: name, Value: value})
-			return nil
-		}
-		want := "an object"
+		kind, want := hujson.Kind('{'), "an object"
 		if key == Item {
-			want = "a list"
+			kind, want = '[', "a list"
 		}
-		return &LineError{1 + strings.Count(d.body[:node.StartOffset], "\n"), fmt.Sprintf("%q is not %s", strings.Join(entry.Path[:depth], "."), want)}
+		if node.Value.Kind() != kind {
+			line := 1 + bytes.Count(doc.Text()[:node.StartOffset], []byte("\n"))
+			return &LineError{line, fmt.Sprintf("%q is not %s", strings.Join(entry.Path[:depth], "."), want)}
+		}
+		var match hujson.Value
+		for _, item := range jsonedit.Items(node) {
+			if item.Name == key {
+				match = item.Value // of two with one name, the last counts
+			}
+		}
+		rest := jsonedit.Marshal(nest(entry.Path[depth+1:], entry.Value))
+		switch {
+		case match.Value == nil:
+			return doc.Insert(node, key, rest)
+		case match.Value.Kind() == 'n':
+			return doc.Replace(match, rest)
+		}
+		node = match
 	}
 	return nil // a frame that is there already
 }
@@ -279,28 +229,4 @@ func nest(path []string, value any) any {
 		}
 	}
 	return value
-}
-
-// format lays a value out like the last one in its container, and returns the
-// space to put before it. An empty container is opened onto several lines.
-func (d *document) format(value any, depth int, last *hujson.Value, closing *hujson.Extra) (hujson.Extra, hujson.Value) {
-	indent, broken := strings.Repeat(d.indent, depth+1), true
-	if last == nil {
-		*closing = hujson.Extra(d.newline + strings.Repeat(d.indent, depth))
-	} else {
-		indent, broken = indentOf(last.BeforeExtra)
-	}
-	space, raw := " ", string(encode(value, "", ""))
-	if broken {
-		space, raw = d.newline+indent, d.native(string(encode(value, indent, d.indent)))
-	}
-	parsed, err := hujson.Parse([]byte(raw))
-	if err != nil {
-		panic(err) // it was encoded a line ago
-	}
-	// Offsets count in the file, where this value is not yet.
-	for v := range parsed.All() {
-		v.StartOffset = 0
-	}
-	return hujson.Extra(space), parsed
 }

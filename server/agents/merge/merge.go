@@ -9,6 +9,8 @@ import (
 	"bytes"
 	"errors"
 	"strings"
+
+	"proofmark/features/charset"
 )
 
 // Edit is Proofmark's part of one file. Nil bytes stand for a file that does
@@ -20,21 +22,17 @@ type Edit interface {
 	Remove(file []byte) ([]byte, error)
 }
 
-const byteOrderMark = "\xef\xbb\xbf"
-
 // text is a file's content, apart from how it is encoded.
 type text struct {
-	mark, body, newline string
+	original      []byte
+	body, newline string
 }
 
 func decode(file []byte) (text, error) {
 	if bytes.IndexByte(file, 0) >= 0 {
 		return text{}, errors.New("it is not UTF-8 text (UTF-16, perhaps)")
 	}
-	t := text{body: string(file), newline: "\n"}
-	if body, ok := strings.CutPrefix(t.body, byteOrderMark); ok {
-		t.mark, t.body = byteOrderMark, body
-	}
+	t := text{original: file, body: string(charset.Decode(file)), newline: "\n"}
 	if first, _, _ := strings.Cut(t.body, "\n"); strings.HasSuffix(first, "\r") {
 		t.newline = "\r\n"
 	}
@@ -42,7 +40,7 @@ func decode(file []byte) (text, error) {
 }
 
 // with returns the file with another body.
-func (t text) with(body string) []byte { return []byte(t.mark + body) }
+func (t text) with(body string) []byte { return charset.EncodeLike(t.original, []byte(body)) }
 
 // native gives lines the file's own endings.
 func (t text) native(lines string) string { return strings.ReplaceAll(lines, "\n", t.newline) }

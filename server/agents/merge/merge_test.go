@@ -135,7 +135,11 @@ func TestRemoveUndoesApplyInAnyLayout(t *testing.T) {
 			settings["hooks"] = events
 		}
 		indent := rapid.SampledFrom([]string{"", "\t", "  ", "    "}).Draw(t, "indent")
-		text := string(encode(settings, "", indent)) + rapid.SampledFrom([]string{"", "\n", "\n\n"}).Draw(t, "end")
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetIndent("", indent)
+		must(t)(nil, encoder.Encode(settings))
+		text := strings.TrimSpace(encoded.String()) + rapid.SampledFrom([]string{"", "\n", "\n\n"}).Draw(t, "end")
 		text = strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
 
 		merged := must(t)(hookEdit("ours").Apply([]byte(text)))

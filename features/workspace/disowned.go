@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// disowned returns the project around start that a repository above it does
+// not claim: the nearest folder with settings, or else with a build file. A
+// dotfiles repository would otherwise make one workspace of the home folder,
+// and trusting one project would trust them all.
+func disowned(repo Workspace, start string) (project string, found bool) {
+	folders := unclaimedFolders(repo, start)
+	for _, marked := range []func(string) bool{hasProjectConfig, hasBuildFile} {
+		for _, dir := range slices.Backward(folders) {
+			if marked(dir) {
+				return dir, true
+			}
+		}
+	}
+	return "", false
+}
+
+// unclaimedFolders lists the folders on the way from the root down to start that
+// the repository ignores, or all of them if the root is the home folder.
+func unclaimedFolders(repo Workspace, start string) []string {
+	rel, inside := repo.below(start)
+	if !inside || rel == "." {
+		return nil
+	}
+	home, _ := os.UserHomeDir() // without one, no root is the home folder
+	unclaimed := sameFile(repo.Root, home)
+	own := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	rules := slices.Concat(readIgnore("", own), readIgnore("", filepath.Join(repo.CommonDir, "info", "exclude")))
+	var folders []string
+	dir := ""
+	for name := range strings.SplitSeq(rel, "/") {
+		if !unclaimed {
+			rules = append(rules, readIgnore(dir, repo.Abs(path.Join(dir, ".gitignore")))...)
+		}
+		dir = path.Join(dir, name)
+		if unclaimed = unclaimed || rules.Ignore(dir, true); !unclaimed {
+			continue
+		}
+		if isInstalledOrBuilt(repo.Abs(dir)) {
+			break
+		}
+		folders = append(folders, repo.Abs(dir))
+	}
+	return folders
+}
+
+// readIgnore takes a file that cannot be read for an empty one, as git does.
+func readIgnore(dir, file string) IgnoreRules {
+	const maxSize = 8 << 20
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
+		return nil
+	}
+	data, _ := os.ReadFile(file)
+	return ParseIgnore(dir, string(data))
+}
+
+// isInstalledOrBuilt reports a folder whose build files are nobody's project:
+// they came with a dependency, or a build wrote them.
+func isInstalledOrBuilt(dir string) bool {
+	return slices.Contains([]string{".git", "node_modules", "vendor", "dist"}, filepath.Base(dir)) ||
+		slices.ContainsFunc([]string{"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}, func(marker string) bool {
+			_, err := os.Lstat(filepath.Join(dir, marker))
+			return err == nil
+		})
+}
+
+// hasBuildFile cannot ask the toolchains, since the workspace is found before them.
+func hasBuildFile(dir string) bool {
+	names := strings.Fields(`go.mod go.work package.json deno.json deno.jsonc pyproject.toml setup.py setup.cfg requirements.txt tox.ini
+		pytest.ini Cargo.toml pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts CMakeLists.txt Makefile makefile
+		GNUmakefile justfile Justfile mise.toml Taskfile.yml Gemfile composer.json mix.exs Package.swift pubspec.yaml`)
+	entries, _ := os.ReadDir(dir) // a folder that is not made yet has none
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return slices.Contains(names, entry.Name()) || slices.Contains([]string{".sln", ".slnx", ".csproj", ".fsproj"}, path.Ext(entry.Name()))
+	})
+}
