@@ -32,25 +32,36 @@ func (d *driver) list(ctx context.Context) ([]device, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, rows, _ := strings.Cut(string(output), "List of devices attached")
+	return devicesIn(string(output)), nil
+}
+
+// isState knows the first word of each state that adb lists.
+func isState(word string) bool {
+	return slices.Contains(strings.Fields("device offline unauthorized authorizing connecting no bootloader recovery rescue sideload host detached unknown"), word)
+}
+
+// devicesIn finds the end of a serial by the state after it, since a wireless one can hold spaces.
+func devicesIn(listing string) []device {
+	_, rows, _ := strings.Cut(listing, "List of devices attached")
 	var all []device
 	for row := range strings.Lines(rows) {
 		fields := strings.Fields(row)
 		if len(fields) < 2 || fields[0] == "*" {
 			continue
 		}
-		v := device{serial: fields[0], state: fields[1]}
+		state := 1 + max(0, slices.IndexFunc(fields[1:], isState))
+		v := device{serial: strings.Join(fields[:state], " "), state: fields[state]}
 		if v.state == "no" {
 			v.state = "no permissions"
 		}
-		for _, field := range fields[2:] {
+		for _, field := range fields[state+1:] {
 			if model, ok := strings.CutPrefix(field, "model:"); ok {
 				v.model = model
 			}
 		}
 		all = append(all, v)
 	}
-	return all, nil
+	return all
 }
 
 // choose picks the named device, else the one in use, else the only one if it is an emulator.

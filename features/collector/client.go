@@ -132,8 +132,7 @@ func (c *client) post(ctx context.Context, spans []*tracepb.Span) (rejected int6
 	}
 	// A proxy's sign-in page comes with 200 too.
 	if response.StatusCode/100 != 2 || strings.Contains(response.Header.Get("Content-Type"), "html") {
-		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
-		return 0, refusal{response.StatusCode, time.Duration(seconds) * time.Second}
+		return 0, refusal{response.StatusCode, retryAfter(response.Header.Get("Retry-After"), time.Now())}
 	}
 	// The response's own type would bring in a gRPC gateway. Its field 1 is the
 	// partial success, whose field 1 is the count, and these types read the same.
@@ -143,6 +142,15 @@ func (c *client) post(ctx context.Context, spans []*tracepb.Span) (rejected int6
 		return 0, nil
 	}
 	return count.Value, nil
+}
+
+// retryAfter reads that header, which holds a number of seconds or a date.
+func retryAfter(header string, now time.Time) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return max(0, date.Sub(now))
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 31)
+	return time.Duration(seconds) * time.Second
 }
 
 func (c *client) request(ctx context.Context, spans []*tracepb.Span) (*http.Request, error) {

@@ -56,7 +56,7 @@ type Setting struct {
 // and the setting. The user's credentials never go where a project says.
 func Resolve(environ []string, setting Setting) (Destination, error) {
 	env := variablesOf(environ)
-	exporters := env.get("OTEL_TRACES_EXPORTER").value
+	exporters := strings.ToLower(env.get("OTEL_TRACES_EXPORTER").value)
 	if strings.EqualFold(env.get("OTEL_SDK_DISABLED").value, "true") || exporters != "" && !strings.Contains(exporters, "otlp") {
 		return Destination{}, nil
 	}
@@ -95,10 +95,11 @@ func (d *Destination) readResource(env variables) (err error) {
 
 func (d *Destination) readTransport(env variables) error {
 	// Every OTLP/HTTP receiver takes protobuf, so http/json is served by it too.
-	if v := env.exporter("PROTOCOL"); !slices.Contains([]string{"", "http/protobuf", "http/json"}, v.value) {
+	if v := env.exporter("PROTOCOL"); !slices.Contains([]string{"", "http/protobuf", "http/json"}, strings.ToLower(v.value)) {
 		return fmt.Errorf("%s: Proofmark exports over HTTP, not %q; set %sOTEL_EXPORTER_OTLP_ENDPOINT to the collector's HTTP port (4318), or %[3]sOTEL_SDK_DISABLED=true", v.name, v.value, ownPrefix)
 	}
 	compression := env.exporter("COMPRESSION")
+	compression.value = strings.ToLower(compression.value)
 	if d.gzip = compression.value == "gzip"; !d.gzip && compression.value != "" && compression.value != "none" {
 		return fmt.Errorf("%s: expected gzip or none, found %q", compression.name, compression.value)
 	}
