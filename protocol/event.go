@@ -27,11 +27,17 @@ type Event struct {
 	Session string
 	// Dir is the event's folder, as an absolute path.
 	Dir string
+	// OtherDirs are the further folders of a window that has several open.
+	OtherDirs []string
 	// Key is the same for two deliveries of one event, and differs between
 	// events. It is empty for clients that deliver each event once.
 	Key string
 	// Subagent is the id of the sub-agent that the event is about or comes from.
 	Subagent string
+	// Parent is set where Session is a sub-agent's own: it names who started it.
+	Parent string
+	// MayBeSubagent marks a client whose sub-agents look like sessions of their own.
+	MayBeSubagent bool
 
 	// Prompt is the prompt's text.
 	Prompt string
@@ -45,6 +51,8 @@ type Event struct {
 	// Background lists the work that is still running at a stop. It is nil
 	// where the client does not say; sub-agents' own events then decide.
 	Background []Task
+	// MaxSendBacks is how often the client lets a stop be refused, or 0 for no limit.
+	MaxSendBacks int
 	// Usage sums what the session has cost since the given time. It is nil
 	// where the client does not say.
 	Usage func(since time.Time) Usage
@@ -62,7 +70,9 @@ const (
 	ToolRead ToolKind = "read"
 	// ToolProofmark is one of Proofmark's own MCP tools.
 	ToolProofmark ToolKind = "proofmark"
-	ToolOther     ToolKind = "other"
+	// ToolDelegate starts a sub-agent whose own events do not name their parent.
+	ToolDelegate ToolKind = "delegate"
+	ToolOther    ToolKind = "other"
 )
 
 // ToolCall is the start or the end of one of the agent's tool calls.
@@ -74,6 +84,8 @@ type ToolCall struct {
 	Paths []string
 	// Command is a shell call's line. It starts in the event's Dir.
 	Command string
+	// Shell is set by a client whose shell may keep its folder between calls.
+	Shell ShellFolder
 	// Background marks a call that goes on after its end is reported.
 	Background bool
 
@@ -88,6 +100,15 @@ type ToolCall struct {
 	// OutputCut marks output of which the client left a part out.
 	OutputCut  bool
 	DurationMs int64
+}
+
+// ShellFolder says how a call bears on the folder of a shell that outlives it.
+type ShellFolder struct {
+	// Assumed marks a call that runs in the event's Dir only if the shell has not left it.
+	Assumed bool
+	// Leaves marks a call that may end in another folder than the shell began
+	// in, and Returns one that ends in that one.
+	Leaves, Returns bool
 }
 
 // Task is work that runs in the background.

@@ -52,7 +52,7 @@ func declared() []setting {
 		{key: "verification.parallel", shape: integer(1, 64), standard: min(max(runtime.NumCPU()/2, 2), 8), standardDoc: "half the cores, 2 to 8", field: func(s *s) any { return &s.Parallel }, doc: "How many sub-projects are checked at once."},
 		{key: "verification.ignore", shape: globs(), field: func(s *s) any { return &s.Ignore }, doc: "Files that need no proof and never make evidence stale."},
 		{key: "verification.lineProof", shape: oneOf("off", "show", "require"), standard: "show", field: func(s *s) any { return &s.LineProof }, doc: "Whether to show, or to require, that evidence executed the changed lines."},
-		{key: keyModel, shape: modelShape(), standardDoc: "the session's", doc: "The verifier's model: one name, or an object with a name for claude and for codex."},
+		{key: keyModel, shape: modelShape(), standardDoc: "the session's", doc: "The verifier's model: one name, or an object with a name for each client."},
 		{key: "ignoredVerifyPatterns", shape: globs(), field: func(s *s) any { return &s.IgnoredVerifyPatterns }, doc: "Files, besides tests, that start no cycle and bring no guidance."},
 		{key: "verification.context.enable", shape: boolean(), standard: true, field: func(s *s) any { return &s.Context.Enable }, doc: "Give the agent guidance when it starts to verify."},
 		{key: "verification.context.source", shape: oneOf("git", "actions"), standard: "git", field: func(s *s) any { return &s.Context.Source }, doc: "Which changes choose the guidance: those that git shows, or the turn's."},
@@ -128,7 +128,7 @@ func receiptShape() shape { return oneOf("quiet", "compact", "detailed") }
 
 func modelShape() shape {
 	model := tableOf(text(oneLine))
-	model.choices = []string{"claude", "codex", "cursor"}
+	model.choices = []string{"claude", "codex", "cursor", "copilot", "opencode"}
 	model.orItem = true
 	return model
 }

@@ -31,13 +31,28 @@ func Hook(ctx context.Context, event protocol.Event, kit Kit) (protocol.Reply, e
 	if err != nil {
 		return protocol.Reply{}, err
 	}
-	h := &hookHandler{Event: event, ctx: ctx, kit: kit, presence: journal.PresenceOf(stateDir, event.Session)}
+	sender := journal.PresenceOf(stateDir, event.Session)
 	if event.Key != "" {
-		if first, err := h.presence.First(event.Key); !first {
+		if first, err := sender.First(event.Key); !first {
 			return protocol.Reply{}, err
 		}
 	}
-	if err := h.findWorkspaces(); err != nil {
+	shellErr := followShell(&event, sender)
+	sessions, err := owners(event, stateDir, kit)
+	errs := []error{shellErr, err}
+	var reply protocol.Reply
+	for _, session := range sessions {
+		event.Session = session
+		h := &hookHandler{Event: event, ctx: ctx, kit: kit, presence: journal.PresenceOf(stateDir, session)}
+		reply, err = h.handle()
+		errs = append(errs, err)
+	}
+	return reply, errors.Join(errs...)
+}
+
+func (h *hookHandler) handle() (protocol.Reply, error) {
+	event, err := h.Event, h.findWorkspaces()
+	if err != nil {
 		return protocol.Reply{}, err
 	}
 
@@ -59,7 +74,7 @@ func Hook(ctx context.Context, event protocol.Event, kit Kit) (protocol.Reply, e
 	case protocol.EventSubagentStop:
 		err = h.record(protocol.Record{Kind: protocol.RecordSubagentStop, Text: event.Subagent})
 	case protocol.EventMessage:
-		err = h.record(claimIn(event.Message))
+		err = h.message()
 	case protocol.EventInterrupt:
 		err = h.interruptAll()
 	case protocol.EventSessionEnd:
@@ -107,6 +122,28 @@ func (h *hookHandler) record(record protocol.Record) error {
 		errs = append(errs, e.store.Session(h.Session).Append(h.ctx, record))
 	}
 	return errors.Join(errs...)
+}
+
+// message also reaches a turn that has just ended: a client may send it after the stop.
+func (h *hookHandler) message() error {
+	var errs []error
+	for _, e := range h.withOtherDirs(h.hereAndOpen()) {
+		if session := e.store.Session(h.Session); !session.Empty() {
+			errs = append(errs, session.Append(h.ctx, claimIn(h.Message)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// withOtherDirs adds the workspaces of the window's other folders.
+func (h *hookHandler) withOtherDirs(engines []*Engine) []*Engine {
+	for _, dir := range h.OtherDirs {
+		e, err := Open(dir, h.kit)
+		if err == nil && !slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
+			engines = append(engines, e)
+		}
+	}
+	return engines
 }
 
 // claimIn keeps of the agent's message only the sentence that claims success.
@@ -157,6 +194,10 @@ func (h *hookHandler) prompt() (protocol.Reply, error) {
 	o := h.opening(false)
 	o.prompt = h.Prompt
 	warnings, err := h.here.beginTurn(h.ctx, h.presence, o)
+	for _, e := range h.withOtherDirs([]*Engine{h.here})[1:] {
+		more, otherErr := e.beginTurn(h.ctx, h.presence, o)
+		warnings, err = append(warnings, more...), errors.Join(err, otherErr)
+	}
 	if err == nil {
 		err = interrupted
 	}

@@ -39,6 +39,9 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 			continue
 		}
 		turn.Retries = retries
+		if h.MaxSendBacks > 0 {
+			turn.Settings.MaxRetries = min(turn.Settings.MaxRetries, h.MaxSendBacks)
+		}
 		g, err := h.gate(e, turn)
 		if err != nil {
 			return reply, err

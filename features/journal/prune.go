@@ -160,6 +160,7 @@ func treesOf(calls []protocol.Evidence) (trees []string) {
 // PruneMarks removes the marks that sessions have left beside the workspaces' folders.
 func PruneMarks(stateDir string) {
 	removeOld(filepath.Join(stateDir, "callers"), day)
+	removeOld(filepath.Join(stateDir, "unread"), day)
 	presence := filepath.Join(stateDir, "presence")
 	sessions, _ := os.ReadDir(presence)
 	for _, session := range sessions {

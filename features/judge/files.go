@@ -95,7 +95,7 @@ func IsTest(file string) bool {
 // files never matter.
 func IsTooling(file string) bool {
 	return path.Base(file) == ".mcp.json" ||
-		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".agents")
+		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".opencode", ".agents")
 }
 
 // isProse reports whether a file is written for people. Markdown among sources

@@ -35,6 +35,10 @@ type Agent struct {
 	Answer func(kind protocol.EventKind, words Words) any
 	// Mute marks a client that cannot show a hook's words to the user.
 	Mute bool
+	// CountsOnce marks a client whose event counts once, however many installs receive it.
+	CountsOnce bool
+	// HasVerifier marks a client that gets the verifier sub-agent.
+	HasVerifier bool
 
 	// Programs are the names of its command line, the usual one first.
 	Programs []string
@@ -49,7 +53,7 @@ type Agent struct {
 	// Headless returns the arguments and input of a run that answers one
 	// question and can only read. Unless the workspace is trusted, the run
 	// loads none of the project's hooks or servers that the client has not
-	// been told to trust.
+	// been told to trust. It may be nil, and Said too if Errand is.
 	Headless func(question string, trusted bool) (args []string, input string)
 	// Errand returns the arguments and input of a headless run of the verify
 	// command with these words, under the project's hooks and tools and with
@@ -94,14 +98,21 @@ func Timeout(kind protocol.EventKind) time.Duration {
 	}
 }
 
+// Names lists the clients' names.
+func Names(all []Agent) []string {
+	var names []string
+	for _, agent := range all {
+		names = append(names, agent.Name)
+	}
+	return names
+}
+
 // Named finds a client in a list.
 func Named(all []Agent, name string) (Agent, error) {
-	var names []string
 	for _, agent := range all {
 		if agent.Name == name {
 			return agent, nil
 		}
-		names = append(names, agent.Name)
 	}
-	return Agent{}, fmt.Errorf("unknown client %q: choose from %s", name, strings.Join(names, ", "))
+	return Agent{}, fmt.Errorf("unknown client %q: choose from %s", name, strings.Join(Names(all), ", "))
 }

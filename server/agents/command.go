@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"runtime"
 	"strings"
 	"unicode"
 
@@ -49,17 +50,60 @@ func (p Program) Word() string {
 	return strings.Join(parts, "/")
 }
 
-// sharedGuard starts a committed hook line, which must do nothing for a
-// teammate who has no Proofmark.
-const sharedGuard = "command -v proofmark >/dev/null 2>&1 || exit 0; "
-
 // HookLine is the shell line of a client's hooks. It holds no version and no
 // setting, so neither an upgrade nor a change of mode calls for a new review.
+// Where Proofmark is missing it prints nothing and exits 0: some clients deny a
+// tool whose hook fails, and some of those run other clients' hooks too.
 func (p Plan) HookLine(client string) string {
+	switch {
+	case p.Scope == Shared:
+		return anyShellLine(client)
+	case p.Program.windows() || runtime.GOOS == "windows":
+		return windowsLine(p.Program, client)
+	}
+	return posixLine(p.Program, client)
+}
+
+// PlainLine is the HookLine of release 0.1.0, for a client that switches a hook
+// off when its line changes. Only the shared one is guarded, and only for sh.
+func (p Plan) PlainLine(client string) string {
 	if p.Scope == Shared {
 		return sharedGuard + "proofmark hook " + client
 	}
 	return p.Program.Word() + " hook " + client
+}
+
+// PowerShellLine is the HookLine of a client that has a field for PowerShell.
+func (p Plan) PowerShellLine(client string) string {
+	word := Program(p.ServerProgram()).Word()
+	return "if (Get-Command " + word + " -ErrorAction Ignore) { " + word + " hook " + client + " }"
+}
+
+const (
+	// sharedGuard marks a committed line, and personalGuard one person's.
+	sharedGuard   = "command -v proofmark >/dev/null 2>&1 || exit 0; "
+	personalGuard = "type "
+)
+
+// posixLine ends in the call, since a client may append the event as a here-document.
+func posixLine(program Program, client string) string {
+	return personalGuard + program.Word() + " >/dev/null 2>&1 || exit 0; " + program.Word() + " hook " + client
+}
+
+// windowsLine is for Git Bash and PowerShell. It starts with the call, since a
+// client may pipe the event into the line. Bash reads ${...} as /dev/null, and
+// PowerShell as an unset variable; PowerShell's trap holds for the whole line.
+func windowsLine(program Program, client string) string {
+	return program.Word() + " hook " + client + " 2>${NUL-/dev/null}; exit 0; trap {exit}"
+}
+
+// anyShellLine is for a committed file, which teammates run in sh and in
+// PowerShell. A backslash escapes a quote in sh alone, so each shell takes the
+// other's half for a string. In PowerShell, `set e` catches an event that is
+// piped into the line; in sh it does no harm.
+func anyShellLine(client string) string {
+	call := "proofmark hook " + client
+	return `set e -Description \''; trap {exit}; if ($e) {$e | ` + call + `} else {` + call + `}; exit 0; '; ` + sharedGuard + call + ` \'`
 }
 
 // ServerProgram is the command of the MCP server.
@@ -75,14 +119,17 @@ func ReadHook(hook gjson.Result) (program Program, shared bool) {
 	if group := hook.Get("hooks.0"); group.Exists() {
 		hook = group
 	}
-	line, shared := strings.CutPrefix(hook.Get("command").Str, sharedGuard)
-	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
+	line := hook.Get("command").Str
+	if strings.Contains(line, sharedGuard) {
+		return OnPath, true
+	}
+	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(strings.TrimPrefix(line, personalGuard))) {
 		if err != nil {
 			break
 		}
-		return Program(unquote(word.Parts)), shared
+		return Program(unquote(word.Parts)), false
 	}
-	return "", shared
+	return "", false
 }
 
 // unquote undoes Word.
@@ -115,7 +162,8 @@ func (p Plan) OurHook(client string, path []string, value gjson.Result) bool {
 		program, _ := ReadHook(hook)
 		name := program[strings.LastIndexByte(string(program), '/')+1:]
 		known := strings.HasPrefix(string(name), string(OnPath)) || program.String() == p.Program.String()
-		if !known || !strings.HasSuffix(hook.Get("command").Str, " hook "+client) {
+		line := hook.Get("command").Str
+		if !known || !strings.HasSuffix(line, " hook "+client) && line != anyShellLine(client) && line != windowsLine(program, client) {
 			return false
 		}
 	}

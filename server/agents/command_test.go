@@ -18,11 +18,13 @@ func TestAWindowsPathSurvivesEveryShell(t *testing.T) {
 		`C:\Users\a\bin\proofmark.exe`:          `C:/Users/a/bin/proofmark.exe hook codex`,
 		`C:\Users\First Last\bin\proofmark.exe`: `C:/Users/"First Last"/bin/proofmark.exe hook codex`,
 	} {
-		if got := (agents.Plan{Program: program}).HookLine("codex"); got != want {
+		if got := (agents.Plan{Program: program}).PlainLine("codex"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
-		if back, _ := agents.ReadHook(hook(want)); string(back) != program.String() {
-			t.Errorf("%s was read back as %s", want, back)
+		for _, line := range []string{want, agents.Plan{Program: program}.HookLine("codex")} {
+			if back, _ := agents.ReadHook(hook(line)); string(back) != program.String() {
+				t.Errorf("%s was read back as %s", line, back)
+			}
 		}
 	}
 }
@@ -48,11 +50,22 @@ func TestAHookLineRunsTheProgramWhereverItIs(t *testing.T) {
 	}
 }
 
-func TestASharedHookIsSilentWithoutTheBinary(t *testing.T) {
-	cmd := exec.Command("sh", "-c", agents.Plan{Scope: agents.Shared, Program: "/opt/proofmark"}.HookLine("claude"))
-	cmd.Env = []string{"PATH=" + t.TempDir()}
-	if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
-		t.Errorf("printed %q: %v", out, err)
+func TestEveryFormOfLineIsOursAndSilentWithoutTheBinary(t *testing.T) {
+	for _, plan := range []agents.Plan{
+		{Scope: agents.Shared, Program: "/opt/proofmark"}, {Program: agents.OnPath}, {Program: "/it's gone/proofmark"}, {Program: `C:\A B\proofmark.exe`},
+	} {
+		line := plan.HookLine("claude")
+		cmd := exec.Command("sh", "-c", line)
+		cmd.Env = []string{"PATH=" + t.TempDir()}
+		if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
+			t.Errorf("%s printed %q: %v", line, out, err)
+		}
+		for _, line := range []string{line, plan.PlainLine("claude")} {
+			_, shared := agents.ReadHook(hook(line))
+			if !(agents.Plan{}).OurHook("claude", []string{"hooks", "Stop", "[]"}, hook(line)) || shared != (plan.Scope == agents.Shared) {
+				t.Errorf("%s is not known again; shared: %v", line, shared)
+			}
+		}
 	}
 }
 

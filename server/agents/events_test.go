@@ -18,14 +18,18 @@ import (
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
+	"proofmark/server/agents/copilot"
 	"proofmark/server/agents/cursor"
+	"proofmark/server/agents/opencode"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected events")
 
 const samples = "../../testdata/hooks"
 
-func all() []agents.Agent { return []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()} }
+func all() []agents.Agent {
+	return []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent(), copilot.Agent(), opencode.Agent()}
+}
 
 // sample is a payload with some fields replaced; a nil value removes one.
 func sample(t *testing.T, name string, fields map[string]any) []byte {
@@ -212,10 +216,39 @@ func TestCursorsKeyTellsEventsApartButNotDeliveries(t *testing.T) {
 	}
 }
 
-func TestACursorRunInAnUnknownFolderIsNoEvidence(t *testing.T) {
-	event := read(t, "cursor/postToolUse", map[string]any{"tool_input": map[string]string{"command": "npm test"}})
-	if _, known := event.Tool.ExitCode(); known || event.Dir != "/home/dev/shop" {
-		t.Errorf("known: %v, in %s", known, event.Dir)
+func TestEachPayloadIsClaimedByItsOwnClientAlone(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(samples, "*", "*.json"))
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		for _, agent := range all() {
+			own := filepath.Base(filepath.Dir(path)) == agent.Name
+			if agent.Sent != nil && !strings.Contains(path, "transcript") && agent.Sent(data) != own {
+				t.Errorf("%s: %s's claim is %v", path, agent.Name, !own)
+			}
+		}
+	}
+}
+
+func TestAShellResultOfAnUnfamiliarShapeHasNoExitCode(t *testing.T) {
+	for _, response := range []any{"Exit code: 1", map[string]any{"output": "ok"}, map[string]any{"stdout": "", "exitCode": 1}} {
+		if _, known := read(t, "claude/PostToolUse", map[string]any{"tool_response": response}).Tool.ExitCode(); known {
+			t.Errorf("claude: %v has an exit code", response)
+		}
+	}
+	for _, text := range []string{"", "ok", "<shellId: 1 completed with exit code 0>\n<command with shellId: 1 is still running>", "<exited with exit code 0>"} {
+		result := map[string]any{"text_result_for_llm": text}
+		if _, known := read(t, "copilot/PostToolUse.exit0", map[string]any{"tool_result": result}).Tool.ExitCode(); known {
+			t.Errorf("copilot: %q has an exit code", text)
+		}
+	}
+}
+
+func TestCopilotsSendBackIsReadByBothOfItsClients(t *testing.T) {
+	data, _ := json.Marshal(copilot.Agent().Answer(protocol.EventStop, agents.Words{SendBack: "go:test failed"}))
+	const want = `{"decision":"block","hookSpecificOutput":{"decision":"block","hookEventName":"Stop","reason":"Proofmark: go:test failed"},` +
+		`"reason":"Proofmark: go:test failed"}`
+	if string(data) != want {
+		t.Errorf("got %s", data)
 	}
 }
 

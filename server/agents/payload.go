@@ -1,9 +1,11 @@
 package agents
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,6 +77,53 @@ func Absolute(dir string, paths ...string) []string {
 	}
 	slices.Sort(resolved)
 	return slices.Compact(resolved)
+}
+
+// Patched lists the files that a patch adds, changes, moves or deletes.
+func Patched(patch string) []string {
+	var paths []string
+	for line := range strings.Lines(patch) {
+		for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
+			if path, ok := strings.CutPrefix(line, header); ok {
+				paths = append(paths, strings.TrimSpace(path))
+			}
+		}
+	}
+	return paths
+}
+
+// maxOutputBytes bounds the saved output that is read in place of a cut one.
+const maxOutputBytes = 8 << 20
+
+// SavedOutput reads the file in which a client kept a command's whole output.
+func SavedOutput(path string) (string, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxOutputBytes {
+		return "", false
+	}
+	data, err := os.ReadFile(path)
+	return string(data), err == nil
+}
+
+// followUp starts a send-back that the client submits as the user's next
+// message. This is how it is known when it comes back as a prompt.
+const followUp = "Proofmark:"
+
+// FollowUp marks a send-back as the gate's own.
+func FollowUp(sendBack string) string {
+	if IsFollowUp(sendBack) {
+		return sendBack
+	}
+	return followUp + " " + sendBack
+}
+
+// IsFollowUp reports whether a prompt is what FollowUp made.
+func IsFollowUp(prompt string) bool { return strings.HasPrefix(strings.TrimSpace(prompt), followUp) }
+
+// Digest makes an id of the parts that tell one event or call from another.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("%x", sum[:12])
 }
 
 // Exited is the ExitCode of a call whose status is known.

@@ -59,7 +59,7 @@ type File struct {
 	// Path is absolute.
 	Path    string
 	Purpose Purpose
-	// Edit is a merge.JSON for hooks.
+	// Edit is also a HookFile for hooks.
 	Edit merge.Edit
 	// Unwanted marks a part that the mode has no use for, and that is removed.
 	Unwanted bool
@@ -72,6 +72,11 @@ type File struct {
 	Inherited bool
 	// Doubles marks hooks that would run a second time beside the user's own.
 	Doubles bool
+}
+
+// HookFile finds Proofmark's hooks in a file, each in a form that ReadHook reads.
+type HookFile interface {
+	Found(file []byte) ([]gjson.Result, error)
 }
 
 // Approval is something that a person must allow in the client itself.

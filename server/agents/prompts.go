@@ -95,6 +95,11 @@ func CommandPrompt(arguments, how string) string {
 		"Finish by telling the user the badge and what stands behind it.\n\n" + how
 }
 
+// WithoutVerifier ends a verify command that delegates. Clients read each
+// other's skills, so it may reach one that has no such sub-agent.
+const WithoutVerifier = "\nIf you cannot start that sub-agent, verify it yourself: call the `verify` tool of the MCP server `" + Server +
+	"` with `action: \"run\"`, and do what it says.\n"
+
 // Rule is the always-on instruction of the enforce mode. How names the way to
 // have a cycle verified.
 func Rule(how string) string {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"proofmark/server/agents"
 	"proofmark/server/hook"
 )
 
@@ -12,7 +14,7 @@ import (
 // call before any command is built.
 func newHook(env *Env) *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook claude|codex|cursor",
+		Use:   "hook " + strings.Join(agents.Names(env.Agents), "|"),
 		Short: "Answer one event of an agent; `install` sets this up",
 		Long: "Reads the client's event on standard input and answers in its format. It always\n" +
 			"exits 0. PROOFMARK_HOOKS=off silences it.",

@@ -31,15 +31,15 @@ func newInstall(env *Env) *cobra.Command {
 	in := &installing{Env: env}
 	cmd := &cobra.Command{
 		Use:   "install",
-		Short: "Connect Claude Code, Codex or Cursor, and trust the workspace",
+		Short: "Connect your coding agents, and trust the workspace",
 		Long: "Adds Proofmark's hooks, MCP server, verify command and verifier to each client, and\n" +
 			"trusts the workspace. It asks for whatever no flag says; with --yes it keeps the\n" +
 			"current settings. Only .proofmark/config.json shows in `git status`, unless --shared.",
-		Example: "  proofmark install\n  proofmark install --client claude --mode enforce --platforms browser,backend --yes",
+		Example: "  proofmark install\n  proofmark install --mode enforce --platforms browser,backend --yes",
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&in.options.Clients, "client", nil, "claude, codex or cursor, with commas (default: those found)")
+	flags.StringSliceVar(&in.options.Clients, "client", nil, strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: those found)")
 	flags.StringVar((*string)(&in.options.Mode), "mode", "", "off, monitor, assist, auto or enforce")
 	strict := flags.Bool("strict", false, "in enforce, refuse N/A and blocked verdicts")
 	flags.StringSliceVar(&in.options.Platforms, "platforms", nil, "the platforms to enable, with commas; or none, or suggest")

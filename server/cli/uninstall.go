@@ -24,7 +24,7 @@ func newUninstall(env *Env) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&options.Clients, "client", nil, "claude, codex or cursor, with commas (default: all)")
+	flags.StringSliceVar(&options.Clients, "client", nil, strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: all)")
 	global := flags.BoolP("global", "g", false, "undo `install --global`")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the changes as a diff, and make none")
 	// Scripts can pass what they passed to install.

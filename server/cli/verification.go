@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"proofmark/features/engine"
+	"proofmark/server/agents"
 )
 
 func newVerification(env *Env) *cobra.Command {
@@ -24,18 +24,19 @@ func newVerification(env *Env) *cobra.Command {
 
 	model := &cobra.Command{Use: "model NAME", Short: "Pin the verifier sub-agent's model", Args: cobra.ExactArgs(1)}
 	modelLayer := layerFlags(model)
-	client := model.Flags().String("client", "", "pin it for one `CLIENT` only: claude or codex")
+	client := model.Flags().String("client", "", "pin it for one `CLIENT` only")
 	model.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
 		key := "verification.model"
-		switch *client {
-		case "":
-		case "claude", "codex":
+		if *client != "" {
+			agent, err := agents.Named(env.Agents, *client)
+			if err != nil {
+				return err
+			}
+			if !agent.HasVerifier {
+				env.warn(agent.Title + " has no verifier sub-agent, so nothing was changed")
+				return nil
+			}
 			key += "." + *client
-		case "cursor":
-			env.warn("Cursor has no verifier sub-agent, so nothing was changed")
-			return nil
-		default:
-			return fmt.Errorf("--client %s: choose claude or codex", *client)
 		}
 		return env.set(e, modelLayer(), key, strconv.Quote(args[0]))
 	})

@@ -37,6 +37,15 @@ func onEachAgent(t *testing.T, install []string, test func(t *testing.T, client 
 	}
 }
 
+// onAgents is onEachAgent for what only some of them have.
+func onAgents(t *testing.T, names string, install []string, test func(t *testing.T, client string, m *model.Machine)) {
+	for _, client := range model.Clients() {
+		if strings.Contains(names, client.Name) {
+			t.Run(client.Name, func(t *testing.T) { test(t, client.Name, agentShop(t, client, install...)) })
+		}
+	}
+}
+
 func onlyTurn(t *testing.T, m *model.Machine, badge protocol.Badge, retries int) protocol.Receipt {
 	t.Helper()
 	turns := m.Status().Turns
@@ -65,7 +74,7 @@ func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
 			model.Say("The cart is tidy."))
 
 		turn := onlyTurn(t, m, protocol.Verified, 1)
-		if turn.Client != client || turn.Usage.OutputTokens == 0 {
+		if turn.Client != client || turn.Usage.OutputTokens == 0 && client != "copilot" {
 			t.Errorf("client %q, usage %+v", turn.Client, turn.Usage)
 		}
 		for _, want := range [][2]string{
@@ -77,7 +86,7 @@ func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
 			}
 		}
 		// Codex's headless output leaves hooks' messages out.
-		if client == "claude" && !strings.Contains(output, "✓ Verified") {
+		if client != "codex" && !strings.Contains(output, "✓ Verified") {
 			t.Errorf("the user saw no receipt:\n%s", output)
 		}
 		if doctor, _, _ := m.Try("proofmark", "doctor"); !strings.Contains(doctor, "last fired") {
@@ -115,7 +124,7 @@ func TestE2ETheAgentsOwnShellRunCounts(t *testing.T) {
 }
 
 func TestE2EALinkedWorkTreeIsJudgedByItself(t *testing.T) {
-	onEachAgent(t, []string{"--mode", "auto"}, func(t *testing.T, client string, m *model.Machine) {
+	onAgents(t, "claude codex", []string{"--mode", "auto"}, func(t *testing.T, client string, m *model.Machine) {
 		m.Run("git", "add", "--all")
 		m.Run("git", "commit", "--quiet", "--message", "Add the settings")
 		linked := filepath.Join(filepath.Dir(m.Project), "linked tree")
@@ -141,7 +150,7 @@ func TestE2EALinkedWorkTreeIsJudgedByItself(t *testing.T) {
 func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
 	for _, scope := range []string{"--shared", "--global"} {
 		t.Run(scope, func(t *testing.T) {
-			onEachAgent(t, []string{scope}, func(t *testing.T, client string, m *model.Machine) {
+			onAgents(t, "claude codex", []string{scope}, func(t *testing.T, client string, m *model.Machine) {
 				m.Dir = filepath.Join(m.Project, "docs")
 				command := map[string]string{"claude": "/", "codex": "$"}[client] + "proofmark-verify"
 				m.Prompt(command+" report scenario:checkout", model.Call("verify", map[string]any{"action": "list"}), model.Say("Nothing changed."))
@@ -157,7 +166,7 @@ func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
 }
 
 func TestE2ESuggestAsksTheRealClientAndLeavesNoTurn(t *testing.T) {
-	onEachAgent(t, nil, func(t *testing.T, _ string, m *model.Machine) {
+	onAgents(t, "claude codex copilot", nil, func(t *testing.T, _ string, m *model.Machine) {
 		m.Script(model.Say(`{"add": [{"name": "smoke", "command": "ls cart.go", "kind": "test"}, {"name": "broken", "command": "ls gone.go"}]}`))
 		output := m.Run("proofmark", "checks", "suggest", "--validate", "--yes")
 		settings, _ := os.ReadFile(filepath.Join(m.Project, ".proofmark", "config.json"))
@@ -205,13 +214,14 @@ func TestE2EDoctorSeesCodexsReviewOfTheHooks(t *testing.T) {
 }
 
 func TestE2EOnlyToolsThatRunNoCodeArePreApproved(t *testing.T) {
-	onEachAgent(t, []string{"--platforms", "terminal"}, func(t *testing.T, client string, m *model.Machine) {
+	onAgents(t, "claude codex", []string{"--platforms", "terminal"}, func(t *testing.T, client string, m *model.Machine) {
 		m.Prompt("Look around.",
 			model.Call("verify", map[string]any{"action": "list"}), model.Call("tdt_spawn", map[string]any{"command": "mkdir spawned"}), model.Say("Finished."))
 		if _, err := os.Stat(filepath.Join(m.Project, "spawned")); err == nil || shown(m, "", "go:test") < 0 {
 			t.Errorf("tdt_spawn ran (%v), or verify did not", err)
 		}
-		if refusal := map[string]string{"claude": "haven't granted it", "codex": "MCP tool call requires approval"}[client]; shown(m, "", refusal) < 0 {
+		refusal := map[string]string{"claude": "haven't granted it", "codex": "MCP tool call requires approval"}[client]
+		if shown(m, "", refusal) < 0 {
 			t.Error("the call was not held for approval")
 		}
 	})

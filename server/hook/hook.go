@@ -7,7 +7,6 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,16 +22,13 @@ import (
 	"proofmark/server/render"
 )
 
-// maxPayloadBytes bounds an event. An edit's event holds the whole file, twice.
-const maxPayloadBytes = 64 << 20
-
 // Run answers one event of the named client.
 func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit, stdin io.Reader, stdout, stderr io.Writer) {
 	if os.Getenv("PROOFMARK_HOOKS") == "off" {
 		_, _ = io.Copy(io.Discard, stdin) // a client may report a pipe that was closed on it
 		return
 	}
-	door{all: all, stdout: stdout, stderr: stderr, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
+	door{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
 		reply, err := engine.Hook(ctx, event, kit)
 		for _, root := range reply.Upkeep {
 			StartUpkeep(root)
@@ -42,19 +38,23 @@ func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit,
 }
 
 type door struct {
-	all            []agents.Agent
-	handle         func(context.Context, protocol.Event) (protocol.Reply, error)
+	all    []agents.Agent
+	handle func(context.Context, protocol.Event) (protocol.Reply, error)
+	// unread is told of an event that could not be read.
+	unread         func(client, cause string)
 	stdout, stderr io.Writer
 }
 
 func (d door) serve(ctx context.Context, client string, stdin io.Reader) {
 	agent, err := agents.Named(d.all, client)
 	if err != nil {
+		d.unread("CLIENT", fmt.Sprintf("%.300s", err))
 		fmt.Fprintln(d.stderr, word(protocol.Reply{}, err).ForUser)
 		return
 	}
 	var event protocol.Event
 	var reply protocol.Reply
+	read := false
 	err = safely(func() error {
 		payload, err := readPayload(stdin)
 		if err != nil {
@@ -64,9 +64,13 @@ func (d door) serve(ctx context.Context, client string, stdin io.Reader) {
 		if event, err = agent.Read(payload); err != nil {
 			return err
 		}
+		read = true
 		reply, err = d.consult(ctx, event)
 		return err
 	})
+	if !read && !errors.Is(err, agents.ErrIgnored) && !errors.Is(err, agents.ErrVerifierEdit) {
+		d.unread(client, fmt.Sprintf("%.300s", err))
+	}
 	var words agents.Words
 	if fault := safely(func() error { words = word(reply, err); return nil }); fault != nil {
 		words, err = word(protocol.Reply{}, fault), fault
@@ -90,25 +94,6 @@ func (d door) sender(named agents.Agent, payload []byte) agents.Agent {
 		}
 	}
 	return named
-}
-
-func readPayload(stdin io.Reader) ([]byte, error) {
-	payload, err := io.ReadAll(io.LimitReader(stdin, maxPayloadBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the event: %w", err)
-	}
-	if len(payload) > maxPayloadBytes {
-		return nil, fmt.Errorf("the event is larger than %d MiB", maxPayloadBytes>>20)
-	}
-	// Cursor on Windows starts with a byte-order mark.
-	payload = bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff")))
-	if len(payload) == 0 {
-		return nil, errors.New("there was no event on standard input")
-	}
-	if !json.Valid(payload) {
-		return nil, fmt.Errorf("the event is not valid JSON: %w", json.Unmarshal(payload, new(json.RawMessage)))
-	}
-	return payload, nil
 }
 
 // consult gives the engine most of the time that the client allows, and half of

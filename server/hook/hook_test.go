@@ -41,7 +41,7 @@ const (
 func serve(t *testing.T, client string, stdin io.Reader, handle handler) (answer gjson.Result, log string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	door{all: clients(), handle: handle, stdout: &stdout, stderr: &stderr}.serve(t.Context(), client, stdin)
+	door{all: clients(), handle: handle, unread: func(string, string) {}, stdout: &stdout, stderr: &stderr}.serve(t.Context(), client, stdin)
 	if answer = gjson.Parse(stdout.String()); stdout.Len() > 0 && (!json.Valid(stdout.Bytes()) || !answer.IsObject()) {
 		t.Errorf("the answer is not a JSON object: %q", stdout.String())
 	}

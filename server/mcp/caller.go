@@ -7,6 +7,8 @@ import (
 	"errors"
 	"sync/atomic"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"proofmark/features/engine"
 	"proofmark/protocol"
 )
@@ -18,6 +20,7 @@ type call struct {
 	session  string
 	args     json.RawMessage
 	progress *progress
+	request  *sdk.CallToolRequest
 }
 
 // place is a workspace in which the client's agents work.
@@ -29,15 +32,19 @@ type place struct {
 
 // identify finds a call's session and workspace. The server may have been
 // started in one work tree while the agent works in another.
-func (s *server) identify(meta map[string]any, c *call) error {
+func (s *server) identify(ctx context.Context, c *call) (err error) {
 	text := func(key string) string {
-		value, _ := meta[key].(string)
+		value, _ := c.request.Params.GetMeta()[key].(string)
 		return value
 	}
 	session, root, announced := engine.CallerOf(cmp.Or(text("claudecode/toolUseId"), text("callId")))
 	if !announced {
 		if session, root = text("sessionId"), s.Engine.Workspace().Root; session != "" {
 			root = s.Engine.RootOf(session)
+		} else if s.adrift {
+			if session, root, err = s.locate(ctx, c.request); err != nil {
+				return err
+			}
 		} else {
 			session = s.Engine.ActiveSession()
 		}
@@ -53,6 +60,9 @@ func (s *server) identify(meta map[string]any, c *call) error {
 		s.places[root] = &place{ToolHost: e.OpenToolHost()}
 	}
 	c.place, c.session = s.places[root], session
+	if s.adrift {
+		s.offering.Store(c.Engine)
+	}
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,7 +22,7 @@ import (
 	"proofmark/features/engine"
 )
 
-// instructions must fit the 250 characters that Codex shows.
+// instructions must fit the 250 characters that some clients show.
 const instructions = "Proves your changes. After your last edit call `verify` (action: run) and fix what fails. " +
 	"If it says a cycle is due, exercise the change with that platform's tools, then call `verdict`."
 
@@ -40,6 +41,10 @@ type server struct {
 	sdk *sdk.Server
 	// life ends when the client has gone.
 	life context.Context
+	// adrift says that Engine's folder is no project. The tools on offer then
+	// follow the settings of the last call's workspace.
+	adrift   bool
+	offering atomic.Pointer[engine.Engine]
 
 	mu sync.Mutex
 	// listed holds the names of the tools on offer, by platform; the server's own are under "".
@@ -62,11 +67,14 @@ func Serve(ctx context.Context, config Config) error {
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
+	s.adrift = adrift(s.Engine)
+	s.offering.Store(s.Engine)
 	s.offer(s.Engine, "", false)
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method == "tools/list" {
-				s.offer(s.Engine, s.Engine.ActiveSession(), true)
+				e := s.offering.Load()
+				s.offer(e, e.ActiveSession(), true)
 			}
 			return next(ctx, method, request)
 		}
@@ -137,8 +145,11 @@ func (s *server) add(t tool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(s.life, cancel)()
-		var c call
+		c := call{request: request}
 		r, err := s.handle(ctx, t, request, &c)
+		if q, asks := errors.AsType[question](err); asks {
+			return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{q.id: q.ask}}, nil
+		}
 		return r.result(err, c.save), nil
 	})
 }
@@ -152,7 +163,7 @@ func (s *server) handle(ctx context.Context, t tool, request *sdk.CallToolReques
 	if c.args, err = engine.CheckArguments(t.Tool, request.Params.Arguments); err != nil {
 		return r, err
 	}
-	if err := s.identify(request.Params.GetMeta(), c); err != nil {
+	if err := s.identify(ctx, c); err != nil {
 		return r, err
 	}
 	// A platform may have been enabled since the list was asked for.

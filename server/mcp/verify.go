@@ -62,6 +62,9 @@ func verify(ctx context.Context, c call, args verifyArgs) (reply, error) {
 		}
 		return c.receipt(receipt), nil
 	}
+	if err := c.approve(ctx, args.Checks); err != nil {
+		return reply{}, err
+	}
 	receipt, err := c.Verify(ctx, engine.Request{Session: c.session, Checks: args.Checks, Progress: c.progress.update})
 	if err != nil {
 		return reply{}, err

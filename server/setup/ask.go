@@ -32,13 +32,15 @@ func (p Project) Adviser(name string) (agents.Agent, bool, error) {
 	}
 	if name != "" {
 		agent, err := agents.Named(p.Agents, name)
-		if err == nil && programOf(agent) == "" {
+		if err == nil && agent.Headless == nil {
+			err = fmt.Errorf("%s has no read-only headless run: choose another client", agent.Title)
+		} else if err == nil && programOf(agent) == "" {
 			err = fmt.Errorf("`%s` is not on PATH: install %s's command line, or choose another client", agent.Programs[0], agent.Title)
 		}
 		return agent, err == nil, err
 	}
 	for _, agent := range p.Agents {
-		if programOf(agent) != "" {
+		if agent.Headless != nil && programOf(agent) != "" {
 			return agent, true, nil
 		}
 	}

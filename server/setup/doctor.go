@@ -130,7 +130,7 @@ func (h *ClientHealth) examine(agent agents.Agent, plan agents.Plan, s state) {
 	} else if err != nil {
 		h.fault(fmt.Sprintf("the hooks call %s, which is not there", program), "run `"+installLine(agent, h.Scope)+"`")
 	}
-	if len(s.project.files) > 0 && len(s.user.files) > 0 && agent.Sent == nil &&
+	if len(s.project.files) > 0 && len(s.user.files) > 0 && !agent.CountsOnce &&
 		(s.project.shared || s.project.program != s.user.program || slices.ContainsFunc(agent.Files(plan), func(file agents.File) bool { return file.Doubles })) {
 		h.fault(fmt.Sprintf("each hook runs twice, from %s and from %s", s.project.files[0], s.user.files[0]),
 			"run `proofmark uninstall --client "+agent.Name+"`, with or without --global")
@@ -219,6 +219,7 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 	if err := p.Engine.ExportProblem(); err != nil && settingsErr == nil {
 		fault(err.Error(), "nothing is lost meanwhile; `proofmark upkeep` tries again")
 	}
+	d.Faults = append(d.Faults, unreadFaults()...)
 	if !d.Trusted {
 		fault("the workspace is not trusted, so nothing runs by itself", "run `proofmark trust`")
 	}

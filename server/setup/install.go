@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,7 +74,7 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 	}
 	clients, _ := p.named(options.Clients)
 	if len(clients) == 0 {
-		return Report{}, errors.New("found no Claude Code, Codex or Cursor on this machine; name one with --client")
+		return Report{}, fmt.Errorf("found no coding agent on this machine; name one with --client: %s", strings.Join(agents.Names(p.Agents), ", "))
 	}
 	plan, err := p.start(options.Scope, options.Program)
 	if err != nil {

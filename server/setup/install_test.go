@@ -39,7 +39,7 @@ func TestInstallShowsOnlyItsSettingsToGitAndUninstallLeavesNothing(t *testing.T)
 		t.Error("the workspace was not trusted")
 	}
 	// Cursor runs these too, and drops a hook's arguments.
-	m.has(m.read(".claude/settings.local.json"), `"command": "proofmark hook claude"`, `!"args"`)
+	m.has(m.read(".claude/settings.local.json"), `"command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`, `!"args"`)
 	m.has(m.read("~/.claude.json"), m.root, `"mcp"`)
 
 	m.uninstall(Options{})
@@ -135,7 +135,7 @@ func TestADryRunShowsTheDiffAndWithheldCommandsAndWritesNothing(t *testing.T) {
 	m := newMachine(t, map[string]string{".proofmark/config.json": `{"verification": {"checks": [{"name": "e2e", "command": "./e2e.sh"}]}}`})
 	before := m.everything()
 	report := m.install(Options{DryRun: true, Mode: protocol.ModeAuto})
-	m.has(report.Changes[0].Diff("settings"), "+++ settings", `+            "command": "proofmark hook claude"`)
+	m.has(report.Changes[0].Diff("settings"), "+++ settings", `+            "command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`)
 	m.has(fmt.Sprint(report.Commands, report.Settings), "./e2e.sh", "verification.mode = auto")
 	m.unchanged(before)
 	if m.status() != "" || m.project().Site().Trusted() {

@@ -152,7 +152,7 @@ func hooksIn(files []agents.File) (found hooks, err error) {
 			continue
 		}
 		data, readErr := agents.ReadSettings(file.Path)
-		values, parseErr := file.Edit.(merge.JSON).Found(data)
+		values, parseErr := file.Edit.(agents.HookFile).Found(data)
 		err = errors.Join(err, readErr, fileError(file.Path, parseErr))
 		for _, value := range values {
 			if program, shared := agents.ReadHook(value); program != "" {

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -12,8 +11,8 @@ import (
 	"proofmark/server/agents"
 )
 
-// maxOutputBytes bounds the saved output that is read in place of a cut one.
-const maxOutputBytes = 8 << 20
+// maxBlocks is how many refusals of a stop in a row Claude Code honours.
+const maxBlocks = 8
 
 type payload struct {
 	agents.Common
@@ -69,7 +68,7 @@ func read(data []byte) (protocol.Event, error) {
 			return protocol.Event{}, agents.ErrIgnored
 		}
 	case protocol.EventStop:
-		event.Background = p.running()
+		event.Background, event.MaxSendBacks = p.running(), maxBlocks
 		event.Usage = func(since time.Time) protocol.Usage { return usage(p.Transcript, since) }
 	}
 	return event, nil
@@ -121,24 +120,20 @@ func (p payload) conclude(call *protocol.ToolCall) {
 	}
 	if path := response.Get("persistedOutputPath").Str; path != "" {
 		call.OutputCut = true
-		if whole, ok := savedOutput(path); ok {
+		if whole, ok := agents.SavedOutput(path); ok {
 			call.Output, call.OutputCut = whole, false
 		}
 	}
 	// Some non-zero codes, such as grep's 1, are explained and not reported as failures.
 	explained := response.Get("returnCodeInterpretation").Str != "" || response.Get("exitMeaning").Str != ""
-	if (response.IsObject() || response.Type == gjson.String) && !explained && !call.Background && !call.Interrupted {
+	// Another client, or a later version, may report a failure through this event and in a shape of its own.
+	familiar := response.Get("stdout").Type == gjson.String
+	for _, field := range []string{"exitCode", "exit_code", "returnCode", "code"} {
+		familiar = familiar && response.Get(field).Int() == 0
+	}
+	if familiar && !explained && !call.Background && !call.Interrupted {
 		call.ExitCode = agents.Exited(0)
 	}
-}
-
-func savedOutput(path string) (string, bool) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxOutputBytes {
-		return "", false
-	}
-	data, err := os.ReadFile(path)
-	return string(data), err == nil
 }
 
 // running lists the background work that ends by itself. Other kinds, such as

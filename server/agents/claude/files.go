@@ -47,7 +47,7 @@ func files(plan agents.Plan) []agents.File {
 			Path: filepath.Join(dir, "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
 				agents.CommandPrompt("The user's arguments: $ARGUMENTS",
-					"To verify, "+delegate+" with `run_in_background: false`. Tell it what changed and why, and pass the scenario on word for word.\n"),
+					"To verify, "+delegate+" with `run_in_background: false`. Tell it what changed and why, and pass the scenario on word for word.\n"+agents.WithoutVerifier),
 				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary}, [2]string{"argument-hint", agents.CommandHint}),
 		},
 		agents.File{Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(), Edit: verifier(plan)},

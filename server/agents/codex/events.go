@@ -65,26 +65,13 @@ func (p payload) describe(call *protocol.ToolCall) {
 	case p.Remote: // it acts on another machine's files
 		call.Kind = protocol.ToolRead
 	case p.Tool == "apply_patch":
-		call.Kind, call.Paths = protocol.ToolEdit, agents.Absolute(p.Dir, patched(command)...)
+		call.Kind, call.Paths = protocol.ToolEdit, agents.Absolute(p.Dir, agents.Patched(command)...)
 	case p.Tool == "Bash":
 		call.Kind, call.Command = protocol.ToolShell, command
 	case strings.HasPrefix(p.Tool, "collaboration"), // a sub-agent reports its own calls
 		p.Tool == "update_plan", p.Tool == "view_image", p.Tool == "request_user_input":
 		call.Kind = protocol.ToolRead
 	}
-}
-
-// patched lists the files that a patch adds, changes, moves or deletes.
-func patched(patch string) []string {
-	var paths []string
-	for line := range strings.Lines(patch) {
-		for _, header := range []string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-			if path, ok := strings.CutPrefix(line, header); ok {
-				paths = append(paths, strings.TrimSpace(path))
-			}
-		}
-	}
-	return paths
 }
 
 // conclude reads how a command ended. The payload looks the same for success

@@ -31,7 +31,7 @@ func files(plan agents.Plan) []agents.File {
 			Path: filepath.Join(top, ".agents", "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
 				agents.CommandPrompt("The user's arguments follow `$"+agents.Command+"` in their message: "+agents.CommandHint,
-					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"),
+					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"+agents.WithoutVerifier),
 				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary}),
 		},
 		{Path: filepath.Join(dir, "agents", agents.Verifier+".toml"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(), Edit: verifier(plan)},
@@ -42,10 +42,11 @@ func files(plan agents.Plan) []agents.File {
 	}
 }
 
+// hooks never changes its lines: Codex skips a changed hook until it is reviewed again.
 func hooks(plan agents.Plan) merge.JSON {
-	handler := agents.Handler{Command: plan.HookLine(name)}
+	handler := agents.Handler{Command: plan.PlainLine(name)}
 	if plan.Scope == agents.Shared {
-		handler.Windows = "if (Get-Command proofmark -ErrorAction Ignore) { proofmark hook " + name + " }"
+		handler.Windows = plan.PowerShellLine(name)
 	}
 	return merge.JSON{
 		Entries: agents.HookEntries(handler, kinds(), "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse",

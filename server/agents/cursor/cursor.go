@@ -1,5 +1,5 @@
-// Package cursor speaks to Cursor's editor and command line. It follows
-// Cursor's documentation and has not been run against the program.
+// Package cursor speaks to Cursor's editor and command line. It follows Cursor's
+// documentation and a capture of version 3.18, and has not been run against the program.
 package cursor
 
 import "proofmark/server/agents"
@@ -12,7 +12,7 @@ const (
 // Agent describes Cursor.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "Cursor", Sent: sent, Read: read, Answer: answer, Mute: true,
+		Name: name, Title: "Cursor", Sent: sent, Read: read, Answer: answer, Mute: true, CountsOnce: true,
 		Programs: []string{"cursor-agent"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, Said: agents.Result,
 	}

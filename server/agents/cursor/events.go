@@ -2,12 +2,14 @@ package cursor
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -15,9 +17,8 @@ import (
 	"proofmark/server/agents"
 )
 
-// followUp starts every send-back. Cursor submits one as the user's next
-// message, and this is how it is known when it comes back as a prompt.
-const followUp = "Proofmark:"
+// defaultTimeoutMs is how long Cursor waits for a command that names no limit.
+const defaultTimeoutMs = 30_000
 
 type payload struct {
 	Event        string          `json:"hook_event_name"`
@@ -40,6 +41,11 @@ type payload struct {
 	IsInterrupt  bool            `json:"is_interrupt"`
 	DurationMs   float64         `json:"duration"`
 	File         string          `json:"file_path"`
+	FailureType  string          `json:"failure_type"`
+	InputTokens  int64           `json:"input_tokens"`
+	OutputTokens int64           `json:"output_tokens"`
+
+	projectDir string
 }
 
 func kinds() map[string]protocol.EventKind {
@@ -54,8 +60,8 @@ func kinds() map[string]protocol.EventKind {
 		"stop":               protocol.EventStop,
 		"sessionEnd":         protocol.EventSessionEnd,
 
-		// A sub-agent's stop is not documented to name it, so a start could
-		// never be closed and would hold the turn open.
+		// Not every version sends these, and a start without its stop would hold
+		// the turn open. The call of the Task tool says as much.
 		"subagentStart": "", "subagentStop": "",
 		"beforeShellExecution": "", "afterShellExecution": "", "beforeMCPExecution": "", "afterMCPExecution": "",
 		"beforeReadFile": "", "afterAgentThought": "", "preCompact": "",
@@ -71,7 +77,7 @@ func read(data []byte) (protocol.Event, error) {
 	if err := agents.Decode(data, &p); err != nil {
 		return protocol.Event{}, err
 	}
-	p.Event = ownName(p.Event)
+	p.Event, p.projectDir = ownName(p.Event), os.Getenv("CURSOR_PROJECT_DIR")
 	kind, err := agents.Kind(kinds(), p.Event)
 	if err != nil {
 		return protocol.Event{}, err
@@ -79,11 +85,20 @@ func read(data []byte) (protocol.Event, error) {
 	event := protocol.Event{
 		Kind: kind, Client: name, Session: cmp.Or(p.Parent, p.Conversation, p.Session), Dir: p.folder(),
 		Key: p.key(), Subagent: p.Subagent, Prompt: p.Prompt, Message: p.Text,
-		Continues: strings.HasPrefix(strings.TrimSpace(p.Prompt), followUp),
+		Continues: agents.IsFollowUp(p.Prompt), MayBeSubagent: p.Parent == "",
+	}
+	for _, root := range p.Roots[min(1, len(p.Roots)):] {
+		if root = native(root); filepath.IsAbs(root) {
+			event.OtherDirs = append(event.OtherDirs, root)
+		}
 	}
 	switch {
 	case kind == protocol.EventStop && (p.Status == "aborted" || p.Status == "error"):
 		event.Kind = protocol.EventInterrupt
+	case kind == protocol.EventStop:
+		event.Usage = func(time.Time) protocol.Usage {
+			return protocol.Usage{InputTokens: p.InputTokens, OutputTokens: p.OutputTokens}
+		}
 	case kind == protocol.EventToolStart, kind == protocol.EventToolEnd:
 		event.Tool = p.call(event.Dir)
 	}
@@ -113,16 +128,24 @@ func (p payload) key() string {
 	if id == "" || p.Event == "afterAgentResponse" {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %d %q", p.Event, p.Conversation, p.Generation, p.ToolID, p.LoopCount, p.Prompt))
-	return fmt.Sprintf("%x", sum[:12])
+	return agents.Digest(p.Event, p.Conversation, p.Generation, p.callID(), strconv.Itoa(p.LoopCount), p.Prompt,
+		gjson.GetBytes(p.Input, "@ugly").Raw)
+}
+
+// callID tells apart the steps of an edit, which are a Read and a Write under one id.
+func (p payload) callID() string {
+	return p.ToolID + " " + p.Tool
+}
+
+func (p payload) root() string {
+	if len(p.Roots) == 0 {
+		return ""
+	}
+	return p.locate(p.Roots[0])
 }
 
 func (p payload) folder() string {
-	root := ""
-	if len(p.Roots) > 0 {
-		root = native(p.Roots[0])
-	}
-	dir := native(p.statedFolder())
+	root, dir := p.root(), p.locate(p.statedFolder())
 	if dir == "" || root != "" && !filepath.IsAbs(dir) {
 		return filepath.Join(root, dir)
 	}
@@ -134,29 +157,30 @@ func (p payload) statedFolder() string {
 	return cmp.Or(input.Get("working_directory").Str, input.Get("cwd").Str, p.Dir)
 }
 
-// native turns "/c:/src", which is how Cursor spells a Windows folder, into "c:/src".
-func native(path string) string {
-	if rest, ok := strings.CutPrefix(path, "/"); ok && len(filepath.VolumeName(rest)) == len("c:") {
-		return rest
-	}
-	return path
-}
-
 func (p payload) call(dir string) protocol.ToolCall {
 	call := protocol.ToolCall{
-		ID: p.ToolID, Name: cmp.Or(p.Tool, "Write"), Kind: protocol.ToolOther, ExitCode: agents.ExitUnknown,
+		ID: p.callID(), Name: cmp.Or(p.Tool, "Write"), Kind: protocol.ToolOther, ExitCode: agents.ExitUnknown,
 		Failed: p.Event == "postToolUseFailure", Interrupted: p.IsInterrupt, Output: p.Error, DurationMs: int64(p.DurationMs),
 	}
 	input := gjson.ParseBytes(p.Input)
 	switch call.Name {
 	case "Write", "Edit", "StrReplace", "Delete", "EditNotebook":
 		call.Kind = protocol.ToolEdit
-		call.Paths = agents.Absolute(dir, native(p.File), native(input.Get("file_path").Str),
-			native(input.Get("path").Str), native(input.Get("target_notebook").Str))
+		call.Paths = agents.Absolute(dir, p.locate(p.File), p.locate(input.Get("file_path").Str),
+			p.locate(input.Get("path").Str), p.locate(input.Get("target_notebook").Str))
 	case "Shell", "Bash":
 		call.Kind, call.Command = protocol.ToolShell, input.Get("command").Str
-		call.Background = input.Get("is_background").Bool()
+		call.Background = input.Get("is_background").Bool() || p.outlived(input)
+		if p.statedFolder() == "" {
+			dir = ""
+		}
+		call.Shell = shellFolder(call.Command, dir, p.root())
 		p.conclude(&call)
+		if call.Shell.Assumed && len(p.Roots) > 1 { // it ran in one of them
+			call.ExitCode = agents.ExitUnknown
+		}
+	case "Task":
+		call.Kind = protocol.ToolDelegate
 	case "Read", "Grep", "Glob", "List", "ReadLints", "WebSearch", "WebFetch", "TodoWrite":
 		call.Kind = protocol.ToolRead
 	default:
@@ -168,25 +192,37 @@ func (p payload) call(dir string) protocol.ToolCall {
 	return call
 }
 
+// outlived reports whether a command may have been moved to the background at
+// its timeout. Cursor then reports its end, and may give it the exit code 0.
+func (p payload) outlived(input gjson.Result) bool {
+	limit := float64(defaultTimeoutMs)
+	for _, field := range []string{"timeout", "block_until_ms"} {
+		if given := input.Get(field); given.Exists() {
+			limit = given.Float()
+		}
+	}
+	// The two are not measured by one clock.
+	return p.DurationMs >= limit*0.98 || p.FailureType == "timeout"
+}
+
 // conclude reads a shell call's result, which is JSON inside a string.
 func (p payload) conclude(call *protocol.ToolCall) {
 	output := gjson.ParseBytes(p.Output)
 	if output.Type == gjson.String && json.Valid([]byte(output.Str)) {
 		output = gjson.Parse(output.Str)
 	}
-	if !output.IsObject() {
-		call.Output += output.Str
-		return
-	}
-	call.Output += cmp.Or(output.Get("output").Str, output.Get("stdout").Str+output.Get("stderr").Str)
+	call.Output += cmp.Or(output.Str, output.Get("output").Str, output.Get("stdout").Str+output.Get("stderr").Str)
 	code := output.Get("exitCode")
-	if code.Type != gjson.Number || call.Background || call.Interrupted || call.Failed && code.Int() == 0 {
-		return
-	}
-	call.Failed = code.Int() != 0
-	// The shell remembers an earlier cd, so a call that names no folder could have run anywhere.
-	if p.statedFolder() != "" {
-		call.ExitCode = agents.Exited(int(code.Int()))
+	switch {
+	case call.Background, call.Interrupted:
+	case code.Type == gjson.Number && (code.Int() != 0 || !call.Failed):
+		call.Failed, call.ExitCode = code.Int() != 0, agents.Exited(int(code.Int()))
+	case call.Failed && p.FailureType == "error":
+		// A command that fails comes with no output, and its message need not name the status.
+		status := 0
+		_, named, _ := strings.Cut(strings.ToLower(p.Error), "exit code ")
+		_, _ = fmt.Sscanf(named, "%d", &status)
+		call.ExitCode, call.OutputCut = agents.Exited(cmp.Or(status, 1)), true
 	}
 }
 
@@ -194,10 +230,7 @@ func (p payload) conclude(call *protocol.ToolCall) {
 func answer(kind protocol.EventKind, words agents.Words) any {
 	switch {
 	case kind == protocol.EventStop && words.SendBack != "":
-		if !strings.HasPrefix(words.SendBack, followUp) {
-			words.SendBack = followUp + " " + words.SendBack
-		}
-		return map[string]string{"followup_message": words.SendBack}
+		return map[string]string{"followup_message": agents.FollowUp(words.SendBack)}
 	case kind == protocol.EventSessionStart && words.Brief != "":
 		return map[string]string{"additional_context": words.Brief}
 	case kind == protocol.EventPrompt:

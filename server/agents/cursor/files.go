@@ -12,8 +12,8 @@ import (
 	"proofmark/server/agents/merge"
 )
 
-// files has no verifier: a sub-agent's calls cannot be tied to its parent's
-// session, so the main agent verifies.
+// files has no verifier: which session a sub-agent belongs to can only be
+// inferred, so the main agent verifies.
 func files(plan agents.Plan) []agents.File {
 	dir, cli := filepath.Join(plan.Root, folder), "cli.json"
 	if plan.Scope == agents.Global {
@@ -64,7 +64,8 @@ func hooks(plan agents.Plan) merge.JSON {
 	return merge.JSON{Entries: entries, Ours: func(path []string, value gjson.Result) bool { return plan.OurHook(name, path, value) }}
 }
 
-// server names the folder where it can: Cursor does not say where it starts one.
+// server names the folder where it can. Cursor may start one in the home folder,
+// and the server then learns the workspace from the hooks.
 func server(plan agents.Plan) merge.JSON {
 	if plan.Scope == agents.Personal {
 		return plan.ServerEntry(nil, "-C", plan.Root)
@@ -92,7 +93,9 @@ func permissions(plan agents.Plan) merge.JSON {
 func approvals(plan agents.Plan, _ []string) []agents.Approval {
 	step := "trust the workspace in Cursor"
 	if plan.HasTools() {
-		step += ", and switch `" + agents.Server + "` on in its MCP settings"
+		step += ", and switch `" + agents.Server + "` on in its MCP settings. " +
+			"To be asked less, add `" + agents.Server + ":verify` and `" + agents.Server + ":verdict` to the editor's MCP allowlist, " +
+			"or to `mcpAllowlist` if you keep a permissions.json"
 	}
 	return []agents.Approval{{Step: step, Unknown: true}}
 }

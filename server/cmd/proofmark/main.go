@@ -22,7 +22,9 @@ import (
 	"proofmark/server/agents"
 	"proofmark/server/agents/claude"
 	"proofmark/server/agents/codex"
+	"proofmark/server/agents/copilot"
 	"proofmark/server/agents/cursor"
+	"proofmark/server/agents/opencode"
 	"proofmark/server/cli"
 	"proofmark/server/render"
 )
@@ -31,7 +33,7 @@ import (
 var version = "dev"
 
 func allAgents() []agents.Agent {
-	return []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}
+	return []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent(), copilot.Agent(), opencode.Agent()}
 }
 
 func allPlatforms() []drivers.Platform {

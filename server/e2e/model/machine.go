@@ -26,6 +26,8 @@ type Client struct {
 	// Name is the client's name in Proofmark, and its program's.
 	Name string
 
+	// group is the folder that .ci/tools/agents.sh installs it in, unless that is "agents".
+	group     string
 	args      []string
 	env       func(url string) []string
 	prepare   func(*Machine)
@@ -33,7 +35,7 @@ type Client struct {
 }
 
 // Clients lists the agents that can run here.
-func Clients() []Client { return []Client{Claude(), Codex()} }
+func Clients() []Client { return []Client{Claude(), Codex(), Copilot(), OpenCode()} }
 
 // Machine is a user's computer with one agent on it. Its programs inherit
 // nothing from the test's environment but Go's caches.
@@ -73,7 +75,7 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 		}
 	}
 	m.link("proofmark", proofmark)
-	m.link(client.Name, installed(t, client.Name))
+	m.link(client.Name, Installed(t, cmp.Or(client.group, "agents"), "node_modules", ".bin", client.Name))
 	m.Offer("git", "go", "node", "sh", "bash", "env", "cat", "ls", "sed", "grep", "head", "tail", "tr", "cut", "sleep", "mkdir", "rm", "uname", "dirname", "basename")
 
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
@@ -99,11 +101,11 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 	return m
 }
 
-// installed finds the pinned copy of an agent, and never one on PATH.
-func installed(t testing.TB, name string) string {
+// Installed finds the pinned copy of a program, and never one on PATH.
+func Installed(t testing.TB, below ...string) string {
 	home, _ := os.UserHomeDir()
 	tools := cmp.Or(os.Getenv("PROOFMARK_TOOLS"), filepath.Join(home, ".cache", "proofmark-tools"))
-	path := filepath.Join(tools, "agents", "node_modules", ".bin", name)
+	path := filepath.Join(tools, filepath.Join(below...))
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("%v: run .ci/tools/agents.sh", err)
 	}
@@ -119,6 +121,13 @@ func (m *Machine) Offer(programs ...string) {
 			m.t.Fatal(err)
 		}
 		m.link(name, path)
+	}
+}
+
+// Withdraw takes a program off the machine's PATH.
+func (m *Machine) Withdraw(name string) {
+	if err := os.Remove(filepath.Join(m.bin, name)); err != nil {
+		m.t.Fatal(err)
 	}
 }
 
@@ -195,7 +204,10 @@ func (m *Machine) Requests() []Request {
 func (m *Machine) Prompt(prompt string, steps ...Step) string {
 	m.t.Helper()
 	m.Script(steps...)
-	output := m.Run(m.client.Name, append(m.client.args, prompt)...)
+	output, log, code := m.Try(m.client.Name, append(m.client.args, prompt)...)
+	if output += log; code != 0 {
+		m.t.Fatalf("%s exited with %d\n%s", m.client.Name, code, output)
+	}
 	playing := m.playing.Load()
 	playing.mu.Lock()
 	defer playing.mu.Unlock()
@@ -215,4 +227,14 @@ func (m *Machine) Status() protocol.Status {
 		m.t.Fatal(err)
 	}
 	return status
+}
+
+// Await waits for a status, for an agent that goes on after its command has returned.
+func (m *Machine) Await(reached func(protocol.Status) bool) {
+	m.t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !reached(m.Status()); time.Sleep(250 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			m.t.Fatalf("the status stayed %+v", m.Status())
+		}
+	}
 }

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"proofmark/server/e2e/rig"
+)
+
+// callVerify calls the tool from a client with its own options, roots and protocol version.
+func callVerify(t *testing.T, p *rig.Project, options *sdk.ClientOptions, version string, roots ...*sdk.Root) string { //nolint:staticcheck // clients have roots
+	client := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options)
+	client.AddRoots(roots...) //nolint:staticcheck // as above
+	transport := &sdk.CommandTransport{Command: p.Command("proofmark", "mcp")}
+	session, err := client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "verify", Arguments: fields{"action": "run"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Content[0].(*sdk.TextContent).Text
+}
+
+func TestInAnUntrustedWorkspaceVerifyRunsOnlyWhatAPersonApproves(t *testing.T) {
+	for _, version := range []string{"2025-06-18", "2026-07-28"} {
+		for name, answer := range map[string]*sdk.ElicitResult{
+			"cannot ask": nil, "declined": {Action: "decline"},
+			"unticked": {Action: "accept", Content: fields{"run": false}}, "approved": {Action: "accept", Content: fields{"run": true}},
+		} {
+			p := rig.New(t, map[string]string{"a.c": "int a;\n", "Makefile": "test:\n\ttouch ../ran\n"})
+			p.Write("a.c", "int b;\n")
+			options, asked := &sdk.ClientOptions{}, ""
+			if answer != nil {
+				options.ElicitationHandler = func(_ context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+					asked = request.Params.Message
+					return answer, nil
+				}
+			}
+			reply := callVerify(t, p, options, version)
+			_, missing := os.Stat(p.Path("../ran"))
+			if ran := missing == nil; ran != (name == "approved") || ran == strings.Contains(reply, "proofmark trust") ||
+				answer != nil && !strings.Contains(asked, "make test") {
+				t.Errorf("%s, %s: ran %v, asked %q, replied %q", version, name, ran, asked, reply)
+			}
+		}
+	}
+}
+
+func TestAServerStartedAtHomeServesTheClientsRoot(t *testing.T) {
+	p := priceShop(t, "assist")
+	root := &sdk.Root{URI: "file://" + p.Dir} //nolint:staticcheck // clients have roots
+	p.Dir = p.Home
+	if reply := callVerify(t, p, nil, "2025-06-18", root); !strings.Contains(reply, "custom:suite") {
+		t.Error(reply)
+	}
+}
+
+func TestDoctorTellsOfHooksThatCannotBeRead(t *testing.T) {
+	for client, cause := range map[string]string{"claude": `unknown event "TurnOver"`, "gemini": `unknown client "gemini"`} {
+		p := priceShop(t, "enforce")
+		p.Hook("s", "PreCompact", nil)
+		if doctor := p.Run("doctor").Stdout; strings.Contains(doctor, "cannot read") {
+			t.Error(doctor)
+		}
+		got := p.RunWithInput(`{"hook_event_name": "TurnOver", "session_id": "s"}`, "hook", client)
+		if got.ExitCode != 0 || strings.Contains(got.Stdout, "block") {
+			t.Errorf("%+v", got)
+		}
+		mustHold(t, p.Run("doctor").Stdout, "hooks arrive that Proofmark cannot read", cause)
+	}
+}
+
+func TestTheLastSendBackComesWithinTheClientsOwnLimit(t *testing.T) {
+	p := priceShop(t, "auto")
+	p.Run("config", "set", "maxRetries", "10")
+	p.Prompt("s", "Change the price.")
+	p.Edit("s", "lib.sh", badPrice)
+	var last string
+	for answer := p.Stop("s", ""); answer.Decision == "block"; answer = p.Stop("s", "") {
+		last = answer.Reason
+	}
+	if turn := p.Status().Turns[0]; !strings.Contains(last, "8 of 8") || turn.Open || turn.Retries != 8 {
+		t.Errorf("%d retries, the last: %s", turn.Retries, last)
+	}
+}
+
+func TestCodexsSettingsMayBeTOML11(t *testing.T) {
+	const theirs = "[mcp_servers.tickets]\ncommand = \"true\"\nenv = {\n  AREA = \"cart\", # for now\n}\n\n[features]\nx = {\n  y = 1\n}\n"
+	p := rig.New(t, map[string]string{".codex/config.toml": theirs})
+	got := p.Run("install", "--client", "codex", "--shared", "--yes")
+	mustHold(t, p.Read(".codex/config.toml")+got.Stderr, theirs, "[mcp_servers.proofmark]")
+	if p.Run("uninstall"); p.Read(".codex/config.toml") != theirs {
+		t.Error(p.Read(".codex/config.toml"))
+	}
+}
