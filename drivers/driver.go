@@ -130,7 +130,7 @@ type Result struct {
 	// Replay holds arguments that will do the same in another session, when
 	// the call's own will not: a locator for a ref, say.
 	Replay json.RawMessage
-	// Saved holds values for later calls on any platform, which write them as {{name}}.
+	// Saved holds all the values that are kept for later calls on any platform, which write them as {{name}}.
 	Saved map[string]string
 	// Harmless says that the call is known to have changed no data.
 	Harmless bool

@@ -11,7 +11,13 @@ type Scenario struct {
 	Paths []string `json:"paths"`
 	// KnownErrors are parts of the texts of errors that do not fail a replay.
 	KnownErrors []string `json:"knownErrors,omitempty"`
-	Steps       []Step   `json:"steps"`
+	// Login names a scenario whose steps come first, and LoginScenario is that one, once it is loaded.
+	Login         string    `json:"login,omitempty"`
+	LoginScenario *Scenario `json:"-"`
+	// SetUp makes the data that Steps need, and TearDown removes it, even after a failure.
+	SetUp    []Step `json:"setUp,omitempty"`
+	Steps    []Step `json:"steps"`
+	TearDown []Step `json:"tearDown,omitempty"`
 	// Cycles and Params are the platforms and the parameters that its steps use.
 	Cycles []string `json:"cycles"`
 	Params []string `json:"params,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"proofmark/drivers"
 	"proofmark/drivers/toolset"
@@ -40,6 +41,8 @@ func Platform() drivers.Platform {
 			"Read the screen with `adt_snapshot`, use the change with `adt_tap` and `adt_type`, and check the outcome with `adt_expect`. " +
 			"Read `adt_logcat` last, and name every crash or ANR in the verdict. " +
 			"Name a physical device only if the user asked for it.",
+		Glances: []string{"adt_snapshot", "adt_screenshot", "adt_logcat"},
+		Picture: "adt_screenshot", Positional: positional,
 		Tools: func() []drivers.Tool { return tools().Specs() },
 		Available: func(options map[string]string) error {
 			_, err := findADB(options["adb"])
@@ -82,10 +85,15 @@ type driver struct {
 	capture *capture
 	refs    map[string]string // the last snapshot's, each to its locator
 	lastRef int
-	secrets toolset.Secrets
+	// seen is the screen that this call read last, and recording the picture of it that is being taken.
+	seen      *screen
+	recording sync.WaitGroup
+	secrets   toolset.Secrets
 }
 
 func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (drivers.Result, error) {
+	d.recording.Wait()
+	d.seen = nil
 	result, err := tools().Call(ctx, d, tool, args)
 	if d.app != nil {
 		// Any action may have crashed the app. What cannot be read now is read by the next call.
@@ -107,10 +115,15 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	}
 	d.secrets.Scan(result.Text)
 	result.Secrets = d.secrets.All()
+	// After an action the screen is another than the one that was read, and its secrets are not known.
+	if err != nil || tool == "adt_snapshot" || tool == "adt_expect" {
+		result.Frame = d.record()
+	}
 	return result, err
 }
 
 func (d *driver) Close() error {
+	d.recording.Wait()
 	err := d.stopCapture(context.Background())
 	d.adb.close()
 	return err

@@ -119,3 +119,29 @@ func FuzzDeviceOutput(f *testing.F) {
 		}
 	})
 }
+
+func TestAButtonInAListIsNamedByItsRow(t *testing.T) {
+	list := func(names ...string) *screen {
+		dump := `<hierarchy><node scrollable="true" bounds="[0,0][9,9]">`
+		for _, name := range names {
+			dump += `<node><node text="` + name + `" bounds="[0,0][9,9]"/><node text="Delete" class="w.Button" bounds="[0,0][9,9]"/></node>`
+		}
+		s, err := parseScreen(dump + "</node></hierarchy>")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	s := list("Food", "Rent")
+	target := s.locator(s.nodes[4])
+	if target != `text=Delete beside "Rent"` || positional(target) || !positional("text=Delete >> 2") || !positional("10,20") {
+		t.Fatalf("named %s", target)
+	}
+	s = list("Rent", "By hand", "Food")
+	if found, err := s.find(target); err != nil || found != s.nodes[2] {
+		t.Errorf("found %v, %v", found, err)
+	}
+	if found, err := list("Rent deposit").find(target); err == nil {
+		t.Errorf("found %v in another row", found)
+	}
+}

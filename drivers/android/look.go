@@ -44,7 +44,7 @@ func (d *driver) await(ctx context.Context, limit toolset.Timeout, ready func(*s
 			return nil, err
 		}
 		s, err := parseScreen(output)
-		if err == nil {
+		if d.seen = s; err == nil {
 			if err = ready(s); err == nil || errors.Is(err, errAmbiguous) {
 				return s, err
 			}
@@ -152,15 +152,9 @@ func (d *driver) screenshot(ctx context.Context, _ struct{}) (result drivers.Res
 	if err := d.launched(ctx); err != nil {
 		return result, err
 	}
-	data, err := d.do(ctx, "exec-out", "screencap", "-p")
+	data, picture, err := d.screencap(ctx)
 	if err != nil {
 		return result, err
-	}
-	// A device with several displays prints a warning first.
-	data = data[max(0, bytes.Index(data, []byte("\x89PNG"))):]
-	picture, err := png.Decode(bytes.NewReader(data))
-	if err != nil {
-		return result, errors.New("the device gave no picture; a window with FLAG_SECURE has none, so use adt_snapshot")
 	}
 	path := filepath.Join(d.host.Dir, "android-"+rand.Text()[:10]+".png")
 	if err := errors.Join(os.MkdirAll(d.host.Dir, 0o700), os.WriteFile(path, data, 0o600)); err != nil {
@@ -179,6 +173,45 @@ func (d *driver) screenshot(ctx context.Context, _ struct{}) (result drivers.Res
 		result.Shows = []string{showsScreenshot}
 	}
 	return result, nil
+}
+
+func (d *driver) screencap(ctx context.Context) (data []byte, picture image.Image, err error) {
+	if data, err = d.do(ctx, "exec-out", "screencap", "-p"); err != nil {
+		return nil, nil, err
+	}
+	// A device with several displays prints a warning first.
+	data = data[max(0, bytes.Index(data, []byte("\x89PNG"))):]
+	if picture, err = png.Decode(bytes.NewReader(data)); err != nil {
+		return nil, nil, errors.New("the device gave no picture; a window with FLAG_SECURE has none, so use adt_snapshot")
+	}
+	return data, picture, nil
+}
+
+// record takes a picture of the screen that was just read, while the agent reads the reply, and returns its path.
+func (d *driver) record() string {
+	frame, wanted := toolset.NewFrame(d.host, &d.secrets)
+	seen := d.seen
+	if !wanted || seen == nil {
+		return ""
+	}
+	d.recording.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), toolset.DefaultTimeout)
+		defer cancel()
+		_, picture, err := d.screencap(ctx)
+		if err != nil {
+			return
+		}
+		small := shrink(picture)
+		step := picture.Bounds().Dy() / small.Bounds().Dy()
+		var covers []image.Rectangle
+		for _, n := range seen.nodes {
+			if n.Password || frame.Secret(n.Text) {
+				covers = append(covers, image.Rectangle{Min: n.area.Min.Div(step), Max: n.area.Max.Div(step)})
+			}
+		}
+		frame.Paint(small, covers)
+	})
+	return frame.Path
 }
 
 // shrink averages squares of pixels until neither side passes maxSide.

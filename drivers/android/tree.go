@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"proofmark/drivers"
 	"proofmark/drivers/toolset"
 )
 
@@ -31,8 +33,9 @@ type node struct {
 	Password   bool    `xml:"password,attr"`
 	Children   []*node `xml:"node"`
 
-	area  image.Rectangle
-	depth int // among the nodes that are shown
+	area   image.Rectangle
+	parent *node
+	depth  int // among the nodes that are shown
 }
 
 func (n *node) id() string    { return n.ResourceID[strings.LastIndexByte(n.ResourceID, '/')+1:] }
@@ -75,6 +78,7 @@ func (s *screen) collect(n *node, depth int) {
 		s.nodes = append(s.nodes, n)
 	}
 	for _, child := range n.Children {
+		child.parent = n
 		s.collect(child, depth)
 	}
 }
@@ -111,6 +115,36 @@ func (n *node) String() string {
 // nth ends a locator that picks one of several matches, counting from 1.
 const nth = " >> "
 
+// beside goes before a text of the row that a locator's element is in.
+const beside = " beside "
+
+// positional reports whether a target picks by position.
+func positional(target string) bool {
+	at := strings.LastIndex(target, nth)
+	if at < 0 {
+		return coordinates().MatchString(target)
+	}
+	_, err := strconv.Atoi(target[at+len(nth):])
+	return err == nil
+}
+
+// neighbours returns the texts of a node's row: of the nearest ancestor with any, short of a list.
+func (n *node) neighbours() (texts []string) {
+	var gather func(*node)
+	gather = func(other *node) {
+		if other != n && strings.ContainsFunc(other.Text, unicode.IsLetter) && !other.editable() && !strings.HasSuffix(other.Class, "Button") {
+			texts = append(texts, other.Text)
+		}
+		for _, child := range other.Children {
+			gather(child)
+		}
+	}
+	for row := n.parent; row != nil && !row.Scrollable && texts == nil; row = row.parent {
+		gather(row)
+	}
+	return texts
+}
+
 // locator names a node in a way that holds in another session.
 func (s *screen) locator(n *node) string {
 	var choices []string
@@ -121,6 +155,11 @@ func (s *screen) locator(n *node) string {
 	}
 	for _, choice := range choices {
 		if len(s.matching(choice)) == 1 && !strings.Contains(choice, nth) {
+			return choice
+		}
+	}
+	for _, text := range n.neighbours() {
+		if choice := choices[0] + beside + strconv.Quote(text); slices.Equal(s.all(choice), []*node{n}) {
 			return choice
 		}
 	}
@@ -154,7 +193,7 @@ func (s *screen) matching(query string) []*node {
 }
 
 // errAmbiguous is a fault that waiting does not cure.
-var errAmbiguous = errors.New("give a ref, or add" + nth + "N for the Nth")
+var errAmbiguous = errors.New(`give a ref, or add a text of its row, as in id=delete` + beside + `"Rent"`)
 
 // all returns the nodes that a locator or text means.
 func (s *screen) all(target string) []*node {
@@ -164,6 +203,11 @@ func (s *screen) all(target string) []*node {
 				return found[number-1 : number]
 			}
 			return nil
+		}
+	}
+	if query, quoted, scoped := strings.Cut(target, beside+`"`); scoped {
+		if text, err := strconv.Unquote(`"` + quoted); err == nil {
+			return slices.DeleteFunc(s.matching(query), func(n *node) bool { return !slices.Contains(n.neighbours(), text) })
 		}
 	}
 	return s.matching(target)
@@ -177,7 +221,7 @@ func (s *screen) find(target string) (*node, error) {
 	case 1:
 		return found[0], nil
 	default:
-		return nil, fmt.Errorf("%q matches %d elements; %w", target, len(found), errAmbiguous)
+		return nil, drivers.Obstructed(fmt.Errorf("%q matches %d elements; %w", target, len(found), errAmbiguous))
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/cookiejar"
-	"strings"
 
 	"proofmark/drivers"
 	"proofmark/drivers/toolset"
@@ -91,7 +90,6 @@ type driver struct {
 }
 
 func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (drivers.Result, error) {
-	args = d.expand(args)
 	var fields map[string]any
 	if json.Unmarshal(args, &fields) == nil {
 		delete(fields, "save") // names secrets, but holds none
@@ -102,18 +100,8 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	if err != nil {
 		d.secrets.Scan(err.Error())
 	}
-	result.Secrets = d.secrets.All()
+	result.Secrets, result.Saved = d.secrets.All(), d.saved
 	return result, err
-}
-
-// expand puts saved values in place of {{name}} in the strings of args.
-func (d *driver) expand(args json.RawMessage) json.RawMessage {
-	var pairs []string
-	for name, value := range d.saved {
-		quoted := quote(value)
-		pairs = append(pairs, "{{"+name+"}}", quoted[1:len(quoted)-1])
-	}
-	return json.RawMessage(strings.NewReplacer(pairs...).Replace(string(args)))
 }
 
 func (d *driver) Close() error {

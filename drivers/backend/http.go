@@ -95,6 +95,8 @@ func (d *driver) exchange(ctx context.Context, a httpArgs) (result drivers.Resul
 
 	result.Text = describe(what, response, body)
 	result.Shows = []string{showsCall}
+	result.Harmless = (request.Method == http.MethodGet || request.Method == http.MethodHead) &&
+		len(response.Cookies()) == 0 && response.Request.Response == nil
 	result.Expectation = a.Expect.Status != 0 || len(a.Expect.Headers) > 0 || a.Expect.given()
 	return result, body, append(a.Expect.unmet(response, body), d.save(a.saving, body)...), nil
 }
@@ -182,6 +184,7 @@ func (d *driver) graphql(ctx context.Context, a graphqlArgs) (drivers.Result, er
 	if err != nil {
 		return result, err
 	}
+	result.Harmless = !strings.Contains(a.Query, "mutation")
 	answer := gjson.Parse(body)
 	if !answer.Get("data").Exists() && !answer.Get("errors").Exists() && a.Expect.Status < 400 {
 		unmet = append(unmet, "the answer has neither data nor errors, so it is not GraphQL; check the url")

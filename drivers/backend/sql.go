@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,10 +64,11 @@ func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err
 			}
 		}
 	}
+	result.Harmless = !s.writes
 	dsn := a.DSN
 	if name, ok := strings.CutPrefix(dsn, "$"); ok {
 		// Only a URL is taken, so that an error cannot give away some other variable.
-		if dsn = os.Getenv(name); !databaseURL().MatchString(dsn) {
+		if dsn = cmp.Or(d.host.Env[name], os.Getenv(name)); !databaseURL().MatchString(dsn) {
 			return result, fmt.Errorf("%s is not set to a database URL in Proofmark's environment; give the dsn itself", a.DSN)
 		}
 		d.secrets.Scan(dsn)

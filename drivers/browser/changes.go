@@ -3,7 +3,10 @@ package browser
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -17,8 +20,8 @@ const (
 	maxAdded, maxRemoved = 40, 10
 )
 
-// glance returns the lines of the page's snapshot, or nil if they cannot be had quickly.
-func (s *step) glance(ctx context.Context) []string {
+// glance returns the page's tree, or nil if that cannot be had quickly.
+func (s *step) glance(ctx context.Context) *node {
 	ctx, cancel := context.WithTimeout(ctx, s.limits.probe)
 	defer cancel()
 	size, err := proto.RuntimeEvaluate{Expression: "document.getElementsByTagName('*').length"}.Call(s.tab.in(ctx))
@@ -29,7 +32,7 @@ func (s *step) glance(ctx context.Context) []string {
 	if err != nil {
 		return nil
 	}
-	return s.outline(root)
+	return root
 }
 
 // shown returns the lines of the present document as the agent last saw them, or nil.
@@ -42,11 +45,11 @@ func (s *step) shown() []string {
 
 // tellChanges says how the page differs from when the agent last saw it, which saves a snapshot.
 func (s *step) tellChanges(ctx context.Context) string {
-	now := s.glance(ctx)
-	if now == nil {
+	root := s.glance(ctx)
+	if root == nil {
 		return ""
 	}
-	before := s.shown()
+	now, before := s.outline(root), s.shown()
 	if s.tab.refs.shown = now; before == nil {
 		return "\nThe page shows:" + listed("", now, maxAdded)
 	}
@@ -54,8 +57,26 @@ func (s *step) tellChanges(ctx context.Context) string {
 	if added == nil && removed == nil {
 		return "\nNothing has changed on the page so far."
 	}
+	// A list that is drawn afresh has new refs on all its buttons, whose rows are not among the changes.
+	for i, line := range added[:min(len(added), maxAdded)] {
+		at := refMark().FindStringSubmatchIndex(line)
+		if at == nil {
+			continue
+		}
+		if gone := slices.IndexFunc(removed, func(old string) bool { return withoutRef(old) == withoutRef(line) }); gone >= 0 {
+			removed = slices.Delete(removed, gone, gone+1)
+		}
+		if n := root.byID(s.tab.refs.byRef[line[at[2]:at[3]]].node); n != nil {
+			scopes := locator{scopes: n.lasting(root, s.typed).scopes}
+			added[i] = line[:at[0]] + scopes.String() + line[at[0]:]
+		}
+	}
 	return "\nChanges on the page:" + listed("+ ", added, maxAdded) + listed("- ", removed, maxRemoved)
 }
+
+var refMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \[(e\d+)\]`) })
+
+func withoutRef(line string) string { return refMark().ReplaceAllString(line, "") }
 
 // lacking returns the lines that others do not have.
 func lacking(lines, others []string) (lacked []string) {

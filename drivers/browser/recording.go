@@ -21,7 +21,8 @@ const idle = 150 * time.Millisecond
 
 // shot is a picture for the recording that is due, or being taken.
 type shot struct {
-	take  func()
+	take func()
+	// timer is nil for a picture that must not be missed, and is taken at once.
 	timer *time.Timer
 	done  chan struct{}
 }
@@ -33,7 +34,7 @@ func (d *driver) pauseRecording(disturbs bool) (due *shot) {
 	if last == nil {
 		return nil
 	}
-	if last.timer.Stop() {
+	if last.timer != nil && last.timer.Stop() {
 		d.shot = nil
 		return last
 	}
@@ -49,11 +50,8 @@ func (s *step) record(failed bool, due *shot) {
 	if s.tab == nil || s.chrome == nil || !s.tab.state().served {
 		return
 	}
-	delay := idle
-	if failed || s.tool.name == "bdt_expect" {
-		delay = 0
-	}
-	if frame, wanted := toolset.NewFrame(s.host, &s.secrets); wanted && (delay == 0 || s.tool.acts || s.tool.name == "bdt_navigate") {
+	atOnce := failed || s.tool.name == "bdt_expect"
+	if frame, wanted := toolset.NewFrame(s.host, &s.secrets); wanted && (atOnce || s.tool.acts || s.tool.name == "bdt_navigate") {
 		tab, limit, earlier := s.tab, s.limits.probe, s.shot
 		s.result.Frame, due = frame.Path, &shot{done: make(chan struct{})}
 		due.take = func() {
@@ -66,8 +64,11 @@ func (s *step) record(failed bool, due *shot) {
 			tab.photograph(ctx, frame)
 		}
 	}
-	if due != nil {
-		s.shot, due.timer = due, time.AfterFunc(delay, due.take)
+	if due != nil && atOnce {
+		s.shot, due.timer = due, nil
+		go due.take()
+	} else if due != nil {
+		s.shot, due.timer = due, time.AfterFunc(idle, due.take)
 	}
 }
 

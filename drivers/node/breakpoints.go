@@ -25,6 +25,8 @@ const (
 type armed struct {
 	probe.Probe
 	breakpoints []string
+	// mapped says that they were set through a source map.
+	mapped bool
 	// misses counts the exceptions that paused the process in vain.
 	misses int
 }
@@ -97,15 +99,20 @@ func (t *target) bind(ctx context.Context, a *armed, holders []*script) error {
 				BreakpointID   string
 				ActualLocation location
 			}
+			start = t.pastReturn(ctx, start)
 			if t.call(ctx, "Debugger.setBreakpoint", object{"location": start, "condition": a.condition()}, &set) != nil {
 				continue // nothing runs from there on
 			}
 			at := probe.Frame{File: a.File, Line: set.ActualLocation.LineNumber + 1}
 			if s.maps(a.File) {
+				// A return stops just after its statement, which may be where the next line's code begins.
+				if t.returnsAt(ctx, set.ActualLocation) {
+					set.ActualLocation.ColumnNumber--
+				}
 				at = t.scripts.frame(set.ActualLocation)
 			}
 			if at.File == a.File && at.Line == a.Line {
-				a.breakpoints = append(a.breakpoints, set.BreakpointID)
+				a.breakpoints, a.mapped = append(a.breakpoints, set.BreakpointID), s.maps(a.File)
 				break
 			}
 			if at.File == a.File {
@@ -120,6 +127,23 @@ func (t *target) bind(ctx context.Context, a *armed, holders []*script) error {
 		return cmp.Or(ctx.Err(), probe.NoCode(a.Line, near))
 	}
 	return nil
+}
+
+// returnsAt reports whether a function's return stops at a place.
+func (t *target) returnsAt(ctx context.Context, at location) bool {
+	var possible struct{ Locations []struct{ Type string } }
+	end := location{at.ScriptID, at.LineNumber, at.ColumnNumber + 1}
+	return at.ColumnNumber > 0 && t.call(ctx, "Debugger.getPossibleBreakpoints", object{"start": at, "end": end}, &possible) == nil &&
+		slices.ContainsFunc(possible.Locations, func(l struct{ Type string }) bool { return l.Type == "return" })
+}
+
+// pastReturn moves a line's start past the return of the statement before it. In
+// code without spaces, as tsx writes it, both are at one place and V8 picks the return.
+func (t *target) pastReturn(ctx context.Context, start location) location {
+	if t.returnsAt(ctx, start) {
+		start.ColumnNumber++
+	}
+	return start
 }
 
 // bindLater sets a breakpoint in a file that has not loaded yet.
@@ -239,6 +263,9 @@ func (t *target) capture(ctx context.Context, a armed, frames []callFrame) *prob
 		if at.Function = cmp.Or(f.FunctionName, "<anonymous>"); len(hit.Stack) < deepestStack && !strings.HasPrefix(at.File, "node:") {
 			hit.Stack = append(hit.Stack, at)
 		}
+	}
+	if a.mapped && len(hit.Stack) > 0 {
+		hit.Stack[0].Line = a.Line // bind has made sure of it, where the map alone would name the next line.
 	}
 	for _, expression := range a.Watch {
 		v := probe.Variable{Name: expression}

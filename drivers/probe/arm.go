@@ -22,6 +22,7 @@ const (
 type probeArgs struct {
 	File      string   `json:"file,omitempty"`
 	Line      int      `json:"line,omitempty"`
+	Code      string   `json:"code,omitempty" jsonschema:"The line's text, in place of line"`
 	Exception bool     `json:"exception,omitempty" jsonschema:"Probe exceptions, in file if given; expressions see error"`
 	Log       string   `json:"log,omitempty" jsonschema:"Record only this message, with {expression} filled in"`
 	Condition string   `json:"condition,omitempty"`
@@ -39,11 +40,12 @@ func (d *driver) probe(ctx context.Context, args probeArgs) (drivers.Result, err
 	if err != nil {
 		return drivers.Result{}, err
 	}
+	replay := args.anchored(s.paths, p)
 	if args.Remove {
 		removed, err := s.remove(ctx, func(old Probe) bool {
 			return (p.File == "" || old.File == p.File) && (p.Line == 0 || old.Line == p.Line) && (!p.Exception || old.Exception)
 		})
-		return drivers.Result{Text: "Removed " + toolset.Count(removed, "probe") + "."}, err
+		return drivers.Result{Text: "Removed " + toolset.Count(removed, "probe") + ".", Replay: replay}, err
 	}
 	if len(s.ledger.outdated(s.paths.Root, s.store.loadedFiles())) > 0 {
 		return drivers.Result{}, errors.New("no probe was set, since the lines may differ")
@@ -63,7 +65,7 @@ func (d *driver) probe(ctx context.Context, args probeArgs) (drivers.Result, err
 	if !bound {
 		text = fmt.Sprintf("Probe on %s is not bound yet: the process has not loaded that file. It binds if the file loads.", p.place())
 	}
-	return drivers.Result{Text: text}, nil
+	return drivers.Result{Text: text, Replay: replay}, nil
 }
 
 func (s *session) remove(ctx context.Context, unwanted func(Probe) bool) (removed int, err error) {
@@ -102,15 +104,22 @@ func (a probeArgs) probe(paths Paths) (Probe, error) {
 			return p, fmt.Errorf("%s is a dependency or lies outside the workspace: probe the project's own code", a.File)
 		}
 	}
+	if a.Code != "" && p.File != "" {
+		var err error
+		if p.Line, err = locate(sourceLines(paths.OnDisk(p.File)), a.Code); err != nil {
+			// Code that has been rewritten is not code that is wrong.
+			return p, drivers.Obstructed(fmt.Errorf("%s: %w", p.File, err))
+		}
+	}
 	_, inMessage := splitMessage(a.Log)
 	p.Watch = append(append([]string{}, inMessage...), a.Watch...)
 	switch {
 	case a.Remove:
 		return p, nil
-	case a.Exception && a.Line != 0:
+	case a.Exception && p.Line != 0:
 		return p, errors.New("an exception probe takes no line: leave out line or exception")
-	case !a.Exception && (a.File == "" || a.Line < 1):
-		return p, errors.New("give file and line, or exception: true")
+	case !a.Exception && (a.File == "" || p.Line < 1):
+		return p, errors.New("give file and line (or code), or exception: true")
 	case p.MaxHits < 1 || p.MaxHits > mostHits:
 		return p, fmt.Errorf("maxHits is from 1 to %d", mostHits)
 	case len(p.Watch) > mostWatches:

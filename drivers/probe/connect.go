@@ -58,8 +58,7 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
-	process, err := d.attach(ctx, s, args)
-	if err != nil {
+	if err := d.attach(ctx, s, args); err != nil {
 		return result, drivers.Obstructed(err)
 	}
 	for deadline := time.Now().Add(startGrace); ; {
@@ -75,20 +74,21 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 	d.session = s
 
 	if args.PID != 0 {
-		result.Replay, _ = json.Marshal(connectArgs{Name: process.script(), Container: args.Container})
+		result.Replay, _ = json.Marshal(connectArgs{Name: s.name, Container: args.Container})
 	}
 	result.Shows = []string{ShowsConnection}
 	result.Text = fmt.Sprintf("Connected to %s process %d, which has loaded %s.", d.runtime.Title, s.target.PID(), toolset.Count(len(names(s.store.loadedFiles())), "workspace file"))
 	return result, d.sync(ctx)
 }
 
-// attach fills in the session. The Process is zero when only a port was given.
-func (d *driver) attach(ctx context.Context, s *session, args connectArgs) (process Process, err error) {
+// attach fills in the session.
+func (d *driver) attach(ctx context.Context, s *session, args connectArgs) (err error) {
+	var process Process
 	r := d.runtime
 	if args.Container != "" {
 		s.machine = Machine{Container: args.Container}
 		if s.paths, err = s.machine.mounts(ctx, s.paths); err != nil {
-			return process, err
+			return err
 		}
 	}
 	link := Link{Port: args.Port, Paths: s.paths, Store: s.store}
@@ -97,24 +97,24 @@ func (d *driver) attach(ctx context.Context, s *session, args connectArgs) (proc
 		link.Port = r.DefaultPort
 	case args.Port == 0:
 		if process, err = d.find(ctx, s, args); err != nil {
-			return process, err
+			return err
 		}
 		if link.Port, link.Opened, err = r.Listen(ctx, s.machine, process); err != nil {
-			return process, err
+			return err
 		}
 		link.PID = process.PID
 	}
 	s.machine = s.machine.Through(append([]string{cmp.Or(process.Program, r.Name)}, r.Relay...)...)
 	s.port, link.Dial = link.Port, s.machine.Dialer(link.Port)
 	if s.target, err = r.Attach(ctx, link); err == nil {
-		return process, nil
+		return nil
 	}
 	var refusal *net.OpError
 	if errors.As(err, &refusal) && refusal.Op == "dial" {
 		err = errors.New("nothing listens there")
 	}
 	if link.PID != 0 {
-		return process, fmt.Errorf("cannot attach to process %d on port %d: %w", link.PID, link.Port, err)
+		return fmt.Errorf("cannot attach to process %d on port %d: %w", link.PID, link.Port, err)
 	}
-	return process, fmt.Errorf("cannot attach on port %d: %w. Start the program with `%s`, or connect by app, pid or name", link.Port, err, r.Start)
+	return fmt.Errorf("cannot attach on port %d: %w. Start the program with `%s`, or connect by app, pid or name", link.Port, err, r.Start)
 }

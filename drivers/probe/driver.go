@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"proofmark/drivers"
 	"proofmark/drivers/toolset"
@@ -26,6 +27,8 @@ type driver struct {
 type session struct {
 	// subject dates all that is read from the connection's start: a hit may wait in the store across an edit.
 	subject string
+	// name finds the process again in another session.
+	name    string
 	target  Target
 	store   *Store
 	paths   Paths
@@ -52,6 +55,7 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 			result = drivers.Result{Text: doubt + "\n" + result.Text, Replay: result.Replay}
 		}
 	}
+	result.Harmless = harmless(args)
 	var errs []protocol.Sighting
 	for _, raw := range result.Errors {
 		if seen := sight(d.masker.mask(raw.Text)); !slices.ContainsFunc(errs, func(s protocol.Sighting) bool { return s.Text == seen.Text }) {
@@ -62,6 +66,17 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 		return drivers.Result{Errors: result.Errors, Replay: result.Replay, Secrets: result.Secrets}, err
 	}
 	return result, nil
+}
+
+// harmless reports whether a call only looks: it sends no request but a GET, and none of its expressions calls a function.
+func harmless(args json.RawMessage) bool {
+	var a struct {
+		probeArgs
+		Request request
+	}
+	_ = json.Unmarshal(args, &a) // Each tool has some of these.
+	gets := a.Request.Body == "" && (a.Request.Method == "" || strings.EqualFold(a.Request.Method, "GET"))
+	return gets && !strings.Contains(a.Condition+a.Log+strings.Join(a.Watch, ""), "(")
 }
 
 // sync brings the store up to date. It returns an ended error if the process is gone.

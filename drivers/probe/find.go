@@ -23,7 +23,15 @@ func (d *driver) find(ctx context.Context, s *session, args connectArgs) (Proces
 			found = serving
 		}
 	}
+	if args.Name != "" {
+		found = append(found, workers(ctx, s, all, found, d.runtime.Runs)...)
+	}
 	if found = innermost(all, found); len(found) == 1 {
+		// A worker of Python's multiprocessing is known only by the program that started it.
+		parent := slices.IndexFunc(all, func(p Process) bool { return p.PID == found[0].Parent })
+		if s.name = found[0].script(); parent >= 0 && slices.Contains(found[0].Args, "--multiprocessing-fork") {
+			s.name = all[parent].script()
+		}
 		return found[0], nil
 	}
 	if len(found) == 0 {
@@ -76,6 +84,26 @@ func serving(ctx context.Context, s *session, among []Process) []Process {
 		sockets, _ := s.machine.Sockets(ctx, p.PID)
 		return slices.Contains(sockets.Listening, port)
 	})
+}
+
+// workers returns the processes that serve for the given ones, as under uvicorn --reload: their
+// command lines do not name the program, but they listen on its port, or it has none.
+func workers(ctx context.Context, s *session, all, named []Process, runs func(Process) bool) (found []Process) {
+	for _, supervisor := range named {
+		for _, p := range all {
+			isNamed := slices.ContainsFunc(slices.Concat(named, found), func(other Process) bool { return other.PID == p.PID })
+			if isNamed || !runs(p) || !descends(all, p, supervisor.PID) {
+				continue
+			}
+			// A process that has just exited serves nothing.
+			above, _ := s.machine.Sockets(ctx, supervisor.PID)
+			own, _ := s.machine.Sockets(ctx, p.PID)
+			if slices.ContainsFunc(own.Listening, func(port int) bool { return len(above.Listening) == 0 || slices.Contains(above.Listening, port) }) {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
 }
 
 // innermost drops launchers, such as npm or a reloader, that started another of the processes.

@@ -48,6 +48,7 @@ func Platform() drivers.Platform {
 			"Use it with `tdt_send`, and check what it prints with `tdt_wait`. " +
 			"Give `exitCode` to `tdt_wait` when the program should fail. After an edit, spawn it again. " +
 			"Name every crash or unexpected exit code in the verdict.",
+		Glances:   []string{"tdt_screen"},
 		Tools:     func() []drivers.Tool { return tools().Specs() },
 		Available: func(map[string]string) error { return available() },
 		Open:      func(host drivers.Host) drivers.Driver { return &driver{host: host} },

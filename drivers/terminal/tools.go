@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -58,8 +59,10 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 		return slices.Contains([]string{"COLUMNS", "LINES", "TMUX", "TERM_PROGRAM"}, key)
 	})
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color", "PWD="+cmd.Dir)
-	for key, value := range a.Env {
-		cmd.Env = append(cmd.Env, key+"="+value)
+	for _, env := range []map[string]string{d.host.Env, a.Env} {
+		for key, value := range env {
+			cmd.Env = append(cmd.Env, key+"="+value)
+		}
 	}
 
 	old := slices.IndexFunc(d.programs, func(p *program) bool { return p.name == name })
@@ -91,8 +94,10 @@ func checkSize(cols, rows int) error {
 }
 
 type sendArgs struct {
-	Text string   `json:"text,omitempty" jsonschema:"a newline presses Enter"`
-	Keys []string `json:"keys,omitempty" jsonschema:"such as Enter, Escape, Up, F1, Ctrl+C"`
+	Text  string   `json:"text,omitempty" jsonschema:"a newline presses Enter"`
+	Keys  []string `json:"keys,omitempty" jsonschema:"such as Enter, Escape, Up, F1, Ctrl+C"`
+	After string   `json:"after,omitempty" jsonschema:"a prompt to wait for first"`
+	toolset.Timeout
 	named
 }
 
@@ -103,6 +108,14 @@ func (d *driver) send(ctx context.Context, a sendArgs) (result drivers.Result, e
 		return result, err
 	}
 	result.Subject = p.id
+	if a.After != "" {
+		if err := p.awaitPrompt(ctx, a); err != nil {
+			return result, err
+		}
+	} else if a.After = p.display.prompt(); a.After != "" {
+		// A replay comes sooner than the agent did, and a program may drop what is typed before it asks.
+		result.Replay, _ = json.Marshal(a)
+	}
 	if p.asksForSecret() {
 		line, _, _ := strings.Cut(strings.ReplaceAll(a.Text, "\r", "\n"), "\n")
 		d.secrets.Add("password", line)

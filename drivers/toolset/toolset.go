@@ -94,6 +94,7 @@ func (s Set[D]) Call(ctx context.Context, d D, name string, args json.RawMessage
 		}
 		result, err := tool.run(d, ctx, args)
 		result.Text = Clip(result.Text, drivers.MaxText)
+		result.Harmless = result.Harmless || tool.spec.ReadOnly
 		if err != nil {
 			result.Shows, result.Expectation = nil, false
 		}

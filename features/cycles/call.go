@@ -49,11 +49,10 @@ type activeCall struct {
 // Call runs a tool on arguments that Validate has accepted.
 func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) Made {
 	made := Made{Evidence: protocol.Evidence{At: time.Now(), Cycle: l.platform.Name, Tool: tool.Name}}
-	l.secrets.AddParams(setup.Settings.Params)
-	for placeholder, value := range setup.Settings.Secrets {
-		l.secrets.Add(map[string]string{strings.TrimPrefix(strings.Trim(placeholder, "${}"), "param:"): value})
-	}
+	l.secrets.AddSettings(setup.Settings)
 	l.current = &activeCall{Setup: setup, made: &made}
+	written := args
+	args, restore := l.values.expand(args)
 	// The address in a call that only looks is one to expect, not one to go to.
 	var fields map[string]any
 	if !tool.ReadOnly {
@@ -74,7 +73,17 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	made.appDate = l.appDate
 	l.vouch(ctx, setup, &made)
 	l.secrets.Add(made.Result.Secrets)
-	l.describe(&made, args)
+	l.values.keep(made.Result.Saved)
+	if made.Result.Replay != nil {
+		written = restore(made.Result.Replay)
+	}
+	l.describe(&made, written)
+	if left := unsaved(args); left != "" {
+		note := left + " was sent as it is written: no call has saved a value under that name"
+		if made.Result.Text += "\nNote: " + note + "."; made.Err != nil {
+			made.Err = fmt.Errorf("%w\nNote: %s", made.Err, note)
+		}
+	}
 	return made
 }
 
@@ -106,9 +115,6 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 	evidence.Frame, evidence.Stubbed, evidence.Harmless = result.Frame, result.Stubbed, result.Harmless
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
-	}
-	if result.Replay != nil {
-		args = result.Replay
 	}
 	// A call may have failed before its driver could tell which arguments are secret.
 	if (evidence.OK || evidence.Expectation) && len(args) <= maxKeptArgs {

@@ -29,7 +29,7 @@ func TestACallKeepsItsFirstHundredErrors(t *testing.T) {
 func TestACallWithHugeArgumentsCountsButCannotBeSaved(t *testing.T) {
 	p, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) { return drivers.Result{}, nil })
 	evidence := call(t, new(DriverPool), p, Setup{}, `{"text":"`+strings.Repeat("x", 64<<10)+`"}`).Evidence
-	_, err := Compose(Draft{Name: "big", Calls: []protocol.Evidence{evidence}}, []drivers.Platform{p})
+	_, _, err := Compose(Draft{Name: "big", Calls: []protocol.Evidence{evidence}}, []drivers.Platform{p})
 	if !evidence.OK || err == nil || !strings.Contains(err.Error(), "over 64 KiB") {
 		t.Errorf("ok is %v: %v", evidence.OK, err)
 	}

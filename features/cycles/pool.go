@@ -29,6 +29,8 @@ type Setup struct {
 	Root     string
 	// Dir is where drivers keep the files that their replies name.
 	Dir string
+	// Env is as in drivers.Host.
+	Env map[string]string
 	// Ensure returns an app, running the current code.
 	Ensure func(context.Context, protocol.App) (apps.Running, error)
 	// Up, if set, returns an app that is running, and starts nothing.
@@ -50,6 +52,7 @@ func NewSetup(ws workspace.Workspace, settings protocol.Settings, running *apps.
 // is ready, and is safe for concurrent use.
 type DriverPool struct {
 	Secrets Secrets
+	values  values
 
 	mu     sync.Mutex
 	leases map[string]*Lease
@@ -60,6 +63,7 @@ type DriverPool struct {
 type Lease struct {
 	platform drivers.Platform
 	secrets  *Secrets
+	values   *values
 	taken    chan struct{}
 
 	// driver is nil until a call needs it, and host is what it was opened with.
@@ -107,7 +111,7 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 	}
 	lease := p.leases[platform.Name]
 	if lease == nil {
-		lease = &Lease{platform: platform, secrets: &p.Secrets, taken: make(chan struct{}, 1), doubts: map[string]doubt{}}
+		lease = &Lease{platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), doubts: map[string]doubt{}}
 		p.leases[platform.Name] = lease
 	}
 	p.mu.Unlock()
@@ -121,6 +125,14 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 
 // Release lets the next call use the platform.
 func (l *Lease) Release() { <-l.taken }
+
+// LetGo closes a platform's driver, so that another can attach to its program.
+func (p *DriverPool) LetGo(ctx context.Context, platform drivers.Platform) {
+	if lease, err := p.Acquire(ctx, platform); err == nil {
+		defer lease.Release()
+		_ = lease.close() // The replay will say if the program is still held.
+	}
+}
 
 // Close closes every driver. The calls in progress should have been cancelled.
 func (p *DriverPool) Close() error {
@@ -142,8 +154,9 @@ func (p *DriverPool) Close() error {
 func (l *Lease) open(setup Setup) {
 	host := drivers.Host{
 		Root: setup.Root, Dir: setup.Dir, Options: setup.Settings.Platforms[l.platform.Name].Options,
-		Lines: setup.Settings.LineProof != protocol.LineProofOff,
-		App:   func(ctx context.Context, name string) (drivers.App, error) { return l.current.app(ctx, name) },
+		Lines: setup.Settings.LineProof != protocol.LineProofOff, Env: setup.Env,
+		Secret: func(text string) bool { return l.secrets.Redact(text) != text },
+		App:    func(ctx context.Context, name string) (drivers.App, error) { return l.current.app(ctx, name) },
 	}
 	if l.driver != nil && (!maps.Equal(host.Options, l.host.Options) || host.Lines != l.host.Lines) {
 		_ = l.close() // The new driver does not depend on it.

@@ -23,6 +23,9 @@ const (
 	maxExcerpt = 3 << 10
 )
 
+// tearDownLimit bounds the tear-down of a replay that ran out of time.
+const tearDownLimit = time.Minute
+
 // Replayer makes a scenario's calls again, with drivers of its own.
 type Replayer struct {
 	Setup
@@ -31,13 +34,17 @@ type Replayer struct {
 	Restart func(context.Context, protocol.App) (apps.Running, error)
 	// Withdrawn reports whether Proofmark itself has ended an app.
 	Withdrawn func(apps.Running) bool
+	// Usual are the apps as the settings have them, where Setup has their replay-only instances.
+	Usual []protocol.App
+	// Typed, if set, holds the secrets that the agent has used. They fill parameters that have no value.
+	Typed *Secrets
 	// Log gets every step's reply, without secrets.
 	Log io.Writer
 }
 
 // prepared is a step that is ready to be made.
 type prepared struct {
-	protocol.Step
+	planned
 	platform drivers.Platform
 	tool     drivers.Tool
 	filled   json.RawMessage
@@ -63,89 +70,138 @@ func (r Replayer) Replay(ctx context.Context, s protocol.Scenario) (protocol.Out
 
 // attempt is one replay. held reports that an app was up, and its driver could not get at it.
 func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome protocol.Outcome, made []protocol.Evidence, held bool) {
-	var pool DriverPool
-	steps, err := r.prepare(s, &pool.Secrets)
+	run := &replay{Replayer: r, started: map[string]apps.Running{}, known: s.KnownErrors}
+	if s.LoginScenario != nil {
+		run.known = slices.Concat(s.KnownErrors, s.LoginScenario.KnownErrors)
+	}
+	steps, err := r.prepare(s, &run.pool.Secrets)
 	if err != nil {
 		return CouldNotRun(err), nil, false
 	}
 	began := time.Now()
-	defer func() {
-		if err := pool.Close(); err != nil {
-			fmt.Fprintln(r.Log, "closing the drivers:", pool.Secrets.Redact(err.Error()))
-		}
-		outcome.DurationMs = time.Since(began).Milliseconds()
-	}()
-	limited, cancel := context.WithTimeout(ctx, replayLimitMs*time.Millisecond)
-	defer cancel()
 	// The app is not restarted between steps for what they make it write.
-	started := map[string]apps.Running{}
-	setup := r.Setup
-	setup.Ensure = func(ctx context.Context, app protocol.App) (running apps.Running, err error) {
-		running, up := started[app.Name]
+	run.Ensure = func(ctx context.Context, app protocol.App) (running apps.Running, err error) {
+		running, up := run.started[app.Name]
 		if !up {
 			if running, err = r.Ensure(ctx, app); err == nil {
-				started[app.Name] = running
+				run.started[app.Name] = running
 			}
 		}
 		return running, err
 	}
-
-	tests, foreign := &protocol.TestCounts{}, ""
-	for i, step := range steps {
-		call := Made{Evidence: protocol.Evidence{Cycle: step.platform.Name, Tool: step.Tool}}
-		if lease, err := pool.Acquire(limited, step.platform); err != nil {
-			call.Err = err
-		} else {
-			call = lease.Call(limited, setup, step.tool, step.filled)
-			lease.Release()
+	last := len(steps)
+	if i := slices.IndexFunc(steps, func(step prepared) bool { return step.phase == phaseTearDown }); i >= 0 {
+		last = i
+	}
+	outcome, held = run.steps(ctx, replayLimitMs*time.Millisecond, steps[:last])
+	// A tear-down with nothing to undo could only hit what was there before.
+	if passed := outcome.Status == protocol.RunPassed; passed || run.wrote && ctx.Err() == nil {
+		if after, _ := run.steps(ctx, tearDownLimit, steps[last:]); passed {
+			outcome = after
 		}
+	}
+	if outcome.Status == protocol.RunPassed && run.passed == 0 {
+		outcome.Tests, outcome.Doubt = nil, cmp.Or(run.pool.Secrets.Redact(run.foreign), "no step of it expects anything; add one that does")
+	}
+	if err := run.pool.Close(); err != nil {
+		fmt.Fprintln(r.Log, "closing the drivers:", run.pool.Secrets.Redact(err.Error()))
+	}
+	outcome.DurationMs = time.Since(began).Milliseconds()
+	return outcome, run.made, held
+}
+
+// replay is one attempt in progress.
+type replay struct {
+	Replayer
+	pool    DriverPool
+	known   []string
+	started map[string]apps.Running
+
+	done []prepared
+	made []protocol.Evidence
+	// passed counts the expectations met in the scenario's own steps, and wrote says that one of its calls may have changed data.
+	passed int
+	wrote  bool
+	// foreign says why a server's answers were no evidence.
+	foreign string
+}
+
+func (r *replay) call(ctx context.Context, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) Made {
+	lease, err := r.pool.Acquire(ctx, platform)
+	if err != nil {
+		return Made{Err: err, Evidence: protocol.Evidence{Cycle: platform.Name, Tool: tool.Name}}
+	}
+	defer lease.Release()
+	return lease.Call(ctx, r.Setup, tool, args)
+}
+
+// steps makes calls until one fails.
+func (r *replay) steps(ctx context.Context, limit time.Duration, steps []prepared) (outcome protocol.Outcome, held bool) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	secrets := &r.pool.Secrets
+	for _, step := range steps {
+		call := r.call(limited, step.platform, step.tool, step.filled)
 		// A server that is not the project's may be a helper of one that is, such as a mailbox.
-		shown := slices.ContainsFunc(made, func(e protocol.Evidence) bool { return len(e.Shows) > 0 })
+		shown := slices.ContainsFunc(r.made, func(e protocol.Evidence) bool { return len(e.Shows) > 0 })
 		if d := call.doubt; d.old || d.why != "" && call.Err != nil && !shown {
 			call.Err = drivers.Obstructed(errors.New(d.why + ". " + d.cure))
 		}
-		foreign = cmp.Or(foreign, call.doubt.why)
-		title := fmt.Sprintf("step %d, %s %s", i+1, step.Tool, clip(string(step.Args), 120))
-		fault := faultOf(call, s.KnownErrors, &pool.Secrets)
-		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(pool.Secrets.Redact(call.Result.Text), maxLogged)))
+		r.foreign, r.done = cmp.Or(r.foreign, call.doubt.why), append(r.done, step)
+		answered := call.Evidence.OK || call.Evidence.Expectation
+		r.wrote = r.wrote || answered && !call.Evidence.Harmless && step.phase != phaseLogin
+		title := fmt.Sprintf("%s, %s %s", step.place, step.Tool, clip(string(step.Args), 120))
+		fault := faultOf(call, r.known, secrets)
+		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(secrets.Redact(call.Result.Text), maxLogged)))
 		if call.Evidence.OK = fault == ""; call.Evidence.OK {
-			if made = append(made, call.Evidence); call.Evidence.Expectation {
-				tests.Passed++
+			if r.made = append(r.made, call.Evidence); call.Evidence.Expectation && step.phase == phaseSteps {
+				r.passed++
 			}
 			continue
 		}
 
 		first, _, _ := strings.Cut(fault, "\n")
 		call.Evidence.Summary = clip(first, maxSummary)
-		made, tests.Failed = append(made, call.Evidence), 1
 		outcome = protocol.Outcome{
-			Status: protocol.RunFailed, ExitCode: 1, Tests: tests, Excerpt: title + "\n" + clip(fault, maxExcerpt),
-			Failures: []protocol.Failure{{Test: title, Path: s.File, Line: step.Line, Message: clip(first, 300)}},
+			Status: protocol.RunFailed, ExitCode: 1, Tests: &protocol.TestCounts{Passed: r.passed, Failed: 1},
+			Excerpt:  title + "\n" + clip(fault, maxExcerpt),
+			Failures: []protocol.Failure{{Test: title, Path: step.file, Line: step.Line, Message: clip(first, 300)}},
 		}
-		switch obstacle := r.obstacle(ctx, call, steps[:i+1], started); {
+		switch obstacle := r.obstacle(ctx, call, r.done, r.started); {
 		case ctx.Err() != nil:
 			outcome = protocol.Outcome{Status: protocol.RunCancelled, ExitCode: -1}
 		case limited.Err() != nil:
 			outcome.Status, outcome.ExitCode = protocol.RunTimedOut, -1
 		case obstacle != nil:
-			outcome = CouldNotRun(errors.New(pool.Secrets.Redact(obstacle.Error())))
+			outcome = CouldNotRun(errors.New(step.place + ": " + secrets.Redact(obstacle.Error())))
 		}
-		return outcome, made, call.obstructed() && len(call.Apps) > 0
+		if picture := r.picture(limited, step.platform); picture != "" {
+			if call.Evidence.Screenshot = picture; outcome.Excerpt != "" {
+				outcome.Excerpt += "\nScreenshot: " + picture
+			}
+			fmt.Fprintf(r.Log, "Screenshot: %s\n\n", picture)
+		}
+		r.made = append(r.made, call.Evidence)
+		return outcome, call.obstructed() && len(call.Apps) > 0
 	}
-	outcome = protocol.Outcome{Status: protocol.RunPassed, Tests: tests}
-	if tests.Passed == 0 {
-		outcome.Tests, outcome.Doubt = nil, cmp.Or(pool.Secrets.Redact(foreign), "no step of it expects anything; add one that does")
+	return protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: r.passed}}, false
+}
+
+// picture returns the path of a screenshot of where a platform is now, or "".
+func (r *replay) picture(ctx context.Context, platform drivers.Platform) string {
+	if _, tool, has := Find(r.Platforms, platform.Picture); has && ctx.Err() == nil {
+		return r.call(ctx, platform, tool, json.RawMessage("{}")).Evidence.Screenshot
 	}
-	return outcome, made, false
+	return ""
 }
 
 // prepare finds everything that would keep a scenario from running, before any step acts.
 func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, error) {
 	var steps []prepared
-	for _, step := range s.Steps {
+	for _, step := range plan(s) {
 		platform, tool, ok := Find(r.Platforms, step.Tool)
 		if !ok {
-			return nil, fmt.Errorf("%s:%d: there is no tool %q", s.File, step.Line, step.Tool)
+			return nil, fmt.Errorf("%s:%d: there is no tool %q", step.file, step.Line, step.Tool)
 		}
 		if !slices.ContainsFunc(steps, func(p prepared) bool { return p.platform.Name == platform.Name }) {
 			if err := platform.Available(r.Settings.Platforms[platform.Name].Options); err != nil {
@@ -154,15 +210,19 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 		}
 		filled, missing := Fill(step.Args, func(name string) (string, bool) {
 			value, set := config.Param(r.Settings.Params, name)
+			if !set && r.Typed != nil {
+				value, set = r.Typed.Value(name)
+			}
 			secrets.AddParams(map[string]string{name: value})
 			return value, set
 		})
 		if len(missing) > 0 {
-			return nil, fmt.Errorf("the parameter %s has no value; %s", missing[0], howToSet(missing[0]))
+			return nil, fmt.Errorf("the parameter %s has no value; %s. An agent that has typed it in this session can replay with the `scenario` tool",
+				missing[0], howToSet(missing[0]))
 		}
-		filled, err := Validate(tool, filled)
+		filled, err := Validate(tool, mapStrings(filled, func(text string) string { return apps.Redirect(r.Usual, text) }))
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %s", s.File, step.Line, secrets.Redact(err.Error()))
+			return nil, fmt.Errorf("%s:%d: %s", step.file, step.Line, secrets.Redact(err.Error()))
 		}
 		steps = append(steps, prepared{step, platform, tool, filled})
 	}
@@ -202,11 +262,7 @@ func (r Replayer) obstacle(ctx context.Context, call Made, steps []prepared, sta
 			return fmt.Errorf("another Proofmark process ended the app %s during the replay; run it again", app.Name)
 		}
 	}
-	link := func(step prepared) string {
-		var args struct{ URL string }
-		_ = json.Unmarshal(step.filled, &args) // A step with no url has no address.
-		return args.URL
-	}
+	link := func(step prepared) string { return aimOf(step.filled).URL }
 	last, earlier := link(steps[len(steps)-1]), steps[:len(steps)-1]
 	// A server that an earlier step started or reached has crashed, and that is a failure.
 	reached := slices.ContainsFunc(earlier, func(p prepared) bool { return p.tool.RunsCode || apps.Address(link(p)) == apps.Address(last) })

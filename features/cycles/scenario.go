@@ -25,7 +25,8 @@ const (
 	maxSteps = 200
 	maxFile  = 1 << 20
 
-	version = 1
+	// version is the one that is written. All earlier ones are read.
+	version = 2
 	maxName = 64
 	// minKnown is the shortest phrase that can mark an error as known, in bytes.
 	minKnown = 4
@@ -65,13 +66,25 @@ func NameIn(check protocol.Check) string { return strings.TrimPrefix(check.ID, C
 func AsCheck(s protocol.Scenario) protocol.Check {
 	return protocol.Check{
 		ID: CheckID(s.Name), Kind: protocol.KindScenario, Label: "Scenario " + s.Name, Command: "proofmark scenario run " + s.Name,
-		Cwd: ".", TimeoutMs: replayLimitMs, Paths: s.Paths, Cycles: s.Cycles, Definition: digest(s.Steps, s.KnownErrors...),
+		Cwd: ".", TimeoutMs: replayLimitMs, Paths: s.Paths, Cycles: s.Cycles, Definition: definition(s),
 	}
 }
 
-// Commands digests the steps that run code on the host. It is "" if there is none.
+// definition digests all that decides a replay. For a scenario of plain steps it is what version 1 gave, so its runs stay fresh.
+func definition(s protocol.Scenario) string {
+	more := slices.Clone(s.KnownErrors)
+	if s.SetUp != nil || s.TearDown != nil {
+		more = append(more, digest(s.SetUp), digest(s.TearDown))
+	}
+	if s.LoginScenario != nil {
+		more = append(more, definition(*s.LoginScenario))
+	}
+	return digest(s.Steps, more...)
+}
+
+// Commands digests a scenario's own steps that run code on the host. It is "" if there is none.
 func Commands(s protocol.Scenario, platforms []drivers.Platform) string {
-	steps := slices.DeleteFunc(slices.Clone(s.Steps), func(step protocol.Step) bool {
+	steps := slices.DeleteFunc(slices.Concat(s.SetUp, s.Steps, s.TearDown), func(step protocol.Step) bool {
 		_, tool, _ := Find(platforms, step.Tool)
 		return !tool.RunsCode
 	})
@@ -117,15 +130,22 @@ func Format(s protocol.Scenario) []byte {
 	if len(s.KnownErrors) > 0 {
 		list("knownErrors", quoted(s.KnownErrors))
 	}
-	var steps []string
-	for _, step := range s.Steps {
-		line := fmt.Sprintf(`{"tool": %s`, compact(step.Tool))
-		if args := mapStrings(step.Args, func(text string) string { return text }); len(args) > len("{}") {
-			line += `, "args": ` + string(args)
-		}
-		steps = append(steps, line+"}")
+	if s.Login != "" {
+		fmt.Fprintf(&b, ",\n  \"login\": %s", compact(s.Login))
 	}
-	list("steps", steps)
+	for _, section := range sections(&s) {
+		var steps []string
+		for _, step := range *section.steps {
+			line := fmt.Sprintf(`{"tool": %s`, compact(step.Tool))
+			if args := mapStrings(step.Args, func(text string) string { return text }); len(args) > len("{}") {
+				line += `, "args": ` + string(args)
+			}
+			steps = append(steps, line+"}")
+		}
+		if steps != nil {
+			list(section.key, steps)
+		}
+	}
 	return append(b.Bytes(), "\n}\n"...)
 }
 
@@ -141,22 +161,25 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 	}
 	root.Standardize()
 	p := parser{file: s.File, text: text}
-	members, err := p.object(root, "a scenario", "version", "description", "paths", "knownErrors", "steps", "$schema")
+	members, err := p.object(root, "a scenario", "version", "description", "paths", "knownErrors", "login", "setUp", "steps", "tearDown", "$schema")
 	if err != nil {
 		return s, err
 	}
 	var given float64
-	if err := p.read(members, root, "version", &given, "the number 1"); err != nil {
+	if err := p.read(members, root, "version", &given, "the number 1 or 2"); err != nil {
 		return s, err
-	} else if given != version {
-		return s, p.fault(members["version"], "this Proofmark reads version %d, not %v; upgrade it, or save the scenario again", version, given)
+	} else if given != 1 && given != version {
+		return s, p.fault(members["version"], "this Proofmark reads versions 1 to %d, not %v; upgrade it, or save the scenario again", version, given)
 	}
-	var steps []json.RawMessage
+	var steps, setUp, tearDown []json.RawMessage
 	for _, err := range []error{
 		p.optional(members, "description", &s.Description, "a string"),
 		p.read(members, root, "paths", &s.Paths, "a list of the files or globs that the scenario vouches for"),
 		p.optional(members, "knownErrors", &s.KnownErrors, "a list of strings"),
 		p.read(members, root, "steps", &steps, "a list of steps"),
+		p.optional(members, "login", &s.Login, "another scenario's name"),
+		p.optional(members, "setUp", &setUp, "a list of steps"),
+		p.optional(members, "tearDown", &tearDown, "a list of steps"),
 	} {
 		if err != nil {
 			return s, err
@@ -168,19 +191,38 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 	if slices.ContainsFunc(s.KnownErrors, func(known string) bool { return len(strings.TrimSpace(known)) < minKnown }) {
 		return s, p.fault(members["knownErrors"], "a known error needs at least %d characters of its text", minKnown)
 	}
-	if len(steps) == 0 || len(steps) > maxSteps {
-		return s, p.fault(members["steps"], "a scenario has 1 to %d steps, not %d", maxSteps, len(steps))
+	if all := len(setUp) + len(steps) + len(tearDown); len(steps) == 0 || all > maxSteps {
+		return s, p.fault(members["steps"], "a scenario has 1 to %d steps, not %d", maxSteps, min(len(steps), 1)*all)
 	}
-	for _, value := range members["steps"].Value.(*hujson.Array).Elements {
-		step, cycle, err := p.step(value, platforms)
-		if err != nil {
-			return s, err
+	if err := CheckName(s.Login); s.Login != "" && err != nil {
+		return s, p.fault(members["login"], "%v", err)
+	}
+	for _, section := range sections(&s) {
+		list, given := members[section.key].Value.(*hujson.Array)
+		if !given {
+			continue
 		}
-		s.Steps = append(s.Steps, step)
-		_, params := Fill(step.Args, func(string) (string, bool) { return "", false })
-		s.Cycles, s.Params = union(s.Cycles, cycle), union(s.Params, params...)
+		for _, value := range list.Elements {
+			step, cycle, err := p.step(value, platforms)
+			if err != nil {
+				return s, err
+			}
+			*section.steps = append(*section.steps, step)
+			_, params := Fill(step.Args, func(string) (string, bool) { return "", false })
+			s.Cycles, s.Params = union(s.Cycles, cycle), union(s.Params, params...)
+		}
 	}
 	return s, nil
+}
+
+// section is one of a scenario's lists of steps, with its key in the file.
+type section struct {
+	key   string
+	steps *[]protocol.Step
+}
+
+func sections(s *protocol.Scenario) []section {
+	return []section{{"setUp", &s.SetUp}, {"steps", &s.Steps}, {"tearDown", &s.TearDown}}
 }
 
 func union(list []string, items ...string) []string {

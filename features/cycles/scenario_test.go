@@ -54,7 +54,7 @@ func TestLayoutAndEncodingDoNotChangeAScenario(t *testing.T) {
 
 func TestAFaultInAScenarioNamesItsLine(t *testing.T) {
 	for _, tc := range [][3]string{
-		{`"version": 1`, `"version": 2`, ":2: this Proofmark reads version 1"},
+		{`"version": 1`, `"version": 3`, ":2: this Proofmark reads versions 1 to 2"},
 		{`"version": 1,`, ``, `:1: "version" is missing`},
 		{`"paths"`, `"path"`, `:3: unknown key "path"`},
 		{`["web/**"]`, `"web"`, `:3: "paths" takes a list`},
@@ -105,11 +105,11 @@ func TestAScenarioVouchesForTheChangedFilesAndKnowsOnlyNamedErrors(t *testing.T)
 		{Tool: "a_run", Cycle: "a"},
 		{Tool: "a_do", Cycle: "a", OK: true, Expectation: true, Args: []byte("{}"), Errors: []protocol.Sighting{{Text: "GET /stock 500", Keys: []string{"/stock"}}}},
 	}}
-	if _, err := Compose(draft, platforms()); err == nil || !strings.Contains(err.Error(), "GET /stock 500") {
+	if _, _, err := Compose(draft, platforms()); err == nil || !strings.Contains(err.Error(), "GET /stock 500") {
 		t.Errorf("an unnamed error: %v", err)
 	}
 	draft.Said = "/stock is not built yet"
-	s, err := Compose(draft, platforms())
+	s, _, err := Compose(draft, platforms())
 	if err != nil || len(s.Steps) != 1 || !judge.Matches(s.Paths, file) || judge.Matches(s.Paths, "app/i/x.tsx") {
 		t.Fatalf("%+v, %v", s, err)
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"proofmark/protocol"
 )
 
 const (
@@ -65,11 +67,31 @@ func (s *Secrets) Add(secrets map[string]string) {
 	}
 }
 
+// Value returns the secret that has a name.
+func (s *Secrets) Value(name string) (string, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for value, known := range s.names {
+		if known == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
 // AddParams records the project's parameters, any of which may be a secret.
 func (s *Secrets) AddParams(params map[string]string) {
 	params = maps.Clone(params)
 	maps.DeleteFunc(params, func(_, value string) bool { return len(value) < minParam })
 	s.Add(params)
+}
+
+// AddSettings records the parameters and the secrets of the settings.
+func (s *Secrets) AddSettings(settings protocol.Settings) {
+	s.AddParams(settings.Params)
+	for placeholder, value := range settings.Secrets {
+		s.Add(map[string]string{strings.TrimPrefix(strings.Trim(placeholder, "${}"), "param:"): value})
+	}
 }
 
 func paramRune(r rune) rune {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"proofmark/drivers"
@@ -78,6 +79,8 @@ func (store ScenarioStore) Save(s protocol.Scenario) error {
 	if _, inside := store.Workspace.Rel(store.Workspace.Abs(s.File)); !inside {
 		return fmt.Errorf("%s is a link out of the workspace; make it a plain file in a plain folder", s.File)
 	}
+	// The agent made these calls, and perhaps never its login's.
+	s.LoginScenario = nil
 	return errors.Join(store.Approve(s), workspace.WriteFile(store.Workspace.Abs(s.File), Format(s), 0o644))
 }
 
@@ -93,6 +96,11 @@ func (store ScenarioStore) approval(s protocol.Scenario) string {
 
 // Approve lets an agent replay a scenario's commands from now on.
 func (store ScenarioStore) Approve(s protocol.Scenario) error {
+	if s.LoginScenario != nil {
+		if err := store.Approve(*s.LoginScenario); err != nil {
+			return err
+		}
+	}
 	if mark := store.approval(s); mark != "" {
 		return workspace.WriteFile(mark, nil, 0o600)
 	}
@@ -102,6 +110,9 @@ func (store ScenarioStore) Approve(s protocol.Scenario) error {
 // Approved reports whether a scenario's commands are other than an agent's own
 // choice. Otherwise writing a file would get round the client's approval of a tool.
 func (store ScenarioStore) Approved(ctx context.Context, s protocol.Scenario) bool {
+	if s.LoginScenario != nil && !store.Approved(ctx, *s.LoginScenario) {
+		return false
+	}
 	mark := store.approval(s)
 	if _, err := os.Stat(mark); mark == "" || err == nil {
 		return true
@@ -110,7 +121,7 @@ func (store ScenarioStore) Approved(ctx context.Context, s protocol.Scenario) bo
 	if err != nil {
 		return false
 	}
-	committed, err := Load(store.Repo.FS(head), s.Name, store.Platforms)
+	committed, err := loadOne(store.Repo.FS(head), s.Name, store.Platforms)
 	return err == nil && store.approval(committed) == mark
 }
 
@@ -138,8 +149,39 @@ func LoadAll(files fs.FS, platforms []drivers.Platform) (all []protocol.Scenario
 	return all, warnings
 }
 
-// Load reads one scenario.
+// Load reads one scenario, with its login.
 func Load(files fs.FS, name string, platforms []drivers.Platform) (protocol.Scenario, error) {
+	s, err := loadOne(files, name, platforms)
+	if err != nil {
+		return s, err
+	}
+	return withLogin(files, s, platforms)
+}
+
+// WithLogin loads the login of a scenario that is not saved yet.
+func (store ScenarioStore) WithLogin(s protocol.Scenario) (_ protocol.Scenario, err error) {
+	err = store.onDisk(func(files fs.FS) error {
+		s, err = withLogin(files, s, store.Platforms)
+		return err
+	})
+	return s, err
+}
+
+func withLogin(files fs.FS, s protocol.Scenario, platforms []drivers.Platform) (protocol.Scenario, error) {
+	if s.Login == "" {
+		return s, nil
+	}
+	login, err := loadOne(files, s.Login, platforms)
+	if err != nil {
+		return s, fmt.Errorf("%s: its login: %w", s.File, err)
+	} else if login.Login != "" || s.Login == s.Name {
+		return s, fmt.Errorf("%s: its login, %s, needs a login itself; name one that does not", s.File, s.Login)
+	}
+	s.LoginScenario, s.Cycles, s.Params = &login, union(s.Cycles, login.Cycles...), union(s.Params, login.Params...)
+	return s, nil
+}
+
+func loadOne(files fs.FS, name string, platforms []drivers.Platform) (protocol.Scenario, error) {
 	if err := CheckName(name); err != nil {
 		return protocol.Scenario{}, fmt.Errorf("%s: %w", Folder, err)
 	}
@@ -169,4 +211,32 @@ func DisabledPlatform(s protocol.Scenario, settings protocol.Settings) string {
 		}
 	}
 	return ""
+}
+
+// Defer spares a scenario the replay in the turn that saved it, whose verdict covers the same calls.
+// Made a second time, on the data that the first left, they may well fail.
+func (store ScenarioStore) Defer(s protocol.Scenario, turn protocol.Turn) error {
+	return workspace.WriteFile(store.deferral(s.Name), []byte(deferredBy(s, turn)), 0o600)
+}
+
+// Deferred reports whether this turn saved the scenario, and then or before passed its cycles by a verdict.
+func (store ScenarioStore) Deferred(s protocol.Scenario, turn protocol.Turn) bool {
+	if !slices.ContainsFunc(turn.Verdicts, func(v protocol.Verdict) bool { return v.Status == protocol.VerdictPass }) {
+		return false
+	}
+	mark, err := os.ReadFile(store.deferral(s.Name))
+	return err == nil && string(mark) == deferredBy(s, turn)
+}
+
+// Resume undoes Defer, for a replay that someone asks for.
+func (store ScenarioStore) Resume(name string) {
+	_ = os.Remove(store.deferral(name)) // Most have none.
+}
+
+func (store ScenarioStore) deferral(name string) string {
+	return filepath.Join(store.Workspace.State, "deferred", name)
+}
+
+func deferredBy(s protocol.Scenario, turn protocol.Turn) string {
+	return fmt.Sprintln(turn.Session, turn.Number, definition(s))
 }

@@ -14,6 +14,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/features/apps"
 	"proofmark/features/config"
+	"proofmark/features/cycles"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
 	"proofmark/features/secrets"
@@ -41,6 +42,8 @@ type Engine struct {
 	apps *apps.Pool
 	// known holds every secret that the settings have named so far.
 	known *secrets.Known
+	// agent holds the agent's own drivers, in a ToolHost.
+	agent *cycles.DriverPool
 }
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.

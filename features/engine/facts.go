@@ -74,7 +74,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 	if f.Checks, err = g.catalog(fingerprint, turn.Settings.Checks); err != nil {
 		return f, err
 	}
-	f.Checks = append(f.Checks, g.scenarioChecks(turn.Settings, fingerprint)...)
+	f.Checks = append(f.Checks, g.scenarioChecks(turn, fingerprint)...)
 	for _, check := range f.Checks {
 		if f.Runs[check.ID], err = g.runsOf(check.ID); err != nil {
 			return f, err

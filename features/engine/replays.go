@@ -35,6 +35,12 @@ type Replaying struct {
 
 // Replay replays scenarios, fresh or not, and returns their runs in order.
 func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol.Run, warnings []string, err error) {
+	saved, _ := e.Scenarios().All() // The facts bring the same warnings.
+	for _, s := range saved {
+		if len(request.Names) == 0 || slices.Contains(request.Names, s.Name) {
+			e.Scenarios().Resume(s.Name)
+		}
+	}
 	h, err := e.currentChange(context.WithoutCancel(ctx), request.Session)
 	if err != nil {
 		return nil, nil, err
@@ -126,6 +132,8 @@ func (r replayer) replay(ctx context.Context, check protocol.Check, done *protoc
 		err = r.Scenarios().Approve(s)
 	case !r.Scenarios().Approved(ctx, s):
 		err = fmt.Errorf("%s runs commands that nobody has approved; make its calls and save it again, or have the user run `%s` once", s.File, check.Command)
+	default:
+		err = positional(s, r.kit.Platforms)
 	}
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
@@ -135,7 +143,7 @@ func (r replayer) replay(ctx context.Context, check protocol.Check, done *protoc
 }
 
 func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run, log io.Writer) {
-	setup, err := cycles.NewSetup(e.ws, settings, e.apps)
+	setup, err := cycles.NewSetup(e.ws, apps.ForReplay(settings), e.apps)
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
 		return
@@ -149,7 +157,19 @@ func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f ju
 		code.Fresh = func(string) bool { return false }
 		return e.apps.Ensure(ctx, app, code)
 	}
-	done.Outcome, done.Steps = cycles.Replayer{Setup: setup, Platforms: e.kit.Platforms, Restart: restart, Withdrawn: e.apps.Withdrawn, Log: log}.Replay(ctx, s)
+	setup.Env = apps.ReplayEnv(settings.Apps)
+	replayer := cycles.Replayer{
+		Setup: setup, Platforms: e.kit.Platforms, Restart: restart, Withdrawn: e.apps.Withdrawn, Usual: settings.Apps, Log: log,
+	}
+	if e.agent != nil {
+		replayer.Typed = &e.agent.Secrets
+		for _, platform := range e.kit.Platforms {
+			if platform.Exclusive && slices.Contains(s.Cycles, platform.Name) {
+				e.agent.LetGo(ctx, platform)
+			}
+		}
+	}
+	done.Outcome, done.Steps = replayer.Replay(ctx, s)
 	for i := range done.Steps {
 		// The run's own fingerprints say whether the files changed meanwhile.
 		done.Steps[i].Before, done.Steps[i].After = done.Before, done.Before

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
 
+	"proofmark/drivers"
 	"proofmark/features/cycles"
 	"proofmark/features/judge"
 	"proofmark/protocol"
@@ -19,7 +22,8 @@ func (e *Engine) Scenarios() cycles.ScenarioStore {
 // scenarioChecks returns the scenarios that can be replayed, as checks. They
 // come from the disk, since git may ignore them; but a snapshot's own version
 // goes first, so that a closed turn keeps its badge when one is rewritten.
-func (g *gathering) scenarioChecks(settings protocol.Settings, fingerprint string) []protocol.Check {
+func (g *gathering) scenarioChecks(turn protocol.Turn, fingerprint string) []protocol.Check {
+	settings := turn.Settings
 	if !settings.Trusted {
 		return nil
 	}
@@ -30,13 +34,30 @@ func (g *gathering) scenarioChecks(settings protocol.Settings, fingerprint strin
 	g.warn(warnings...)
 	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.kit.Platforms)
 	var checks []protocol.Check
+	seen := map[string]bool{}
 	for _, s := range slices.Concat(then, now) {
-		check := cycles.AsCheck(s)
-		if cycles.DisabledPlatform(s, settings) == "" && !slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.ID == check.ID }) {
-			checks = append(checks, check)
+		if seen[s.Name] || cycles.DisabledPlatform(s, settings) != "" {
+			continue
 		}
+		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) {
+			continue
+		}
+		if err := positional(s, g.kit.Platforms); err != nil {
+			g.warn(err.Error())
+		}
+		checks = append(checks, cycles.AsCheck(s))
 	}
 	return checks
+}
+
+// positional says why only a person may replay a scenario, or returns nil.
+func positional(s protocol.Scenario, platforms []drivers.Platform) error {
+	where := cycles.PicksByPosition(s, platforms)
+	if where == "" {
+		return nil
+	}
+	return fmt.Errorf("%s: %s, which may hit data that it did not create, so only a person's or CI's command replays it; "+
+		"have its calls made and saved again", s.File, where)
 }
 
 // markAlteredScenarios finds the scenarios that the changes rewrote or deleted.
@@ -66,6 +87,9 @@ type Saving struct {
 	Paths, KnownErrors []string
 	// Last, if set, saves that many of the latest successful calls.
 	Last int
+	// Login, SetUp and TearDown are as in cycles.Draft.
+	Login           string
+	SetUp, TearDown int
 }
 
 // SaveScenario saves the session's calls on the current files, since it last
@@ -83,10 +107,30 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 	if err != nil {
 		return s, nil, err
 	}
-	s, err = cycles.Compose(cycles.Draft{
+	s, calls, err = cycles.Compose(cycles.Draft{
+		Login: saving.Login, SetUp: saving.SetUp, TearDown: saving.TearDown, Earlier: t.madeBefore(calls),
 		Name: saving.Name, Description: t.Redact(saving.Description), Paths: saving.Paths,
 		KnownErrors: t.drivers.Secrets.RedactAll(saving.KnownErrors), Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
 	}, t.kit.Platforms)
+	if err != nil {
+		return s, nil, err
+	}
+	if s, err = t.Scenarios().WithLogin(s); err != nil {
+		return s, nil, err
+	}
+	settings, err := t.Settings()
+	if err != nil {
+		return s, nil, err
+	}
+	tried, err := t.try(ctx, settings, f, s, calls)
+	if err != nil {
+		return s, nil, err
+	}
+	// Saving a failing scenario again does not get it out of the turn.
+	runs, err := t.store.Runs(cycles.CheckID(s.Name), 1)
+	if err == nil && f.Turn.Session != "" && (len(runs) == 0 || runs[0].Definition != cycles.AsCheck(s).Definition) {
+		err = t.Scenarios().Defer(s, f.Turn)
+	}
 	if err != nil {
 		return s, nil, err
 	}
@@ -97,7 +141,48 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 	t.mu.Lock()
 	t.saved[session] = time.Now()
 	t.mu.Unlock()
-	return s, cycles.Shortfalls(s, calls, f.Cycles, f.Turn.Settings), nil
+	return s, append([]string{tried}, cycles.Shortfalls(s, calls, f.Cycles, settings)...), nil
+}
+
+// try replays a scenario that is not saved yet, if that is safe, and says how that went. No run is recorded.
+func (t *ToolHost) try(
+	ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, calls []protocol.Evidence,
+) (note string, err error) {
+	loginRunsCode := s.LoginScenario != nil && cycles.Commands(*s.LoginScenario, t.kit.Platforms) != ""
+	if !settings.Trusted || loginRunsCode || !cycles.SafeToTry(s, calls, settings) {
+		return "it was not tried, since its steps may change data", nil
+	} else if err := positional(s, t.kit.Platforms); err != nil {
+		return "", err
+	}
+	run := protocol.Run{Before: f.Fingerprint}
+	switch t.makeSteps(ctx, settings, f, s, &run, io.Discard); run.Status {
+	case protocol.RunPassed:
+		return "a trial replay passed", nil
+	case protocol.RunCouldNotRun:
+		return "a trial replay could not run: " + run.Problem, nil
+	case protocol.RunCancelled:
+		return "", ctx.Err()
+	}
+	return "", fmt.Errorf("nothing was saved, since a trial replay failed; it starts with new drivers, so the calls must set up all that they need\n%s", run.Excerpt)
+}
+
+// maxHistory bounds the calls among which a save looks for a login.
+const maxHistory = 1000
+
+func (t *ToolHost) remember(call protocol.Evidence) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	call.Ran, call.Errors = nil, nil
+	t.history = append(t.history[max(0, len(t.history)+1-maxHistory):], call)
+}
+
+// madeBefore returns the host's calls before the first of these.
+func (t *ToolHost) madeBefore(calls []protocol.Evidence) []protocol.Evidence {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.history), func(call protocol.Evidence) bool {
+		return len(calls) == 0 || !call.At.Round(0).Before(calls[0].At)
+	})
 }
 
 // justMade returns the calls that a save is about.

@@ -19,7 +19,7 @@ import (
 // drivers and apps running between them, until it is closed.
 type ToolHost struct {
 	*Engine
-	drivers   cycles.DriverPool
+	drivers   *cycles.DriverPool
 	snapshots *cycles.Snapshotter
 	recorder  *cycles.Recorder
 	opened    time.Time
@@ -27,15 +27,18 @@ type ToolHost struct {
 	mu sync.Mutex
 	// saved is when each session last saved a scenario.
 	saved map[string]time.Time
+	// history holds the latest calls of any turn: a driver stays logged in from one to the next.
+	history []protocol.Evidence
 }
 
 // OpenToolHost returns a ToolHost that has started nothing.
 func (e *Engine) OpenToolHost() *ToolHost {
 	own := *e
-	own.apps = apps.Open(e.ws)
+	own.apps, own.agent = apps.Open(e.ws), new(cycles.DriverPool)
 	snapshots := &cycles.Snapshotter{Workspace: e.ws, Repo: e.repo}
 	return &ToolHost{
-		Engine: &own, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store), opened: time.Now(), saved: map[string]time.Time{},
+		Engine: &own, drivers: own.agent, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store),
+		opened: time.Now(), saved: map[string]time.Time{},
 	}
 }
 
@@ -136,6 +139,7 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 	if !tool.ReadOnly {
 		before() // The agent's next edit must not get into this snapshot.
 	}
+	t.remember(made.Evidence)
 	lost := t.recorder.Record(lasting, made, before, func(ctx context.Context, after protocol.Snapshot, record protocol.Record) error {
 		if session == "" {
 			return t.appendLoose(ctx, after, record)

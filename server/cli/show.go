@@ -28,15 +28,22 @@ func newShow(env *Env) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	tree := cmd.Flags().Bool("tree", false, "show the working tree's changes since HEAD")
+	formats := formatFlag(cmd)
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
 		ref := strings.Join(args, "")
 		if *tree && ref != "" {
 			return fmt.Errorf("give --tree or %s, not both", ref)
 		}
+		reports, err := env.parseFormats(*formats, *asJSON)
+		if err != nil {
+			return err
+		}
 		session, number := parseTurnRef(ref)
 		if ref != "" && number == 0 {
 			if run, found, err := e.Run(ref); err != nil {
 				return err
+			} else if found && len(reports) > 0 {
+				return fmt.Errorf("--format is for a turn or the working tree, and %s is a run", ref)
 			} else if found {
 				return env.showRun(e, run, *asJSON)
 			}
@@ -52,10 +59,10 @@ func newShow(env *Env) *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		if !*asJSON {
+		if !*asJSON && reports[""] == "" {
 			env.showDiff(ctx, e, receipt)
 		}
-		return env.report(*asJSON, receipt, func(t render.Terminal) string {
+		return env.publish(ctx, e, reports, *asJSON, receipt, func(t render.Terminal) string {
 			t.Full = true
 			return t.Receipt(receipt)
 		})

@@ -29,8 +29,7 @@ func newVerify(env *Env) *cobra.Command {
 	cmd.Flags().BoolVar(&request.Rerun, "rerun", false, "run the checks even if they have a fresh pass")
 	cmd.Flags().BoolVar(&request.Lines, "lines", false, "measure which changed lines run, even if that takes another run")
 	cmd.Flags().BoolVar(&trust, "trust", false, "trust this workspace first")
-	formats := cmd.Flags().StringArray("format", nil, "write `FORMAT`[=FILE]: markdown, junit or github; may be repeated")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formatNames(), cobra.ShellCompDirectiveNoFileComp))
+	formats := formatFlag(cmd)
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
 		// An unset variable in a CI job would otherwise pass the branch without looking at its changes.
 		if cmd.Flags().Changed("since") && request.Since == "" {
@@ -55,8 +54,8 @@ func newVerify(env *Env) *cobra.Command {
 		if interrupted {
 			env.warn("interrupted before every check had run")
 		}
-		printed := func(t render.Terminal) string { return reports.printed(t, receipt) }
-		if err := errors.Join(env.report(*asJSON, receipt, printed), reports.save(receipt)); err != nil {
+		printed := func(t render.Terminal) string { return t.Receipt(receipt) }
+		if err := env.publish(ctx, e, reports, *asJSON, receipt, printed); err != nil {
 			return err
 		}
 		if interrupted && receipt.Badge != protocol.Failed {

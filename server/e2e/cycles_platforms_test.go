@@ -273,11 +273,17 @@ func TestE2EProbeCyclesAndTheirScenarios(t *testing.T) {
 			c.Call(tc.prefix+"probe", fmt.Sprintf(`{"file": %q, "line": %d, "watch": ["price * count"]}`, tc.file, tc.hit))
 			c.Call(tc.prefix+"hits", `{"request": {"url": "`+tc.url+`"}, "expect": "count = 20", "waitMs": 30000}`)
 			c.Call("verdict", passVerdict, "✓ Verified")
-			c.Call("scenario", `{"action": "save", "name": "price", "last": 3}`)
+			c.Call("scenario", `{"action": "save", "name": "price", "last": 3}`, `"code":`, "a trial replay passed")
+			endsAs(p, protocol.Verified)
+			p.Prompt("s1", "Tidy up.")
+			agentEdits(p, tc.file, "price * count", "count * price")
+			c.Call(tc.prefix+"connect", `{"app": "web"}`)
 			// The agent's debugger is still attached as the gate replays.
 			if turn := endsAs(p, protocol.Verified); len(turn.Checks) != 1 || turn.Checks[0].Status != protocol.RunPassed {
 				t.Errorf("checks: %+v", turn.Checks)
 			}
+			// The probe's line moves, too.
+			p.Write(tc.file, "\n\n"+p.Read(tc.file))
 			p.Replace(tc.file, "price = 5", "price = 6")
 			p.Replace(".proofmark/scenarios/price.json", "30000", "2000")
 			commandSays(p, 1, "failed at step 3", "verify")
@@ -310,6 +316,8 @@ func TestE2EAnAndroidCycleAndItsScenarioOnASimulatedDevice(t *testing.T) {
 	c.Call("adt_expect", `{"target": "Dark mode", "checked": true}`)
 	c.Call("verdict", passVerdict, "✓ Verified")
 	c.Call("scenario", `{"action": "save", "name": "dark"}`)
+	c.Call("scenario", `{"action": "run"}`, "✓ scenario:dark")
+	commandSays(p, 0, "data:image/jpeg", "show", "--format", "html")
 	if turn := endsAs(p, protocol.Verified); len(turn.Checks) != 1 || turn.Checks[0].Status != protocol.RunPassed {
 		t.Errorf("checks: %+v", turn.Checks)
 	}

@@ -39,7 +39,7 @@ func TestASavedScenarioCatchesABugWithNoModel(t *testing.T) {
 	t.Parallel()
 	p, c := savedGreeting(t)
 	commandSays(p, 0, "terminal · 3 steps", "scenario", "list")
-	commandSays(p, 0, `tdt_send {"text":"Ada\n"}`, "scenario", "show", "greeting")
+	commandSays(p, 0, `tdt_send {"text":"Ada\n"`, "scenario", "show", "greeting")
 	commandSays(p, 0, "✓ scenario:greeting", "scenario", "run", "--cycle", "terminal")
 
 	p.Prompt("s1", "Tidy the greeter.")

@@ -14,11 +14,14 @@ func scenarioTool() tool {
 	return tool{drivers.Tool{
 		Name: "scenario",
 		Description: "`save` keeps the calls just made, with at least one expectation, to be replayed whenever their files change; " +
-			"they should set up their own state. `run` replays one scenario, or all.",
-		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","save","run"]},"name":{"type":"string"},` +
+			"they should make their own data, with {{unique}} in its text, and remove it. `run` replays one scenario, or all.",
+		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","show","save","run","delete"]},"name":{"type":"string"},` +
 			`"description":{"type":"string"},` +
 			`"paths":{"type":"array","items":{"type":"string"},"description":"globs that it vouches for; default: the changed files"},` +
 			`"knownErrors":{"type":"array","items":{"type":"string"},"description":"parts of harmless errors' texts"},` +
+			`"login":{"type":"string","description":"a scenario to replay first; default: your latest login"},` +
+			`"setUp":{"type":"integer","minimum":0,"description":"how many of the first calls only prepare"},` +
+			`"tearDown":{"type":"integer","minimum":0,"description":"how many of the last calls clean up; they run after a failure too"},` +
 			`"last":{"type":"integer","minimum":1,"maximum":200,"description":"save only this many latest calls"}},` +
 			`"required":["action"],"additionalProperties":false}`),
 	}, typed(scenario)}
@@ -30,14 +33,25 @@ type scenarioArgs struct {
 }
 
 func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
+	if args.Name == "" && args.Action != "list" && args.Action != "run" {
+		return reply{}, errors.New(args.Action + " needs a name, such as add-to-cart")
+	}
 	switch args.Action {
 	case "list":
 		all, warnings := c.Scenarios().All()
 		return reply{text: render.Terminal{}.Scenarios(all), tail: lines("Warning: ", warnings)}, nil
-	case "save":
-		if args.Name == "" {
-			return reply{}, errors.New("save needs a name, such as add-to-cart")
+	case "show":
+		s, err := c.Scenarios().Get(args.Name)
+		if err != nil {
+			return reply{}, err
 		}
+		return reply{text: render.Terminal{Full: true}.Scenario(s)}, nil
+	case "delete":
+		if err := c.Scenarios().Delete(args.Name); err != nil {
+			return reply{}, err
+		}
+		return reply{text: "Deleted the scenario " + args.Name + "."}, nil
+	case "save":
 		saved, notes, err := c.SaveScenario(ctx, c.session, args.Saving)
 		if err != nil {
 			return reply{}, err

@@ -91,41 +91,60 @@ func (m Markdown) lines(r protocol.Receipt) string {
 // Diff renders one file's change. A changed line that ran is marked ✓, and one that did not ○.
 func (t Terminal) Diff(diff protocol.FileDiff, lines *protocol.Lines) string {
 	var b strings.Builder
-	b.WriteString(t.Bold(Clean(diff.Path)))
-	marks := map[int]string{}
+	b.WriteString(t.Bold(Clean(diff.Path)) + t.Dim(diffRemark(diff, lines)) + "\n")
+	width := len(fmt.Sprint(len(slices.Collect(strings.Lines(diff.New)))))
+	for _, row := range diffRows(diff, lines) {
+		mark, text := " ", strings.TrimRight(CleanLines(row.sign+row.text), "\n")
+		if row.mark != "" {
+			mark = t.mark(row.mark)
+		}
+		if color := map[string]string{"+": "32", "-": "31", gapSign: "2"}[row.sign]; color != "" {
+			text = t.paint(color, text)
+		}
+		fmt.Fprintf(&b, "  %s %s %s\n", mark, t.Dim(fmt.Sprintf("%*s", width, row.number)), text)
+	}
+	return b.String()
+}
+
+// diffRemark is what stands after a file's name.
+func diffRemark(diff protocol.FileDiff, lines *protocol.Lines) (remark string) {
+	if lines != nil && slices.ContainsFunc(lines.NotMeasured, func(file protocol.Unmeasured) bool { return file.Path == diff.Path }) {
+		remark = " (not measured)"
+	}
+	switch {
+	case diff.Omitted != "":
+		remark += " (not shown: " + diff.Omitted + ")"
+	case len(diff.Hunks) == 0:
+		remark += " (no line differs)"
+	}
+	return remark
+}
+
+// gapSign stands for the lines between two changes.
+const gapSign = "⋮"
+
+// diffRow is one line of a diff. Its sign is +, -, a space or gapSign, and its mark says whether it ran.
+type diffRow struct {
+	mark               protocol.Badge
+	number, sign, text string
+}
+
+func diffRows(diff protocol.FileDiff, lines *protocol.Lines) (rows []diffRow) {
+	marks := map[int]protocol.Badge{}
 	if lines != nil {
 		for badge, spans := range map[protocol.Badge][]protocol.Span{protocol.Verified: lines.Ran, protocol.Unverified: lines.Unexecuted} {
 			for _, span := range spans {
 				for line := span.Start; span.Path == diff.Path && line <= span.End; line++ {
-					marks[line] = t.mark(badge)
+					marks[line] = badge
 				}
 			}
 		}
-		if slices.ContainsFunc(lines.NotMeasured, func(file protocol.Unmeasured) bool { return file.Path == diff.Path }) {
-			b.WriteString(t.Dim(" (not measured)"))
-		}
 	}
-	switch {
-	case diff.Omitted != "":
-		b.WriteString(t.Dim(" (not shown: " + diff.Omitted + ")"))
-	case len(diff.Hunks) == 0:
-		b.WriteString(t.Dim(" (no line differs)"))
-	}
-	b.WriteString("\n")
-
 	before, after := slices.Collect(strings.Lines(diff.Old)), slices.Collect(strings.Lines(diff.New))
-	width := len(fmt.Sprint(len(after)))
-	row := func(mark, number, color, text string) {
-		text = strings.TrimRight(CleanLines(text), "\n")
-		if color != "" {
-			text = t.paint(color, text)
-		}
-		fmt.Fprintf(&b, "  %s %s %s\n", Pad(mark, 1), t.Dim(fmt.Sprintf("%*s", width, number)), text)
-	}
 	next := 1
 	context := func(until int) {
 		for ; next < until && next <= len(after); next++ {
-			row("", fmt.Sprint(next), "", " "+after[next-1])
+			rows = append(rows, diffRow{"", fmt.Sprint(next), " ", after[next-1]})
 		}
 	}
 	for i, hunk := range diff.Hunks {
@@ -134,19 +153,19 @@ func (t Terminal) Diff(diff protocol.FileDiff, lines *protocol.Lines) string {
 		}
 		if start := hunk.NewStart - diffContext; start > next {
 			if next = start; i > 0 {
-				row("", "", "2", "⋮")
+				rows = append(rows, diffRow{sign: gapSign})
 			}
 		}
 		context(hunk.NewStart)
 		for _, text := range before[hunk.OldStart-1:][:hunk.OldLines] {
-			row("", "", "31", "-"+text)
+			rows = append(rows, diffRow{sign: "-", text: text})
 		}
 		for ; next < hunk.NewStart+hunk.NewLines; next++ {
-			row(marks[next], fmt.Sprint(next), "32", "+"+after[next-1])
+			rows = append(rows, diffRow{marks[next], fmt.Sprint(next), "+", after[next-1]})
 		}
 	}
 	if len(diff.Hunks) > 0 {
 		context(next + diffContext)
 	}
-	return b.String()
+	return rows
 }

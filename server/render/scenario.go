@@ -43,9 +43,20 @@ func (t Terminal) Scenario(s protocol.Scenario) string {
 			fmt.Fprintf(&b, "%s: %s\n", row.title, names(row.items, t.most(10)))
 		}
 	}
-	for i, step := range s.Steps {
-		args := strings.TrimPrefix(" "+Cut(Clean(string(step.Args)), t.most(120)), " {}")
-		fmt.Fprintf(&b, "%3d. %s%s\n", i+1, Clean(step.Tool), t.Dim(args))
+	if s.Login != "" {
+		fmt.Fprintf(&b, "Login: %s\n", Clean(s.Login))
+	}
+	for _, section := range []struct {
+		title string
+		steps []protocol.Step
+	}{{"Set-up", s.SetUp}, {"Steps", s.Steps}, {"Tear-down", s.TearDown}} {
+		if len(section.steps) > 0 && len(s.SetUp)+len(s.TearDown) > 0 {
+			b.WriteString(section.title + ":\n")
+		}
+		for i, step := range section.steps {
+			args := strings.TrimPrefix(" "+Cut(Clean(string(step.Args)), t.most(120)), " {}")
+			fmt.Fprintf(&b, "%3d. %s%s\n", i+1, Clean(step.Tool), t.Dim(args))
+		}
 	}
 	return b.String()
 }

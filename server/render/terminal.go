@@ -191,7 +191,7 @@ func (t Terminal) steps(steps []protocol.Evidence) string {
 		if step.OK {
 			badge = protocol.Verified
 		}
-		fmt.Fprintf(&b, "      %s %s %s\n", t.mark(badge), step.Tool, t.Dim(Cut(Clean(step.Summary), 100)))
+		fmt.Fprintf(&b, "      %s %s %s\n", t.mark(badge), step.Tool, t.Dim(Cut(Clean(step.Summary), 100)+map[bool]string{true: " (stubbed)"}[step.Stubbed]))
 		if step.Screenshot != "" && !strings.Contains(Cut(step.Summary, 100), step.Screenshot) {
 			fmt.Fprintf(&b, "        %s\n", t.Dim(Clean(step.Screenshot)))
 		}

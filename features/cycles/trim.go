@@ -1,0 +1,139 @@
+package cycles
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"proofmark/drivers"
+	"proofmark/protocol"
+)
+
+// aim is what a call's arguments say of where it goes and what it keeps.
+type aim struct {
+	URL, Target string
+	Save        map[string]string
+	Fields      []struct{ Target string }
+}
+
+func aimOf(args json.RawMessage) (a aim) {
+	_ = json.Unmarshal(args, &a) // Most tools have only some of these.
+	return a
+}
+
+// exploration marks the calls that only showed the agent around: glances, and
+// visits to pages or addresses where it did nothing else. The last call to show
+// each thing stays, since a pass needs it.
+func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool {
+	glance := func(call protocol.Evidence) bool {
+		platform, _ := platformOf(platforms, call.Tool)
+		return slices.Contains(platform.Glances, call.Tool) && !call.Expectation
+	}
+	idle := make([]bool, len(calls))
+	shown := map[[2]string]bool{}
+	// used says that a later call depends on where its platform's driver is.
+	used := map[string]bool{}
+	for i, call := range slices.Backward(calls) {
+		needed := false
+		for _, what := range call.Shows {
+			needed, shown[[2]string{call.Cycle, what}] = needed || !shown[[2]string{call.Cycle, what}], true
+		}
+		a := aimOf(call.Args)
+		_, tool, _ := Find(platforms, call.Tool)
+		// A call that shows nothing, such as a stub, is there for what follows. A query may be a token that logs in.
+		visit := a.URL != "" && !tool.ReadOnly && call.Shows != nil
+		plain := call.Harmless && !call.Expectation && a.Save == nil && !strings.ContainsAny(a.URL, "?#{")
+		idle[i] = !needed && (glance(call) || visit && plain && !used[call.Cycle])
+		used[call.Cycle] = !visit && (used[call.Cycle] || !idle[i])
+	}
+	return idle
+}
+
+// leadUp picks from earlier calls the ones that later calls depend on: the
+// login of each platform that they use, and the calls that saved their values.
+func leadUp(earlier, later []protocol.Evidence) []protocol.Evidence {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(call protocol.Evidence) bool { return !call.OK || call.Args == nil })
+	wanted := make([]bool, len(earlier))
+	var cycles []string
+	for _, call := range later {
+		cycles = union(cycles, call.Cycle)
+	}
+	for _, cycle := range cycles {
+		if !slices.ContainsFunc(later, func(call protocol.Evidence) bool { return call.Cycle == cycle && hasPassword(call) }) {
+			for _, i := range lastLogin(earlier, cycle) {
+				wanted[i] = true
+			}
+		}
+	}
+	missing := map[string]bool{}
+	account := func(call protocol.Evidence) {
+		for name := range aimOf(call.Args).Save {
+			delete(missing, name)
+		}
+		for _, match := range reference().FindAllSubmatch(call.Args, -1) {
+			missing[string(match[1])] = true
+		}
+	}
+	for _, call := range slices.Backward(later) {
+		account(call)
+	}
+	var picked []protocol.Evidence
+	for i, call := range slices.Backward(earlier) {
+		for name := range aimOf(call.Args).Save {
+			wanted[i] = wanted[i] || missing[name]
+		}
+		if wanted[i] {
+			account(call)
+			picked = append(picked, call)
+		}
+	}
+	slices.Reverse(picked)
+	return picked
+}
+
+func hasPassword(call protocol.Evidence) bool {
+	return strings.Contains(string(call.Args), paramOpen+"password")
+}
+
+// lastLogin returns the places of a platform's latest calls from an address, by way of a password, to the one that sent it.
+func lastLogin(calls []protocol.Evidence, cycle string) []int {
+	var login, visit []int
+	typed := false
+	for i, call := range calls {
+		if call.Cycle != cycle {
+			continue
+		}
+		if aimOf(call.Args).URL != "" && !strings.HasSuffix(call.Tool, "_expect") {
+			visit, typed = []int{}, false
+		}
+		// Whatever else was sent since the address was opened is no part of a login.
+		if typed = typed || hasPassword(call); visit == nil || !typed && !call.Harmless && len(visit) > 0 {
+			continue
+		}
+		if visit = append(visit, i); typed && !call.Harmless {
+			login, visit = visit, nil
+		}
+	}
+	return login
+}
+
+// PicksByPosition says where a scenario acts on something that it picks by position, or returns "".
+func PicksByPosition(s protocol.Scenario, platforms []drivers.Platform) string {
+	for _, step := range plan(s) {
+		platform, _ := platformOf(platforms, step.Tool)
+		a := aimOf(step.Args)
+		targets := []string{a.Target}
+		for _, field := range a.Fields {
+			targets = append(targets, field.Target)
+		}
+		if platform.Positional == nil {
+			continue
+		}
+		if i := slices.IndexFunc(targets, platform.Positional); i >= 0 {
+			if _, tool, _ := Find(platforms, step.Tool); !tool.ReadOnly {
+				return step.place + " picks " + clip(targets[i], 120) + " by position"
+			}
+		}
+	}
+	return ""
+}
