@@ -36,16 +36,10 @@ func testSyntaxOf(path string, source []byte) *testSyntax {
 // testPattern compiles a pattern, after spelling out its ‹ABBREVIATIONS›.
 func testPattern(pattern string) *regexp.Regexp {
 	return regexp.MustCompile("(?m)" + strings.NewReplacer(
-		"‹SLASHES›", `(//.*|/\*(?s:.*?)\*/)`,
-		"‹DOUBLE›", `"(?:[^"\\\n]|\\(?s:.))*"`,
-		"‹SINGLE›", `'(?:[^'\\\n]|\\.)*'`,
-		"‹CHAR›", `'(?:[^'\\\n]|\\.[^'\n]{0,8})'`,
-		"‹TRIPLE›", `"""(?s:.*?)"""`,
 		"‹STRING›", `"\x01*`,
 		"‹WORD›", `[\pL\pN_]+`,
 		"‹ARGS›", `\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)`,
 		"‹SQUARE›", `\[(?:[^\[\]]|\[[^\[\]]*\])*\]`,
-		"‹TICK›", "`",
 	).Replace(pattern))
 }
 
@@ -59,7 +53,6 @@ func testFormOf(pattern, isTest string, end blockEnd) testForm {
 
 var goTests = sync.OnceValue(func() *testSyntax {
 	return &testSyntax{
-		literals: testPattern(`‹SLASHES›|‹DOUBLE›|‹CHAR›|‹TICK›[^‹TICK›]*‹TICK›`),
 		forms: []testForm{
 			testFormOf(`^func\s+(?:\([^()]*\)\s*)?(?P<name>‹WORD›)[(\[]\s*(?:\w+\s+\*testing\.M)?`,
 				`[\s)](?:Test|Fuzz|Example)(?:[^\p{Ll}(][^(]*)?\(\s*$`, braceEnd),
@@ -75,8 +68,6 @@ var goTests = sync.OnceValue(func() *testSyntax {
 var javascriptTests = sync.OnceValue(func() *testSyntax {
 	const callee = `(?:[xf]?(?:it|test|describe)|x?specify|x?context|suite)`
 	return &testSyntax{
-		literals: testPattern(`‹SLASHES›|‹DOUBLE›|‹SINGLE›|‹TICK›(?:[^‹TICK›\\]|\\(?s:.))*‹TICK›` +
-			`|[(,=:\[!&|?] ?(?P<regex>/(?:[^/*\\\n\[]|\\.|\[[^\]\n]*\])(?:[^/\\\n\[]|\\.|\[[^\]\n]*\])*/)`),
 		forms: []testForm{testFormOf(
 			`(?:^|[^.\w$]|\b(?:Deno|t)\.)`+callee+`(?:\.\w+(?:‹ARGS›|‹STRING›)?)*?\s*\(\s*(?:\{\s*name:\s*)?(?P<name>‹STRING›)\s*,`,
 			`\b[xf]?(?:it|test|specify)(?:\.(?:skip|only|todo|fixme|fails?|failing|concurrent|serial|each|for|skipIf|runIf|ignore)\b(?:‹ARGS›|‹STRING›)?)*\s*\(\s*(?:\{\s*name:\s*)?‹STRING›\s*,$`, callEnd)},
@@ -88,7 +79,6 @@ var javascriptTests = sync.OnceValue(func() *testSyntax {
 
 var pythonTests = sync.OnceValue(func() *testSyntax {
 	return &testSyntax{
-		literals: testPattern(`(#.*)|‹TRIPLE›|'''(?s:.*?)'''|‹DOUBLE›|‹SINGLE›`),
 		forms: []testForm{testFormOf(`^[ \t]*(?:@[\w.]+(?:‹ARGS›)?\s*)*(?:async\s+)?(?:def|class)\s+(?P<name>‹WORD›)`,
 			`\bdef\s+test[\pL\pN_]*$`, indentEnd)},
 		skip: testPattern(`\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b` +
@@ -99,7 +89,6 @@ var pythonTests = sync.OnceValue(func() *testSyntax {
 
 var rustTests = sync.OnceValue(func() *testSyntax {
 	return &testSyntax{
-		literals: testPattern(`‹SLASHES›|r##"(?s:.*?)"##|r#"(?s:.*?)"#|\br"[^"]*"|"(?:[^"\\]|\\(?s:.))*"|‹CHAR›`),
 		forms: []testForm{testFormOf(`(?:#‹SQUARE›\s*)+(?:pub(?:\(\w+\))?\s+)?(?:async\s+)?(?:fn|mod)\s+(?P<name>‹WORD›)`,
 			`#\[\s*(?:\w+::)*(?:test|rstest|test_case|wasm_bindgen_test|quickcheck)\b`, braceEnd)},
 		skip: testPattern(`#\[\s*(?:ignore\b|cfg_attr\([^\]]*\bignore\b|cfg\(\s*(?:any\(\s*\)|FALSE|false|not\(\s*test\s*\)))`),
@@ -109,7 +98,6 @@ var rustTests = sync.OnceValue(func() *testSyntax {
 var jvmTests = sync.OnceValue(func() *testSyntax {
 	const annotations = `(?:@[\w.]+(?:‹ARGS›)?\s*)+`
 	return &testSyntax{
-		literals: testPattern(`‹SLASHES›|‹TRIPLE›|‹DOUBLE›|‹CHAR›|‹TICK›[^‹TICK›\n]*‹TICK›`),
 		forms: []testForm{
 			testFormOf(`(?:(?:`+annotations+`)(?:\w+\s+)*?)?\b(?:class|object)\s+(?P<name>‹WORD›)`, "", braceEnd),
 			testFormOf(`(?:`+annotations+`(?:\w+\s+)*|\bpublic\s+)(?:void|fun|def)\s+(?P<name>‹WORD›|‹STRING›)\s*\(`,
@@ -123,7 +111,6 @@ var jvmTests = sync.OnceValue(func() *testSyntax {
 var dotnetTests = sync.OnceValue(func() *testSyntax {
 	const attributes = `(?:‹SQUARE›\s*)+`
 	return &testSyntax{
-		literals: testPattern(`‹SLASHES›|‹TRIPLE›|@\$?"(?:[^"]|"")*"|‹DOUBLE›|‹CHAR›`),
 		forms: []testForm{
 			testFormOf(`(?:`+attributes+`(?:\w+\s+)*?)?\bclass\s+(?P<name>‹WORD›)`, "", braceEnd),
 			testFormOf(attributes+`(?:[\w<>?]+\s+)+(?P<name>‹WORD›)\s*\(`,
@@ -135,7 +122,6 @@ var dotnetTests = sync.OnceValue(func() *testSyntax {
 
 var googleTests = sync.OnceValue(func() *testSyntax {
 	return &testSyntax{
-		literals: testPattern(`(//.*|/\*(?s:.*?)\*/|^#if 0\b(?s:.*?)^#endif)|\bR"\((?s:.*?)\)"|‹DOUBLE›|‹CHAR›`),
 		forms: []testForm{testFormOf(`\b(?:TYPED_)?TEST(?:_[FP]|_CASE)?\s*\(\s*(?P<name>\w+\s*,\s*\w+|‹STRING›)`, `TEST`,
 			func(code string, closers map[int]int, name, matchEnd int) int {
 				return braceEnd(code, closers, callEnd(code, closers, name, matchEnd), matchEnd)
@@ -146,7 +132,6 @@ var googleTests = sync.OnceValue(func() *testSyntax {
 
 var rubyTests = sync.OnceValue(func() *testSyntax {
 	return &testSyntax{
-		literals: testPattern(`(#.*|^=begin(?s:.*?)^=end)|‹DOUBLE›|‹SINGLE›`),
 		forms: []testForm{
 			testFormOf(`^[ \t]*(?:def|class)\s+(?P<name>[\w:.?!]+)`, `\bdef\s+test_`, indentEnd),
 			testFormOf(`^[ \t]*(?:RSpec\.)?[xf]?(?:it|specify|example|scenario|test|describe|context|feature)[ (]+(?P<name>‹STRING›|[A-Z][\w:]*|do\b|\{.*)`,

@@ -1,12 +1,14 @@
 package flags
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"proofmark/features/charset"
+	"proofmark/features/source"
 )
 
 // declaredTest is a test as its source shows it.
@@ -38,16 +40,16 @@ type testBlock struct {
 
 // declaredTests finds a file's tests. It reads patterns and brackets, not a
 // grammar, so that a file that does not compile can be read too.
-func declaredTests(path string, source []byte) []*declaredTest {
-	if len(source) == 0 {
+func declaredTests(path string, content []byte) []*declaredTest {
+	if len(content) == 0 {
 		return nil
 	}
-	source = bytes.TrimPrefix(source, []byte("\ufeff"))
-	syntax := testSyntaxOf(path, source)
+	content = charset.Decode(content)
+	syntax := testSyntaxOf(path, content)
 	if syntax == nil {
 		return nil
 	}
-	text, code := syntax.mask(string(source))
+	text, code := source.Mask(path, string(content))
 	file := &testBlock{end: len(code) + 1}
 	blocks := syntax.blocks(path, text, code, file)
 	innermost := func(at int) *testBlock {
@@ -69,7 +71,7 @@ func declaredTests(path string, source []byte) []*declaredTest {
 			innermost(at[1] - 1).focused = true
 		}
 	}
-	if syntax.fileSkip != nil && syntax.fileSkip.Match(source) {
+	if syntax.fileSkip != nil && syntax.fileSkip.Match(content) {
 		file.skips++
 	}
 
@@ -202,38 +204,11 @@ func indentEnd(code string, closers map[int]int, name, _ int) int {
 			if next := i + 1 + depth; depth <= own && next < len(code) && !strings.ContainsRune("\r\n\x01", rune(code[next])) {
 				return end
 			}
-		case c > ' ' || c == stringFill:
+		case c > ' ' || c == source.Fill:
 			end = i + 1
 		}
 	}
 	return end
-}
-
-// stringFill stands for each byte of a string but the first.
-const stringFill = '\x01'
-
-// mask returns the source with its comments blanked, and the same with its
-// strings filled in too. Both keep every offset.
-func (s *testSyntax) mask(source string) (text, code string) {
-	withoutComments, masked := []byte(source), []byte(source)
-	for _, at := range s.literals.FindAllStringSubmatchIndex(source, -1) {
-		isComment := at[2] >= 0
-		start := at[0]
-		if regex := 2 * s.literals.SubexpIndex("regex"); regex > 0 && at[regex] >= 0 {
-			start = at[regex]
-		}
-		for i := start; i < at[1]; i++ {
-			switch {
-			case !isComment && i == start:
-				masked[i] = '"'
-			case !isComment:
-				masked[i] = stringFill
-			case source[i] != '\n':
-				withoutComments[i], masked[i] = ' ', ' '
-			}
-		}
-	}
-	return string(withoutComments), string(masked)
 }
 
 // codeTokens splits code into words and single marks, so that layout and the
@@ -258,12 +233,10 @@ func codeTokens(code string) []string {
 	return tokens
 }
 
-// testSyntax is how one language writes tests. Its patterns, but for literals
-// and fileSkip, match masked code, in which a string is `"\x01*`.
+// testSyntax is how one language writes tests. Its patterns, but for
+// fileSkip, match masked code, in which a string is `"\x01*`.
 type testSyntax struct {
-	// literals matches comments, as its first group, and strings.
-	literals *regexp.Regexp
-	forms    []testForm
+	forms []testForm
 	// A mark belongs to the declaration that holds its last byte.
 	skip, focus *regexp.Regexp
 	// fileSkip matches the source of a file that is switched off whole.

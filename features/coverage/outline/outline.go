@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/source"
 	"proofmark/protocol"
 )
 
@@ -19,15 +20,9 @@ type Outline struct {
 	columns []int
 }
 
-// syntax is what must be known of a language to find its code.
+// syntax is what must be known of a language to find its functions.
 type syntax struct {
-	comment string
-	// blocks says that /* */ is a comment.
-	blocks bool
-	// quotes open strings that end with their line, and long those that need not.
-	quotes string
-	long   []string
-	// script adds JavaScript's templates, regular expressions and types.
+	// script adds TypeScript's types.
 	script bool
 	// define is the word that opens a function whose body is indented.
 	// Without it, bodies stand in braces.
@@ -39,32 +34,23 @@ type syntax struct {
 }
 
 func syntaxOf(file string) (syntax, bool) {
-	braces := syntax{comment: "//", blocks: true, quotes: `"'`, long: []string{`"""`}}
 	switch ext := strings.ToLower(path.Ext(file)); ext {
-	case ".go":
-		braces.long = []string{"`"}
 	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
-		braces.long, braces.script = nil, true
-	case ".java", ".cs", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".m", ".mm", ".dart", ".groovy":
+		return syntax{script: true}, true
+	case ".go", ".java", ".cs", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".m", ".mm", ".dart", ".groovy":
+		return syntax{}, true
 	case ".rs", ".zig", ".swift", ".kt", ".scala", ".php", ".sol":
-		braces.keyword, braces.opaque = true, ext == ".scala"
-		if ext == ".rs" {
-			braces.quotes, braces.long = "", []string{`'"'`, `"`}
-		}
+		return syntax{keyword: true, opaque: ext == ".scala"}, true
 	case ".py":
-		return syntax{comment: "#", quotes: `"'`, long: []string{`"""`, `'''`}, define: []string{"def ", "async def "}}, true
+		return syntax{define: []string{"def ", "async def "}}, true
 	case ".rb", ".ex":
-		return syntax{comment: "#", quotes: `"'`, long: []string{`"""`}, define: []string{"def ", "defp "}}, true
+		return syntax{define: []string{"def ", "defp "}}, true
 	case ".lua":
-		return syntax{comment: "--", quotes: `"'`, define: []string{"function ", "local function "}}, true
-	case ".r", ".pl", ".pm", ".jl", ".nim":
-		return syntax{comment: "#", quotes: `"'`, opaque: true}, true
-	case ".fs", ".vb", ".erl", ".hs", ".ml", ".clj":
-		return syntax{quotes: `"`, opaque: true}, true
-	default:
-		return syntax{}, false
+		return syntax{define: []string{"function ", "local function "}}, true
+	case ".r", ".pl", ".pm", ".jl", ".nim", ".fs", ".vb", ".erl", ".hs", ".ml", ".clj":
+		return syntax{opaque: true}, true
 	}
-	return braces, true
+	return syntax{}, false
 }
 
 // IsProgram reports whether a file is source whose lines a coverage tool can count.
@@ -76,7 +62,7 @@ func IsProgram(file string) bool {
 // Of outlines a file.
 func Of(file string, text []byte) Outline {
 	s, _ := syntaxOf(file)
-	code := s.strip(strings.Replace(string(text), "\uFEFF", "   ", 1))
+	code := source.Strip(file, strings.Replace(string(text), "\uFEFF", "   ", 1))
 	if s.script {
 		code = withoutTypes(code)
 	}
