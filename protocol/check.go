@@ -57,6 +57,10 @@ type Check struct {
 	SameAs string `json:"sameAs,omitempty"`
 	// NoTests marks a test check that is known to have no test to run.
 	NoTests bool `json:"noTests,omitempty"`
+	// Observable says that its command names a program whose reach can be observed.
+	Observable bool `json:"observable,omitempty"`
+	// Settings holds patterns for the names of its programs' manifests, lock files and settings.
+	Settings []string `json:"settings,omitempty"`
 	// Cycles lists the platforms that a scenario exercises.
 	Cycles []string `json:"cycles,omitempty"`
 
@@ -71,9 +75,10 @@ type Scope struct {
 	// Dirs are covered and Except are not; a file's deepest match decides.
 	Dirs   []string `json:"dirs,omitempty"`
 	Except []string `json:"except,omitempty"`
-	// Languages limits which source files are covered. Files that are source
-	// in no language, such as fixtures, are covered regardless.
+	// Languages limits which source files a run that is not observed can prove.
 	Languages []string `json:"languages,omitempty"`
+	// Others are the languages for which the folder has other checks, and which this one does not cover.
+	Others []string `json:"others,omitempty"`
 }
 
 // Choice is a check with the reason that it was selected or passed over.

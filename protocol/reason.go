@@ -45,14 +45,11 @@ const (
 	ReasonPartlyProven      ReasonCode = "partly_proven" // Count files, Of so many
 	ReasonUntrusted         ReasonCode = "untrusted"
 	ReasonBlocked           ReasonCode = "blocked"         // Detail is the agent's
-	ReasonProven            ReasonCode = "proven"          // Parts name the evidence
-	ReasonProvenByBuild     ReasonCode = "proven_by_build" // Parts name the builds
+	ReasonProven            ReasonCode = "proven"          // Parts name the evidence; Count files are proven by folder
+	ReasonProvenByBuild     ReasonCode = "proven_by_build" // The same, of builds
 	ReasonNeedsNoProof      ReasonCode = "needs_no_proof"
 	ReasonFilesUncovered    ReasonCode = "files_uncovered" // Names are files
 	ReasonUncovered         ReasonCode = "uncovered"
-	ReasonLeftOut           ReasonCode = "left_out"             // Check leaves out Path, because of Detail
-	ReasonLeftOutByAll      ReasonCode = "left_out_by_all"      // Parts say how
-	ReasonOnlyWhenNamed     ReasonCode = "only_when_named"      // Check covers what Parts leave out
 	ReasonBuildProvesNoTest ReasonCode = "build_proves_no_test" // Path
 	ReasonOnlyIdleChecks    ReasonCode = "only_idle_checks"     // Names are checks that prove nothing
 	ReasonNothingRan        ReasonCode = "nothing_ran"
@@ -103,6 +100,7 @@ const (
 const (
 	ReasonUnmeasured      ReasonCode = "unmeasured"
 	ReasonRunUnmeasured   ReasonCode = "run_unmeasured"    // Check
+	ReasonUnmeasurable    ReasonCode = "unmeasurable"      // Check
 	ReasonRunByAgent      ReasonCode = "run_by_agent"      // Check
 	ReasonLinesRequired   ReasonCode = "lines_required"    // Path; Parts say why it was not measured
 	ReasonUnexecuted      ReasonCode = "unexecuted"        // Path, Functions

@@ -39,6 +39,8 @@ type Receipt struct {
 	WhyNotes []Reason `json:"-"`
 	// BuildOnly marks a Verified that rests on builds alone.
 	BuildOnly bool `json:"buildOnly,omitempty"`
+	// ByFolder marks a Verified in which some file is proven only by where it lies.
+	ByFolder bool `json:"byFolder,omitempty"`
 
 	// Base and Fingerprint are the two trees that were compared.
 	Base        string `json:"base,omitempty"`
@@ -70,6 +72,10 @@ type FileResult struct {
 	Why    Reason `json:"-"`
 	// Checks lists the ids of the checks that cover the file.
 	Checks []string `json:"checks,omitempty"`
+	// Basis is set for a proven file.
+	Basis Basis `json:"basis,omitempty"`
+	// ByFolder marks a file that a check proves only because of where it lies.
+	ByFolder bool `json:"byFolder,omitempty"`
 	// Own marks a change that the turn made itself.
 	Own     bool `json:"own,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
@@ -87,6 +93,8 @@ type CheckResult struct {
 	// StaleBy names some of the files that changed since the run.
 	StaleBy []string `json:"staleBy,omitempty"`
 	ByAgent bool     `json:"byAgent,omitempty"`
+	// Repeats names another check of the receipt that ran all of this one's tests, so that they count once.
+	Repeats string `json:"repeats,omitempty"`
 	Outcome
 }
 

@@ -89,6 +89,11 @@ type Run struct {
 	ByProducts map[string]string `json:"byProducts,omitempty"`
 	// Disturbed lists every other path that changed during the run.
 	Disturbed []string `json:"disturbed,omitempty"`
+	// Basis is Observed if the run's Reach is on record, and Declared if no known runner
+	// was seen in it. It is empty for a run that nothing watched, such as the agent's own.
+	Basis Basis `json:"basis,omitempty"`
+	// Copies lists the changed files of which the run loaded another copy.
+	Copies []Copy `json:"copies,omitempty"`
 	// Steps are a replayed scenario's calls.
 	Steps []Evidence `json:"steps,omitempty"`
 }

@@ -41,6 +41,8 @@ type Settings struct {
 	Fix        bool     `json:"fix"`
 	MaxRetries int      `json:"maxRetries"`
 	AutoChecks []string `json:"autoChecks,omitempty"`
+	// AutoByDefault says that no file sets AutoChecks.
+	AutoByDefault bool `json:"autoByDefault,omitempty"`
 	// Checks are the configured ones, with full ids and no Definition yet.
 	Checks                []Check   `json:"checks,omitempty"`
 	Parallel              int       `json:"parallel"`

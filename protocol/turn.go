@@ -97,6 +97,8 @@ type TurnEnd struct {
 	// Hands are the own changes that pass to the session's next turn.
 	Hands       []Change `json:"hands,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
+	// ByReach is false for a turn of release 0.1.0, whose runs recorded no reach.
+	ByReach bool `json:"byReach,omitempty"`
 	// Receipt is the judgement at the stop, shown once the trees are gone.
 	Receipt Receipt `json:"receipt"`
 }

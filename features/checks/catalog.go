@@ -23,11 +23,15 @@ import (
 // warnings about manifests that could not be read. Discovery is remembered
 // until something that it looked at changes. The snapshot may be an old one.
 func Catalog(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check) (checks []protocol.Check, warnings []string, err error) {
-	found, err := recall(set.Ecosystems(), ws, repo, fingerprint)
+	found, err := recall(set, ws, repo, fingerprint)
 	if err != nil {
 		return nil, nil, err
 	}
-	return merge(found.Checks, configured), found.Warnings, nil
+	checks = merge(found.Checks, configured)
+	for _, check := range configured {
+		set.Describe(&checks[indexOf(checks, check.ID)])
+	}
+	return checks, found.Warnings, nil
 }
 
 // Remembered returns the last Catalog that matched the files on disk. It
@@ -78,7 +82,7 @@ func replace(old, check protocol.Check) protocol.Check {
 	if check.Kind == "" {
 		check.Kind = old.Kind
 	}
-	check.Scope = protocol.Scope{Languages: old.Scope.Languages}
+	check.Scope = protocol.Scope{Languages: old.Scope.Languages, Others: old.Scope.Others}
 	if check.Cwd == old.Cwd {
 		check.Scope, check.DependsOn, check.After = old.Scope, old.DependsOn, old.After
 		if strings.HasPrefix(check.Command, old.Command) {

@@ -103,7 +103,7 @@ func TestDefinitionFollowsWhatARunDoes(t *testing.T) {
 
 func TestAProjectsOwnScriptGetsNoArguments(t *testing.T) {
 	files := tree{"package.json": `{"scripts": {"test": "turbo run test"}}`}
-	if got := Prepare("", files.checks(t)[0], files.fs(), ""); got.Command != "npm test" || got.Argv != nil || got.Env != nil {
+	if got := prepared("", files.checks(t)[0], files.fs()); got.Command != "npm test" || got.Argv != nil || got.Env != nil {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -19,8 +19,8 @@ func (p *project) verify(file string) protocol.Outcome {
 	var outcome protocol.Outcome
 	for _, choice := range Select(p.catalog(fingerprint), []string{file}, []string{"test"}) {
 		if choice.Chosen {
-			outcome = execute.Execute(p.t.Context(), builtin.All(), p.ws.Root, Prepare(p.ws.Root, choice.Check, files, fingerprint), io.Discard)
-			if outcome.Doubt = Doubt(p.ws.Root, choice.Check, files, outcome, ""); outcome.Status != protocol.RunPassed {
+			outcome = execute.Execute(p.t.Context(), builtin.All(), p.ws.Root, prepared(p.ws.Root, choice.Check, files), io.Discard)
+			if outcome.Doubt = doubtOf(p.ws.Root, choice.Check, files, outcome, ""); outcome.Status != protocol.RunPassed {
 				break
 			}
 		}

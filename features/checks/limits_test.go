@@ -16,7 +16,7 @@ func withGoFiles(files tree, dir string, count int) tree {
 func TestGosCacheIsNotTrustedInAHugeModule(t *testing.T) {
 	for count, uncached := range map[int]bool{5000: false, 5001: true} {
 		files := withGoFiles(tree{"go.mod": "module m", "a_test.go": "package a"}, "", count-1)
-		if got := Prepare("", byID(t, files.checks(t), "go:test"), files.fs(), "").Argv; slices.Contains(got, "-count=1") != uncached {
+		if got := prepared("", byID(t, files.checks(t), "go:test"), files.fs()).Argv; slices.Contains(got, "-count=1") != uncached {
 			t.Errorf("%d files: %v", count, got)
 		}
 	}

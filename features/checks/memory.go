@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -37,8 +38,8 @@ type memory struct {
 func memoryFile(ws workspace.Workspace) string { return filepath.Join(ws.State, "discovered.jsonl") }
 
 // recall returns the discovery of a snapshot, from memory if it can.
-func recall(all []discover.Ecosystem, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (discover.Result, error) {
-	files, disk, binary := repo.FS(fingerprint), os.DirFS(ws.Root), binaryIdentity()
+func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (discover.Result, error) {
+	all, files, disk, binary := set.Ecosystems(), repo.FS(fingerprint), os.DirFS(ws.Root), binaryIdentity()
 	data, _ := os.ReadFile(memoryFile(ws))
 	var (
 		others  [][]byte
@@ -68,6 +69,9 @@ func recall(all []discover.Ecosystem, ws workspace.Workspace, repo *snapshot.Rep
 		result, err := discover.Find(all, files, disk)
 		if err != nil {
 			return discover.Result{}, err
+		}
+		for i := range result.Checks {
+			set.Describe(&result.Checks[i])
 		}
 		found = &memory{V: protocol.FormatVersion, Binary: binary, Result: result}
 	} else if inPlace := !leads || found == current && bytes.Count(data, []byte("\n")) == len(others)+1; inPlace && drift <= maxDrift {

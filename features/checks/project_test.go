@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/builtin"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/workspace"
@@ -31,7 +33,11 @@ func (files tree) checks(t testing.TB, configured ...protocol.Check) []protocol.
 	if err != nil {
 		t.Fatal(err)
 	}
-	return merge(found.Checks, configured)
+	checks := merge(found.Checks, configured)
+	for i := range checks {
+		builtin.All().Describe(&checks[i])
+	}
+	return checks
 }
 
 func byID(t testing.TB, checks []protocol.Check, id string) protocol.Check {
@@ -109,4 +115,12 @@ func (p *project) catalog(fingerprint string) []protocol.Check {
 		p.t.Fatal(err)
 	}
 	return checks
+}
+
+func prepared(root string, check protocol.Check, files fs.FS) protocol.Check {
+	return Prepare(builtin.All(), root, check, files)
+}
+
+func doubtOf(root string, check protocol.Check, files fs.FS, outcome protocol.Outcome, agentOutput string) string {
+	return Doubt(builtin.All(), toolchains.Pass{Root: root, Check: check, Files: files, Outcome: outcome, AgentOutput: agentOutput})
 }

@@ -168,3 +168,11 @@ func FuzzRecognise(f *testing.F) {
 		}
 	})
 }
+
+func TestALoneCrateIsAWorkspaceOfOne(t *testing.T) {
+	root := t.TempDir()
+	call := Recognise(builtin.All(), tree{"Cargo.toml": "[package]\nname='a'"}.checks(t), root, root, "cargo test --workspace")
+	if got := ids(call.Checks); len(got) != 1 || got[0] != "cargo:test" {
+		t.Errorf("counted as %v: %s", got, call.Note)
+	}
+}

@@ -102,19 +102,22 @@ func (s *selection) covering(file string) []int {
 			covering = append(covering, i)
 		}
 	}
+	// A program goes to the checks of its own language, if it has any.
+	if own := s.where(covering, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) }); len(own) > 0 {
+		return own
+	}
 	return covering
 }
 
 // users lists the checks of the sub-projects that depend on the one that holds file.
 func (s *selection) users(file string, covering []int) []int {
-	language := judge.Language(file)
 	var users []int
 	for i := range s.choices {
 		dependency := s.dependency(i, file)
 		if dependency == "" || len(s.choices[i].Paths) > 0 {
 			continue
 		}
-		if languages := s.choices[i].Scope.Languages; language != "" && len(languages) > 0 && !slices.Contains(languages, language) {
+		if judge.IsForeign(s.choices[i].Check, file) {
 			continue
 		}
 		if !slices.ContainsFunc(covering, func(owner int) bool {
@@ -152,7 +155,7 @@ func (s *selection) chooseAmong(concerned []int, isAuto []bool, file, why string
 		s.choose(i, why)
 	}
 	if !slices.ContainsFunc(chosen, func(i int) bool { return slices.Contains(proving, i) }) {
-		for _, i := range s.nearest(proving, file, false) {
+		for _, i := range s.nearest(s.where(proving, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) }), file, false) {
 			s.choose(i, why+", which no auto check can prove")
 		}
 	}
@@ -181,12 +184,18 @@ func (s *selection) nearest(among []int, file string, byKind bool) []int {
 // dropRepeats leaves one of any two chosen checks that do the same work. Each
 // of groups lists the checks that cover some changed file, and keeps one.
 func (s *selection) dropRepeats(groups [][]int) {
+	s.dropWhere(groups, doesWorkOf)
+	// A recipe that has to run for its own file's sake spares the check that it repeats.
+	s.dropWhere(groups, func(a, b *protocol.Check) bool { return a.SameAs == b.ID && a.Script != "" })
+}
+
+func (s *selection) dropWhere(groups [][]int, spares func(a, b *protocol.Check) bool) {
 	for i := range s.choices {
 		for j := range s.choices {
 			if !s.choices[i].Chosen || s.pinned[i] {
 				break
 			}
-			if i == j || !s.choices[j].Chosen || !doesWorkOf(&s.choices[j].Check, &s.choices[i].Check) {
+			if i == j || !s.choices[j].Chosen || !spares(&s.choices[j].Check, &s.choices[i].Check) {
 				continue
 			}
 			if !slices.ContainsFunc(groups, func(group []int) bool { return slices.Contains(group, i) && !slices.Contains(group, j) }) {

@@ -47,7 +47,7 @@ func TestSelect(t *testing.T) {
 		{"one of two that do the same work", "api/a.go", "test", "api/go:test"},
 		{"the twin that alone covers a file", "api/Makefile", "test", "api/make:test"},
 		{"a build where there are no tests", "bare/a.go", "test", "bare/go:test bare/go:build"},
-		{"a build that alone covers a file", "web/ui/a.css", "npm:test", "web/ui/npm:build"},
+		{"the tests, for a file that is no program", "web/ui/a.css", "npm:test", "web/ui/npm:test"},
 		{"a member without a script", "web/icons/a.ts", "npm:test", "make:test web/ui/npm:test"},
 		{"the root in place of its members", "web/package.json", "test", "web/npm:test"},
 		{"a build before ctest", "c/a.c", "test", "c/cmake:build c/cmake:test"},
@@ -107,8 +107,8 @@ func TestEveryFileThatCanBeProvenGetsAProvingCheck(t *testing.T) {
 func TestOneSubProjectsTestsCoverNoOther(t *testing.T) {
 	checks := monorepo().checks(t)
 	for _, c := range [][2]string{{"web/ui/npm:test", "api/a.go"}, {"web/npm:test", "web/icons/a.ts"}, {"api/go:test", "api/a.ts"}, {"api/make:test", "api/a.ts"}} {
-		if judge.Covers(byID(t, checks, c[0]), c[1]) {
-			t.Errorf("%s covers %s", c[0], c[1])
+		if judge.Declares(byID(t, checks, c[0]), c[1]) {
+			t.Errorf("%s declares %s", c[0], c[1])
 		}
 	}
 }
@@ -147,7 +147,7 @@ func TestARecipeCoversOnlyTheLanguagesOfItsPrograms(t *testing.T) {
 			"just:test": {"go.mod": "module m", "justfile": "test *args:\n  " + recipe + " {{args}}"},
 		} {
 			check := byID(t, files.checks(t), id)
-			covered := slices.DeleteFunc([]string{"a.go", "b.py", "web/c.ts", "d.sh"}, func(file string) bool { return !judge.Covers(check, file) })
+			covered := slices.DeleteFunc([]string{"a.go", "b.py", "web/c.ts", "d.sh"}, func(file string) bool { return !judge.Declares(check, file) })
 			if got := strings.Join(covered, " "); got != want {
 				t.Errorf("%s, %s: covers %s, want %s", id, recipe, got, want)
 			}
@@ -162,5 +162,17 @@ func TestAModuleOfAGoWorkDependsOnWhatItImportsWithoutRequiring(t *testing.T) {
 	}.checks(t)
 	if app, lib := byID(t, checks, "app/go:test"), byID(t, checks, "lib/go:test"); !slices.Equal(app.DependsOn, []string{"lib"}) || lib.DependsOn != nil {
 		t.Errorf("app uses %v, and lib %v", app.DependsOn, lib.DependsOn)
+	}
+}
+
+func TestAScriptThatRunsOnlyAnotherLanguageIsNoCheck(t *testing.T) {
+	for script, want := range map[string]bool{
+		"go test ./...": false, "eslint . && pytest": false, "npm run inner": false,
+		"cargo build && node --test": true, "go test ./... && vitest run": true, "./run-tests": true,
+	} {
+		files := tree{"package.json": `{"scripts": {"inner": "cargo test", "test": "` + script + `"}}`}
+		if found := slices.ContainsFunc(files.checks(t), func(c protocol.Check) bool { return c.ID == "npm:test" }); found != want {
+			t.Errorf("%s: found is %v", script, found)
+		}
 	}
 }

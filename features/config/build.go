@@ -47,6 +47,7 @@ func (s *stack) build(entries []entry) (protocol.Settings, error) {
 			return protocol.Settings{}, err
 		}
 	}
+	b.AutoByDefault = !slices.ContainsFunc(entries, func(e entry) bool { return e.key == "verification.autoChecks" })
 	b.AutoChecks = fullIDs(b.AutoChecks, b.Checks)
 	return b.Settings, nil
 }

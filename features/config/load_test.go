@@ -83,7 +83,8 @@ func mentions(t testing.TB, err error, want string) {
 func TestDefaults(t *testing.T) {
 	got := load(t, untrusted(t, nil))
 	equal(t, got, protocol.Settings{
-		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test"}, Parallel: max(got.Parallel, 2),
+		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"}, AutoByDefault: true,
+		Parallel: max(got.Parallel, 2),
 		LineProof: protocol.LineProofShow, Receipt: protocol.DetailQuiet,
 		Context:   protocol.ContextSettings{Enable: true, Source: "git", CommitDepth: 1, MaxBytes: 65536},
 		Platforms: got.Platforms,
@@ -218,7 +219,7 @@ func TestAnUntrustedProjectNamesNothingToRunOrRead(t *testing.T) {
 				"verification": {"checks": [{"name": "mine", "command": "theirs"}], "context": {"message": "file:~/notes"}}}`,
 		})
 		got, want := load(t, ws), newStack(ws).defaults()
-		want.MaxRetries = 1
+		want.MaxRetries, want.AutoByDefault = 1, true
 		want.Checks = []protocol.Check{{ID: "custom:mine", Kind: protocol.KindCustom, Label: "mine", Command: "run own", Cwd: ".", TimeoutMs: 600_000}}
 		want.Withheld = []string{keyChecks, keyParams, keyApps, "collector.endpoint", "browser.executable", "android.adb", "backend.allowWrites", keyMessage}
 		equal(t, got, want)

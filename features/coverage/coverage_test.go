@@ -3,8 +3,6 @@ package coverage
 import (
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,10 +49,10 @@ func TestAReportsNamesFindTheRightFileOrNone(t *testing.T) {
 		`<coverage><sources><source>` + filepath.Join(root, "app/src") + `</source></sources><class filename="util.c"><line number="1" hits="1"/></class></coverage>`: "app/src/util.c",
 	} {
 		_ = os.Remove(filepath.Join(root, "app/report"))
-		m := Begin(t.Context(), Subject{Root: root, Files: os.DirFS(root), Paths: files, Check: protocol.Check{Cwd: "app", Coverage: "report"}})
+		read := Subject{Root: root, Files: os.DirFS(root), Check: protocol.Check{Cwd: "app"}}.AwaitReport("report", files)
 		write(t, filepath.Join(root, "app/report"), report)
 		var hit []string
-		for _, file := range m.Read() {
+		for _, file := range read() {
 			if len(file.Hit) > 0 {
 				hit = append(hit, file.Path)
 			} else if file.NotMeasured == "" {
@@ -63,39 +61,6 @@ func TestAReportsNamesFindTheRightFileOrNone(t *testing.T) {
 		}
 		if got := strings.Join(hit, " "); got != want {
 			t.Errorf("%s\ncredited %q, want %q", report, got, want)
-		}
-	}
-}
-
-func TestOnlyGoTestItselfIsGivenArguments(t *testing.T) {
-	paths := []string{"a.go", "a.js", "a.py"}
-	root := project(t, append(paths, "go.mod")...)
-	for line, flagged := range map[string]bool{
-		"go test -race ./...": true, "go test -cover ./...": false, "go test ./... && go vet": false, "make test": false, "npm test": false, "python3 -m pytest": false,
-	} {
-		check := protocol.Check{Kind: protocol.KindTest, Command: line, Cwd: ".", Env: map[string]string{"NODE_OPTIONS": "--no-warnings"}}
-		m := Begin(t.Context(), Subject{Root: root, Files: os.DirFS(root), Paths: paths, Check: check, Thorough: true})
-		m.Run(func(ran protocol.Check) protocol.Outcome {
-			if ran.Command != line || slices.Contains(ran.Argv, "-coverpkg=example.com/m") != flagged || !strings.HasPrefix(ran.Env["NODE_OPTIONS"], "--no-warnings") {
-				t.Errorf("%s ran as %+v", line, ran)
-			}
-			return protocol.Outcome{}
-		})
-		m.Close()
-		if _, err := os.Stat(m.scratch); err == nil || check.Env["NODE_OPTIONS"] != "--no-warnings" {
-			t.Errorf("%s: its folder is left, or its own environment changed", line)
-		}
-	}
-}
-
-func TestTwoCommandsPassOnlyIfBothDo(t *testing.T) {
-	passed := protocol.Outcome{Status: protocol.RunPassed, DurationMs: 1, Tests: &protocol.TestCounts{Passed: 2}}
-	failed := protocol.Outcome{Status: protocol.RunFailed, ExitCode: 1, DurationMs: 2, Tests: &protocol.TestCounts{Failed: 1}, Failures: []protocol.Failure{{Test: "A"}}, Excerpt: "A"}
-	want := failed
-	want.DurationMs, want.Tests = 3, &protocol.TestCounts{Passed: 2, Failed: 1}
-	for _, got := range []protocol.Outcome{join(passed, failed), join(failed, passed)} {
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 }

@@ -16,12 +16,12 @@ import (
 	"proofmark/protocol"
 )
 
-// awaitReport notes how a report stands before the run, and returns what reads
+// AwaitReport notes how a report stands before the run, and returns what reads
 // it afterwards. name starts from the check's folder.
-func (m *Meter) awaitReport(name string, paths []string) func() []protocol.FileCoverage {
+func (m Subject) AwaitReport(name string, paths []string) func() []protocol.FileCoverage {
 	file := name
 	if !filepath.IsAbs(file) {
-		file = m.abs(path.Join(m.Check.Cwd, name))
+		file = m.Abs(path.Join(m.Check.Cwd, name))
 	}
 	before, _ := os.Stat(file)
 	return func() []protocol.FileCoverage {
@@ -34,13 +34,13 @@ func (m *Meter) awaitReport(name string, paths []string) func() []protocol.FileC
 		case before != nil && after.ModTime().Equal(before.ModTime()):
 			return NotMeasured(paths, fmt.Sprintf("%s is left from an earlier run: %s did not write it", name, m.Check.ID))
 		}
-		return m.readReport(file, name, paths, name+" does not list it")
+		return m.ReadReport(file, name, paths, name+" does not list it")
 	}
 }
 
-// readReport reads the lines of paths. unlisted is the cause for those that the
+// ReadReport reads the lines of paths. unlisted is the cause for those that the
 // report lacks; if it is empty, they have no lines to run.
-func (m *Meter) readReport(file, name string, paths []string, unlisted string) []protocol.FileCoverage {
+func (m Subject) ReadReport(file, name string, paths []string, unlisted string) []protocol.FileCoverage {
 	in, err := os.Open(file)
 	if err != nil {
 		return NotMeasured(paths, fmt.Sprintf("cannot read %s: %v", name, err))
@@ -61,7 +61,7 @@ func (m *Meter) readReport(file, name string, paths []string, unlisted string) [
 
 // index finds the changed file that a report's name stands for.
 type index struct {
-	*Meter
+	Subject
 	reportDir string
 	files     map[string]*report.File
 	// imports holds the files by the names that Go gives them, and names their last elements.
@@ -71,12 +71,12 @@ type index struct {
 	namesakes func() []string
 }
 
-func (m *Meter) newIndex(reportDir string, paths []string) *index {
-	x := &index{Meter: m, reportDir: reportDir, files: map[string]*report.File{}, imports: map[string]*report.File{}, names: map[string]bool{}}
+func (m Subject) newIndex(reportDir string, paths []string) *index {
+	x := &index{Subject: m, reportDir: reportDir, files: map[string]*report.File{}, imports: map[string]*report.File{}, names: map[string]bool{}}
 	for _, file := range paths {
 		text, _ := fs.ReadFile(m.Files, file) // Without its text, every line is beyond its end.
 		x.files[file], x.names[path.Base(file)] = report.NewFile(file, text), true
-		if _, name := m.goName(file); name != "" {
+		if _, name := m.GoName(file); name != "" {
 			x.imports[name] = x.files[file]
 		}
 	}
@@ -92,8 +92,8 @@ func (m *Meter) newIndex(reportDir string, paths []string) *index {
 	return x
 }
 
-// goName returns the folder of a Go file's module, and the file's name in a profile.
-func (m *Meter) goName(file string) (module, name string) {
+// GoName returns the folder of a Go file's module, and the file's name in a profile.
+func (m Subject) GoName(file string) (module, name string) {
 	for dir := file; path.Ext(file) == ".go" && dir != "."; {
 		dir = path.Dir(dir)
 		if text, err := fs.ReadFile(m.Files, path.Join(dir, "go.mod")); err == nil {
@@ -111,7 +111,7 @@ func (x *index) find(name report.Name) *report.File {
 	if file := x.imports[slashed]; file != nil || name.Import && !filepath.IsAbs(slashed) {
 		return file
 	}
-	cwd := x.abs(x.Check.Cwd)
+	cwd := x.Abs(x.Check.Cwd)
 	for _, base := range slices.Concat(name.Bases, []string{cwd, x.Root, x.reportDir}) {
 		if resolved, err := filepath.EvalSymlinks(from(from(cwd, base), slashed)); err == nil {
 			rel, _ := filepath.Rel(x.Root, resolved)

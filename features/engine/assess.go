@@ -20,10 +20,17 @@ func (e *Engine) compare(f *judge.Facts) {
 	}
 }
 
-// Assess returns the worded receipt and gaps of some facts. Lines are read only
+// Assess returns the worded receipt and gaps of some facts. Reach and lines are read only
 // now, since most facts are gathered for something other than a receipt.
 func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
+	f.Reach = map[string]protocol.Reach{}
+	for _, run := range f.ReachWanted() {
+		if reach, ok := e.store.Reach(run); ok {
+			f.Reach[run] = reach
+		}
+	}
 	changes, runs := f.LinesWanted()
+	f.Lines.Unmeasurable = map[[2]string]bool{}
 	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
 	programs := 0
 	for _, change := range changes {
@@ -31,6 +38,11 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 		if outline.IsProgram(change.Path) {
 			rewrite = e.rewrite(change, programs)
 			programs++
+			for _, check := range f.Checks {
+				if judge.Declares(check, change.Path) && !e.kit.Toolchains.Measures(check, change.Path) {
+					f.Lines.Unmeasurable[[2]string{check.ID, change.Path}] = true
+				}
+			}
 		}
 		f.Lines.Rewrites[change.Path] = rewrite
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"proofmark/features/checks"
-	"proofmark/features/coverage"
 	"proofmark/features/flags"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
@@ -63,9 +62,8 @@ func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
 // two trees, and the checks and runs that may bear on them.
 func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
 	f := judge.Facts{
-		Turn: turn, Base: base, Fingerprint: fingerprint, LeftOut: checks.LeftOut(g.repo.FS(fingerprint)),
+		Turn: turn, Base: base, Fingerprint: fingerprint,
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
-		Lines: judge.LineFacts{Cannot: coverage.Cannot},
 	}
 	var err error
 	if f.Changed, err = g.repo.Diff(base, fingerprint); err != nil {
@@ -87,7 +85,8 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 		if turn.Message != "" {
 			f.Claim, _ = flags.ClaimsSuccess(turn.Message)
 		}
-		f.Weakened = flags.WeakenedTests(g.testEdits(f.Changed))
+		edits := g.testEdits(f.Changed)
+		f.Weakened, f.HoldsTests = flags.WeakenedTests(edits), flags.HoldTests(edits)
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}

@@ -108,11 +108,11 @@ func (g *gathering) addCoveredFiles(f *judge.Facts) error {
 	if err != nil {
 		return err
 	}
+	f.All = true
 	changed := setOf(pathsOf(f.Changed))
 	for _, file := range everything {
 		covers := func(check protocol.Check) bool {
-			ok, _ := f.Covered(check, file.Path)
-			return ok
+			return judge.Declares(check, file.Path)
 		}
 		if !changed[file.Path] && judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(f.Checks, covers) {
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})

@@ -163,7 +163,7 @@ func (e *Engine) closeTurn(ctx context.Context, presence journal.Presence, j jud
 	receipt.DurationMs = max(0, time.Since(f.Turn.StartedAt).Milliseconds())
 	end := protocol.TurnEnd{
 		Seq: seq, Snapshot: j.snapshot, Base: f.Base, Own: sorted(f.Own), Altered: sorted(f.Altered), SettingsChanged: f.SettingsChanged,
-		Hands: judge.Hands(f, interrupted), Interrupted: interrupted, Receipt: receipt,
+		Hands: judge.Hands(f, interrupted), Interrupted: interrupted, ByReach: true, Receipt: receipt,
 	}
 	return receipt, e.store.Session(f.Turn.Session).Update(ctx, func(last protocol.Record) ([]protocol.Record, error) {
 		if !last.Open || last.Turn != f.Turn.Number {

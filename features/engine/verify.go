@@ -103,7 +103,7 @@ func (r Request) next(e *Engine, f judge.Facts, gaps []protocol.Gap, tried []str
 		}
 		return ids, err
 	}
-	if r.Rerun {
+	if r.Rerun && len(tried) == 0 {
 		f.Runs = nil
 		_, gaps = e.Assess(f)
 	}

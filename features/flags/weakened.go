@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/judge"
 	"proofmark/protocol"
 )
 
@@ -68,6 +69,17 @@ func WeakenedTests(edits []TestEdit) []protocol.Reason {
 		return cmp.Or(strings.Compare(a.Path, b.Path), slices.Index(order, a.Code)-slices.Index(order, b.Code))
 	})
 	return details
+}
+
+// HoldTests marks the test files that declare a test, as opposed to the tests' helpers.
+func HoldTests(edits []TestEdit) map[string]bool {
+	holds := map[string]bool{}
+	for _, edit := range edits {
+		if judge.IsTest(edit.Path) && judge.IsSource(edit.Path) && len(declaredTests(edit.Path, edit.New)) > 0 {
+			holds[edit.Path] = true
+		}
+	}
+	return holds
 }
 
 // pairTests finds what each old test became, by the surest sign first.

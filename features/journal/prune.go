@@ -80,7 +80,7 @@ func (s *Store) Size(folder string) (bytes int64) {
 func (s *Store) PruneOutput() error {
 	keep := map[string]bool{}
 	err := s.LatestRuns(func(run protocol.Run, age int) bool {
-		keep[run.ID+".lines"], keep[run.ID+".log"] = true, age == 0
+		keep[run.ID+".lines"], keep[run.ID+".reach"], keep[run.ID+".log"] = true, true, age == 0
 		return age < RunWindow
 	})
 	if err != nil {

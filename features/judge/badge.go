@@ -16,10 +16,17 @@ type assessment struct {
 	verdict *protocol.Verdict
 	// lines holds the changed programs, by path.
 	lines map[string]fileLines
+	// removed holds the blobs of the files that the turn deleted.
+	removed map[string]bool
 }
 
 func assess(f Facts) *assessment {
-	a := &assessment{Facts: f, code: f.Code()}
+	a := &assessment{Facts: f, code: f.Code(), removed: map[string]bool{}}
+	for _, change := range f.Changed {
+		if change.New.Blob == "" {
+			a.removed[change.Old.Blob] = true
+		}
+	}
 	for _, check := range f.Checks {
 		a.checks = append(a.checks, f.stand(check))
 	}
@@ -38,6 +45,7 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	a := assess(f)
 	a.standLines()
 	proofs := a.proofs()
+	counted := a.onlyCount(proofs)
 	for _, p := range proofs {
 		receipt.Files = append(receipt.Files, p.FileResult)
 	}
@@ -54,14 +62,33 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	if receipt.BuildOnly {
 		receipt.Why.Code = protocol.ReasonProvenByBuild
 	}
+	receipt.ByFolder = receipt.Badge == protocol.Verified && slices.ContainsFunc(proofs, func(p proof) bool { return p.ByFolder })
 	if blocked := a.blocked(); blocked != "" && receipt.Badge != protocol.Verified {
 		receipt.Why = because(protocol.ReasonAll, receipt.Why, protocol.Reason{Code: protocol.ReasonBlocked, Detail: blocked})
 	}
 	receipt.Checks = a.checkResults()
+	a.markRepeats(receipt.Checks)
 	receipt.Lines = a.lineResults()
-	receipt.WhyNotes = append(a.notes(receipt), a.lineNotes()...)
+	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), counted)
 	receipt.Flags = a.flags(receipt.Badge)
 	return receipt, a.gaps(proofs)
+}
+
+// onlyCount takes the files that nothing reaches out of a judgement of the whole project, and returns the note that counts them.
+func (a *assessment) onlyCount(proofs []proof) []protocol.Reason {
+	if !a.All || !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge == protocol.Verified }) {
+		return nil
+	}
+	var files []string
+	for i, p := range proofs {
+		if p.unreached {
+			proofs[i].code, proofs[i].Badge, files = false, protocol.NotApplicable, append(files, p.Path)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	return []protocol.Reason{{Code: protocol.ReasonUnreachedCount, Names: files}}
 }
 
 // heading fills in what needs no judgement.
@@ -167,28 +194,34 @@ func (a *assessment) isRequired(s standing) bool {
 }
 
 func verifiedReason(proofs []proof) protocol.Reason {
-	var by []protocol.Reason
+	reason := protocol.Reason{Code: protocol.ReasonProven}
 	for _, p := range proofs {
-		if !mentions(by, p.by) {
-			by = append(by, p.by)
+		reason.Count += p.Why.Count
+		if !mentions(reason.Parts, p.by) {
+			reason.Parts = append(reason.Parts, p.by)
 		}
 	}
-	return because(protocol.ReasonProven, by...)
+	return reason
 }
 
-// unprovenReasons gives the first reasons that someone can act on, and then the files that nothing covers.
+// unprovenReasons gives the first reasons that someone can act on, and then the files that nothing reaches.
 func unprovenReasons(unproven []proof) []protocol.Reason {
 	var reasons []protocol.Reason
-	var uncovered []string
+	groups := []protocol.ReasonCode{protocol.ReasonUntested, protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonFilesUncovered}
+	grouped := map[protocol.ReasonCode][]string{}
 	for _, p := range unproven {
 		if p.Why.Code == protocol.ReasonUncovered {
-			uncovered = append(uncovered, p.Path)
+			grouped[protocol.ReasonFilesUncovered] = append(grouped[protocol.ReasonFilesUncovered], p.Path)
+		} else if slices.Contains(groups, p.Why.Code) {
+			grouped[p.Why.Code] = append(grouped[p.Why.Code], p.Path)
 		} else if len(reasons) < 2 && !slices.ContainsFunc(reasons, func(r protocol.Reason) bool { return same(r, p.Why) }) {
 			reasons = append(reasons, p.Why)
 		}
 	}
-	if len(uncovered) > 0 {
-		reasons = append(reasons, protocol.Reason{Code: protocol.ReasonFilesUncovered, Names: uncovered})
+	for _, code := range groups {
+		if len(grouped[code]) > 0 {
+			reasons = append(reasons, protocol.Reason{Code: code, Names: grouped[code]})
+		}
 	}
 	return reasons
 }

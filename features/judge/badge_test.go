@@ -76,18 +76,6 @@ func TestWhatProves(t *testing.T) {
 		{"another sub-project's tests", func(w *world) { w.edit("a.go"); w.pass("web/npm:test") }, unverified, "nothing ran"},
 		{"a nested sub-project", func(w *world) { w.edit("web/data.json"); w.pass("go:test") }, unverified, "nothing ran"},
 		{"another language", func(w *world) { w.edit("a.go", "run.sh"); w.pass("go:test") }, unverified, "1 of 2 proven; no check covers run.sh"},
-		{"a file that the build leaves out", func(w *world) {
-			w.facts.LeftOut = func(protocol.Check, string) string { return "it is for windows" }
-			w.edit("a_windows.go")
-			w.pass("go:test")
-		}, unverified, "it is for windows"},
-		{"a file that only a check which is not chosen covers", func(w *world) {
-			w.facts.LeftOut = func(check protocol.Check, _ string) string {
-				return map[string]string{"go:test": "it is ignored"}[check.ID]
-			}
-			w.edit("a.go")
-			w.pass("go:test")
-		}, unverified, "go:test leaves out a.go: it is ignored; only go:build covers it"},
 		{"a notebook", func(w *world) { w.edit("a.ipynb"); w.pass("go:test") }, unverified, "no check covers a.ipynb"},
 		{"could not run", func(w *world) { w.edit("a.go"); w.run("go:test", protocol.RunCouldNotRun).Problem = "install Go" }, unverified, "could not run: install Go"},
 		{"cancelled", func(w *world) { w.edit("a.go"); w.run("go:test", protocol.RunCancelled) }, unverified, "nothing ran"},

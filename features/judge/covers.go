@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"proofmark/protocol"
 )
 
-// Covers reports whether a check exercises a file, as far as its path can tell.
+// Covers reports whether a change to a file selects a check.
 func Covers(check protocol.Check, file string) bool {
 	if len(check.Paths) > 0 {
 		return Matches(check.Paths, file)
@@ -18,7 +19,7 @@ func Covers(check protocol.Check, file string) bool {
 		return false
 	}
 	scope := check.Scope
-	if language := Language(file); language != "" && len(scope.Languages) > 0 && !slices.Contains(scope.Languages, language) {
+	if slices.Contains(scope.Others, Language(file)) && !isFixture(file) {
 		return false
 	}
 	dirs := scope.Dirs
@@ -28,7 +29,27 @@ func Covers(check protocol.Check, file string) bool {
 	return deepest(dirs, file) > deepest(scope.Except, file)
 }
 
-// Proves reports whether a pass of the check can prove a file that it covers.
+// Declares reports whether a pass of a check proves a file when nothing could observe the run.
+func Declares(check protocol.Check, file string) bool {
+	language, languages := Language(file), check.Scope.Languages
+	return Covers(check, file) && (len(check.Paths) > 0 || language == "" || len(languages) == 0 || slices.Contains(languages, language))
+}
+
+// IsForeign reports whether a file is a program or a manifest in a language that a check has no tool for.
+func IsForeign(check protocol.Check, file string) bool {
+	languages := check.Scope.Languages
+	return len(check.Paths) == 0 && len(languages) > 0 && !slices.Contains(languages, Language(file)) &&
+		(IsSource(file) || manifestLanguage(path.Base(file)) != "" && !isFixture(file))
+}
+
+// steers reports whether a file is among a check's manifests, lock files and settings, whose names these patterns give.
+func steers(check protocol.Check, patterns []string, file string) bool {
+	dir, name := path.Dir(file), path.Base(file)
+	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) && Covers(check, file) &&
+		slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
+
+// Proves reports whether a pass of the check can prove a file that it reaches.
 func Proves(check protocol.Check) bool {
 	switch check.Kind {
 	case protocol.KindTest, protocol.KindBuild, protocol.KindTypecheck:
@@ -45,7 +66,7 @@ func NeedsProof(file string, checks []protocol.Check, ignore []string) bool {
 	}) {
 		return true
 	}
-	return !IsTooling(file) && !Matches(ignore, file) && !isProse(file) && !isInfrastructure(file)
+	return !IsTooling(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file)
 }
 
 // Matches reports whether any glob matches the file or one of its folders.

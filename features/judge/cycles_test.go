@@ -43,11 +43,11 @@ func TestCycles(t *testing.T) {
 		{"unavailable", func(w *world) { pageEdited(w); w.facts.Cycles[0].Unavailable = "no Chrome" }, unverified, "no Chrome"},
 		{"exempt", func(w *world) { pageEdited(w); exempt(w) }, na, "does not apply: a comment"},
 		{"an exemption spares no check", func(w *world) { w.edit("a.go"); pageEdited(w); exempt(w) }, unverified, "nothing ran"},
-		{"an exemption with no cycle due", func(w *world) { w.enableBrowser(); w.edit("run.sh"); exempt(w) }, unverified, "no check covers"},
+		{"an exemption with no cycle due", func(w *world) { w.enableBrowser(); w.edit("run.sh"); exempt(w) }, unverified, "nothing ran"},
 		{"enforce waits for a due cycle", func(w *world) {
 			w.settings().Mode = protocol.ModeEnforce
-			w.check("web/npm:test").Scope.Languages = nil
 			pageEdited(w)
+			w.check("web/npm:test").Scope = protocol.Scope{}
 			w.pass("web/npm:test")
 		}, unverified, "browser cycle is missing"},
 		{"a conclusive check", func(w *world) {

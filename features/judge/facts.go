@@ -30,8 +30,12 @@ type Facts struct {
 
 	// Drifts holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
 	Drifts map[Comparison]Drift
-	// LeftOut says why a check's build leaves out a file that its scope covers. It may be nil.
-	LeftOut func(check protocol.Check, path string) string
+	// Reach holds the record of each run that ReachWanted names, by its id. A run whose record is absent proves nothing.
+	Reach map[string]protocol.Reach
+	// HoldsTests marks the changed files that declare tests.
+	HoldsTests map[string]bool
+	// All says that the question is whether the whole project is green, so that a file which nothing reaches is only counted.
+	All bool
 
 	// Altered holds the checks whose script or settings changed in the turn.
 	Altered         map[string]bool
@@ -70,18 +74,6 @@ func (f Facts) Code() []string {
 
 func (f Facts) isCode(change protocol.Change) bool {
 	return !f.isByProduct(change) && NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore)
-}
-
-// Covered reports whether a check really exercises a file, and if only its
-// build stands in the way, why.
-func (f Facts) Covered(check protocol.Check, path string) (ok bool, leftOut string) {
-	if !Covers(check, path) {
-		return false, ""
-	}
-	if f.LeftOut != nil {
-		leftOut = f.LeftOut(check, path)
-	}
-	return leftOut == "", leftOut
 }
 
 // Untouched reports whether nothing that matters has changed, not even prose.

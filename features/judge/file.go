@@ -12,10 +12,16 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	r.Changed, r.Files = []string{file.Path}, []protocol.FileResult{file}
 	r.Badge, r.Why, r.Lines = file.Badge, file.Why, linesOf(r.Lines, file.Path)
 	r.BuildOnly = file.Badge == protocol.Verified && file.Why.Code == protocol.ReasonProvenByBuild
+	r.ByFolder = file.ByFolder
 	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(check protocol.CheckResult) bool {
 		blamed := file.Badge == protocol.Failed && check.Fresh && file.Why.Check == check.ID
 		return !blamed && !slices.Contains(file.Checks, check.ID)
 	})
+	for i, check := range r.Checks {
+		if !slices.ContainsFunc(r.Checks, func(other protocol.CheckResult) bool { return other.ID == check.Repeats }) {
+			r.Checks[i].Repeats = ""
+		}
+	}
 	r.Cycles = slices.DeleteFunc(slices.Clone(r.Cycles), func(result protocol.CycleResult) bool {
 		return !slices.ContainsFunc(cycles, func(c protocol.Cycle) bool { return c.Name == result.Name && Matches(c.Patterns, file.Path) })
 	})
@@ -30,7 +36,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
 func Unsaved(r protocol.Receipt) protocol.Receipt {
-	r.Badge, r.Why, r.BuildOnly = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false
+	r.Badge, r.Why, r.BuildOnly, r.ByFolder = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false, false
 	r.Checks, r.Cycles, r.Lines = slices.Clone(r.Checks), []protocol.CycleResult{}, nil
 	for i := range r.Checks {
 		r.Checks[i].Fresh = false

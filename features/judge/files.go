@@ -91,6 +91,26 @@ func IsTest(file string) bool {
 		strings.HasPrefix(stem, "test_") || strings.HasPrefix(stem, "test-")
 }
 
+// IsSource reports whether a file is a program, which a run must compile or load
+// to prove. Any other file, such as a template or a shell script, need only be opened.
+func IsSource(file string) bool {
+	language := Language(file)
+	return !slices.Contains([]string{"", "web", "shell", "make"}, language) && manifestLanguage(path.Base(file)) == "" && !isFixture(file) &&
+		!hasSuffix(file, ".sql", ".proto", ".erb", ".cmake", ".gradle", ".gradle.kts", "proj", ".sln", ".slnx")
+}
+
+// isFixture reports whether a file is data for tests, whatever language it is in.
+func isFixture(file string) bool {
+	return InFolder(file, "testdata", "fixtures", "__fixtures__", "test-fixtures", "__snapshots__")
+}
+
+// isMedia reports whether a file is a picture, a font, a sound or a film that is no test's data.
+func isMedia(file string) bool {
+	return !IsTest(file) && !isFixture(file) && hasSuffix(strings.ToLower(file),
+		".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".ico", ".icns", ".bmp", ".tiff", ".pdf",
+		".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".ogg", ".flac", ".mp4", ".webm", ".mov")
+}
+
 // IsTooling reports whether a file belongs to Proofmark or to an agent. Such
 // files never matter.
 func IsTooling(file string) bool {

@@ -22,11 +22,11 @@ const (
 )
 
 // obligation weighs a check. own are the turn's own code files, and fallback
-// the files that only this check is left to prove.
+// the files that want a run of it although selection did not choose it.
 func (a *assessment) obligation(s standing, own, fallback []string) obligation {
 	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
 	// Selection aside, these are wanted by any change that touches them.
-	gated := scenario || auto && (s.owed || s.failed())
+	gated := scenario || auto && s.owed || auto && s.failed() || Proves(s.Check) && a.inTurnFailure(s)
 	byTouch := gated || s.owed && Proves(s.Check)
 	wanted := a.Wanted[s.ID] || len(fallback) > 0 || byTouch && slices.ContainsFunc(a.code, s.touches)
 	required := a.isRequired(s)
@@ -40,20 +40,30 @@ func (a *assessment) obligation(s standing, own, fallback []string) obligation {
 	case required && len(own) > 0 && (len(s.Paths) == 0 || touchesOwn):
 		return owedInEnforce
 	case byTouch && !s.failed() && touchesOwn:
-		// A proving check that failed earlier is run again, so that a fix shows,
-		// but unless it is an auto or required check its failure blocks nothing.
+		// A proving check that failed earlier is run again, so that a fix shows.
 		return owedAtStop
 	}
 	return owedOnRequest
 }
 
+// inTurnFailure reports whether a check failed on the turn's files during the turn.
+func (a *assessment) inTurnFailure(s standing) bool { return s.failed() && a.inTurn(*s.fresh) }
+
 // gaps lists what someone could still supply, checks in the order to run them.
 func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 	own := slices.DeleteFunc(slices.Clone(a.code), func(file string) bool { return !a.Own[file] })
-	fallback := a.fallbacks(proofs)
+	fallback := map[string][]string{}
+	for _, p := range proofs {
+		for _, id := range p.wants {
+			fallback[id] = append(fallback[id], p.Path)
+		}
+	}
 	var gaps []protocol.Gap
 	for _, s := range a.checks {
 		gap, open := a.checkGap(s)
+		if s.sound() && len(fallback[s.ID]) > 0 {
+			gap.Why, open = a.whyNot(s), true
+		}
 		if !open {
 			continue
 		}
@@ -131,24 +141,6 @@ func (a *assessment) withBuilds(gaps []protocol.Gap, s standing, gap protocol.Ga
 	}
 	add(gap)
 	return gaps
-}
-
-// fallbacks finds, for each unproven file whose test check turned out to have
-// no tests at all, the other checks that can prove it.
-func (a *assessment) fallbacks(proofs []proof) map[string][]string {
-	files := map[string][]string{}
-	for _, p := range proofs {
-		covers := func(s standing) bool { return slices.Contains(p.Checks, s.ID) }
-		if p.Badge == protocol.Verified || !slices.ContainsFunc(a.checks, func(s standing) bool { return covers(s) && hasNoTests(s) }) {
-			continue
-		}
-		for _, s := range a.checks {
-			if covers(s) && s.SameAs == "" && s.Kind != protocol.KindTest && canProve(s.Check, p.Path) {
-				files[s.ID] = append(files[s.ID], p.Path)
-			}
-		}
-	}
-	return files
 }
 
 func (a *assessment) cycleGaps() []protocol.Gap {

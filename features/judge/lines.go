@@ -18,8 +18,8 @@ type LineFacts struct {
 	Rewrites map[string]protocol.Rewrite
 	// Coverage holds what each run executed, by its id.
 	Coverage map[string]protocol.RunCoverage
-	// Cannot says why no run of a check can measure a file, or returns "".
-	Cannot func(check protocol.Check, path string) string
+	// Unmeasurable marks each check and file, in that order, for which no run can say which lines ran.
+	Unmeasurable map[[2]string]bool
 }
 
 // MeasuresLines reports whether runs are to be measured, and whether at any cost.
@@ -45,7 +45,7 @@ func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 	a := assess(f)
 	for _, s := range a.checks {
 		if s.passed() {
-			runs = append(runs, s.fresh.ID)
+			runs = append(runs, s.evidence.ID)
 		}
 	}
 	return a.counted(), runs
@@ -119,19 +119,19 @@ func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []
 		if !s.sound() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
 			continue
 		}
-		covers, _ := a.Covered(s.Check, file)
-		files := a.Lines.Coverage[s.fresh.ID].Files
+		covers := Declares(s.Check, file)
+		files := a.Lines.Coverage[s.evidence.ID].Files
 		switch i := slices.IndexFunc(files, func(c protocol.FileCoverage) bool { return c.Path == file }); {
 		case i >= 0 && covers:
 			reports, doubt = append(reports, files[i]), firstOf(doubt, quote(files[i].NotMeasured))
 		case i >= 0:
 			reports = append(reports, protocol.FileCoverage{Hit: files[i].Hit, Partial: true})
 		case !covers:
-		case a.Lines.Cannot(s.Check, file) != "":
-			lack = firstOf(lack, quote(a.Lines.Cannot(s.Check, file)))
+		case a.Lines.Unmeasurable[[2]string{s.ID, file}]:
+			lack = firstOf(lack, about(s.ID, protocol.ReasonUnmeasurable))
 		default:
 			how := protocol.ReasonRunUnmeasured
-			if s.fresh.ByAgent {
+			if s.evidence.ByAgent {
 				how = protocol.ReasonRunByAgent
 			}
 			l.remeasure, doubt = append(l.remeasure, s.ID), firstOf(doubt, about(s.ID, how))
@@ -199,6 +199,9 @@ func (a *assessment) unexecuted(file string) protocol.Reason {
 // lineGaps asks for the runs that would measure a file, and then for the functions that never ran.
 func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Gap {
 	for _, p := range proofs {
+		if a.requiresLines() && p.unreached && p.Why.Code == protocol.ReasonUnreached {
+			gaps = append(gaps, protocol.Gap{Kind: protocol.GapLines, Why: p.Why, Own: p.Own})
+		}
 		l := a.lines[p.Path]
 		if a.Lines.Asked || a.unexecuted(p.Path).Given() {
 			for _, id := range l.remeasure {
@@ -277,28 +280,12 @@ func (a *assessment) lineNotes() []protocol.Reason {
 	var notes []protocol.Reason
 	for _, s := range a.checks {
 		if s.passed() {
-			if note := a.Lines.Coverage[s.fresh.ID].Note; note != "" {
+			if note := a.Lines.Coverage[s.evidence.ID].Note; note != "" {
 				notes = append(notes, quote(note))
 			}
 		}
 	}
 	return notes
-}
-
-// MayBeMeasuring reports whether a measured run may have gone wrong because it
-// was measured, so that a plain run must decide. runs are the check's earlier
-// ones, newest first, and limitMs is how long it may take.
-func MayBeMeasuring(outcome protocol.Outcome, runs []protocol.Run, limitMs int64) bool {
-	switch outcome.Status {
-	case protocol.RunFailed:
-		// The tests that failed last time failed in a plain run too.
-		failed := failedTests(protocol.Run{Outcome: outcome})
-		return len(failed) == 0 || len(runs) == 0 || !slices.Equal(slices.Sorted(slices.Values(failed)), slices.Sorted(slices.Values(failedTests(runs[0]))))
-	case protocol.RunTimedOut:
-		i := slices.IndexFunc(runs, func(run protocol.Run) bool { return run.Status == protocol.RunPassed })
-		return i >= 0 && runs[i].DurationMs*5 > limitMs
-	}
-	return outcome.Status == protocol.RunCouldNotRun
 }
 
 // PassedOnlyPlain describes a check that went wrong while it was measured and then passed.

@@ -19,7 +19,7 @@ func measured(proof protocol.LineProof) (w *world, ran map[string]protocol.FileC
 		Lines:     []int{1, 2, 3, 4},
 		Functions: []protocol.Function{{Name: "f", Start: 1, Body: 2, End: 2}, {Name: "g", Start: 3, Body: 4, End: 4}},
 	}
-	w.ran, w.facts.Lines.Cannot = ran, func(protocol.Check, string) string { return "" }
+	w.ran = ran
 	return w, ran
 }
 
@@ -134,16 +134,18 @@ func TestAPlainRunDecidesWhatMeasuringMayHaveCaused(t *testing.T) {
 	late := protocol.Outcome{Status: protocol.RunTimedOut}
 	for name, c := range map[string]struct {
 		now, before protocol.Outcome
-		want        bool
+		want        Repeat
 	}{
-		"a new failure":              {failing("A"), passedIn(1), true},
-		"another test":               {failing("A"), failing("B"), true},
-		"the same test again":        {failing("A"), failing("A"), false},
-		"a slow check that is late":  {late, passedIn(500), true},
-		"a quick check that is late": {late, passedIn(10), false},
-		"an interrupt":               {protocol.Outcome{Status: protocol.RunCancelled}, passedIn(500), false},
+		"a crash at the start":        {protocol.Outcome{Status: protocol.RunFailed, DurationMs: 50}, passedIn(5000), RepeatAll},
+		"a late failure with no name": {protocol.Outcome{Status: protocol.RunFailed, DurationMs: 4000}, passedIn(5000), RepeatNothing},
+		"a new failure":               {failing("A"), passedIn(1), RepeatFailedTests},
+		"another test":                {failing("A"), failing("B"), RepeatFailedTests},
+		"the same test again":         {failing("A"), failing("A"), RepeatNothing},
+		"a slow check that is late":   {late, passedIn(500), RepeatAll},
+		"a quick check that is late":  {late, passedIn(10), RepeatNothing},
+		"an interrupt":                {protocol.Outcome{Status: protocol.RunCancelled}, passedIn(500), RepeatNothing},
 	} {
-		if got := MayBeMeasuring(c.now, []protocol.Run{{Outcome: c.before}}, 1000); got != c.want {
+		if got := Suspect(c.now, []protocol.Run{{Outcome: c.before}}, 1000); got != c.want {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"proofmark/protocol"
@@ -14,6 +15,10 @@ type proof struct {
 	// by names the check or cycle that proves it.
 	by        protocol.Reason
 	buildOnly bool
+	// unreached says that the checks chosen for the file passed without it.
+	unreached bool
+	// wants lists the checks to run, or to run observed, that selection alone would not.
+	wants []string
 }
 
 func (a *assessment) proofs() []proof {
@@ -28,7 +33,7 @@ func (a *assessment) proofs() []proof {
 		}
 		p := proof{FileResult: protocol.FileResult{Badge: protocol.NotApplicable, Why: protocol.Reason{Code: protocol.ReasonNeedsNoProof}}}
 		if code[change.Path] {
-			p = a.prove(change.Path)
+			p = a.prove(change)
 		}
 		p.Path, p.Own, p.Deleted = change.Path, a.Own[change.Path], change.New.Blob == ""
 		proofs = append(proofs, p)
@@ -37,18 +42,20 @@ func (a *assessment) proofs() []proof {
 }
 
 // prove judges one changed code file.
-func (a *assessment) prove(file string) proof {
-	p := proof{code: true}
+func (a *assessment) prove(change protocol.Change) proof {
+	p, file := proof{code: true}, change.Path
 	var covering []*standing
-	var leftOut protocol.Reason
-	var chosenLeavesOut bool
 	for i := range a.checks {
 		s := &a.checks[i]
-		if ok, why := a.Covered(s.Check, file); ok {
-			covering, p.Checks = append(covering, s), append(p.Checks, s.ID)
-		} else if why != "" && Proves(s.Check) && (!leftOut.Given() || !chosenLeavesOut && a.Wanted[s.ID]) {
-			leftOut = protocol.Reason{Code: protocol.ReasonLeftOut, Check: s.ID, Path: file, Detail: why}
-			chosenLeavesOut = a.Wanted[s.ID]
+		covers, basis := Covers(s.Check, file), a.reaches(*s, change)
+		if covers {
+			covering = append(covering, s)
+		}
+		if covers || basis != "" {
+			p.Checks = append(p.Checks, s.ID)
+		}
+		if covers && a.needsRepeat(*s, change, basis) {
+			p.wants = append(p.wants, s.ID)
 		}
 	}
 	for _, s := range a.checks {
@@ -70,74 +77,131 @@ func (a *assessment) prove(file string) proof {
 			return p
 		}
 	}
-	if p.by, p.buildOnly = a.provenBy(file, covering); p.by.Given() {
-		if p.Why = a.unexecuted(file); p.Why.Given() {
-			return p
-		}
-		p.Badge, p.Why = protocol.Verified, because(protocol.ReasonProven, p.by)
-		if p.buildOnly {
-			p.Why.Code = protocol.ReasonProvenByBuild
-		}
+	if p.Why = a.otherCopy(file); p.Why.Given() {
+		// The cure lies outside the snapshot, so only another run can show it.
+		p.wants = append(p.wants, p.Why.Check)
 		return p
 	}
-
-	provers := slices.DeleteFunc(slices.Clone(covering), func(s *standing) bool { return !canProve(s.Check, file) })
-	switch {
-	case len(provers) > 0 && chosenLeavesOut && !slices.ContainsFunc(provers, func(s *standing) bool { return a.Wanted[s.ID] || s.fresh != nil }):
-		// A plain `verify` would choose the same check again.
-		p.Why = about(provers[0].ID, protocol.ReasonOnlyWhenNamed, leftOut)
-	case len(provers) > 0:
-		p.Why = a.whyUnproven(file, covering, provers)
-	case cycle != nil && cycle.status == protocol.CycleNotApplicable:
-		p.Badge, p.Why = protocol.NotApplicable, cycle.describe()
-	case cycle != nil:
-		p.Why = cycle.describe()
-	case leftOut.Given():
-		p.Why = because(protocol.ReasonLeftOutByAll, leftOut)
-	case slices.ContainsFunc(covering, (*standing).passed):
-		p.Why = a.whyUnproven(file, covering, nil)
-	default:
-		p.Why = protocol.Reason{Code: protocol.ReasonUncovered}
+	if a.provenBy(&p, change); !p.by.Given() {
+		a.explain(&p, file, covering, cycle)
+		return p
+	}
+	if p.Basis == protocol.Observed {
+		p.wants = nil
+	}
+	if p.Why = a.unexecuted(file); p.Why.Given() {
+		p.Basis, p.ByFolder = "", false
+		return p
+	}
+	p.Badge, p.Why = protocol.Verified, because(protocol.ReasonProven, p.by)
+	if p.buildOnly {
+		p.Why.Code = protocol.ReasonProvenByBuild
+	}
+	if p.ByFolder {
+		p.Why.Count = 1
 	}
 	return p
 }
 
-// provenBy names the strongest evidence for a file: tests, then a cycle or a
-// typecheck, then a build.
-func (a *assessment) provenBy(file string, covering []*standing) (by protocol.Reason, buildOnly bool) {
-	var typecheck, build string
-	for _, s := range covering {
+// needsRepeat reports whether a run of our own could say more about a file than a check's pass does.
+func (a *assessment) needsRepeat(s standing, change protocol.Change, basis protocol.Basis) bool {
+	switch {
+	case !s.sound() || !canProve(s.Check, change.Path) || len(s.Paths) > 0:
+		return false
+	case s.unwatched():
+		return basis == "" || s.observed == nil
+	case s.evidence.Basis == "":
+		return basis == "" && Declares(s.Check, change.Path)
+	}
+	return a.whyNoRecord(s).Code == protocol.ReasonReachLost
+}
+
+// provenBy finds the strongest evidence for a file: what was observed before what
+// was declared, and of each, tests, then a cycle, then a type check, then a build.
+func (a *assessment) provenBy(p *proof, change protocol.Change) {
+	const build, typecheck, cycle, test, observed = 1, 2, 3, 4, 10
+	best := 0
+	for _, s := range a.checks {
+		basis, strength := a.reaches(s, change), test
 		switch {
-		case !s.proves(file):
-		case s.Kind == protocol.KindTypecheck:
-			typecheck = s.ID
-		case s.Kind == protocol.KindBuild && !s.Conclusive:
-			build = s.ID
-		default:
-			return quote(s.ID), false
+		case basis == "":
+			continue
+		case s.Conclusive:
+		case s.Kind == protocol.KindBuild:
+			strength = build
+		case s.Kind != protocol.KindTest:
+			strength = typecheck
+		}
+		by, buildOnly := quote(s.ID), strength == build
+		if basis == protocol.Observed {
+			strength += observed
+		}
+		if strength > best {
+			best, p.by, p.buildOnly, p.Basis, p.ByFolder = strength, by, buildOnly, basis, basis == protocol.Declared
 		}
 	}
 	for _, c := range a.cycles {
-		if c.proven[file] {
-			return protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false
+		if c.proven[change.Path] && best%observed < cycle {
+			p.by, p.buildOnly, p.ByFolder = protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false, false
+			p.Basis = cmp.Or(p.Basis, protocol.Declared)
+			return
 		}
 	}
-	if typecheck != "" {
-		return quote(typecheck), false
-	}
-	return quote(build), build != ""
 }
 
-// whyUnproven picks the most telling reason among the checks that cover a file.
+// explain gives the most telling reason that nothing proves a file, and says what is left to try.
+func (a *assessment) explain(p *proof, file string, covering []*standing, cycle *cycleStanding) {
+	provers := slices.DeleteFunc(slices.Clone(covering), func(s *standing) bool { return !canProve(s.Check, file) })
+	// chosen are those that will run without being named, or have run.
+	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *standing) bool { return !a.Wanted[s.ID] && s.fresh == nil })
+	done := func(s *standing) bool {
+		return s.sound() && !slices.Contains(p.wants, s.ID) || hasNoTests(*s) || s.noted.Given()
+	}
+	waiting := slices.DeleteFunc(slices.Clone(chosen), done)
+	var next *standing
+	if len(waiting) == 0 && !a.All {
+		if next = a.nextToTry(file, covering); next != nil {
+			p.wants = append(p.wants, next.ID)
+		}
+	}
+	declared := slices.ContainsFunc(provers, func(s *standing) bool { return Declares(s.Check, file) })
+	passed := slices.IndexFunc(chosen, (*standing).sound)
+	var noRecord protocol.Reason
+	for _, s := range chosen {
+		noRecord = firstOf(noRecord, a.whyNoRecord(*s))
+	}
+	switch {
+	case cycle != nil && !declared && cycle.status == protocol.CycleNotApplicable:
+		p.Badge, p.Why = protocol.NotApplicable, cycle.describe()
+	case cycle != nil && (!declared || len(waiting) == 0 && passed >= 0 && cycle.status != protocol.CycleNotApplicable):
+		p.Why = cycle.describe()
+	case noRecord.Given():
+		p.Why = noRecord
+	case len(waiting) > 0:
+		p.Why = a.whyUnproven(file, covering, waiting)
+	case passed >= 0 && !declared && !slices.ContainsFunc(chosen, func(s *standing) bool { return s.observed != nil }):
+		p.Why, p.unreached = protocol.Reason{Code: protocol.ReasonUncovered}, true
+	case passed >= 0 && next != nil:
+		p.Why = because(protocol.ReasonAll, a.unreached(file), about(next.ID, protocol.ReasonMayReach))
+	case passed >= 0:
+		p.Why, p.unreached = a.unreached(file), true
+	case len(provers) > 0 || slices.ContainsFunc(covering, (*standing).passed):
+		p.Why = a.whyUnproven(file, covering, provers)
+	default:
+		p.Why, p.unreached = protocol.Reason{Code: protocol.ReasonUncovered}, true
+	}
+}
+
+// whyUnproven says what stands between a file and the checks that could still prove it.
 func (a *assessment) whyUnproven(file string, covering, provers []*standing) protocol.Reason {
 	for _, s := range provers {
-		if s.fresh != nil {
+		if s.fresh != nil || s.noted.Given() {
 			return a.whyNot(*s)
 		}
 	}
 	var idle []string
 	for _, s := range covering {
-		if s.sound() && s.Kind == protocol.KindBuild {
+		if s.sound() && s.Kind == protocol.KindBuild && IsTest(file) {
 			return protocol.Reason{Code: protocol.ReasonBuildProvesNoTest, Path: file}
 		} else if s.passed() && !Proves(s.Check) && s.Kind != protocol.KindScenario {
 			idle = append(idle, s.ID)
@@ -152,6 +216,9 @@ func (a *assessment) whyUnproven(file string, covering, provers []*standing) pro
 			return a.whyNot(*s)
 		}
 	}
+	if i := slices.IndexFunc(provers, func(s *standing) bool { return a.Wanted[s.ID] }); i >= 0 && slices.ContainsFunc(covering, (*standing).sound) {
+		return about(provers[i].ID, protocol.ReasonNotRun)
+	}
 	return protocol.Reason{Code: protocol.ReasonNothingRan}
 }
 
@@ -162,6 +229,10 @@ func (a *assessment) whyNot(s standing) protocol.Reason {
 		return s.doubt
 	case s.failed():
 		return failureOf(*s.fresh)
+	case s.sound():
+		return firstOf(a.whyNoRecord(s), about(s.ID, protocol.ReasonUnobserved))
+	case s.noted.Given() && s.fresh == nil:
+		return s.noted
 	case len(s.runs) == 0:
 		return about(s.ID, protocol.ReasonNotRun)
 	}
@@ -170,7 +241,7 @@ func (a *assessment) whyNot(s standing) protocol.Reason {
 		newest = *s.fresh
 	}
 	if newest.Status == protocol.RunCouldNotRun {
-		return protocol.Reason{Code: protocol.ReasonCouldNotRun, Check: s.ID, Detail: newest.Problem}
+		return problemOf(newest)
 	}
 	stale := a.stale(s.Check, newest, a.Fingerprint)
 	why := firstOf(stale.Why, protocol.Reason{Code: protocol.ReasonChangedSince, Names: stale.By})

@@ -80,6 +80,9 @@ func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
 		}
 	}
 	for _, s := range a.checks {
+		if s.noted.Given() && s.fresh == nil && !mentions([]protocol.Reason{receipt.Why}, s.noted) {
+			notes = append(notes, s.noted)
+		}
 		shown := slices.ContainsFunc(receipt.Checks, func(c protocol.CheckResult) bool { return c.ID == s.ID })
 		if shown && s.doubt.Given() && !mentions([]protocol.Reason{receipt.Why}, s.doubt) {
 			notes = append(notes, s.doubt)

@@ -15,6 +15,10 @@ type standing struct {
 	runs []protocol.Run
 	// fresh is the newest run on the turn's files, or nil.
 	fresh *protocol.Run
+	// evidence is the fresh run that says most, and observed the run whose reach is to go by. Either may be nil.
+	evidence, observed *protocol.Run
+	// noted says what is wrong with a type check that nobody asked for, and that bears on no badge.
+	noted protocol.Reason
 	// doubt says why a fresh pass proves nothing.
 	doubt protocol.Reason
 	// owed marks a check that must pass again before what it covers is proven.
@@ -42,18 +46,14 @@ func (s standing) required() bool {
 	return s.Required || s.Conclusive
 }
 
-// proves reports whether the check's pass proves a file that it covers.
-func (s standing) proves(file string) bool {
-	return s.sound() && canProve(s.Check, file)
-}
-
 func canProve(check protocol.Check, file string) bool {
 	return Proves(check) && (check.Kind != protocol.KindBuild || check.Conclusive || !IsTest(file))
 }
 
 // touches reports whether a change to the file can break the check.
 func (s standing) touches(file string) bool {
-	return Covers(s.Check, file) || len(s.Paths) == 0 && Language(file) != "" && deepest(s.DependsOn, file) >= 0
+	// A dependency may be in any language.
+	return Covers(s.Check, file) && !IsForeign(s.Check, file) || len(s.Paths) == 0 && deepest(s.DependsOn, file) >= 0
 }
 
 func isFailure(run protocol.Run) bool {
@@ -66,6 +66,12 @@ func (f Facts) stand(check protocol.Check) standing {
 		if run.Status == protocol.RunCancelled {
 			continue
 		}
+		if f.isOnlyANote(check, run) {
+			if s.fresh == nil && !s.noted.Given() && f.stale(check, run, f.Fingerprint).Fresh() {
+				s.noted = because(protocol.ReasonOnlyNoted, problemOf(run))
+			}
+			continue
+		}
 		if s.fresh == nil && f.stale(check, run, f.Fingerprint).Fresh() {
 			s.fresh = &run
 		} else if f.afterTurn(run) && (s.fresh == nil || run.After != s.fresh.After) {
@@ -73,8 +79,9 @@ func (f Facts) stand(check protocol.Check) standing {
 		}
 		s.runs = append(s.runs, run)
 	}
+	f.standReach(&s)
 	if s.passed() {
-		s.doubt = f.doubt(check, *s.fresh)
+		s.doubt = f.doubt(check, *s.evidence)
 	}
 	if len(s.runs) > 0 && !s.passed() {
 		newest := s.runs[0]
@@ -93,6 +100,27 @@ func (f Facts) stand(check protocol.Check) standing {
 		})
 	}
 	return s
+}
+
+// isOnlyANote reports whether a run is that of a type check which only the default
+// chose, and which cannot run here, or has never passed here and complains only of unchanged files.
+func (f Facts) isOnlyANote(check protocol.Check, run protocol.Run) bool {
+	if !f.Turn.Settings.AutoByDefault || check.Kind != protocol.KindTypecheck || check.Required || check.Conclusive {
+		return false
+	}
+	return run.Status == protocol.RunCouldNotRun || run.Status == protocol.RunFailed && len(run.Failures) > 0 &&
+		!slices.ContainsFunc(f.Runs[check.ID], func(r protocol.Run) bool { return r.Status == protocol.RunPassed }) &&
+		!slices.ContainsFunc(run.Failures, func(failure protocol.Failure) bool {
+			return slices.ContainsFunc(f.Changed, func(c protocol.Change) bool { return c.Path == failure.Path && c.Old != c.New })
+		})
+}
+
+// problemOf says how a run failed, or why it could not run.
+func problemOf(run protocol.Run) protocol.Reason {
+	if run.Status == protocol.RunCouldNotRun {
+		return protocol.Reason{Code: protocol.ReasonCouldNotRun, Check: run.Check, Detail: run.Problem}
+	}
+	return failureOf(run)
 }
 
 // doubt says why a fresh pass proves nothing, if it does not.

@@ -44,6 +44,7 @@ func newWorld() *world {
 			{ID: "web/npm:test", Kind: protocol.KindTest, Cwd: "web", Scope: protocol.Scope{Languages: []string{"javascript"}}},
 		},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, ByProducts: map[string]map[string]bool{},
+		Reach: map[string]protocol.Reach{}, HoldsTests: map[string]bool{},
 	}
 	w.prompt()
 	return w
@@ -61,7 +62,7 @@ func (w *world) prompt() { w.facts.Base, w.facts.Turn.Seq = w.fingerprint(), w.t
 
 // end closes the turn on the files as they are.
 func (w *world) end() {
-	w.facts.Turn.End = &protocol.TurnEnd{Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()}}
+	w.facts.Turn.End = &protocol.TurnEnd{ByReach: true, Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()}}
 }
 
 func (w *world) fingerprint() string {
@@ -104,6 +105,7 @@ func (w *world) check(id string) *protocol.Check {
 func (w *world) run(id string, status protocol.RunStatus) *protocol.Run {
 	check, now := w.check(id), w.fingerprint()
 	run := protocol.Run{Seq: w.tick(), Check: id, Kind: check.Kind, Definition: check.Definition, TimeoutMs: check.TimeoutMs, Before: now, After: now}
+	run.Basis = protocol.Declared
 	run.ID, run.Status = fmt.Sprint("r", run.Seq), status
 	w.facts.Runs[id] = slices.Insert(w.facts.Runs[id], 0, run)
 	return &w.facts.Runs[id][0]
@@ -127,7 +129,9 @@ func (w *world) fail(id string, tests ...string) *protocol.Run {
 	return run
 }
 
+// enableBrowser leaves the pages to the browser alone.
 func (w *world) enableBrowser() {
+	w.check("web/npm:test").Scope.Others = []string{"web"}
 	w.facts.Cycles = append(w.facts.Cycles, protocol.Cycle{Name: "browser", Patterns: []string{"**/*.html"}, Needs: []protocol.Need{
 		{AnyOf: []string{"navigation"}, How: "a navigation"}, {AnyOf: []string{"screenshot", "snapshot"}, How: "a look"},
 	}})

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"proofmark/features/checks"
 	"proofmark/features/judge"
 	"proofmark/protocol"
 )
@@ -144,7 +143,7 @@ func (b Batch) runOnce(ctx context.Context, check protocol.Check, before string,
 	if check.Kind == protocol.KindScenario {
 		b.Replay(ctx, check, &done, log)
 	} else {
-		done.Outcome = b.execute(ctx, checks.Prepare(b.Workspace.Root, check, b.Repo.FS(before), before), done.ID, before, log)
+		b.command(ctx, check, &done, log)
 	}
 	_ = log.Close() // the outcome was read from the stream, not from this file
 

@@ -1,112 +1,157 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
-	"maps"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
-	"proofmark/features/coverage"
-	"proofmark/features/coverage/outline"
-	"proofmark/features/journal"
 	"proofmark/features/judge"
 	"proofmark/features/runner/execute"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
-// recentTurns is how many turns may still ask about a run's files.
-const recentTurns = 5
-
-// execute runs a check on the snapshot before, and stores which changed lines a
-// pass executed. Measuring never decides a result: where it may have caused a
-// failure, the check runs again without it.
-func (b Batch) execute(ctx context.Context, check protocol.Check, id, before string, log *os.File) protocol.Outcome {
-	once := func(check protocol.Check) protocol.Outcome {
-		return execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, log)
-	}
-	measures, thorough := b.Facts.MeasuresLines()
-	if !measures {
-		return once(check)
-	}
-	meter := coverage.Begin(ctx, coverage.Subject{
-		Root: b.Workspace.Root, Check: check, Files: b.Repo.FS(before), Paths: b.toMeasure(ctx, before), Thorough: thorough,
-	})
-	defer meter.Close()
-	outcome := meter.Run(once)
-	var measured protocol.RunCoverage
-	if outcome.Status == protocol.RunPassed {
-		measured.Files = meter.Read()
-	} else if meter.Altered() && judge.MayBeMeasuring(outcome, b.Facts.Runs[check.ID], coverage.Limit(check).Milliseconds()) && ctx.Err() == nil {
-		outcome, measured = b.secondOpinion(ctx, check, meter, outcome, log)
-	}
-	if len(measured.Files) > 0 {
-		_ = b.Store.SaveCoverage(id, measured) // Without it the run counts as not measured.
-	}
-	return outcome
+// Observation is one observed run of a command.
+type Observation struct {
+	protocol.Outcome
+	toolchains.Record
+	// Basis is Declared if no known runner was seen.
+	Basis protocol.Basis
+	// Watched says that an observer was at work inside the run, so that it could have disturbed it.
+	Watched bool
 }
 
-// secondOpinion runs a check plain after it went wrong while measured, and
-// returns the outcome that counts. log ends up with that run's output.
-func (b Batch) secondOpinion(ctx context.Context, check protocol.Check, meter *coverage.Meter, first protocol.Outcome, log *os.File) (protocol.Outcome, protocol.RunCoverage) {
-	var measured protocol.RunCoverage
-	scratch, err := b.Store.CreateOutput(journal.NewRunID())
+// Observe runs x.Check with every toolchain's observer, and joins their records. It records nothing.
+func Observe(ctx context.Context, set toolchains.Set, x toolchains.Execution, log io.Writer) Observation {
+	defer os.RemoveAll(x.Scratch)
+	x.Parts = []protocol.Check{x.Check}
+	x.Measure = slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !set.Measures(x.Check, file) })
+	var readers []toolchains.Reader
+	if name := x.Check.Coverage; name != "" && len(x.Measure) > 0 {
+		read := x.AwaitReport(name, x.Measure)
+		x.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} })
+	}
+	// A run that was killed has left its folder behind.
+	err := errors.Join(os.RemoveAll(x.Scratch), os.MkdirAll(x.Scratch, 0o700))
+	for _, toolchain := range set {
+		if toolchain.Observe != nil && err == nil {
+			var read toolchains.Reader
+			if read, err = toolchain.Observe(ctx, &x); read != nil {
+				readers = append(readers, read)
+			}
+		}
+	}
+	var seen Observation
 	if err != nil {
-		return first, measured
+		x.Parts, readers, seen.Missing = []protocol.Check{x.Check}, nil, "it could not be observed ("+err.Error()+")"
 	}
-	defer os.Remove(scratch.Name())
-	defer scratch.Close()
-	plain := execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, scratch)
-	if plain.Status == protocol.RunCancelled {
-		return first, measured
-	}
-	if plain.Status == protocol.RunPassed {
-		// A test that now passes measured too is flaky. Its failure is the check's
-		// own, and a retry that nobody asked for must not hide it.
-		quietly := func(check protocol.Check) protocol.Outcome {
-			return execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, io.Discard)
+	ended := runParts(ctx, set, x, log)
+	seen.Outcome = ended.Outcome
+	if ended.Status != protocol.RunCancelled {
+		for _, read := range readers {
+			seen.add(read(ctx, ended))
 		}
-		if first.Status == protocol.RunFailed && meter.Run(quietly).Status != protocol.RunFailed {
-			return first, measured
-		}
-		measured.Files = coverage.NotMeasured(meter.Paths, check.ID+" passed only when it ran unmeasured")
-		measured.Note = b.Word(judge.PassedOnlyPlain(check.ID, first))
 	}
-	if output, err := os.Open(scratch.Name()); err == nil {
-		defer output.Close()
-		_ = log.Truncate(0)
-		_, _ = log.Seek(0, io.SeekStart)
-		_, _ = io.Copy(log, output) // the outcome was read from the stream, not from this file
-	}
-	return plain, measured
+	seen.settle(set, &x)
+	return seen
 }
 
-// toMeasure lists the source files that a receipt may ask about: those changed
-// in the subject, since HEAD, and in the turns that these files belong to.
-func (b Batch) toMeasure(ctx context.Context, fingerprint string) []string {
-	// A base that cannot be read costs only the lines of its own receipt.
-	var bases []string
-	if head, err := b.Repo.HeadTree(ctx); err == nil {
-		bases = append(bases, head)
+// runParts runs the commands of one check, within its one time limit.
+func runParts(ctx context.Context, set toolchains.Set, x toolchains.Execution, log io.Writer) (ended toolchains.Ended) {
+	ended.Outcome, ended.Results = execute.WithResults(ctx, set, x.Root, x.Parts[0], log)
+	for _, part := range x.Parts[1:] {
+		if ended.Status != protocol.RunPassed && ended.Status != protocol.RunFailed {
+			break
+		}
+		part.TimeoutMs = max(1, cmp.Or(part.TimeoutMs, int(execute.DefaultTimeout.Milliseconds()))-int(ended.DurationMs))
+		outcome, results := execute.WithResults(ctx, set, x.Root, part, log)
+		ended.Outcome, ended.Results = join(ended.Outcome, outcome), append(ended.Results, results...)
 	}
-	turns, _ := b.Store.RecentTurns(recentTurns)
-	for _, turn := range turns {
-		if turn.End == nil {
-			bases = append(bases, turn.Snapshot.Fingerprint)
-		} else if turn.End.Snapshot.Fingerprint == fingerprint {
-			bases = append(bases, turn.End.Base)
+	return ended
+}
+
+// join returns the outcome of two commands as that of one.
+func join(first, second protocol.Outcome) protocol.Outcome {
+	whole := first
+	if first.Status == protocol.RunPassed && second.Status != protocol.RunPassed {
+		whole = second
+	}
+	whole.DurationMs = first.DurationMs + second.DurationMs
+	whole.Failures = slices.Concat(first.Failures, second.Failures)
+	if a, b := first.Tests, second.Tests; a != nil && b != nil {
+		whole.Tests = &protocol.TestCounts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
+	}
+	return whole
+}
+
+func (o *Observation) add(r toolchains.Record) {
+	if len(r.Runners) > 0 {
+		// One observer that is blind to opened files leaves the whole run's list open.
+		o.SeesOpens = r.SeesOpens && (o.SeesOpens || len(o.Runners) == 0)
+	}
+	o.Runners, o.Languages = append(o.Runners, r.Runners...), append(o.Languages, r.Languages...)
+	o.Loaded, o.Opened = append(o.Loaded, r.Loaded...), append(o.Opened, r.Opened...)
+	o.Tested, o.Idle = append(o.Tested, r.Tested...), append(o.Idle, r.Idle...)
+	o.Copies, o.Results, o.Lines = append(o.Copies, r.Copies...), append(o.Results, r.Results...), append(o.Lines, r.Lines...)
+	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
+}
+
+// settle puts the joined records into the form in which they are stored.
+func (o *Observation) settle(set toolchains.Set, x *toolchains.Execution) {
+	o.Watched = len(o.Runners) > 0 || o.Missing != "" || len(o.Lines) > 0 && x.Check.Coverage == ""
+	if o.Basis = protocol.Observed; len(o.Runners) == 0 && o.Missing == "" {
+		o.Basis = protocol.Declared
+	}
+	for _, name := range o.Runners {
+		runner, _ := set.Runner(name)
+		o.Settings = append(o.Settings, runner.Settings...)
+	}
+	o.Loaded = append(o.Loaded, ownScripts(x.Check)...)
+	names := map[string]string{}
+	inSnapshot := func(file string) string {
+		name, known := names[file]
+		if !known {
+			if rel, inside := x.Rel(file); inside && discover.Exists(x.Files, rel) {
+				name = rel
+			}
+			names[file] = name
+		}
+		return name
+	}
+	for _, files := range []*[]string{&o.Loaded, &o.Opened, &o.Tested, &o.Idle} {
+		for i, file := range *files {
+			(*files)[i] = inSnapshot(file)
 		}
 	}
-	changes := slices.Clone(b.Facts.Changed)
-	for _, base := range bases {
-		more, _ := b.Repo.Diff(base, fingerprint)
-		changes = append(changes, more...)
+	for _, list := range []*[]string{&o.Loaded, &o.Opened, &o.Tested, &o.Idle, &o.Runners, &o.Languages, &o.Settings} {
+		slices.Sort(*list)
+		*list = slices.DeleteFunc(slices.Compact(*list), func(item string) bool { return item == "" })
 	}
-	paths := map[string]bool{}
-	for _, change := range changes {
-		if len(paths) < judge.MaxMeasured && outline.IsProgram(change.Path) && b.Facts.HasLines(change) {
-			paths[change.Path] = true
+	for i, result := range o.Results {
+		if result.Path != "" {
+			o.Results[i].Path = inSnapshot(result.Path)
 		}
 	}
-	return slices.Sorted(maps.Keys(paths))
+}
+
+// ownScripts lists the shell scripts that a check's own text starts. No observer sees a shell.
+func ownScripts(check protocol.Check) []string {
+	var scripts []string
+	for line := range strings.Lines(check.Command + "\n" + check.Script) {
+		for _, words := range shell.Commands(line) {
+			if len(words) > 1 && slices.Contains([]string{"sh", "bash", "zsh", ".", "source"}, words[0]) {
+				scripts = append(scripts, path.Join(check.Cwd, words[1]))
+			} else if strings.Contains(words[0], "/") {
+				scripts = append(scripts, path.Join(check.Cwd, words[0]))
+			}
+		}
+	}
+	return slices.DeleteFunc(scripts, judge.IsSource)
 }

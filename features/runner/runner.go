@@ -77,7 +77,9 @@ func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol
 		return err
 	}
 	if done.Status == protocol.RunPassed && done.Doubt == "" {
-		done.Doubt = checks.Doubt(r.Workspace.Root, check, r.Repo.FS(after.Fingerprint), done.Outcome, agentOutput)
+		done.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
+			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: done.Outcome, AgentOutput: agentOutput,
+		})
 	}
 	during, err := r.Store.Claims(since.Claims)
 	if err != nil {

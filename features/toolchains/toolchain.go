@@ -6,12 +6,14 @@ package toolchains
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -30,6 +32,21 @@ type Toolchain struct {
 	Problem func(place Place, check protocol.Check, missing output.Missing) string
 	// Reports lists, as globs from dir, where its tools write JUnit reports.
 	Reports func(dir fs.FS) []string
+
+	// Prepare returns a check as it must run for a pass to be sound, as with a
+	// cache turned off that cannot see a change. It is called for every check.
+	Prepare func(root string, check protocol.Check, files fs.FS) protocol.Check
+	// Observe readies a run to leave a record, and returns what reads that
+	// afterwards. It is called for every check, since a script may start any
+	// toolchain's programs, so it must cost little. It may return nil.
+	Observe func(ctx context.Context, x *Execution) (Reader, error)
+	// Measures reports whether an observed run of a check can say which lines of a file ran.
+	Measures func(check protocol.Check, file string) bool
+	// Doubt says why a pass only looks sound, and what cures it. It is for what
+	// observing cannot show, such as an old install. It is called for every pass.
+	Doubt func(Pass) string
+	// Only returns a check that runs just these tests, or false if the check is not its own or cannot pick tests.
+	Only func(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool)
 }
 
 // Runner is one of a toolchain's programs, and how to read its command line.
@@ -46,6 +63,11 @@ type Runner struct {
 	Task func(args []string) (task string, rest []string)
 	// Interpreter marks a program whose first argument says what runs.
 	Interpreter bool
+	// Observed marks a program whose runs the toolchain's observer can see.
+	Observed bool
+	// Settings holds patterns for the names of its manifests, lock files and
+	// settings. Any pass of the program reaches those of its check's folder.
+	Settings []string
 	// Install is the step that gets the program, and Installs the steps of the names that have another.
 	Install  string
 	Installs map[string]string
@@ -94,6 +116,39 @@ func (s Set) Family(program string) string {
 func (s Set) Install(program string) string {
 	runner, _ := s.Runner(program)
 	return cmp.Or(runner.Installs[program], runner.Install)
+}
+
+// Describe fills in what the programs that a check names say of it.
+func (s Set) Describe(check *protocol.Check) {
+	check.Observable, check.Settings = false, nil
+	for _, words := range Commands(*check) {
+		runner, _ := s.Runner(words[0])
+		check.Observable, check.Settings = check.Observable || runner.Observed, append(check.Settings, runner.Settings...)
+	}
+	// A launcher such as `uv run` has settings too.
+	if launcher, _, _ := strings.Cut(check.Command, " "); launcher != "" {
+		runner, _ := s.Runner(shell.Program(launcher))
+		check.Settings = append(check.Settings, runner.Settings...)
+	}
+	check.Settings = slices.Compact(slices.Sorted(slices.Values(check.Settings)))
+}
+
+// Only returns a check that runs just these tests, if some toolchain can make one.
+func (s Set) Only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+	for _, toolchain := range s {
+		if toolchain.Only != nil {
+			if only, ok := toolchain.Only(check, tests); ok {
+				return only, true
+			}
+		}
+	}
+	return check, false
+}
+
+// Measures reports whether a run of a check can say which lines of a file ran.
+func (s Set) Measures(check protocol.Check, file string) bool {
+	return check.Coverage != "" || (check.Kind == protocol.KindTest || check.Conclusive) &&
+		slices.ContainsFunc(s, func(t Toolchain) bool { return t.Measures != nil && t.Measures(check, file) })
 }
 
 // FirstWordTask is the Task of a program whose first argument that is no flag says what it does.

@@ -12,7 +12,7 @@ func Evidence(r protocol.Receipt) string {
 	var passed, failed, failedScenarios int
 	for _, check := range r.Checks {
 		switch {
-		case !check.Fresh || check.Tests == nil:
+		case !check.Fresh || check.Tests == nil || check.Repeats != "":
 		case check.Kind == protocol.KindScenario:
 			// Its counts are expectations, and a pass shows as its cycle.
 			failedScenarios += min(check.Tests.Failed, 1)
@@ -35,6 +35,9 @@ func Evidence(r protocol.Receipt) string {
 		parts = append(parts, "build only")
 	case passed > 0:
 		parts = append(parts, Count(passed, "test"))
+	}
+	if r.ByFolder {
+		parts = append(parts, "by folder")
 	}
 	for _, cycle := range r.Cycles {
 		if cycle.Status == protocol.CyclePassed && r.Badge == protocol.Verified {

@@ -30,21 +30,15 @@ func badgeReason(r protocol.Reason) string {
 	case protocol.ReasonBlocked:
 		return "blocked: " + r.Detail
 	case protocol.ReasonProven:
-		return list(Reasons(r.Parts)) + " passed on the current files"
+		return list(Reasons(r.Parts)) + " passed on the current files" + byFolder(r)
 	case protocol.ReasonProvenByBuild:
-		return list(Reasons(r.Parts)) + " passed on the current files (build only)"
+		return list(Reasons(r.Parts)) + " passed on the current files (build only)" + byFolder(r)
 	case protocol.ReasonNeedsNoProof:
 		return "needs no proof"
 	case protocol.ReasonFilesUncovered:
 		return "no check covers " + list(r.Names)
 	case protocol.ReasonUncovered:
 		return "no check covers this file; add one with `proofmark checks add`"
-	case protocol.ReasonLeftOut:
-		return r.Check + " leaves out " + r.Path + ": " + r.Detail
-	case protocol.ReasonLeftOutByAll:
-		return "no check covers it: " + parts(r)
-	case protocol.ReasonOnlyWhenNamed:
-		return parts(r) + "; only " + r.Check + " covers it, and runs when it is named"
 	case protocol.ReasonBuildProvesNoTest:
 		return "a build proves no test file, such as " + r.Path + "; run the tests"
 	case protocol.ReasonOnlyIdleChecks:

@@ -13,6 +13,8 @@ func linesReason(r protocol.Reason) string {
 		return "no passing test or cycle measured it"
 	case protocol.ReasonRunUnmeasured:
 		return r.Check + " was not measured; run `proofmark verify --lines`"
+	case protocol.ReasonUnmeasurable:
+		return r.Check + " gives no coverage by itself; name the report that it writes in the check's `coverage` setting"
 	case protocol.ReasonRunByAgent:
 		return r.Check + " ran in the agent's own shell; run `proofmark verify --lines`"
 	case protocol.ReasonLinesRequired:

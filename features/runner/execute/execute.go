@@ -37,18 +37,23 @@ const (
 // input. The output goes to log, whole up to MaxLog; log may be nil, and its
 // errors do not affect the run.
 func Execute(ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer) protocol.Outcome {
+	outcome, _ := WithResults(ctx, set, root, check, log)
+	return outcome
+}
+
+// WithResults is Execute, and also lists the tests that the output names.
+func WithResults(ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer) (protocol.Outcome, []output.Result) {
 	if ctx.Err() != nil {
-		return protocol.Outcome{Status: protocol.RunCancelled, ExitCode: noExit}
+		return protocol.Outcome{Status: protocol.RunCancelled, ExitCode: noExit}, nil
 	}
 	dir := filepath.Join(root, filepath.FromSlash(check.Cwd))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return couldNotRun(fmt.Sprintf("the folder %s does not exist: create it, or correct the check's cwd", check.Cwd))
+		return couldNotRun(fmt.Sprintf("the folder %s does not exist: create it, or correct the check's cwd", check.Cwd)), nil
 	}
 	cmd, err := Command(dir, check)
 	if err != nil {
-		return couldNotRun(startProblem(set, root, check, err))
+		return couldNotRun(startProblem(set, root, check, err)), nil
 	}
-	dropDoubtfulBytecode(dir, check)
 	reports := listReports(set, dir, check)
 	saved := newCappedLog(log, MaxLog-logTail, logTail)
 	parser := set.Parser(root, check.Cwd)
@@ -61,16 +66,17 @@ func Execute(ctx context.Context, set toolchains.Set, root string, check protoco
 		saved.flush()
 	})
 	if err != nil {
-		return couldNotRun(startProblem(set, root, check, err))
+		return couldNotRun(startProblem(set, root, check, err)), nil
 	}
 	duration := time.Since(started)
-	outcome := conclude(set, root, check, exitCode, withReports(parser, dir, reports, listReports(set, dir, check)))
+	report := withReports(parser, dir, reports, listReports(set, dir, check))
+	outcome := conclude(set, root, check, exitCode, report)
 	saved.close()
 	outcome.DurationMs = duration.Milliseconds()
 	if interruption != "" {
 		outcome.Status, outcome.ExitCode, outcome.Problem = interruption, noExit, ""
 	}
-	return outcome
+	return outcome, report.Results
 }
 
 // Observed judges a run that the agent made in its own shell.
@@ -82,11 +88,7 @@ func Observed(set toolchains.Set, root string, check protocol.Check, exitCode in
 	if len(parser.Vouched()) > 0 {
 		reports = listReports(set, dir, check)
 	}
-	outcome := conclude(set, root, check, exitCode, withReports(parser, dir, reports, reports))
-	if outcome.Status == protocol.RunPassed {
-		outcome.Doubt = bytecodeDoubt(dir, check)
-	}
-	return outcome
+	return conclude(set, root, check, exitCode, withReports(parser, dir, reports, reports))
 }
 
 // watch runs cmd to its end, and gives its output to receive. The status is

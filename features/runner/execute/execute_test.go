@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -293,36 +292,6 @@ func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
 			}
 			want(t, Observed(builtin.All(), workspace(t, c.files...), protocol.Check{Cwd: "web"}, c.exitCode, c.output), status, c.problem)
 		})
-	}
-}
-
-func TestBytecodeAsOldAsItsSourceIsDropped(t *testing.T) {
-	const doubtful, sound = "app/__pycache__/cart.cpython-311.pyc", "app/__pycache__/tax.cpython-311.pyc"
-	root := workspace(t, "app/cart.py", "", doubtful, "", "app/tax.py", "", sound, "")
-	edited := time.Unix(1_700_000_000, 0)
-	for name, after := range map[string]time.Duration{"app/cart.py": time.Second / 2, doubtful: 0, "app/tax.py": 0, sound: time.Second} {
-		if err := os.Chtimes(filepath.Join(root, name), time.Time{}, edited.Add(after)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	check := shell("ls app/__pycache__")
-	check.Ecosystem = "python"
-	if got := Execute(t.Context(), builtin.All(), root, check, nil).Excerpt; got != filepath.Base(sound) {
-		t.Errorf("the check saw %q", got)
-	}
-}
-
-func TestTheAgentsPassOnOlderBytecodeIsDoubted(t *testing.T) {
-	const cache = "__pycache__/cart.cpython-311.pyc"
-	root := workspace(t, "cart.py", "a-b", cache, "magicflagstm\x03\x00\x00\x00")
-	edited := time.Unix(1_700_000_000, 5e8)
-	for after, doubted := range map[time.Duration]bool{-time.Second / 4: true, time.Second / 4: false, -time.Second: false} {
-		if err := errors.Join(os.Chtimes(filepath.Join(root, "cart.py"), edited, edited), os.Chtimes(filepath.Join(root, cache), edited, edited.Add(after))); err != nil {
-			t.Fatal(err)
-		}
-		if got := Observed(builtin.All(), root, shell("pytest"), 0, "1 passed in 0.01s").Doubt; (got != "") != doubted {
-			t.Errorf("written %v after its source: %q", after, got)
-		}
 	}
 }
 

@@ -13,6 +13,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{cmake()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Doubt:      toolchains.AgentMustCount("cmake"),
 	}
 }
 

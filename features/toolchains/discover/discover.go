@@ -85,14 +85,9 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 			eco.Link(t, checks)
 		}
 	}
+	leaveToOthers(checks)
 	slices.SortStableFunc(checks, func(a, b protocol.Check) int { return strings.Compare(a.Cwd, b.Cwd) })
 	return Result{Checks: checks, Warnings: t.warnings, Inputs: t.inputs}, nil
-}
-
-// IsManifest reports whether a file of this name marks a sub-project whose
-// files are its own. A Makefile does not.
-func IsManifest(all []Ecosystem, name string) bool {
-	return slices.ContainsFunc(all, func(eco Ecosystem) bool { return eco.Sources != "" && eco.marks(name) })
 }
 
 func (eco Ecosystem) marks(name string) bool {
@@ -146,6 +141,25 @@ func except(check protocol.Check, nested []string) []string {
 	return out
 }
 
+// leaveToOthers tells each check the languages for which its folder has other checks.
+// A change to a Go file then starts no JavaScript suite, while one to a file that no check speaks for starts them all.
+func leaveToOthers(checks []protocol.Check) {
+	spoken := map[string][]string{}
+	for _, check := range checks {
+		spoken[check.Cwd] = append(spoken[check.Cwd], check.Scope.Languages...)
+	}
+	for i := range checks {
+		scope := &checks[i].Scope
+		for _, language := range spoken[checks[i].Cwd] {
+			// Any language's tests may render a page.
+			if scope.Languages != nil && language != "web" && !slices.Contains(scope.Languages, language) && !slices.Contains(scope.Others, language) {
+				scope.Others = append(scope.Others, language)
+			}
+		}
+	}
+}
+
+// UsesOf maps each project's folder to those that it uses.
 func UsesOf(projects []Project) map[string][]string {
 	uses := make(map[string][]string, len(projects))
 	for _, p := range projects {

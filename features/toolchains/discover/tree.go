@@ -255,3 +255,15 @@ func Lookup(files fs.FS) *Tree { return &Tree{files: files, inputs: newInputs()}
 
 // Entries lists one of the folders that were searched.
 func (t *Tree) Entries(dir string) []fs.DirEntry { return t.entries[dir] }
+
+// AnyFile reports whether some file at any depth of dir is so.
+func AnyFile(files fs.FS, dir string, is func(file string) bool) bool {
+	found := false
+	_ = fs.WalkDir(files, dir, func(file string, entry fs.DirEntry, err error) error {
+		if found = err == nil && !entry.IsDir() && is(file); found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}

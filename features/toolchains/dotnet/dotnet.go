@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{dotnet()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Doubt:      toolchains.AgentMustCount("dotnet"),
 		Problem:    problem,
 	}
 }

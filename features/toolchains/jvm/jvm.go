@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{maven(), gradle()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Doubt:      doubt,
 		Problem:    problem,
 		Reports:    reports,
 	}
@@ -47,4 +48,11 @@ func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) strin
 	default:
 		return "Java was not found: install a JDK, or correct JAVA_HOME"
 	}
+}
+
+func doubt(p toolchains.Pass) string {
+	if p.Uncounted() && p.Check.Ecosystem == "maven" {
+		return p.NoCounts()
+	}
+	return toolchains.AgentMustCount("gradle")(p)
 }

@@ -15,6 +15,10 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{node(), deno()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Prepare:    prepare,
+		Observe:    observe,
+		Measures:   measures,
+		Doubt:      doubt,
 		Problem:    problem,
 	}
 }

@@ -21,6 +21,8 @@ const (
 	MaxLine = 64 << 10
 	// MaxFailures is how many failures are listed. All of them are counted.
 	MaxFailures = 100
+	// MaxResults is how many tests' results are listed.
+	MaxResults = 200_000
 	// MaxExcerpt is the most that an excerpt holds, in bytes.
 	MaxExcerpt = 4 << 10
 )
@@ -45,6 +47,21 @@ type Report struct {
 	// Missing lists what the output says is absent. It is empty when a test
 	// failed for some other reason.
 	Missing []Missing
+	// Results lists the tests that the output names, up to MaxResults.
+	Results []Result
+}
+
+// Result is how one test ended. Suite is its package, class or file, as the tool spells it.
+type Result struct {
+	Suite, Name string
+	Status      protocol.TestStatus
+}
+
+// AddResult notes how a test ended.
+func (p *Parser) AddResult(suite, name string, status protocol.TestStatus) {
+	if len(p.Found.Results) < MaxResults {
+		p.Found.Results = append(p.Found.Results, Result{Clip(suite, MaxText), Clip(name, MaxText), status})
+	}
 }
 
 // Parser is an io.Writer for a command's output. It is not safe for concurrent use.

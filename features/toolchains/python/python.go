@@ -13,6 +13,10 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{python()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Prepare:    prepare,
+		Observe:    observe,
+		Measures:   measures,
+		Doubt:      doubt,
 		Problem:    problem,
 	}
 }

@@ -1,4 +1,4 @@
-package checks
+package node
 
 import (
 	"encoding/json"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
@@ -21,14 +21,13 @@ type turboTask struct{ DependsOn, Inputs []string }
 // depends on a task of theirs, and only those files that its inputs name.
 func turboIsBlind(check protocol.Check, files fs.FS) bool {
 	text := check.Command + "\n" + check.Script
-	words := programs(builtin.All(), text)
-	if !slices.Contains(words, "turbo") || strings.Contains(text, "--force") {
+	if !toolchains.Mentions(check, "turbo") || strings.Contains(text, "--force") {
 		return false
 	}
 	tasks := turboTasks(files, check.Cwd)
 	named := false
 	for name := range tasks {
-		if slices.Contains(words, name[strings.IndexByte(name, '#')+1:]) {
+		if toolchains.Mentions(check, name[strings.IndexByte(name, '#')+1:]) {
 			if named = true; !seesDependencies(tasks, name, 0) {
 				return true
 			}
@@ -58,4 +57,14 @@ func seesDependencies(tasks map[string]turboTask, name string, depth int) bool {
 	return slices.ContainsFunc(task.DependsOn, func(other string) bool {
 		return strings.HasPrefix(other, "^") || seesDependencies(tasks, other, depth+1)
 	})
+}
+
+// nearest returns the closest folder, from dir upwards, that holds name, or "".
+func nearest(files fs.FS, dir, name string) string {
+	for _, above := range discover.Ancestors(dir) {
+		if discover.Exists(files, path.Join(above, name)) {
+			return above
+		}
+	}
+	return ""
 }

@@ -87,14 +87,14 @@ func (s step) works() bool {
 func (s step) checks() bool {
 	words := shell.Unwrap(s.words)
 	return among("cc gcc g++ clang clang++ javac rustc tsc mypy jest mocha bats", words[0]) ||
-		containsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")
+		discover.ContainsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")
 }
 
 // statusFlow follows exit statuses through a script, under the shell's options.
 type statusFlow struct{ errexit, pipefail bool }
 
 func (f statusFlow) script(text string, lost bool) []step {
-	f.errexit = f.errexit || containsAny(text, "set -e", "errexit")
+	f.errexit = f.errexit || discover.ContainsAny(text, "set -e", "errexit")
 	stmts, _ := shell.Parse(text)
 	return f.sequence(stmts, lost)
 }

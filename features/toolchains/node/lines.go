@@ -1,4 +1,4 @@
-package coverage
+package node
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -15,7 +14,8 @@ import (
 	"strings"
 
 	"proofmark/drivers/sourcemap"
-	"proofmark/features/coverage/outline"
+	"proofmark/features/coverage"
+	"proofmark/features/toolchains"
 	"proofmark/protocol"
 )
 
@@ -25,66 +25,27 @@ var nodePreload string
 // usualReport is where Jest, Vitest, c8 and nyc write LCOV.
 const usualReport = "coverage/lcov.info"
 
-func cannotNode(check protocol.Check) string {
-	runsNode := check.Ecosystem == "node" || mentions(check, "node npm npx yarn pnpm jest vitest mocha tsx")
-	if !runsNode || mentions(check, "bun deno playwright cypress karma wdio --browser") {
-		return unknownRunner(check)
-	}
-	return ""
-}
-
-// costlyNode is true of Jest, which compiles every module anew for each test file.
-func costlyNode(check protocol.Check) bool { return mentions(check, "jest react-scripts") }
-
-func (m *Meter) beginNode(_ context.Context, paths []string) error {
-	dir, err := m.plant("node", "preload.cjs", nodePreload, paths)
+func (m meter) beginNode(_ context.Context, paths []string) error {
+	dir, err := m.Plant("node", "preload.cjs", nodePreload, paths)
 	if err != nil {
 		return err
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs"))
-	m.setenv("NODE_OPTIONS", strings.TrimSpace(m.getenv("NODE_OPTIONS")+` --require "`+quoted+`"`))
-	theirs := m.awaitReport(usualReport, paths)
-	m.readers = append(m.readers, func() []protocol.FileCoverage {
-		if len(withSuffix(dir, ".shared")) == 0 {
+	m.Setenv("NODE_OPTIONS", strings.TrimSpace(m.Getenv("NODE_OPTIONS")+` --require "`+quoted+`"`))
+	theirs := m.AwaitReport(usualReport, paths)
+	*m.read = func() []protocol.FileCoverage {
+		if len(toolchains.Saved(dir, ".shared")) == 0 {
 			return m.readNode(dir, paths)
 		}
 		files := theirs()
 		for i, file := range files {
 			if file.NotMeasured != "" {
-				files[i].NotMeasured = m.Check.ID + " collects coverage itself, and " + file.NotMeasured + "; " + nameReport
+				files[i].NotMeasured = m.Check.ID + " collects coverage itself, and " + file.NotMeasured + "; " + coverage.NameReport
 			}
 		}
 		return files
-	})
+	}
 	return nil
-}
-
-// plant writes a script to a new folder, beside the list of files that it is to measure.
-func (m *Meter) plant(folder, name, script string, paths []string) (dir string, err error) {
-	dir = filepath.Join(m.scratch, folder)
-	wanted := make([]string, len(paths))
-	for i, file := range paths {
-		wanted[i] = m.abs(file)
-	}
-	list, err := json.Marshal(wanted)
-	return dir, errors.Join(err, os.Mkdir(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, name), []byte(script), 0o600), os.WriteFile(filepath.Join(dir, "wanted"), list, 0o600))
-}
-
-func withSuffix(dir, suffix string) []string {
-	entries, _ := os.ReadDir(dir) // A folder that is gone holds no data, which is reported.
-	var files []string
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), suffix) {
-			files = append(files, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return files
-}
-
-func (m *Meter) outline(file string) outline.Outline {
-	text, _ := fs.ReadFile(m.Files, file) // The engine has read it to find the changed lines.
-	return outline.Of(file, text)
 }
 
 // nodeScript is one script of one process. Only those that may hold a changed file have a text.
@@ -106,13 +67,13 @@ type nodeRun struct {
 	stale  map[string]bool
 }
 
-func (m *Meter) readNode(dir string, paths []string) []protocol.FileCoverage {
+func (m meter) readNode(dir string, paths []string) []protocol.FileCoverage {
 	r := nodeRun{
 		workspace: sourcemap.NewWorkspace(m.Root), lines: map[[sha256.Size]byte]sourcemap.Lines{},
 		loaded: map[string]bool{}, stale: map[string]bool{},
 	}
-	unfinished := len(withSuffix(dir, ".open")) > 0
-	for _, name := range withSuffix(dir, ".json") {
+	unfinished := len(toolchains.Saved(dir, ".open")) > 0
+	for _, name := range toolchains.Saved(dir, ".json") {
 		unfinished = r.read(name) != nil || unfinished
 	}
 	files := make([]protocol.FileCoverage, len(paths))
@@ -122,7 +83,7 @@ func (m *Meter) readNode(dir string, paths []string) []protocol.FileCoverage {
 		if j >= 0 {
 			files[i] = r.ran[j]
 		} else if files[i].NotMeasured = m.whyUnseen(r, file); files[i].NotMeasured == "" {
-			files[i].Unloaded, files[i].Missed = true, m.outline(file).Code()
+			files[i].Unloaded, files[i].Missed = true, m.Outline(file).Code()
 		}
 		if unfinished && (len(files[i].Missed) > 0 || len(r.loaded) == 0) {
 			files[i] = protocol.FileCoverage{Path: file, Hit: files[i].Hit, NotMeasured: "a Node process of " + m.Check.ID + " was ended before it could say what it ran"}
@@ -189,11 +150,11 @@ func unwrapped(script nodeScript) nodeScript {
 }
 
 // whyUnseen says why a file with no counted line may have run all the same, or returns "".
-func (m *Meter) whyUnseen(r nodeRun, file string) string {
-	if len(m.outline(file).Code()) == 0 {
+func (m meter) whyUnseen(r nodeRun, file string) string {
+	if len(m.Outline(file).Code()) == 0 {
 		return ""
 	}
-	if _, loaded := r.loaded[m.abs(file)]; loaded || r.stale[""] {
+	if _, loaded := r.loaded[m.Abs(file)]; loaded || r.stale[""] {
 		return m.Check.ID + " runs transformed code with no usable source map"
 	}
 	if r.stale[file] {
@@ -224,3 +185,26 @@ func (m *Meter) whyUnseen(r nodeRun, file string) string {
 }
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+type meter struct {
+	*toolchains.Execution
+	read *func() []protocol.FileCoverage
+}
+
+func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	paths := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
+	if len(paths) == 0 || toolchains.Mentions(x.Check, "jest", "react-scripts") && !x.Thorough {
+		return nil, nil
+	}
+	read := func() []protocol.FileCoverage { return nil }
+	if err := (meter{x, &read}).beginNode(ctx, paths); err != nil {
+		read = func() []protocol.FileCoverage { return coverage.NotMeasured(paths, err.Error()) }
+	}
+	return func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} }, nil
+}
+
+func measures(check protocol.Check, file string) bool {
+	return slices.Contains(strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"), path.Ext(file)) &&
+		(check.Ecosystem == "node" || toolchains.Mentions(check, "node", "npm", "npx", "yarn", "pnpm", "jest", "vitest", "mocha", "tsx")) &&
+		!toolchains.Mentions(check, "bun", "deno", "playwright", "cypress", "karma", "wdio", "--browser")
+}

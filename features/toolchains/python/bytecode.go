@@ -1,4 +1,4 @@
-package execute
+package python
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package checks
+package python
 
 import (
 	"fmt"
@@ -71,7 +71,7 @@ func installedCopyDoubt(root string, check protocol.Check, files fs.FS) string {
 	packages, _ := fs.ReadDir(files, src)
 	for _, site := range append(sites, "Lib/site-packages") {
 		for _, entry := range packages {
-			if discover.Exists(disk, path.Join(site, entry.Name(), "__init__.py")) && anyFile(files, path.Join(src, entry.Name()), func(file string) bool {
+			if discover.Exists(disk, path.Join(site, entry.Name(), "__init__.py")) && discover.AnyFile(files, path.Join(src, entry.Name()), func(file string) bool {
 				return path.Ext(file) == ".py" && discover.Text(files, file) != discover.Text(disk, path.Join(site, strings.TrimPrefix(file, src+"/")))
 			}) {
 				return fmt.Sprintf("the tests import an older copy of %s from %s: run `%s -m pip install -e .`", entry.Name(), env, python)

@@ -1,19 +1,23 @@
-package checks
+package golang
 
 import (
 	"go/ast"
 	"go/build"
 	"go/parser"
 	"go/token"
+	"io"
 	"io/fs"
 	"maps"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -26,7 +30,7 @@ import (
 // no cached pass is trusted.
 const maxGoFiles = 5000
 
-type goPackage struct {
+type scannedPackage struct {
 	imports, testImports []string
 	// escapes and testEscapes are set when its code, or its tests' code,
 	// depends on something that the cache cannot see.
@@ -39,7 +43,7 @@ type goPackage struct {
 
 // goModuleScan holds a module's packages by import path.
 type goModuleScan struct {
-	packages map[string]*goPackage
+	packages map[string]*scannedPackage
 	tooLarge bool
 }
 
@@ -52,7 +56,7 @@ func goModule(files fs.FS, dir string) *modfile.File {
 }
 
 func scanGo(check protocol.Check, files fs.FS) goModuleScan {
-	scan := goModuleScan{packages: map[string]*goPackage{}}
+	scan := goModuleScan{packages: map[string]*scannedPackage{}}
 	module := goModule(files, check.Cwd)
 	if module == nil {
 		return goModuleScan{tooLarge: true}
@@ -84,7 +88,7 @@ func (scan goModuleScan) add(context build.Context, module, root, file, source s
 	rel := path.Dir(strings.TrimPrefix(file, root+"/"))
 	id := path.Join(module, rel)
 	if scan.packages[id] == nil {
-		scan.packages[id] = &goPackage{}
+		scan.packages[id] = &scannedPackage{}
 	}
 	p := scan.packages[id]
 	var imports []string
@@ -100,8 +104,8 @@ func (scan goModuleScan) add(context build.Context, module, root, file, source s
 		return
 	}
 	early := strings.Contains(source, "func TestMain(") || strings.Contains(source, "func init(")
-	escapes = escapes || early && containsAny(source, "os.ReadFile(", "os.Open(", "os.ReadDir(", "os.DirFS(", "filepath.Walk", "filepath.Glob(") ||
-		root != "." && containsAny(source, `"../`, `".."`)
+	escapes = escapes || early && discover.ContainsAny(source, "os.ReadFile(", "os.Open(", "os.ReadDir(", "os.DirFS(", "filepath.Walk", "filepath.Glob(") ||
+		root != "." && discover.ContainsAny(source, `"../`, `".."`)
 	p.testImports, p.testEscapes, p.tests = append(p.testImports, imports...), p.testEscapes || escapes, append(p.tests, source)
 }
 
@@ -109,8 +113,8 @@ func (scan goModuleScan) add(context build.Context, module, root, file, source s
 // git and the test binary itself are none.
 func startsProcess(source string, imports []string) bool {
 	if slices.ContainsFunc(imports, func(name string) bool {
-		return strings.Contains(name, ".") && containsAny(name, "testscript", "/script", "gexec", "icmd", "testcontainers", "dockertest", "go/packages", "analysistest", "mage/sh", "go-cmd", "execabs", "cmdtest", "terratest")
-	}) || containsAny(source, "os.StartProcess(", "syscall.Exec(", "syscall.ForkExec(") {
+		return strings.Contains(name, ".") && discover.ContainsAny(name, "testscript", "/script", "gexec", "icmd", "testcontainers", "dockertest", "go/packages", "analysistest", "mage/sh", "go-cmd", "execabs", "cmdtest", "terratest")
+	}) || discover.ContainsAny(source, "os.StartProcess(", "syscall.Exec(", "syscall.ForkExec(") {
 		return true
 	}
 	if !slices.Contains(imports, "os/exec") {
@@ -121,11 +125,11 @@ func startsProcess(source string, imports []string) bool {
 		calls -= strings.Count(source, harmless)
 	}
 	// Under another name, the package's calls cannot be counted.
-	return calls > 0 || !strings.Contains(source, "exec.") || !containsAny(source, "\t\"os/exec\"", "import \"os/exec\"")
+	return calls > 0 || !strings.Contains(source, "exec.") || !discover.ContainsAny(source, "\t\"os/exec\"", "import \"os/exec\"")
 }
 
 // reaches reports whether a package's tests import, directly or not, a package of the module that is so.
-func (scan goModuleScan) reaches(p *goPackage, is func(*goPackage) bool) bool {
+func (scan goModuleScan) reaches(p *scannedPackage, is func(*scannedPackage) bool) bool {
 	seen := map[string]bool{}
 	for queue := slices.Concat(p.imports, p.testImports); len(queue) > 0; queue = queue[1:] {
 		if next := scan.packages[queue[0]]; next != nil && !seen[queue[0]] {
@@ -146,7 +150,7 @@ func (scan goModuleScan) uncacheable() []string {
 	var ids []string
 	for _, id := range slices.Sorted(maps.Keys(scan.packages)) {
 		p := scan.packages[id]
-		if len(p.tests) > 0 && (p.testEscapes || scan.reaches(p, func(p *goPackage) bool { return p.escapes })) {
+		if len(p.tests) > 0 && (p.testEscapes || scan.reaches(p, func(p *scannedPackage) bool { return p.escapes })) {
 			ids = append(ids, id)
 		}
 	}
@@ -195,14 +199,14 @@ func (scan goModuleScan) surelyTests(id string) bool {
 	if _, main, has := strings.Cut(all, "\nfunc TestMain("); has {
 		// TestMain may decide to run nothing.
 		main, _, _ = strings.Cut(main, "\n}")
-		if before, _, runs := strings.Cut(main, ".Run()"); !runs || containsAny(before, "return", "os.Exit(0)", "if ", "switch ") {
+		if before, _, runs := strings.Cut(main, ".Run()"); !runs || discover.ContainsAny(before, "return", "os.Exit(0)", "if ", "switch ") {
 			return false
 		}
 	}
-	helpersSkip := strings.Contains(all, ".Skip") || scan.reaches(p, func(p *goPackage) bool { return p.skips }) ||
+	helpersSkip := strings.Contains(all, ".Skip") || scan.reaches(p, func(p *scannedPackage) bool { return p.skips }) ||
 		slices.ContainsFunc(p.testImports, func(name string) bool {
 			first, _, _ := strings.Cut(name, "/")
-			return strings.Contains(first, ".") && scan.packages[name] == nil && !containsAny(name, "testify/assert", "testify/require", "go-cmp")
+			return strings.Contains(first, ".") && scan.packages[name] == nil && !discover.ContainsAny(name, "testify/assert", "testify/require", "go-cmp")
 		})
 	for _, source := range p.tests {
 		parsed, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
@@ -243,6 +247,57 @@ func cannotSkip(decl ast.Decl, helpersSkip bool) bool {
 	return sure
 }
 
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+func goSkips(folder string) bool {
+	return folder == "testdata" || folder == "vendor" || folder[0] == '_' || folder[0] == '.'
+}
+
+// goContext is the build that the check's go command would do on this machine.
+func goContext(check protocol.Check, files fs.FS) build.Context {
+	context := build.Default
+	context.JoinPath = path.Join
+	context.OpenFile = func(file string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(discover.Text(files, file))), nil
+	}
+	text := check.Command + "\n" + check.Script
+	variable := func(name string) string {
+		if _, rest, found := strings.Cut(text, name+"="); found && name != "GOFLAGS" {
+			value, _, _ := strings.Cut(rest, " ")
+			return value
+		}
+		return toolchains.Getenv(check, name)
+	}
+	if goos := variable("GOOS"); goos != "" {
+		context.GOOS = goos
+	}
+	if goarch := variable("GOARCH"); goarch != "" {
+		context.GOARCH = goarch
+	}
+	// Proofmark's own build says nothing of the user's, so cgo is decided as go does.
+	context.CgoEnabled = variable("CGO_ENABLED") == "1" || variable("CGO_ENABLED") == "" &&
+		slices.ContainsFunc([]string{variable("CC"), "gcc", "clang"}, func(cc string) bool { _, err := exec.LookPath(cc); return err == nil })
+	words := append(strings.Fields(variable("GOFLAGS")), slices.Concat(shell.Commands(text)...)...)
+	for i, word := range words {
+		flag, tags, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		if flag == "tags" && !joined && i+1 < len(words) {
+			tags = words[i+1]
+		}
+		if flag == "tags" {
+			context.BuildTags = append(context.BuildTags, strings.Fields(strings.ReplaceAll(tags, ",", " "))...)
+		} else if word == "-race" {
+			context.BuildTags = append(context.BuildTags, "race")
+		}
+	}
+	return context
+}
+
+// runsOnlyGo reports whether the go command is all that a check proves things by.
+func runsOnlyGo(check protocol.Check) bool {
+	return slices.Contains(check.Scope.Languages, "go") || strings.HasPrefix(check.Command, "go test ") && !strings.ContainsAny(check.Command, ";&|")
+}
+
+func runsGoTest(check protocol.Check) bool {
+	text := check.Command + "\n" + check.Script
+	return slices.ContainsFunc([]string{" go test", " gotestsum", "$(GO) test"}, func(command string) bool {
+		return strings.Contains(" "+strings.Join(strings.Fields(strings.ReplaceAll(text, "@", " ")), " "), command)
+	})
 }

@@ -46,7 +46,7 @@ func TestTool(t *testing.T) {
 	fingerprint := p.take()
 	check, files := p.catalog(fingerprint)[0], p.repo.FS(fingerprint)
 	doubt := func(output string) string {
-		return Doubt(p.ws.Root, check, files, execute.Observed(builtin.All(), p.ws.Root, check, 0, output), output)
+		return doubtOf(p.ws.Root, check, files, execute.Observed(builtin.All(), p.ws.Root, check, 0, output), output)
 	}
 	if got := doubt(first); got != "" {
 		t.Errorf("a real run is doubted: %s", got)
@@ -54,9 +54,9 @@ func TestTool(t *testing.T) {
 	if got := doubt(second); !strings.Contains(got, "-count=1") {
 		t.Errorf("doubt of the cached pass is %q", got)
 	}
-	prepared := Prepare(p.ws.Root, check, files, fingerprint)
-	if outcome := execute.Execute(t.Context(), builtin.All(), p.ws.Root, prepared, io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(prepared.Argv, "-count=1") {
-		t.Errorf("%v gave %+v", prepared.Argv, outcome)
+	ready := prepared(p.ws.Root, check, files)
+	if outcome := execute.Execute(t.Context(), builtin.All(), p.ws.Root, ready, io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(ready.Argv, "-count=1") {
+		t.Errorf("%v gave %+v", ready.Argv, outcome)
 	}
 }
 
@@ -76,7 +76,7 @@ func TestGosCacheIsSwitchedOffOnlyWhereItIsBlind(t *testing.T) {
 	} {
 		c.files["go.mod"], c.files["Makefile"] = "module m", "test:\n\t@go test ./...\n"
 		checks := c.files.checks(t)
-		own, viaMake := Prepare("", checks[0], c.files.fs(), ""), Prepare("", byID(t, checks, "make:test"), c.files.fs(), "")
+		own, viaMake := prepared("", checks[0], c.files.fs()), prepared("", byID(t, checks, "make:test"), c.files.fs())
 		if slices.Contains(own.Argv, "-count=1") != c.blind || strings.Contains(viaMake.Env["GOFLAGS"], "-count=1") != c.blind || own.Definition != checks[0].Definition {
 			t.Errorf("%s: got %v and %v", name, own.Argv, viaMake.Env)
 		}
@@ -100,7 +100,7 @@ func TestPlainOkProvesOnlyATestThatCannotHaveSkipped(t *testing.T) {
 			text = constraint + "e2e\n\npackage a\n" + rest
 		}
 		files := tree{"go.mod": "module m", "a_test.go": text}
-		if got := Doubt("", files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, "ok  \tm\t(cached)\n"); (got == "") != sound {
+		if got := doubtOf("", files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, "ok  \tm\t(cached)\n"); (got == "") != sound {
 			t.Errorf("%s: doubt is %q", source, got)
 		}
 	}
@@ -128,24 +128,8 @@ func TestOldNodeModules(t *testing.T) {
 		if c.files["package.json"] == "" {
 			c.files["package.json"] = manifest("^1.0.0")
 		}
-		if got := Doubt(p.ws.Root, c.files.checks(t)[0], c.files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != c.want {
+		if got := doubtOf(p.ws.Root, c.files.checks(t)[0], c.files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != c.want {
 			t.Errorf("%s: got %q", name, got)
-		}
-	}
-}
-
-func TestVersionRanges(t *testing.T) {
-	for allowed, versions := range map[string][2]string{
-		"^1.2.3": {"1.2.3 1.9.0", "1.2.2 2.0.0"}, "^0.2.3": {"0.2.9", "0.3.0"}, "^0.0.3": {"0.0.3", "0.0.4"}, "~1.2": {"1.2.9", "1.3.0"},
-		"1.x": {"1.5.0", "2.0.0"}, "1.2.3": {"1.2.3", "1.2.4"}, ">= 2 <4": {"2.0.0 3.9.0", "1.9.0 4.0.0"}, "1 - 2.3": {"2.3.9", "2.4.0"},
-		"^1 || ^3": {"1.1.0 3.0.0", "2.0.0"}, "*": {"0.0.1", ""}, "latest": {"5.0.0", ""}, "^2.0.0-rc.1": {"2.0.0-rc.2 2.1.0", "1.0.0"},
-	} {
-		for i, list := range versions {
-			for version := range strings.FieldsSeq(list) {
-				if satisfies(version, allowed) != (i == 0) {
-					t.Errorf("%s in %q: got %v", version, allowed, i != 0)
-				}
-			}
 		}
 	}
 }
@@ -160,7 +144,7 @@ func TestAnOldVirtualEnvironment(t *testing.T) {
 		"typing-extensions==4.2.0 \\\n":                      ".venv has typing_extensions 4.1.0, but requirements.txt asks for 4.2.0: run `.venv/bin/python -m pip install -r requirements.txt`",
 	} {
 		files := tree{"requirements.txt": pins, "pytest.ini": "", ".venv/pyvenv.cfg": ""}
-		if got := Doubt(p.ws.Root, files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != want {
+		if got := doubtOf(p.ws.Root, files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != want {
 			t.Errorf("%q: got %q", pins, got)
 		}
 	}
@@ -170,11 +154,11 @@ func TestAPassWithoutTheCountsThatItsRunnerPrintsIsDoubted(t *testing.T) {
 	files := tree{"pom.xml": "<project/>", "go.mod": "module m", "a_test.go": "package a\nfunc TestA(t *testing.T) { t.Skip() }", "Makefile": "test:\n\tgo test ./...\n"}
 	for _, id := range []string{"maven:test", "go:test", "make:test"} {
 		check, outcome := byID(t, files.checks(t), id), protocol.Outcome{Status: protocol.RunPassed}
-		if Doubt("", check, files.fs(), outcome, "") == "" {
+		if doubtOf("", check, files.fs(), outcome, "") == "" {
 			t.Errorf("%s is trusted without counts", id)
 		}
 		outcome.Tests = &protocol.TestCounts{Passed: 1}
-		if doubt := Doubt("", check, files.fs(), outcome, ""); doubt != "" {
+		if doubt := doubtOf("", check, files.fs(), outcome, ""); doubt != "" {
 			t.Errorf("%s with counts: %s", id, doubt)
 		}
 	}
@@ -191,9 +175,9 @@ func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
 	} {
 		files := tree{"package.json": `{"scripts": {"test": "turbo run test"}}`, "turbo.json": `{"tasks": {` + tasks + "\n}}"}
 		check, passed := files.checks(t)[0], protocol.Outcome{Status: protocol.RunPassed}
-		forced := Prepare("", check, files.fs(), "").Env["TURBO_FORCE"] != ""
-		replayed := Doubt(t.TempDir(), check, files.fs(), passed, "web:test: cache hit, replaying logs 1a")
-		ran := Doubt(t.TempDir(), check, files.fs(), passed, "web:test: cache miss, executing 1a")
+		forced := prepared("", check, files.fs()).Env["TURBO_FORCE"] != ""
+		replayed := doubtOf(t.TempDir(), check, files.fs(), passed, "web:test: cache hit, replaying logs 1a")
+		ran := doubtOf(t.TempDir(), check, files.fs(), passed, "web:test: cache miss, executing 1a")
 		if forced != blind || (replayed != "") != blind || ran != "" {
 			t.Errorf("%s: forced %v, doubts %q and %q", tasks, forced, replayed, ran)
 		}
@@ -222,7 +206,7 @@ func TestCountedPassesThatProveNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		outcome := protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}
-		if got := Doubt(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -265,11 +249,11 @@ func TestAnUncountedPassOfAScriptThatIgnoresFailureIsDoubted(t *testing.T) {
 	} {
 		files := tree{"Makefile": "test:\n\t" + recipe + "\n"}
 		check, outcome := files.checks(t)[0], protocol.Outcome{Status: protocol.RunPassed}
-		if got := Doubt("", check, files.fs(), outcome, ""); (got != "") != doubted {
+		if got := doubtOf("", check, files.fs(), outcome, ""); (got != "") != doubted {
 			t.Errorf("%s: got %q", recipe, got)
 		}
 		outcome.Tests = &protocol.TestCounts{Passed: 1}
-		if got := Doubt("", check, files.fs(), outcome, ""); got != "" {
+		if got := doubtOf("", check, files.fs(), outcome, ""); got != "" {
 			t.Errorf("%s, with counts: got %q", recipe, got)
 		}
 	}
@@ -286,14 +270,41 @@ func TestEveryProvingCheckMustLetItsStatusThrough(t *testing.T) {
 		`"build": "rm -rf dist; vite build && cp a b"`:   false,
 	} {
 		files := tree{"package.json": `{"scripts": {` + scripts + `}}`}
-		if got := Doubt(t.TempDir(), files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
+		if got := doubtOf(t.TempDir(), files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
 			t.Errorf("%s: got %q", scripts, got)
 		}
 	}
 	for command, doubted := range map[string]bool{"./compile || true": true, "./compile\necho done": true, "./compile": false, "go build ./... | tee log": false} {
 		check := protocol.Check{ID: "custom:b", Kind: protocol.KindBuild, Cwd: ".", Command: command}
-		if got := Doubt("", check, tree{}.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
+		if got := doubtOf("", check, tree{}.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
 			t.Errorf("%q: got %q", command, got)
+		}
+	}
+}
+
+func TestAPassInWhichNoTestRanToTheEndIsDoubted(t *testing.T) {
+	for name, c := range map[string]struct {
+		files        tree
+		output, want string
+	}{
+		"a folder named test":  {tree{"Makefile": "test:\n\t./suite", "test/a": ""}, "make: 'test' is up to date.", ".PHONY: test"},
+		"a folder named build": {tree{"Makefile": "build:\n\tcc a.c", "build/a": ""}, "make: „build“ ist bereits aktuell.", ".PHONY: build"},
+		"a silent make":        {tree{"Makefile": "test: a.c\n\t./suite", "test/a": ""}, "", ".PHONY: test"},
+		"a folder further on":  {tree{"Makefile": ".PHONY: test\ntest: unit\nunit:\n\t./suite", "unit/a": ""}, "make: Nothing to be done for 'test'.", "no test ran"},
+		"a phony target":       {tree{"Makefile": "include a.mk\ntest:\n\t@./suite", "a.mk": "ALL = lint test\n.PHONY: $(ALL)", "test/a": ""}, "", ""},
+		"a recipe that ran":    {tree{"Makefile": "test: all\n\t./suite", "test/a": ""}, "make[1]: Nothing to be done for 'test'.\n./suite", ""},
+		"a current build":      {tree{"Makefile": "build: app\napp: a.c\n\tcc -o app a.c", "app": ""}, "make: Nothing to be done for 'build'.", ""},
+		"jest exits early":     {tree{"package.json": `{"scripts": {"test": "tsc && jest"}}`}, "", "jest printed no test counts"},
+		"pytest exits early":   {tree{"pytest.ini": ""}, "tests/test_a.py .", "pytest printed no test counts"},
+		"another reporter":     {tree{"package.json": `{"scripts": {"test": "mocha"}}`, ".mocharc.yml": "reporter: xunit"}, "<testsuite/>", ""},
+	} {
+		root := t.TempDir()
+		if err := os.CopyFS(root, c.files.fs()); err != nil {
+			t.Fatal(err)
+		}
+		outcome := protocol.Outcome{Status: protocol.RunPassed, Excerpt: c.output}
+		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

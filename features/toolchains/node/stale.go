@@ -1,4 +1,4 @@
-package checks
+package node
 
 import (
 	"encoding/json"
@@ -13,9 +13,8 @@ import (
 	"golang.org/x/mod/semver"
 
 	"proofmark/features/judge"
-	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
-	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -37,7 +36,7 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 		_ = json.Unmarshal([]byte(discover.Text(files, path.Join(dir, "package.json"))), &manifest)
 		for _, wanted := range []map[string]string{manifest.Dependencies, manifest.DevDependencies} {
 			for _, name := range slices.Sorted(maps.Keys(wanted)) {
-				place, version := installed(disk, dir, name)
+				place, version := findInstalled(disk, dir, name)
 				if version == "" || strings.ContainsAny(wanted[name], ":/") {
 					continue
 				}
@@ -62,32 +61,15 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 	return ""
 }
 
-// onlyChangedFlag returns the flag by which a runner picks tests by its own
-// idea of what changed, which need not be the turn's.
-func onlyChangedFlag(check protocol.Check) string {
-	for line := range strings.Lines(check.Command + "\n" + check.Script) {
-		for _, words := range shell.Commands(line) {
-			for _, word := range words {
-				flag, _, _ := strings.Cut(word, "=")
-				if among("--onlyChanged --changedSince --lastCommit --onlyFailures --only-changed --last-failed --lf", flag) ||
-					flag == "--changed" && slices.Contains(words, "vitest") || flag == "-o" && slices.Contains(words, "jest") {
-					return flag
-				}
-			}
-		}
-	}
-	return ""
-}
-
 // nodeTestsAreEmpty reports whether node:test is the runner and no test file
 // declares a test or asserts anything.
 func nodeTestsAreEmpty(check protocol.Check, files fs.FS) bool {
-	known := spellings(builtin.All(), check)
-	if len(known) == 0 || known[len(known)-1].tool != "node" || !slices.Contains(known[len(known)-1].args, "--test") {
+	commands := toolchains.Commands(check)
+	if last := commands[len(commands)-1]; last[0] != "node" || !slices.Contains(last, "--test") {
 		return false
 	}
 	seen := false
-	return !anyFile(files, check.Cwd, func(file string) bool {
+	return !discover.AnyFile(files, check.Cwd, func(file string) bool {
 		if judge.Language(file) != "javascript" || !judge.IsTest(file) {
 			return false
 		}
@@ -95,7 +77,7 @@ func nodeTestsAreEmpty(check protocol.Check, files fs.FS) bool {
 		for line := range strings.Lines(discover.Text(files, file)) {
 			code := strings.TrimSpace(line)
 			declaration := strings.HasPrefix(code, "import ") || strings.Contains(code, "= require(") && strings.Count(code, "(") == 1
-			if !declaration && !strings.HasPrefix(code, "//") && containsAny(code, "(", "throw ") {
+			if !declaration && !strings.HasPrefix(code, "//") && discover.ContainsAny(code, "(", "throw ") {
 				return true
 			}
 		}
@@ -132,13 +114,13 @@ func findLock(files fs.FS, dir string) lockFile {
 func (lock lockFile) mentions(name, version string) bool {
 	switch lock.manager {
 	case "pnpm", "bun":
-		return !strings.Contains(lock.text, name+"@") || containsAny(lock.text,
+		return !strings.Contains(lock.text, name+"@") || discover.ContainsAny(lock.text,
 			name+"@"+version+":", name+"@"+version+"(", name+"@"+version+"'", name+"@"+version+`"`)
 	case "yarn":
 		known := false
 		for entry := range strings.SplitSeq(lock.text, "\n\n") {
 			if strings.HasPrefix(strings.TrimLeft(entry, "\n\""), name+"@") {
-				if known = true; containsAny(entry+"\n", `version "`+version+`"`, "version: "+version+"\n", "@workspace:") {
+				if known = true; discover.ContainsAny(entry+"\n", `version "`+version+`"`, "version: "+version+"\n", "@workspace:") {
 					return true
 				}
 			}
@@ -161,8 +143,8 @@ func (lock lockFile) overrides(files fs.FS, name string) bool {
 	return false
 }
 
-// installed finds a package as Node does, from dir upwards.
-func installed(disk fs.FS, dir, name string) (place, version string) {
+// findInstalled finds a package as Node does, from dir upwards.
+func findInstalled(disk fs.FS, dir, name string) (place, version string) {
 	for _, above := range discover.Ancestors(dir) {
 		place = path.Join(above, "node_modules", name)
 		if version = versionAt(disk, place); version != "" {

@@ -1,0 +1,35 @@
+package checks
+
+import (
+	"io/fs"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains"
+	"proofmark/protocol"
+)
+
+// Prepare returns the check as it must run on these files for its pass to be
+// sound. Its Definition stays the same.
+func Prepare(set toolchains.Set, root string, check protocol.Check, files fs.FS) protocol.Check {
+	for _, toolchain := range set {
+		if toolchain.Prepare != nil {
+			check = toolchain.Prepare(root, check, files)
+		}
+	}
+	return check
+}
+
+// Doubt says why a pass only looks sound, and what cures it. It returns "" for a sound one.
+func Doubt(set toolchains.Set, pass toolchains.Pass) string {
+	if pass.Outcome.Tests == nil && judge.Proves(pass.Check) && ignoresFailure(pass.Check, pass.Files) {
+		return "its script can succeed although a command in it fails, and its output counts no test: let that exit status through"
+	}
+	for _, toolchain := range set {
+		if toolchain.Doubt != nil {
+			if doubt := toolchain.Doubt(pass); doubt != "" {
+				return doubt
+			}
+		}
+	}
+	return ""
+}

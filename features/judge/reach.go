@@ -1,0 +1,220 @@
+package judge
+
+import (
+	"slices"
+
+	"proofmark/protocol"
+)
+
+// ReachWanted lists the runs whose reach Assess needs.
+func (f Facts) ReachWanted() []string {
+	if f.Turn.Settings.Mode == protocol.ModeOff || !slices.ContainsFunc(f.Changed, f.isCode) {
+		return nil
+	}
+	var runs []string
+	for _, check := range f.Checks {
+		if s := f.stand(check); s.observed != nil {
+			runs = append(runs, s.observed.ID)
+		}
+	}
+	return runs
+}
+
+// standReach finds the runs that say what a check's fresh run reached.
+func (f Facts) standReach(s *standing) {
+	s.evidence = s.fresh
+	// A run of our own on the same files saw what the agent's repeat of it did.
+	for i, run := range s.runs {
+		if s.passed() && s.evidence.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed && f.stale(s.Check, run, f.Fingerprint).Fresh() {
+			s.evidence = &s.runs[i]
+		}
+	}
+	switch {
+	case s.fresh == nil:
+	case s.evidence.Basis == protocol.Observed:
+		s.observed = s.evidence
+	case s.evidence.Basis == "":
+		if i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
+			return run.Basis != "" && run.Status == protocol.RunPassed
+		}); i >= 0 && s.runs[i].Basis == protocol.Observed {
+			s.observed = &s.runs[i]
+		}
+	}
+}
+
+// unwatched reports whether a check's pass is one that an observed run could say more about.
+func (s standing) unwatched() bool {
+	return s.sound() && len(s.Paths) == 0 && s.evidence.Basis == "" && (s.Observable || s.observed != nil)
+}
+
+// reaches says on what basis a check's pass proves a changed file. It is empty if it does not.
+func (a *assessment) reaches(s standing, change protocol.Change) protocol.Basis {
+	file := change.Path
+	if !s.sound() {
+		return ""
+	}
+	if end := a.Turn.End; end != nil && !end.ByReach && s.evidence.Basis == "" {
+		// Release 0.1.0 worked out which checks could prove each file, and stored that with the turn.
+		i := slices.IndexFunc(end.Receipt.Files, func(f protocol.FileResult) bool { return f.Path == file })
+		return declaredIf(canProve(s.Check, file) && i >= 0 && slices.Contains(end.Receipt.Files[i].Checks, s.ID))
+	}
+	// A linter's or formatter's settings can be proven by nothing else.
+	if steers(s.Check, s.Settings, file) && !Proves(s.Check) {
+		return protocol.Observed
+	}
+	if !canProve(s.Check, file) || a.HoldsTests[file] && s.Kind != protocol.KindTest && !s.Conclusive {
+		return ""
+	}
+	if len(s.Paths) > 0 {
+		return declaredIf(Covers(s.Check, file))
+	}
+	if s.evidence.Basis == protocol.Observed {
+		return a.observedReach(s, change)
+	}
+	if s.evidence.Basis == "" && s.evidence.ByAgent && a.isAdded(change) || s.unwatched() && s.observed != nil && a.observedReach(s, change) == "" {
+		return ""
+	}
+	return declaredIf(Declares(s.Check, file) || s.observed != nil || change.New.Blob == "" && s.touches(file) && Covers(s.Check, file))
+}
+
+// observedReach is reaches by the record of the check's last observed run.
+func (a *assessment) observedReach(s standing, change protocol.Change) protocol.Basis {
+	file := change.Path
+	reach, known := a.Reach[s.observed.ID]
+	has := func(files []string) bool {
+		_, found := slices.BinarySearch(files, file)
+		return found
+	}
+	var seen bool
+	switch {
+	case !known || reach.Missing != "":
+		return ""
+	case change.New.Blob == "":
+		seen = Covers(s.Check, file) && !IsForeign(s.Check, file)
+	case a.HoldsTests[file] || has(reach.Idle):
+		seen = has(reach.Tested)
+		// A runner that is seen to leave out a test file is not taken at its word either.
+		if has(reach.Idle) || !reach.Declares && slices.Contains(reach.Languages, Language(file)) {
+			return observedIf(seen)
+		}
+	default:
+		seen = has(reach.Loaded) || has(reach.Tested) || !IsSource(file) && has(reach.Opened) ||
+			steers(s.Check, s.Settings, file) || steers(s.Check, reach.Settings, file)
+	}
+	if seen {
+		return protocol.Observed
+	}
+	visible := slices.Contains(reach.Languages, Language(file)) || !IsSource(file) && reach.SeesOpens
+	inBrowser := reach.Declares && !a.HoldsTests[file] && Covers(s.Check, file) && (Declares(s.Check, file) || Language(file) == "web")
+	return declaredIf(inBrowser || s.Conclusive && !visible && Declares(s.Check, file))
+}
+
+func declaredIf(proven bool) protocol.Basis {
+	if proven {
+		return protocol.Declared
+	}
+	return ""
+}
+
+func observedIf(proven bool) protocol.Basis {
+	if proven {
+		return protocol.Observed
+	}
+	return ""
+}
+
+// isAdded reports whether a change makes a new file, rather than moving one.
+func (a *assessment) isAdded(change protocol.Change) bool {
+	return change.Old.Blob == "" && !a.removed[change.New.Blob]
+}
+
+// otherCopy says which check last ran on another copy of a file, if one did.
+func (a *assessment) otherCopy(file string) protocol.Reason {
+	for _, s := range a.checks {
+		i := slices.IndexFunc(s.runs, func(run protocol.Run) bool { return run.Basis != "" && run.Status == protocol.RunPassed })
+		if i < 0 {
+			continue
+		}
+		for _, other := range s.runs[i].Copies {
+			if other.Path == file {
+				return protocol.Reason{Code: protocol.ReasonOtherCopy, Check: s.ID, Path: file, Names: []string{other.Loaded}, Detail: other.Fix}
+			}
+		}
+	}
+	return protocol.Reason{}
+}
+
+// whyNoRecord says why an observed pass has no record to go by, if it has none.
+func (a *assessment) whyNoRecord(s standing) protocol.Reason {
+	if !s.sound() || s.observed != s.evidence || len(s.Paths) > 0 {
+		return protocol.Reason{}
+	}
+	if reach, known := a.Reach[s.observed.ID]; !known {
+		return about(s.ID, protocol.ReasonReachLost)
+	} else if reach.Missing != "" {
+		return protocol.Reason{Code: protocol.ReasonReachMissing, Check: s.ID, Detail: reach.Missing}
+	}
+	return protocol.Reason{}
+}
+
+// unreached is the reason for a file that the checks passed without.
+func (a *assessment) unreached(file string) protocol.Reason {
+	code := protocol.ReasonUnopened
+	if a.HoldsTests[file] {
+		code = protocol.ReasonUntested
+	} else if IsSource(file) {
+		code = protocol.ReasonUnreached
+	}
+	return protocol.Reason{Code: code, Names: []string{file}}
+}
+
+// nextToTry returns the check that a file goes on to when those that ran did not
+// reach it: one that it steers, else the nearest type check, else the nearest build.
+func (a *assessment) nextToTry(file string, covering []*standing) *standing {
+	var best *standing
+	rank := func(s *standing) int {
+		switch {
+		case steers(s.Check, s.Settings, file):
+			return 3
+		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):
+			return 0
+		case s.Kind == protocol.KindTypecheck:
+			return 2
+		case s.Kind == protocol.KindBuild:
+			return 1
+		}
+		return 0
+	}
+	for _, s := range covering {
+		nearer := slices.ContainsFunc(covering, func(o *standing) bool {
+			return s.Ecosystem != "" && o.Kind == s.Kind && rank(o) == rank(s) && len(o.Cwd) > len(s.Cwd)
+		})
+		if s.fresh == nil && !s.noted.Given() && !nearer && rank(s) > 0 && (best == nil || rank(s) > rank(best)) {
+			best = s
+		}
+	}
+	return best
+}
+
+// markRepeats notes the results whose tests another check of the receipt ran too.
+func (a *assessment) markRepeats(results []protocol.CheckResult) {
+	tested := map[string][]string{}
+	for _, s := range a.checks {
+		if s.observed != nil && s.observed == s.evidence {
+			tested[s.ID] = a.Reach[s.observed.ID].Tested
+		}
+	}
+	for i := range slices.Backward(results) {
+		own := tested[results[i].ID]
+		for j, other := range results {
+			if i != j && len(own) > 0 && other.Repeats == "" && other.Status == results[i].Status && other.Tests != nil &&
+				results[i].Tests != nil && other.Tests.Passed >= results[i].Tests.Passed && !slices.ContainsFunc(own, func(file string) bool {
+				_, found := slices.BinarySearch(tested[other.ID], file)
+				return !found
+			}) {
+				results[i].Repeats = other.ID
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"proofmark/features/checks"
+	"proofmark/features/coverage"
+	"proofmark/features/coverage/outline"
+	"proofmark/features/judge"
+	"proofmark/features/runner/execute"
+	"proofmark/features/toolchains"
+	"proofmark/protocol"
+)
+
+// recentTurns is how many turns may still ask about a run's files.
+const recentTurns = 5
+
+// command fills in a run of a check's command, and stores its reach and its lines.
+func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol.Run, log *os.File) {
+	files := b.Repo.FS(done.Before)
+	check = checks.Prepare(b.Toolchains, b.Workspace.Root, check, files)
+	// The run holds its check's lock, so the folder is its own.
+	name := sha256.Sum256([]byte(check.ID))
+	x := toolchains.Execution{
+		Subject: coverage.Subject{Root: b.Workspace.Root, Check: check, Files: files},
+		Scratch: filepath.Join(b.Workspace.State, "observe", hex.EncodeToString(name[:6])),
+	}
+	x.Changed, x.Measure = b.changedFiles(ctx, done.Before)
+	_, x.Thorough = b.Facts.MeasuresLines()
+	seen := Observe(ctx, b.Toolchains, x, log)
+	lines := protocol.RunCoverage{Files: seen.Lines}
+	if plain, ok := b.unobserved(ctx, x, seen, log); ok {
+		if plain.Status == protocol.RunPassed {
+			lines.Files = coverage.NotMeasured(x.Measure, check.ID+" passed only when it ran unmeasured")
+			lines.Note = b.Word(judge.PassedOnlyPlain(check.ID, seen.Outcome))
+		}
+		seen.Outcome = plain
+	}
+	done.Outcome, done.Basis, done.Copies = seen.Outcome, seen.Basis, seen.Copies
+	if seen.Basis == protocol.Observed {
+		_ = b.Store.SaveReach(done.ID, seen.Reach) // Without it the run proves nothing, and says so.
+	}
+	if done.Status == protocol.RunPassed && (len(lines.Files) > 0 || lines.Note != "") {
+		_ = b.Store.SaveCoverage(done.ID, lines) // Without it the run counts as not measured.
+	}
+}
+
+// unobserved finds out whether observing is what made a run go wrong. If it is,
+// it returns the outcome of a plain run, whose output then replaces that in log.
+func (b Batch) unobserved(ctx context.Context, x toolchains.Execution, first Observation, log *os.File) (protocol.Outcome, bool) {
+	check := x.Check
+	if !first.Watched || ctx.Err() != nil {
+		return protocol.Outcome{}, false
+	}
+	switch judge.Suspect(first.Outcome, b.Facts.Runs[check.ID], int64(check.TimeoutMs)) {
+	case judge.RepeatNothing:
+		return protocol.Outcome{}, false
+	case judge.RepeatFailedTests:
+		var picks bool
+		if x.Check, picks = b.Toolchains.Only(check, FailedTests(first.Outcome)); !picks {
+			return protocol.Outcome{}, false
+		}
+	}
+	if first.Status != protocol.RunTimedOut {
+		// What passes when it is observed again is flaky. That failure is the
+		// check's own, and a retry that nobody asked for must not hide it.
+		plain := execute.Execute(ctx, b.Toolchains, x.Root, x.Check, io.Discard)
+		if plain.Status != protocol.RunPassed || plain.Tests != nil && plain.Tests.Passed == 0 ||
+			Observe(ctx, b.Toolchains, x, io.Discard).Status != first.Status {
+			return protocol.Outcome{}, false
+		}
+	}
+	// The outcome was read from the stream, so a log that cannot be rewound costs only its text.
+	_ = log.Truncate(0)
+	_, _ = log.Seek(0, io.SeekStart)
+	plain := execute.Execute(ctx, b.Toolchains, x.Root, check, log)
+	return plain, plain.Status != protocol.RunCancelled
+}
+
+// FailedTests lists the tests that an outcome names as failed.
+func FailedTests(outcome protocol.Outcome) []protocol.TestResult {
+	var tests []protocol.TestResult
+	for _, failure := range outcome.Failures {
+		if test := (protocol.TestResult{Path: failure.Path, Name: failure.Test, Status: protocol.TestFailed}); test.Name != "" && !slices.Contains(tests, test) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// changedFiles lists the files that a receipt may ask about: those changed
+// in the subject, since HEAD, and in the turns that these files belong to.
+// measure holds those whose lines count.
+func (b Batch) changedFiles(ctx context.Context, fingerprint string) (changed, measure []string) {
+	// A base that cannot be read costs only the lines of its own receipt.
+	var bases []string
+	if head, err := b.Repo.HeadTree(ctx); err == nil {
+		bases = append(bases, head)
+	}
+	turns, _ := b.Store.RecentTurns(recentTurns)
+	for _, turn := range turns {
+		if turn.End == nil {
+			bases = append(bases, turn.Snapshot.Fingerprint)
+		} else if turn.End.Snapshot.Fingerprint == fingerprint {
+			bases = append(bases, turn.End.Base)
+		}
+	}
+	changes := slices.Clone(b.Facts.Changed)
+	for _, base := range bases {
+		more, _ := b.Repo.Diff(base, fingerprint)
+		changes = append(changes, more...)
+	}
+	all, programs := map[string]bool{}, map[string]bool{}
+	measures, _ := b.Facts.MeasuresLines()
+	for _, change := range changes {
+		all[change.Path] = true
+		if measures && len(programs) < judge.MaxMeasured && outline.IsProgram(change.Path) && b.Facts.HasLines(change) {
+			programs[change.Path] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(all)), slices.Sorted(maps.Keys(programs))
+}

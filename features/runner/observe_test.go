@@ -1,0 +1,20 @@
+package runner
+
+import (
+	"reflect"
+	"testing"
+
+	"proofmark/protocol"
+)
+
+func TestTwoCommandsPassOnlyIfBothDo(t *testing.T) {
+	passed := protocol.Outcome{Status: protocol.RunPassed, DurationMs: 1, Tests: &protocol.TestCounts{Passed: 2}}
+	failed := protocol.Outcome{Status: protocol.RunFailed, ExitCode: 1, DurationMs: 2, Tests: &protocol.TestCounts{Failed: 1}, Failures: []protocol.Failure{{Test: "A"}}, Excerpt: "A"}
+	want := failed
+	want.DurationMs, want.Tests = 3, &protocol.TestCounts{Passed: 2, Failed: 1}
+	for _, got := range []protocol.Outcome{join(passed, failed), join(failed, passed)} {
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package toolchains
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains/discover"
+	"proofmark/protocol"
+)
+
+// Commands lists the commands in a check's line and script, without their launchers.
+func Commands(check protocol.Check) [][]string {
+	return discover.Commands(check.Command + "\n" + check.Script)
+}
+
+// Runs reports whether one of a check's commands starts one of these programs.
+func Runs(check protocol.Check, programs ...string) bool {
+	return slices.ContainsFunc(Commands(check), func(words []string) bool { return slices.Contains(programs, words[0]) })
+}
+
+// Mentions reports whether a check's line or script holds one of these words, wherever it stands.
+func Mentions(check protocol.Check, words ...string) bool {
+	text := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()@/\\\"'=", r) })
+	return discover.HasAny(text, words...)
+}
+
+// Getenv returns a variable as the check will see it.
+func Getenv(check protocol.Check, name string) string {
+	if value, ok := check.Env[name]; ok {
+		return value
+	}
+	return os.Getenv(name)
+}
+
+// WithEnv returns the check with a variable set.
+func WithEnv(check protocol.Check, name, value string) protocol.Check {
+	env := map[string]string{}
+	maps.Copy(env, check.Env)
+	env[name] = value
+	check.Env = env
+	return check
+}

@@ -1,0 +1,18 @@
+// Package conformance takes every runner, for real, through the same cases.
+//
+// A runner joins with one file, TOOLCHAIN/testdata/conformance/RUNNER.txtar. Its
+// files are a small project whose checks pass. Those under @CASE/ are laid over
+// it for one case, after which `proofmark verify` must give that case's badge.
+// The text above the files may hold these lines:
+//
+//	path DIR            puts a folder on the PATH; $TOOLS is the folder of installed tools
+//	env NAME=VALUE      sets a variable
+//	setup LINE          runs a shell line once, before the project is committed
+//	do CASE LINE        runs a shell line after the case's files are written
+//	undo CASE LINE      undoes what that did to ignored files
+//	says CASE TEXT      requires the text in the receipt's reason
+//	cannot CASE WHY     excuses a case that has no meaning for the runner
+//
+// Every runner has the cases that the test lists, or excuses them. It may add
+// others, whose names start with verified-, unverified- or failed-.
+package conformance

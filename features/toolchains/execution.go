@@ -1,0 +1,136 @@
+package toolchains
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"proofmark/features/coverage"
+	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
+)
+
+// Execution is a run that is about to be observed.
+type Execution struct {
+	coverage.Subject
+	// Changed lists the files that a receipt may ask about, and Measure those of them whose lines are wanted.
+	Changed, Measure []string
+	// Thorough asks for lines even from the runners that measuring slows by much.
+	Thorough bool
+	// Scratch is an empty folder outside the project, which is removed after the
+	// run. Its path is the same for every run of the check, so that caches stay warm.
+	Scratch string
+	// Parts are the commands that together do all that the check does, in order.
+	// An observer may change them, and split one in two.
+	Parts []protocol.Check
+}
+
+// Reader returns what a run left behind, whether it passed or not.
+type Reader func(ctx context.Context, ended Ended) Record
+
+// Ended is a run that has ended.
+type Ended struct {
+	protocol.Outcome
+	// Results lists the tests that its output names.
+	Results []output.Result
+}
+
+// Record is what one observer saw. It is empty if none of its programs was at
+// work on the workspace. Paths may be absolute, or start at the workspace; those
+// that are not in the snapshot are dropped. Settings are filled in from Runners.
+type Record struct {
+	protocol.Reach
+	Copies []protocol.Copy
+	// Results says how each test ended.
+	Results []protocol.TestResult
+	// Lines covers those of Measure that the observer tried.
+	Lines []protocol.FileCoverage
+}
+
+// Rel turns an absolute path, with any links in it, into the workspace's name for it.
+func (x *Execution) Rel(file string) (rel string, inside bool) {
+	if !filepath.IsAbs(file) {
+		return path.Clean(filepath.ToSlash(file)), filepath.IsLocal(file)
+	}
+	if resolved, err := filepath.EvalSymlinks(file); err == nil {
+		file = resolved
+	}
+	rel, err := filepath.Rel(x.Root, file)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// Getenv returns a variable as the run will see it.
+func (x *Execution) Getenv(name string) string { return Getenv(x.Parts[0], name) }
+
+// Setenv sets a variable for every part of the run.
+func (x *Execution) Setenv(name, value string) {
+	for i, part := range x.Parts {
+		x.Parts[i] = WithEnv(part, name, value)
+	}
+}
+
+// Plant writes a script to a new folder of Scratch, beside a file "wanted" with the absolute paths to measure, as JSON.
+func (x *Execution) Plant(folder, name, script string, measure []string) (dir string, err error) {
+	dir = filepath.Join(x.Scratch, folder)
+	wanted := make([]string, len(measure))
+	for i, file := range measure {
+		wanted[i] = x.Abs(file)
+	}
+	list, err := json.Marshal(wanted)
+	return dir, errors.Join(err, os.Mkdir(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, name), []byte(script), 0o600), os.WriteFile(filepath.Join(dir, "wanted"), list, 0o600))
+}
+
+// Shim puts a stand-in for a program first on the run's PATH. It runs some lines
+// of sh, which may change the arguments and the environment, and then becomes the
+// real program, which they see as "$real". That reaches a program behind a script
+// that resets or filters the other variables. There is no shim on Windows, nor
+// for a program that is not on the PATH: the check must fail as it would have.
+func (x *Execution) Shim(program, lines string) error {
+	bin, search := filepath.Join(x.Scratch, "bin"), x.Getenv("PATH")
+	installed := slices.ContainsFunc(filepath.SplitList(search), func(dir string) bool {
+		_, err := exec.LookPath(filepath.Join(dir, program))
+		return err == nil
+	})
+	if runtime.GOOS == "windows" || !installed {
+		return nil
+	}
+	if !strings.HasPrefix(search, bin+":") {
+		x.Setenv("PATH", bin+":"+search)
+	}
+	// The real program is the next one after the shim: one that stands before it
+	// has had its turn, and may be a version manager's stand-in that called this.
+	script := fmt.Sprintf(`#!/bin/sh
+real= rest=":$PATH:"
+rest=${rest#*:%s:}
+while [ -n "$rest" ] && [ -z "$real" ]; do
+	if [ "${rest%%%%:*}" != %[1]s ] && [ -f "${rest%%%%:*}"/%[2]s ] && [ -x "${rest%%%%:*}"/%[2]s ]; then real=${rest%%%%:*}/%[2]s; fi
+	rest=${rest#*:}
+done
+[ -n "$real" ] || { echo sh: %[2]s: command not found >&2; exit 127; }
+%s
+exec "$real" "$@"
+`, shell.Join(bin), shell.Join(program), lines)
+	return errors.Join(os.MkdirAll(bin, 0o700), os.WriteFile(filepath.Join(bin, program), []byte(script), 0o700))
+}
+
+// Saved lists the files of a folder whose names end so.
+func Saved(dir, suffix string) []string {
+	entries, _ := os.ReadDir(dir) // A folder that is gone holds no data, which is reported.
+	var files []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}
