@@ -15,7 +15,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/drivers/process"
 	"proofmark/features/journal"
-	"proofmark/features/runner/execute"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -67,7 +67,7 @@ func (p *Pool) launch(app protocol.App, release func()) (*process.Tree, string, 
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, "", fmt.Errorf("the app %s cannot start: its cwd %s is not a folder; correct it in the setting apps", app.Name, app.Cwd)
 	}
-	cmd, err := execute.Command(dir, check)
+	cmd, err := toolchains.Command(dir, check)
 	if err != nil {
 		return nil, "", fmt.Errorf("the app %s cannot start: %s: %w; install it, or correct the setting apps", app.Name, app.Command, err)
 	}

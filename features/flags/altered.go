@@ -128,7 +128,7 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 	}
 	changed = len(checks) > 0 || len(start.Checks) != len(now.Checks) ||
 		start.Mode != now.Mode || start.Strict != now.Strict || start.Fix != now.Fix || start.MaxRetries != now.MaxRetries ||
-		start.LineProof != now.LineProof || !slices.Equal(start.AutoChecks, now.AutoChecks) ||
+		start.LineProof != now.LineProof || !sameAutoChecks(start, now) ||
 		!slices.Equal(start.Ignore, now.Ignore) || !slices.Equal(start.IgnoredVerifyPatterns, now.IgnoredVerifyPatterns)
 	for name, old := range start.Platforms {
 		platform := now.Platforms[name]
@@ -136,6 +136,11 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 			!slices.Equal(old.AdditionalVerifyPatterns, platform.AdditionalVerifyPatterns)
 	}
 	return checks, changed
+}
+
+// sameAutoChecks spares a turn that began under release 0.1.0, whose default was another.
+func sameAutoChecks(start, now protocol.Settings) bool {
+	return slices.Equal(start.AutoChecks, now.AutoChecks) || now.AutoByDefault && slices.Equal(start.AutoChecks, []string{"test"})
 }
 
 func sameWork(a, b protocol.Check) bool {

@@ -158,18 +158,18 @@ func (a *assessment) explain(p *proof, file string, covering []*standing, cycle 
 		return s.sound() && !slices.Contains(p.wants, s.ID) || hasNoTests(*s) || s.noted.Given()
 	}
 	waiting := slices.DeleteFunc(slices.Clone(chosen), done)
+	var noRecord protocol.Reason
+	for _, s := range chosen {
+		noRecord = firstOf(noRecord, a.whyNoRecord(*s))
+	}
 	var next *standing
-	if len(waiting) == 0 && !a.All {
+	if len(waiting) == 0 && !a.All && !noRecord.Given() {
 		if next = a.nextToTry(file, covering); next != nil {
 			p.wants = append(p.wants, next.ID)
 		}
 	}
 	declared := slices.ContainsFunc(provers, func(s *standing) bool { return Declares(s.Check, file) })
 	passed := slices.IndexFunc(chosen, (*standing).sound)
-	var noRecord protocol.Reason
-	for _, s := range chosen {
-		noRecord = firstOf(noRecord, a.whyNoRecord(*s))
-	}
 	switch {
 	case cycle != nil && !declared && cycle.status == protocol.CycleNotApplicable:
 		p.Badge, p.Why = protocol.NotApplicable, cycle.describe()

@@ -146,7 +146,7 @@ func (a *assessment) otherCopy(file string) protocol.Reason {
 
 // whyNoRecord says why an observed pass has no record to go by, if it has none.
 func (a *assessment) whyNoRecord(s standing) protocol.Reason {
-	if !s.sound() || s.observed != s.evidence || len(s.Paths) > 0 {
+	if !s.passed() || s.observed != s.evidence || len(s.Paths) > 0 {
 		return protocol.Reason{}
 	}
 	if reach, known := a.Reach[s.observed.ID]; !known {
@@ -176,6 +176,8 @@ func (a *assessment) nextToTry(file string, covering []*standing) *standing {
 		switch {
 		case steers(s.Check, s.Settings, file):
 			return 3
+		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) && !IsForeign(s.Check, file):
+			return 3 // The recipe that took its place may leave out what it would reach.
 		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):
 			return 0
 		case s.Kind == protocol.KindTypecheck:

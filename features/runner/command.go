@@ -26,6 +26,10 @@ const recentTurns = 5
 func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol.Run, log *os.File) {
 	files := b.Repo.FS(done.Before)
 	check = checks.Prepare(b.Toolchains, b.Workspace.Root, check, files)
+	if !judge.Proves(check) && check.Coverage == "" {
+		done.Outcome, done.Basis = execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, log), protocol.Declared
+		return
+	}
 	// The run holds its check's lock, so the folder is its own.
 	name := sha256.Sum256([]byte(check.ID))
 	x := toolchains.Execution{

@@ -137,11 +137,11 @@ func agentRuns(p *rig.Project, line string) {
 	p.Hook("s", "PostToolUse", call)
 }
 
-func TestARunInTheAgentsShellIsMeasuredOnlyWhenAsked(t *testing.T) {
+func TestARunInTheAgentsShellIsRepeatedObservedByVerify(t *testing.T) {
 	p := goTurn(t)
 	agentRuns(p, "go test -v ./...")
-	wantNotMeasured(t, p.Verify(), protocol.Verified, "go:test ran in the agent's own shell")
-	wantLines(t, p.Verify("--lines"), protocol.Verified, goLines())
+	wantNotMeasured(t, p.Status().WorkingTree, protocol.Verified, "go:test ran in the agent's own shell")
+	wantLines(t, p.Verify(), protocol.Verified, goLines())
 	p.MCP().Call("verify", `{"action": "status"}`, "2 of 6 changed lines ran", "cart/cart.go:17, 19-20, 22 did not run")
 }
 

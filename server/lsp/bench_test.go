@@ -105,7 +105,7 @@ func BenchmarkIdle(b *testing.B) {
 	defer func() { p.must(errors.Join(in.Close(), cmd.Wait())) }()
 	c.call("initialize", object{"capabilities": fullEditor(), "rootUri": p.uri(".")}, nil)
 	c.notify("initialized", object{})
-	c.draws(c.open(p, "app.sh"), "1: ✓ Verified", "1: Verify", "1: ✓ Verified · turn 1")
+	c.draws(c.open(p, "app.sh"), "1: ✓ Verified · by folder", "1: Verify", "1: ✓ Verified · turn 1 · by folder")
 
 	proc := func(script string) (n float64) {
 		text, err := exec.Command("sh", "-c", fmt.Sprintf("cd /proc/%d && %s", cmd.Process.Pid, script)).Output()

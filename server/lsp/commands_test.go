@@ -128,7 +128,7 @@ func TestBadInputNeverEndsTheServer(t *testing.T) {
 	c.hears("proofmark/didChangeStatus", `"error":"`, "config.json")
 	c.draws(file)
 	p.write(".proofmark/config.json", good)
-	c.draws(file, "1: ✓ Verified", "1: Verify", "2: ✓ Verified · turn 1")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder")
 
 	p.must(os.RemoveAll(p.dir))
 	c.hears("proofmark/didChangeStatus", "the workspace is gone")

@@ -50,7 +50,7 @@ func verified(t *testing.T, capabilities object) (*project, *client, string) {
 	p.verify()
 	c := start(p, capabilities, nil)
 	file := c.open(p, "app.sh")
-	c.draws(file, "1: ✓ Verified", "1: Verify", "2: ✓ Verified · turn 1")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder")
 	return p, c, file
 }
 
@@ -63,11 +63,11 @@ func TestAnUnsavedEditTakesVerifiedAwayAndLensesFollowTheirLines(t *testing.T) {
 		t.Errorf("the status bar says %q", status.Title)
 	}
 	c.change(file, "\ufeffecho one\r\necho two")
-	c.draws(file, "1: ✓ Verified", "1: Verify", "2: ✓ Verified · turn 1")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder")
 
 	p.write("app.sh", longer)
 	c.change(file, longer) // a reload
-	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify", "12: ✓ Verified · turn 1 · stale now")
+	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify", "12: ✓ Verified · turn 1 · by folder · stale now")
 	var marks protocol.Marks
 	c.call("proofmark/marks", object{"uri": file}, &marks)
 	if want := (protocol.Mark{Start: 11, End: 11, Badge: protocol.Unverified}); len(marks.Regions) != 1 || marks.Regions[0] != want {
@@ -85,7 +85,7 @@ func TestAChangeToAnotherFileTakesVerifiedAway(t *testing.T) {
 	p.sh("git checkout -q lib")
 	c.await(func() string { return c.lenses(file) }, "1: ✓ Verified")
 	p.write("lib/util.sh", "exit 2\n") // and no editor says so
-	c.draws(file, stale, "1: Verify", "2: ✓ Verified · turn 1 · stale now")
+	c.draws(file, stale, "1: Verify", "2: ✓ Verified · turn 1 · by folder · stale now")
 }
 
 func TestOlderTurnsSayWhenVerifiedSinceAndRetireOncePushed(t *testing.T) {
@@ -102,7 +102,7 @@ func TestOlderTurnsSayWhenVerifiedSinceAndRetireOncePushed(t *testing.T) {
 	if receipt := c.verify(); len(receipt.Changed) != 2 {
 		t.Errorf("verify was about %v, not the branch's work", receipt.Changed)
 	}
-	c.draws(file, "1: ✓ Verified", "1: Verify", "2: ○ Unverified · turn 1 · verified since", "3: ✓ Verified · turn 2")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ○ Unverified · turn 1 · verified since", "3: ✓ Verified · turn 2 · by folder")
 	has(t, c.hover(file, 2), "> First", "Now: ✓ Verified")
 	var versions protocol.FileVersions
 	c.call("proofmark/diff", protocol.CommandArgs{URI: file, Session: "s1", Turn: 1}, &versions)
@@ -136,7 +136,7 @@ func TestALinkToAWorkTreeSharesItsState(t *testing.T) {
 	c := start(p, fullEditor(), nil, link.dir, p.dir)
 	tree.turn("Edit", "app.sh", "echo tree\n")
 	(&project{t: t, dir: filepath.Join(tree.dir, "lib")}).verify()
-	c.draws(c.open(link, "app.sh"), "1: ✓ Verified", "1: Verify", "1: ✓ Verified · turn 1")
+	c.draws(c.open(link, "app.sh"), "1: ✓ Verified · by folder", "1: Verify", "1: ✓ Verified · turn 1 · by folder")
 	c.draws(c.open(p, "app.sh"))
 	c.answer(p.dir)
 	has(t, c.document("showTurn", protocol.CommandArgs{}), "no code changed")
@@ -144,7 +144,7 @@ func TestALinkToAWorkTreeSharesItsState(t *testing.T) {
 
 func TestAnEditorWithoutLensesGetsDiagnosticsAndActions(t *testing.T) {
 	_, c, file := verified(t, object{})
-	c.marked(file, `"message":"✓ Verified"`, `"message":"✓ Verified · turn 1"`)
+	c.marked(file, `"message":"✓ Verified · by folder"`, `"message":"✓ Verified · turn 1 · by folder"`)
 	var actions []struct{ Command struct{ Command string } }
 	c.call("textDocument/codeAction", about(file), &actions)
 	var offered string

@@ -50,7 +50,7 @@ func WithResults(ctx context.Context, set toolchains.Set, root string, check pro
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return couldNotRun(fmt.Sprintf("the folder %s does not exist: create it, or correct the check's cwd", check.Cwd)), nil
 	}
-	cmd, err := Command(dir, check)
+	cmd, err := toolchains.Command(dir, check)
 	if err != nil {
 		return couldNotRun(startProblem(set, root, check, err)), nil
 	}

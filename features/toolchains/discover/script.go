@@ -23,7 +23,7 @@ type Script struct {
 
 // BareCommand removes launchers and the variables that they set.
 func BareCommand(words []string) []string {
-	for len(words) > 0 && (words[0] == "cross-env" || words[0] == "env" || strings.Contains(words[0], "=")) {
+	for len(words) > 0 && (words[0] == "cross-env" || words[0] == "env" || words[0] == "-i" || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
 	return shell.Unwrap(words)

@@ -16,6 +16,8 @@ const (
 	WatchesOutsideCI
 	// Rewrites marks a command that changes source files.
 	Rewrites
+	// Prepares marks a command that only fetches what the real work would fetch by itself.
+	Prepares
 	// FansOut marks a command that runs a script in other packages.
 	FansOut
 	// Exercises marks a command that can exercise only its ecosystem's languages.

@@ -132,6 +132,7 @@ func goTraits(words []string) discover.Trait {
 	program, args := words[:1], words[1:]
 	linter := discover.HasAny(program, "golangci-lint", "staticcheck", "gofmt")
 	return discover.Lints.If(linter || discover.HasAny(program, "go") && discover.HasAny(args, "vet", "fmt")) |
+		discover.Prepares.If(discover.HasAny(program, "go") && len(args) > 1 && args[0] == "mod" && discover.HasAny(args[1:2], "download", "verify")) |
 		discover.Rewrites.If(discover.HasAny(program, "gofmt", "goimports") && discover.HasAny(args, "-w")) |
 		discover.Exercises.If(linter || discover.HasAny(program, "go", "gotestsum") && !discover.HasAny(args, "run", "generate", "tool"))
 }

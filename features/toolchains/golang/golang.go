@@ -19,6 +19,7 @@ func Toolchain() toolchains.Toolchain {
 		Observe:    observe,
 		Measures:   measures,
 		Doubt:      doubt,
+		Only:       only,
 		Problem:    problem,
 	}
 }
@@ -27,10 +28,14 @@ func runners() []toolchains.Runner {
 	return []toolchains.Runner{
 		{
 			Names: []string{"go"}, Task: toolchains.FirstWordTask, Install: install,
+			Observed: true, Settings: []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
 			Plain: "-v -json -race -cover -failfast -fullpath", Folder: "-C",
 			Valued: "-count -timeout -p -parallel -shuffle -covermode -coverprofile -coverpkg",
 		},
 		{Names: []string{"gofmt"}, Install: install},
+		{Names: []string{"gotestsum"}, Observed: true},
+		{Names: []string{"golangci-lint"}, Settings: []string{".golangci.*"}},
+		{Names: []string{"staticcheck"}, Settings: []string{"staticcheck.conf"}},
 	}
 }
 

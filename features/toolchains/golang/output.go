@@ -35,6 +35,9 @@ type goPackage struct {
 	current  string
 	counts   protocol.TestCounts
 	failures []*output.Failure
+	ended    []output.Result
+	// finished says that the test binary printed its last word.
+	finished bool
 }
 
 type goTest struct {
@@ -96,13 +99,16 @@ func (g *goPackage) end(s *output.Stream, name, result string) {
 	switch {
 	case result == "fail" && failed == nil:
 		g.counts.Failed++
+		g.note(name, protocol.TestFailed)
 		failed = g.fail(s, name, "--- FAIL: "+name, lines)
 	case result == "fail" && len(failed.Lines) == 0:
 		describeGo(failed, lines) // A subtest's panic is printed under its parent.
 	case result == "pass" && !test.parent:
 		g.counts.Passed++
+		g.note(name, protocol.TestPassed)
 	case result == "skip" && !test.parent:
 		g.counts.Skipped++
+		g.note(name, protocol.TestSkipped)
 	}
 	for i := range name {
 		if name[i] != '/' {
@@ -114,6 +120,15 @@ func (g *goPackage) end(s *output.Stream, name, result string) {
 				ancestor.failedChild = failed
 			}
 		}
+	}
+}
+
+// endedEarly is the name of the result that stands for a test binary which exited with 0 and named no test.
+const endedEarly = ""
+
+func (g *goPackage) note(test string, status protocol.TestStatus) {
+	if len(g.ended) < output.MaxResults {
+		g.ended = append(g.ended, output.Result{Name: output.Clip(test, output.MaxText), Status: status})
 	}
 }
 
@@ -166,6 +181,14 @@ func (g *goPackage) close(s *output.Stream, name, heading string, failed, counte
 	for _, f := range g.failures {
 		f.Near = output.Clip(name, output.MaxText)
 	}
+	if !failed && !g.finished && len(g.ended) == 0 {
+		g.note(endedEarly, protocol.TestSkipped)
+	}
+	for _, result := range g.ended {
+		if failed || result.Status != protocol.TestFailed {
+			s.AddResult(name, result.Name, result.Status)
+		}
+	}
 	if counted {
 		s.Count(formatGo, g.counts, "")
 	}
@@ -189,6 +212,13 @@ type goText struct {
 type goOutcome struct{ name, result string }
 
 func (g *goText) read(s *output.Stream, line string) bool {
+	// What a test prints with no newline at its end runs into Go's own line.
+	if at := strings.LastIndex(line, "--- "); g.current != "" && at > 0 && strings.TrimSpace(line[:at]) != "" {
+		if m := goResult.Match(line[at:]); m != nil && g.tests[m[3]] != nil {
+			g.log(s, g.current, line[:at])
+			line = line[at:]
+		}
+	}
 	if goUntested.Match(line) != nil {
 		s.Count(formatGo, protocol.TestCounts{}, "")
 		return true
@@ -196,6 +226,7 @@ func (g *goText) read(s *output.Stream, line string) bool {
 	if m := goEnd.Match(line); m != nil {
 		switch {
 		case strings.Contains(m[3], "[no test"):
+			g.finished = true
 			s.Count(formatGo, protocol.TestCounts{}, "")
 		case !g.verbose:
 			s.Uncounted = true
@@ -228,6 +259,7 @@ func (g *goText) read(s *output.Stream, line string) bool {
 		return true
 	}
 	if line == "PASS" || line == "FAIL" {
+		g.finished = true
 		g.endResults(s, "")
 		return g.verbose || len(g.failures) > 0
 	}

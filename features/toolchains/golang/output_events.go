@@ -51,6 +51,7 @@ func (e *goEvents) read(s *output.Stream, event goEvent) {
 		g.start(s, event.Test)
 		g.current = event.Test
 	case "output":
+		g.finished = g.finished || text == "PASS"
 		if goStart.Match(text) != nil || goResult.Match(text) != nil || text == "PASS" || text == "FAIL" {
 			return
 		}
@@ -65,6 +66,7 @@ func (e *goEvents) read(s *output.Stream, event goEvent) {
 			g.end(s, event.Test, event.Action)
 			return
 		}
+		g.finished = g.finished || event.Action == "skip"
 		g.close(s, event.Package, "FAIL\t"+event.Package, event.Action == "fail", true)
 		delete(e.packages, event.Package)
 	}

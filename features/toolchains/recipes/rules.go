@@ -125,18 +125,27 @@ func linkRecipes(t *discover.Tree, program string, checks []protocol.Check) {
 				siblings = append(siblings, checks[j])
 			}
 		}
-		twins, foreign := checksRunBy(task.Script, siblings)
+		twins, foreign := checksRunBy(t, task.Script, siblings)
 		twins = slices.DeleteFunc(twins, func(twin protocol.Check) bool { return twin.Kind != task.Kind })
+		// Variables and build tags make it do more.
+		differs := discover.ContainsAny(task.Script, "-tags", "--features", "--all-features") || setsVariable(task.Script)
 		if foreign || len(twins) == 0 || slices.ContainsFunc(twins, func(twin protocol.Check) bool { return twin.ID != twins[0].ID }) {
 			task.Scope.Languages = recipeLanguages(t, task.Script)
+			// A recipe that does more than a check takes that check's place.
+			for _, j := range byDir[task.Cwd] {
+				if task.SameAs == "" && checks[j].SameAs == "" && slices.ContainsFunc(twins, func(twin protocol.Check) bool { return twin.ID == checks[j].ID }) {
+					checks[j].SameAs = task.ID
+				}
+			}
 			continue
 		}
 		twin := twins[0]
 		task.Scope, task.DependsOn, task.After, task.NoTests = twin.Scope, twin.DependsOn, twin.After, twin.NoTests
 		task.Scope.Languages = append(slices.Clone(twin.Scope.Languages), "make")
-		// Variables and build tags make it another run.
-		if task.SameAs == "" && !discover.ContainsAny(task.Script, "-tags", "--features", "--all-features") && !setsVariable(task.Script) {
+		if task.SameAs == "" && !differs {
 			task.SameAs = twin.ID
+		} else if i := slices.IndexFunc(checks, func(c protocol.Check) bool { return c.ID == twin.ID }); task.SameAs == "" && twin.SameAs == "" {
+			checks[i].SameAs = task.ID
 		}
 	}
 }
@@ -151,7 +160,7 @@ func recipeLanguages(t *discover.Tree, script string) []string {
 }
 
 // checksRunBy lists the checks that a recipe runs, and reports whether it does anything else.
-func checksRunBy(script string, checks []protocol.Check) (run []protocol.Check, foreign bool) {
+func checksRunBy(t *discover.Tree, script string, checks []protocol.Check) (run []protocol.Check, foreign bool) {
 	take := func(is func(protocol.Check) bool) bool {
 		i := slices.IndexFunc(checks, is)
 		if i >= 0 {
@@ -169,7 +178,8 @@ func checksRunBy(script string, checks []protocol.Check) (run []protocol.Check, 
 			continue
 		}
 		for _, words := range discover.Commands(line) {
-			if !take(func(check protocol.Check) bool { return runs(words, check) }) && !discover.DoesNothing(words) && !discover.IsChore(words) {
+			if !take(func(check protocol.Check) bool { return runs(words, check) }) &&
+				!discover.DoesNothing(words) && !discover.IsChore(words) && !t.Is(words, discover.Prepares) {
 				foreign = true
 			}
 		}

@@ -1,4 +1,4 @@
-package execute
+package toolchains
 
 import (
 	"errors"

@@ -1,0 +1,107 @@
+package golang
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
+)
+
+// shim notes each call that builds something, with its exit status. It adds -v,
+// without which a package whose tests all skip looks like one that passed.
+const shim = `case $1 in
+test) case " $* " in *" -v "* | *" -v="* | *" -json"* | *" -c "*) ;; *) shift; set -- test -v "$@" ;; esac ;;
+build | install | vet | run | -C) ;;
+*) exec "$real" "$@" ;;
+esac
+"$real" "$@"
+status=$?
+{ printf '%%s\0' "$status" "$PWD" %s -- "$@" >%s/$$.call; } 2>/dev/null
+exit $status`
+
+// buildVariables decide which files the go command builds.
+func buildVariables() []string {
+	return strings.Fields("GOFLAGS GOOS GOARCH CGO_ENABLED GOEXPERIMENT GOWORK GOTOOLCHAIN GO111MODULE")
+}
+
+func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	words := goWords(x.Check)
+	if words == nil {
+		return observeScript(x)
+	}
+	c := call{dir: x.Abs(x.Check.Cwd), args: words[1:]}
+	packages, err := list(ctx, x.Check, c)
+	lines, opened := func() []protocol.FileCoverage { return nil }, func() []string { return nil }
+	if words[1] == "test" && err == nil {
+		x.Parts[0].Argv = withPackages(words, nil, "-json")
+		opened = logOpens(x, packages)
+		lines = measure(x, packages)
+	}
+	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
+		r := newRecord(x, ended)
+		r.add(c, packages, err)
+		r.Opened, r.Lines = append(r.Opened, opened()...), lines()
+		return r.Record
+	}, nil
+}
+
+// observeScript watches for the go command in a check that may start it in any way.
+func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
+	var variables []string
+	for _, name := range buildVariables() {
+		variables = append(variables, `"`+name+`=$`+name+`"`)
+	}
+	err := x.Shim("go", fmt.Sprintf(shim, strings.Join(variables, " "), shell.Join(x.Scratch)))
+	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
+		r := newRecord(x, ended)
+		calls := savedCalls(x)
+		for _, c := range calls {
+			// A script that passed has let this failure go, so nothing that the call built is known to be sound.
+			if !c.failed || ended.Status != protocol.RunPassed {
+				packages, err := list(ctx, x.Check, c)
+				r.add(c, packages, err)
+			}
+		}
+		if len(calls) == 0 && runsGoTest(x.Check) && !toolchains.Mentions(x.Check, "docker", "podman") {
+			r.Runners = []string{"go"}
+			r.Missing = "its `go test` could not be observed: start go by its name on the PATH, or use the check go:test"
+		}
+		return r.Record
+	}, err
+}
+
+// maxCalls bounds the different go commands of one script that are followed.
+const maxCalls = 200
+
+// savedCalls reads what the shim noted of calls in the workspace. A note that is cut off adds nothing.
+func savedCalls(x *toolchains.Execution) []call {
+	var calls []call
+	seen := map[string]bool{}
+	for _, file := range toolchains.Saved(x.Scratch, ".call") {
+		data, _ := os.ReadFile(file)
+		text, whole := strings.CutSuffix(string(data), "\x00")
+		fields := strings.Split(text, "\x00")
+		end := slices.Index(fields, "--")
+		if !whole || end < 2 || seen[text] || len(calls) == maxCalls {
+			continue
+		}
+		seen[text] = true
+		c := call{failed: fields[0] != "0", dir: fields[1], env: map[string]string{}, args: fields[end+1:]}
+		for _, variable := range fields[2:end] {
+			name, value, _ := strings.Cut(variable, "=")
+			c.env[name] = value
+		}
+		a := parseArguments(c.args)
+		// A tool at a version of its own, as in `go run tool@v1`, is none of the workspace's code.
+		tool := strings.Contains(strings.Join(c.args[a.from:a.to], " "), "@")
+		if _, inside := x.Rel(c.dir); inside && !tool && slices.Contains([]string{"test", "build", "install", "vet", "run"}, a.verb) {
+			calls = append(calls, c)
+		}
+	}
+	return calls
+}

@@ -1,0 +1,72 @@
+package golang
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
+)
+
+// logOpens has each test binary log the files that it opens, and returns what
+// reads the logs. That costs Go's test cache, so it is done only when a changed
+// file is neither a program nor known to go with a package.
+func logOpens(x *toolchains.Execution, packages []listedPackage) func() []string {
+	embedded := map[string]bool{}
+	for _, p := range packages {
+		for _, file := range p.paths(p.EmbedFiles, p.TestEmbedFiles, p.XTestEmbedFiles) {
+			embedded[file] = true
+		}
+		if p.named() && len(p.TestGoFiles)+len(p.XTestGoFiles) > 0 {
+			embedded[filepath.Join(p.Dir, "testdata")] = true
+		}
+	}
+	unexplained := slices.ContainsFunc(x.Changed, func(file string) bool {
+		return judge.NeedsProof(file, nil, nil) && !judge.IsSource(file) && !slices.Contains([]string{"go", "make"}, judge.Language(file)) &&
+			discover.Exists(x.Files, file) && !slices.ContainsFunc(discover.Ancestors(file), func(above string) bool { return embedded[x.Abs(above)] })
+	})
+	script := filepath.Join(x.Scratch, "log-opens")
+	text := fmt.Sprintf("#!/bin/sh\nlog=%s/$$\npwd >\"$log.dir\"\nprogram=$1\nshift\nexec \"$program\" \"-test.testlogfile=$log.opens\" \"$@\"\n", shell.Join(x.Scratch))
+	words := x.Parts[0].Argv
+	if !unexplained || runtime.GOOS == "windows" || strings.Contains(script, `"`) ||
+		strings.Contains(strings.Join(words, " ")+x.Getenv("GOFLAGS"), "-exec") || os.WriteFile(script, []byte(text), 0o700) != nil {
+		return func() []string { return nil }
+	}
+	flags := []string{`-exec="` + script + `"`}
+	if !strings.Contains(strings.Join(words, " "), "-count") {
+		flags = append(flags, "-count=1")
+	}
+	x.Parts[0].Argv = withPackages(words, nil, flags...)
+	return func() (opened []string) {
+		for _, log := range toolchains.Saved(x.Scratch, ".opens") {
+			// A log that cannot be read adds no file.
+			dir, _ := os.ReadFile(strings.TrimSuffix(log, ".opens") + ".dir")
+			text, _ := os.ReadFile(log)
+			opened = append(opened, readTestLog(strings.TrimSuffix(string(dir), "\n"), string(text))...)
+		}
+		return opened
+	}
+}
+
+// readTestLog lists the files that a test binary, started in dir, says that it opened.
+func readTestLog(dir, log string) (opened []string) {
+	for line := range strings.Lines(log) {
+		line, whole := strings.CutSuffix(line, "\n")
+		action, name, _ := strings.Cut(line, " ")
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		if action == "chdir" {
+			dir = name
+		} else if action == "open" && whole && filepath.IsAbs(name) {
+			opened = append(opened, name)
+		}
+	}
+	return opened
+}
