@@ -2,9 +2,7 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
-	_ "embed"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -19,33 +17,27 @@ import (
 	"proofmark/protocol"
 )
 
-//go:embed preload.cjs
-var nodePreload string
-
 // usualReport is where Jest, Vitest, c8 and nyc write LCOV.
 const usualReport = "coverage/lcov.info"
 
-func (m meter) beginNode(_ context.Context, paths []string) error {
-	dir, err := m.Plant("node", "preload.cjs", nodePreload, paths)
-	if err != nil {
-		return err
+// awaitLines returns what reads the lines of paths once the run has ended.
+func awaitLines(x *toolchains.Execution, dir string, paths []string) func() []protocol.FileCoverage {
+	if len(paths) == 0 {
+		return func() []protocol.FileCoverage { return nil }
 	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs"))
-	m.Setenv("NODE_OPTIONS", strings.TrimSpace(m.Getenv("NODE_OPTIONS")+` --require "`+quoted+`"`))
-	theirs := m.AwaitReport(usualReport, paths)
-	*m.read = func() []protocol.FileCoverage {
+	theirs := x.AwaitReport(usualReport, paths)
+	return func() []protocol.FileCoverage {
 		if len(toolchains.Saved(dir, ".shared")) == 0 {
-			return m.readNode(dir, paths)
+			return readLines(x, dir, paths)
 		}
 		files := theirs()
 		for i, file := range files {
 			if file.NotMeasured != "" {
-				files[i].NotMeasured = m.Check.ID + " collects coverage itself, and " + file.NotMeasured + "; " + coverage.NameReport
+				files[i].NotMeasured = x.Check.ID + " collects coverage itself, and " + file.NotMeasured + "; " + coverage.NameReport
 			}
 		}
 		return files
 	}
-	return nil
 }
 
 // nodeScript is one script of one process. Only those that may hold a changed file have a text.
@@ -67,9 +59,9 @@ type nodeRun struct {
 	stale  map[string]bool
 }
 
-func (m meter) readNode(dir string, paths []string) []protocol.FileCoverage {
+func readLines(x *toolchains.Execution, dir string, paths []string) []protocol.FileCoverage {
 	r := nodeRun{
-		workspace: sourcemap.NewWorkspace(m.Root), lines: map[[sha256.Size]byte]sourcemap.Lines{},
+		workspace: sourcemap.NewWorkspace(x.Root), lines: map[[sha256.Size]byte]sourcemap.Lines{},
 		loaded: map[string]bool{}, stale: map[string]bool{},
 	}
 	unfinished := len(toolchains.Saved(dir, ".open")) > 0
@@ -82,11 +74,11 @@ func (m meter) readNode(dir string, paths []string) []protocol.FileCoverage {
 		j := slices.IndexFunc(r.ran, func(ran protocol.FileCoverage) bool { return ran.Path == file })
 		if j >= 0 {
 			files[i] = r.ran[j]
-		} else if files[i].NotMeasured = m.whyUnseen(r, file); files[i].NotMeasured == "" {
-			files[i].Unloaded, files[i].Missed = true, m.Outline(file).Code()
+		} else if files[i].NotMeasured = whyUnseen(x, r, file); files[i].NotMeasured == "" {
+			files[i].Unloaded, files[i].Missed = true, x.Outline(file).Code()
 		}
 		if unfinished && (len(files[i].Missed) > 0 || len(r.loaded) == 0) {
-			files[i] = protocol.FileCoverage{Path: file, Hit: files[i].Hit, NotMeasured: "a Node process of " + m.Check.ID + " was ended before it could say what it ran"}
+			files[i] = protocol.FileCoverage{Path: file, Hit: files[i].Hit, NotMeasured: "a Node process of " + x.Check.ID + " was ended before it could say what it ran"}
 		}
 	}
 	return files
@@ -150,58 +142,42 @@ func unwrapped(script nodeScript) nodeScript {
 }
 
 // whyUnseen says why a file with no counted line may have run all the same, or returns "".
-func (m meter) whyUnseen(r nodeRun, file string) string {
-	if len(m.Outline(file).Code()) == 0 {
+func whyUnseen(x *toolchains.Execution, r nodeRun, file string) string {
+	if len(x.Outline(file).Code()) == 0 {
 		return ""
 	}
-	if _, loaded := r.loaded[m.Abs(file)]; loaded || r.stale[""] {
-		return m.Check.ID + " runs transformed code with no usable source map"
+	if _, loaded := r.loaded[x.Abs(file)]; loaded || r.stale[""] {
+		return x.Check.ID + " runs transformed code with no usable source map"
 	}
 	if r.stale[file] {
-		return m.Check.ID + " ran a build of another version of it"
+		return x.Check.ID + " ran a build of another version of it"
 	}
 	var built string
 	own := false
 	for script, mapped := range r.loaded {
-		rel, err := filepath.Rel(m.Root, script)
+		rel, err := filepath.Rel(x.Root, script)
 		if rel = filepath.ToSlash(rel); err != nil || !filepath.IsLocal(rel) {
 			continue
 		}
 		own = true
-		_, err = fs.Stat(m.Files, rel)
+		_, err = fs.Stat(x.Files, rel)
 		if !mapped && (err != nil || stem(rel) == stem(file) && path.Ext(rel) != path.Ext(file)) {
 			built = min(cmp.Or(built, rel), rel)
 		}
 	}
 	switch {
 	case !own:
-		return "Node loaded none of the workspace's files in " + m.Check.ID
+		return "Node loaded none of the workspace's files in " + x.Check.ID
 	case built != "":
-		return m.Check.ID + " runs " + built + ", which has no source map"
+		return x.Check.ID + " runs " + built + ", which has no source map"
 	case path.Ext(file) == ".vue" || path.Ext(file) == ".svelte":
-		return m.Check.ID + " did not load it, and only its compiler knows which lines are code"
+		return x.Check.ID + " did not load it, and only its compiler knows which lines are code"
 	}
 	return ""
 }
 
+// stem is a file's name without its folder and its last extension.
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
-
-type meter struct {
-	*toolchains.Execution
-	read *func() []protocol.FileCoverage
-}
-
-func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	paths := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
-	if len(paths) == 0 || toolchains.Mentions(x.Check, "jest", "react-scripts") && !x.Thorough {
-		return nil, nil
-	}
-	read := func() []protocol.FileCoverage { return nil }
-	if err := (meter{x, &read}).beginNode(ctx, paths); err != nil {
-		read = func() []protocol.FileCoverage { return coverage.NotMeasured(paths, err.Error()) }
-	}
-	return func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} }, nil
-}
 
 func measures(check protocol.Check, file string) bool {
 	return slices.Contains(strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"), path.Ext(file)) &&

@@ -18,6 +18,7 @@ func Toolchain() toolchains.Toolchain {
 		Prepare:    prepare,
 		Observe:    observe,
 		Measures:   measures,
+		Only:       only,
 		Doubt:      doubt,
 		Problem:    problem,
 	}
@@ -30,6 +31,18 @@ func runners() []toolchains.Runner {
 		looks    = "--no-color --pretty --verbose"
 		install  = "install Node.js from https://nodejs.org"
 	)
+	// Every program that runs on Node is steered by the manifest and by what is installed.
+	settings := func(patterns ...string) []string {
+		return append(patterns, "package.json", "{package-lock,npm-shrinkwrap}.json", "pnpm-{lock,workspace}.yaml", "yarn.lock", "bun.lock{,b}",
+			".npmrc", ".yarnrc{,.yml}", ".nvmrc", ".node-version")
+	}
+	const tsconfig, babel, postcss = "{ts,js}config.json", "{.babelrc*,babel.config.*,.swcrc}", "{postcss.config.*,.postcssrc*,.browserslistrc}"
+	tool := func(name string, patterns ...string) toolchains.Runner {
+		return toolchains.Runner{Names: []string{name}, Settings: patterns}
+	}
+	observed := func(name string, patterns ...string) toolchains.Runner {
+		return toolchains.Runner{Names: []string{name}, Observed: true, Settings: settings(patterns...)}
+	}
 	return []toolchains.Runner{
 		{
 			Names: []string{"npm", "pnpm", "yarn"}, Task: scriptTask, Plain: managers, Folder: folder, Install: install,
@@ -37,25 +50,36 @@ func runners() []toolchains.Runner {
 			Installs: map[string]string{"pnpm": "run `corepack enable`", "yarn": "run `corepack enable`"},
 		},
 		{Names: []string{"npx"}, Install: install},
-		{Names: []string{"node"}, Interpreter: true, Install: install},
-		{Names: []string{"tsx"}, Interpreter: true},
-		{Names: []string{"ts-node"}, Interpreter: true},
-		{Names: []string{"bun"}, Task: runtimeTask, Plain: managers, Folder: folder, Install: "install bun, or add its folder to PATH"},
+		{Names: []string{"node"}, Interpreter: true, Install: install, Observed: true, Settings: settings()},
+		{Names: []string{"tsx"}, Interpreter: true, Observed: true, Settings: settings(tsconfig)},
+		{Names: []string{"ts-node"}, Interpreter: true, Observed: true, Settings: settings(tsconfig)},
+		{
+			Names: []string{"bun"}, Task: runtimeTask, Plain: managers, Folder: folder, Install: "install bun, or add its folder to PATH",
+		},
 		{
 			Names: []string{"deno"}, Task: runtimeTask, Plain: "-A --allow-* -R -W -N -E -q --quiet --parallel",
 			Install: "install deno, or add its folder to PATH",
 		},
 		{
-			Names: []string{"jest"}, Valued: "--maxWorkers",
+			Names: []string{"jest"}, Valued: "--maxWorkers", Observed: true, Settings: settings("jest.config.*", babel),
 			Plain: "--verbose --ci --runInBand -i --no-color --colors --silent --coverage --no-coverage --no-cache --watchAll=false",
 		},
 		{
-			Names: []string{"vitest"}, Task: toolchains.Optional("run"),
-			Plain: "--run --no-color --silent --coverage --watch=false --no-watch --reporter=verbose --reporter=dot",
+			Names: []string{"vitest"}, Task: toolchains.Optional("run"), Observed: true,
+			Plain:    "--run --no-color --silent --coverage --watch=false --no-watch --reporter=verbose --reporter=dot",
+			Settings: settings("vite{,st}.config.*", "vitest.workspace.*", tsconfig),
 		},
-		{Names: []string{"mocha"}, Plain: looks},
-		{Names: []string{"tsc"}, Plain: looks},
-		{Names: []string{"eslint"}, Plain: looks},
+		{Names: []string{"mocha"}, Plain: looks, Observed: true, Settings: settings(".mocharc*")},
+		{Names: []string{"tsc"}, Plain: looks, Observed: true, Settings: settings()},
+		observed("vue-tsc"), observed("svelte-check"), observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
+		observed("vite", "vite.config.*", tsconfig, postcss), observed("rollup", "rollup.config.*"), observed("tsup", "tsup.config.*", tsconfig),
+		observed("webpack", "webpack.config.*", babel, postcss), observed("next", "next.config.*", tsconfig, babel, postcss),
+		tool("esbuild", tsconfig), tool("turbo", "turbo.json{,c}"), tool("nx", "nx.json"), tool("lerna", "lerna.json"),
+		tool("c8", ".c8rc*", ".nycrc*"), tool("nyc", ".nycrc*", "nyc.config.*"),
+		{Names: []string{"eslint"}, Plain: looks, Settings: []string{"eslint.config.*", ".eslintrc*", ".eslintignore"}},
+		tool("prettier", ".prettierrc*", "prettier.config.*", ".prettierignore"), tool("biome", "biome.json{,c}"),
+		tool("stylelint", ".stylelintrc*", "stylelint.config.*", ".stylelintignore"), tool("oxlint", ".oxlintrc.json"),
+		tool("xo", "xo.config.*", ".xo-config*"), tool("jshint", ".jshintrc", ".jshintignore"),
 	}
 }
 

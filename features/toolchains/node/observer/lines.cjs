@@ -1,19 +1,14 @@
-// Proofmark preloads this file into every Node process of a check. It has V8
-// count what runs, and at exit saves the counts with the exact text that ran, so
-// that code which a runner transformed can be traced back through its source map.
-// It must never throw, print, or keep a process alive.
+// Has V8 count what runs, and at exit saves the counts with the exact text that
+// ran, so that code which a runner transformed can be traced back through its source map.
 'use strict';
 
-try {
-  measure();
-} catch {
-  // The file that marks this process as unfinished stays behind.
-}
+const fs = require('fs');
+const path = require('path');
+const { wanted } = require('./journal.cjs');
 
-function measure() {
-  const fs = require('fs');
-  const path = require('path');
-  if (/^(npm|npx|yarn|pnpm|corepack)(-cli|-[\d.]+)?(\.[cm]?js)?$/.test(path.basename(process.argv[1] || ''))) return;
+module.exports = function measure(program) {
+  // A compiler runs none of the code that it reads.
+  if (/[\\/]typescript[\\/]bin[\\/]tsc$/.test(program)) return;
 
   // Tests replace these with mocks, and need not put them back.
   const { readFileSync, writeFileSync, renameSync } = fs;
@@ -22,7 +17,6 @@ function measure() {
   const { isMainThread, threadId } = require('worker_threads');
   const { fileURLToPath } = require('url');
   const own = path.join(__dirname, `${process.pid}-${threadId}-${process.hrtime.bigint()}`);
-  const wanted = JSON.parse(readFileSync(path.join(__dirname, 'wanted'), 'utf8'));
   const vitest = process.env.VITEST !== undefined;
   // The process that `node --test` begins with only starts the others, and has no inspector.
   if (process.execArgv.includes('--test') && !/test-isolation[= ]none/.test(process.execArgv.join(' '))) return;
@@ -55,7 +49,7 @@ function measure() {
 
   function fileOf(url) {
     const file = url.startsWith('file:') ? fileURLToPath(url) : url;
-    return path.isAbsolute(file) && file !== __filename && !file.split(/[\\/]/).includes('node_modules') ? file : '';
+    return path.isAbsolute(file) && !file.startsWith(__dirname) && !file.split(/[\\/]/).includes('node_modules') ? file : '';
   }
 
   function mapNamesWanted(file, url) {
@@ -90,7 +84,7 @@ function measure() {
     try {
       if (!done) save();
     } catch {
-      // As above.
+      // The file that marks this process as unfinished stays behind.
     }
     done = true;
   }
@@ -102,4 +96,4 @@ function measure() {
       if (process.listenerCount('SIGTERM') === 0) kill('SIGTERM');
     });
   }
-}
+};

@@ -1,0 +1,75 @@
+package node
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
+)
+
+//go:embed observer
+var observer embed.FS
+
+// observe has every Node process of a run load the observer.
+func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	dir, started := filepath.Join(x.Scratch, "node"), time.Now()
+	measure := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
+	if toolchains.Mentions(x.Check, "jest", "react-scripts") && !x.Thorough {
+		measure = nil
+	}
+	if err := plant(x, dir, measure); err != nil {
+		return nil, err
+	}
+	option := `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs")) + `"`
+	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+" "+option))
+	quoted := shell.Join(option)
+	if err := x.Shim("node", `case $NODE_OPTIONS in *`+quoted+`*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "`+quoted+` ;; esac`); err != nil {
+		return nil, err
+	}
+	bypassTaskCaches(x)
+	lines := awaitLines(x, dir, measure)
+	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
+		record := recordOf(x, readProcesses(dir), ended, started)
+		record.Lines = lines()
+		return record
+	}, nil
+}
+
+// plant writes the observer, and what it must know of the run, to dir.
+func plant(x *toolchains.Execution, dir string, measure []string) error {
+	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
+	if err := os.CopyFS(dir, scripts); err != nil {
+		return err
+	}
+	stems, wanted := []string{}, []string{}
+	for _, file := range x.Changed {
+		if first, _, _ := strings.Cut(path.Base(file), "."); isScript(file) {
+			stems = append(stems, first)
+		}
+	}
+	for _, file := range measure {
+		wanted = append(wanted, x.Abs(file))
+	}
+	settings, _ := json.Marshal(map[string]any{"root": x.Root, "stems": stems, "wanted": wanted}) // Strings always encode.
+	return os.WriteFile(filepath.Join(dir, "settings"), settings, 0o600)
+}
+
+// bypassTaskCaches makes task runners run their tasks: one that is replayed from a cache leaves no record.
+func bypassTaskCaches(x *toolchains.Execution) {
+	if nearest(x.Files, x.Check.Cwd, "turbo.json")+nearest(x.Files, x.Check.Cwd, "turbo.jsonc") != "" {
+		x.Setenv("TURBO_FORCE", "true")
+	}
+	if nearest(x.Files, x.Check.Cwd, "nx.json") != "" {
+		x.Setenv("NX_SKIP_NX_CACHE", "true")
+		x.Setenv("NX_DAEMON", "false") // It would outlive the observer that it was told to load.
+	}
+}

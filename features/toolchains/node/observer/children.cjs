@@ -1,0 +1,32 @@
+// Follows a process into the Node programs that it starts with an environment of their own.
+'use strict';
+
+const children = require('child_process');
+const { join, resolve } = require('path');
+const { before, isOwn, once } = require('./journal.cjs');
+
+const option = `--require "${join(__dirname, 'preload.cjs').replace(/[\\"]/g, '\\$&')}"`;
+
+// needed returns the NODE_OPTIONS that a child must have instead of its own, if any.
+function needed(program, args, options) {
+  const script = /(^|\/)(ba|z)?sh$/.test(program) ? args[0] : program;
+  if (/[\\/.]/.test(script) && isOwn(resolve(script))) once('open', resolve(script));
+  // The permission model would refuse to read the observer.
+  if (options?.includes(option) || args.some((arg) => /^--(experimental-)?permission/.test(arg))) return undefined;
+  return options !== undefined || program === process.execPath ? `${options ?? ''} ${option}`.trim() : undefined;
+}
+
+before(children.ChildProcess.prototype, 'spawn', ([spawn]) => {
+  const prefix = 'NODE_OPTIONS=';
+  const options = needed(spawn.file, spawn.args.slice(1), spawn.envPairs.find((pair) => pair.startsWith(prefix))?.slice(prefix.length));
+  if (options) spawn.envPairs = [...spawn.envPairs.filter((pair) => !pair.startsWith(prefix)), prefix + options];
+});
+
+for (const method of ['spawnSync', 'execFileSync']) {
+  before(children, method, (args) => {
+    const at = Array.isArray(args[1]) ? 2 : 1;
+    const env = args[at]?.env;
+    const options = needed(args[0], at === 2 ? args[1] : [], (env ?? process.env).NODE_OPTIONS);
+    if (options && env) args[at] = { ...args[at], env: { ...env, NODE_OPTIONS: options } };
+  });
+}

@@ -1,0 +1,65 @@
+// Notes the files that are loaded as code, and those that are only read.
+'use strict';
+
+const fs = require('fs');
+const Module = require('module');
+const vm = require('vm');
+const { basename, isAbsolute, resolve } = require('path');
+const { once, before, callers, pathOf, isOwn, stems, quietly } = require('./journal.cjs');
+const runners = require('./runners.cjs');
+
+// These read files by the folder, whether anything uses them or not.
+const crawlers = /[\\/]node_modules[\\/](jest-haste-map|tailwindcss|@tailwindcss|eslint|prettier|c8|nyc|istanbul[^\\/]*|v8-to-istanbul)[\\/]/;
+const writes = fs.constants.O_WRONLY | fs.constants.O_TRUNC;
+
+// A file elsewhere that has a changed file's name may be another copy of it.
+const matters = (file) => isOwn(file) || stems.has(basename(file).split('.')[0]);
+
+function loaded(name) {
+  const file = pathOf(name).replace(/\?.*/, '');
+  if (!isAbsolute(file)) return;
+  runners.recognise(file);
+  if (matters(file)) once('load', file);
+}
+
+function read(name, flags) {
+  if (typeof name !== 'string' && !name?.href && !Buffer.isBuffer(name)) return;
+  if (typeof flags === 'string' ? !flags.includes('r') : typeof flags === 'number' && flags & writes) return;
+  const file = resolve(pathOf(name));
+  if (file.endsWith('.tsbuildinfo')) return once('buildinfo', file);
+  runners.recognise(file);
+  if (!matters(file)) return;
+  const stack = callers(12).filter((caller) => caller !== 'node:fs');
+  // Node has no hook for ES modules that is free of side effects, but its loader reads them through fs.
+  if (stack[0]?.startsWith('node:internal/modules/')) once('load', file);
+  else if (isOwn(file) && !crawlers.test(stack.find((caller) => isAbsolute(caller) && !caller.includes('graceful-fs')))) once('open', file);
+}
+
+for (const owner of [fs, fs.promises]) {
+  for (const method of ['readFile', 'readFileSync', 'openAsBlob']) before(owner, method, ([file]) => read(file));
+  for (const method of ['open', 'openSync']) before(owner, method, ([file, flags]) => read(file, flags));
+  for (const method of ['copyFile', 'copyFileSync', 'cp', 'cpSync']) {
+    before(owner, method, ([from]) => isOwn(resolve(pathOf(from))) && once('copy', resolve(pathOf(from))));
+  }
+}
+
+const { load } = Module.prototype;
+const [willLoad, didLoad] = [quietly(loaded), quietly(runners.adapt)];
+Module.prototype.load = function (file, ...rest) {
+  willLoad(file);
+  const result = load.call(this, file, ...rest);
+  didLoad(this, file);
+  return result;
+};
+
+// Jest, Vitest and other runners compile modules themselves.
+const optionsAt = { Script: 1, SourceTextModule: 1, runInThisContext: 1, runInContext: 2, runInNewContext: 2, compileFunction: 2 };
+for (const [method, at] of Object.entries(optionsAt)) {
+  before(vm, method, (args) => {
+    const options = args[at];
+    loaded(options?.filename ?? options?.identifier ?? (typeof options === 'string' ? options : ''));
+    runners.watchVitest(globalThis);
+    if (method === 'runInContext') runners.watchVitest(args[1]);
+  });
+}
+before(vm.Script.prototype, 'runInContext', ([context]) => runners.watchVitest(context));

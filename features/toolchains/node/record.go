@@ -1,0 +1,218 @@
+package node
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
+)
+
+// recorder turns the processes of a run into its record.
+type recorder struct {
+	x *toolchains.Execution
+	toolchains.Record
+	// ran holds the scripts that were run, wherever they lie, and compiled those that a compiler or bundler took in.
+	ran, compiled []string
+	// suites holds the files in which a runner looked for tests.
+	suites []string
+	// names remembers the answers of name.
+	names map[string]string
+}
+
+func recordOf(x *toolchains.Execution, processes []process, ended toolchains.Ended, started time.Time) toolchains.Record {
+	r := recorder{x: x, names: map[string]string{}}
+	for _, p := range processes {
+		r.add(p)
+	}
+	r.settleTests()
+	r.traceCopies(started)
+	r.Loaded = slices.Concat(r.Loaded, r.ran, r.compiled)
+	if ended.Status == protocol.RunPassed {
+		r.Missing = cmp.Or(r.Missing, r.absentRunner(processes))
+	}
+	if len(r.Runners) == 0 {
+		return toolchains.Record{Reach: protocol.Reach{Missing: r.Missing}}
+	}
+	r.Languages, r.SeesOpens = []string{"javascript"}, true
+	r.Declares = r.Declares || slices.ContainsFunc(toolchains.Commands(x.Check), r.runsUnseen)
+	return r.Record
+}
+
+// name returns the workspace's name for a file, or "" for one outside it or among its dependencies.
+func (r *recorder) name(file string) string {
+	name, known := r.names[file]
+	if !known {
+		if rel, inside := r.x.Rel(file); inside && file != "" && !judge.InFolder(rel, "node_modules") {
+			name = rel
+		}
+		r.names[file] = name
+	}
+	return name
+}
+
+func (r *recorder) isOwn(file string) bool { return r.name(file) != "" }
+
+func (r *recorder) isTest(file string) bool { return r.isOwn(file) && judge.IsTest(r.name(file)) }
+
+// is returns the first of these runners that the process is, or "".
+func (p process) is(runners ...string) string {
+	if i := slices.IndexFunc(runners, func(name string) bool { return slices.Contains(p.files["runner"], name) }); i >= 0 {
+		return runners[i]
+	}
+	return ""
+}
+
+func (r *recorder) add(p process) {
+	if p.damaged {
+		r.Missing = "the record of one of its Node processes is cut off: run it again"
+		return
+	}
+	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape"), p.is("tsc", "next", "webpack", "vite")
+	if r.endedEarly(p, tester) {
+		return
+	}
+	if p.is("browser") != "" || tester == "" && p.is("native") != "" {
+		r.Runners, r.Declares = append(r.Runners, "node"), true
+	}
+	r.ran = append(r.ran, p.files["load"]...)
+	compiled := p.files["bundle"]
+	if tester == "" && compiler != "" {
+		compiled = slices.Concat(compiled, p.files["open"])
+		for _, file := range p.files["buildinfo"] {
+			compiled = append(compiled, checkedBefore(file)...)
+		}
+	}
+	// A program that loads nothing of the workspace only crawls the files that it opens.
+	if tester == "" && !slices.ContainsFunc(slices.Concat(compiled, p.files["load"]), r.isOwn) {
+		return
+	}
+	runner := cmp.Or(tester, compiler, "node")
+	if len(p.files["bundle"]) > 0 && runner == "node" {
+		r.Runners = append(r.Runners, "esbuild")
+	}
+	r.Runners = append(r.Runners, strings.TrimSuffix(runner, ":test"))
+	r.compiled, r.Opened = append(r.compiled, compiled...), append(r.Opened, p.files["open"]...)
+	if r.x.Check.Kind != protocol.KindBuild && (tester != "" || compiler == "") {
+		r.addCopied(p.files["copy"])
+		r.addTests(p, tester)
+	}
+}
+
+// endedEarly reports whether a process gave up on its tests with status 0, so that what it loaded proves nothing.
+func (r *recorder) endedEarly(p process, tester string) bool {
+	if !p.quit {
+		return false
+	}
+	quitter := r.name(p.quitter)
+	reported := len(p.results) > 0 && p.unfinished == 0
+	// A program that a test starts may end as it likes.
+	runsTests := tester != "" || r.isTest(p.main) || r.isNamed(p.main) || judge.InFolder(filepath.ToSlash(p.main), "node_modules")
+	// Jest reports file by file, so what it has reported need not be all.
+	if quitter != "" && p.quitter != p.main && !r.isTest(p.quitter) && runsTests && (!reported || tester == "jest") {
+		r.Missing = quitter + " ended the process before its tests had finished: remove that call of process.exit"
+		return true
+	}
+	if p.unfinished > 0 || quitter != "" && (tester == "jest" || !reported && tester != "" || !reported && p.testFile && r.isTest(p.main)) {
+		r.Runners, r.Idle = append(r.Runners, "node"), append(r.Idle, p.main)
+		return true
+	}
+	return false
+}
+
+// isNamed reports whether the check's own text names a script.
+func (r *recorder) isNamed(file string) bool {
+	return r.x.Check.Kind == protocol.KindTest && r.isOwn(file) && toolchains.Mentions(r.x.Check, filepath.Base(file))
+}
+
+// addCopied counts the data that a test copies, as it does to work on a fixture, as opened.
+func (r *recorder) addCopied(sources []string) {
+	for _, source := range sources {
+		if name := r.name(source); name != "" && judge.IsTest(name+"/") {
+			_ = fs.WalkDir(r.x.Files, name, func(file string, _ fs.DirEntry, err error) error { // What is not in the snapshot needs no proof.
+				r.Opened = append(r.Opened, file)
+				return err
+			})
+		} else {
+			r.Opened = append(r.Opened, source)
+		}
+	}
+}
+
+func (r *recorder) addTests(p process, tester string) {
+	r.suites, r.Tested = append(r.suites, p.files["suite"]...), append(r.Tested, p.files["asserted"]...)
+	if tester == "node:test" {
+		r.suites = append(r.suites, p.main)
+	}
+	for _, result := range p.results {
+		declared := result.Path
+		// node:test names the file that declared a test, which may be a helper of the file that it ran.
+		if tester == "node:test" && (p.testFile || declared == "") {
+			result.Path = p.main
+		}
+		if result.Status != protocol.TestSkipped {
+			r.Tested = append(r.Tested, declared, result.Path)
+		}
+		if result.Name = output.Clip(result.Name, output.MaxText); len(r.Results) < output.MaxResults {
+			r.Results = append(r.Results, result)
+		}
+	}
+	// With no runner that reports, a test is a script that runs to its end.
+	if tester == "" && p.is("browser") == "" {
+		r.Tested = append(r.Tested, slices.DeleteFunc(slices.Clone(p.files["load"]), func(file string) bool { return !r.isTest(file) })...)
+	}
+}
+
+// settleTests finds the idle files. A runner may take up helpers too, so one with no test at all counts only by its name.
+func (r *recorder) settleTests() {
+	tested := map[string]bool{}
+	for _, file := range r.Tested {
+		tested[r.name(file)] = true
+	}
+	for _, file := range r.suites {
+		if name := filepath.Base(file); strings.Contains(name, ".test.") || strings.Contains(name, ".spec.") {
+			r.Idle = append(r.Idle, file)
+		}
+	}
+	for _, result := range r.Results {
+		r.Idle = append(r.Idle, result.Path)
+	}
+	r.Idle = slices.DeleteFunc(r.Idle, func(file string) bool { return tested[r.name(file)] })
+}
+
+// absentRunner says which runner the check names that left no record.
+func (r *recorder) absentRunner(processes []process) string {
+	for _, words := range toolchains.Commands(r.x.Check) {
+		runner := words[0]
+		seen := slices.ContainsFunc(processes, func(p process) bool { return p.is(runner) != "" || runner == "node" && p.testFile })
+		named := discover.HasAny(words[:1], "jest", "vitest", "mocha", "tsc") || runner == "node" && slices.Contains(words, "--test")
+		// `node --test` starts no process if it finds no test, and a script may choose between runners.
+		if named && !seen && (len(processes) == 0 || runner != "node" && len(r.Runners) == 0) && !toolchains.Mentions(r.x.Check, "bun", "deno") {
+			return runner + " left no record of what it loaded: let NODE_OPTIONS or PATH through to it, or give the check `paths`"
+		}
+	}
+	return ""
+}
+
+// runsUnseen reports whether a command runs or bundles JavaScript in a program that is not Node.
+func (r *recorder) runsUnseen(words []string) bool {
+	return discover.HasAny(words[:1], "bun", "deno") && discover.HasAny(words[1:], "test", "build") && !slices.Contains(words, "run") &&
+		!slices.Contains(r.Runners, words[0])
+}
+
+// isScript reports whether a file is JavaScript, or is compiled to it.
+func isScript(file string) bool { return judge.Language(file) == "javascript" && judge.IsSource(file) }
+
+// readFile returns a file's text, or "" if it cannot be read.
+func readFile(file string) string {
+	data, _ := os.ReadFile(file)
+	return string(data)
+}
