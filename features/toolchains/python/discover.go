@@ -15,7 +15,8 @@ import (
 func python() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "python", Sources: "*.py", Find: findPython, Traits: pythonTraits, Languages: []string{"python"},
-		Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt", "Pipfile"},
+		Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
+			"requirements.txt", "Pipfile"},
 	}
 }
 
@@ -111,7 +112,7 @@ func (p *pythonProject) checks(t *discover.Tree, dirs []string) []protocol.Check
 			return dir != p.dir && discover.Within(p.dir, dir) && discover.Within(dir, file)
 		})
 	})
-	pytest := configured("pytest", "pytest.ini", "conftest.py", "tests/conftest.py") || strings.Contains(p.settings, "[tool:pytest]")
+	pytest := configured("pytest", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py", "tests/conftest.py") || strings.Contains(p.settings, "[tool:pytest]")
 	switch {
 	case pytest || len(tests) > 0 && strings.Contains(p.settings, "pytest"):
 		add("pytest", protocol.KindTest)

@@ -21,7 +21,7 @@ func doubt(p toolchains.Pass) string {
 		doubt = bytecodeDoubt(filepath.Join(p.Root, filepath.FromSlash(p.Check.Cwd)), p.Check)
 	}
 	if doubt == "" && p.Check.Ecosystem == "python" {
-		doubt = cmp.Or(pythonDoubt(p.Root, p.Check, p.Files), installedCopyDoubt(p.Root, p.Check, p.Files))
+		doubt = pythonDoubt(p.Root, p.Check, p.Files)
 	}
 	return doubt
 }

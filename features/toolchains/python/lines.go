@@ -1,91 +1,120 @@
 package python
 
 import (
+	"bytes"
 	"context"
-	_ "embed"
 	"encoding/json"
-	"os"
+	"maps"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
+	"time"
 
-	"proofmark/drivers/sourcemap"
 	"proofmark/features/coverage"
 	"proofmark/features/toolchains"
 	"proofmark/protocol"
 )
 
-//go:embed sitecustomize.py
-var pythonPreload string
+// parseLimit is how long Python may take to find the statements of the changed files.
+const parseLimit = time.Minute
 
-func (m meter) beginPython(_ context.Context, paths []string) error {
-	dir, err := m.Plant("python", "sitecustomize.py", pythonPreload, paths)
-	if err != nil {
-		return err
-	}
-	search := dir
-	if own := m.Getenv("PYTHONPATH"); own != "" {
-		search += string(os.PathListSeparator) + own
-	}
-	m.Setenv("PYTHONPATH", search)
-	*m.read = func() []protocol.FileCoverage { return m.readPython(dir, paths) }
-	return nil
+func measures(check protocol.Check, file string) bool {
+	return path.Ext(file) == ".py" && (check.Ecosystem == "python" || toolchains.Mentions(check, "python", "python3", "pytest"))
 }
 
-func (m meter) readPython(dir string, paths []string) []protocol.FileCoverage {
-	var all []protocol.FileCoverage
-	partial := map[string]bool{}
-	saved := toolchains.Saved(dir, ".json")
-	for _, name := range saved {
-		var files []protocol.FileCoverage
-		data, err := os.ReadFile(name)
-		if err != nil || json.Unmarshal(data, &files) != nil {
-			return coverage.NotMeasured(paths, "what coverage.py saved cannot be read")
-		}
+// unreported is the lines of a run in which no Python process was seen at work.
+func unreported(check protocol.Check, paths []string, tooOld bool) []protocol.FileCoverage {
+	if tooOld {
+		return coverage.NotMeasured(paths, "Python before 3.8 cannot be observed; "+coverage.NameReport)
+	}
+	return coverage.NotMeasured(paths, "no Python process of "+check.ID+" said what it ran; "+coverage.NameReport)
+}
+
+// lines joins the lines that the processes ran.
+func lines(ctx context.Context, x *toolchains.Execution, names *names, dir string, paths []string, all []process) []protocol.FileCoverage {
+	var python, unmeasured string
+	ran, loaded, watched, partial := map[string][]int{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	mark := func(marks map[string]bool, files []string) {
 		for _, file := range files {
-			partial[file.Path] = partial[file.Path] || file.Partial
+			marks[names.source(file)] = true
 		}
-		all = sourcemap.Merge(append(all, files...))
 	}
-	// A launcher such as Poetry may have coverage.py while the tests' Python lacks it.
-	if absent := len(toolchains.Saved(dir, ".absent")) > 0; absent && !slices.ContainsFunc(all, func(f protocol.FileCoverage) bool { return len(f.Hit) > 0 }) {
-		return coverage.NotMeasured(paths, "coverage.py is not installed; add `coverage` to the environment that "+m.Check.ID+" runs in")
-	}
-	if len(saved) == 0 {
-		return coverage.NotMeasured(paths, "no Python process of "+m.Check.ID+" said what it ran; "+coverage.NameReport)
-	}
-	files := coverage.NotMeasured(paths, "coverage.py cannot parse it")
-	for i, file := range paths {
-		unsure, parsed := partial[m.Abs(file)]
-		if !parsed {
+	for _, p := range all {
+		if len(paths) == 0 || slices.ContainsFunc(p.began, checksTypes) {
 			continue
 		}
-		if j := slices.IndexFunc(all, func(f protocol.FileCoverage) bool { return f.Path == m.Abs(file) }); j >= 0 {
-			files[i].Hit, files[i].Missed = all[j].Hit, all[j].Missed
+		if p.python != "" && (python == "" || !p.inside) {
+			python = p.python
 		}
-		if files[i].NotMeasured = ""; unsure && len(files[i].Missed) > 0 {
-			files[i].Missed, files[i].NotMeasured = nil, m.Check.ID+" collects coverage itself, and leaves this file out"
+		if p.unmeasured != "" && !p.inside {
+			unmeasured = p.unmeasured
+		}
+		mark(loaded, p.loaded)
+		mark(watched, p.watched)
+		mark(partial, p.partial)
+		for file, numbers := range p.lines {
+			name := names.source(file)
+			ran[name] = append(ran[name], numbers...)
+		}
+	}
+	switch {
+	case unmeasured == "unasked" && len(ran) == 0:
+		return coverage.NotMeasured(paths, "measuring slows Python before 3.12; run `proofmark verify --lines`")
+	case unmeasured != "" && len(ran) == 0:
+		return coverage.NotMeasured(paths, "coverage.py is not installed; add `coverage` to the environment that "+x.Check.ID+" runs in")
+	case python == "":
+		return unreported(x.Check, paths, false)
+	}
+	starts, err := statements(ctx, x, python, dir, paths)
+	if err != nil {
+		return coverage.NotMeasured(paths, python+" could not list its statements: "+err.Error())
+	}
+	files := coverage.NotMeasured(paths, "Python cannot parse it")
+	for i, file := range paths {
+		if starts, parsed := starts[x.Abs(file)]; parsed {
+			files[i] = tally(file, starts, ran[file])
+			files[i].Unloaded = !loaded[file]
+			if (partial[file] || loaded[file] && !watched[file]) && len(files[i].Missed) > 0 {
+				files[i].Missed, files[i].NotMeasured = nil, x.Check.ID+" collects coverage itself, and leaves this file out"
+			}
 		}
 	}
 	return files
 }
 
-type meter struct {
-	*toolchains.Execution
-	read *func() []protocol.FileCoverage
+// tally counts each statement once, at its first line. starts maps a line to that.
+func tally(file string, starts map[int]int, ran []int) protocol.FileCoverage {
+	counted, hit := protocol.FileCoverage{Path: file}, map[int]bool{}
+	for _, line := range ran {
+		hit[starts[line]] = true
+	}
+	for _, start := range slices.Compact(slices.Sorted(maps.Values(starts))) {
+		if hit[start] {
+			counted.Hit = append(counted.Hit, start)
+		} else {
+			counted.Missed = append(counted.Missed, start)
+		}
+	}
+	return counted
 }
 
-func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	paths := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
-	if len(paths) == 0 || x.Check.Coverage == "" && !x.Thorough {
-		return nil, nil
+// statements asks the check's own Python, which knows its syntax, where the statements of some files start.
+func statements(ctx context.Context, x *toolchains.Execution, python, dir string, paths []string) (map[string]map[int]int, error) {
+	ctx, cancel := context.WithTimeout(ctx, parseLimit)
+	defer cancel()
+	files := make([]string, len(paths))
+	for i, file := range paths {
+		files[i] = x.Abs(file)
 	}
-	read := func() []protocol.FileCoverage { return nil }
-	if err := (meter{x, &read}).beginPython(ctx, paths); err != nil {
-		read = func() []protocol.FileCoverage { return coverage.NotMeasured(paths, err.Error()) }
+	list, _ := json.Marshal(files) // Strings always encode.
+	cmd := exec.CommandContext(ctx, python, "-I", "-S", "-B", filepath.Join(dir, "statements.py"))
+	cmd.Stdin = bytes.NewReader(list)
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, err
 	}
-	return func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} }, nil
-}
-
-func measures(check protocol.Check, file string) bool {
-	return path.Ext(file) == ".py" && (check.Ecosystem == "python" || toolchains.Mentions(check, "python", "python3", "pytest"))
+	var starts map[string]map[int]int
+	err = json.Unmarshal(out, &starts)
+	return starts, err
 }

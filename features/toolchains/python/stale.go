@@ -54,33 +54,6 @@ func environment(root string, check protocol.Check) (python, env string, disk fs
 	return python, env, disk
 }
 
-// installedCopyDoubt finds a package under src of which the tests import an
-// older copy, as they do after a `pip install .` without -e.
-func installedCopyDoubt(root string, check protocol.Check, files fs.FS) string {
-	python, env, disk := environment(root, check)
-	if disk == nil || check.Kind != protocol.KindTest {
-		return ""
-	}
-	for _, config := range []string{"pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"} {
-		if strings.Contains(discover.Text(files, path.Join(check.Cwd, config)), "pythonpath") {
-			return ""
-		}
-	}
-	src := path.Join(check.Cwd, "src")
-	sites, _ := fs.Glob(disk, "lib/*/site-packages")
-	packages, _ := fs.ReadDir(files, src)
-	for _, site := range append(sites, "Lib/site-packages") {
-		for _, entry := range packages {
-			if discover.Exists(disk, path.Join(site, entry.Name(), "__init__.py")) && discover.AnyFile(files, path.Join(src, entry.Name()), func(file string) bool {
-				return path.Ext(file) == ".py" && discover.Text(files, file) != discover.Text(disk, path.Join(site, strings.TrimPrefix(file, src+"/")))
-			}) {
-				return fmt.Sprintf("the tests import an older copy of %s from %s: run `%s -m pip install -e .`", entry.Name(), env, python)
-			}
-		}
-	}
-	return ""
-}
-
 // withoutZeros makes 1.2 and 1.2.0 the same, as they are to pip.
 func withoutZeros(version string) string {
 	for strings.HasSuffix(version, ".0") {

@@ -1,0 +1,87 @@
+package python
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+// process is what one Python process logged, with the processes that it forked.
+type process struct {
+	// inside marks a process that a runner's tests started, and crawler one that is a packager or a linter.
+	inside, crawler bool
+	// began and ended list its runners. They differ if one was broken off.
+	began, ended []string
+	// loaded files ran as code, checked ones were type-checked, and the import of unfinished ones was broken off.
+	loaded, checked, unfinished, opened []string
+	// tested holds the files from which tests that ran were inherited.
+	tested  []string
+	results []protocol.TestResult
+	// python is its interpreter if it measured lines, and unmeasured says why it did not.
+	python, unmeasured string
+	// watched files were measured, and partial ones only for some of the time.
+	watched, partial []string
+	lines            map[string][]int
+	// damaged says that the log is cut off, or is not the observer's.
+	damaged bool
+}
+
+// parseLog reads entries of three fields, each ended by a zero byte: a kind, a subject and a detail.
+func parseLog(text string) process {
+	p := process{lines: map[string][]int{}}
+	lists := map[string]*[]string{
+		"begin": &p.began, "end": &p.ended, "load": &p.loaded, "checked": &p.checked, "unfinished": &p.unfinished,
+		"open": &p.opened, "tested": &p.tested, "watched": &p.watched, "partial": &p.partial,
+	}
+	fields := strings.Split(text, "\x00")
+	for ; len(fields) > 3; fields = fields[3:] {
+		switch kind, subject, detail := fields[0], fields[1], fields[2]; kind {
+		case "inside":
+			p.inside = true
+		case "crawler":
+			p.crawler = true
+		case "measures":
+			p.python = subject
+		case "unmeasured":
+			p.unmeasured = subject
+		case "passed", "failed", "skipped":
+			p.results = append(p.results, protocol.TestResult{Path: subject, Name: detail, Status: protocol.TestStatus(kind)})
+		case "line":
+			line, err := strconv.Atoi(detail)
+			p.lines[subject], p.damaged = append(p.lines[subject], line), p.damaged || err != nil
+		default:
+			if lists[kind] == nil {
+				return process{damaged: true}
+			}
+			*lists[kind] = append(*lists[kind], subject)
+		}
+	}
+	p.damaged = p.damaged || len(fields) != 1 || fields[0] != ""
+	p.results = lastWords(p.results)
+	return p
+}
+
+// brokenOff names a runner that began and did not get to its end, if there is one.
+func (p process) brokenOff() string {
+	if len(p.began) > len(p.ended) {
+		return cmp.Or(p.began[len(p.began)-1], "python")
+	}
+	return ""
+}
+
+// lastWords keeps one result for each test. One that passed can still fail in its teardown, or in a subtest.
+func lastWords(results []protocol.TestResult) []protocol.TestResult {
+	places := map[string]int{}
+	kept := slices.Grow([]protocol.TestResult(nil), len(results))
+	for _, result := range results {
+		if i, known := places[result.Name]; !known {
+			places[result.Name], kept = len(kept), append(kept, result)
+		} else if kept[i].Status != protocol.TestFailed && result.Status != protocol.TestSkipped {
+			kept[i] = result
+		}
+	}
+	return kept
+}

@@ -1,0 +1,134 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/protocol"
+)
+
+// read joins the logs of a run's processes.
+func read(ctx context.Context, x *toolchains.Execution, dir string, measured []string, passed bool) toolchains.Record {
+	var record toolchains.Record
+	var counted []process
+	var missing string
+	names := newNames(x)
+	for _, name := range toolchains.Saved(dir, ".log") {
+		text, err := os.ReadFile(name)
+		p := parseLog(string(text))
+		if err != nil || p.damaged {
+			missing = "the record of a Python process is damaged: run the check again"
+		} else if runner := p.brokenOff(); runner != "" {
+			missing = runner + " ended before its run was over: look for an exit call in the code that it loads"
+		}
+		if runners := p.runners(names); len(runners) > 0 || p.inside {
+			record.Runners, counted = append(record.Runners, runners...), append(counted, p)
+		}
+	}
+	// The run of a Python that has no audit hooks stays "by folder".
+	_, err := os.Stat(filepath.Join(dir, "too-old"))
+	tooOld := err == nil
+	if passed {
+		if record.Missing = missing; !tooOld {
+			record.Missing = cmp.Or(missing, unseen(x.Check, record.Runners))
+		}
+	}
+	if len(record.Runners) == 0 {
+		if passed {
+			record.Lines = unreported(x.Check, measured, tooOld)
+		}
+		return record
+	}
+	record.Languages, record.SeesOpens = []string{"python"}, true
+	for _, p := range counted {
+		p.addTo(&record)
+	}
+	tested := set(record.Tested)
+	record.Idle = slices.DeleteFunc(record.Idle, func(file string) bool { return tested[file] })
+	names.findCopies(&record)
+	if passed {
+		record.Lines = lines(ctx, x, names, dir, measured, counted)
+	}
+	return record
+}
+
+// runners names those that worked in a process. One with none is a script, which counts if it ran some of the workspace's code.
+func (p process) runners(names *names) []string {
+	if len(p.began) > 0 || p.inside || p.crawler {
+		// A type checker that was only asked for its version has checked nothing.
+		return slices.DeleteFunc(slices.Clone(p.began), func(runner string) bool { return checksTypes(runner) && len(p.checked) == 0 })
+	}
+	if slices.ContainsFunc(p.loaded, func(file string) bool {
+		name := names.own(file)
+		return name != "" && !strings.HasSuffix(path.Base(name), "customize.py")
+	}) {
+		return []string{"python"}
+	}
+	return nil
+}
+
+func checksTypes(runner string) bool { return runner == "mypy" || runner == "pyright" }
+
+func (p process) addTo(record *toolchains.Record) {
+	loaded := p.loaded
+	if len(p.began) == 0 && !p.inside {
+		// A script has no end of its own to reach. Tests, though, drop modules on purpose.
+		loaded = slices.DeleteFunc(slices.Clone(loaded), func(file string) bool { return slices.Contains(p.unfinished, file) })
+	}
+	record.Loaded = append(append(record.Loaded, loaded...), p.checked...)
+	if !slices.ContainsFunc(p.began, checksTypes) && (!p.crawler || len(p.began) > 0) {
+		record.Opened = append(record.Opened, p.opened...)
+	}
+	record.Tested, record.Results = append(record.Tested, p.tested...), append(record.Results, p.results...)
+	for _, result := range p.results {
+		if result.Status == protocol.TestSkipped {
+			record.Idle = append(record.Idle, result.Path)
+		} else {
+			record.Tested = append(record.Tested, result.Path)
+		}
+	}
+}
+
+// unseen says which runner a check names that left no record, if one did.
+func unseen(check protocol.Check, seen []string) string {
+	for _, words := range toolchains.Commands(check) {
+		runner := runnerOf(words)
+		// Django's tests may be run by a runner of the project's choice.
+		if runner == "" || slices.Contains(seen, runner) || runner == "django" && len(seen) > 0 || discover.HasAny(words, "--version") {
+			continue
+		}
+		if runner == "pyright" {
+			return "pyright did not say which files it checked: keep the inherited NODE_OPTIONS, or give the check `paths`"
+		}
+		return runner + " left no record: keep the inherited PYTHONPATH (`PYTHONPATH=src:$PYTHONPATH`), and start Python without -I, -E or -S"
+	}
+	return ""
+}
+
+// runnerOf names the observed runner that a command without its launcher starts, if it starts one.
+func runnerOf(words []string) string {
+	switch i := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "manage.py" || word == "django-admin" }); {
+	case words[0] == "py.test":
+		return "pytest"
+	case slices.Contains([]string{"pytest", "unittest", "mypy", "pyright"}, words[0]):
+		return words[0]
+	case i >= 0 && i+1 < len(words) && words[i+1] == "test" && (i == 0 || discover.HasAny(words[:1], "python", "python3")):
+		return "django"
+	}
+	return ""
+}
+
+func set(items []string) map[string]bool {
+	has := make(map[string]bool, len(items))
+	for _, item := range items {
+		has[item] = true
+	}
+	return has
+}
