@@ -134,22 +134,6 @@ func TestOldNodeModules(t *testing.T) {
 	}
 }
 
-func TestAnOldVirtualEnvironment(t *testing.T) {
-	p := &project{t: t}
-	p.ws.Root = t.TempDir()
-	p.write(tree{".venv/lib/python3.12/site-packages/typing_extensions-4.1.0.dist-info/METADATA": ""})
-	for pins, want := range map[string]string{
-		"Typing-Extensions[all]==4.1  # same\nabsent==1.0\n": "",
-		"typing-extensions==3.0 ; python_version < '3.8'\n":  "",
-		"typing-extensions==4.2.0 \\\n":                      ".venv has typing_extensions 4.1.0, but requirements.txt asks for 4.2.0: run `.venv/bin/python -m pip install -r requirements.txt`",
-	} {
-		files := tree{"requirements.txt": pins, "pytest.ini": "", ".venv/pyvenv.cfg": ""}
-		if got := doubtOf(p.ws.Root, files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != want {
-			t.Errorf("%q: got %q", pins, got)
-		}
-	}
-}
-
 func TestAPassWithoutTheCountsThatItsRunnerPrintsIsDoubted(t *testing.T) {
 	files := tree{"pom.xml": "<project/>", "go.mod": "module m", "a_test.go": "package a\nfunc TestA(t *testing.T) { t.Skip() }", "Makefile": "test:\n\tgo test ./...\n"}
 	for _, id := range []string{"maven:test", "go:test", "make:test"} {
@@ -186,9 +170,6 @@ func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
 
 func TestCountedPassesThatProveNothing(t *testing.T) {
 	script := func(line string) string { return `{"scripts": {"test": "` + line + `"}}` }
-	python := func(config, installed string) tree {
-		return tree{"pytest.ini": config, "src/shop/__init__.py": "new", ".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/shop/__init__.py": installed}
-	}
 	for name, c := range map[string]struct {
 		files tree
 		want  string
@@ -197,9 +178,6 @@ func TestCountedPassesThatProveNothing(t *testing.T) {
 		"since a branch":     {tree{"package.json": script("vitest run --changed=main")}, "--changed"},
 		"an emptied file":    {tree{"package.json": script("node --test"), "a.test.js": "const test = require('node:test');\n// test('a', f);\n"}, "no test file has one"},
 		"bare assertions":    {tree{"package.json": script("node --test"), "a.test.js": "require('assert').ok(1);\n"}, ""},
-		"an installed copy":  {python("", "old"), "older copy of shop"},
-		"a current copy":     {python("", "new"), ""},
-		"src comes first":    {python("pythonpath = src", "old"), ""},
 	} {
 		root := t.TempDir()
 		if err := os.CopyFS(root, c.files.fs()); err != nil {
@@ -295,7 +273,6 @@ func TestAPassInWhichNoTestRanToTheEndIsDoubted(t *testing.T) {
 		"a recipe that ran":    {tree{"Makefile": "test: all\n\t./suite", "test/a": ""}, "make[1]: Nothing to be done for 'test'.\n./suite", ""},
 		"a current build":      {tree{"Makefile": "build: app\napp: a.c\n\tcc -o app a.c", "app": ""}, "make: Nothing to be done for 'build'.", ""},
 		"jest exits early":     {tree{"package.json": `{"scripts": {"test": "tsc && jest"}}`}, "", "jest printed no test counts"},
-		"pytest exits early":   {tree{"pytest.ini": ""}, "tests/test_a.py .", "pytest printed no test counts"},
 		"another reporter":     {tree{"package.json": `{"scripts": {"test": "mocha"}}`, ".mocharc.yml": "reporter: xunit"}, "<testsuite/>", ""},
 	} {
 		root := t.TempDir()

@@ -213,14 +213,24 @@ func TestE2ELinesOfPython(t *testing.T) {
 	for name, options := range map[string]string{"pytest": "", "xdist": "-n 2", "pytest-cov": "--cov=cart", "both": "-n 2 --cov=cart"} {
 		t.Run(name, func(t *testing.T) {
 			p := pythonTurn(t, options)
-			wantLines(t, p.Verify("--lines"), protocol.Verified, want)
+			wantLines(t, p.Verify(), protocol.Verified, want)
 			if left := p.Sh("ls -a"); strings.Contains(left, ".coverage") != strings.Contains(options, "--cov") {
 				t.Errorf("the project holds:\n%s", left)
 			}
 		})
 	}
-	t.Run("unasked", func(t *testing.T) {
-		wantNotMeasured(t, pythonTurn(t, "").Verify(), protocol.Verified, "verify --lines")
+	t.Run("before 3.12", func(t *testing.T) {
+		p := pythonTurn(t, "")
+		p.Sh("echo .venv >> .git/info/exclude && " + coverageTool(t, "python-3.11/bin") + "/python -m venv --without-pip --system-site-packages .venv")
+		wantNotMeasured(t, p.Verify(), protocol.Verified, "verify --lines")
+		wantLines(t, p.Verify("--lines"), protocol.Verified, want)
+		p.Env = append(p.Env, "PYTEST_ADDOPTS=--cov=cart")
+		p.Write("tests/test_more.py", "def test_more():\n    assert True\n")
+		wantLines(t, p.Verify("--lines"), protocol.Verified, want)
+		p.Env = append(p.Env, "PYTEST_ADDOPTS=", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+		p.Write(".venv/lib/python3.11/site-packages/coverage.py", "raise ImportError\n")
+		p.Write("tests/test_more.py", "def test_other():\n    assert True\n")
+		wantNotMeasured(t, p.Verify("--lines"), protocol.Verified, "coverage.py is not installed")
 	})
 	t.Run("require", func(t *testing.T) {
 		p := pythonTurn(t, "")
@@ -239,7 +249,7 @@ func TestE2ELinesOfPython(t *testing.T) {
 		}
 		p.Env = append(p.Env, "PYTHONPATH="+site, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 		p.Write("tests/test_site.py", "import sitecustomize\n\n\ndef test_site():\n    assert sitecustomize.MINE\n")
-		wantNotMeasured(t, p.Verify("--lines"), protocol.Verified, "coverage.py is not installed")
+		wantLines(t, p.Verify(), protocol.Verified, want)
 	})
 }
 

@@ -20,7 +20,9 @@ import (
 const parseLimit = time.Minute
 
 func measures(check protocol.Check, file string) bool {
-	return path.Ext(file) == ".py" && (check.Ecosystem == "python" || toolchains.Mentions(check, "python", "python3", "pytest"))
+	// A configured check or a recipe may start Python from a script whose text is not known.
+	return path.Ext(file) == ".py" &&
+		(slices.Contains([]string{"python", "", "make", "just"}, check.Ecosystem) || toolchains.Mentions(check, "python", "python3", "pytest"))
 }
 
 // unreported is the lines of a run in which no Python process was seen at work.

@@ -56,7 +56,7 @@ func pathEnds(files fs.FS, names []string) string {
 // shimPython puts the observer back on a PYTHONPATH that a script has replaced or dropped.
 func shimPython(x *toolchains.Execution, dir string) error {
 	// A discovered check has no script. A build system would keep the shim's path as that of Python.
-	if x.Check.Ecosystem == "python" || toolchains.Mentions(x.Check, "cmake", "ctest", "meson", "configure") || !mayUsePython(x) {
+	if x.Check.Ecosystem == "python" && len(x.Check.Argv) > 0 || toolchains.Mentions(x.Check, "cmake", "ctest", "meson", "configure") || !mayUsePython(x) {
 		return nil
 	}
 	// The shim leaves the PATH, or pyenv would take it for the system's Python, and the two would start each other for ever.
