@@ -114,6 +114,10 @@ func unseen(check protocol.Check, seen []string) string {
 
 // runnerOf names the observed runner that a command without its launcher starts, if it starts one.
 func runnerOf(words []string) string {
+	// Python's own flags may stand before the module.
+	if i := slices.Index(words, "-m"); strings.HasPrefix(words[0], "python") && i > 0 && i+1 < len(words) {
+		words = words[i+1:]
+	}
 	switch i := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "manage.py" || word == "django-admin" }); {
 	case words[0] == "py.test":
 		return "pytest"
