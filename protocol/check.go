@@ -31,6 +31,8 @@ type Check struct {
 
 	Required   bool `json:"required,omitempty"`
 	Conclusive bool `json:"conclusive,omitempty"`
+	// Advisory marks a check that an IronBee file does not require. It runs, and never blocks.
+	Advisory bool `json:"advisory,omitempty"`
 	// Paths are globs from the workspace's root. When set, they alone say
 	// what the check covers and what makes its runs stale.
 	Paths []string `json:"paths,omitempty"`

@@ -126,10 +126,18 @@ type Reply struct {
 	// Receipts are those of a turn that has just ended, one a workspace.
 	Receipts []Receipt
 	Detail   Detail
+	// Found lists, at a prompt, the failures that the background has found and that still stand.
+	Found []Found
 	// Notices are for the user.
 	Notices []string
 	// Upkeep lists the workspaces that have something to export or to prune.
 	Upkeep []string
+}
+
+// Found is a failed check, with the reason in words and the absolute path of its saved output.
+type Found struct {
+	CheckResult
+	Reason, Output string
 }
 
 // SendBack is why the gate refuses a stop.
@@ -164,6 +172,8 @@ const (
 	GapCycleFailed GapKind = "cycle_failed"
 	// GapLines is changed code that no passing evidence executed.
 	GapLines GapKind = "lines"
+	// GapWeakened is tests that the turn took away.
+	GapWeakened GapKind = "tests_weakened"
 )
 
 // Gap is one thing that is missing for Verified, and that someone could supply.
@@ -185,6 +195,10 @@ type Gap struct {
 	Excused bool `json:"excused,omitempty"`
 	// Curable marks a pass in doubt that another run may clear, as after an install.
 	Curable bool `json:"curable,omitempty"`
+	// Advisory marks a gap whose check the gate runs, and sends nobody back for.
+	Advisory bool `json:"advisory,omitempty"`
+	// Unasked marks a gap whose check the background may run.
+	Unasked bool `json:"-"`
 	// Replay marks a gap whose check is a scenario.
 	Replay bool `json:"replay,omitempty"`
 }

@@ -46,6 +46,8 @@ type Receipt struct {
 	Base        string `json:"base,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
 
+	// Settling says that the background is at work on it.
+	Settling bool `json:"settling,omitempty"`
 	// Open marks a turn that has not ended.
 	Open        bool      `json:"open,omitempty"`
 	Interrupted bool      `json:"interrupted,omitempty"`
@@ -93,6 +95,8 @@ type CheckResult struct {
 	// StaleBy names some of the files that changed since the run.
 	StaleBy []string `json:"staleBy,omitempty"`
 	ByAgent bool     `json:"byAgent,omitempty"`
+	// Attempt marks a failure that showed in a piped or partial run.
+	Attempt bool `json:"attempt,omitempty"`
 	// Repeats names another check of the receipt that ran all of this one's tests, so that they count once.
 	Repeats string `json:"repeats,omitempty"`
 	Outcome

@@ -78,6 +78,10 @@ type Run struct {
 	Session string `json:"session,omitempty"`
 	// ByAgent marks a run in the agent's own shell.
 	ByAgent bool `json:"byAgent,omitempty"`
+	// Plain marks a run of the agent's that the background may repeat: see Attempted.
+	Plain bool `json:"plain,omitempty"`
+	// Attempt is set on one that proves nothing. Attempts have a journal of their own.
+	Attempt *Attempt `json:"attempt,omitempty"`
 
 	Outcome
 
@@ -92,6 +96,9 @@ type Run struct {
 	// Basis is Observed if the run's Reach is on record, and Declared if no known runner
 	// was seen in it. It is empty for a run that nothing watched, such as the agent's own.
 	Basis Basis `json:"basis,omitempty"`
+	// SeesOpens says that Prose lists every prose file that the run opened, so that an edit to another leaves it fresh.
+	SeesOpens bool     `json:"seesOpens,omitempty"`
+	Prose     []string `json:"prose,omitempty"`
 	// Copies lists the changed files of which the run loaded another copy.
 	Copies []Copy `json:"copies,omitempty"`
 	// Steps are a replayed scenario's calls.

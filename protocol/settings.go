@@ -43,6 +43,8 @@ type Settings struct {
 	AutoChecks []string `json:"autoChecks,omitempty"`
 	// AutoByDefault says that no file sets AutoChecks.
 	AutoByDefault bool `json:"autoByDefault,omitempty"`
+	// Background lets the missing checks run by themselves after a stop.
+	Background bool `json:"background,omitempty"`
 	// Checks are the configured ones, with full ids and no Definition yet.
 	Checks                []Check   `json:"checks,omitempty"`
 	Parallel              int       `json:"parallel"`

@@ -116,6 +116,8 @@ type Call struct {
 	// Checks are those that a shell call runs, on the snapshot Before.
 	Checks []Check `json:"checks,omitempty"`
 	Before string  `json:"before,omitempty"`
+	// Attempts are what the call amounts to if it does not count as a run of Checks.
+	Attempts []Attempted `json:"attempts,omitempty"`
 	// Claims and Reflog say how far the workspace's journal of claims and
 	// HEAD's log had come at its start.
 	Claims int64  `json:"claims,omitempty"`

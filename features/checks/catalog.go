@@ -52,6 +52,10 @@ func merge(discovered, configured []protocol.Check) []protocol.Check {
 	}
 	for i := range checks {
 		check := &checks[i]
+		// What a project leaves advisory must not block under its discovered name either.
+		check.Advisory = check.Advisory || i < len(discovered) && !check.Required && slices.ContainsFunc(configured, func(c protocol.Check) bool {
+			return c.Advisory && c.Cwd == check.Cwd && strings.Replace(c.Command, " run ", " ", 1) == strings.Replace(check.Command, " run ", " ", 1)
+		})
 		if check.Cwd == "" {
 			check.Cwd = "."
 		}

@@ -77,7 +77,12 @@ func (in invocation) differsFrom(known invocation) string {
 // interpreter that is given another script is not.
 func (in invocation) resembles(known invocation) bool {
 	if in.interpreter {
-		return len(in.args) > 0 && len(known.args) > 0 && in.args[0] == known.args[0]
+		shared := min(len(known.args), 2)
+		// After a script's name, as in `manage.py test`, comes what it is to do.
+		if shared == 2 && (strings.HasPrefix(known.args[0], "-") || strings.HasPrefix(known.args[1], "-")) {
+			shared = 1
+		}
+		return shared > 0 && len(in.args) >= shared && slices.Equal(in.args[:shared], known.args[:shared])
 	}
 	return !slices.Contains(in.args, "--version") && !slices.Contains(in.args, "--help")
 }

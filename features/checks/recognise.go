@@ -21,6 +21,8 @@ type ShellCall struct {
 	OnlyIfPassed bool
 	// Note says why a line that is like a check does not count as one.
 	Note string
+	// Attempts are the checks that the line runs, whole or in part, whether or not it counts.
+	Attempts []protocol.Attempted
 }
 
 // Recognise says whether a shell line, started in dir, counts as a run of some
@@ -34,7 +36,8 @@ func Recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 	// A configured line counts as it stands, whatever it is made of.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
-			return ShellCall{Checks: []protocol.Check{check}}
+			whole := protocol.Attempted{Check: check, Attempt: protocol.Attempt{Whole: true}, Plain: true}
+			return ShellCall{Checks: []protocol.Check{check}, Attempts: []protocol.Attempted{whole}}
 		}
 	}
 	stmts, ok := shell.Parse(line)
@@ -56,12 +59,12 @@ func candidates(set toolchains.Set, checks []protocol.Check, line string) []prot
 		named[program] = true
 	}
 	mentions := func(text string) bool {
-		first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-		return slices.ContainsFunc(programs(set, first), func(program string) bool { return named[program] })
+		return slices.ContainsFunc(programs(set, text), func(program string) bool { return named[program] })
 	}
+	testTask := slices.ContainsFunc(strings.Fields(line), namesTests)
 	var kept []protocol.Check
 	for _, check := range checks {
-		if check.Kind != protocol.KindScenario && (mentions(check.Command) || check.Ecosystem == "node" && mentions(check.Script)) {
+		if check.Kind != protocol.KindScenario && (testTask && check.Kind == protocol.KindTest || mentions(check.Command) || mentions(check.Script)) {
 			kept = append(kept, check)
 		}
 	}
@@ -94,6 +97,11 @@ type reader struct {
 	like string
 	// obstacle is the first reason that the line cannot count.
 	obstacle string
+
+	attempts []protocol.Attempted
+	// wrote says that a command so far may have changed files, and prepared
+	// that one may have changed the variables in a way that env does not show.
+	wrote, prepared bool
 }
 
 // position says what becomes of a command's status and output.
@@ -104,6 +112,8 @@ type position struct {
 	filtered string
 	// piped is set when its input is another command's output.
 	piped bool
+	// optional is set when it may never be started.
+	optional bool
 }
 
 func (p position) losing(why string) position {
@@ -131,11 +141,11 @@ func (r *reader) conclude() ShellCall {
 	}
 	switch {
 	case r.like == "":
-		return ShellCall{}
+		return ShellCall{Attempts: r.attempts}
 	case r.obstacle != "":
-		return ShellCall{Note: "a shell run like " + r.like + " was not counted: " + r.obstacle}
+		return ShellCall{Note: "a shell run like " + r.like + " was not counted: " + r.obstacle, Attempts: r.attempts}
 	}
-	return ShellCall{Checks: r.found, OnlyIfPassed: r.fallible > 1}
+	return ShellCall{Checks: r.found, OnlyIfPassed: r.fallible > 1, Attempts: r.attempts}
 }
 
 func (r *reader) list(stmts []*syntax.Stmt, at position) {
@@ -183,6 +193,7 @@ func (r *reader) statement(stmt *syntax.Stmt, at position) {
 		r.list(cmd.Stmts, at)
 	default:
 		r.refuse("it is part of a script whose outcome cannot be followed")
+		at.optional = true
 		syntax.Walk(stmt, func(node syntax.Node) bool {
 			if call, ok := node.(*syntax.CallExpr); ok {
 				r.call(call, at)
@@ -213,6 +224,7 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, at position) {
 	case syntax.OrStmt:
 		at = at.losing("exit status hidden by `|| " + firstWord(cmd.Y) + "`")
 		r.statement(cmd.X, at)
+		at.optional = true
 		r.statement(cmd.Y, at)
 		r.refuse(at.lost)
 	default:
@@ -238,11 +250,13 @@ func (r *reader) redirect(redirect *syntax.Redirect, at position) position {
 	switch {
 	case !literal || redirect.Hdoc != nil:
 		r.refuse("it is redirected in a way that cannot be followed")
+		r.writes()
 	case redirect.Op == syntax.DplOut && (target == "1" || target == "2"), redirect.Op == syntax.RdrIn && target == "/dev/null":
 	case r.outside(target) && redirect.Op != syntax.RdrIn:
 		at.filtered = "a redirection"
 	default:
 		r.refuse("it is redirected to or from a file of the workspace")
+		r.writes()
 	}
 	return at
 }

@@ -18,9 +18,13 @@ func (r *reader) call(call *syntax.CallExpr, at position) {
 	words, literal := shell.Words(call.Args)
 	if len(words) == 0 {
 		r.refuse("the line also sets a variable")
+		r.prepared = true
 		return
 	}
 	words, env = r.peel(words, env)
+	if shell.Program(words[0]) == "rtk" && len(words) > 1 {
+		words, at = words[1:], at.losing("its output was rewritten by `rtk`")
+	}
 	if !r.shellItself(words, env, at) && !r.check(words, env, at) {
 		r.bystander(words, at)
 	}
@@ -55,6 +59,7 @@ func (r *reader) assign(assigns []*syntax.Assign) map[string]string {
 		value, literal := shell.Words([]*syntax.Word{assign.Value})
 		if !literal || assign.Name == nil || assign.Array != nil || assign.Index != nil || assign.Append {
 			r.refuse("part of it is known only when it runs")
+			r.prepared = true
 			continue
 		}
 		env[assign.Name.Value] = value[0]
@@ -111,8 +116,12 @@ func (r *reader) shellItself(words []string, env map[string]string, at position)
 			}
 			r.errexit = r.errexit || strings.Contains(flags, "e")
 		}
+	case "unset", "eval":
+		r.prepared = true
+		return false
 	case "source", ".":
 		r.fallible++
+		r.prepared = true
 		return len(args) == 1 && strings.HasSuffix(args[0], "/bin/activate")
 	case "sh", "bash", "zsh", "/bin/sh", "/bin/bash", "/bin/zsh":
 		if len(args) != 2 || args[0] != "-c" && args[0] != "-lc" {
@@ -164,6 +173,9 @@ func (r *reader) bystander(words []string, at position) {
 		}
 	}
 	r.refuse("the line also runs `" + plain(program) + "`; run the check by itself")
+	if !onlyReads(words, at) {
+		r.writes()
+	}
 }
 
 // check reports whether a command is a check or is like one.
@@ -193,12 +205,20 @@ func (r *reader) check(words []string, env map[string]string, at position) bool 
 			switch {
 			case here && difference == "":
 				r.count(check, at)
+				r.attempt(check, typed, dir, protocol.Attempt{Whole: true}, at)
 				return true
 			case here && rank < 2 && typed.resembles(known):
 				like, why, rank = check.ID, difference, 2
 			case !here && rank < 1 && typed.resembles(known):
 				like, why, rank = check.ID, "it did not run in the check's folder", 1
 			}
+		}
+	}
+	if check, sure := r.partOf(typed, words, dir); check != nil {
+		r.attempt(*check, typed, dir, protocol.Attempt{Unsure: !sure}, at)
+		if like == "" {
+			r.refuse("the line also runs `" + plain(shell.Program(words[0])) + "`; run the check by itself")
+			return true
 		}
 	}
 	if like == "" {

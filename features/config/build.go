@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -48,6 +49,7 @@ func (s *stack) build(entries []entry) (protocol.Settings, error) {
 		}
 	}
 	b.AutoByDefault = !slices.ContainsFunc(entries, func(e entry) bool { return e.key == "verification.autoChecks" })
+	b.Background = b.Background && os.Getenv("PROOFMARK_BACKGROUND") != "off"
 	b.AutoChecks = fullIDs(b.AutoChecks, b.Checks)
 	return b.Settings, nil
 }
@@ -243,6 +245,11 @@ func (b *builder) addCheck(e entry) error {
 	if launch.Args != nil {
 		check.Argv = append([]string{launch.Command}, launch.Args...)
 		check.Command = shellLine(check.Argv)
+	}
+	if e.from.dialect == ironBee {
+		if check.Advisory = !check.Required; check.Required && !check.Conclusive && text("kind") == "" {
+			check.Kind = kindByWords(check)
+		}
 	}
 	if report := text("coverage"); report != "" {
 		if check.Coverage, err = b.inside(e, "coverage", absolute(b.ws.Root, check.Cwd), report); err != nil {

@@ -130,7 +130,7 @@ func (s *stack) effective() []entry {
 		kept = append(kept, e)
 	}
 	slices.Reverse(kept)
-	return kept
+	return append(kept, s.implied(kept)...)
 }
 
 // modeOf works out the mode from effective entries. It also returns the entry

@@ -83,7 +83,7 @@ func mentions(t testing.TB, err error, want string) {
 func TestDefaults(t *testing.T) {
 	got := load(t, untrusted(t, nil))
 	equal(t, got, protocol.Settings{
-		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"}, AutoByDefault: true,
+		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"}, AutoByDefault: true, Background: true,
 		Parallel:  max(got.Parallel, 2),
 		LineProof: protocol.LineProofShow, Receipt: protocol.DetailQuiet,
 		Context:   protocol.ContextSettings{Enable: true, Source: "git", CommitDepth: 1, MaxBytes: 65536},

@@ -9,14 +9,15 @@ import (
 
 // The keys that take more than an assignment.
 const (
-	keyMode    = "verification.mode"
-	keyEnable  = "verification.enable"
-	keyAuto    = "verification.auto"
-	keyChecks  = "verification.checks"
-	keyModel   = "verification.model"
-	keyMessage = "verification.context.message"
-	keyApps    = "apps"
-	keyParams  = "params"
+	keyMode       = "verification.mode"
+	keyEnable     = "verification.enable"
+	keyAuto       = "verification.auto"
+	keyBackground = "verification.background"
+	keyChecks     = "verification.checks"
+	keyModel      = "verification.model"
+	keyMessage    = "verification.context.message"
+	keyApps       = "apps"
+	keyParams     = "params"
 )
 
 // setting declares one key.
@@ -48,6 +49,7 @@ func declared() []setting {
 		{key: "verification.fix", shape: boolean(), standard: true, field: func(s *s) any { return &s.Fix }, doc: "Send a fail verdict back to be fixed. With false it ends the turn as a report."},
 		{key: "maxRetries", shape: integer(0, 10), standard: 3, field: func(s *s) any { return &s.MaxRetries }, doc: "How many times the gate may send the agent back in one turn."},
 		{key: "verification.autoChecks", shape: listOf(text(oneLine)), standard: []any{"test", "typecheck"}, field: func(s *s) any { return &s.AutoChecks }, doc: "The kinds or ids of the checks that run without being named."},
+		{key: keyBackground, shape: boolean(), standard: true, field: func(s *s) any { return &s.Background }, doc: "After a stop, run the missing checks that someone has run whole before."},
 		{key: keyChecks, shape: listOf(checkShape()), guarded: true, doc: "Checks of your own, and replacements for discovered ones."},
 		{key: "verification.parallel", shape: integer(1, 64), standard: min(max(runtime.NumCPU()/2, 2), 8), standardDoc: "half the cores, 2 to 8", field: func(s *s) any { return &s.Parallel }, doc: "How many sub-projects are checked at once."},
 		{key: "verification.ignore", shape: globs(), field: func(s *s) any { return &s.Ignore }, doc: "Files that need no proof and never make evidence stale."},

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -29,7 +30,7 @@ func (h *hookHandler) toolCall() error {
 		if ended {
 			errs = append(errs, h.callEnded(e, o, call))
 		} else {
-			errs = append(errs, h.callStarted(e, o, call))
+			errs = append(errs, e.makeWay(h.ctx, call.Kind), h.callStarted(e, o, call))
 		}
 	}
 	return errors.Join(errs...)
@@ -82,7 +83,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	// Broken settings were reported when the turn began; discovered checks still count.
 	settings, _ := e.Settings()
 	shell := checks.Recognise(e.kit.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
-	if len(shell.Checks) == 0 {
+	if len(shell.Attempts) == 0 {
 		return shell.Note, nil
 	}
 	since := e.runner().Mark()
@@ -97,6 +98,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	}
 	shell = checks.Recognise(e.kit.Toolchains, all, e.ws.Root, dir, tool.Command)
 	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
+	call.Attempts = secrets.Conceal(shell.Attempts, settings.Secrets)
 	call.Claims, call.Reflog = since.Claims, since.Reflog
 	return shell.Note, nil
 }
@@ -124,12 +126,16 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 	for _, path := range call.Paths {
 		err = errors.Join(err, e.store.Claim(h.Session, path))
 	}
-	if started == nil || len(started.Call.Checks) == 0 {
+	if started == nil {
 		return err
+	}
+	if len(started.Call.Checks) == 0 {
+		return errors.Join(err, e.recordAttempts(h.ctx, h.Session, *started, h.Tool))
 	}
 	exitCode, note := judge.ShellStatus(*started.Call, h.Tool)
 	if note.Given() {
-		return errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.kit.Word(note)}))
+		err = errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.kit.Word(note)}))
+		return errors.Join(err, e.recordAttempts(h.ctx, h.Session, *started, h.Tool))
 	}
 	return errors.Join(err, e.recordShellRuns(h.ctx, h.Session, *started, h.Tool, exitCode))
 }
@@ -144,14 +150,61 @@ func (e *Engine) recordShellRuns(ctx context.Context, session string, started pr
 		}
 		r.ByAgent, r.StartedAt = true, started.At
 		r.Outcome = execute.Observed(e.kit.Toolchains, e.ws.Root, check, exitCode, tool.Output)
-		if r.DurationMs = tool.DurationMs; r.DurationMs == 0 {
-			r.DurationMs = max(0, time.Since(started.At).Milliseconds())
-		}
+		r.DurationMs = callDuration(started, tool)
+		r.Plain = slices.ContainsFunc(started.Call.Attempts, func(a protocol.Attempted) bool { return a.Plain && a.Check.ID == check.ID })
 		r.Outcome = e.kit.Word.SharedOutput(check, started.Call.Checks, r.Outcome)
 		// An empty agentOutput would mean that the run was our own.
 		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n", runner.Marks{Claims: started.Call.Claims, Reflog: started.Call.Reflog}))
 	}
 	return errors.Join(errs...)
+}
+
+// recordAttempts records a shell call that is no run as an attempt at each check in it.
+func (e *Engine) recordAttempts(ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall) error {
+	call := started.Call
+	if call.Background || tool.Background || tool.Interrupted {
+		return nil
+	}
+	var errs []error
+	for _, tried := range call.Attempts {
+		// Between two commands that write, as in `git stash; …; git stash pop`, it ran on files that nobody saw.
+		if tried.WritesBefore && tried.WritesAfter {
+			continue
+		}
+		outcome, passed := execute.Glimpsed(e.kit.Toolchains, e.ws.Root, tried, tool.Output)
+		outcome, ran := judge.OwnShare(tried, call.Attempts, outcome)
+		if !ran {
+			continue
+		}
+		r, err := e.runner().Begin(ctx, tried.Check, session, call.Before)
+		earlier, unread := e.store.Attempts(tried.Check.ID)
+		if err = errors.Join(err, unread); err != nil {
+			return err
+		}
+		tried.Cured, outcome.DurationMs = judge.Cured(earlier, passed), callDuration(started, tool)
+		r.ByAgent, r.StartedAt, r.Plain, r.Attempt, r.Outcome = true, started.At, tried.Plain, &tried.Attempt, outcome
+		if r.Status == protocol.RunFailed {
+			errs = append(errs, e.saveOutput(r.ID, tool.Output))
+		}
+		if !tried.WritesBefore && !tried.WritesAfter {
+			errs = append(errs, e.runner().Record(ctx, tried.Check, &r, tool.Output, runner.Marks{Claims: call.Claims, Reflog: call.Reflog}))
+			continue
+		}
+		if tried.WritesBefore {
+			now, err := e.repo.Take(ctx)
+			if err != nil {
+				return err
+			}
+			r.Before = now.Fingerprint
+		}
+		r.After = r.Before
+		errs = append(errs, e.runner().Add(r))
+	}
+	return errors.Join(errs...)
+}
+
+func callDuration(started protocol.Record, tool protocol.ToolCall) int64 {
+	return cmp.Or(tool.DurationMs, max(0, time.Since(started.At).Milliseconds()))
 }
 
 func (e *Engine) saveOutput(id, text string) error {

@@ -30,6 +30,8 @@ type Kit struct {
 	Toolchains toolchains.Set
 	// Word turns the judge's reasons into sentences.
 	Word judge.Wording
+	// Detach starts a process that calls Settle on the workspace at root. Without it nothing runs in the background.
+	Detach func(root string) error
 }
 
 // Engine serves one workspace.

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 
 	"proofmark/features/checks"
 	"proofmark/features/flags"
@@ -24,13 +26,19 @@ type gathering struct {
 	*Engine
 	ctx  context.Context
 	runs map[string][]protocol.Run
+	// attempts are read as runs are, and settling before either, so that no run falls between the two.
+	attempts map[string][]protocol.Run
+	settling func() []protocol.Unsettled
 	// untracked remembers git's answer for each path that a run wrote.
 	untracked map[string]bool
 	warnings  []string
 }
 
 func (e *Engine) gather(ctx context.Context) *gathering {
-	return &gathering{Engine: e, ctx: ctx, runs: map[string][]protocol.Run{}, untracked: map[string]bool{}}
+	return &gathering{
+		Engine: e, ctx: ctx, runs: map[string][]protocol.Run{}, attempts: map[string][]protocol.Run{}, untracked: map[string]bool{},
+		settling: sync.OnceValue(e.store.Background().Settling),
+	}
 }
 
 // catalog returns the checks of a snapshot.
@@ -53,9 +61,11 @@ func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
 	if read {
 		return runs, nil
 	}
+	g.settling()
 	runs, err := g.store.Runs(check, journal.RunWindow)
-	g.runs[check] = runs
-	return runs, err
+	attempts, unread := g.store.Attempts(check)
+	g.runs[check], g.attempts[check] = runs, attempts
+	return runs, errors.Join(err, unread)
 }
 
 // between gathers what every kind of turn has in common: the changes between
@@ -64,6 +74,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 	f := judge.Facts{
 		Turn: turn, Base: base, Fingerprint: fingerprint,
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
+		Attempts: map[string][]protocol.Run{}, Settling: g.isSettling(turn),
 	}
 	var err error
 	if f.Changed, err = g.repo.Diff(base, fingerprint); err != nil {
@@ -77,6 +88,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 		if f.Runs[check.ID], err = g.runsOf(check.ID); err != nil {
 			return f, err
 		}
+		f.Attempts[check.ID] = g.attempts[check.ID]
 	}
 	if f.ByProducts, err = g.byProducts(f); err != nil {
 		return f, err
@@ -97,8 +109,8 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 func (g *gathering) byProducts(f judge.Facts) (map[string]map[string]bool, error) {
 	written := map[string]map[string]bool{}
 	var ask []string
-	for _, runs := range f.Runs {
-		for _, run := range runs {
+	for check, runs := range f.Runs {
+		for _, run := range slices.Concat(runs, f.Attempts[check]) {
 			for path, blob := range run.ByProducts {
 				if _, asked := g.untracked[path]; !asked {
 					g.untracked[path], ask = false, append(ask, path)

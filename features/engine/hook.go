@@ -201,5 +201,5 @@ func (h *hookHandler) prompt() (protocol.Reply, error) {
 	if err == nil {
 		err = interrupted
 	}
-	return protocol.Reply{Notices: warnings}, err
+	return protocol.Reply{Notices: warnings, Found: h.here.foundFor(h.ctx, h.Session)}, err
 }

@@ -122,6 +122,9 @@ func (e *Engine) Run(id string) (found protocol.Run, ok bool, err error) {
 		}
 		return !ok
 	})
+	if !ok && err == nil {
+		found, ok = e.store.Attempt(id)
+	}
 	return found, ok, err
 }
 

@@ -65,6 +65,7 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 		if err != nil {
 			return reply, err
 		}
+		receipt.Settling = g.leaveToBackground(h.ctx, g.judged)
 		reply.Receipts, reply.Detail = append(reply.Receipts, receipt), turn.Settings.Receipt
 		reply.Notices = slices.Concat(reply.Notices, g.notices, g.warnings)
 		if turn.Damaged {

@@ -108,13 +108,14 @@ func (g *gathering) addCoveredFiles(f *judge.Facts) error {
 	if err != nil {
 		return err
 	}
-	f.All = true
+	f.All, f.Unchanged = true, map[string]bool{}
 	changed := setOf(pathsOf(f.Changed))
 	for _, file := range everything {
 		covers := func(check protocol.Check) bool {
 			return judge.Declares(check, file.Path)
 		}
 		if !changed[file.Path] && judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(f.Checks, covers) {
+			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})
 		}
 	}

@@ -37,7 +37,11 @@ func Open(state string) *Store {
 
 // Folders lists the folders whose files change when something is recorded.
 func (s *Store) Folders() []string {
-	return []string{filepath.Join(s.dir, "sessions"), filepath.Join(s.dir, "checks"), filepath.Join(s.dir, "running")}
+	var folders []string
+	for _, name := range []string{"sessions", "checks", "running", "attempts", "background"} {
+		folders = append(folders, filepath.Join(s.dir, name))
+	}
+	return folders
 }
 
 // Tick returns the next number of the sequence that orders the workspace's

@@ -71,7 +71,13 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt.Lines = a.lineResults()
 	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), counted)
 	receipt.Flags = a.flags(receipt.Badge)
-	return receipt, a.gaps(proofs)
+	gaps := a.gaps(proofs)
+	a.markUnasked(gaps)
+	receipt.Settling, receipt.WhyNotes = f.Settling, append(receipt.WhyNotes, a.lockedNote(receipt.Badge, gaps)...)
+	if f.All && receipt.Badge == protocol.Failed {
+		receipt.Files = a.withoutUnchanged(receipt.Files)
+	}
+	return receipt, gaps
 }
 
 // onlyCount takes the files that nothing reaches out of a judgement of the whole project, and returns the note that counts them.
@@ -89,6 +95,11 @@ func (a *assessment) onlyCount(proofs []proof) []protocol.Reason {
 		return nil
 	}
 	return []protocol.Reason{{Code: protocol.ReasonUnreachedCount, Names: files}}
+}
+
+// withoutUnchanged leaves out the files that are judged only because the whole project is. None of them is to blame for a failure.
+func (a *assessment) withoutUnchanged(files []protocol.FileResult) []protocol.FileResult {
+	return slices.DeleteFunc(files, func(file protocol.FileResult) bool { return a.Unchanged[file.Path] })
 }
 
 // heading fills in what needs no judgement.

@@ -258,7 +258,9 @@ func TestVerifiedRestsOnTheFilesAsTheyAre(t *testing.T) {
 				id := rapid.SampledFrom([]string{"go:test", "go:build", "go:vet"}).Draw(t, "check")
 				status := rapid.SampledFrom([]protocol.RunStatus{protocol.RunPassed, protocol.RunFailed, protocol.RunTimedOut, protocol.RunCouldNotRun}).Draw(t, "status")
 				w.run(id, status)
-				lastWord[[2]string{id, w.fingerprint()}] = status
+				if status != protocol.RunCouldNotRun {
+					lastWord[[2]string{id, w.fingerprint()}] = status
+				}
 			}
 			said := func(id string) protocol.RunStatus { return lastWord[[2]string{id, w.fingerprint()}] }
 			broken := slices.ContainsFunc([]string{"go:test", "go:build", "go:vet"}, func(id string) bool {

@@ -66,7 +66,7 @@ func (f Facts) DueFiles(cycle string) []string {
 }
 
 func (f Facts) makesDue(cycle protocol.Cycle, file string) bool {
-	return Matches(cycle.Patterns, file) && StartsCycles(file, f.Turn.Settings)
+	return !f.Unchanged[file] && Matches(cycle.Patterns, file) && StartsCycles(file, f.Turn.Settings)
 }
 
 // SaidInPass returns the words of the newest verdict on the turn's files, if that is a pass.

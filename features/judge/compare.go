@@ -2,6 +2,7 @@ package judge
 
 import (
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 type Comparison struct {
 	From, To string
 	Among    fileSet
-	// Globs holds a check's paths, joined by NULs, so that a Comparison can be a map's key.
+	// Globs holds a check's paths, or the prose that a run opened, joined by NULs, so that a Comparison can be a map's key.
 	Globs string
 }
 
@@ -25,6 +26,8 @@ const (
 	amongNonProse
 	amongTests
 	amongNonTests
+	// amongOpened is every file but the prose that a run was seen to leave alone.
+	amongOpened
 )
 
 // Drift is the answer to a Comparison.
@@ -43,6 +46,35 @@ func forCheck(check protocol.Check, from, to string) Comparison {
 		c.Among, c.Globs = amongGlobs, strings.Join(check.Paths, "\x00")
 	}
 	return c
+}
+
+// forRun compares the tree on which a run ended with another.
+func forRun(check protocol.Check, run protocol.Run, to string) Comparison {
+	c := forCheck(check, run.After, to)
+	if c.Among == amongAll && run.SeesOpens {
+		c.Among, c.Globs = amongOpened, strings.Join(run.Prose, "\x00")
+	}
+	return c
+}
+
+// mostProse is how many opened prose files a run's record lists. To a run that opens more, all prose matters.
+const mostProse = 50
+
+// ProseOpened lists the prose files that a run opened, and reports whether those are known to be all.
+func ProseOpened(reach protocol.Reach) (files []string, all bool) {
+	files = slices.DeleteFunc(slices.Concat(reach.Opened, reach.Loaded), func(file string) bool { return !isProse(file) })
+	if !reach.SeesOpens || reach.Missing != "" || len(files) > mostProse {
+		return nil, false
+	}
+	return files, true
+}
+
+// leftAlone reports whether a change is to prose that the run did not open. A run
+// that opened one file of a folder may list that folder, and would open a new one too.
+func (c Comparison) leftAlone(change protocol.Change) bool {
+	return c.Among == amongOpened && isProse(change.Path) && !slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
+		return file == change.Path || file != "" && change.Old.Blob == "" && path.Dir(file) == path.Dir(change.Path)
+	})
 }
 
 func (f Facts) forCycle(from string) Comparison {
@@ -71,7 +103,7 @@ func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) 
 		if err != nil {
 			return Drift{Lost: true}
 		}
-		if f.counts(c, change.Path) && !f.isByProduct(change) {
+		if f.counts(c, change.Path) && !f.isByProduct(change) && !c.leftAlone(change) {
 			if drift.Paths = append(drift.Paths, change.Path); len(drift.Paths) > named {
 				break
 			}
@@ -94,7 +126,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 		// askRun reports whether the run is fresh for the tree.
 		askRun := func(check protocol.Check, run protocol.Run, tree string) bool {
 			if f.spoiled(check, run).Fresh() {
-				ask(forCheck(check, run.After, tree))
+				ask(forRun(check, run, tree))
 			}
 			return f.stale(check, run, tree).Fresh()
 		}
@@ -102,9 +134,15 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 		for _, check := range f.Checks {
 			// Runs before the fresh one show flakiness, and which build another check ran on.
 			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool { return slices.Contains(c.After, check.ID) })
-			for _, run := range f.Runs[check.ID] {
-				if askRun(check, run, f.Fingerprint) && run.Status != protocol.RunCancelled && !all {
+			for _, run := range f.history(check.ID) {
+				if askRun(check, run, f.Fingerprint) && (run.Status == protocol.RunPassed || isFailure(run)) && !all {
 					break
+				}
+			}
+			// An edit to prose leaves the last run or attempt worth telling of.
+			for _, runs := range [][]protocol.Run{f.Runs[check.ID], f.Attempts[check.ID]} {
+				if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return !f.afterTurn(run) }); hasCode && i >= 0 && f.inTurn(runs[i]) {
+					ask(f.forCycle(runs[i].After))
 				}
 			}
 		}
@@ -115,7 +153,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 				continue
 			}
 			for _, run := range s.runs {
-				if run.Status != protocol.RunCouldNotRun && askRun(asDefinedFor(run, check), run, f.Base) {
+				if run.Status != protocol.RunCouldNotRun && run.Attempt == nil && askRun(asDefinedFor(run, check), run, f.Base) {
 					break
 				}
 			}

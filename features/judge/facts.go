@@ -25,6 +25,10 @@ type Facts struct {
 	// Runs holds each check's latest runs, newest first.
 	Runs   map[string][]protocol.Run
 	Cycles []protocol.Cycle
+	// Attempts holds each check's latest attempts, newest first.
+	Attempts map[string][]protocol.Run
+	// Settling says that the background is at work on these changes.
+	Settling bool
 	// ByProducts holds, for each path that git does not track, the blobs that runs wrote there.
 	ByProducts map[string]map[string]bool
 
@@ -36,6 +40,8 @@ type Facts struct {
 	HoldsTests map[string]bool
 	// All says that the question is whether the whole project is green, so that a file which nothing reaches is only counted.
 	All bool
+	// Unchanged marks the files that are among Changed only for that reason. They make no cycle due.
+	Unchanged map[string]bool
 
 	// Altered holds the checks whose script or settings changed in the turn.
 	Altered         map[string]bool
@@ -88,7 +94,7 @@ func (f Facts) Untouched() bool {
 // failure on the turn's files outranks what was lost.
 func (f Facts) Forgotten(stored protocol.Receipt) bool {
 	lost := slices.ContainsFunc(stored.Checks, func(result protocol.CheckResult) bool {
-		return result.Fresh && !slices.ContainsFunc(f.Runs[result.ID], func(run protocol.Run) bool { return run.ID == result.Run })
+		return result.Fresh && !slices.ContainsFunc(slices.Concat(f.Runs[result.ID], f.Attempts[result.ID]), func(run protocol.Run) bool { return run.ID == result.Run })
 	})
 	return lost && !slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return f.stand(check).failed() })
 }

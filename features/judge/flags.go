@@ -15,7 +15,7 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 			flags = append(flags, protocol.Flag{Kind: kind, Why: because(protocol.ReasonSeveral, details...)})
 		}
 	}
-	if a.Claim != "" && (badge == protocol.Unverified || badge == protocol.Failed) {
+	if a.Claim != "" && (badge == protocol.Unverified && !a.tried() || badge == protocol.Failed) {
 		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.Claim}})
 	}
 	weakened, flaky := slices.Clone(a.Weakened), []protocol.Reason(nil)
@@ -47,7 +47,7 @@ func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
 	var details []protocol.Reason
 	for _, before := range []*protocol.Run{a.previous(s), a.baseline(s)} {
 		// An agent's client may cut the output, and the counts with it.
-		if before == nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
+		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
 			continue
 		}
 		if was, is := before.Tests.Passed+before.Tests.Failed, s.fresh.Tests.Passed; is < was {
@@ -95,7 +95,9 @@ func (a *assessment) flaky(s standing) []protocol.Reason {
 	var passed bool
 	var failed *protocol.Run
 	for _, run := range s.runs {
-		if run.Status != protocol.RunPassed && run.Status != protocol.RunFailed || !a.stale(s.Check, run, a.Fingerprint).Fresh() {
+		// An attempt may have run other tests, or run them another way.
+		if run.Attempt != nil || run.Status != protocol.RunPassed && run.Status != protocol.RunFailed ||
+			!a.stale(s.Check, run, a.Fingerprint).Fresh() {
 			continue
 		}
 		if run.Status == protocol.RunPassed {

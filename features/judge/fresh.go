@@ -27,7 +27,7 @@ func (f Facts) Stale(check protocol.Check, run protocol.Run, fingerprint string,
 	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
 		return spoiled
 	}
-	return f.with(forCheck(check, run.After, fingerprint), changes).stale(check, run, fingerprint)
+	return f.with(forRun(check, run, fingerprint), changes).stale(check, run, fingerprint)
 }
 
 // FreshForCycle reports whether what was seen on a tree that need not be among
@@ -49,7 +49,7 @@ func (f Facts) stale(check protocol.Check, run protocol.Run, fingerprint string)
 	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
 		return spoiled
 	}
-	return f.drift(forCheck(check, run.After, fingerprint))
+	return f.drift(forRun(check, run, fingerprint))
 }
 
 // spoiled says why a run speaks for no snapshot at all.

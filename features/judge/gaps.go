@@ -26,7 +26,7 @@ const (
 func (a *assessment) obligation(s standing, own, fallback []string) obligation {
 	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
 	// Selection aside, these are wanted by any change that touches them.
-	gated := scenario || auto && s.owed || auto && s.failed() || Proves(s.Check) && a.inTurnFailure(s)
+	gated := scenario || s.Advisory || auto && s.owed || auto && s.failed() || Proves(s.Check) && a.inTurnFailure(s)
 	byTouch := gated || s.owed && Proves(s.Check)
 	wanted := a.Wanted[s.ID] || len(fallback) > 0 || byTouch && slices.ContainsFunc(a.code, s.touches)
 	required := a.isRequired(s)
@@ -73,6 +73,7 @@ func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 		}
 		gap.Replay, gap.Own = s.Kind == protocol.KindScenario, owed != owedOnRequest
 		gap.Required = owed == owedInEnforce || gap.Kind == protocol.GapNoProof
+		gap.Advisory = s.Advisory
 		gaps = a.withBuilds(gaps, s, gap)
 	}
 	gaps = append(a.lineGaps(gaps, proofs), a.cycleGaps()...)
@@ -135,7 +136,7 @@ func (a *assessment) withBuilds(gaps []protocol.Gap, s standing, gap protocol.Ga
 		i := slices.IndexFunc(a.checks, func(c standing) bool { return c.ID == id })
 		if i >= 0 && !a.builtBefore(id, math.MaxInt64) {
 			build, _ := a.checkGap(a.checks[i])
-			build.Own, build.Required = gap.Own, gap.Required
+			build.Own, build.Required, build.Advisory = gap.Own, gap.Required, gap.Advisory && !a.WantedOwn[id]
 			add(build)
 		}
 	}
@@ -174,6 +175,8 @@ func WhyAdded(check protocol.Check) protocol.Reason {
 	switch {
 	case check.Kind == protocol.KindScenario:
 		return protocol.Reason{Code: protocol.ReasonAddedScenario}
+	case check.Advisory:
+		return protocol.Reason{Code: protocol.ReasonAddedAdvisory}
 	case check.Required || check.Conclusive:
 		return protocol.Reason{Code: protocol.ReasonAddedRequired}
 	}

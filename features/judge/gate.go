@@ -61,7 +61,7 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 		switch {
 		case hopeless(gap):
 			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))
-		case gap.Kind == protocol.GapNotRun, gap.Excused && turn.Retries > 0:
+		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0:
 		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool { return g.Kind == gap.Kind && g.Check == gap.Check }):
 		default:
 			step.Gaps = append(step.Gaps, gap)

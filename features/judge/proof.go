@@ -195,7 +195,7 @@ func (a *assessment) explain(p *proof, file string, covering []*standing, cycle 
 // whyUnproven says what stands between a file and the checks that could still prove it.
 func (a *assessment) whyUnproven(file string, covering, provers []*standing) protocol.Reason {
 	for _, s := range provers {
-		if s.fresh != nil || s.noted.Given() {
+		if s.fresh != nil || s.noted.Given() || a.lastTry(*s) != nil {
 			return a.whyNot(*s)
 		}
 	}
@@ -233,6 +233,8 @@ func (a *assessment) whyNot(s standing) protocol.Reason {
 		return firstOf(a.whyNoRecord(s), about(s.ID, protocol.ReasonUnobserved))
 	case s.noted.Given() && s.fresh == nil:
 		return s.noted
+	case a.whyOnlyTried(s).Given():
+		return a.whyOnlyTried(s)
 	case len(s.runs) == 0:
 		return about(s.ID, protocol.ReasonNotRun)
 	}

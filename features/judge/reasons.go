@@ -52,6 +52,9 @@ func failureOf(run protocol.Run) protocol.Reason {
 		return protocol.Reason{Code: protocol.ReasonFailedAtStep, Check: run.Check, Detail: run.Failures[0].Test}
 	}
 	reason := protocol.Reason{Code: protocol.ReasonFailed, Check: run.Check, ExitCode: run.ExitCode, Names: failedTests(run)}
+	if run.Attempt != nil {
+		reason.Code = protocol.ReasonAttemptFailed
+	}
 	if run.Tests != nil {
 		reason.Count = run.Tests.Failed
 	}

@@ -62,8 +62,15 @@ func isFailure(run protocol.Run) bool {
 
 func (f Facts) stand(check protocol.Check) standing {
 	s := standing{Check: check}
-	for _, run := range f.Runs[check.ID] {
+	history := f.history(check.ID)
+	for i, run := range history {
 		if run.Status == protocol.RunCancelled {
+			continue
+		}
+		// One caller's lack, such as an editor's short PATH, takes nothing from what another has seen.
+		if run.Status == protocol.RunCouldNotRun && slices.ContainsFunc(history[i+1:], func(older protocol.Run) bool {
+			return (older.Status == protocol.RunPassed || isFailure(older)) && f.stale(check, older, f.Fingerprint).Fresh()
+		}) {
 			continue
 		}
 		if f.isOnlyANote(check, run) {
@@ -152,7 +159,7 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 		return false
 	}
 	for _, run := range f.Runs[id] {
-		if run.Seq < seq {
+		if run.Seq < seq && run.Status != protocol.RunCouldNotRun {
 			return run.Status == protocol.RunPassed && f.stale(f.Checks[i], run, f.Fingerprint).Fresh()
 		}
 	}
@@ -162,7 +169,7 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 // baseline returns the check's newest run on the files from before the turn, or nil.
 func (f Facts) baseline(s standing) *protocol.Run {
 	for _, run := range s.runs {
-		if run.Status != protocol.RunCouldNotRun && f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
+		if run.Status != protocol.RunCouldNotRun && run.Attempt == nil && f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
 			return &run
 		}
 	}

@@ -201,6 +201,12 @@ func (l *Look) keepJudgements(last *Look) {
 	if last == nil || !reflect.DeepEqual(last.Settings, l.Settings) || !reflect.DeepEqual(last.Cycles, l.Cycles) {
 		return
 	}
+	// The background's start and end, like an attempt, are rare enough to judge every turn again.
+	if last.facts.Settling || l.facts.Settling || !maps.EqualFunc(last.facts.Attempts, l.facts.Attempts, func(a, b []protocol.Run) bool {
+		return len(a) == len(b) && (len(a) == 0 || a[0].ID == b[0].ID)
+	}) {
+		return
+	}
 	last.mu.Lock()
 	kept := maps.Clone(last.receipts)
 	last.mu.Unlock()

@@ -102,7 +102,8 @@ func (b Batch) One(ctx context.Context, check protocol.Check) (protocol.Run, err
 	}
 	known := b.Facts.Runs[check.ID]
 	if len(newest) > 0 && (len(known) == 0 || known[0].ID != newest[0].ID) && newest[0].Status != protocol.RunCancelled &&
-		!newest[0].ByAgent && b.Facts.Stale(check, newest[0], now.Fingerprint, b.Repo.Changes(newest[0].After, now.Fingerprint)).Fresh() {
+		newest[0].Status != protocol.RunCouldNotRun && !newest[0].ByAgent &&
+		b.Facts.Stale(check, newest[0], now.Fingerprint, b.Repo.Changes(newest[0].After, now.Fingerprint)).Fresh() {
 		b.report(protocol.Progress{Check: check, Run: &newest[0], Reused: true})
 		return newest[0], nil
 	}

@@ -49,6 +49,7 @@ func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol
 	}
 	done.Outcome, done.Basis, done.Copies = seen.Outcome, seen.Basis, seen.Copies
 	if seen.Basis == protocol.Observed {
+		done.Prose, done.SeesOpens = judge.ProseOpened(seen.Reach)
 		_ = b.Store.SaveReach(done.ID, seen.Reach) // Without it the run proves nothing, and says so.
 	}
 	if done.Status == protocol.RunPassed && (len(lines.Files) > 0 || lines.Note != "") {

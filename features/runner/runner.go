@@ -42,13 +42,16 @@ func (r Runner) Record(ctx context.Context, check protocol.Check, done *protocol
 	if err != nil && done.Status != protocol.RunPassed {
 		done.After = done.Before
 	}
-	return errors.Join(err, r.addRun(*done))
+	return errors.Join(err, r.Add(*done))
 }
 
-// addRun records a run, less the secrets that the settings put into its command.
-func (r Runner) addRun(done protocol.Run) error {
+// Add records a run as it is, less the secrets that the settings put into its command.
+func (r Runner) Add(done protocol.Run) error {
 	settings, _ := r.Settings() // broken settings have put none anywhere
 	done.Command, done.Outcome = secrets.Conceal(done.Command, settings.Secrets), secrets.Conceal(done.Outcome, settings.Secrets)
+	if done.Attempt != nil {
+		return r.Store.AddAttempt(done)
+	}
 	return r.Store.AddRun(done)
 }
 
@@ -76,7 +79,7 @@ func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol
 	if err != nil {
 		return err
 	}
-	if done.Status == protocol.RunPassed && done.Doubt == "" {
+	if done.Status == protocol.RunPassed && done.Doubt == "" && done.Attempt == nil {
 		done.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
 			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: done.Outcome, AgentOutput: agentOutput,
 		})

@@ -65,7 +65,7 @@ type Agent struct {
 
 // Words are what a hook has to say. A client drops those that it cannot show.
 type Words struct {
-	// Brief is for the agent, at a session's start.
+	// Brief is for the agent, at a session's start or with a prompt.
 	Brief string
 	// SendBack refuses a stop, and tells the agent why.
 	SendBack string

@@ -189,6 +189,9 @@ func CommonAnswer(kind protocol.EventKind, words Words) any {
 	if words.Brief != "" && kind == protocol.EventSessionStart {
 		answer["hookSpecificOutput"] = map[string]string{"hookEventName": "SessionStart", "additionalContext": words.Brief}
 	}
+	if words.Brief != "" && kind == protocol.EventPrompt {
+		answer["hookSpecificOutput"] = map[string]string{"hookEventName": "UserPromptSubmit", "additionalContext": words.Brief}
+	}
 	if words.Refusal != "" && kind == protocol.EventToolStart {
 		answer["hookSpecificOutput"] = map[string]string{
 			"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": words.Refusal,

@@ -105,6 +105,7 @@ func newRoot(env *Env) *cobra.Command {
 		newConfig(env),
 		newVerification(env),
 		newUpkeep(env),
+		newSettle(env),
 		newVersion(env),
 	)
 	group("Platforms", newPlatforms(env)...)

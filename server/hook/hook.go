@@ -28,6 +28,7 @@ func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit,
 		_, _ = io.Copy(io.Discard, stdin) // a client may report a pipe that was closed on it
 		return
 	}
+	kit.Detach = startBackground
 	door{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
 		reply, err := engine.Hook(ctx, event, kit)
 		for _, root := range reply.Upkeep {
@@ -130,6 +131,9 @@ func word(reply protocol.Reply, err error) agents.Words {
 	words := agents.Words{ForUser: render.ForAgentUI(reply)}
 	if reply.Brief {
 		words.Brief = render.Brief()
+	}
+	if len(reply.Found) > 0 {
+		words.Brief = render.Found(reply.Found)
 	}
 	if reply.SendBack != nil {
 		words.SendBack = render.SendBack(*reply.SendBack)

@@ -200,7 +200,8 @@ func (p *place) keepPublishing() {
 		}
 		again = nil
 		// A check's process may die, and a fault be mended, with no event.
-		if verified := p.publish(last); verified || last.err != nil || len(last.look.Status.Running) > 0 {
+		if verified := p.publish(last); verified || last.err != nil || len(last.look.Status.Running) > 0 ||
+			last.look.Status.WorkingTree.Settling {
 			again = time.After(max(idleGap, idleRest*last.done.Sub(last.began)))
 		}
 	}

@@ -18,6 +18,22 @@ func Brief() string {
 		"A test command in your shell counts too, if it runs whole and is not piped, filtered or put in the background."
 }
 
+// Found tells the agent, with its next prompt, of the checks that failed in the background.
+func Found(found []protocol.Found) string {
+	const (
+		head = "Proofmark: after your last turn ended, its checks were run on the final files, and failed.\n"
+		tail = "\nTell the user, and fix it if your change is the cause. Then go on with what the user asks."
+	)
+	found = found[:min(len(found), 5)]
+	share := (MaxSendBack - len(head) - len(tail)) / len(found)
+	var body strings.Builder
+	for _, failure := range found {
+		text := "\n" + Cut(Clean(failure.Reason), 600) + "\n"
+		body.WriteString(Cut(text+FailureReport(failure.CheckResult, failure.Output, share-len(text)), share))
+	}
+	return head + body.String() + tail
+}
+
 // SendBack tells the agent why it may not stop yet: what failed, the lines
 // that matter, and the next step. It starts with "Proofmark:", by which a
 // client's follow-up is known not to be a person's prompt.

@@ -59,6 +59,9 @@ func Line(r protocol.Receipt, detail protocol.Detail) string {
 	if evidence := Evidence(r); evidence != "" {
 		parts = append(parts, evidence)
 	}
+	if r.Settling {
+		parts = append(parts, "checking…")
+	}
 	if detail == protocol.DetailCompact || detail == protocol.DetailDetailed {
 		parts = append(parts, Count(len(r.Changed), "file"))
 		if r.DurationMs > 0 {
@@ -133,6 +136,10 @@ func ForAgentUI(reply protocol.Reply) string {
 			continue
 		}
 		lines = append(lines, "Proofmark: "+Line(r, reply.Detail))
+		if r.Settling && r.Badge == protocol.Unverified {
+			// What the reason and the notes ask for is being done.
+			r.Reason, r.Notes = "the checks are running in the background; `proofmark status` will show the result", nil
+		}
 		if r.Badge != protocol.Verified {
 			lines = append(lines, "  "+Clean(r.Reason))
 		}

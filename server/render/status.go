@@ -53,6 +53,8 @@ func (t Terminal) turnRow(r protocol.Receipt, at, now time.Time) string {
 	when := ago(now.Sub(at))
 	if r.Open {
 		when = "open"
+	} else if r.Settling {
+		when = "checking…"
 	}
 	row := fmt.Sprintf("  %s %s  %s", t.Tint(r.Badge, Pad(Badge(r.Badge), 12)), TurnRef(r), t.Dim(Pad(r.Client, 6)+" "+Pad(when, 10)))
 	row = strings.TrimRight(row+" "+Cut(Clean(r.Prompt), 60), " ") + "\n"

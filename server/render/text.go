@@ -112,7 +112,11 @@ func Outcome(o protocol.Outcome) string {
 		parts = append(parts, "timed out")
 	case protocol.RunFailed:
 		if o.Tests == nil || o.Tests.Failed == 0 {
-			parts = append(parts, fmt.Sprintf("exit %d", o.ExitCode))
+			how := "failed" // a pipe hid the exit code
+			if o.ExitCode != 0 {
+				how = fmt.Sprintf("exit %d", o.ExitCode)
+			}
+			parts = append(parts, how)
 		}
 	}
 	if tests := o.Tests; tests != nil {

@@ -32,6 +32,7 @@ import (
 //	finish S [MESSAGE]         it stops; `! finish` expects a send-back
 //	hook S EVENT [JSON]        any other event
 //	badge tree|S[:N] BADGE [PATTERN]   PATTERN is matched against the receipt as text
+//	settle                   wait for the background, which `env PROOFMARK_BACKGROUND=` turns on
 //	runs N                   the sh project's check has run N times
 func TestScripts(t *testing.T) {
 	demo := rig.Repo(t, "testdata", "demo")
@@ -53,6 +54,9 @@ func TestScripts(t *testing.T) {
 				send(ts, args[0], "UserPromptSubmit", map[string]any{"prompt": strings.Join(args[1:], " ")})
 			},
 			"edit": editCommand, "shell": shellCommand, "finish": finishCommand, "hook": hookCommand, "badge": badgeCommand,
+			"settle": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Check(rig.AwaitBackground(ts.Getenv("PROOFMARK_HOME")))
+			},
 			"runs": func(ts *testscript.TestScript, _ bool, args []string) {
 				log, _ := os.ReadFile(filepath.Join(ts.Getenv("WORK"), "runs"))
 				if got := strconv.Itoa(strings.Count(string(log), "\n")); got != args[0] {

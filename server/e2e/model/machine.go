@@ -86,7 +86,7 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 	m.goCache = values[0]
 	m.Env = append(client.env(m.url),
 		"HOME="+m.Home, "PROOFMARK_HOME="+filepath.Join(root, "proofmark"), "TMPDIR="+filepath.Join(root, "tmp"),
-		"PATH="+m.bin, "SHELL="+filepath.Join(m.bin, "bash"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+		"PATH="+m.bin, "SHELL="+filepath.Join(m.bin, "bash"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "PROOFMARK_BACKGROUND=off",
 		"GOCACHE="+values[0], "GOMODCACHE="+values[1], "GOFLAGS="+values[2], "CGO_ENABLED="+values[3], "GOTOOLCHAIN=local", "GOPROXY=off")
 
 	client.prepare(m)

@@ -85,6 +85,8 @@ func Env(t testing.TB, home string) []string {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=dev", "GIT_AUTHOR_EMAIL=dev@example.com",
 		"GIT_COMMITTER_NAME=dev", "GIT_COMMITTER_EMAIL=dev@example.com",
 		"CGO_ENABLED=0", "GOTOOLCHAIN=local", "PROOFMARK_PANIC_ON_BUG=1",
+		// A badge that settles by itself would race with the test: see Project.WithBackground.
+		"PROOFMARK_BACKGROUND=off",
 	}
 	settings, _ := goEnv() // Binary has reported any error
 	for name, value := range settings {

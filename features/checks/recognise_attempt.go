@@ -1,0 +1,131 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
+)
+
+// maxAttempts is how many checks one line may attempt.
+const maxAttempts = 8
+
+// attempt notes that the line runs a check, or a part of it.
+func (r *reader) attempt(check protocol.Check, typed invocation, dir string, how protocol.Attempt, at position) {
+	how.Picks = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", dir, typed.tool, typed.args)))
+	next := protocol.Attempted{Check: check, Attempt: how, Plain: how.Whole && !r.prepared && !at.optional, WritesBefore: r.wrote}
+	i := slices.IndexFunc(r.attempts, func(a protocol.Attempted) bool { return a.Check.ID == check.ID })
+	switch {
+	case i >= 0:
+		// The output is that of both, so what lies between them lies on either side.
+		first := &r.attempts[i]
+		first.Whole, first.Plain, first.Unsure = first.Whole || next.Whole, first.Plain || next.Plain, first.Unsure && next.Unsure
+		first.WritesBefore, first.Picks = next.WritesBefore, first.Picks+next.Picks
+	case len(r.attempts) < maxAttempts:
+		r.attempts = append(r.attempts, next)
+	}
+}
+
+// writes notes a command that may change files.
+func (r *reader) writes() {
+	r.wrote = true
+	for i := range r.attempts {
+		r.attempts[i].WritesAfter = true
+	}
+}
+
+// onlyReads reports whether a command leaves the files as they are.
+func onlyReads(words []string, at position) bool {
+	program := shell.Program(words[0])
+	if program == "git" {
+		return len(words) > 1 && among("status diff log show add commit push branch rev-parse", words[1])
+	}
+	return among("tail head cat grep egrep rg wc sort uniq cut tr jq exit test [", program) || at.piped && among("sed awk", program)
+}
+
+// partOf returns the nearest check of which a command, started in dir, runs a part.
+// It is not sure of one that only has the name of tests, such as `mise run test`.
+func (r *reader) partOf(typed invocation, words []string, dir string) (best *protocol.Check, sure bool) {
+	rel, inside := r.folderOf(dir)
+	if !inside {
+		return nil, false
+	}
+	named := r.isTestTask(typed, words)
+	rank := 0
+	for i, check := range r.checks {
+		within := judge.Within(check.Cwd, rel)
+		// A runner may be started above the tests that it is given.
+		given := slices.ContainsFunc(typed.args, func(arg string) bool {
+			return check.Cwd != "." && judge.Within(check.Cwd, filepath.ToSlash(filepath.Join(rel, arg)))
+		})
+		if !within && !given {
+			continue
+		}
+		same := func(known invocation) bool { return known.tool == typed.tool && typed.resembles(known) }
+		const bySpelling, byPart, byName = 3 << 20, 2 << 20, 1 << 20
+		var own int
+		switch {
+		case slices.ContainsFunc(spellings(r.set, check), same):
+			own = bySpelling
+		case check.Kind == protocol.KindTest && slices.ContainsFunc(parts(r.set, check), same):
+			own = byPart
+		case check.Kind == protocol.KindTest && named:
+			own = byName
+		default:
+			continue
+		}
+		if own += len(strings.TrimPrefix(check.Cwd, ".")); own > rank {
+			best, rank, sure = &r.checks[i], own, own >= bySpelling
+		}
+	}
+	return best, sure
+}
+
+// parts lists the commands of a check's script that start a known runner.
+func parts(set toolchains.Set, check protocol.Check) (known []invocation) {
+	for _, words := range toolchains.Commands(check) {
+		if _, isRunner := set.Runner(words[0]); isRunner {
+			known = append(known, canonical(set, words))
+		}
+	}
+	return known
+}
+
+// isTestTask reports whether a command asks some runner for a task or a file with the name of tests.
+func (r *reader) isTestTask(typed invocation, words []string) bool {
+	words = shell.Unwrap(words)
+	if typed.interpreter {
+		return len(typed.args) > 0 && namesTests(typed.args[0])
+	}
+	_, isRunner := r.set.Runner(words[0])
+	return (isRunner || len(words) > 2 && words[1] == "run") && slices.ContainsFunc(words[1:], namesTests)
+}
+
+func namesTests(word string) bool {
+	return word == "test" || word == "--test" || strings.HasPrefix(word, "test:") || strings.HasPrefix(word, "test-") || judge.IsTest(word)
+}
+
+// folderOf returns dir from the workspace's root, unless it lies outside, or in a work tree of its own.
+func (r *reader) folderOf(dir string) (string, bool) {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
+		dir = resolved
+	}
+	rel, err := filepath.Rel(r.root, dir)
+	if dir == "" || err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	for folder := rel; folder != "."; folder = filepath.Dir(folder) {
+		hasCheck := slices.ContainsFunc(r.checks, func(check protocol.Check) bool { return check.Cwd == filepath.ToSlash(folder) })
+		if _, err := os.Lstat(filepath.Join(r.root, folder, ".git")); err == nil && !hasCheck {
+			return "", false
+		}
+	}
+	return filepath.ToSlash(rel), true
+}

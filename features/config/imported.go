@@ -1,0 +1,52 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"proofmark/protocol"
+)
+
+// implied returns the entries by which a Z Engine file keeps its meaning, where no file sets their keys.
+// Z Engine has no cycles, runs only tests unasked, and in its report mode runs nothing.
+func (s *stack) implied(entries []entry) (implied []entry) {
+	imply := func(by entry, key string, value any) {
+		if !slices.ContainsFunc(entries, func(e entry) bool { return e.key == key }) {
+			by.key, by.item, by.value = key, "", value
+			implied = append(implied, by)
+		}
+	}
+	if i := slices.IndexFunc(s.entries, func(e entry) bool { return e.from.dialect == zEngine && e.key != "ui.receipt" }); i >= 0 {
+		imply(s.entries[i], "verification.autoChecks", []any{"test"})
+	}
+	switch mode, by := modeOf(entries); {
+	case by.key == "" || by.from.dialect != zEngine:
+	case mode == protocol.ModeAssist:
+		imply(by, keyBackground, false)
+	case mode == protocol.ModeEnforce && !slices.ContainsFunc(entries, func(e entry) bool { return under(e.key, "browser") }):
+		imply(by, "browser.enable", false)
+	}
+	return implied
+}
+
+// kindByWords reads the kind of a check that IronBee requires, and that so has none, off its name and command.
+// One that they do not place stays custom: a scan for secrets must pass, and proves no file.
+func kindByWords(check protocol.Check) protocol.Kind {
+	words := strings.FieldsFunc(strings.ToLower(check.ID+" "+check.Command), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for _, kind := range []struct {
+		kind  protocol.Kind
+		words string
+	}{
+		{protocol.KindLint, "lint eslint ruff flake8 clippy vet biome audit"},
+		{protocol.KindFormat, "format fmt prettier black gofmt"},
+		{protocol.KindTest, "test tests unit e2e integration smoke spec suite pytest unittest jest vitest mocha rspec phpunit ctest"},
+		{protocol.KindTypecheck, "typecheck types type tsc mypy pyright"},
+		{protocol.KindBuild, "build compile"},
+	} {
+		if slices.ContainsFunc(strings.Fields(kind.words), func(word string) bool { return slices.Contains(words, word) }) {
+			return kind.kind
+		}
+	}
+	return protocol.KindCustom
+}

@@ -1,0 +1,107 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"proofmark/protocol"
+)
+
+// history lists a check's runs, newest first, and among them the attempts whose failure nothing has cured.
+func (f Facts) history(check string) []protocol.Run {
+	runs, attempts := f.Runs[check], f.Attempts[check]
+	for i, attempt := range attempts {
+		if isFailure(attempt) && !isCured(attempt, attempts[:i]) {
+			runs = append(slices.Clip(runs), attempt)
+		}
+	}
+	if len(runs) > len(f.Runs[check]) {
+		slices.SortStableFunc(runs, func(a, b protocol.Run) int { return cmp.Compare(b.Seq, a.Seq) })
+	}
+	return runs
+}
+
+// isCured reports whether later attempts show that what failed in one passes.
+func isCured(failed protocol.Run, later []protocol.Run) bool {
+	left := failedTests(failed)
+	allNamed := len(left) > 0 && (failed.Tests == nil || failed.Tests.Failed <= len(left))
+	for _, run := range later {
+		if run.Status == protocol.RunPassed && run.Attempt.Picks == failed.Attempt.Picks && (run.After != failed.After || passedCount(run) > 0) {
+			return true
+		}
+		left = slices.DeleteFunc(left, func(test string) bool { return slices.Contains(run.Attempt.Cured, test) })
+	}
+	return allNamed && len(left) == 0
+}
+
+func passedCount(run protocol.Run) int {
+	if run.Tests == nil {
+		return 0
+	}
+	return run.Tests.Passed
+}
+
+// Cured returns those of the passed tests that failed in one of the earlier attempts.
+func Cured(earlier []protocol.Run, passed []string) (cured []string) {
+	for _, run := range earlier {
+		for _, test := range failedTests(run) {
+			if slices.Contains(passed, test) && !slices.Contains(cured, test) {
+				cured = append(cured, test)
+			}
+		}
+	}
+	return cured
+}
+
+// OwnShare keeps of a line's output what can be laid at the door of one of the checks that it attempts.
+// It reports false if nothing shows that the check ran at all.
+func OwnShare(tried protocol.Attempted, line []protocol.Attempted, outcome protocol.Outcome) (protocol.Outcome, bool) {
+	isTest := tried.Check.Kind == protocol.KindTest
+	own := func(failure protocol.Failure) bool { return failure.Path == "" || Covers(tried.Check, failure.Path) }
+	switch {
+	case tried.Unsure && outcome.Tests == nil && outcome.Status != protocol.RunFailed:
+		return outcome, false
+	case len(line) > 1 && (!isTest || len(outcome.Failures) > 0 && !slices.ContainsFunc(outcome.Failures, own)):
+		return protocol.Outcome{Status: protocol.RunPassed}, true
+	}
+	return outcome, true
+}
+
+// lastTry returns the check's newest attempt on the turn's code that showed no failure, unless a run came after it.
+func (f Facts) lastTry(s standing) *protocol.Run {
+	for _, run := range f.Attempts[s.ID] {
+		if len(s.runs) > 0 && s.runs[0].Seq > run.Seq && s.fresh != nil {
+			break
+		}
+		if run.Status == protocol.RunPassed && f.freshForCycle(run.After) {
+			return &run
+		}
+	}
+	return nil
+}
+
+// whyOnlyTried says what an attempt at a check with no fresh run showed, if one was made.
+func (f Facts) whyOnlyTried(s standing) protocol.Reason {
+	run := f.lastTry(s)
+	switch {
+	case run == nil || s.fresh != nil:
+		return protocol.Reason{}
+	case run.Attempt.Whole:
+		return protocol.Reason{Code: protocol.ReasonAttemptHidden, Check: s.ID, Count: passedCount(*run)}
+	}
+	return protocol.Reason{Code: protocol.ReasonAttemptPartial, Check: s.ID, Count: passedCount(*run)}
+}
+
+// tried reports whether a proving check was run or attempted since the last change of code.
+func (a *assessment) tried() bool {
+	return slices.ContainsFunc(a.checks, func(s standing) bool {
+		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool { return Covers(s.Check, file) || s.touches(file) }) {
+			return false
+		}
+		// A pass in which no test ran is no ground for saying that they pass.
+		empty := s.Kind == protocol.KindTest && s.passed() && s.fresh.Tests != nil && s.fresh.Tests.Passed == 0
+		return !empty && (s.passed() || a.lastTry(s) != nil || slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+			return run.Status == protocol.RunPassed && a.freshForCycle(run.After)
+		}))
+	})
+}

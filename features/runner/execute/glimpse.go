@@ -1,0 +1,33 @@
+package execute
+
+import (
+	"io"
+	"slices"
+
+	"proofmark/features/toolchains"
+	"proofmark/protocol"
+)
+
+// Glimpsed judges an attempt, of which only some output is known. It failed if a failure
+// shows; otherwise it counts as passed, which proves nothing. passed names the tests that did.
+func Glimpsed(set toolchains.Set, root string, tried protocol.Attempted, text string) (outcome protocol.Outcome, passed []string) {
+	parser := set.Parser(root, tried.Check.Cwd)
+	_, _ = io.WriteString(parser, text) // It never fails.
+	report := withReports(parser, root, nil, nil)
+	outcome = protocol.Outcome{Status: protocol.RunPassed, Tests: report.Tests}
+	for _, result := range report.Results {
+		if result.Status == protocol.TestPassed {
+			passed = append(passed, result.Name)
+		}
+	}
+	// A runner also fails when it is given a path that does not exist, which says nothing about the code.
+	located := slices.ContainsFunc(report.Failures, func(f protocol.Failure) bool { return f.Path != "" && f.Line > 0 })
+	counted := report.Tests != nil && report.Tests.Failed > 0
+	if problem := problem(set, root, tried.Check, exitNotFound, report); problem != "" {
+		return couldNotRun(problem), nil
+	}
+	if report.Failed && (tried.Whole || counted || located) || report.Complained && tried.Whole {
+		outcome.Status, outcome.Failures, outcome.Excerpt = protocol.RunFailed, report.Failures, report.Excerpt
+	}
+	return outcome, passed
+}

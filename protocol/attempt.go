@@ -1,0 +1,43 @@
+package protocol
+
+// Attempt marks a run in the agent's shell that proves nothing: it was piped, a subset, or one step of a longer line.
+type Attempt struct {
+	// Whole says that the command was the whole check, in its folder.
+	Whole bool `json:"whole,omitempty"`
+	// Unsure says that only the command's name suggests tests, so that it counts only if its output shows some.
+	Unsure bool `json:"unsure,omitempty"`
+	// Picks is a digest of the command. Attempts with the same one ran the same tests.
+	Picks string `json:"picks,omitempty"`
+	// Cured lists the tests that failed in an earlier attempt and passed in this one.
+	Cured []string `json:"cured,omitempty"`
+}
+
+// Attempted is a check that a shell line runs, or runs a part of.
+type Attempted struct {
+	Check Check `json:"check"`
+	Attempt
+	// Plain says that it runs whole, and that the line sources no file and sets no variable that could matter.
+	Plain bool `json:"plain,omitempty"`
+	// WritesBefore and WritesAfter say that a command before it, or after it, may change files.
+	WritesBefore bool `json:"writesBefore,omitempty"`
+	WritesAfter  bool `json:"writesAfter,omitempty"`
+}
+
+// Unsettled names a turn that the background has still to work on.
+type Unsettled struct {
+	Session string `json:"session"`
+	Turn    int    `json:"turn"`
+}
+
+// Reasons about attempts, the background and the flags that go with them.
+const (
+	ReasonAttemptFailed     ReasonCode = "attempt_failed"  // Check; Names are the failed tests, or Count counts them
+	ReasonAttemptHidden     ReasonCode = "attempt_hidden"  // Check ran whole, and showed Count passed tests
+	ReasonAttemptPartial    ReasonCode = "attempt_partial" // The same, of a subset
+	ReasonNeverRunWhole     ReasonCode = "never_run_whole" // Names are checks
+	ReasonAddedAdvisory     ReasonCode = "added_advisory"
+	ReasonAssertionsRemoved ReasonCode = "assertions_removed" // Names are tests in Path
+	ReasonLoosened          ReasonCode = "loosened"           // Names are settings in Path
+	ReasonSuppressed        ReasonCode = "suppressed"         // Check complained of Path, which gained the comments in Names
+	ReasonSettingsGone      ReasonCode = "settings_gone"      // Path set the mode Names[0]; it is now Detail
+)
