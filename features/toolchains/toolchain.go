@@ -124,6 +124,11 @@ func (s Set) Describe(check *protocol.Check) {
 	for _, words := range Commands(*check) {
 		runner, _ := s.Runner(words[0])
 		check.Observable, check.Settings = check.Observable || runner.Observed, append(check.Settings, runner.Settings...)
+		// A subcommand may be a program of its own, as `cargo fmt` is cargo-fmt.
+		if len(words) > 1 {
+			runner, _ = s.Runner(words[0] + "-" + words[1])
+			check.Settings = append(check.Settings, runner.Settings...)
+		}
 	}
 	// A launcher such as `uv run` has settings too.
 	if launcher, _, _ := strings.Cut(check.Command, " "); launcher != "" {

@@ -17,6 +17,8 @@ func Toolchain() toolchains.Toolchain {
 		Runners:    runners(),
 		Doubt:      toolchains.AgentMustCount("cargo"),
 		Problem:    problem,
+		Observe:    observe,
+		Only:       only,
 	}
 }
 
@@ -25,8 +27,11 @@ func runners() []toolchains.Runner {
 		{
 			Names: []string{"cargo"}, Task: toolchains.FirstWordTask, Install: install, Members: map[string]string{"cargo": "-p --package"},
 			Plain:  "-q --quiet -v --verbose --locked --offline --frozen --no-fail-fast --nocapture --show-output",
-			Valued: "--color -j --jobs --test-threads",
+			Valued: "--color -j --jobs --test-threads", Observed: true,
 		},
+		// Cargo's own manifests are in its record: as settings, `cargo fmt` would prove them.
+		{Names: []string{"cargo-clippy"}, Settings: []string{"clippy.toml", ".clippy.toml"}},
+		{Names: []string{"cargo-fmt"}, Settings: []string{"rustfmt.toml", ".rustfmt.toml"}},
 		{Names: []string{"rustc"}, Install: install},
 	}
 }

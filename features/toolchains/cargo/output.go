@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
 )
 
 const (
@@ -14,6 +15,9 @@ const (
 
 var (
 	cargoFailed    = output.Pattern(" FAILED", `^test (.+?)(?: - should panic)? \.\.\. FAILED$`)
+	cargoProgram   = output.Pattern(" Running ", "^ +Running .*[/\\\\]([\\w-]+-[0-9a-f]{16}(?:\\.exe)?)(?:[)` ]|$)")
+	cargoStart     = output.Pattern("running ", `^running \d+ tests?$`)
+	cargoResult    = output.Pattern(" ... ", `^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)(?:$|, )`)
 	cargoDetails   = output.Pattern("---- ", `^---- (.+) stdout ----$`)
 	cargoTotals    = output.Pattern("test result: ", `^test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored)`)
 	nextestStart   = output.Pattern("Starting ", `^ +Starting \d+ tests? across `)
@@ -29,7 +33,11 @@ var (
 // each failed test.
 func rust() output.LineReader {
 	var nextest, wantMessage bool
+	var program string
 	return func(s *output.Stream, line string) bool {
+		if !nextest {
+			noteResult(s, line, &program)
+		}
 		nextest = nextest || nextestStart.Match(line) != nil
 		if m := nextestTotals.Match(line); m != nil {
 			s.Count(formatRust, output.Tally(nextestAside.Compiled().ReplaceAllString(m[1], "")), line)
@@ -56,6 +64,26 @@ func rust() output.LineReader {
 			f.Add(line)
 		}
 		return true
+	}
+}
+
+// suitePrefix starts the Suite of a result, before the name of its test program. A result
+// with no name stands for the program: it is skipped at its start, and passed at its end.
+const suitePrefix = "cargo "
+
+// noteResult follows which test program is running, and how each of its tests ends.
+func noteResult(s *output.Stream, line string, program *string) {
+	if m := cargoProgram.Match(line); m != nil {
+		*program = m[1]
+	} else if strings.HasPrefix(line, "   Doc-tests ") {
+		*program = "doc tests"
+	} else if m := cargoResult.Match(line); m != nil {
+		status := map[string]protocol.TestStatus{"ok": protocol.TestPassed, "FAILED": protocol.TestFailed, "ignored": protocol.TestSkipped}
+		s.AddResult(suitePrefix+*program, m[1], status[m[2]])
+	} else if cargoStart.Match(line) != nil {
+		s.AddResult(suitePrefix+*program, "", protocol.TestSkipped)
+	} else if cargoTotals.Match(line) != nil {
+		s.AddResult(suitePrefix+*program, "", protocol.TestPassed)
 	}
 }
 

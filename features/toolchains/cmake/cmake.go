@@ -14,14 +14,16 @@ func Toolchain() toolchains.Toolchain {
 		Dialect:    dialect(),
 		Runners:    runners(),
 		Doubt:      toolchains.AgentMustCount("cmake"),
+		Observe:    observe,
+		Only:       only,
 	}
 }
 
 func runners() []toolchains.Runner {
 	const plain, compiler = "--output-on-failure -V --verbose --parallel", "install a C and C++ compiler"
 	return []toolchains.Runner{
-		{Names: []string{"cmake"}, Plain: plain, Valued: "-j", Install: "install CMake"},
-		{Names: []string{"ctest"}, Plain: plain, Valued: "-j", Install: "install CMake"},
+		{Names: []string{"cmake"}, Plain: plain, Valued: "-j", Install: "install CMake", Observed: true},
+		{Names: []string{"ctest"}, Plain: plain, Valued: "-j", Install: "install CMake", Observed: true},
 		{Names: []string{"cc"}, Install: compiler}, {Names: []string{"gcc"}, Install: compiler},
 		{Names: []string{"g++"}, Install: compiler}, {Names: []string{"clang"}, Install: compiler},
 		{Names: []string{"ninja"}, Install: "install ninja, or add its folder to PATH"},

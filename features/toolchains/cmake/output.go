@@ -23,13 +23,17 @@ func ctest() output.LineReader {
 		}
 		if m := ctestResult.Match(line); m != nil {
 			listing, s.Open = false, nil
+			status := protocol.TestPassed
 			switch m[2] {
 			case "Passed": // It may have failed before it was repeated.
 				s.Drop(func(f *output.Failure) bool { return f.Format == name && f.Test == m[1] && s.Counts[name].Failed == 0 })
 			case "***Skipped", "***Not Run (Disabled)":
+				status = protocol.TestSkipped
 			default:
+				status = protocol.TestFailed
 				s.Reopen(name, m[1], line)
 			}
+			s.AddResult(name, m[1], status)
 			return true
 		}
 		if m := ctestListed.Match(line); m != nil && listing {

@@ -83,14 +83,19 @@ func TestE2EConformance(t *testing.T) {
 	}
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-			t.Parallel()
 			s := read(t, file)
+			if s.lines["alone"] == nil {
+				t.Parallel()
+			}
 			for name := range required() {
 				if s.files[name] == nil && s.lines["cannot "+name] == nil {
 					t.Errorf("%s neither has the case %s nor says why not", file, name)
 				}
 			}
 			p := s.project(t)
+			for _, line := range s.lines["teardown"] {
+				defer p.Sh(line)
+			}
 			for _, name := range slices.Sorted(maps.Keys(s.files))[1:] {
 				t.Run(name, func(t *testing.T) { s.try(t, *p, name) })
 			}

@@ -8,6 +8,8 @@
 //	path DIR            puts a folder on the PATH; $TOOLS is the folder of installed tools
 //	env NAME=VALUE      sets a variable
 //	setup LINE          runs a shell line once, before the project is committed
+//	teardown LINE       runs a shell line after the last case, as to stop a daemon
+//	alone               runs the sample before the others and by itself, because it is heavy
 //	do CASE LINE        runs a shell line after the case's files are written
 //	undo CASE LINE      undoes what that did to ignored files
 //	says CASE TEXT      requires the text in the receipt's reason

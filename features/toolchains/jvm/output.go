@@ -48,8 +48,12 @@ func readMaven(s *output.Stream, line string) bool {
 var (
 	gradleFailure  = output.Pattern(" FAILED", `^([^\s>].* > .+) FAILED$`)
 	gradleTotals   = output.Pattern(" completed, ", `^(\d+) tests? completed(, \d+ .*)$`)
+	gradleTask     = output.Pattern("> Task ", `^> Task (\S*):(\w+)(?: (\S+))?$`)
 	gradleTestTask = output.Pattern("> Task ", `^> Task (\S*):(test|\w+Test)(?: (\S+))?$`)
 )
+
+// suiteOfTasks is the Suite of the results that stand for Gradle's tasks, each named by its module's folder and its own name.
+const suiteOfTasks = "gradle tasks"
 
 // readGradle finds little: Gradle prints counts only when tests fail; its JUnit reports give the rest.
 func readGradle(s *output.Stream, line string) bool {
@@ -62,6 +66,9 @@ func readGradle(s *output.Stream, line string) bool {
 		counts.Passed = max(0, output.Number(m[1])-counts.Failed-counts.Skipped)
 		s.Count(formatGradle, counts, line)
 		return true
+	}
+	if m := gradleTask.Match(line); m != nil && m[3] != "SKIPPED" && m[3] != "NO-SOURCE" && m[3] != "FAILED" {
+		s.AddResult(suiteOfTasks, path.Join(".", strings.ReplaceAll(m[1], ":", "/"), m[2]), protocol.TestPassed)
 	}
 	if m := gradleTestTask.Match(line); m != nil {
 		if s.Open = nil; m[3] == "NO-SOURCE" || m[3] == "SKIPPED" {

@@ -1,0 +1,179 @@
+package cargo
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/depfile"
+	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
+)
+
+// shim runs Cargo, and then asks it which artifacts that same command uses. They
+// are all fresh by then, so nothing is built. The question is put here, because
+// the answer depends on the caller's environment. A quiet test run names no
+// tests, so that flag is dropped.
+const shim = `task=
+for arg; do case $arg in -*|+*) ;; *) task=$arg; break;; esac; done
+case $task in test|t|build|b|check|c) ;; *) exec "$real" "$@";; esac
+for arg; do
+	shift
+	case $task:$arg in test:-q|test:--quiet|t:-q|t:--quiet) ;; *) set -- "$@" "$arg";; esac
+done
+"$real" "$@"
+status=$? skip=
+for arg; do
+	shift
+	case $skip:$arg in
+	all:*) ;;
+	one:*) skip=;;
+	:--) skip=all;;
+	:--message-format) skip=one;;
+	:--message-format=*|:--no-run) ;;
+	:--doc) set -- "$@" --lib;;
+	*) set -- "$@" "$arg";;
+	esac
+done
+case $task in test|t) set -- "$@" --no-run;; esac
+# After a failure the question could start the build again.
+[ $status != 0 ] || { "$real" "$@" --message-format=json >"$saved$$.cargo" </dev/null; } 2>/dev/null
+exit $status`
+
+func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	err := x.Shim("cargo", "saved="+shell.Join(filepath.Join(x.Scratch, "artifacts-"))+"\n"+shim)
+	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
+		var answers []string
+		for _, file := range toolchains.Saved(x.Scratch, ".cargo") {
+			answers = append(answers, depfile.Text(file))
+		}
+		if words := toolchains.SoleCommand(x.Check, "cargo"); len(answers) == 0 && builds(words) && ended.Status == protocol.RunPassed {
+			answers = append(answers, ask(ctx, x, words))
+		}
+		return record(x, answers, ended)
+	}, err
+}
+
+// builds reports whether a command is one of Cargo's that are observed.
+func builds(words []string) bool {
+	return len(words) > 0 && shell.Program(words[0]) == "cargo" && slices.Contains([]string{"test", "t", "build", "b", "check", "c"}, task(words))
+}
+
+func task(words []string) string {
+	for _, word := range words[1:] {
+		if !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "+") {
+			return word
+		}
+	}
+	return ""
+}
+
+// ask puts the shim's question where no shim stood in the way: on Windows, or for a Cargo named by its path.
+func ask(ctx context.Context, x *toolchains.Execution, words []string) string {
+	if i := slices.Index(words, "--"); i >= 0 {
+		words = words[:i]
+	}
+	if strings.HasPrefix(task(words), "t") && !slices.Contains(words, "--no-run") {
+		words = append(words, "--no-run")
+	}
+	cmd := exec.CommandContext(ctx, words[0], append(words[1:], "--message-format=json")...)
+	cmd.Dir, cmd.Env = x.Abs(x.Check.Cwd), os.Environ()
+	for name, value := range x.Check.Env {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	answer, _ := cmd.Output() // One that fails is not whole, which is reported.
+	return string(answer)
+}
+
+func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (r toolchains.Record) {
+	var units []unit
+	for _, answer := range answers {
+		own, whole := readUnits(x, answer)
+		if units = append(units, own...); !whole && len(own) > 0 {
+			r.Missing = "Cargo's list of what it built is not whole: run `cargo clean`, then the check again"
+		}
+	}
+	addTests(&r, units, ended.Results)
+	if len(units) == 0 {
+		if slices.ContainsFunc(toolchains.Commands(x.Check), builds) && ended.Status == protocol.RunPassed {
+			r.Missing = "Cargo listed nothing that it built from this workspace: start it as `cargo`, from the PATH"
+		}
+		return r
+	}
+	r.Runners, r.Languages = []string{"cargo"}, []string{"rust"}
+	manifests := map[string]bool{}
+	for _, u := range units {
+		r.Loaded, r.Opened, manifests[u.Manifest] = append(r.Loaded, u.inputs...), append(r.Opened, u.watched...), true
+	}
+	for manifest := range manifests {
+		rel, _ := x.Rel(filepath.Dir(manifest))
+		for _, dir := range (toolchains.Place{Cwd: rel}).Folders() {
+			r.Opened = append(r.Opened, dir+"/Cargo.toml", dir+"/Cargo.lock")
+		}
+	}
+	for _, dir := range (toolchains.Place{Cwd: x.Check.Cwd}).Folders() {
+		r.Opened = append(r.Opened, dir+"/.cargo/config.toml", dir+"/.cargo/config", dir+"/rust-toolchain.toml", dir+"/rust-toolchain")
+	}
+	return r
+}
+
+// addTests finds the file of each test that the output names.
+func addTests(r *toolchains.Record, units []unit, results []output.Result) {
+	programs, unfinished := map[string]unit{}, map[string]bool{}
+	for _, u := range units {
+		programs[filepath.Base(u.Executable)] = u
+	}
+	for _, result := range results {
+		program, own := strings.CutPrefix(result.Suite, suitePrefix)
+		u, known := programs[program]
+		switch {
+		case !own:
+		case result.Name == "":
+			unfinished[program] = known && result.Status != protocol.TestPassed
+		default:
+			test := protocol.TestResult{Name: result.Name, Status: result.Status}
+			if known {
+				test.Path = u.fileOf(result.Name)
+			}
+			if r.Results = append(r.Results, test); known && result.Status != protocol.TestSkipped {
+				r.Tested = append(r.Tested, test.Path)
+			}
+		}
+	}
+	for _, u := range units {
+		if unfinished[filepath.Base(u.Executable)] {
+			r.Missing = cmp.Or(r.Missing, "the tests of "+u.Target.Name+" ended early: look for an exit call in the code under test")
+		}
+	}
+}
+
+// only picks tests by name. A whole file can be picked only where it is a test program of its own.
+func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+	words := toolchains.SoleCommand(check, "cargo")
+	if words == nil || task(words) != "test" || len(tests) == 0 || slices.Contains(words, "--") {
+		return check, false
+	}
+	if !slices.Contains(words, "--no-fail-fast") {
+		words = append(words, "--no-fail-fast")
+	}
+	var names, programs []string
+	for _, test := range tests {
+		if program, rust := strings.CutSuffix(filepath.Base(test.Path), ".rs"); rust && filepath.Base(filepath.Dir(test.Path)) == "tests" {
+			programs = append(programs, "--test="+program)
+		}
+		// A doc test's name has spaces, at which rustdoc would split it.
+		if test.Name != "" && !strings.Contains(test.Name, " ") && test.Name[0] != '-' {
+			names = append(names, test.Name)
+		}
+	}
+	if len(names) == len(tests) {
+		return toolchains.WithWords(check, slices.Concat(words, []string{"--", "--exact"}, names)...), true
+	}
+	return toolchains.WithWords(check, append(words, programs...)...), len(programs) == len(tests)
+}
