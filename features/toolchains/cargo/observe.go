@@ -165,7 +165,7 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	var names, programs []string
 	for _, test := range tests {
 		if program, rust := strings.CutSuffix(filepath.Base(test.Path), ".rs"); rust && filepath.Base(filepath.Dir(test.Path)) == "tests" {
-			programs = append(programs, "--test="+program)
+			programs = append(programs, "--test", program)
 		}
 		// A doc test's name has spaces, at which rustdoc would split it.
 		if test.Name != "" && !strings.Contains(test.Name, " ") && test.Name[0] != '-' {
@@ -175,5 +175,5 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	if len(names) == len(tests) {
 		return toolchains.WithWords(check, slices.Concat(words, []string{"--", "--exact"}, names)...), true
 	}
-	return toolchains.WithWords(check, append(words, programs...)...), len(programs) == len(tests)
+	return toolchains.WithWords(check, append(words, programs...)...), len(programs) == 2*len(tests)
 }
