@@ -82,7 +82,10 @@ func (a *assessment) prove(change protocol.Change) proof {
 		p.wants = append(p.wants, p.Why.Check)
 		return p
 	}
-	if a.provenBy(&p, change); !p.by.Given() {
+	if a.provenBy(&p, change); p.buildOnly && a.testsLeftNoRecord(file) {
+		p.by, p.buildOnly, p.Basis, p.ByFolder = protocol.Reason{}, false, "", false
+	}
+	if !p.by.Given() {
 		a.explain(&p, file, covering, cycle)
 		return p
 	}

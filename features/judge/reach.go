@@ -157,6 +157,15 @@ func (a *assessment) whyNoRecord(s standing) protocol.Reason {
 	return protocol.Reason{}
 }
 
+// testsLeftNoRecord reports whether a file's tests passed with no whole record, as when they
+// ended early. A build stands in only for tests that are known not to reach the file.
+func (a *assessment) testsLeftNoRecord(file string) bool {
+	return slices.ContainsFunc(a.checks, func(s standing) bool {
+		return s.Kind == protocol.KindTest && s.observed != nil && canProve(s.Check, file) && Covers(s.Check, file) &&
+			a.whyNoRecord(s).Code == protocol.ReasonReachMissing
+	})
+}
+
 // unreached is the reason for a file that the checks passed without.
 func (a *assessment) unreached(file string) protocol.Reason {
 	code := protocol.ReasonUnopened

@@ -92,6 +92,7 @@ func join(first, second protocol.Outcome) protocol.Outcome {
 }
 
 func (o *Observation) add(r toolchains.Record) {
+	o.Watched = o.Watched || !r.Passive && (len(r.Runners) > 0 || r.Missing != "")
 	if len(r.Runners) > 0 {
 		// One observer that is blind to opened files leaves the whole run's list open.
 		o.SeesOpens = r.SeesOpens && (o.SeesOpens || len(o.Runners) == 0)
@@ -105,7 +106,7 @@ func (o *Observation) add(r toolchains.Record) {
 
 // settle puts the joined records into the form in which they are stored.
 func (o *Observation) settle(set toolchains.Set, x *toolchains.Execution) {
-	o.Watched = len(o.Runners) > 0 || o.Missing != "" || len(o.Lines) > 0 && x.Check.Coverage == ""
+	o.Watched = o.Watched || len(o.Lines) > 0 && x.Check.Coverage == ""
 	if o.Basis = protocol.Observed; len(o.Runners) == 0 && o.Missing == "" {
 		o.Basis = protocol.Declared
 	}

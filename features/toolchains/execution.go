@@ -54,6 +54,8 @@ type Record struct {
 	Results []protocol.TestResult
 	// Lines covers those of Measure that the observer tried.
 	Lines []protocol.FileCoverage
+	// Passive marks an observer that only reads what the run left behind, and so cannot have made it fail.
+	Passive bool
 }
 
 // Rel turns an absolute path, with any links in it, into the workspace's name for it.

@@ -3,7 +3,6 @@ package cargo
 import (
 	"cmp"
 	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -82,11 +81,12 @@ func ask(ctx context.Context, x *toolchains.Execution, words []string) string {
 	if strings.HasPrefix(task(words), "t") && !slices.Contains(words, "--no-run") {
 		words = append(words, "--no-run")
 	}
-	cmd := exec.CommandContext(ctx, words[0], append(words[1:], "--message-format=json")...)
-	cmd.Dir, cmd.Env = x.Abs(x.Check.Cwd), os.Environ()
-	for name, value := range x.Check.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	plain, err := toolchains.Command(x.Abs(x.Check.Cwd), toolchains.WithWords(x.Check, append(words, "--message-format=json")...))
+	if err != nil {
+		return ""
 	}
+	cmd := exec.CommandContext(ctx, plain.Path, plain.Args[1:]...)
+	cmd.Dir, cmd.Env = plain.Dir, plain.Env
 	answer, _ := cmd.Output() // One that fails is not whole, which is reported.
 	return string(answer)
 }

@@ -19,6 +19,7 @@ import (
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	calls, err := x.WatchCalls("cmake", "ctest")
 	return func(ctx context.Context, ended toolchains.Ended) (r toolchains.Record) {
+		r.Passive = true
 		tested := map[string]bool{}
 		for _, call := range calls() {
 			if call.Words[0] == "ctest" {

@@ -25,6 +25,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	calls, err := x.WatchCalls("mvn", "mvnw", "gradle", "gradlew")
 	started := time.Now()
 	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
+		r.Passive = true
 		builds := map[[2]string]bool{}
 		for _, call := range calls() {
 			dir := call.Abs(strings.TrimSuffix(call.Value("-f", "--file", "-p", "--project-dir"), "pom.xml"))
