@@ -76,8 +76,8 @@ func (c *client) call(ctx context.Context, session, method string, params any) (
 	}
 	select {
 	case message := <-answer:
-		if result := gjson.GetBytes(message, "result"); result.Exists() {
-			return message[result.Index:][:len(result.Raw)], nil
+		if result := resultOf(message); len(result) > 0 {
+			return result, nil
 		}
 		return nil, &cdp.Error{Message: gjson.GetBytes(message, "error.message").Str}
 	case <-c.ended:
@@ -85,4 +85,10 @@ func (c *client) call(ctx context.Context, session, method string, params any) (
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// resultOf returns the result in an answer, which is empty for a refusal.
+func resultOf(message []byte) []byte {
+	result := gjson.GetBytes(message, "result")
+	return message[result.Index:][:len(result.Raw)]
 }

@@ -87,7 +87,7 @@ func BenchmarkBrowser(b *testing.B) {
 		what, unit string
 		atMost     float64
 	}{
-		{"cold-start", "ms", 0.6}, {"navigate", "ms", 0.6}, {"click", "ms", 0.6}, {"snapshot", "ms", 1.3}, {"screenshot", "ms", 1.3},
+		{"cold-start", "ms", 0.6}, {"navigate", "ms", 0.6}, {"click", "ms", 0.6}, {"snapshot", "ms", 1}, {"screenshot", "ms", 1},
 		{"tool-list", "bytes", 0.4}, {"memory", "MB", 0.3},
 	} {
 		ours, playwright, devtools := samples.median("proofmark", goal.what), samples.median("playwright", goal.what), samples.median("devtools", goal.what)
