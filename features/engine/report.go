@@ -22,6 +22,7 @@ func (e *Engine) Report(ctx context.Context, receipt protocol.Receipt) (protocol
 		return protocol.Report{}, err
 	}
 	var secrets cycles.Secrets
+	settings.Secrets = e.known.All()
 	secrets.AddSettings(settings)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

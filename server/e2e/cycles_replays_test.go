@@ -113,3 +113,17 @@ func TestE2EOnlyAPersonReplaysWhatPicksByPosition(t *testing.T) {
 	c.Call("scenario", `{"action": "run"}`, "could not run")
 	commandSays(p, 0, "by position", "verify")
 }
+
+func TestE2EASavedValueReachesAProbeAndItsReplay(t *testing.T) {
+	setting, _ := appSetting(t, "node --inspect=127.0.0.1:0 server.js")
+	p := cycleProject(t, "shop", `"backend.enable": true, "node.enable": true, `+setting)
+	p.Prompt("s1", "Raise the price.")
+	agentEdits(p, "server.js", "price = 3", "price = 5")
+	c := p.MCP()
+	c.Call("bedt_http", `{"url": "/total?count=2", "save": {"n": "total"}}`)
+	c.Call("ndt_connect", `{"app": "web"}`)
+	c.Call("ndt_probe", `{"file": "server.js", "code": "return price * count"}`)
+	c.Call("ndt_hits", `{"request": {"url": "/total?count={{n}}"}, "expect": "count = 10", "waitMs": 30000}`)
+	c.Call("scenario", `{"action": "save", "name": "total", "last": 3}`, "Set-up:", "count={{n}}", "a trial replay passed")
+	c.Call("ndt_hits", `{"request": {"url": "/", "headers": {"X-Key": "{{typo}}"}}, "waitMs": 0}`, "no call has saved")
+}
