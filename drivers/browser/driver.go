@@ -107,7 +107,9 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 			err = fmt.Errorf("%w\n%s", err, strings.Join(notes, "\n"))
 		}
 		r := s.result
-		s.result = drivers.Result{Errors: r.Errors, Replay: r.Replay, Server: r.Server, Subject: r.Subject, Stubbed: r.Stubbed, Harmless: r.Harmless}
+		s.result = drivers.Result{
+			Errors: r.Errors, Replay: r.Replay, Server: r.Server, Subject: r.Subject, Stubbed: r.Stubbed, Harmless: r.Harmless,
+		}
 	} else {
 		// Notes go after the summary, where cutting a long reply cannot lose them.
 		lines := strings.SplitN(s.result.Text, "\n", 2)

@@ -226,7 +226,8 @@ func (n *node) lasting(root *node, typed []string) locator {
 	}
 	labels := n.labels(typed)
 	// The only Delete button of today may be another record's tomorrow.
-	ofRecord := labels != nil && !strings.Contains(n.name, labels[0].name) && (labels[0].role != roleItem || slices.Contains(typed, labels[0].name))
+	ofRecord := labels != nil && !strings.Contains(n.name, labels[0].name) &&
+		(labels[0].role != roleItem || slices.Contains(typed, labels[0].name))
 	if len(alike) == 1 && !ofRecord {
 		return l
 	}

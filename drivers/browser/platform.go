@@ -90,11 +90,14 @@ func tools() []tool {
 		{name: "bdt_navigate", fields: "url app go:back|forward", opens: true, run: (*step).navigate,
 			description: "Load a URL afresh. A path such as /cart opens the project's app (or the one named), starting it if need be."},
 		{name: "bdt_snapshot", fields: "target", readOnly: true, run: (*step).snapshot,
-			description: `The accessibility tree of the page and its frames, or of one target. In any tool, a target is a ref (e5), a role and name (button "Save", or link "Edit" in row "Rent"), a role or a CSS selector. Actions reply with what changed.`},
+			description: `The accessibility tree of the page and its frames, or of one target. ` +
+				`In any tool, a target is a ref (e5), a role and name (button "Save", or link "Edit" in row "Rent"), ` +
+				`a role or a CSS selector. Actions reply with what changed.`},
 		{name: "bdt_click", fields: "target! double:boolean right:boolean", acts: true, run: (*step).click,
 			description: "Click a target once it is visible, enabled and uncovered."},
 		{name: "bdt_fill", fields: "target text fields:fields typed:boolean submit:boolean", acts: true, run: (*step).fill,
-			description: "Replace a field's text, or those of several fields (a <select> too). typed sends a key for each character; submit presses Enter after."},
+			description: "Replace a field's text, or those of several fields (a <select> too). " +
+				"typed sends a key for each character; submit presses Enter after."},
 		{name: "bdt_press", fields: "keys! target", acts: true, run: (*step).press,
 			description: `Press keys, such as "Enter" or "Control+a Backspace".`},
 		{name: "bdt_select", fields: "target! options:array!", acts: true, run: (*step).choose,

@@ -90,7 +90,8 @@ func (t *tab) answerRequest(paused proto.FetchRequestPaused) {
 		answer.ResponseHeaders = []*proto.FetchHeaderEntry{
 			{Name: "Content-Type", Value: kind}, {Name: stubHeader, Value: "1"},
 			{Name: "Access-Control-Allow-Origin", Value: header("Origin")}, {Name: "Access-Control-Allow-Credentials", Value: "true"},
-			{Name: "Access-Control-Allow-Methods", Value: method}, {Name: "Access-Control-Allow-Headers", Value: header("Access-Control-Request-Headers")},
+			{Name: "Access-Control-Allow-Methods", Value: method},
+			{Name: "Access-Control-Allow-Headers", Value: header("Access-Control-Request-Headers")},
 		}
 		t.page.stubbed = true
 		t.post(answer)

@@ -139,7 +139,8 @@ func parseTree(answer []byte, frame int) *node {
 func (n *node) adopt(child *node) {
 	child.parent = n
 	if len(n.children) > 0 && child.role == roleText && !child.ignored {
-		if last := n.children[len(n.children)-1]; last.role == roleText && !last.ignored && len(last.raw) < maxName && flows(last.raw, child.raw) {
+		last := n.children[len(n.children)-1]
+		if last.role == roleText && !last.ignored && len(last.raw) < maxName && flows(last.raw, child.raw) {
 			last.raw, last.parts = last.raw+child.raw, append(last.parts, child.name)
 			last.name = toolset.Clip(oneLine(last.raw), maxName)
 			return

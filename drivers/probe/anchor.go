@@ -111,7 +111,8 @@ func locate(lines []sourceLine, code string) (int, error) {
 		if len(best) == 1 {
 			return best[0], nil
 		} else if best != nil {
-			return 0, fmt.Errorf("lines %d and %d both read like %q: put the lines before it in code too", best[0], best[1], toolset.Clip(target, 100))
+			return 0, fmt.Errorf("lines %d and %d both read like %q: put the lines before it in code too",
+				best[0], best[1], toolset.Clip(target, 100))
 		}
 	}
 	return 0, fmt.Errorf("no line reads like %q: set the probe again where that code has gone", toolset.Clip(target, 100))

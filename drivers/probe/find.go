@@ -98,7 +98,8 @@ func workers(ctx context.Context, s *session, all, named []Process, runs func(Pr
 			// A process that has just exited serves nothing.
 			above, _ := s.machine.Sockets(ctx, supervisor.PID)
 			own, _ := s.machine.Sockets(ctx, p.PID)
-			if slices.ContainsFunc(own.Listening, func(port int) bool { return len(above.Listening) == 0 || slices.Contains(above.Listening, port) }) {
+			serves := func(port int) bool { return len(above.Listening) == 0 || slices.Contains(above.Listening, port) }
+			if slices.ContainsFunc(own.Listening, serves) {
 				found = append(found, p)
 			}
 		}

@@ -52,8 +52,6 @@ type Runtime struct {
 	DefaultPort int
 	// Threads says that the runtime's Target is a ThreadDumper.
 	Threads bool
-	// Exclusive says that its debugger takes one client at a time.
-	Exclusive bool
 	// Runs reports whether a process is a program of this runtime.
 	Runs func(Process) bool
 	// Relay is the arguments with which the runtime's program joins its standard
@@ -126,7 +124,7 @@ func Platform(r Runtime) drivers.Platform {
 			"2. `" + p + "probe` a changed line, and `watch` the values that matter.\n" +
 			"3. `" + p + "hits` with a `request` that reaches the line, and `expect` the right value, so that a saved scenario can replay.\n" +
 			"4. Read `" + p + "logs` and `" + p + "http`, and name every error in the verdict.\n",
-		Glances: []string{p + "threads"}, Exclusive: r.Exclusive,
+		Glances: []string{p + "threads"}, Exclusive: true,
 		Tools: func() []drivers.Tool { return tools(r).Specs() },
 		// The debugger is in the target's environment, which may be a container.
 		Available: func(map[string]string) error { return nil },

@@ -45,7 +45,7 @@ func Platform() drivers.Platform {
 		Name: "python", Prefix: "pdt_", Title: "Python",
 		Summary:  "Python servers: probes, logs, threads and outbound HTTP, through debugpy",
 		Patterns: patterns,
-		Start:    start, DefaultPort: 5678, Threads: true, Exclusive: true,
+		Start:    start, DefaultPort: 5678, Threads: true,
 		Runs: runs, Relay: []string{"-c", relay}, Listen: listen, Attach: attach,
 	})
 }
@@ -104,7 +104,8 @@ func adapterPort(ctx context.Context, m probe.Machine, pid int) (int, error) {
 		// It may also listen for the target's children, on the port that the target came in by.
 		ports := slices.DeleteFunc(sockets.Listening, func(port int) bool { return port == sockets.Connected[i].Near })
 		if len(ports) > 1 {
-			return 0, fmt.Errorf("the debugpy of process %d serves another debugger: disconnect that first, with pdt_disconnect if it is the agent's", pid)
+			return 0, fmt.Errorf("the debugpy of process %d serves another debugger: disconnect that first, "+
+				"with pdt_disconnect if it is the agent's", pid)
 		}
 		if len(ports) == 1 {
 			return ports[0], nil

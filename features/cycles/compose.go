@@ -70,7 +70,8 @@ func Compose(d Draft, platforms []drivers.Platform) (protocol.Scenario, []protoc
 		err = fmt.Errorf("the calls saw errors that would fail a replay: %s. Fix them, or list the harmless ones in knownErrors",
 			strings.Join(unnamed[:min(len(unnamed), 10)], "; "))
 	case len(s.Paths) == 0:
-		err = fmt.Errorf("no changed file belongs to the %s cycle; give paths, the files that the scenario vouches for", strings.Join(used, " or "))
+		err = fmt.Errorf("no changed file belongs to the %s cycle; give paths, the files that the scenario vouches for",
+			strings.Join(used, " or "))
 	case positional != "":
 		err = fmt.Errorf("%s, since no text tells it from the others, and a replay could hit other data. "+
 			"Give your record a text with {{unique}} in it, or use an id; make the calls again, and save them with `last`", positional)
@@ -157,7 +158,8 @@ func Shortfalls(s protocol.Scenario, calls []protocol.Evidence, enabled []protoc
 			notes = append(notes, "a replay needs the parameter "+name+": "+howToSet(name))
 		}
 	}
-	if !SafeToTry(s, calls, settings) && slices.ContainsFunc(calls, func(call protocol.Evidence) bool { return !call.Harmless && call.App != "" }) {
+	wroteToApp := func(call protocol.Evidence) bool { return !call.Harmless && call.App != "" }
+	if !SafeToTry(s, calls, settings) && slices.ContainsFunc(calls, wroteToApp) {
 		notes = append(notes, "its steps write to the app's usual data. Put {{unique}} in what they create and give tearDown, "+
 			"or give every app a `replay` environment in the setting apps")
 	}

@@ -217,7 +217,8 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 			return value, set
 		})
 		if len(missing) > 0 {
-			return nil, fmt.Errorf("the parameter %s has no value; %s. An agent that has typed it in this session can replay with the `scenario` tool",
+			return nil, fmt.Errorf("the parameter %s has no value; %s. "+
+				"An agent that has typed it in this session can replay with the `scenario` tool",
 				missing[0], howToSet(missing[0]))
 		}
 		filled, err := Validate(tool, mapStrings(filled, func(text string) string { return apps.Redirect(r.Usual, text) }))

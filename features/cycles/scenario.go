@@ -161,7 +161,8 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 	}
 	root.Standardize()
 	p := parser{file: s.File, text: text}
-	members, err := p.object(root, "a scenario", "version", "description", "paths", "knownErrors", "login", "setUp", "steps", "tearDown", "$schema")
+	members, err := p.object(root, "a scenario",
+		"version", "description", "paths", "knownErrors", "login", "setUp", "steps", "tearDown", "$schema")
 	if err != nil {
 		return s, err
 	}
@@ -169,7 +170,8 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 	if err := p.read(members, root, "version", &given, "the number 1 or 2"); err != nil {
 		return s, err
 	} else if given != 1 && given != version {
-		return s, p.fault(members["version"], "this Proofmark reads versions 1 to %d, not %v; upgrade it, or save the scenario again", version, given)
+		return s, p.fault(members["version"], "this Proofmark reads versions 1 to %d, not %v; upgrade it, or save the scenario again",
+			version, given)
 	}
 	var steps, setUp, tearDown []json.RawMessage
 	for _, err := range []error{

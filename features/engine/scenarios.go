@@ -163,7 +163,8 @@ func (t *ToolHost) try(
 	case protocol.RunCancelled:
 		return "", ctx.Err()
 	}
-	return "", fmt.Errorf("nothing was saved, since a trial replay failed; it starts with new drivers, so the calls must set up all that they need\n%s", run.Excerpt)
+	return "", fmt.Errorf("nothing was saved, since a trial replay failed; "+
+		"it starts with new drivers, so the calls must set up all that they need\n%s", run.Excerpt)
 }
 
 // maxHistory bounds the calls among which a save looks for a login.

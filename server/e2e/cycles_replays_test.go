@@ -69,7 +69,8 @@ func TestE2EAReplayLogsInAndLeavesARowAddedByHandAlone(t *testing.T) {
 
 	p.Prompt("s1", "Tidy up.")
 	agentEdits(p, "public/ledger.js", "rows.length", "(rows.length)")
-	sentBack(p, "params.password", "`scenario`")
+	addAndDelete(t, c, "Food")
+	sentBack(p, "something is still owed", "params.password", "`scenario`")
 	c.Call("scenario", `{"action": "run"}`, "✓ scenario:rent") // The tools still know what was typed.
 	endsAs(p, protocol.Verified)
 	holdsOnly(t, data, byHand)
@@ -125,5 +126,6 @@ func TestE2EASavedValueReachesAProbeAndItsReplay(t *testing.T) {
 	c.Call("ndt_probe", `{"file": "server.js", "code": "return price * count"}`)
 	c.Call("ndt_hits", `{"request": {"url": "/total?count={{n}}"}, "expect": "count = 10", "waitMs": 30000}`)
 	c.Call("scenario", `{"action": "save", "name": "total", "last": 3}`, "Set-up:", "count={{n}}", "a trial replay passed")
+	c.Call("ndt_connect", `{"app": "web"}`)
 	c.Call("ndt_hits", `{"request": {"url": "/", "headers": {"X-Key": "{{typo}}"}}, "waitMs": 0}`, "no call has saved")
 }

@@ -171,7 +171,8 @@ func (p *page) diffs() {
 		p.add("<p class=dim>%s. ✓ marks a line that ran, and ○ one that did not.\n", ran)
 	}
 	for _, diff := range p.Diffs {
-		p.add("<details open><summary><code>%s</code><span class=dim>%s</span></summary>\n<table class=diff>\n", diff.Path, diffRemark(diff, p.Receipt.Lines))
+		p.add("<details open><summary><code>%s</code><span class=dim>%s</span></summary>\n<table class=diff>\n",
+			diff.Path, diffRemark(diff, p.Receipt.Lines))
 		for _, row := range diffRows(diff, p.Receipt.Lines) {
 			p.add(`<tr class="%s"><td>`, map[string]string{"+": "added", "-": "removed"}[row.sign])
 			if row.mark != "" {
