@@ -39,6 +39,8 @@ lint:
 	shellcheck --external-sources --source-path=SCRIPTDIR --shell=bash .ci/run $$(git ls-files '*.sh' '*.bash' ':!testdata')
 	bash .ci/tools/editors.sh
 	bash scripts/lint-editors.sh
+	bash .ci/tools/lint-python.sh
+	bash scripts/lint-python.sh
 
 tools:
 	for script in .ci/tools/*.sh; do bash "$$script" || exit; done
