@@ -21,8 +21,10 @@ class Runners:
         self.log = log
         self.waiting = {("_pytest.config", "PytestPluginManager"): self.join_pytest, ("unittest.result", "TestResult"): self.join_unittest}
         # The result of the outermost unittest run, and how many failures it held when the test at hand began.
-        self.result: object = None
+        self.result: Any = None
         self.failures = 0
+        # Some runners never say that their run starts or stops. Theirs is over if the process ends between tests.
+        self.unannounced = self.in_test = False
 
     def notice(self, file: str) -> None:
         """Is called before each file runs. Both frameworks load further files after the class that is waited for."""
@@ -42,6 +44,9 @@ class Runners:
         if self.log.runner == "mypy":
             self.list_mypy()
             self.log.end()
+        elif self.unannounced and not self.in_test:
+            self.unannounced = False
+            self.log.end()
 
     def list_mypy(self) -> None:
         """mypy is compiled, so it cannot be patched, and it opens no source that its cache holds. Its graph is still in memory."""
@@ -54,11 +59,14 @@ class Runners:
                 self.log.add("checked", os.path.abspath(module.path))
 
     def join_pytest(self, manager: Any) -> None:
-        log, init = self.log, manager.__init__
+        init = manager.__init__
 
-        def __init__(self: Any, *args: object, **named: object) -> None:
-            init(self, *args, **named)
-            self.register(PytestPlugin(log), "proofmark")
+        def __init__(plugins: Any, *args: object, **named: object) -> None:
+            init(plugins, *args, **named)
+            # `manage.py test` may hand its work to pytest.
+            if self.log.runner == "django" and self.result is None:
+                self.log.end()
+            plugins.register(PytestPlugin(self.log), "proofmark")
 
         manager.__init__ = __init__
 
@@ -89,19 +97,22 @@ class Runners:
 
     def stop_run(self, result: object) -> None:
         if result is self.result:
-            self.result = None
+            self.result, self.unannounced = None, False
             # This is called on the way out of an exit too, as from setUpModule.
             if not isinstance(sys.exc_info()[1], (SystemExit, KeyboardInterrupt)):
                 self.log.end()
 
     def start_test(self, result: Any, _test: object) -> None:
+        if self.result is None:
+            self.start_run(result)
+            self.unannounced = self.result is not None
         if result is self.result:
-            self.failures = count_failures(result)
+            self.failures, self.in_test = count_failures(result), True
 
     def stop_test(self, result: Any, test: Any) -> None:
         if result is not self.result or self.log.forked():
             return
-        status = "passed"
+        status, self.in_test = "passed", False
         if any(entries and entries[-1][0] is test for entries in (result.skipped, result.expectedFailures)):
             status = "skipped"
         elif count_failures(result) > self.failures:
