@@ -237,7 +237,7 @@ func TestE2ELinesOfPython(t *testing.T) {
 		p.Run("trust")
 		p.Run("config", "set", "verification.lineProof", "require")
 		p.Write("tax.py", "def tax(total):\n    return total // 5\n")
-		wantText(t, p.Verify().Reason, "ran refund (lines 10-14) in cart.py", "ran tax (lines 1-2) in tax.py")
+		wantText(t, p.Verify().Reason, "ran refund (lines 10-14) in cart.py", "no test loads tax.py")
 	})
 	t.Run("without coverage.py, and with a sitecustomize", func(t *testing.T) {
 		p := pythonTurn(t, "")

@@ -59,16 +59,18 @@ class Runners:
                 self.log.add("checked", os.path.abspath(module.path))
 
     def join_pytest(self, manager: Any) -> None:
-        init = manager.__init__
+        """The manager may have been made already, but pytest loads its own plugins before it last calls this method."""
+        original = manager.consider_preparse
 
-        def __init__(plugins: Any, *args: object, **named: object) -> None:
-            init(plugins, *args, **named)
-            # `manage.py test` may hand its work to pytest.
-            if self.log.runner == "django" and self.result is None:
-                self.log.end()
-            plugins.register(PytestPlugin(self.log), "proofmark")
+        def consider_preparse(plugins: Any, *args: object, **named: object) -> None:
+            if not plugins.has_plugin("proofmark"):
+                # `manage.py test` may hand its work to pytest.
+                if self.log.runner == "django" and self.result is None:
+                    self.log.end()
+                plugins.register(PytestPlugin(self.log), "proofmark")
+            original(plugins, *args, **named)
 
-        manager.__init__ = __init__
+        manager.consider_preparse = consider_preparse
 
     def join_unittest(self, result: Any) -> None:
         """Every result class calls these four of its base class, and none of them is on the stack while a test runs."""
