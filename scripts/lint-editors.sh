@@ -6,6 +6,9 @@ tools=${PROOFMARK_TOOLS:-$HOME/.cache/proofmark-tools}
 
 sh scripts/npm-deps.sh
 npm run --prefix editors/vscode --silent lint
+# The agents' plugins, with the extension's compiler.
+(cd editors/vscode && node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2022 --module es2022 \
+	--moduleResolution bundler --types node ../../server/agents/*/*.js)
 
 PATH=$tools/lua-linters/bin:$PATH
 logs=$(mktemp -d)

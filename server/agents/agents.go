@@ -40,6 +40,10 @@ type Agent struct {
 	// HasVerifier marks a client that gets the verifier sub-agent.
 	HasVerifier bool
 
+	// CallIDKey is the key under which its MCP calls carry the id that the hook
+	// saw, in "_meta". It is empty if they do not.
+	CallIDKey string
+
 	// Programs are the names of its command line, the usual one first.
 	Programs []string
 	// Folder is the name of its settings folder, in a project and in the home.

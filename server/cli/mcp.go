@@ -15,7 +15,7 @@ func newMCP(env *Env) *cobra.Command {
 		Short: "Serve the agent's tools over MCP, on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
-			return mcp.Serve(ctx, mcp.Config{Engine: e, Kit: env.Kit, Version: env.Version, In: env.Stdin, Out: env.Stdout})
+			return mcp.Serve(ctx, mcp.Config{Engine: e, Kit: env.Kit, Agents: env.Agents, Version: env.Version, In: env.Stdin, Out: env.Stdout})
 		}),
 	}
 }

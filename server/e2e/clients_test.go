@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"proofmark/server/e2e/rig"
 )
@@ -98,5 +99,47 @@ func TestCodexsSettingsMayBeTOML11(t *testing.T) {
 	mustHold(t, p.Read(".codex/config.toml")+got.Stderr, theirs, "[mcp_servers.proofmark]")
 	if p.Run("uninstall"); p.Read(".codex/config.toml") != theirs {
 		t.Error(p.Read(".codex/config.toml"))
+	}
+}
+
+func TestVSCodesServerListMayHaveComments(t *testing.T) {
+	for _, theirs := range []string{
+		"{\n  // The team's servers\n  \"servers\": {\n    \"tickets\": {\"command\": \"true\"}, // for now\n  },\n}\n", "{\n  // None yet\n}\n",
+	} {
+		p := rig.New(t, map[string]string{".vscode/mcp.json": theirs})
+		got := p.Run("install", "--client", "copilot", "--shared", "--yes")
+		mustHold(t, p.Read(".vscode/mcp.json")+got.Stderr, "  // ", `"proofmark": {`)
+		if p.Run("uninstall"); p.Read(".vscode/mcp.json") != theirs {
+			t.Error(p.Read(".vscode/mcp.json"))
+		}
+	}
+}
+
+func TestEveryClientsInstallIsHiddenFromGitAndLeavesNothingBehind(t *testing.T) {
+	p := rig.New(t, map[string]string{".github/CODEOWNERS": "* @dev\n"})
+	const left = "git status --porcelain --untracked-files=all"
+	p.Sh("proofmark install --yes --mode enforce --client claude,codex,cursor,copilot,opencode")
+	if doctor, status := p.Run("doctor").Stdout, p.Sh(left); strings.Contains(doctor, "out of date") || strings.TrimSpace(status) != "?? .proofmark/config.json" {
+		t.Errorf("%s\n%s", doctor, status)
+	}
+	if status := p.Sh("proofmark uninstall >/dev/null && " + left + " --ignored"); strings.Count(status, ".proofmark/") != strings.Count(status, " .") {
+		t.Error(status)
+	}
+}
+
+func TestTheHookLinesOfTheFirstReleaseStillGateAndAreRenewed(t *testing.T) {
+	for _, line := range []string{"proofmark hook claude", "command -v proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"} {
+		const file = ".claude/settings.local.json"
+		p := priceShop(t, "auto")
+		p.Write(file, `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "`+line+`", "timeout": 1800}]}]}}`)
+		p.Prompt("s", "Change the price.")
+		p.Edit("s", "lib.sh", badPrice)
+		mustHold(t, p.Sh(`echo '{"hook_event_name": "Stop", "session_id": "s", "cwd": "`+p.Dir+`"}' | { `+line+`; }`), `"decision":"block"`)
+
+		p.Sh("proofmark install --yes --client claude")
+		stops := gjson.Get(p.Read(file), "hooks.Stop.#.hooks.0.command").Array()
+		if len(stops) != 1 || stops[0].Str == line || strings.Contains(stops[0].Str, "command -v") != strings.Contains(line, "command -v") {
+			t.Errorf("%s became %s", line, stops)
+		}
 	}
 }

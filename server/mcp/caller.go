@@ -37,7 +37,11 @@ func (s *server) identify(ctx context.Context, c *call) (err error) {
 		value, _ := c.request.Params.GetMeta()[key].(string)
 		return value
 	}
-	session, root, announced := engine.CallerOf(cmp.Or(text("claudecode/toolUseId"), text("callId")))
+	id := ""
+	for _, agent := range s.Agents {
+		id = cmp.Or(id, text(agent.CallIDKey))
+	}
+	session, root, announced := engine.CallerOf(id)
 	if !announced {
 		if session, root = text("sessionId"), s.Engine.Workspace().Root; session != "" {
 			root = s.Engine.RootOf(session)

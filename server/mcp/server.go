@@ -20,6 +20,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/engine"
+	"proofmark/server/agents"
 )
 
 // instructions must fit the 250 characters that some clients show.
@@ -31,6 +32,7 @@ type Config struct {
 	// Engine is that of the folder in which the server was started.
 	Engine *engine.Engine
 	engine.Kit
+	Agents  []agents.Agent
 	Version string
 	In      io.Reader
 	Out     io.Writer

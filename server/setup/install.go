@@ -290,7 +290,7 @@ func Uninstall(ctx context.Context, p Project, options Options) (Report, error) 
 
 // Refresh brings what is installed in line with the settings, after a change
 // of mode, strictness, platforms or model. It installs no new client, and
-// leaves each hook's line as it is.
+// leaves the program that each hook calls as it is.
 func Refresh(ctx context.Context, p Project) (Report, error) {
 	report := Report{Clients: []string{}}
 	done, err := write(ctx, func() (*draft, error) {

@@ -11,7 +11,7 @@ const (
 // Agent describes Claude Code.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true,
+		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true, CallIDKey: "claudecode/toolUseId",
 		Programs: []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, Errand: errand, Said: agents.Result,
 	}

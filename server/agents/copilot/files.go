@@ -60,8 +60,9 @@ func editorFolder() string {
 func editorServer(plan agents.Plan) merge.JSON {
 	at := []string{"servers", agents.Server}
 	return merge.JSON{
-		Entries: []merge.Entry{{Path: at, Value: plan.ServerEntry(nil).Entries[0].Value}},
-		Ours:    func(path []string, _ gjson.Result) bool { return slices.Equal(path, at) },
+		Entries:  []merge.Entry{{Path: at, Value: plan.ServerEntry(nil).Entries[0].Value}},
+		Ours:     func(path []string, _ gjson.Result) bool { return slices.Equal(path, at) },
+		Comments: true,
 	}
 }
 

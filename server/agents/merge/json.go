@@ -24,6 +24,8 @@ type JSON struct {
 	Entries []Entry
 	// Ours knows Proofmark's values, those of other versions and settings included.
 	Ours func(path []string, value gjson.Result) bool
+	// Comments marks a file whose reader allows comments and trailing commas.
+	Comments bool
 }
 
 // Entry is one value. A path that ends in Item adds it to a list.
@@ -37,7 +39,7 @@ type Entry struct {
 
 // Apply implements Edit.
 func (e JSON) Apply(file []byte) ([]byte, error) {
-	doc, err := parseJSON(file)
+	doc, err := parseJSON(file, e.Comments)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +59,7 @@ func (e JSON) Apply(file []byte) ([]byte, error) {
 
 // Remove implements Edit.
 func (e JSON) Remove(file []byte) ([]byte, error) {
-	doc, err := parseJSON(file)
+	doc, err := parseJSON(file, e.Comments)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +69,7 @@ func (e JSON) Remove(file []byte) ([]byte, error) {
 		return file, nil
 	}
 	frame, err := e.Apply(nil)
-	if err = errors.Join(err, removeAll(doc, ours)); err != nil || same(doc.Text(), frame) || len(jsonedit.Items(doc.Root())) == 0 {
+	if err = errors.Join(err, removeAll(doc, ours)); err != nil || same(doc.Text(), frame) || same(doc.Text(), []byte("{}")) {
 		return nil, err
 	}
 	return charset.EncodeLike(file, doc.Text()), nil
@@ -75,7 +77,7 @@ func (e JSON) Remove(file []byte) ([]byte, error) {
 
 // Found lists the values of Proofmark's that a file holds.
 func (e JSON) Found(file []byte) ([]gjson.Result, error) {
-	doc, err := parseJSON(file)
+	doc, err := parseJSON(file, e.Comments)
 	if err != nil {
 		return nil, err
 	}
@@ -158,9 +160,9 @@ func same(a, b []byte) bool {
 	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
 }
 
-// parseJSON is as strict as the clients are: they ignore a whole file that has
+// parseJSON is as strict as most clients are: they ignore a whole file that has
 // a comment or a trailing comma, so hooks added to it would never run.
-func parseJSON(file []byte) (*jsonedit.Document, error) {
+func parseJSON(file []byte, comments bool) (*jsonedit.Document, error) {
 	t, err := decode(file)
 	if err != nil {
 		return nil, err
@@ -168,7 +170,7 @@ func parseJSON(file []byte) (*jsonedit.Document, error) {
 	if strings.TrimSpace(t.body) == "" {
 		t.body = "{}" + t.newline
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(t.body), new(json.RawMessage))); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(t.body), new(json.RawMessage))); ok && !comments {
 		cause := syntax.Error()
 		before := strings.TrimSpace(t.body[:max(0, syntax.Offset-1)])
 		switch found := t.body[max(0, syntax.Offset-1)]; {
