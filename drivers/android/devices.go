@@ -37,7 +37,8 @@ func (d *driver) list(ctx context.Context) ([]device, error) {
 
 // isState knows the first word of each state that adb lists.
 func isState(word string) bool {
-	return slices.Contains(strings.Fields("device offline unauthorized authorizing connecting no bootloader recovery rescue sideload host detached unknown"), word)
+	const states = "device offline unauthorized authorizing connecting no bootloader recovery rescue sideload host detached unknown"
+	return slices.Contains(strings.Fields(states), word)
 }
 
 // devicesIn finds the end of a serial by the state after it, since a wireless one can hold spaces.

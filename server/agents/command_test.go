@@ -52,7 +52,8 @@ func TestAHookLineRunsTheProgramWhereverItIs(t *testing.T) {
 
 func TestEveryFormOfLineIsOursAndSilentWithoutTheBinary(t *testing.T) {
 	for _, plan := range []agents.Plan{
-		{Scope: agents.Shared, Program: "/opt/proofmark"}, {Program: agents.OnPath}, {Program: "/it's gone/proofmark"}, {Program: `C:\A B\proofmark.exe`},
+		{Scope: agents.Shared, Program: "/opt/proofmark"}, {Program: agents.OnPath}, {Program: "/it's gone/proofmark"},
+		{Program: `C:\A B\proofmark.exe`},
 	} {
 		line := plan.HookLine("claude")
 		cmd := exec.Command("sh", "-c", line)

@@ -235,7 +235,9 @@ func TestAShellResultOfAnUnfamiliarShapeHasNoExitCode(t *testing.T) {
 			t.Errorf("claude: %v has an exit code", response)
 		}
 	}
-	for _, text := range []string{"", "ok", "<shellId: 1 completed with exit code 0>\n<command with shellId: 1 is still running>", "<exited with exit code 0>"} {
+	for _, text := range []string{
+		"", "ok", "<shellId: 1 completed with exit code 0>\n<command with shellId: 1 is still running>", "<exited with exit code 0>",
+	} {
 		result := map[string]any{"text_result_for_llm": text}
 		if _, known := read(t, "copilot/PostToolUse.exit0", map[string]any{"tool_result": result}).Tool.ExitCode(); known {
 			t.Errorf("copilot: %q has an exit code", text)

@@ -51,7 +51,8 @@ func TestE2EHookLinesWorkInEveryShellAndAreSilentWithoutProofmark(t *testing.T) 
 			cmd := exec.Command(tc.shell, "-c", tc.line)
 			cmd.Dir, cmd.Stdin = dir, strings.NewReader(tc.stdin)
 			cmd.Env = []string{
-				"PATH=" + dir, "HOME=" + without, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+				"PATH=" + dir, "HOME=" + without, "POWERSHELL_TELEMETRY_OPTOUT=1",
+				"POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
 			}
 			if out, err := cmd.CombinedOutput(); err != nil || string(out) != want {
 				t.Errorf("%s: %s\nprinted %q, want %q: %v", filepath.Base(tc.shell), tc.line, out, want, err)
@@ -92,7 +93,8 @@ func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
 
 func TestE2EAGlobalInstallRunsNothingInAnUntrustedWorkspace(t *testing.T) {
 	onEachAgent(t, []string{"--global"}, func(t *testing.T, _ string, m *model.Machine) {
-		m.Prompt("Check it.", model.Call("verify", fields{"action": "run"}), model.Call("verify", fields{"action": "list"}), model.Say("Finished."))
+		m.Prompt("Check it.",
+			model.Call("verify", fields{"action": "run"}), model.Call("verify", fields{"action": "list"}), model.Say("Finished."))
 		if checks := m.Status().WorkingTree.Checks; len(checks) > 0 || shown(m, "", "no person approved") < 0 {
 			t.Errorf("checks ran (%+v), or the agent was not told why none did", checks)
 		}
@@ -103,16 +105,19 @@ func TestE2EAGlobalInstallRunsNothingInAnUntrustedWorkspace(t *testing.T) {
 func TestE2EOpenCodesServerSendsBackAndItsCommandCarriesTheIntent(t *testing.T) {
 	m := agentShop(t, model.OpenCode(), "--mode", "enforce", "--platforms", "terminal")
 	cart := filepath.Join(m.Project, "cart.go")
-	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."), model.Write(cart, cartSource("count * price")), model.Say("Fixed."))
+	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."),
+		model.Write(cart, cartSource("count * price")), model.Say("Fixed."))
 	m.Run("opencode", "run", "--attach", m.ServeOpenCode(), "--dir", m.Project, "--command", "proofmark-verify", "fix", "checkout")
 	m.Await(func(status protocol.Status) bool { return len(status.Turns) > 0 && !status.Turns[0].Open })
 	turn := onlyTurn(t, m, protocol.Verified, 1)
-	if turn.Prompt != "/proofmark-verify fix checkout" || shown(m, "", "Verify the current change") < 0 || shown(m, "", "Never delete, skip") < 0 {
+	if turn.Prompt != "/proofmark-verify fix checkout" || shown(m, "", "Verify the current change") < 0 ||
+		shown(m, "", "Never delete, skip") < 0 {
 		t.Errorf("the command or the rule was not shown; prompt %q", turn.Prompt)
 	}
 
 	// What needs approval is refused, also once a headless run has been sent back.
-	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."), model.Call("tdt_spawn", fields{"command": "mkdir spawned"}))
+	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."),
+		model.Call("tdt_spawn", fields{"command": "mkdir spawned"}))
 	m.Run("opencode", "run", "Look around.")
 	if _, err := os.Stat(filepath.Join(m.Project, "spawned")); err == nil || len(m.Requests()) < 3 {
 		t.Errorf("tdt_spawn ran (%v), or was never called", err)

@@ -13,9 +13,11 @@ import (
 )
 
 // callVerify calls the tool from a client with its own options, roots and protocol version.
-func callVerify(t *testing.T, p *rig.Project, options *sdk.ClientOptions, version string, roots ...*sdk.Root) string { //nolint:staticcheck // clients have roots
+//
+//nolint:staticcheck // the protocol is giving up roots, and clients still have them
+func callVerify(t *testing.T, p *rig.Project, options *sdk.ClientOptions, version string, roots ...*sdk.Root) string {
 	client := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, options)
-	client.AddRoots(roots...) //nolint:staticcheck // as above
+	client.AddRoots(roots...)
 	transport := &sdk.CommandTransport{Command: p.Command("proofmark", "mcp")}
 	session, err := client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
@@ -119,10 +121,12 @@ func TestEveryClientsInstallIsHiddenFromGitAndLeavesNothingBehind(t *testing.T) 
 	p := rig.New(t, map[string]string{".github/CODEOWNERS": "* @dev\n"})
 	const left = "git status --porcelain --untracked-files=all"
 	p.Sh("proofmark install --yes --mode enforce --client claude,codex,cursor,copilot,opencode")
-	if doctor, status := p.Run("doctor").Stdout, p.Sh(left); strings.Contains(doctor, "out of date") || strings.TrimSpace(status) != "?? .proofmark/config.json" {
+	if doctor, status := p.Run("doctor").Stdout, p.Sh(left); strings.Contains(doctor, "out of date") ||
+		strings.TrimSpace(status) != "?? .proofmark/config.json" {
 		t.Errorf("%s\n%s", doctor, status)
 	}
-	if status := p.Sh("proofmark uninstall >/dev/null && " + left + " --ignored"); strings.Count(status, ".proofmark/") != strings.Count(status, " .") {
+	status := p.Sh("proofmark uninstall >/dev/null && " + left + " --ignored")
+	if strings.Count(status, ".proofmark/") != strings.Count(status, " .") {
 		t.Error(status)
 	}
 }

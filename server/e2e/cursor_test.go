@@ -42,7 +42,9 @@ func newCursorChat(p *rig.Project, id string, others ...string) cursorChat {
 }
 
 func (c cursorChat) payload(event string, more ...fields) string {
-	payload := fields{"conversation_id": c.id, "generation_id": "g", "hook_event_name": event, "cursor_version": "3.18.25", "workspace_roots": c.roots}
+	payload := fields{
+		"conversation_id": c.id, "generation_id": "g", "hook_event_name": event, "cursor_version": "3.18.25", "workspace_roots": c.roots,
+	}
 	for _, m := range more {
 		maps.Copy(payload, m)
 	}

@@ -9,8 +9,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"proofmark/features/checks"
-	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/render"
 )
@@ -49,24 +47,18 @@ func (c call) approve(ctx context.Context, named []string) error {
 		return question{id, &sdk.ElicitParams{
 			Message: fmt.Sprintf("Proofmark does not trust %s. It may run these commands there, outside the agent's sandbox:\n%s"+
 				"`proofmark trust` allows them for good.", render.Clean(root), lines("  ", commands)),
-			RequestedSchema: json.RawMessage(`{"type":"object","properties":{"run":{"type":"boolean","title":"Run them this once"}},"required":["run"]}`),
+			RequestedSchema: json.RawMessage(`{"type":"object","properties":{"run":{"type":"boolean","title":"Run them this once"}},` +
+				`"required":["run"]}`),
 		}}
 	}
-	return errors.New("Nothing was run: this workspace is not trusted, and no person approved its commands. " + //nolint:staticcheck // a reply
+	return errors.New("Nothing was run: this workspace is not trusted, and no person approved its commands. " +
 		"Ask the user to run `proofmark trust` here, or run the checks in your own shell:\n" +
 		strings.TrimSuffix(lines("  ", commands[:min(len(commands), maxAsked)]), "\n"))
 }
 
-// mayRun lists the commands of the named checks, or of all: which are needed shows only as they run.
+// mayRun words the commands for a person.
 func (c call) mayRun(ctx context.Context, named []string) ([]string, error) {
-	choices, _, err := c.Checks(ctx)
-	var all []protocol.Check
-	for _, choice := range choices {
-		all = append(all, choice.Check)
-	}
-	if err == nil && len(named) > 0 {
-		all, err = checks.Named(all, named)
-	}
+	all, err := c.Runnable(ctx, named)
 	var commands []string
 	for _, check := range all {
 		if line := check.Command; check.Cwd == "." || check.Cwd == "" {

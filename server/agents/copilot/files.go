@@ -82,7 +82,8 @@ func hooks(plan agents.Plan) merge.JSON {
 	}
 	entries := []merge.Entry{{Path: []string{"version"}, Value: 1, Frame: true}}
 	for _, event := range []string{
-		"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "SubagentStop", "Stop", "SessionEnd",
+		"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure",
+		"SubagentStart", "SubagentStop", "Stop", "SessionEnd",
 	} {
 		hook := handler{"command", line, windows, windows, int(agents.Timeout(kinds()[event]).Seconds())}
 		entries = append(entries, merge.Entry{Path: []string{"hooks", event, merge.Item}, Value: hook})

@@ -23,7 +23,8 @@ func native(path string) string {
 		return path
 	}
 	for _, page := range []*charmap.Charmap{
-		charmap.Windows1252, charmap.Windows1250, charmap.Windows1251, charmap.Windows1253, charmap.Windows1254, charmap.CodePage437, charmap.CodePage850,
+		charmap.Windows1252, charmap.Windows1250, charmap.Windows1251, charmap.Windows1253, charmap.Windows1254,
+		charmap.CodePage437, charmap.CodePage850,
 	} {
 		if mended, ok := undecode(path, page); ok && mended != path {
 			return mended

@@ -37,7 +37,10 @@ func files(plan agents.Plan) []agents.File {
 					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"),
 				[2]string{"description", agents.CommandSummary}),
 		},
-		{Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(), Edit: verifier(plan)},
+		{
+			Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(),
+			Edit: verifier(plan),
+		},
 	}
 }
 

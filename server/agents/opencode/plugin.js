@@ -49,7 +49,8 @@ function hook(event, id, fields) {
     child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk));
     child.on("error", reject).on("close", () => resolve(output));
     child.stdin.on("error", reject);
-    child.stdin.end(JSON.stringify({ hook_event_name: event, session_id: id, parent_id: session?.parent, cwd: session?.directory, ...fields }));
+    const payload = { hook_event_name: event, session_id: id, parent_id: session?.parent, cwd: session?.directory, ...fields };
+    child.stdin.end(JSON.stringify(payload));
   })
     .then(JSON.parse)
     .catch(() => ({}));

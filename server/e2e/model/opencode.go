@@ -40,7 +40,9 @@ func (m *Machine) ServeOpenCode() string {
 }
 
 func openCodeEnv(string) []string {
-	return []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "npm_config_offline=true"}
+	return []string{
+		"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "npm_config_offline=true",
+	}
 }
 
 func openCodeAnswers(step Step, marker string) []answer {
@@ -52,7 +54,9 @@ func openCodeAnswers(step Step, marker string) []answer {
 	case step.tool != "":
 		return []answer{{tool: "proofmark_" + step.tool, input: step.args}}
 	case step.subagent != "":
-		return []answer{{tool: "task", input: object{"subagent_type": step.subagent, "description": "Verify", "prompt": "Verify the change. " + marker}}}
+		return []answer{{tool: "task", input: object{
+			"subagent_type": step.subagent, "description": "Verify", "prompt": "Verify the change. " + marker,
+		}}}
 	}
 	return []answer{{text: step.text}}
 }
