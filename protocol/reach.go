@@ -66,6 +66,7 @@ type TestResult struct {
 const (
 	ReasonUnreached      ReasonCode = "unreached"       // Names are source files
 	ReasonUnopened       ReasonCode = "unopened"        // Names are other files
+	ReasonNotOnDisk      ReasonCode = "not_on_disk"     // Path is not checked out
 	ReasonUntested       ReasonCode = "untested"        // Names are test files
 	ReasonMayReach       ReasonCode = "may_reach"       // Check has not been tried
 	ReasonOtherCopy      ReasonCode = "other_copy"      // Check loaded Names[0] in place of Path; Detail is the fix

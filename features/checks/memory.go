@@ -2,6 +2,7 @@ package checks
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -66,8 +67,9 @@ func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fin
 	}
 	leads := current == nil || found == current || current.overtakenBy(all, repo, fingerprint, files, disk)
 	if found == nil {
+		failure := repo.Guard()
 		result, err := discover.Find(all, files, disk)
-		if err != nil {
+		if err = cmp.Or(err, failure()); err != nil {
 			return discover.Result{}, err
 		}
 		for i := range result.Checks {

@@ -5,6 +5,7 @@ import (
 
 	"proofmark/features/coverage/outline"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -49,5 +50,6 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 	for _, run := range runs {
 		f.Lines.Coverage[run] = e.store.Coverage(run)
 	}
+	f.Checks = secrets.ConcealCommands(f.Checks, e.known.All())
 	return e.kit.Word.Assess(f)
 }

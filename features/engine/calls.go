@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -84,7 +85,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	settings, _ := e.Settings()
 	shell := checks.Recognise(e.kit.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
 	if len(shell.Attempts) == 0 {
-		return shell.Note, nil
+		return secrets.Conceal(shell.Note, e.known.All()), nil
 	}
 	since := e.runner().Mark()
 	before, err := e.repo.Take(ctx)
@@ -100,7 +101,7 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
 	call.Attempts = secrets.Conceal(shell.Attempts, settings.Secrets)
 	call.Claims, call.Reflog = since.Claims, since.Reflog
-	return shell.Note, nil
+	return secrets.Conceal(shell.Note, e.known.All()), nil
 }
 
 func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error {
@@ -208,11 +209,11 @@ func callDuration(started protocol.Record, tool protocol.ToolCall) int64 {
 }
 
 func (e *Engine) saveOutput(id, text string) error {
-	log, err := e.store.CreateOutput(id)
+	log, err := e.runner().CreateOutput(id)
 	if err != nil {
 		return err
 	}
-	_, err = log.WriteString(text)
+	_, err = io.WriteString(log, text)
 	return errors.Join(err, log.Close())
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"proofmark/features/flags"
 	"proofmark/features/judge"
 	"proofmark/features/secrets"
+	"proofmark/features/snapshot"
 	"proofmark/protocol"
 )
 
@@ -65,7 +67,10 @@ func (g *gathering) base(turn protocol.Turn, now protocol.Snapshot) (string, map
 	older := map[string]protocol.Entry{}
 	if turn.Since != "" {
 		// If that tree is gone, the changes between the turns are the working tree's to show.
-		between, _ := g.repo.Diff(turn.Since, prompt)
+		between, err := g.repo.Diff(turn.Since, prompt)
+		if err != nil && !errors.Is(err, snapshot.ErrMissing) {
+			return "", nil, err
+		}
 		for _, change := range between {
 			older[change.Path] = change.Old
 		}

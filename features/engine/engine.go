@@ -73,6 +73,12 @@ func (e *Engine) Settings() (protocol.Settings, error) {
 	return settings, err
 }
 
+// secrets returns all that the settings name now, or have named while this engine lived.
+func (e *Engine) secrets() map[string]string {
+	_, _ = e.Settings() // Broken settings add nothing, and their reader reports them.
+	return e.known.All()
+}
+
 // LastHook is when a client's hook last started a session or a turn here, or zero.
 func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(client) }
 

@@ -1,15 +1,19 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"proofmark/features/checks"
 	"proofmark/features/flags"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/snapshot"
 	"proofmark/protocol"
 )
 
@@ -64,21 +68,29 @@ func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
 	g.settling()
 	runs, err := g.store.Runs(check, journal.RunWindow)
 	attempts, unread := g.store.Attempts(check)
-	g.runs[check], g.attempts[check] = runs, attempts
-	return runs, errors.Join(err, unread)
+	if err = errors.Join(err, unread); err == nil {
+		g.runs[check], g.attempts[check] = runs, attempts
+	}
+	return runs, err
 }
 
 // between gathers what every kind of turn has in common: the changes between
 // two trees, and the checks and runs that may bear on them.
 func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
 	f := judge.Facts{
-		Turn: turn, Base: base, Fingerprint: fingerprint,
+		Turn: turn, Base: base, Fingerprint: fingerprint, NotOnDisk: map[string]bool{},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
 		Attempts: map[string][]protocol.Run{}, Settling: g.isSettling(turn),
 	}
+	failure := g.repo.Guard()
 	var err error
 	if f.Changed, err = g.repo.Diff(base, fingerprint); err != nil {
 		return f, err
+	}
+	for _, change := range f.Changed {
+		if change.New.Blob != "" && !g.repo.OnDisk(fingerprint, change.Path) {
+			f.NotOnDisk[change.Path] = true
+		}
 	}
 	if f.Checks, err = g.catalog(fingerprint, turn.Settings.Checks); err != nil {
 		return f, err
@@ -102,7 +114,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
-	return f, err
+	return f, cmp.Or(err, failure())
 }
 
 // byProducts lists what runs have written to paths that git still does not track.
@@ -150,6 +162,8 @@ func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
 		after, readAfter := g.text(change.New)
 		if readBefore && readAfter && len(edits) < maxInspected {
 			edits = append(edits, flags.TestEdit{Path: change.Path, Old: before, New: after})
+		} else if judge.IsTest(change.Path) && len(edits) < maxInspected {
+			g.warn(change.Path + " was not searched for weakened tests: a version of it is binary, over 1 MiB, or no longer on record")
 		}
 	}
 	return edits
@@ -166,9 +180,17 @@ func (e *Engine) text(entry protocol.Entry) ([]byte, bool) {
 
 // markAlteredScripts finds the checks whose script the turn changed or removed.
 func (g *gathering) markAlteredScripts(f *judge.Facts) error {
-	before, _, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
+	before, unread, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
 	if err != nil {
 		return err
+	}
+	// A manifest that was broken had no scripts, but one that is gone may have had any.
+	for _, change := range f.Changed {
+		if change.Old.Blob != "" && slices.ContainsFunc(unread, func(warning string) bool { return strings.HasPrefix(warning, change.Path+" ") }) {
+			if _, err := g.repo.Blob(change.Old.Blob); errors.Is(err, snapshot.ErrMissing) {
+				return fmt.Errorf("read the old %s: %w", change.Path, err)
+			}
+		}
 	}
 	f.Altered = flags.AlteredScripts(before, f.Checks, f.Changed)
 	return nil

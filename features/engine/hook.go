@@ -7,6 +7,7 @@ import (
 
 	"proofmark/features/flags"
 	"proofmark/features/journal"
+	"proofmark/features/secrets"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -129,7 +130,7 @@ func (h *hookHandler) message() error {
 	var errs []error
 	for _, e := range h.withOtherDirs(h.hereAndOpen()) {
 		if session := e.store.Session(h.Session); !session.Empty() {
-			errs = append(errs, session.Append(h.ctx, claimIn(h.Message)))
+			errs = append(errs, session.Append(h.ctx, h.here.claimIn(h.Message)))
 		}
 	}
 	return errors.Join(errs...)
@@ -147,8 +148,8 @@ func (h *hookHandler) withOtherDirs(engines []*Engine) []*Engine {
 }
 
 // claimIn keeps of the agent's message only the sentence that claims success.
-func claimIn(message string) protocol.Record {
-	sentence, _ := flags.ClaimsSuccess(message)
+func (e *Engine) claimIn(message string) protocol.Record {
+	sentence, _ := flags.ClaimsSuccess(secrets.Conceal(message, e.secrets()))
 	return protocol.Record{Kind: protocol.RecordMessage, Text: sentence}
 }
 

@@ -44,7 +44,7 @@ func (e *Engine) EachDiff(_ context.Context, receipt protocol.Receipt, visit fun
 	}
 	listed := setOf(receipt.Changed)
 	for change, err := range e.repo.Changes(receipt.Base, receipt.Fingerprint) {
-		if err == nil && listed[change.Path] {
+		if err == nil && listed[change.Path] && change.Old != change.New {
 			err = visit(e.fileDiff(change))
 		}
 		if err != nil {

@@ -216,7 +216,7 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 	if err != nil {
 		return run, err
 	}
-	log, err := e.store.CreateOutput(run.ID)
+	log, err := e.runner().CreateOutput(run.ID)
 	if err != nil {
 		return run, err
 	}

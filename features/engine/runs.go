@@ -10,7 +10,9 @@ import (
 )
 
 func (e *Engine) runner() runner.Runner {
-	return runner.Runner{Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.kit.Toolchains, Settings: e.Settings, Word: e.kit.Word}
+	return runner.Runner{
+		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.kit.Toolchains, Settings: e.Settings, Secrets: e.secrets, Word: e.kit.Word,
+	}
 }
 
 // runAll runs checks by id, and replays the scenarios among them last. progress may be nil.

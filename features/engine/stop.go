@@ -80,7 +80,7 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	var message []protocol.Record
 	if h.Message != "" {
-		message = append(message, claimIn(h.Message))
+		message = append(message, h.here.claimIn(h.Message))
 	}
 	engines := h.open
 	if last, _ := h.here.store.Session(h.Session).Last(); len(engines) == 0 || last.Open {

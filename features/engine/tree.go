@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -49,7 +50,9 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 	if err != nil {
 		return f, err
 	}
-	if before, differ := g.baseSettings(f.Changed, r.Since != ""); differ {
+	if before, differ, err := g.baseSettings(f.Changed, r.Since != ""); err != nil {
+		return f, err
+	} else if differ {
 		if r.Since != "" {
 			if f, err = g.between(protocol.Turn{TurnStart: protocol.TurnStart{Settings: judge.BranchSettings(before, settings)}}, base, fingerprint); err != nil {
 				return f, err
@@ -83,7 +86,7 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 // baseSettings returns the settings as they were before changes that touch them.
 // In the working tree, a new file is a project being set up, not a check being
 // changed. A branch's reviewer is told of a new one too.
-func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before protocol.Settings, differ bool) {
+func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before protocol.Settings, differ bool, err error) {
 	files := config.Files(g.ws)
 	old := map[string][]byte{}
 	for _, change := range changes {
@@ -91,15 +94,24 @@ func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before
 		if i < 0 || change.Old.Blob == "" && !branch {
 			continue
 		}
-		if text, ok := g.text(change.Old); ok {
-			old[files[i]] = text
+		if old[files[i]] = nil; change.Old.Blob != "" {
+			if old[files[i]], err = g.repo.Blob(change.Old.Blob); err != nil {
+				return before, false, fmt.Errorf("read the old %s: %w", change.Path, err)
+			}
 		}
 	}
 	if len(old) == 0 {
-		return before, false
+		return before, false, nil
 	}
-	before, err := config.LoadAs(g.ws, old)
-	return before, err == nil // an error means that the change mends a broken file
+	before, broken := config.LoadAs(g.ws, old)
+	if broken != nil && branch {
+		// A branch that mends a broken file gains no more than one that adds it.
+		for file := range old {
+			old[file] = nil
+		}
+		before, broken = config.LoadAs(g.ws, old)
+	}
+	return before, broken == nil, nil
 }
 
 // addCoveredFiles counts every file that a check covers as changed.
@@ -114,7 +126,8 @@ func (g *gathering) addCoveredFiles(f *judge.Facts) error {
 		covers := func(check protocol.Check) bool {
 			return judge.Declares(check, file.Path)
 		}
-		if !changed[file.Path] && judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(f.Checks, covers) {
+		if !changed[file.Path] && g.repo.OnDisk(f.Fingerprint, file.Path) &&
+			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(f.Checks, covers) {
 			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -35,7 +36,7 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 	if start.Snapshot, err = e.repo.Take(ctx); err != nil {
 		return record, err
 	}
-	g := e.gather(ctx)
+	g, failure := e.gather(ctx), e.repo.Guard()
 	// Tool-call hooks recognise checks from what this remembers.
 	if _, err := g.catalog(start.Snapshot.Fingerprint, settings.Checks); err != nil {
 		return record, err
@@ -60,7 +61,7 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 			start.Snapshot.Fingerprint, err = e.repo.TreeOf(start.Snapshot.Head)
 		}
 	}
-	return record, err
+	return record, cmp.Or(err, failure())
 }
 
 // inHand lists the changes that a request to verify is about: the working

@@ -13,6 +13,8 @@ type Facts struct {
 	// Changed their difference.
 	Base, Fingerprint string
 	Changed           []protocol.Change
+	// NotOnDisk holds the changed files that are outside a sparse checkout, or in a submodule that is not checked out.
+	NotOnDisk map[string]bool
 	// Own holds the changed paths that are the turn's own.
 	Own map[string]bool
 	// OthersChanged says that another session has written files since the turn began.

@@ -44,6 +44,10 @@ func (a *assessment) proofs() []proof {
 // prove judges one changed code file.
 func (a *assessment) prove(change protocol.Change) proof {
 	p, file := proof{code: true}, change.Path
+	if a.NotOnDisk[file] {
+		p.Badge, p.Why = protocol.Unverified, protocol.Reason{Code: protocol.ReasonNotOnDisk, Path: file}
+		return p
+	}
 	var covering []*standing
 	for i := range a.checks {
 		s := &a.checks[i]

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"proofmark/features/blame"
+	"proofmark/features/charset"
 	"proofmark/features/guidance"
 	"proofmark/features/judge"
 	"proofmark/features/snapshot"
@@ -67,7 +68,7 @@ func sameText(file, text []byte) bool {
 		file = latin1
 	}
 	plain := func(text []byte) []byte {
-		text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+		text = bytes.ReplaceAll(charset.Decode(text), []byte("\r\n"), []byte("\n"))
 		return bytes.TrimSuffix(text, []byte("\n"))
 	}
 	return bytes.Equal(plain(file), plain(text))
@@ -113,7 +114,7 @@ func (b *Buffer) State(l *Look, text []byte) FileState {
 	}
 	if edits := l.edits[b.Path]; len(edits) > 0 && len(text) <= snapshot.MaxFileSize {
 		// Without the old versions, which may have been pruned, the file's own state still shows.
-		regions, _ := b.blame.Regions(edits, l.publishedBlob(b.Path), bytes.TrimPrefix(text, []byte("\ufeff")))
+		regions, _ := b.blame.Regions(edits, l.publishedBlob(b.Path), charset.Decode(text))
 		for _, region := range regions {
 			state.Regions = append(state.Regions, Region{region, l.receipt(l.places[region.Turn])})
 		}

@@ -137,7 +137,7 @@ func (b Batch) runOnce(ctx context.Context, check protocol.Check, before string,
 	if err != nil {
 		return done, unlessCancelled(ctx, err)
 	}
-	log, err := b.Store.CreateOutput(done.ID)
+	log, err := b.CreateOutput(done.ID)
 	if err != nil {
 		return done, err
 	}

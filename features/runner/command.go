@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,7 +22,7 @@ import (
 const recentTurns = 5
 
 // command fills in a run of a check's command, and stores its reach and its lines.
-func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol.Run, log *os.File) {
+func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol.Run, log *Output) {
 	files := b.Repo.FS(done.Before)
 	check = checks.Prepare(b.Toolchains, b.Workspace.Root, check, files)
 	if !judge.Proves(check) && check.Coverage == "" {
@@ -59,7 +58,7 @@ func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol
 
 // unobserved finds out whether observing is what made a run go wrong. If it is,
 // it returns the outcome of a plain run, whose output then replaces that in log.
-func (b Batch) unobserved(ctx context.Context, x toolchains.Execution, first Observation, log *os.File) (protocol.Outcome, bool) {
+func (b Batch) unobserved(ctx context.Context, x toolchains.Execution, first Observation, log *Output) (protocol.Outcome, bool) {
 	check := x.Check
 	if !first.Watched || ctx.Err() != nil {
 		return protocol.Outcome{}, false
@@ -82,9 +81,7 @@ func (b Batch) unobserved(ctx context.Context, x toolchains.Execution, first Obs
 			return protocol.Outcome{}, false
 		}
 	}
-	// The outcome was read from the stream, so a log that cannot be rewound costs only its text.
-	_ = log.Truncate(0)
-	_, _ = log.Seek(0, io.SeekStart)
+	log.restart()
 	plain := execute.Execute(ctx, b.Toolchains, x.Root, check, log)
 	return plain, plain.Status != protocol.RunCancelled
 }

@@ -4,6 +4,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -31,7 +32,9 @@ type Runner struct {
 	Toolchains toolchains.Set
 	// Settings returns the settings as they are now.
 	Settings func() (protocol.Settings, error)
-	Word     judge.Wording
+	// Secrets returns all that the settings have named, also if they are broken by now.
+	Secrets func() map[string]string
+	Word    judge.Wording
 }
 
 // Record finishes a run and records it, even if the files after it are
@@ -47,9 +50,10 @@ func (r Runner) Record(ctx context.Context, check protocol.Check, done *protocol
 
 // Add records a run as it is, less the secrets that the settings put into its command.
 func (r Runner) Add(done protocol.Run) error {
-	settings, _ := r.Settings() // broken settings have put none anywhere
-	done.Command, done.Outcome = secrets.Conceal(done.Command, settings.Secrets), secrets.Conceal(done.Outcome, settings.Secrets)
+	known := r.Secrets()
+	done.Command, done.Outcome = secrets.Conceal(done.Command, known), secrets.Conceal(done.Outcome, known)
 	if done.Attempt != nil {
+		done.Attempt = secrets.Conceal(done.Attempt, known)
 		return r.Store.AddAttempt(done)
 	}
 	return r.Store.AddRun(done)
@@ -75,6 +79,7 @@ func (r Runner) Mark() Marks { return Marks{Claims: r.Store.ClaimsMark(), Reflog
 
 // Finish takes the snapshot after a run, and works out what changed during it.
 func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol.Run, agentOutput string, since Marks) error {
+	failure := r.Repo.Guard()
 	after, err := r.Repo.Take(ctx)
 	if err != nil {
 		return err
@@ -115,7 +120,7 @@ func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol
 	// Two snapshots cannot show an edit that was undone between them. A file's
 	// time alone would blame every generator that writes the same text again.
 	shuffled, err := r.Repo.Shuffled(since.Reflog, after.Fingerprint)
-	if err != nil {
+	if err = cmp.Or(err, failure()); err != nil {
 		return err
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(shuffled, maps.Keys(claimed))))) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -20,6 +21,8 @@ import (
 type store struct {
 	dir  string
 	user *catFile // nil without git
+	// lastFailure is the newest error of a read, for Guard.
+	lastFailure atomic.Pointer[error]
 }
 
 func loosePath(dir string, id objectID) string {
@@ -42,7 +45,10 @@ func (s *store) read(id objectID, want plumbing.ObjectType) ([]byte, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s %s: %w", want, id, ErrMissing)
 	case err != nil:
-		return nil, fmt.Errorf("read %s %s: %w", want, id, err)
+		if err = fmt.Errorf("read %s %s: %w", want, id, err); !errors.Is(err, ErrTooLarge) {
+			s.lastFailure.Store(&err)
+		}
+		return nil, err
 	case kind != want:
 		return nil, fmt.Errorf("%s is a %s, not a %s", id, kind, want)
 	}

@@ -9,6 +9,8 @@ func reachReason(r protocol.Reason) string {
 		return "no test loads " + list(r.Names)
 	case protocol.ReasonUnopened:
 		return "no check opens " + list(r.Names)
+	case protocol.ReasonNotOnDisk:
+		return r.Path + " is not checked out: add it to the sparse checkout, or run `git submodule update --init`"
 	case protocol.ReasonUntested:
 		return "no test in " + list(r.Names) + " ran"
 	case protocol.ReasonMayReach:

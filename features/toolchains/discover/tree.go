@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/charset"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/sourcegraph/conc/iter"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -246,8 +246,7 @@ func readText(files fs.FS, file string, limit int) ([]byte, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("it is over %d MiB", limit>>20)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return bytes.ToValidUTF8(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\uFFFD")), err
+	return bytes.ToValidUTF8(bytes.ReplaceAll(charset.Decode(data), []byte("\r\n"), []byte("\n")), []byte("\uFFFD")), nil
 }
 
 // Lookup returns a Tree for reading single files, without the search for folders that Find makes.

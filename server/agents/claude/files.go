@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"proofmark/features/charset"
 	"proofmark/server/agents"
 	"proofmark/server/agents/merge"
 )
@@ -128,5 +129,5 @@ func trusted(plan agents.Plan) bool {
 
 func readJSON(path string) gjson.Result {
 	data, _ := agents.ReadSettings(path) // a file that cannot be read says nothing
-	return gjson.Parse(strings.TrimPrefix(string(data), "\ufeff"))
+	return gjson.ParseBytes(charset.Decode(data))
 }

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
+	"proofmark/features/charset"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/agents/merge"
@@ -112,7 +112,7 @@ func approvals(plan agents.Plan, hookFiles []string) []agents.Approval {
 	path := filepath.Join(userFolder(plan), "config.toml")
 	var config userConfig
 	data, _ := agents.ReadSettings(path) // a file that cannot be read allows nothing
-	_ = toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &config)
+	_ = toml.Unmarshal(charset.Decode(data), &config)
 
 	var missing []agents.Approval
 	if config.Features.Hooks != nil && !*config.Features.Hooks {
