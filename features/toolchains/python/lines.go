@@ -62,7 +62,7 @@ func lines(ctx context.Context, x *toolchains.Execution, names *names, dir strin
 	}
 	switch {
 	case unmeasured == "unasked" && len(ran) == 0:
-		return coverage.NotMeasured(paths, "measuring slows Python before 3.12; run `proofmark verify --lines`")
+		return nil // A pass with no lines is one that `verify --lines` repeats.
 	case unmeasured != "" && len(ran) == 0:
 		return coverage.NotMeasured(paths, "coverage.py is not installed; add `coverage` to the environment that "+x.Check.ID+" runs in")
 	case python == "":
