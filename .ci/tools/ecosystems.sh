@@ -15,3 +15,4 @@ from_npm monorepo pnpm@10.34.10 turbo@2.11.14
 for program in runtimes/bin/{bun,deno,just} monorepo/node_modules/.bin/{pnpm,turbo}; do
 	link "$program"
 done
+from_npm node-runners tape@5.11.0 webpack@5.114.2

@@ -56,6 +56,12 @@ func (p *nodePackage) builtEntries(t *discover.Tree) []string {
 }
 
 func (p *nodePackage) testsUseOutput(t *discover.Tree, s packageScript) bool {
+	// A runner prefers a compiled file to the source beside it.
+	if slices.ContainsFunc(t.Glob(p.dir, "*.{ts,tsx}", maxTestsRead), func(source string) bool {
+		return !t.Has(path.Dir(source), stem(source)+".js") && t.OnDisk(path.Dir(source), stem(source)+".js")
+	}) {
+		return true
+	}
 	folders := p.builtEntries(t)
 	var signs []string
 	if len(folders) > 0 {

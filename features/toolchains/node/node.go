@@ -55,10 +55,11 @@ func runners() []toolchains.Runner {
 		{Names: []string{"ts-node"}, Interpreter: true, Observed: true, Settings: settings(tsconfig)},
 		{
 			Names: []string{"bun"}, Task: runtimeTask, Plain: managers, Folder: folder, Install: "install bun, or add its folder to PATH",
+			Observed: true, Settings: settings("bunfig.toml", tsconfig),
 		},
 		{
 			Names: []string{"deno"}, Task: runtimeTask, Plain: "-A --allow-* -R -W -N -E -q --quiet --parallel",
-			Install: "install deno, or add its folder to PATH",
+			Install: "install deno, or add its folder to PATH", Observed: true, Settings: settings("deno.json{,c}", "deno.lock", "import_map.json"),
 		},
 		{
 			Names: []string{"jest"}, Valued: "--maxWorkers", Observed: true, Settings: settings("jest.config.*", babel),

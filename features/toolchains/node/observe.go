@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -32,13 +33,14 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	option := `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs")) + `"`
 	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+" "+option))
 	quoted := shell.Join(option)
-	if err := x.Shim("node", `case $NODE_OPTIONS in *`+quoted+`*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "`+quoted+` ;; esac`); err != nil {
+	restore := `case $NODE_OPTIONS in *` + quoted + `*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "` + quoted + ` ;; esac`
+	if err := errors.Join(x.Shim("node", restore), shimRuntimes(x, dir)); err != nil {
 		return nil, err
 	}
 	bypassTaskCaches(x)
 	lines := awaitLines(x, dir, measure)
 	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
-		record := recordOf(x, readProcesses(dir), ended, started)
+		record := recordOf(x, withRuntimes(dir, readProcesses(dir)), ended, started)
 		record.Lines = lines()
 		return record
 	}, nil

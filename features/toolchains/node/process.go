@@ -26,7 +26,8 @@ type process struct {
 	// quit says that it called process.exit(0), and quitter from which of the workspace's files.
 	quit    bool
 	quitter string
-	damaged bool
+	// unreported says that Bun or Deno ended without its report.
+	damaged, unreported bool
 }
 
 func readProcesses(dir string) []process {

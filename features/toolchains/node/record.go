@@ -76,7 +76,11 @@ func (r *recorder) add(p process) {
 		r.Missing = "the record of one of its Node processes is cut off: run it again"
 		return
 	}
-	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape"), p.is("tsc", "next", "webpack", "vite")
+	if p.unreported {
+		r.Missing = p.is("bun", "deno") + " ended before it reported its tests: look for an exit call in the code under test"
+		return
+	}
+	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape", "bun", "deno"), p.is("tsc", "next", "webpack", "vite")
 	if r.endedEarly(p, tester) {
 		return
 	}
@@ -85,6 +89,9 @@ func (r *recorder) add(p process) {
 	}
 	r.ran = append(r.ran, p.files["load"]...)
 	compiled := p.files["bundle"]
+	if tester == "deno" && !toolchains.Mentions(r.x.Check, "--no-check") {
+		compiled = typeChecked(slices.DeleteFunc(slices.Clone(p.files["load"]), func(file string) bool { return !r.isOwn(file) }))
+	}
 	if tester == "" && compiler != "" {
 		compiled = slices.Concat(compiled, p.files["open"])
 		for _, file := range p.files["buildinfo"] {

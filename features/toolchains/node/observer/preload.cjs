@@ -13,6 +13,7 @@ try {
 }
 
 function observe() {
+  if (process.versions.bun || process.versions.deno) return;
   const { isMainThread } = require('worker_threads');
   const program = isMainThread && process.argv[1] ? realName(process.argv[1]) : '';
   if (managers.test(program)) return;
