@@ -56,10 +56,7 @@ func (p *nodePackage) builtEntries(t *discover.Tree) []string {
 }
 
 func (p *nodePackage) testsUseOutput(t *discover.Tree, s packageScript) bool {
-	// A runner prefers a compiled file to the source beside it.
-	if slices.ContainsFunc(t.Glob(p.dir, "*.{ts,tsx}", maxTestsRead), func(source string) bool {
-		return !t.Has(path.Dir(source), stem(source)+".js") && t.OnDisk(path.Dir(source), stem(source)+".js")
-	}) {
+	if p.buildsBesideSource(t) {
 		return true
 	}
 	folders := p.builtEntries(t)
@@ -97,5 +94,15 @@ func (p *nodePackage) testsUseOutput(t *discover.Tree, s packageScript) bool {
 	tests = slices.Compact(tests)
 	return len(tests) > maxTestsRead || slices.ContainsFunc(tests, func(file string) bool {
 		return discover.ContainsAny(t.Text(".", file), signs...)
+	})
+}
+
+// buildsBesideSource reports whether ignored .js files lie beside their .ts, where a runner
+// prefers them. A few are enough to tell, and every hook looks at each of those again.
+func (p *nodePackage) buildsBesideSource(t *discover.Tree) bool {
+	const sample = 5
+	sources := slices.DeleteFunc(t.Glob(p.dir, "*.{ts,tsx}", maxTestsRead), func(file string) bool { return strings.Contains(stem(file), ".") })
+	return slices.ContainsFunc(sources[:min(sample, len(sources))], func(source string) bool {
+		return !t.Has(path.Dir(source), stem(source)+".js") && t.OnDisk(path.Dir(source), stem(source)+".js")
 	})
 }

@@ -76,7 +76,7 @@ func soleRunner(check protocol.Check) (runner []string, from string) {
 					return nil, ""
 				}
 				runner, from = words, line
-			case discover.HasAny(bare[:1], "npm", "pnpm", "yarn", "bun") && !fansOut(bare) && len(bare) <= 3 && check.Script != "":
+			case discover.HasAny(bare[:1], "npm", "pnpm", "yarn", "bun") && check.Script != "" && callsScript(bare):
 			case discover.DoesNothing(bare) || nodeTraits(bare)&discover.Lints != 0 || bare[0] == "tsc" && slices.Contains(bare, "--noEmit"):
 			default:
 				return nil, ""
@@ -84,6 +84,12 @@ func soleRunner(check protocol.Check) (runner []string, from string) {
 		}
 	}
 	return runner, from
+}
+
+// callsScript reports whether a package manager's command only runs a script of the same package.
+func callsScript(words []string) bool {
+	_, script := toolchains.Optional("run")(words[1:])
+	return len(script) == 1 && !fansOut(words) && !discover.HasAny(script, "install", "i", "ci", "rebuild")
 }
 
 // nameFlag returns the flag by which a command picks tests by name, or "" if it runs none.

@@ -23,6 +23,7 @@ type process struct {
 	results []protocol.TestResult
 	// unfinished counts the runs of tests that began and did not end.
 	unfinished int
+	began      bool
 	// quit says that it called process.exit(0), and quitter from which of the workspace's files.
 	quit    bool
 	quitter string
@@ -64,7 +65,7 @@ func readProcess(in io.Reader) process {
 		case "exit":
 			p.quit, p.quitter = event.Called && event.Code == 0, event.File
 		case "begin":
-			p.unfinished++
+			p.unfinished, p.began = p.unfinished+1, true
 		case "end":
 			p.unfinished--
 		case "test":

@@ -116,6 +116,11 @@ func (r *recorder) add(p process) {
 
 // endedEarly reports whether a process gave up on its tests with status 0, so that what it loaded proves nothing.
 func (r *recorder) endedEarly(p process, tester string) bool {
+	// Mocha's process ends quietly if a test waits for something that will never come.
+	if tester == "mocha" && (p.unfinished > 0 || !p.began) && !p.quit {
+		r.Runners = append(r.Runners, tester)
+		return true
+	}
 	if !p.quit {
 		return false
 	}
