@@ -72,7 +72,7 @@ func runners() []toolchains.Runner {
 		},
 		{Names: []string{"mocha"}, Plain: looks, Observed: true, Settings: settings(".mocharc*")},
 		{Names: []string{"tsc"}, Plain: looks, Observed: true, Settings: settings()},
-		observed("vue-tsc"), observed("svelte-check"), observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
+		observed("tsgo", "tsconfig*.json"), observed("vue-tsc"), observed("svelte-check"), observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
 		observed("vite", "vite.config.*", tsconfig, postcss), observed("rollup", "rollup.config.*"), observed("tsup", "tsup.config.*", tsconfig),
 		observed("webpack", "webpack.config.*", babel, postcss), observed("next", "next.config.*", tsconfig, babel, postcss),
 		tool("esbuild", tsconfig), tool("turbo", "turbo.json{,c}"), tool("nx", "nx.json"), tool("lerna", "lerna.json"),

@@ -21,19 +21,28 @@ import (
 // shimRuntimes has each `bun test` and `deno test` leave its reports in a folder PID.bun or PID.deno of dir.
 // One that writes such reports for the project is left alone, since it can write only one of each.
 func shimRuntimes(x *toolchains.Execution, dir string) error {
-	shim := func(program, theirs, lines string) error {
-		return x.Shim(program, `case " $* " in `+theirs+`) ;; " test "*)
-	shift; out=`+shell.Join(dir)+`/$$.`+program+`; /bin/mkdir -p "$out"; pwd -P >"$out/cwd"
+	shim := func(program, theirs, ours, lines string) error {
+		return x.Shim(program, `case " $* " in `+theirs+`) ;; `+ours+`)
+	out=`+shell.Join(dir)+`/$$.`+program+`; command -p mkdir -p "$out"; pwd -P >"$out/cwd"
 	`+lines+` ;;
 esac`)
 	}
-	err := shim("deno", `*" --coverage"*|*" --junit-path"*|*" --no-run "*`,
-		`export DENO_COVERAGE_DIR="$out/scripts" DENO_AUDIT_PERMISSIONS="$out/audit"; set -- test --junit-path="$out/junit" "$@"`)
+	// A task starts Deno without looking at the PATH, but passes its arguments on.
+	ours := `" test "*`
+	if strings.HasPrefix(x.Check.Command, "deno task ") {
+		body, _, _ := strings.Cut(x.Check.Script, "\n")
+		if own := discover.Commands(body); len(own) > 0 && strings.HasPrefix(strings.Join(own[len(own)-1], " ")+" ", "deno test ") &&
+			!discover.ContainsAny(x.Check.Script, "--coverage", "--junit-path", "--no-run", " -- ", "|", ">") {
+			ours += "|" + shell.Join(strings.TrimPrefix(x.Check.Command, "deno")+" ")
+		}
+	}
+	err := shim("deno", `*" --coverage"*|*" --junit-path"*|*" --no-run "*|*" -- "*`, ours,
+		`export DENO_COVERAGE_DIR="$out/scripts" DENO_AUDIT_PERMISSIONS="$out/audit"; set -- "$@" --junit-path="$out/junit"`)
 	if strings.Contains(discover.Text(x.Files, path.Join(x.Check.Cwd, "bunfig.toml")), "junit") {
 		return err
 	}
-	return errors.Join(err, shim("bun", `*" --reporter"*|*" --dots "*`,
-		`set -- test --preload `+shell.Join(filepath.Join(dir, "bun.cjs"))+` --reporter=junit --reporter-outfile="$out/junit" "$@"`))
+	return errors.Join(err, shim("bun", `*" --reporter"*|*" --dots "*`, `" test "*`,
+		`shift; set -- test --preload `+shell.Join(filepath.Join(dir, "bun.cjs"))+` --reporter=junit --reporter-outfile="$out/junit" "$@"`))
 }
 
 // withRuntimes completes Bun's processes with their reports, and adds Deno's.
@@ -45,8 +54,8 @@ func withRuntimes(dir string, processes []process) []process {
 	}
 	for _, out := range toolchains.Saved(dir, ".deno") {
 		// A Deno before 2.3 does not know the variable, and stays unobserved.
-		if scripts := toolchains.Saved(filepath.Join(out, "scripts"), ".json"); len(scripts) > 0 {
-			processes = append(processes, readDeno(out, scripts))
+		if p := readDeno(out, toolchains.Saved(filepath.Join(out, "scripts"), ".json")); p.unreported || len(p.files["load"]) > 0 {
+			processes = append(processes, p)
 		}
 	}
 	return processes

@@ -30,3 +30,15 @@ for (const method of ['spawnSync', 'execFileSync']) {
     if (options && env) args[at] = { ...args[at], env: { ...env, NODE_OPTIONS: options } };
   });
 }
+
+// From version 7, tsc is a script that hands over to a native program. That lists its files when asked, except in a build.
+const { spawnSync } = children;
+function listNative(program, args) {
+  if (!/[\\/]@typescript[\\/].*[\\/](tsc|tsgo)(\.exe)?$/.test(program) || args.some((arg) => /^(-[vhw]|--(version|help|watch|init))$/.test(arg))) return;
+  const builds = /^(-b|--build)$/.test(args[0]);
+  const listed = builds ? undefined : spawnSync(program, [...args, '--listFilesOnly'], { encoding: 'utf8', maxBuffer: 1 << 26 });
+  once('runner', listed?.status === 0 ? 'tsgo' : 'native');
+  for (const file of listed?.stdout.split(/\r?\n/) ?? []) if (isOwn(file)) once('bundle', file);
+}
+before(process, 'execve', ([program, args]) => listNative(program, args.slice(1)));
+before(children, 'execFileSync', ([program, args]) => listNative(program, args));
