@@ -154,7 +154,7 @@ func TestE2EUnloadedFilesAndShortFunctionsAreUnexecuted(t *testing.T) {
 	wantLines(t, receipt, protocol.Unverified, &protocol.Lines{
 		Changed: 4, Executed: 1, Ran: spans("cart.js", 18, 18), Unexecuted: append(spans("cart.js", 17, 17), spans("tax.js", 2, 3)...),
 	})
-	wantText(t, receipt.Reason, "half (line 17) in cart.js", "tax (lines 2-4) in tax.js")
+	wantText(t, receipt.Reason, "half (line 17) in cart.js", "no test loads tax.js")
 }
 
 func TestE2ELinesOfAWebPage(t *testing.T) {
