@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"proofmark/features/bug"
 	"proofmark/features/snapshot"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
@@ -50,8 +51,8 @@ func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fin
 	)
 	for line := range bytes.Lines(data) {
 		if found == nil {
-			m := new(memory)
-			if json.Unmarshal(line, m) != nil || m.Binary != binary || !m.Inputs.HoldOn(disk) {
+			m := decodeMemory(line)
+			if m == nil || m.Binary != binary || !m.Inputs.HoldOn(disk) {
 				continue
 			}
 			if current == nil {
@@ -80,7 +81,10 @@ func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fin
 		return found.Result, nil
 	}
 	found.Fingerprint = fingerprint
-	line, _ := json.Marshal(found)
+	line, err := found.encode()
+	if err != nil {
+		return discover.Result{}, err
+	}
 	place := 1
 	if leads {
 		place = 0
@@ -88,7 +92,7 @@ func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fin
 	others = slices.Insert(others, place, append(line, '\n'))
 	// A memory that cannot be stored costs only time.
 	if ws.Prepare() == nil {
-		_ = workspace.WriteFile(memoryFile(ws), bytes.Join(others[:min(len(others), maxMemories)], nil), 0o600)
+		bug.Log("remember the discovered checks", workspace.WriteFile(memoryFile(ws), bytes.Join(others[:min(len(others), maxMemories)], nil), 0o600))
 	}
 	return found.Result, nil
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"slices"
 
 	"proofmark/features/judge"
@@ -19,17 +20,13 @@ func Select(checks []protocol.Check, changed []string, auto []string) []protocol
 	var groups [][]int
 	seen := map[string]bool{}
 	for _, file := range changed {
-		covering := s.covering(file)
-		users := s.users(file, covering)
-		// Files that concern the same checks lead to the same choices.
-		key := groupKey(covering, users)
-		if seen[key] {
-			continue
+		covering, kind := s.covering(file), kindOf(file)
+		// Files of a kind that concern the same checks lead to the same choices.
+		if key := groupKey(covering) + kind; !seen[key] {
+			seen[key], groups = true, append(groups, covering)
+			s.chooseAmong(covering, isAuto, file, "covers "+file)
 		}
-		seen[key], groups = true, append(groups, covering)
-		s.chooseAmong(covering, isAuto, file, "covers "+file)
-		for _, dir := range s.folders(users) {
-			project := s.where(users, func(i int) bool { return checks[i].Cwd == dir })
+		for _, project := range s.newUsers(file, kind, covering) {
 			s.chooseAmong(project, isAuto, file, "depends on "+s.dependency(project[0], file)+", where "+file+" changed")
 		}
 	}
@@ -44,12 +41,23 @@ type selection struct {
 	index   map[string]int
 	// pinned marks checks that run even if another does the same work.
 	pinned map[int]bool
+	covers judge.CoverIndex
+	// dependents lists, for a folder, the checks that depend on it.
+	dependents map[string][]int
+	// weighed marks, for a kind of file, the dependents that have been considered.
+	weighed map[string][]bool
 }
 
 func newSelection(checks []protocol.Check) *selection {
-	s := &selection{index: map[string]int{}, pinned: map[int]bool{}}
+	s := &selection{
+		choices: make([]protocol.Choice, 0, len(checks)), index: map[string]int{}, pinned: map[int]bool{},
+		covers: judge.NewCoverIndex(checks), dependents: map[string][]int{}, weighed: map[string][]bool{},
+	}
 	for i, check := range checks {
 		s.choices, s.index[check.ID] = append(s.choices, protocol.Choice{Check: check}), i
+		for _, dir := range check.DependsOn {
+			s.dependents[dir] = append(s.dependents[dir], i)
+		}
 	}
 	return s
 }
@@ -70,34 +78,26 @@ func (s *selection) where(among []int, keep func(i int) bool) []int {
 	return slices.DeleteFunc(slices.Clone(among), func(i int) bool { return !keep(i) })
 }
 
-func (s *selection) folders(among []int) []string {
-	var dirs []string
-	for _, i := range among {
-		dirs = append(dirs, s.choices[i].Cwd)
+func groupKey(group []int) string {
+	var key []byte
+	for _, i := range group {
+		key = append(key, 1, byte(i>>16), byte(i>>8), byte(i))
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
+	return string(append(key, 0))
 }
 
-func groupKey(groups ...[]int) string {
-	var key []byte
-	for _, group := range groups {
-		for _, i := range group {
-			key = append(key, 1, byte(i>>16), byte(i>>8), byte(i))
-		}
-		key = append(key, 0)
+// kindOf is the same for two files that are foreign to the same checks.
+func kindOf(file string) string {
+	if judge.IsSource(file) {
+		return judge.Language(file)
 	}
-	return string(key)
+	return "/" + file
 }
 
 func (s *selection) covering(file string) []int {
 	var covering []int
-	for i := range s.choices {
+	for _, i := range s.covers.Near(file) {
 		check := &s.choices[i].Check
-		// Most checks of a large workspace are elsewhere, which is quick to see.
-		if len(check.Paths)+len(check.Scope.Dirs) == 0 && !discover.Within(check.Cwd, file) {
-			continue
-		}
 		if check.Kind != protocol.KindScenario && judge.Covers(*check, file) {
 			covering = append(covering, i)
 		}
@@ -109,21 +109,42 @@ func (s *selection) covering(file string) []int {
 	return covering
 }
 
-// users lists the checks of the sub-projects that depend on the one that holds file.
-func (s *selection) users(file string, covering []int) []int {
-	var users []int
-	for i := range s.choices {
-		dependency := s.dependency(i, file)
-		if dependency == "" || len(s.choices[i].Paths) > 0 {
-			continue
-		}
-		if judge.IsForeign(s.choices[i].Check, file) {
-			continue
-		}
-		if !slices.ContainsFunc(covering, func(owner int) bool {
-			return s.choices[owner].Scope.Languages != nil && s.closer(owner, dependency, file)
+// newUsers lists the checks of each sub-project that depends on the one that
+// holds file. It leaves out those that an earlier file of this kind has led to,
+// or a workspace in which much depends on much would cost its size squared.
+func (s *selection) newUsers(file, kind string, covering []int) [][]int {
+	var dependents []int
+	for dir := range judge.Enclosing(file) {
+		// A sub-project between the folder and the file makes the file its own.
+		if len(s.dependents[dir]) > 0 && !slices.ContainsFunc(covering, func(owner int) bool {
+			return s.choices[owner].Scope.Languages != nil && s.closer(owner, dir, file)
 		}) {
-			users = append(users, i)
+			dependents = append(dependents, s.dependents[dir]...)
+		}
+	}
+	if len(dependents) > 0 && s.weighed[kind] == nil {
+		s.weighed[kind] = make([]bool, len(s.choices))
+	}
+	projects, weighed := map[string][]int{}, s.weighed[kind]
+	for _, i := range dependents {
+		if !weighed[i] {
+			weighed[i], projects[s.choices[i].Cwd] = true, nil
+		}
+	}
+	if len(projects) == 0 {
+		return nil
+	}
+	slices.Sort(dependents)
+	for _, i := range slices.Compact(dependents) {
+		check := &s.choices[i].Check
+		if project, isNew := projects[check.Cwd]; isNew && len(check.Paths) == 0 && !judge.IsForeign(*check, file) {
+			projects[check.Cwd] = append(project, i)
+		}
+	}
+	var users [][]int
+	for _, dir := range slices.Sorted(maps.Keys(projects)) {
+		if len(projects[dir]) > 0 {
+			users = append(users, projects[dir])
 		}
 	}
 	return users
@@ -190,8 +211,15 @@ func (s *selection) dropRepeats(groups [][]int) {
 }
 
 func (s *selection) dropWhere(groups [][]int, spares func(a, b *protocol.Check) bool) {
+	// Only a twin, or a check whose folders hold its own, can do a check's work.
+	twins := map[int][]int{}
 	for i := range s.choices {
-		for j := range s.choices {
+		if j, ok := s.index[s.choices[i].SameAs]; ok {
+			twins[i], twins[j] = append(twins[i], j), append(twins[j], i)
+		}
+	}
+	for i := range s.choices {
+		for _, j := range s.covers.Near(s.choices[i].Cwd, twins[i]...) {
 			if !s.choices[i].Chosen || s.pinned[i] {
 				break
 			}

@@ -33,14 +33,14 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 	changes, runs := f.LinesWanted()
 	f.Lines.Unmeasurable = map[[2]string]bool{}
 	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
-	programs := 0
+	programs, covers := 0, judge.NewCoverIndex(f.Checks)
 	for _, change := range changes {
 		var rewrite protocol.Rewrite
 		if outline.IsProgram(change.Path) {
 			rewrite = e.rewrite(change, programs)
 			programs++
-			for _, check := range f.Checks {
-				if judge.Declares(check, change.Path) && !e.kit.Toolchains.Measures(check, change.Path) {
+			for _, i := range covers.Near(change.Path) {
+				if check := f.Checks[i]; judge.Declares(check, change.Path) && !e.kit.Toolchains.Measures(check, change.Path) {
 					f.Lines.Unmeasurable[[2]string{check.ID, change.Path}] = true
 				}
 			}

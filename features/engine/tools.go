@@ -12,6 +12,7 @@ import (
 	"proofmark/features/apps"
 	"proofmark/features/cycles"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -60,7 +61,7 @@ func (t *ToolHost) GiveVerdict(ctx context.Context, session string, v protocol.V
 	for cycle, reason := range v.NotApplicable {
 		v.NotApplicable[cycle] = t.Redact(reason)
 	}
-	return t.Engine.GiveVerdict(ctx, session, v)
+	return t.Engine.GiveVerdict(ctx, session, secrets.Conceal(v, t.secrets()))
 }
 
 // CheckArguments validates a call's arguments against its tool's schema, and

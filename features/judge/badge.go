@@ -11,6 +11,9 @@ type assessment struct {
 	Facts
 	code   []string
 	checks []standing
+	// covers and ran, the places of the checks that have any run, spare each file a look at every check.
+	covers CoverIndex
+	ran    []int
 	cycles []cycleStanding
 	// verdict is the newest one on the turn's files, or nil.
 	verdict *protocol.Verdict
@@ -29,6 +32,12 @@ func assess(f Facts) *assessment {
 	}
 	for _, check := range f.Checks {
 		a.checks = append(a.checks, f.stand(check))
+	}
+	a.covers = NewCoverIndex(f.Checks)
+	for i := range a.checks {
+		if s := &a.checks[i]; len(s.runs) > 0 || s.fresh != nil || s.owed {
+			a.ran = append(a.ran, i)
+		}
 	}
 	a.standCycles()
 	return a
@@ -235,4 +244,13 @@ func unprovenReasons(unproven []proof) []protocol.Reason {
 		}
 	}
 	return reasons
+}
+
+// withRuns yields the checks that have any run.
+func (a *assessment) withRuns(yield func(*standing) bool) {
+	for _, i := range a.ran {
+		if !yield(&a.checks[i]) {
+			return
+		}
+	}
 }

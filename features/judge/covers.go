@@ -61,12 +61,8 @@ func Proves(check protocol.Check) bool {
 
 // NeedsProof reports whether a changed file is code.
 func NeedsProof(file string, checks []protocol.Check, ignore []string) bool {
-	if slices.ContainsFunc(checks, func(c protocol.Check) bool {
-		return c.Kind != protocol.KindScenario && Matches(c.Paths, file)
-	}) {
-		return true
-	}
-	return !IsTooling(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file)
+	return !IsTooling(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file) ||
+		slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.Kind != protocol.KindScenario && Matches(c.Paths, file) })
 }
 
 // Matches reports whether any glob matches the file or one of its folders.

@@ -49,7 +49,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 		return p
 	}
 	var covering []*standing
-	for i := range a.checks {
+	for _, i := range a.covers.Near(file, a.ran...) {
 		s := &a.checks[i]
 		covers, basis := Covers(s.Check, file), a.reaches(*s, change)
 		if covers {
@@ -62,7 +62,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 			p.wants = append(p.wants, s.ID)
 		}
 	}
-	for _, s := range a.checks {
+	for s := range a.withRuns {
 		if s.failed() && s.touches(file) {
 			p.Badge, p.Why = protocol.Failed, failureOf(*s.fresh)
 			return p
@@ -75,9 +75,9 @@ func (a *assessment) prove(change protocol.Change) proof {
 	}
 
 	p.Badge = protocol.Unverified
-	for _, s := range a.checks {
+	for s := range a.withRuns {
 		if s.owed && s.touches(file) {
-			p.Why = a.whyNot(s)
+			p.Why = a.whyNot(*s)
 			return p
 		}
 	}
@@ -128,8 +128,8 @@ func (a *assessment) needsRepeat(s standing, change protocol.Change, basis proto
 func (a *assessment) provenBy(p *proof, change protocol.Change) {
 	const build, typecheck, cycle, test, observed = 1, 2, 3, 4, 10
 	best := 0
-	for _, s := range a.checks {
-		basis, strength := a.reaches(s, change), test
+	for s := range a.withRuns {
+		basis, strength := a.reaches(*s, change), test
 		switch {
 		case basis == "":
 			continue

@@ -130,7 +130,7 @@ func (a *assessment) isAdded(change protocol.Change) bool {
 
 // otherCopy says which check last ran on another copy of a file, if one did.
 func (a *assessment) otherCopy(file string) protocol.Reason {
-	for _, s := range a.checks {
+	for s := range a.withRuns {
 		i := slices.IndexFunc(s.runs, func(run protocol.Run) bool { return run.Basis != "" && run.Status == protocol.RunPassed })
 		if i < 0 {
 			continue

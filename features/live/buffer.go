@@ -61,11 +61,11 @@ func sameText(file, text []byte) bool {
 		return true
 	}
 	if !utf8.Valid(file) {
-		var latin1 []byte
-		for _, b := range file {
-			latin1 = utf8.AppendRune(latin1, rune(b))
+		// Only the editor knows such a file's encoding, so all but ASCII is left out of both.
+		ascii := func(text []byte) []byte {
+			return slices.DeleteFunc(slices.Clone(text), func(b byte) bool { return b >= utf8.RuneSelf })
 		}
-		file = latin1
+		file, text = ascii(charset.Decode(file)), ascii(text)
 	}
 	plain := func(text []byte) []byte {
 		text = bytes.ReplaceAll(charset.Decode(text), []byte("\r\n"), []byte("\n"))

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
+	"github.com/Masterminds/semver/v3"
 
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
@@ -169,50 +169,11 @@ func versionAt(disk fs.FS, place string) string {
 // satisfies reports whether a version may lie in an npm range. A range of a
 // form that it does not know, such as a tag, holds every version.
 func satisfies(version, allowed string) bool {
-	return !semver.IsValid("v"+version) || slices.ContainsFunc(strings.Split(allowed, "||"), func(alternative string) bool {
-		terms := strings.Fields(strings.NewReplacer(">= ", ">=", "<= ", "<=", "> ", ">", "< ", "<", "^ ", "^", "~ ", "~").Replace(alternative))
-		if len(terms) == 3 && terms[1] == "-" {
-			terms = []string{">=" + terms[0], "<=" + terms[2]}
-		}
-		return !slices.ContainsFunc(terms, func(term string) bool { return !meets("v"+version, term) })
-	})
-}
-
-func meets(version, term string) bool {
-	bound := strings.TrimLeft(term, "^~<>=v")
-	operator := strings.TrimSuffix(term[:len(term)-len(bound)], "v")
-	for _, wildcard := range []string{".x", ".*", ".x", ".*"} {
-		bound = strings.TrimSuffix(bound, wildcard)
-	}
-	if bound = "v" + bound; !semver.IsValid(bound) {
+	installed, errVersion := semver.NewVersion(version)
+	wanted, errRange := semver.NewConstraint(allowed)
+	if errVersion != nil || errRange != nil {
 		return true
 	}
-	// A bound with parts left out is compared by those that it has.
-	parts := min(strings.Count(bound, "."), 2)
-	upTo := func(parts int) int {
-		cut := []func(string) string{semver.Major, semver.MajorMinor, semver.Canonical}[parts]
-		return semver.Compare(cut(version), cut(bound))
-	}
-	switch order := upTo(parts); operator {
-	case ">=":
-		return order >= 0
-	case ">":
-		return order > 0
-	case "<=":
-		return order <= 0
-	case "<":
-		return order < 0
-	case "~", "~>":
-		return order >= 0 && upTo(min(parts, 1)) == 0
-	case "^":
-		fixed := 0
-		if strings.HasPrefix(bound, "v0.0.") {
-			fixed = 2
-		} else if strings.HasPrefix(bound, "v0.") {
-			fixed = 1
-		}
-		return order >= 0 && upTo(fixed) == 0
-	default:
-		return order == 0
-	}
+	wanted.IncludePrerelease = true
+	return wanted.Check(installed)
 }
