@@ -111,15 +111,25 @@ func (x *Execution) Shim(program, lines string) error {
 	}
 	// The real program is the next one after the shim: one that stands before it
 	// has had its turn, and may be a version manager's stand-in that called this.
+	// One that stands after it may call this again, as the program of the "system"
+	// version. PROOFMARK_SHIM tells that case, and the search then goes on past it.
 	script := fmt.Sprintf(`#!/bin/sh
 real= rest=":$PATH:"
-rest=${rest#*:%s:}
+case $PROOFMARK_SHIM in
+"$$ exec "*/%[2]s | "$PPID child "*/%[2]s) again=${PROOFMARK_SHIM#* * }; rest=${rest#*:"${again%%/*}":} ;;
+*) again= rest=${rest#*:%[1]s:} ;;
+esac
 while [ -n "$rest" ] && [ -z "$real" ]; do
 	if [ "${rest%%%%:*}" != %[1]s ] && [ -f "${rest%%%%:*}"/%[2]s ] && [ -x "${rest%%%%:*}"/%[2]s ]; then real=${rest%%%%:*}/%[2]s; fi
 	rest=${rest#*:}
 done
 [ -n "$real" ] || { echo sh: %[2]s: command not found >&2; exit 127; }
-%s
+if [ -z "$again" ]; then
+export PROOFMARK_SHIM="$$ child $real"
+%[3]s
+:
+fi
+export PROOFMARK_SHIM="$$ exec $real"
 exec "$real" "$@"
 `, shell.Join(bin), shell.Join(program), lines)
 	return errors.Join(os.MkdirAll(bin, 0o700), os.WriteFile(filepath.Join(bin, program), []byte(script), 0o700))

@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&o.program, "proofmark", "proofmark", "the `program` to try")
 	flag.StringVar(&o.setup, "setup", "", "a shell `line` that brings the dependencies up to date, run after each change of a manifest")
 	flag.StringVar(&o.piped, "piped", "", "replay in assist mode, with the agent piping this test `command` through tail")
-	flag.StringVar(&o.trials, "trials", "tests", "the value of verification.trials")
+	flag.StringVar(&o.trials, "trials", "", "a value for verification.trials")
 	flag.IntVar(&o.commits, "commits", 10, "how many commits that change code to replay")
 	flag.IntVar(&o.planted, "planted", 2, "how many turns to repeat beside a new file that does not parse")
 	flag.Parse()
@@ -68,7 +68,9 @@ func replay(o options, dir string) (err error) {
 	}
 	c.proofmark("trust")
 	for key, value := range map[string]string{"verification.mode": string(mode), "verification.trials": o.trials, "browser.enable": "false"} {
-		c.proofmark("config", "set", "--global", key, value)
+		if value != "" {
+			c.proofmark("config", "set", "--global", key, value)
+		}
 	}
 	for i, commit := range c.commits(o.commits) {
 		c.reset(commit + "^")
