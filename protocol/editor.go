@@ -44,6 +44,8 @@ type CommandArgs struct {
 	Run     string `json:"run,omitempty"`
 	Cycle   string `json:"cycle,omitempty"`
 	Mode    Mode   `json:"mode,omitempty"`
+	// Test names a failed test of Check, for proofmark.addKnown.
+	Test string `json:"test,omitempty"`
 	// Line is the cursor's, from 0, for proofmark.nextUnexecuted. Without it, the
 	// command goes on from where it last led.
 	Line *int `json:"line,omitempty"`

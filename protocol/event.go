@@ -199,6 +199,9 @@ type Gap struct {
 	Advisory bool `json:"advisory,omitempty"`
 	// Unasked marks a gap whose check the background may run.
 	Unasked bool `json:"-"`
+	// Old marks a failed check with no new failure, and Blind one of those that names nothing or passes no test.
+	Old   bool `json:"old,omitempty"`
+	Blind bool `json:"blind,omitempty"`
 	// Replay marks a gap whose check is a scenario.
 	Replay bool `json:"replay,omitempty"`
 }

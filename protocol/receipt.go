@@ -34,6 +34,11 @@ type Receipt struct {
 	Flags   []Flag        `json:"flags"`
 	// Lines is nil until something has passed, and when no line of a program changed.
 	Lines *Lines `json:"lines,omitempty"`
+	// Functions lists the changed functions outside tests, once something has passed.
+	Functions []FunctionResult `json:"functions,omitempty"`
+	// Trials says what the changed tests do without the change.
+	Trials    []string `json:"trials,omitempty"`
+	WhyTrials []Reason `json:"-"`
 	// Notes explain what did not count, such as a shell run piped to tail.
 	Notes    []string `json:"notes,omitempty"`
 	WhyNotes []Reason `json:"-"`
@@ -155,4 +160,6 @@ type Progress struct {
 	Run *Run
 	// Reused marks a run that was already on record.
 	Reused bool
+	// Trial is set, with no Run, as a trial of the check starts. It says what is tried.
+	Trial string
 }

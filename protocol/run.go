@@ -19,6 +19,8 @@ type TestCounts struct {
 	Passed  int `json:"passed"`
 	Failed  int `json:"failed"`
 	Skipped int `json:"skipped"`
+	// Known counts, in place of Failed, the accepted failures of a run that counts as a pass.
+	Known int `json:"known,omitempty"`
 }
 
 // Failure is a failed test, or a compiler's or linter's complaint.
@@ -42,6 +44,8 @@ type FailureAge string
 const (
 	FailureNew FailureAge = "new"
 	FailureOld FailureAge = "already_failing"
+	// FailureKnown is one that a person has accepted.
+	FailureKnown FailureAge = "known"
 )
 
 // Outcome is what executing a check showed.
@@ -101,6 +105,8 @@ type Run struct {
 	Prose     []string `json:"prose,omitempty"`
 	// Copies lists the changed files of which the run loaded another copy.
 	Copies []Copy `json:"copies,omitempty"`
+	// Rest is set for a run in which only known failures failed.
+	Rest Rest `json:"rest,omitempty"`
 	// Steps are a replayed scenario's calls.
 	Steps []Evidence `json:"steps,omitempty"`
 }

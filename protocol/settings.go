@@ -53,6 +53,10 @@ type Settings struct {
 	LineProof             LineProof `json:"lineProof"`
 	Receipt               Detail    `json:"receipt"`
 
+	// Trials is empty in a turn of release 0.1.0.
+	Trials        TrialLevel     `json:"trials,omitempty"`
+	KnownFailures []KnownFailure `json:"knownFailures,omitempty"`
+
 	Context ContextSettings `json:"context"`
 	// Models maps a client's name, or "" for every client, to its verifier's model.
 	Models    map[string]string           `json:"models,omitempty"`

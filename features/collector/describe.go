@@ -59,6 +59,11 @@ func turnSpan(key string, mode protocol.Mode, end *protocol.TurnEnd, from, until
 		"proofmark.send_backs": r.Retries, "proofmark.files.changed": len(r.Changed), "proofmark.files.own": len(end.Own),
 		"proofmark.fingerprint": end.Snapshot.Fingerprint, "vcs.ref.head.revision": end.Snapshot.Head,
 	})
+	depths := map[protocol.Depth]int{}
+	for _, function := range r.Functions {
+		depths[function.Depth]++
+		s.attributes["proofmark.functions."+string(function.Depth)] = depths[function.Depth]
+	}
 	if r.Usage != (protocol.Usage{}) {
 		s.attributes["gen_ai.usage.input_tokens"], s.attributes["gen_ai.usage.output_tokens"] = r.Usage.InputTokens, r.Usage.OutputTokens
 	}

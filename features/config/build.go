@@ -66,6 +66,8 @@ func (b *builder) take(e entry) error {
 		return b.addCheck(e)
 	case keyApps:
 		return b.addApp(e)
+	case keyKnown:
+		b.KnownFailures = append(b.KnownFailures, knownFailure(e.value.(map[string]any)))
 	case keyModel:
 		put(&b.Models, e.item, e.value.(string))
 	case keyMessage:

@@ -85,7 +85,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, got, protocol.Settings{
 		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"}, AutoByDefault: true, Background: true,
 		Parallel:  max(got.Parallel, 2),
-		LineProof: protocol.LineProofShow, Receipt: protocol.DetailQuiet,
+		LineProof: protocol.LineProofShow, Trials: protocol.TrialsTests, Receipt: protocol.DetailQuiet,
 		Context:   protocol.ContextSettings{Enable: true, Source: "git", CommitDepth: 1, MaxBytes: 65536},
 		Platforms: got.Platforms,
 	})

@@ -175,12 +175,12 @@ func (r *reader) setting(s setting, written string, n node) error {
 			if r.from.dialect == zEngine {
 				renameZEngineFields(fields)
 			}
-			e := entry{whole.key, fields["name"].(string), fields, r.from, fmt.Sprintf("%s[%d]", written, i), element}
+			e := entry{whole.key, recordName(whole.key, fields), fields, r.from, fmt.Sprintf("%s[%d]", written, i), element}
 			if e.key == keyChecks {
 				e.item = CheckID(e.item)
 			}
 			if taken[e.item] {
-				return e.errorf("", "there is already a %s named %s; rename or remove one", s.shape.item.noun, quoted(fields["name"].(string)))
+				return e.errorf("", "there is already a %s named %s; rename or remove one", s.shape.item.noun, quoted(recordName(whole.key, fields)))
 			}
 			taken[e.item] = true
 			r.entries = append(r.entries, e)

@@ -54,6 +54,11 @@ func declared() []setting {
 		{key: "verification.parallel", shape: integer(1, 64), standard: min(max(runtime.NumCPU()/2, 2), 8), standardDoc: "half the cores, 2 to 8", field: func(s *s) any { return &s.Parallel }, doc: "How many sub-projects are checked at once."},
 		{key: "verification.ignore", shape: globs(), field: func(s *s) any { return &s.Ignore }, doc: "Files that need no proof and never make evidence stale."},
 		{key: "verification.lineProof", shape: oneOf("off", "show", "require"), standard: "show", field: func(s *s) any { return &s.LineProof }, doc: "Whether to show, or to require, that evidence executed the changed lines."},
+		{
+			key: "verification.trials", shape: oneOf("off", "tests", "functions"), standard: "tests", field: func(s *s) any { return &s.Trials },
+			doc: "Which trials run unasked: none, those of failing and changed tests, or those of changed functions too.",
+		},
+		{key: keyKnown, shape: listOf(knownShape()), doc: "Failures that a person accepts. A run with no other counts as a pass."},
 		{key: keyModel, shape: modelShape(), standardDoc: "the session's", doc: "The verifier's model: one name, or an object with a name for each client."},
 		{key: "ignoredVerifyPatterns", shape: globs(), field: func(s *s) any { return &s.IgnoredVerifyPatterns }, doc: "Files, besides tests, that start no cycle and bring no guidance."},
 		{key: "verification.context.enable", shape: boolean(), standard: true, field: func(s *s) any { return &s.Context.Enable }, doc: "Give the agent guidance when it starts to verify."},

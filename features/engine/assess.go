@@ -24,6 +24,7 @@ func (e *Engine) compare(f *judge.Facts) {
 // Assess returns the worded receipt and gaps of some facts. Reach and lines are read only
 // now, since most facts are gathered for something other than a receipt.
 func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
+	e.addTrials(&f)
 	f.Reach = map[string]protocol.Reach{}
 	for _, run := range f.ReachWanted() {
 		if reach, ok := e.store.Reach(run); ok {

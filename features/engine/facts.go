@@ -101,6 +101,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 			return f, err
 		}
 		f.Attempts[check.ID] = g.attempts[check.ID]
+		f.Runs[check.ID] = judge.AcceptKnown(turn.Settings.KnownFailures, f.Runs[check.ID])
 	}
 	if f.ByProducts, err = g.byProducts(f); err != nil {
 		return f, err

@@ -130,6 +130,7 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 		start.Mode != now.Mode || start.Strict != now.Strict || start.Fix != now.Fix || start.MaxRetries != now.MaxRetries ||
 		start.LineProof != now.LineProof || !sameAutoChecks(start, now) ||
 		!slices.Equal(start.Ignore, now.Ignore) || !slices.Equal(start.IgnoredVerifyPatterns, now.IgnoredVerifyPatterns)
+	changed = changed || slices.ContainsFunc(now.KnownFailures, func(k protocol.KnownFailure) bool { return !slices.Contains(start.KnownFailures, k) })
 	for name, old := range start.Platforms {
 		platform := now.Platforms[name]
 		changed = changed || old.Enable != platform.Enable || !reflect.DeepEqual(old.VerifyPatterns, platform.VerifyPatterns) ||

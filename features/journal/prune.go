@@ -81,6 +81,7 @@ func (s *Store) PruneOutput() error {
 	keep := map[string]bool{}
 	err := s.LatestRuns(func(run protocol.Run, age int) bool {
 		keep[run.ID+".lines"], keep[run.ID+".reach"], keep[run.ID+".log"] = true, true, age == 0
+		keep[run.ID+".tests"] = age == 0
 		return age < RunWindow
 	})
 	if err != nil {

@@ -78,8 +78,9 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt.Checks = a.checkResults()
 	a.markRepeats(receipt.Checks)
 	receipt.Lines = a.lineResults()
-	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), counted)
-	receipt.Flags = a.flags(receipt.Badge)
+	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), a.knownNotes(receipt.Checks), a.ageNotes(), counted)
+	receipt.Flags, receipt.Functions = a.flags(receipt.Badge), a.functions()
+	a.addTrials(&receipt)
 	gaps := a.gaps(proofs)
 	a.markUnasked(gaps)
 	receipt.Settling, receipt.WhyNotes = f.Settling, append(receipt.WhyNotes, a.lockedNote(receipt.Badge, gaps)...)
@@ -181,7 +182,7 @@ func (a *assessment) failures() []protocol.Reason {
 	var failures []protocol.Reason
 	for _, s := range a.checks {
 		if s.failed() {
-			failures = append(failures, failureOf(*s.fresh))
+			failures = append(failures, a.describeFailure(s))
 		}
 	}
 	if a.verdict != nil && a.verdict.Status == protocol.VerdictFail {

@@ -157,6 +157,11 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 					break
 				}
 			}
+			for _, run := range s.runs {
+				if s.failed() && askRun(asDefinedFor(run, check), run, f.Origin(check.ID)) && run.Status == protocol.RunPassed && run.Doubt == "" {
+					break
+				}
+			}
 			if failure := f.curedFailure(s); tested && failure != nil {
 				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongTests})
 				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongNonTests})

@@ -55,7 +55,8 @@ type Facts struct {
 	// Earlier lists the changes from before the turn that are still unproven.
 	Earlier []string
 
-	Lines LineFacts
+	Lines  LineFacts
+	Trials TrialFacts
 }
 
 // inTurn reports whether a run was made during the turn. The working tree has

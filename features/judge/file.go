@@ -13,6 +13,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	r.Badge, r.Why, r.Lines = file.Badge, file.Why, linesOf(r.Lines, file.Path)
 	r.BuildOnly = file.Badge == protocol.Verified && file.Why.Code == protocol.ReasonProvenByBuild
 	r.ByFolder = file.ByFolder
+	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool { return f.Path != file.Path })
 	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(check protocol.CheckResult) bool {
 		blamed := file.Badge == protocol.Failed && check.Fresh && file.Why.Check == check.ID
 		return !blamed && !slices.Contains(file.Checks, check.ID)
@@ -27,7 +28,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	})
 	switch {
 	case file.Badge == protocol.NotApplicable:
-		r.Flags, r.Notes, r.WhyNotes = nil, nil, nil
+		r.Flags, r.Notes, r.WhyNotes, r.Trials = nil, nil, nil, nil
 	case unsaved:
 		return Unsaved(r)
 	}
@@ -38,6 +39,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 func Unsaved(r protocol.Receipt) protocol.Receipt {
 	r.Badge, r.Why, r.BuildOnly, r.ByFolder = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false, false
 	r.Checks, r.Cycles, r.Lines = slices.Clone(r.Checks), []protocol.CycleResult{}, nil
+	r.Functions, r.Trials = nil, nil
 	for i := range r.Checks {
 		r.Checks[i].Fresh = false
 	}

@@ -50,7 +50,7 @@ func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
 		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
 			continue
 		}
-		if was, is := before.Tests.Passed+before.Tests.Failed, s.fresh.Tests.Passed; is < was {
+		if was, is := before.Tests.Passed+before.Tests.Failed+before.Tests.Known, s.fresh.Tests.Passed+s.fresh.Tests.Known; is < was {
 			details = append(details, protocol.Reason{Code: protocol.ReasonFewerTests, Check: s.ID, Count: is, Of: was})
 			break
 		}

@@ -104,7 +104,7 @@ func (a *assessment) checkGap(s standing) (protocol.Gap, bool) {
 		// Our own run can settle what the agent's left in doubt, and a doubt
 		// about the machine, unlike one about the files, may have been cured.
 		built := !slices.ContainsFunc(s.After, func(id string) bool { return !a.builtBefore(id, s.fresh.Seq) })
-		if !s.fresh.ByAgent && built {
+		if !s.fresh.ByAgent && built && !unsettled(*s.fresh) {
 			gap.Kind, gap.Curable = protocol.GapNoProof, s.fresh.Doubt != ""
 		}
 	case s.fresh.Status == protocol.RunCouldNotRun:
@@ -113,6 +113,7 @@ func (a *assessment) checkGap(s standing) (protocol.Gap, bool) {
 		gap.Kind = protocol.GapTimedOut
 	default:
 		gap.Kind = protocol.GapFailed
+		a.weighAge(s, &gap)
 	}
 	// A sub-project with no tests at all is nothing to send an agent back for.
 	noTests := gap.Kind == protocol.GapNoProof && hasNoTests(s) && !s.required()

@@ -57,11 +57,11 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 
 	var step Step
 	for _, gap := range gaps {
-		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof
+		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Blind
 		switch {
 		case hopeless(gap):
 			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))
-		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0:
+		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0, gap.Old && !gap.Blind:
 		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool { return g.Kind == gap.Kind && g.Check == gap.Check }):
 		default:
 			step.Gaps = append(step.Gaps, gap)

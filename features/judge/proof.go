@@ -64,7 +64,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 	}
 	for s := range a.withRuns {
 		if s.failed() && s.touches(file) {
-			p.Badge, p.Why = protocol.Failed, failureOf(*s.fresh)
+			p.Badge, p.Why = protocol.Failed, a.describeFailure(s)
 			return p
 		}
 	}
@@ -235,7 +235,7 @@ func (a *assessment) whyNot(s standing) protocol.Reason {
 	case s.doubt.Given():
 		return s.doubt
 	case s.failed():
-		return failureOf(*s.fresh)
+		return a.describeFailure(s)
 	case s.sound():
 		return firstOf(a.whyNoRecord(s), about(s.ID, protocol.ReasonUnobserved))
 	case s.noted.Given() && s.fresh == nil:

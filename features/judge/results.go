@@ -46,31 +46,6 @@ func (a *assessment) lastWord(s standing) *protocol.Run {
 	return nil
 }
 
-// aged marks a fresh run's failures as new or already failing, where the runs on record tell.
-func (a *assessment) aged(s standing) []protocol.Failure {
-	failures := slices.Clone(s.fresh.Failures)
-	before := a.baseline(s)
-	exact := before != nil
-	if !exact {
-		i := slices.IndexFunc(s.runs, func(run protocol.Run) bool { return !a.inTurn(run) })
-		if i < 0 {
-			return failures
-		}
-		before = &s.runs[i]
-	}
-	for i, failure := range failures {
-		same := func(old protocol.Failure) bool {
-			return old.Test == failure.Test && old.Path == failure.Path && (failure.Test != "" || old.Message == failure.Message)
-		}
-		if slices.ContainsFunc(before.Failures, same) {
-			failures[i].Age = protocol.FailureOld
-		} else if exact && (before.Status == protocol.RunPassed || before.Tests != nil && before.Tests.Failed > 0) {
-			failures[i].Age = protocol.FailureNew
-		}
-	}
-	return failures
-}
-
 // notes lists what did not count and is not in the reason.
 func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
 	var notes []protocol.Reason

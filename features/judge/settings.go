@@ -14,6 +14,7 @@ func BranchSettings(base, branch protocol.Settings) protocol.Settings {
 		branch.Mode = base.Mode
 	}
 	branch.Ignore, branch.IgnoredVerifyPatterns = base.Ignore, base.IgnoredVerifyPatterns
+	branch.KnownFailures = base.KnownFailures
 	return branch
 }
 

@@ -134,6 +134,8 @@ func problemOf(run protocol.Run) protocol.Reason {
 func (f Facts) doubt(check protocol.Check, run protocol.Run) protocol.Reason {
 	counted := run.Tests != nil && run.Tests.Passed > 0
 	switch {
+	case unsettled(run):
+		return about(check.ID, protocol.ReasonKnownUnsettled)
 	case run.Doubt != "":
 		return protocol.Reason{Code: protocol.ReasonDoubted, Check: check.ID, Detail: run.Doubt}
 	case check.Kind == protocol.KindTest && run.Tests != nil && !counted && run.Tests.Skipped > 0:

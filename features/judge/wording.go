@@ -32,6 +32,10 @@ func (word Wording) Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 			lines.NotMeasured[i].Reason = word(lines.NotMeasured[i].Why)
 		}
 	}
+	for i := range receipt.Functions {
+		receipt.Functions[i].Reason = word(receipt.Functions[i].Why)
+	}
+	receipt.Trials = word.Each(receipt.WhyTrials)
 	receipt.Notes = word.Each(receipt.WhyNotes)
 	return word.headline(receipt), gaps
 }

@@ -59,6 +59,10 @@ func (p *progress) stop() {
 func (p *progress) update(event protocol.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if event.Trial != "" {
+		p.running = []started{{event.Trial, time.Now()}}
+		return
+	}
 	if event.Run == nil {
 		p.running = append(p.running, started{event.Check.ID, time.Now()})
 		return

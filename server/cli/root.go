@@ -89,11 +89,13 @@ func newRoot(env *Env) *cobra.Command {
 	}
 	group("Evidence",
 		newVerify(env),
+		newProve(env),
 		newStatus(env),
 		newShow(env),
 		newSessions(env),
 		newStats(env),
 		newChecks(env),
+		newKnown(env),
 		newScenario(env),
 		newGuidance(env),
 	)

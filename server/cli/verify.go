@@ -12,8 +12,6 @@ import (
 )
 
 func newVerify(env *Env) *cobra.Command {
-	var request engine.Request
-	var trust bool
 	cmd := &cobra.Command{
 		Use:   "verify [CHECK|KIND ...]",
 		Short: "Run what the changes need and print their receipt",
@@ -23,11 +21,33 @@ func newVerify(env *Env) *cobra.Command {
 			"Exit codes: 0 Verified or N/A, 1 Failed, 2 usage or config error, 3 Unverified or interrupted.",
 		Example: "  proofmark verify\n  proofmark verify lint web/npm:test\n  proofmark verify --since origin/main --format junit=report.xml",
 	}
+	request := new(engine.Request)
+	cmd.Flags().BoolVar(&request.All, "all", false, "count every file that a check covers as changed")
+	cmd.Flags().BoolVar(&request.Lines, "lines", false, "measure which changed lines run, even if that takes another run")
+	return env.judging(cmd, request, (*engine.Engine).Verify)
+}
+
+func newProve(env *Env) *cobra.Command {
+	return env.judging(&cobra.Command{
+		Use:   "prove",
+		Short: "Verify, then find out whether the tests would notice a wrong change",
+		Long: "Verifies, and then runs the tests on a scratch copy: without the change, with the old\n" +
+			"expectations, and without each changed function. Your files are never touched.\n\n" +
+			"The exit codes are those of verify: no trial changes the badge.",
+		Example: "  proofmark prove\n  proofmark prove --since origin/main --format markdown",
+		Args:    cobra.NoArgs,
+	}, new(engine.Request), (*engine.Engine).Prove)
+}
+
+// judgement is one of the engine's ways to a receipt.
+type judgement func(*engine.Engine, context.Context, engine.Request) (protocol.Receipt, error)
+
+// judging makes a command print the receipt of a request, and exit by its badge.
+func (env *Env) judging(cmd *cobra.Command, request *engine.Request, judge judgement) *cobra.Command {
+	var trust bool
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().StringVar(&request.Since, "since", "", "judge all changes since the merge base with `REF`")
-	cmd.Flags().BoolVar(&request.All, "all", false, "count every file that a check covers as changed")
 	cmd.Flags().BoolVar(&request.Rerun, "rerun", false, "run the checks even if they have a fresh pass")
-	cmd.Flags().BoolVar(&request.Lines, "lines", false, "measure which changed lines run, even if that takes another run")
 	cmd.Flags().BoolVar(&trust, "trust", false, "trust this workspace first")
 	formats := formatFlag(cmd)
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
@@ -45,7 +65,7 @@ func newVerify(env *Env) *cobra.Command {
 			}
 		}
 		request.Checks = args
-		receipt, err := env.verify(ctx, e, request)
+		receipt, err := env.watched(ctx, e, *request, judge)
 		if err != nil {
 			return err
 		}
@@ -66,14 +86,14 @@ func newVerify(env *Env) *cobra.Command {
 	return cmd
 }
 
-// verify runs a request, with live progress if a person is watching.
-func (env *Env) verify(ctx context.Context, e *engine.Engine, request engine.Request) (protocol.Receipt, error) {
+// watched runs a request, with live progress if a person is watching.
+func (env *Env) watched(ctx context.Context, e *engine.Engine, request engine.Request, judge judgement) (protocol.Receipt, error) {
 	if isTerminal(env.Stderr) {
 		live := startProgress(env.Stderr)
 		defer live.stop()
 		request.Progress = live.update
 	}
-	return e.Verify(ctx, request)
+	return judge(e, ctx, request)
 }
 
 func exitFor(badge protocol.Badge) error {

@@ -31,6 +31,8 @@ type command func(invocation, context.Context) (any, error)
 func (s *server) commands() map[string]command {
 	return map[string]command{
 		"proofmark.verify":         invocation.verify,
+		"proofmark.prove":          invocation.prove,
+		"proofmark.addKnown":       invocation.addKnown,
 		"proofmark.runCheck":       invocation.runCheck,
 		"proofmark.runCycle":       invocation.runCycle,
 		"proofmark.showTurn":       invocation.showTurn,
@@ -91,7 +93,9 @@ func (s *server) invoke(ctx context.Context, in invocation, run command) (any, e
 	return run(in, ctx)
 }
 
-func (in invocation) verify(ctx context.Context) (any, error) { return in.run(ctx, "Verify") }
+func (in invocation) verify(ctx context.Context) (any, error) {
+	return in.run(ctx, "Verify", in.engine.Verify)
+}
 
 func (in invocation) runCheck(ctx context.Context) (any, error) {
 	if in.args.Check == "" {
@@ -114,11 +118,14 @@ func (in invocation) runCheck(ctx context.Context) (any, error) {
 			return nil, err
 		}
 	}
-	return in.run(ctx, "Run", in.args.Check)
+	return in.run(ctx, "Run", in.engine.Verify, in.args.Check)
 }
 
+// judgement is one of the engine's ways to a receipt.
+type judgement func(context.Context, engine.Request) (protocol.Receipt, error)
+
 // run runs the named checks, or else those that all the changes on show need.
-func (in invocation) run(ctx context.Context, title string, checks ...string) (any, error) {
+func (in invocation) run(ctx context.Context, title string, judge judgement, checks ...string) (any, error) {
 	ctx, report, end := in.s.progress(ctx, in.token, title)
 	outcome := ""
 	defer func() { end(outcome) }()
@@ -130,7 +137,7 @@ func (in invocation) run(ctx context.Context, title string, checks ...string) (a
 	if request.Range, err = last.look.Range(); err != nil {
 		return nil, err
 	}
-	receipt, err := in.engine.Verify(ctx, request)
+	receipt, err := judge(ctx, request)
 	in.outdate(true)
 	if err != nil {
 		return nil, err
@@ -162,7 +169,7 @@ func (in invocation) announce(receipt protocol.Receipt, before *live.Look, named
 func reporting(report func(string)) func(protocol.Progress) {
 	return func(p protocol.Progress) {
 		if p.Run == nil {
-			report(p.Check.ID)
+			report(cmp.Or(p.Trial, p.Check.ID))
 		} else {
 			report(p.Check.ID + ": " + render.Outcome(p.Run.Outcome))
 		}

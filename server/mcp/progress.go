@@ -69,6 +69,11 @@ func (p *progress) stop() {
 func (p *progress) update(event protocol.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if event.Trial != "" {
+		p.running = []string{event.Trial}
+		p.send(event.Trial)
+		return
+	}
 	if event.Run == nil {
 		p.running = append(p.running, event.Check.ID)
 		p.send(event.Check.ID + ": started")

@@ -21,8 +21,8 @@ func ownTools() []tool {
 		{drivers.Tool{
 			Name: "verify",
 			Description: "Run the checks and saved scenarios that your changes need, and get the turn's badge. Call it after your last edit. " +
-				"`list` shows the checks; `status` gives the badge and runs nothing.",
-			Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","run","status"]},` +
+				"`prove` also finds the changed functions that no test would miss; `list` shows the checks; `status` gives the badge and runs nothing.",
+			Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","run","prove","status"]},` +
 				`"checks":{"type":"array","items":{"type":"string"},"description":"ids or kinds to run; default: what the changes need"}},` +
 				`"required":["action"],"additionalProperties":false}`),
 		}, typed(verify)},
@@ -65,11 +65,18 @@ func verify(ctx context.Context, c call, args verifyArgs) (reply, error) {
 	if err := c.approve(ctx, args.Checks); err != nil {
 		return reply{}, err
 	}
-	receipt, err := c.Verify(ctx, engine.Request{Session: c.session, Checks: args.Checks, Progress: c.progress.update})
+	run := c.Verify
+	if args.Action == "prove" {
+		run = c.Prove
+	}
+	receipt, err := run(ctx, engine.Request{Session: c.session, Checks: args.Checks, Progress: c.progress.update})
 	if err != nil {
 		return reply{}, err
 	}
 	r := c.receipt(receipt)
+	if args.Action == "prove" {
+		r.text = paragraphs(r.text, lines("", render.DepthDetails(receipt, 12)))
+	}
 	r.guidance = c.guidance(ctx)
 	return r, nil
 }
@@ -156,12 +163,24 @@ func nextStep(r protocol.Receipt) string {
 	switch {
 	case r.Badge == protocol.Failed && has(protocol.CycleFailed):
 		return "Next: find the cause, with the platform's tools if need be. Fix it and verify again, or give a fail `verdict` that says what you found."
+	case r.Badge == protocol.Failed && onlyOld(r):
+		return "Next: nothing failed because of your change. Unless you were asked to fix those failures, leave them and tell the user."
 	case r.Badge == protocol.Failed:
 		return "Next: fix the cause, without weakening tests, and run `verify` again."
 	case r.Badge == protocol.Unverified && has(protocol.CycleMissing):
 		return "Next: exercise the change with the missing cycle's tools, then call `verdict`."
+	case slices.ContainsFunc(r.Functions, func(f protocol.FunctionResult) bool { return f.Tried && f.Depth != protocol.DepthPinned }):
+		return "Next: strengthen the tests of the functions that are not pinned, unless their behaviour was meant to stay the same."
 	}
 	return ""
+}
+
+// onlyOld reports whether checks failed, and all in ways that they did before the change.
+func onlyOld(r protocol.Receipt) bool {
+	failed := slices.DeleteFunc(slices.Clone(r.Checks), func(c protocol.CheckResult) bool { return render.CheckBadge(c) != protocol.Failed })
+	return len(failed) > 0 && !slices.ContainsFunc(failed, func(c protocol.CheckResult) bool {
+		return len(c.Failures) == 0 || slices.ContainsFunc(c.Failures, func(f protocol.Failure) bool { return f.Age == "" || f.Age == protocol.FailureNew })
+	})
 }
 
 // lines gives each item a line of its own, after a prefix.

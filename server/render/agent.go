@@ -77,14 +77,18 @@ func FailureReport(check protocol.CheckResult, outputPath string, room int) stri
 		head += " (in " + Clean(check.Cwd) + ")"
 	}
 	head += "\n"
-	var old []string
+	// The output would lead the agent to failures that are not its own.
+	var fresh []string
 	for _, failure := range check.Failures {
-		if failure.Age == protocol.FailureOld && failure.Test != "" {
-			old = append(old, failure.Test)
+		if failure.Age != protocol.FailureOld && failure.Age != protocol.FailureKnown {
+			fresh = append(fresh, Failure(failure))
 		}
 	}
-	if len(old) > 0 {
-		head += "Already failing before this turn: " + Cut(names(old, 5), 300) + "\n"
+	if old := len(check.Failures) - len(fresh); old > 0 && len(fresh) > 0 {
+		check.Excerpt = strings.Join(fresh, "\n")
+		head += "Leave the " + Count(old, "other failure") + " alone: already failing before your change.\n"
+	} else if old > 0 {
+		head += "It was already failing in this way before your change.\n"
 	}
 	tail := ""
 	if outputPath != "" {

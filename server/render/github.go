@@ -31,6 +31,9 @@ func GitHub(r protocol.Receipt) string {
 	}
 	for _, flag := range r.Flags {
 		all = append(all, annotation{level: "warning", title: "Proofmark: " + Flag(flag.Kind), message: flag.Detail})
+		if flag.Kind.Quiet() {
+			all[len(all)-1].level = "notice"
+		}
 	}
 	for _, file := range r.Files {
 		if file.Badge == protocol.Unverified {
@@ -42,6 +45,7 @@ func GitHub(r protocol.Receipt) string {
 			all = append(all, annotation{level: "notice", title: "Not executed", message: "No passing check ran this change.", file: span.Path, line: span.Start, endLine: span.End})
 		}
 	}
+	all = append(all, depthAnnotations(r)...)
 	for _, note := range r.Notes {
 		all = append(all, annotation{level: "notice", title: "Proofmark", message: note})
 	}

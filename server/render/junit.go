@@ -40,7 +40,7 @@ type junitReason struct {
 // JUnit renders a receipt as a test report. Its first case is the badge, so
 // the report is never green for a receipt that is not.
 func JUnit(r protocol.Receipt) string {
-	var remarks []string
+	remarks := DepthDetails(r, len(r.Functions))
 	for _, flag := range r.Flags {
 		remarks = append(remarks, "⚑ "+Flag(flag.Kind)+": "+flag.Detail)
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -44,7 +45,7 @@ func Evidence(r protocol.Receipt) string {
 			parts = append(parts, cycle.Name)
 		}
 	}
-	if ran := LinesRan(r.Lines); ran != "" && r.Badge == protocol.Verified {
+	if ran := cmp.Or(Pinned(r.Functions), LinesRan(r.Lines)); ran != "" && r.Badge == protocol.Verified {
 		parts = append(parts, ran)
 	}
 	return strings.Join(parts, " · ")
@@ -75,7 +76,9 @@ func Line(r protocol.Receipt, detail protocol.Detail) string {
 		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", r.Usage.InputTokens, r.Usage.OutputTokens))
 	}
 	for _, flag := range r.Flags {
-		parts = append(parts, "⚑ "+Flag(flag.Kind))
+		if !flag.Kind.Quiet() {
+			parts = append(parts, "⚑ "+Flag(flag.Kind))
+		}
 	}
 	return strings.Join(parts, " · ")
 }

@@ -28,7 +28,7 @@ func (m Markdown) Receipt(r protocol.Receipt) string {
 	if m.Full {
 		blocks = append(blocks, m.facts(r), m.files(r))
 	}
-	blocks = append(blocks, m.checks(r), m.cycles(r), m.lines(r))
+	blocks = append(blocks, m.checks(r), m.cycles(r), m.lines(r), m.depth(r))
 	for _, flag := range r.Flags {
 		blocks = append(blocks, "⚑ **"+Flag(flag.Kind)+"**: "+MarkdownText(Cut(flag.Detail, m.most(300))))
 	}

@@ -11,7 +11,7 @@ import (
 func checkReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonFailed:
-		return fmt.Sprintf("%s failed (exit %d)", r.Check, r.ExitCode) + after(": ", failedTests(r))
+		return fmt.Sprintf("%s failed (exit %d)", r.Check, r.ExitCode) + after(": ", failedTests(r)) + after("; ", parts(r))
 	case protocol.ReasonFailedAtStep:
 		return r.Check + " failed at " + r.Detail
 	case protocol.ReasonTimedOut:

@@ -60,7 +60,7 @@ func Pad(text string, width int) string {
 // Receipt renders a whole receipt. Its last line states the badge.
 func (t Terminal) Receipt(r protocol.Receipt) string {
 	var sections []string
-	for _, section := range []string{t.heading(r), t.files(r), t.checks(r) + t.cycles(r), t.lines(r), t.remarks(r)} {
+	for _, section := range []string{t.heading(r), t.files(r), t.checks(r) + t.cycles(r), t.lines(r), t.depth(r), t.remarks(r)} {
 		if section != "" {
 			sections = append(sections, section)
 		}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"path"
+	"slices"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/workspace"
+	"proofmark/protocol"
+)
+
+// originTurns bounds how far back a session's changes are followed.
+const originTurns = 50
+
+// addTrials adds what trials have found, and what tells the age of each failure.
+func (e *Engine) addTrials(f *judge.Facts) {
+	f.Trials = judge.TrialFacts{
+		Found: e.store.Trials(f.Fingerprint), Origins: map[string]string{}, Baselines: map[string][]protocol.Baseline{}, Elsewhere: map[string]bool{},
+	}
+	failing := f.Failing()
+	for _, run := range failing {
+		f.Trials.Origins[run.Check] = e.origin(*f, run.Check)
+		f.Trials.Baselines[run.Check] = slices.DeleteFunc(e.store.Trials(f.Origin(run.Check)).Baselines, func(b protocol.Baseline) bool {
+			return b.Check != run.Check
+		})
+		for _, failure := range run.Failures {
+			f.Trials.Elsewhere[failure.Path] = e.inOtherWorkTree(*f, failure.Path)
+		}
+	}
+	if len(failing) > 0 {
+		e.compare(f)
+	}
+}
+
+// origin returns the turn's files less those of the session's own changes that have had no pass of a check since.
+func (e *Engine) origin(f judge.Facts, check string) string {
+	if f.Turn.Session == "" {
+		return f.Base
+	}
+	before := map[string]protocol.Entry{}
+	undo := func(turn protocol.Turn, changes []protocol.Change, own map[string]bool) {
+		// What a person changed between two turns is among the changes, and stays.
+		between, _ := e.repo.Diff(turn.Since, turn.Snapshot.Fingerprint)
+		judge.Undo(before, turn, changes, between, own)
+	}
+	undo(f.Turn, f.Changed, f.Own)
+	// A journal that cannot be read leaves this turn's own changes.
+	_ = e.store.Session(f.Turn.Session).Turns(func(turn protocol.Turn) bool {
+		if turn.Number >= f.Turn.Number || turn.End == nil {
+			return true
+		}
+		changes, err := e.repo.Diff(turn.End.Base, turn.End.Snapshot.Fingerprint)
+		if err != nil || f.PassedSince(check, turn) {
+			return false
+		}
+		undo(turn, changes, setOf(turn.End.Own))
+		return f.Turn.Number-turn.Number < originTurns
+	})
+	tree, err := e.repo.Overlay(f.Fingerprint, before)
+	if err != nil || len(before) == 0 {
+		return f.Base
+	}
+	return tree
+}
+
+func (e *Engine) inOtherWorkTree(f judge.Facts, file string) bool {
+	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		if _, nested, _ := workspace.WorkTree(e.ws.Abs(dir)); nested {
+			// A submodule is part of the snapshot.
+			return !discover.Exists(e.repo.FS(f.Fingerprint), file)
+		}
+	}
+	return false
+}

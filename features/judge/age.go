@@ -1,0 +1,166 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"proofmark/protocol"
+)
+
+// Origin is the snapshot against which the age of a check's failures is told.
+func (f Facts) Origin(check string) string { return cmp.Or(f.Trials.Origins[check], f.Base) }
+
+// earlier lists what a check is known to have done on its origin: the runs on record, then the trials.
+func (f Facts) earlier(s standing) []protocol.Baseline {
+	var all []protocol.Baseline
+	for _, run := range s.runs {
+		if run.Status == protocol.RunCouldNotRun || !f.stale(asDefinedFor(run, s.Check), run, f.Origin(s.ID)).Fresh() {
+			continue
+		}
+		// An agent's client may cut the output, and the failures with it.
+		whole := run.Status == protocol.RunPassed && run.Doubt == "" ||
+			!run.ByAgent && run.Status == protocol.RunFailed && len(run.Failures) < listedFailures
+		if all = append(all, protocol.Baseline{Outcome: run.Outcome, Whole: whole}); whole {
+			break
+		}
+	}
+	return append(all, f.Trials.Baselines[s.ID]...)
+}
+
+// aged marks a fresh run's failures as new or already failing, where a run or a trial tells.
+func (f Facts) aged(s standing) []protocol.Failure {
+	failures := slices.Clone(s.fresh.Failures)
+	for _, before := range f.earlier(s) {
+		// Each old failure accounts for one: a compiler may make the same complaint twice.
+		left := slices.Clone(before.Failures)
+		for i, failure := range failures {
+			j := slices.IndexFunc(left, func(old protocol.Failure) bool { return sameFailure(old, failure) })
+			switch {
+			case before.NotTried != "" || failure.Age == protocol.FailureKnown:
+			case j >= 0:
+				failures[i].Age, left = protocol.FailureOld, slices.Delete(left, j, j+1)
+			case failure.Age == "" && answers(before, failure):
+				failures[i].Age = protocol.FailureNew
+			}
+		}
+	}
+	for i, failure := range failures {
+		if f.Trials.Elsewhere[failure.Path] {
+			failures[i].Age = protocol.FailureOld
+		}
+	}
+	return failures
+}
+
+func answers(before protocol.Baseline, failure protocol.Failure) bool {
+	return before.Whole || slices.ContainsFunc(before.Asked, func(asked protocol.Failure) bool {
+		return asked.Test == failure.Test && asked.Path == failure.Path
+	})
+}
+
+func isOld(failure protocol.Failure) bool {
+	return failure.Age == protocol.FailureOld || failure.Age == protocol.FailureKnown
+}
+
+// onlyOld reports whether a check failed, and in no way that came with the session's changes.
+func (f Facts) onlyOld(s standing) bool {
+	if !s.failed() || s.fresh.Status != protocol.RunFailed || len(s.fresh.Failures) >= listedFailures {
+		return false
+	}
+	if len(s.fresh.Failures) > 0 {
+		return !slices.ContainsFunc(f.aged(s), func(failure protocol.Failure) bool { return !isOld(failure) })
+	}
+	return slices.ContainsFunc(f.earlier(s), func(before protocol.Baseline) bool {
+		return before.NotTried == "" && before.Status == protocol.RunFailed && len(before.Failures) == 0 &&
+			before.ExitCode == s.fresh.ExitCode && sameMessage(before.Excerpt, s.fresh.Excerpt)
+	})
+}
+
+// describeFailure says how a check's fresh run failed. Where some failures are new, it names only those.
+func (f Facts) describeFailure(s standing) protocol.Reason {
+	run := *s.fresh
+	if run.Failures = slices.DeleteFunc(f.aged(s), isOld); len(run.Failures) == len(s.fresh.Failures) || f.Base == f.Fingerprint {
+		return failureOf(*s.fresh)
+	}
+	old := protocol.Reason{Code: protocol.ReasonAlsoOld, Check: s.ID, Count: len(s.fresh.Failures) - len(run.Failures)}
+	if f.onlyOld(s) {
+		run, old.Code = *s.fresh, protocol.ReasonOnlyOld
+	}
+	reason := failureOf(run)
+	reason.Count, reason.Parts = 0, []protocol.Reason{old}
+	return reason
+}
+
+// weighAge marks the gap of a check whose failures are all old, unless the turn has to cure them all the same.
+func (f Facts) weighAge(s standing, gap *protocol.Gap) {
+	if s.required() || f.Turn.Intent == protocol.IntentFix || !f.onlyOld(s) {
+		return
+	}
+	// With nothing named, or nothing passing, the run says nothing of the change. The agent may be able to start what is missing.
+	gap.Old, gap.Blind = true, len(s.fresh.Failures) == 0 || s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
+}
+
+// Unaged is a failed run for which a baseline is wanted.
+type Unaged struct {
+	Check protocol.Check
+	Run   protocol.Run
+	// Failures are those whose age nothing tells. A run that names none has none.
+	Failures []protocol.Failure
+}
+
+// Unaged lists the failed runs of which neither the record nor a trial tells the age.
+// With again, a trial that gave no answer does not count.
+func (f Facts) Unaged(again bool) []Unaged {
+	var all []Unaged
+	for _, check := range f.Checks {
+		s := f.stand(check)
+		if !s.failed() || s.fresh.Status != protocol.RunFailed || check.Kind == protocol.KindScenario || f.onlyOld(s) {
+			continue
+		}
+		earlier := slices.DeleteFunc(f.earlier(s), func(b protocol.Baseline) bool { return again && b.NotTried != "" })
+		answered := func(failure protocol.Failure) bool {
+			return isOld(failure) || slices.ContainsFunc(earlier, func(b protocol.Baseline) bool { return answers(b, failure) })
+		}
+		if open := slices.DeleteFunc(f.aged(s), answered); len(open) > 0 || len(s.fresh.Failures) == 0 && !answered(protocol.Failure{}) {
+			all = append(all, Unaged{Check: check, Run: *s.fresh, Failures: open})
+		}
+	}
+	return all
+}
+
+// ageNotes says why a baseline gave no answer.
+func (a *assessment) ageNotes() []protocol.Reason {
+	var notes []protocol.Reason
+	for _, unaged := range a.Unaged(true) {
+		if tried := a.Trials.Baselines[unaged.Check.ID]; len(tried) > 0 && tried[len(tried)-1].NotTried != "" {
+			notes = append(notes, protocol.Reason{Code: protocol.ReasonNoBaseline, Check: unaged.Check.ID, Detail: tried[len(tried)-1].NotTried})
+		}
+	}
+	return notes
+}
+
+// Undo adds to before what a turn's own files were until it changed them. Turns
+// come newest first, and between holds what changed from the turn before to its prompt.
+func Undo(before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool) {
+	atPrompt := map[string]protocol.Entry{}
+	for _, change := range between {
+		atPrompt[change.Path] = change.New
+	}
+	for _, change := range Inherited(turn) {
+		delete(atPrompt, change.Path)
+	}
+	for _, change := range changes {
+		if entry, edited := atPrompt[change.Path]; own[change.Path] && edited {
+			before[change.Path] = entry
+		} else if own[change.Path] {
+			before[change.Path] = change.Old
+		}
+	}
+}
+
+// PassedSince reports whether a check passed on the files on which an earlier turn ended, or after that and before this turn.
+func (f Facts) PassedSince(check string, earlier protocol.Turn) bool {
+	return slices.ContainsFunc(f.Runs[check], func(run protocol.Run) bool {
+		return run.Status == protocol.RunPassed && (run.After == earlier.End.Snapshot.Fingerprint || run.Seq > earlier.End.Seq && !f.afterTurn(run))
+	})
+}
