@@ -105,6 +105,8 @@ type Run struct {
 	Prose     []string `json:"prose,omitempty"`
 	// Copies lists the changed files of which the run loaded another copy.
 	Copies []Copy `json:"copies,omitempty"`
+	// Connected names a server that the run used and had not started.
+	Connected string `json:"connected,omitempty"`
 	// Rest is set for a run in which only known failures failed.
 	Rest Rest `json:"rest,omitempty"`
 	// Steps are a replayed scenario's calls.

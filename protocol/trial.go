@@ -122,13 +122,15 @@ type FunctionTrial struct {
 	Nearest  []string `json:"nearest,omitempty"`
 	Trivial  bool     `json:"trivial,omitempty"`
 	NotTried string   `json:"notTried,omitempty"`
+	// Waiting marks one that was not tried only because others came first.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // Reasons about trials, and about whose failure a failure is.
 const (
 	ReasonOnlyOld            ReasonCode = "only_old"            // Count failures
 	ReasonAlsoOld            ReasonCode = "also_old"            // Count failures
-	ReasonNotTried           ReasonCode = "not_tried"           // Detail is the cause
+	ReasonNotTried           ReasonCode = "not_tried"           // Detail is the cause; Count is 1 if others came first
 	ReasonNoBaseline         ReasonCode = "no_baseline"         // Check; Detail is the cause
 	ReasonTestsNotTried      ReasonCode = "tests_not_tried"     // Check; Detail is the cause
 	ReasonKnownAccepted      ReasonCode = "known_accepted"      // Check; Names are tests

@@ -28,6 +28,7 @@ type stage struct {
 func stages() []stage {
 	return []stage{
 		{due: func(_ *Engine, j judged) bool { return len(judge.ToSettle(j.facts, j.receipt, j.gaps, nil)) > 0 }, run: (*Engine).settleChecks},
+		{due: (*Engine).trialsDue, run: (*Engine).settleTrials},
 	}
 }
 
@@ -160,7 +161,11 @@ func (e *Engine) settleChecks(ctx context.Context, facts func() (*judge.Facts, e
 			tried = append(tried, next...)
 			continue
 		}
-		if failed := judge.FailedSinceStop(*f); len(failed) > 0 {
+		aged, err := e.settleAges(ctx, *f)
+		if err != nil {
+			return err
+		}
+		if failed := judge.FailedSinceStop(aged); len(failed) > 0 {
 			return e.store.Background().Tell(f.Turn.Session, failed)
 		}
 		return nil

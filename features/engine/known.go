@@ -49,8 +49,16 @@ func (e *Engine) lastFailures(ctx context.Context, onlyOld bool) (failures []pro
 		})
 		return failures, err
 	}
-	f, err := e.inQuestion(ctx, Request{})
+	settings, err := e.Settings()
+	if err = errors.Join(err, e.ws.Prepare()); err != nil {
+		return nil, err
+	}
+	f, err := e.gather(ctx).subject(settings, &Request{})
 	if err != nil {
+		return nil, err
+	}
+	lab := e.lab(f, false, nil)
+	if err := lab.Baselines(ctx, lab.Unaged()); err != nil {
 		return nil, err
 	}
 	receipt, _ := e.Assess(f)

@@ -126,6 +126,12 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 		atStop := j.facts.Turn
 		atStop.Stop = protocol.Stop{Busy: h.busy(e, j), Tried: tried}
 		step := judge.Next(atStop, j.gaps)
+		if made, err := e.tryBaselines(runCtx, j.facts, step); err != nil {
+			return gated{}, err
+		} else if made {
+			j.receipt, j.gaps = e.Assess(j.facts)
+			step = judge.Next(atStop, j.gaps)
+		}
 		if step.Action != judge.RunChecks && step.Action != judge.Replay {
 			notices := e.kit.Word.Each(step.Notices)
 			if runCtx.Err() != nil {

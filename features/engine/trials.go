@@ -2,27 +2,90 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"proofmark/features/judge"
+	"proofmark/features/trials"
 	"proofmark/protocol"
 )
 
-// Prove verifies, and returns a receipt with the depth of each changed function.
+// Prove verifies, and then makes every trial that has not been made. If ctx ends, the receipt has what was found until then.
 func (e *Engine) Prove(ctx context.Context, request Request) (protocol.Receipt, error) {
-	request.Lines = true
+	request.Lines, request.proving = true, true
 	return e.Verify(ctx, request)
 }
 
-// inQuestion gathers the facts that a request is about, and runs nothing.
-func (e *Engine) inQuestion(ctx context.Context, request Request) (judge.Facts, error) {
-	settings, err := e.Settings()
-	if err != nil {
-		return judge.Facts{}, err
+// lab returns what makes the trials of some facts.
+func (e *Engine) lab(f judge.Facts, asked bool, progress func(protocol.Progress)) trials.Lab {
+	e.addTrials(&f)
+	return trials.Lab{Runner: e.runner(), Facts: f, Asked: asked, Progress: progress}
+}
+
+// tryRequested makes the trials that follow a request's checks, and reports whether there were any.
+// Unless it is for proof, that is only the baseline of a branch or a turn.
+func (e *Engine) tryRequested(ctx context.Context, request Request, f judge.Facts, receipt protocol.Receipt) (bool, error) {
+	settings := f.Turn.Settings
+	wantsAge := settings.Trials != protocol.TrialsOff && (request.Since != "" || f.Turn.Session != "")
+	if settings.Mode == protocol.ModeOff || !request.proving && (!wantsAge || receipt.Badge != protocol.Failed) {
+		return false, nil
 	}
-	if err := e.ws.Prepare(); err != nil {
-		return judge.Facts{}, err
+	lab := e.lab(f, request.proving, request.Progress)
+	if err := lab.Baselines(ctx, lab.Unaged()); err != nil || !request.proving {
+		return true, err
 	}
-	f, err := e.gather(ctx).subject(settings, &request)
-	f.Lines.Asked = request.Lines
+	if err := lab.Tests(ctx); err != nil {
+		return true, err
+	}
+	return true, lab.Functions(ctx, receipt.Functions)
+}
+
+// tryBaselines finds out whether the failures that a send-back would name are new. It reports whether there was any to try.
+func (e *Engine) tryBaselines(ctx context.Context, f judge.Facts, step judge.Step) (bool, error) {
+	if step.Action != judge.SendBack || f.Turn.Settings.Trials == protocol.TrialsOff {
+		return false, nil
+	}
+	lab := e.lab(f, false, nil)
+	unaged := slices.DeleteFunc(lab.Unaged(), func(u judge.Unaged) bool {
+		return !slices.ContainsFunc(step.Gaps, func(gap protocol.Gap) bool { return gap.Check == u.Check.ID })
+	})
+	return len(unaged) > 0, lab.Baselines(ctx, unaged)
+}
+
+// trialsDue reports whether a turn that has just ended leaves the background something to try.
+func (e *Engine) trialsDue(j judged) bool {
+	switch j.facts.Turn.Settings.Trials {
+	case protocol.TrialsFunctions:
+		if slices.ContainsFunc(j.receipt.Functions, judge.MayPin) {
+			return true
+		}
+	case protocol.TrialsTests:
+	default:
+		return false
+	}
+	return trials.Lab{Runner: e.runner(), Facts: j.facts}.TestsDue()
+}
+
+// settleAges makes the baselines of a closed turn's failures, so that only new ones are told to its agent.
+func (e *Engine) settleAges(ctx context.Context, f judge.Facts) (judge.Facts, error) {
+	lab := e.lab(f, false, nil)
+	if f.Turn.Settings.Trials == protocol.TrialsOff {
+		return lab.Facts, nil
+	}
+	err := lab.Baselines(ctx, slices.DeleteFunc(lab.Unaged(), func(u judge.Unaged) bool { return !f.Unlocked(u.Check) }))
+	e.addTrials(&f)
 	return f, err
+}
+
+// settleTrials is the background's last stage.
+func (e *Engine) settleTrials(ctx context.Context, facts func() (*judge.Facts, error)) error {
+	f, err := facts()
+	if f == nil || f.Turn.Settings.Trials == protocol.TrialsOff {
+		return err
+	}
+	lab := e.lab(*f, false, nil)
+	if err := lab.Tests(ctx); err != nil || f.Turn.Settings.Trials != protocol.TrialsFunctions {
+		return err
+	}
+	receipt, _ := e.Assess(*f)
+	return lab.Functions(ctx, receipt.Functions)
 }

@@ -10,6 +10,7 @@ import (
 	"proofmark/features/journal"
 	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
+	"proofmark/features/trials"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -79,7 +80,7 @@ func (e *Engine) prune(done *protocol.Upkeep) error {
 		// A full disk refuses the note, and is just when the rest is wanted.
 		return errors.Join(err, e.pruneObjects())
 	}
-	err := e.pruneObjects()
+	err := errors.Join(e.pruneObjects(), trials.Prune(e.runner()))
 	done.FreedBytes += max(0, before-e.store.Size("."))
 	return err
 }

@@ -23,6 +23,9 @@ type Request struct {
 	Lines bool
 	// Progress may be nil. It is called from several goroutines.
 	Progress func(protocol.Progress)
+
+	// proving asks for every trial after the checks.
+	proving bool
 }
 
 // Verify runs what the changes need and returns their receipt, with warnings
@@ -49,6 +52,13 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 		next, err := request.next(e, f, gaps, tried)
 		if err != nil {
 			return protocol.Receipt{}, err
+		}
+		if len(next) == 0 && ctx.Err() == nil {
+			if made, err := e.tryRequested(ctx, request, f, receipt); err != nil {
+				return protocol.Receipt{}, err
+			} else if made {
+				receipt, _ = e.Assess(f)
+			}
 		}
 		if len(next) == 0 || ctx.Err() != nil {
 			receipt.Notes = slices.Concat(receipt.Notes, settings.Warnings, g.warnings)

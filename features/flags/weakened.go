@@ -71,6 +71,23 @@ func WeakenedTests(edits []TestEdit) []protocol.Reason {
 	return details
 }
 
+// AddedTests lists the tests that some edits declare for the first time. One that was moved or renamed is not among them.
+func AddedTests(edits []TestEdit) (added []protocol.TestResult) {
+	var before, after []*declaredTest
+	for _, edit := range edits {
+		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes {
+			before, after = append(before, declaredTests(edit.Path, edit.Old)...), append(after, declaredTests(edit.Path, edit.New)...)
+		}
+	}
+	pairTests(before, after)
+	for _, test := range unpaired(after) {
+		if test.parent == nil || test.parent.twin != nil {
+			added = append(added, protocol.TestResult{Path: test.path, Name: test.name})
+		}
+	}
+	return added
+}
+
 // HoldTests marks the test files that declare a test, as opposed to the tests' helpers.
 func HoldTests(edits []TestEdit) map[string]bool {
 	holds := map[string]bool{}

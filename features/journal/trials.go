@@ -38,7 +38,9 @@ func (s *Store) SaveTrials(tree string, trials protocol.Trials) error {
 }
 
 // Trials returns what has been tried for a snapshot.
-func (s *Store) Trials(tree string) protocol.Trials { return load[protocol.Trials](s.beside(tree, ".trials")) }
+func (s *Store) Trials(tree string) protocol.Trials {
+	return load[protocol.Trials](s.beside(tree, ".trials"))
+}
 
 type savedResults struct {
 	V     int                   `json:"v"`

@@ -85,11 +85,11 @@ func (a *assessment) lockedNote(badge protocol.Badge, gaps []protocol.Gap) []pro
 	return []protocol.Reason{{Code: protocol.ReasonNeverRunWhole, Names: locked}}
 }
 
-// FailedSinceStop lists the checks that have failed on a closed turn's files since it ended.
+// FailedSinceStop lists the checks that have failed in a new way on a closed turn's files since it ended.
 func FailedSinceStop(f Facts) (checks []string) {
-	for _, run := range f.Failing() {
-		if f.afterTurn(run) {
-			checks = append(checks, run.Check)
+	for _, check := range f.Checks {
+		if s := f.stand(check); s.failed() && f.afterTurn(*s.fresh) && !f.onlyOld(s) {
+			checks = append(checks, check.ID)
 		}
 	}
 	return checks

@@ -84,21 +84,26 @@ func (a *assessment) deepen(result *protocol.FunctionResult, change protocol.Cha
 	if i < 0 {
 		return
 	}
-	trial, emptied := a.Trials.Found.Functions[i], 0
-	if trial.Emptied {
-		emptied = 1
-	}
+	trial := a.Trials.Found.Functions[i]
+	emptied := oneIf(trial.Emptied)
 	switch {
 	case trial.Trivial:
 		result.Trivial, result.Why = true, protocol.Reason{Code: protocol.ReasonTrivial}
 	case trial.NotTried != "":
-		result.Why = protocol.Reason{Code: protocol.ReasonNotTried, Detail: trial.NotTried}
+		result.Why = protocol.Reason{Code: protocol.ReasonNotTried, Detail: trial.NotTried, Count: oneIf(trial.Waiting)}
 	case len(trial.Failed) > 0:
 		result.Depth, result.Tried = protocol.DepthPinned, true
 		result.Why = protocol.Reason{Code: protocol.ReasonPinnedBy, Names: trial.Failed, Count: emptied}
 	default:
 		result.Tried, result.Why = true, protocol.Reason{Code: protocol.ReasonUnpinned, Names: trial.Nearest, Count: emptied}
 	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // addTrials puts into a receipt what the turn's tests did on the old code, and the old tests on the new.

@@ -20,7 +20,9 @@ var varying = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func sameMessage(a, b string) bool {
-	plain := func(text string) string { return strings.Join(strings.Fields(varying().ReplaceAllString(text, "*")), " ") }
+	plain := func(text string) string {
+		return strings.Join(strings.Fields(varying().ReplaceAllString(text, "*")), " ")
+	}
 	return a == b || plain(a) == plain(b)
 }
 

@@ -46,12 +46,20 @@ func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol
 		}
 		seen.Outcome = plain
 	}
+	if len(seen.Results) > 0 {
+		_ = b.Store.SaveResults(done.ID, seen.Results) // Without them the run has no trials.
+	}
+	if judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, check.ID, seen.Outcome) {
+		done.Rest, seen.Record = b.rest(ctx, x, seen)
+		lines.Files = seen.Lines
+	}
+	done.Connected = seen.Connected
 	done.Outcome, done.Basis, done.Copies = seen.Outcome, seen.Basis, seen.Copies
 	if seen.Basis == protocol.Observed {
 		done.Prose, done.SeesOpens = judge.ProseOpened(seen.Reach)
 		_ = b.Store.SaveReach(done.ID, seen.Reach) // Without it the run proves nothing, and says so.
 	}
-	if done.Status == protocol.RunPassed && (len(lines.Files) > 0 || lines.Note != "") {
+	if (done.Status == protocol.RunPassed || done.Rest == protocol.RestPassed) && (len(lines.Files) > 0 || lines.Note != "") {
 		_ = b.Store.SaveCoverage(done.ID, lines) // Without it the run counts as not measured.
 	}
 }

@@ -26,6 +26,8 @@ type Observation struct {
 	Basis protocol.Basis
 	// Watched says that an observer was at work inside the run, so that it could have disturbed it.
 	Watched bool
+	// Connected names a server that the run used and had not started.
+	Connected string
 }
 
 // Observe runs x.Check with every toolchain's observer, and joins their records. It records nothing.
@@ -40,6 +42,8 @@ func Observe(ctx context.Context, set toolchains.Set, x toolchains.Execution, lo
 	}
 	// A run that was killed has left its folder behind.
 	err := errors.Join(os.RemoveAll(x.Scratch), os.MkdirAll(x.Scratch, 0o700))
+	stranger, watchErr := set.Watch(&x)
+	err = errors.Join(err, watchErr)
 	for _, toolchain := range set {
 		if toolchain.Observe != nil && err == nil {
 			var read toolchains.Reader
@@ -53,7 +57,7 @@ func Observe(ctx context.Context, set toolchains.Set, x toolchains.Execution, lo
 		x.Parts, readers, seen.Missing = []protocol.Check{x.Check}, nil, "it could not be observed ("+err.Error()+")"
 	}
 	ended := runParts(ctx, set, x, log)
-	seen.Outcome = ended.Outcome
+	seen.Outcome, seen.Connected = ended.Outcome, stranger()
 	if ended.Status != protocol.RunCancelled {
 		for _, read := range readers {
 			seen.add(read(ctx, ended))

@@ -84,7 +84,7 @@ func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol
 	if err != nil {
 		return err
 	}
-	if done.Status == protocol.RunPassed && done.Doubt == "" && done.Attempt == nil {
+	if (done.Status == protocol.RunPassed || done.Rest == protocol.RestPassed) && done.Doubt == "" && done.Attempt == nil {
 		done.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
 			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: done.Outcome, AgentOutput: agentOutput,
 		})

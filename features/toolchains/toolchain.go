@@ -47,6 +47,8 @@ type Toolchain struct {
 	Doubt func(Pass) string
 	// Only returns a check that runs just these tests, or false if the check is not its own or cannot pick tests.
 	Only func(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool)
+	// Trials says how its checks run in a copy of the workspace.
+	Trials Trials
 }
 
 // Runner is one of a toolchain's programs, and how to read its command line.

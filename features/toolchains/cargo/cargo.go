@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{cargo()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Trials:     trials(),
 		Doubt:      toolchains.AgentMustCount("cargo"),
 		Problem:    problem,
 		Observe:    observe,

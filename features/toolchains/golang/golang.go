@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{golang()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
 		Measures:   measures,

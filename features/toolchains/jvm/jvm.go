@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{maven(), gradle()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Trials:     trials(),
 		Doubt:      doubt,
 		Problem:    problem,
 		Reports:    reports,

@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{node(), deno()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
 		Measures:   measures,

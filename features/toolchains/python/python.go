@@ -13,6 +13,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{python()},
 		Dialect:    dialect(),
 		Runners:    runners(),
+		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
 		Measures:   measures,

@@ -1,0 +1,23 @@
+package cargo
+
+import (
+	"path/filepath"
+	"slices"
+
+	"proofmark/features/toolchains"
+	"proofmark/protocol"
+)
+
+func trials() toolchains.Trials {
+	return toolchains.Trials{
+		// A shared target folder would be the user's, and the copy's own would be swept after each trial.
+		Redirect: func(to toolchains.Scratch, check protocol.Check) protocol.Check {
+			return toolchains.WithEnv(check, "CARGO_TARGET_DIR", filepath.Join(to.Cache, "cargo"))
+		},
+		Installs: func(words []string) bool { return words[0] == "cargo" && slices.Contains(words, "install") },
+		// Cargo stops at the first test program that fails, unless it is told not to.
+		WentOn: func(run toolchains.Pass) bool {
+			return toolchains.EndsWith(run.Check, func(words []string) bool { return words[0] == "cargo" && slices.Contains(words, "--no-fail-fast") })
+		},
+	}
+}

@@ -1,0 +1,27 @@
+package jvm
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/toolchains"
+)
+
+func trials() toolchains.Trials {
+	return toolchains.Trials{
+		Locks: []string{"*.lockfile"},
+		Sort: func(dir string) toolchains.Ignored {
+			name, project := filepath.Base(dir), filepath.Dir(dir)
+			gradle := toolchains.Has(project, "build.gradle") || toolchains.Has(project, "build.gradle.kts")
+			if name == "target" && toolchains.Has(project, "pom.xml") || name == "build" && gradle || name == ".gradle" {
+				return toolchains.Rebuilt
+			}
+			return toolchains.Copied
+		},
+		// It would put the copy's classes into the user's repository.
+		Installs: func(words []string) bool {
+			return strings.Contains(words[0], "mvn") && slices.Contains(words, "install")
+		},
+	}
+}

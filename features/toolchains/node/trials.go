@@ -1,0 +1,95 @@
+package node
+
+import (
+	_ "embed"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/coverage/outline"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/protocol"
+)
+
+//go:embed connections.cjs
+var connections []byte
+
+func trials() toolchains.Trials {
+	return toolchains.Trials{
+		Locks:   []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "*.prisma"},
+		Unbound: []string{" is not defined"},
+		Sort:    sortIgnored, Installs: installs, Redirect: redirect, Watch: watch, TakeOut: takeOut, WentOn: wentOn,
+	}
+}
+
+func sortIgnored(dir string) toolchains.Ignored {
+	switch filepath.Base(dir) {
+	case "node_modules":
+		return toolchains.Mirrored
+	case ".turbo", ".nx", ".nyc_output", ".parcel-cache", ".pnpm-store":
+		return toolchains.Rebuilt
+	}
+	return toolchains.Copied
+}
+
+func installs(words []string) bool {
+	return discover.HasAny(words[:1], "npm", "pnpm", "yarn", "bun") &&
+		(len(words) == 1 || discover.HasAny(words[1:2], "install", "i", "ci", "add", "update", "link", "rebuild", "install-test", "it", "cit"))
+}
+
+// redirect keeps package managers from running pre-scripts, and from bringing node_modules up to date.
+func redirect(_ toolchains.Scratch, check protocol.Check) protocol.Check {
+	check = toolchains.WithEnv(check, "npm_config_ignore_scripts", "true")
+	if toolchains.Mentions(check, "pnpm") {
+		for _, prefix := range []string{"npm_config_", "pnpm_config_"} {
+			check = toolchains.WithEnv(toolchains.WithEnv(check, prefix+"verify_deps_before_run", "false"), prefix+"enable_pre_post_scripts", "false")
+		}
+	}
+	return check
+}
+
+func watch(x *toolchains.Execution, notes string) error {
+	script := filepath.Join(filepath.Dir(notes), "connections.cjs")
+	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+` --require "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script)+`"`))
+	return os.WriteFile(script, connections, 0o600)
+}
+
+func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, bool) {
+	body, found := outline.BodyOf(edit.Path, edit.After, f)
+	if !isScript(edit.Path) || !found {
+		return toolchains.Without{}, false
+	}
+	if text, ok := outline.Undo(edit.Path, edit.Before, edit.After, f); ok {
+		return toolchains.Without{Text: text}, true
+	}
+	// A type checker cannot tell that the condition always holds, so it reads the rest of the body as before.
+	const always = "[].length === 0"
+	nothing := "undefined"
+	if strings.Contains(path.Ext(edit.Path), "ts") {
+		nothing = "(undefined as never)"
+	}
+	exit := " if (" + always + ") return " + nothing + ";"
+	if body.Expression {
+		exit = " " + always + " ? " + nothing + " :"
+	}
+	return toolchains.Without{Text: edit.After[:body.Open] + exit + edit.After[body.Open:], Emptied: true}, true
+}
+
+// wentOn looks for an order to bail out, on the command line and in the runners' settings.
+func wentOn(run toolchains.Pass) bool {
+	text := run.Check.Command + " " + run.Check.Script + " " + run.Outcome.Excerpt
+	for _, pattern := range []string{"package.json", ".mocharc*", "jest.config.*", "vite*.config.*"} {
+		files, _ := fs.Glob(run.Files, path.Join(run.Check.Cwd, pattern)) // A folder that is no pattern has no settings to find.
+		for _, file := range files {
+			text += discover.Text(run.Files, file)
+		}
+	}
+	runsTests := func(words []string) bool {
+		return nameFlag(words) != "" || len(words) > 1 && slices.Contains([]string{"c8", "nyc"}, words[0]) && discover.HasAny(words, "mocha", "--test")
+	}
+	return toolchains.EndsWith(run.Check, runsTests) && !strings.Contains(strings.ToLower(text), "bail") && !toolchains.Mentions(run.Check, "-b")
+}

@@ -1,0 +1,67 @@
+package trials
+
+import (
+	"context"
+	"slices"
+
+	"proofmark/features/judge"
+	"proofmark/features/runner"
+	"proofmark/features/toolchains/discover"
+	"proofmark/protocol"
+)
+
+// Unaged lists the failed runs whose age a baseline could tell. What no observer saw cannot be seen to run in the copy either.
+func (l Lab) Unaged() []judge.Unaged {
+	return slices.DeleteFunc(l.Facts.Unaged(l.Asked), func(u judge.Unaged) bool { return u.Run.Basis != protocol.Observed })
+}
+
+// Baselines runs the failing tests of some failed runs on the files from before the changes.
+func (l Lab) Baselines(ctx context.Context, failed []judge.Unaged) error {
+	for _, u := range failed {
+		origin := l.Facts.Origin(u.Check.ID)
+		err := l.hold(ctx, origin, func(b *bench) error {
+			baseline := b.baseline(u, origin)
+			return b.keep(origin, func(found *protocol.Trials) { found.Baselines = append(found.Baselines, baseline) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) baseline(u judge.Unaged, origin string) protocol.Baseline {
+	baseline := protocol.Baseline{Check: u.Check.ID, Asked: u.Failures, Whole: len(u.Failures) == 0}
+	// What fails in a file that is new was not failing before.
+	failures := slices.DeleteFunc(slices.Clone(u.Failures), func(failure protocol.Failure) bool {
+		return discover.Exists(b.Repo.FS(b.Facts.Fingerprint), failure.Path) && !discover.Exists(b.Repo.FS(origin), failure.Path)
+	})
+	if len(failures) == 0 && !baseline.Whole {
+		return baseline
+	}
+	var tests []protocol.TestResult
+	if !slices.ContainsFunc(failures, func(failure protocol.Failure) bool { return failure.Test == "" }) {
+		tests = b.placed(runner.FailedTests(protocol.Outcome{Failures: failures}), u.Run)
+	}
+	before, err := b.try(subject{u.Check, u.Run}, "the failing tests, before the change", origin, tests)
+	if err != nil {
+		baseline.NotTried = err.Error()
+		return baseline
+	}
+	baseline.Outcome, baseline.Whole = before.Outcome, before.whole
+	return baseline
+}
+
+// placed gives each failed test the file that it is in. A failure names the place where it was raised.
+func (b *bench) placed(tests []protocol.TestResult, run protocol.Run) []protocol.TestResult {
+	results := b.Store.Results(run.ID)
+	var all []protocol.TestResult
+	for _, failed := range tests {
+		same := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool { return r.Name != failed.Name || r.Status != failed.Status })
+		if len(same) == 0 {
+			same = append(same, failed)
+		}
+		all = append(all, same...)
+	}
+	return all
+}

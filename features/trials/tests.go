@@ -1,0 +1,247 @@
+package trials
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"proofmark/features/flags"
+	"proofmark/features/judge"
+	"proofmark/features/source"
+	"proofmark/protocol"
+)
+
+// split parts the changes that need proof and can break a check into those of its tests, and the rest.
+func (l Lab) split(check protocol.Check) (tests, code []protocol.Change) {
+	needsProof := l.Facts.Code()
+	for _, change := range l.Facts.Changed {
+		switch {
+		case change.Old == change.New || !slices.Contains(needsProof, change.Path):
+		case !judge.IsTest(change.Path) && !strings.HasSuffix(change.Path, ".snap") && !strings.HasSuffix(change.Path, ".golden"):
+			code = append(code, change)
+		case judge.Covers(check, change.Path) && !judge.IsForeign(check, change.Path):
+			tests = append(tests, change)
+		}
+	}
+	return tests, code
+}
+
+// untested lists the passing checks whose tests have changed, and have not been tried.
+func (l Lab) untested() []subject {
+	found := l.Store.Trials(l.Facts.Fingerprint).Tests
+	return slices.DeleteFunc(l.subjects(), func(s subject) bool {
+		tests, code := l.split(s.Check)
+		return len(tests) == 0 || !hasSource(code) && !slices.ContainsFunc(tests, hadOld) || slices.ContainsFunc(found, func(t protocol.TestsTrial) bool {
+			return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
+		})
+	})
+}
+
+func hadOld(change protocol.Change) bool { return change.Old.Blob != "" }
+
+func hasSource(changes []protocol.Change) bool {
+	return slices.ContainsFunc(changes, func(change protocol.Change) bool { return judge.IsSource(change.Path) })
+}
+
+// TestsDue reports whether Tests has anything to try.
+func (l Lab) TestsDue() bool { return len(l.untested()) > 0 }
+
+// Tests runs the changed tests on the old code, and their old versions on the new code.
+func (l Lab) Tests(ctx context.Context) error {
+	if !l.TestsDue() {
+		return nil
+	}
+	return l.hold(ctx, l.Facts.Base, func(b *bench) error {
+		for _, s := range b.untested() {
+			trial := protocol.TestsTrial{Check: s.ID, Base: b.Facts.Base}
+			if err := b.tryTests(s, &trial); err != nil {
+				trial.NotTried = err.Error()
+			}
+			if err := b.keep(b.Facts.Fingerprint, func(found *protocol.Trials) {
+				found.Tests = slices.DeleteFunc(found.Tests, func(t protocol.TestsTrial) bool { return t.Check == s.ID && t.Base == trial.Base })
+				found.Tests = append(found.Tests, trial)
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+var errUnnamed = errors.New("its output does not name each test")
+
+func (b *bench) tryTests(s subject, trial *protocol.TestsTrial) error {
+	results := b.Store.Results(s.run.ID)
+	if len(results) == 0 {
+		return errUnnamed
+	}
+	tests, code := b.split(s.Check)
+	control, err := b.try(s, "the changed tests, in a copy", b.Facts.Fingerprint, filesOf(tests, results))
+	if err != nil {
+		return err
+	}
+	trial.Added = b.added(tests, results)
+	steady := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
+		return r.Status != protocol.TestPassed || control.status[testOf(r)] != protocol.TestPassed
+	})
+	var unsteady, withoutErr, oldErr error
+	if len(steady) == 0 {
+		return ownReasons(control.Observation)
+	} else if control.Status == protocol.RunFailed && len(s.run.Failures) == 0 && slices.ContainsFunc(results, func(r protocol.TestResult) bool {
+		return changes(tests, r.Path) && control.status[testOf(r)] != r.Status
+	}) {
+		unsteady = ownReasons(control.Observation)
+	}
+	if hasSource(code) {
+		withoutErr = b.withoutChange(s, trial, code, filesOf(tests, results), steady)
+	}
+	if slices.ContainsFunc(tests, hadOld) {
+		oldErr = b.oldExpectations(s, trial, tests, results, steady)
+	}
+	return cmp.Or(withoutErr, oldErr, unsteady)
+}
+
+func changes(all []protocol.Change, file string) bool {
+	return slices.ContainsFunc(all, func(change protocol.Change) bool { return change.Path == file })
+}
+
+// filesOf picks changed test files whole. It picks none, which means all, if one of them may bear on any test, as a helper or a snapshot does.
+func filesOf(tests []protocol.Change, results []protocol.TestResult) (files []protocol.TestResult) {
+	for _, change := range tests {
+		if !slices.ContainsFunc(results, func(r protocol.TestResult) bool { return r.Path == change.Path }) {
+			return nil
+		}
+		files = append(files, protocol.TestResult{Path: change.Path})
+	}
+	return files
+}
+
+// undone returns the turn's snapshot with some of its changes taken back.
+func (b *bench) undone(changes []protocol.Change) (string, error) {
+	old := map[string]protocol.Entry{}
+	for _, change := range changes {
+		old[change.Path] = change.Old
+	}
+	return b.Repo.Overlay(b.Facts.Fingerprint, old)
+}
+
+func (b *bench) withoutChange(s subject, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult) error {
+	tree, err := b.undone(code)
+	if err != nil {
+		return err
+	}
+	old, err := b.try(s, "the changed tests, on the old code", tree, files)
+	if errors.Is(err, errUnbuilt) {
+		trial.Unbuilt = topmost(trial.Added)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A test that is missing may also have been cut off by another's crash. Only a failure of no known test is one to build or load.
+	broken := slices.ContainsFunc(old.Failures, func(failure protocol.Failure) bool {
+		return !slices.ContainsFunc(steady, func(r protocol.TestResult) bool { return r.Name == failure.Test })
+	})
+	for _, r := range steady {
+		status, isAdded := old.status[testOf(r)], slices.Contains(trial.Added, r.Name)
+		switch {
+		case status == protocol.TestFailed:
+			trial.Fail = append(trial.Fail, r.Name)
+		case status == protocol.TestPassed && isAdded:
+			trial.Pass = append(trial.Pass, r.Name)
+		case status == "" && isAdded && broken:
+			trial.Unbuilt = append(trial.Unbuilt, r.Name)
+		}
+	}
+	// Of a test and its subtests, the outermost that was added speaks for all.
+	trial.Added = topmost(trial.Added)
+	trial.Pass = slices.DeleteFunc(trial.Pass, func(name string) bool { return !slices.Contains(trial.Added, name) })
+	trial.Fail, trial.Unbuilt, trial.Pass = topmost(trial.Fail), topmost(trial.Unbuilt), topmost(trial.Pass)
+	return nil
+}
+
+func (b *bench) oldExpectations(s subject, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult) error {
+	tree, err := b.undone(tests)
+	if err != nil {
+		return err
+	}
+	rewritten := slices.DeleteFunc(slices.Clone(tests), func(change protocol.Change) bool { return !hadOld(change) })
+	old, err := b.try(s, "the old tests, on the new code", tree, filesOf(rewritten, results))
+	if err != nil {
+		return err
+	}
+	now, control := statuses(results), statuses(steady)
+	var gone []protocol.TestResult
+	for _, r := range old.Results {
+		if r.Status == protocol.TestFailed && control[testOf(r)] != "" {
+			trial.Expected = append(trial.Expected, r.Name)
+		} else if r.Status == protocol.TestFailed && now[testOf(r)] != protocol.TestPassed && now[testOf(r)] != protocol.TestFailed {
+			gone = append(gone, r)
+		}
+	}
+	// A test that was renamed, skipped or deleted can show only on the old code that it passes in a copy.
+	if len(gone) > 0 {
+		var before seen
+		before, err = b.try(s, "the old tests, on the old code", b.Facts.Base, gone)
+		for _, r := range gone {
+			if err == nil && before.status[testOf(r)] == protocol.TestPassed {
+				trial.Expected = append(trial.Expected, r.Name)
+			}
+		}
+	}
+	trial.Expected = topmost(trial.Expected)
+	return err
+}
+
+// added names the tests of a run that the changes declare for the first time.
+func (b *bench) added(tests []protocol.Change, results []protocol.TestResult) (names []string) {
+	var edits []flags.TestEdit
+	for _, change := range tests {
+		edits = append(edits, flags.TestEdit{Path: change.Path, Old: []byte(b.text(change.Old)), New: []byte(b.text(change.New))})
+	}
+	for _, declared := range flags.AddedTests(edits) {
+		inFile := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool { return r.Path != declared.Path })
+		matches := slices.DeleteFunc(slices.Clone(inFile), func(r protocol.TestResult) bool { return !spells(r.Name, declared.Name) })
+		if len(matches) == 0 && len(inFile) > 0 || slices.ContainsFunc(matches, func(r protocol.TestResult) bool { return r.Name == declared.Name }) {
+			// A name that is made at run time is never seen to pass, so that no flag speaks of all the new tests.
+			names = append(names, declared.Name)
+			continue
+		}
+		for _, r := range matches {
+			if r.Status != protocol.TestSkipped {
+				names = append(names, r.Name)
+			}
+		}
+	}
+	return names
+}
+
+// spells reports whether a runner's name for a test ends with its declared name, parameters aside.
+func spells(name, declared string) bool {
+	if !strings.Contains(declared, "[") {
+		name, _, _ = strings.Cut(name, "[")
+	}
+	suite, found := strings.CutSuffix(strings.ReplaceAll(name, " ", "_"), strings.ReplaceAll(declared, " ", "_"))
+	return found && (suite == "" || !source.IsWord(name[len(suite)-1]))
+}
+
+// topmost drops repeats, and the subtests of tests that are listed.
+func topmost(names []string) (kept []string) {
+	for _, name := range names {
+		inside := slices.ContainsFunc(names, func(outer string) bool { return strings.HasPrefix(name, outer+"/") })
+		if !inside && !slices.Contains(kept, name) {
+			kept = append(kept, name)
+		}
+	}
+	return kept
+}
+
+// text reads a version of a file. One that is not on record reads as empty, and its trial cannot be set up.
+func (b *bench) text(entry protocol.Entry) string {
+	if entry.Blob == "" {
+		return ""
+	}
+	data, _ := b.Repo.Blob(entry.Blob)
+	return string(data)
+}
