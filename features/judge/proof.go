@@ -64,7 +64,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 	}
 	for s := range a.withRuns {
 		if s.failed() && s.touches(file) {
-			p.Badge, p.Why = protocol.Failed, a.describeFailure(s)
+			p.Badge, p.Why = protocol.Failed, a.describeFailure(*s)
 			return p
 		}
 	}
