@@ -2,7 +2,8 @@
 'use strict';
 
 const children = require('child_process');
-const { join, resolve } = require('path');
+const { existsSync } = require('fs');
+const { dirname, join, resolve } = require('path');
 const { before, isOwn, once } = require('./journal.cjs');
 
 const option = `--require "${join(__dirname, 'preload.cjs').replace(/[\\"]/g, '\\$&')}"`;
@@ -31,14 +32,23 @@ for (const method of ['spawnSync', 'execFileSync']) {
   });
 }
 
-// From version 7, tsc is a script that hands over to a native program. That lists its files when asked, except in a build.
+// From version 7, tsc is a script that hands over to a native program, which lists its files when asked.
 const { spawnSync } = children;
 function listNative(program, args) {
-  if (!/[\\/]@typescript[\\/].*[\\/](tsc|tsgo)(\.exe)?$/.test(program) || args.some((arg) => /^(-[vhw]|--(version|help|watch|init))$/.test(arg))) return;
-  const builds = /^(-b|--build)$/.test(args[0]);
-  const listed = builds ? undefined : spawnSync(program, [...args, '--listFilesOnly'], { encoding: 'utf8', maxBuffer: 1 << 26 });
-  once('runner', listed?.status === 0 ? 'tsgo' : 'native');
-  for (const file of listed?.stdout.split(/\r?\n/) ?? []) if (isOwn(file)) once('bundle', file);
+  if (!/[\\/]@typescript[\\/].*[\\/](tsc|tsgo)(\.exe)?$/.test(program)) return;
+  if (args.some((arg) => /^(-[vhw]|--(version|help|watch|init|clean|dry|showConfig|listFilesOnly))$/.test(arg))) return;
+  once('runner', 'tsgo');
+  const ask = (...more) => spawnSync(program, more, { encoding: 'utf8', maxBuffer: 1 << 26 }).stdout;
+  const list = (...more) => ask(...more, '--listFilesOnly').split(/\r?\n/).filter(isOwn).forEach((file) => once('bundle', file));
+  if (!/^(-b|--build)$/.test(args[0])) return list(...args);
+  // A build has no such flag, so each of its projects is asked.
+  const named = args.filter((arg) => !arg.startsWith('-') && existsSync(arg));
+  const projects = new Set((named.length > 0 ? named : ['.']).map((project) => resolve(project)));
+  for (const project of projects) {
+    list('-p', project);
+    const folder = project.endsWith('.json') ? dirname(project) : project;
+    for (const { path } of JSON.parse(ask('-p', project, '--showConfig')).references ?? []) projects.add(resolve(folder, path));
+  }
 }
 before(process, 'execve', ([program, args]) => listNative(program, args.slice(1)));
 before(children, 'execFileSync', ([program, args]) => listNative(program, args));
