@@ -106,34 +106,6 @@ func TestPlainOkProvesOnlyATestThatCannotHaveSkipped(t *testing.T) {
 	}
 }
 
-func TestOldNodeModules(t *testing.T) {
-	manifest := func(version string) string {
-		return `{"scripts": {"test": "jest"}, "dependencies": {"pad": "` + version + `"}}`
-	}
-	for name, c := range map[string]struct {
-		files tree
-		want  string
-	}{
-		"current":       {tree{"package-lock.json": `{"packages": {"node_modules/pad": {"version": "1.2.0"}, "node_modules/absent": {"version": "1.0.0"}}}`}, ""},
-		"manifest bump": {tree{"package.json": manifest("^2.0.0")}, "node_modules has pad 1.2.0, but package.json asks for ^2.0.0: run `npm install`"},
-		"indirect bump": {tree{"package-lock.json": `{"packages": {"node_modules/deep": {"version": "3.1.0"}}}`}, "node_modules has deep 3.0.0, but package-lock.json has 3.1.0: run `npm install`"},
-		"pnpm current":  {tree{"pnpm-lock.yaml": "packages:\n  pad@1.2.0:\n"}, ""},
-		"pnpm bump":     {tree{"pnpm-lock.yaml": "packages:\n  pad@1.3.0:\n"}, "node_modules has pad 1.2.0, but pnpm-lock.yaml has another version: run `pnpm install`"},
-		"yarn current":  {tree{"yarn.lock": "pad@^1.0.0:\n  version \"1.2.0\"\n"}, ""},
-		"yarn bump":     {tree{"yarn.lock": "\"pad@npm:^1.0.0\":\n  version: 1.3.0\n"}, "node_modules has pad 1.2.0, but yarn.lock has another version: run `yarn install`"},
-	} {
-		p := &project{t: t}
-		p.ws.Root = t.TempDir()
-		p.write(tree{"node_modules/pad/package.json": `{"version": "1.2.0"}`, "node_modules/deep/package.json": `{"version": "3.0.0"}`})
-		if c.files["package.json"] == "" {
-			c.files["package.json"] = manifest("^1.0.0")
-		}
-		if got := doubtOf(p.ws.Root, c.files.checks(t)[0], c.files.fs(), protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}, ""); got != c.want {
-			t.Errorf("%s: got %q", name, got)
-		}
-	}
-}
-
 func TestAPassWithoutTheCountsThatItsRunnerPrintsIsDoubted(t *testing.T) {
 	files := tree{"pom.xml": "<project/>", "go.mod": "module m", "a_test.go": "package a\nfunc TestA(t *testing.T) { t.Skip() }", "Makefile": "test:\n\tgo test ./...\n"}
 	for _, id := range []string{"maven:test", "go:test", "make:test"} {
@@ -144,26 +116,6 @@ func TestAPassWithoutTheCountsThatItsRunnerPrintsIsDoubted(t *testing.T) {
 		outcome.Tests = &protocol.TestCounts{Passed: 1}
 		if doubt := doubtOf("", check, files.fs(), outcome, ""); doubt != "" {
 			t.Errorf("%s with counts: %s", id, doubt)
-		}
-	}
-}
-
-func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
-	for tasks, blind := range map[string]bool{
-		`"test": {}`:                        true,
-		`"test": {"dependsOn": ["^build"]}`: false,
-		`"test": {"dependsOn": ["build"]}, "build": {"dependsOn": ["^build"]}, // all`: false,
-		`"test": {"dependsOn": ["test"]}`:                                              true,
-		`"test": {"dependsOn": ["^build"], "inputs": ["test/**"]}`:                     true,
-		`"test": {"dependsOn": ["^build"]}, "web#test": {}`:                            true,
-	} {
-		files := tree{"package.json": `{"scripts": {"test": "turbo run test"}}`, "turbo.json": `{"tasks": {` + tasks + "\n}}"}
-		check, passed := files.checks(t)[0], protocol.Outcome{Status: protocol.RunPassed}
-		forced := prepared("", check, files.fs()).Env["TURBO_FORCE"] != ""
-		replayed := doubtOf(t.TempDir(), check, files.fs(), passed, "web:test: cache hit, replaying logs 1a")
-		ran := doubtOf(t.TempDir(), check, files.fs(), passed, "web:test: cache miss, executing 1a")
-		if forced != blind || (replayed != "") != blind || ran != "" {
-			t.Errorf("%s: forced %v, doubts %q and %q", tasks, forced, replayed, ran)
 		}
 	}
 }

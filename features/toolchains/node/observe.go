@@ -24,6 +24,7 @@ var observer embed.FS
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	dir, started := filepath.Join(x.Scratch, "node"), time.Now()
 	measure := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
+	// Jest loads its own modules anew for every test file, and V8 counts in all of those too.
 	if toolchains.Mentions(x.Check, "jest", "react-scripts") && !x.Thorough {
 		measure = nil
 	}

@@ -123,10 +123,14 @@ func BenchmarkObserving(b *testing.B) {
 		work()
 		return float64(spent()-before) / 1e9
 	}
-	for _, r := range testRunners() {
+	// Jest's lines are measured only when they are asked for.
+	unasked := testRunners()[2]
+	unasked.name = "jest-no-lines"
+	for _, r := range append(testRunners(), unasked) {
 		b.Run(r.name, func(b *testing.B) {
 			bodies := slices.Repeat([]string{"for (let i = 0; i < 20; i++) it('sums ' + i, () => void sum(10000));"}, 8)
 			x := r.project(b, sum, append(bodies, "it('fails', () => { throw new Error('wrong'); });")...)
+			x.Thorough = r != unasked
 			run := func(check protocol.Check) float64 {
 				return cpu(func() { execute.Execute(b.Context(), set, x.Root, check, io.Discard) })
 			}
@@ -137,7 +141,7 @@ func BenchmarkObserving(b *testing.B) {
 				plain += run(x.Check)
 				observed += cpu(func() { seen = runner.Observe(b.Context(), set, x, io.Discard) })
 				only, picks := set.Only(x.Check, runner.FailedTests(seen.Outcome))
-				if !picks || len(seen.Lines) != 1 || len(seen.Lines[0].Hit) == 0 {
+				if !picks || x.Thorough && (len(seen.Lines) != 1 || len(seen.Lines[0].Hit) == 0) {
 					b.Fatalf("lines %+v of %+v", seen.Lines, seen.Outcome)
 				}
 				repeat += run(only)
