@@ -66,3 +66,9 @@ func FuzzRecords(f *testing.F) {
 		readDeno(dir, []string{filepath.Join(dir, "junit")})
 	})
 }
+
+func TestARunnerThatDrivesABrowserDeclares(t *testing.T) {
+	if record := recordFrom("playwright test", `{"kind":"runner","file":"browser"}`); !record.Declares || len(record.Runners) == 0 {
+		t.Errorf("got %+v", record)
+	}
+}
