@@ -17,3 +17,4 @@ for program in runtimes/bin/{bun,deno,just} monorepo/node_modules/.bin/{pnpm,tur
 done
 from_npm node-runners tape@5.11.0 webpack@5.114.2
 from_npm node-tsc7 typescript@7.0.2
+from_npm node-ava ava@6.4.1

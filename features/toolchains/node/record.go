@@ -80,7 +80,7 @@ func (r *recorder) add(p process) {
 		r.Missing = p.is("bun", "deno") + " ended before it reported its tests: look for an exit call in the code under test"
 		return
 	}
-	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape", "bun", "deno"), p.is("tsgo", "tsc", "next", "webpack", "vite")
+	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape", "ava", "bun", "deno"), p.is("tsgo", "tsc", "next", "webpack", "vite")
 	if r.endedEarly(p, tester) {
 		return
 	}

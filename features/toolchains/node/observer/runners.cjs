@@ -3,7 +3,7 @@
 
 const { AsyncResource } = require('async_hooks');
 const { resolve } = require('path');
-const { write, once, before, quietly, pathOf } = require('./journal.cjs');
+const { write, once, before, quietly, pathOf, callers, isOwn } = require('./journal.cjs');
 
 // A runner is known by a file that it cannot work without.
 const signs = Object.entries({
@@ -42,6 +42,7 @@ function adapt(module, file) {
   else if (name === 'esbuild/lib/main.js') watchEsbuild(module);
   else if (name === 'webpack/lib/Compilation.js') watchWebpack(module.exports);
   else if (name === 'tape/lib/test.js') watchTape(module.exports);
+  else if (name === 'ava/lib/worker/channel.cjs') watchAva(module);
 }
 
 // The exports of a compiled module cannot be changed in place.
@@ -71,10 +72,20 @@ function watchMocha(Runner) {
 
 // Tape names its assertions and not their files, so only the file is noted.
 function watchTape(Test) {
-  const { callers, isOwn } = require('./journal.cjs');
   once('runner', 'tape');
   before(Test.prototype, '_assert', ([, options]) => {
     if (!options.skip && !options.extra?.skip) for (const file of callers(12).filter(isOwn)) once('asserted', file);
+  });
+}
+
+// A worker of AVA runs one file, and sends each result to the first process.
+function watchAva(module) {
+  const statuses = { 'test-passed': 'passed', 'test-failed': 'failed' };
+  before(module.exports, 'send', ([{ type, title, skip, todo }]) => {
+    const status = type === 'selected-test' && (skip || todo) ? 'skipped' : statuses[type];
+    if (!status) return;
+    once('runner', 'ava');
+    result(module.require('./options.cjs').get().file, title, status);
   });
 }
 
