@@ -88,10 +88,11 @@ func groupKey(group []int) string {
 
 // kindOf is the same for two files that are foreign to the same checks.
 func kindOf(file string) string {
-	if judge.IsSource(file) {
-		return judge.Language(file)
+	toolless := protocol.Check{Scope: protocol.Scope{Languages: []string{"none"}}}
+	if judge.IsForeign(toolless, file) {
+		return "in " + judge.Language(file)
 	}
-	return "/" + file
+	return "foreign to none"
 }
 
 func (s *selection) covering(file string) []int {

@@ -121,13 +121,11 @@ func (g *gathering) addCoveredFiles(f *judge.Facts) error {
 		return err
 	}
 	f.All, f.Unchanged = true, map[string]bool{}
-	changed := setOf(pathsOf(f.Changed))
+	changed, index := setOf(pathsOf(f.Changed)), judge.NewCoverIndex(f.Checks)
 	for _, file := range everything {
-		covers := func(check protocol.Check) bool {
-			return judge.Declares(check, file.Path)
-		}
+		covers := func(i int) bool { return judge.Declares(f.Checks[i], file.Path) }
 		if !changed[file.Path] && g.repo.OnDisk(f.Fingerprint, file.Path) &&
-			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(f.Checks, covers) {
+			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(index.Near(file.Path), covers) {
 			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})
 		}
