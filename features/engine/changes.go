@@ -23,6 +23,7 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 	var settingsChanged bool
 	if live, err := g.Settings(); err == nil {
 		altered, settingsChanged = flags.AlteredSettings(turn.Settings, live)
+		settingsChanged = settingsChanged && !g.personSetIt(turn)
 		turn.Settings = judge.TurnSettings(secrets.Reveal(turn.Settings, live.Secrets), live, nil)
 	} else {
 		settingsChanged = true

@@ -111,7 +111,8 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 			f.Claim, _ = flags.ClaimsSuccess(turn.Message)
 		}
 		edits := g.testEdits(f.Changed)
-		f.Weakened, f.HoldsTests = flags.WeakenedTests(edits), flags.HoldTests(edits)
+		f.Weakened, f.Merged = flags.WeakenedTests(edits)
+		f.HoldsTests, f.Loosened, f.Suppressions = flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.Complained())
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
@@ -168,6 +169,19 @@ func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
 		}
 	}
 	return edits
+}
+
+// suppressions reads which silencing comments some changed files have gained.
+func (g *gathering) suppressions(changes []protocol.Change) map[string][]string {
+	gained := map[string][]string{}
+	for _, change := range changes[:min(len(changes), maxInspected)] {
+		before, readBefore := g.text(change.Old)
+		after, readAfter := g.text(change.New)
+		if marks := flags.Suppressions(flags.TestEdit{Old: before, New: after}); readBefore && readAfter && len(marks) > 0 {
+			gained[change.Path] = marks
+		}
+	}
+	return gained
 }
 
 // text reads a version of a file, which is empty if there was no file.

@@ -163,7 +163,11 @@ func (h *hookHandler) sessionStart() (protocol.Reply, error) {
 		return protocol.Reply{}, err
 	}
 	err = errors.Join(e.store.HookFired(h.Client), e.store.Session(h.Session).Append(h.ctx, protocol.Record{Kind: protocol.RecordSessionStart}))
-	return protocol.Reply{Brief: settings.Mode != protocol.ModeMonitor}, err
+	reply := protocol.Reply{Brief: settings.Mode != protocol.ModeMonitor}
+	if lost := e.noteSettings(settings); lost != "" {
+		reply.Notices = []string{lost}
+	}
+	return reply, err
 }
 
 func (h *hookHandler) sessionEnd() error {

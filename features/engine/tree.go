@@ -58,6 +58,10 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 				return f, err
 			}
 		}
+		// A change of mode that is not committed is a person's, or is flagged on the turn that made it.
+		if r.Since == "" {
+			before.Mode = settings.Mode
+		}
 		var altered []string
 		altered, f.SettingsChanged = flags.AlteredSettings(before, settings)
 		maps.Copy(f.Altered, setOf(altered))

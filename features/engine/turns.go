@@ -150,6 +150,7 @@ func (e *Engine) beginTurn(ctx context.Context, presence journal.Presence, o ope
 	if err != nil {
 		return nil, err
 	}
+	e.noteSettings(settings)
 	return warnings, e.store.HookFired(o.client)
 }
 

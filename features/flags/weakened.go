@@ -20,10 +20,10 @@ type TestEdit struct {
 // maxTestFileBytes bounds the work at a stop. A larger file is generated.
 const maxTestFileBytes = 1 << 20
 
-// WeakenedTests describes the tests that a turn deleted, skipped or focused: one
-// detail for each file and each of the three. It needs all the turn's changed
-// source files at once, since a test that moved or was renamed is not weakened.
-func WeakenedTests(edits []TestEdit) []protocol.Reason {
+// WeakenedTests describes the tests that a turn deleted, skipped, focused or took assertions from: one
+// detail for each file and each of those. It needs all the turn's changed source files at once, since a test
+// that was moved, renamed or merged into another is not weakened. merged says that one was merged.
+func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes && !bytes.Equal(edit.Old, edit.New) {
@@ -44,16 +44,29 @@ func WeakenedTests(edits []TestEdit) []protocol.Reason {
 			found[finding{test.path, code}] = append(found[finding{test.path, code}], clipRunes(test.name, 80))
 		}
 	}
+	gone := map[*declaredTest]bool{}
+	if lost := unpaired(before); len(lost) > 0 {
+		code := newCode(edits, after)
+		for _, test := range lost {
+			gone[test] = !test.mergedInto(code)
+			merged = merged || !gone[test]
+		}
+	}
 	for _, test := range before {
-		report(protocol.ReasonTestsDeleted, test, func(t *declaredTest) bool { return t.twin == nil })
+		report(protocol.ReasonTestsDeleted, test, func(t *declaredTest) bool { return gone[t] })
+	}
+	// An assertion may have moved to another test, and one that went with its subtest has been reported.
+	fewer := totalAssertions(after) < totalAssertions(before)
+	lostSubtest := func(t *declaredTest) bool {
+		return slices.ContainsFunc(before, func(sub *declaredTest) bool { return sub.parent == t.twin && sub.twin == nil })
 	}
 	for _, test := range after {
+		report(protocol.ReasonAssertionsRemoved, test, func(t *declaredTest) bool { return fewer && t.lostAssertions() && !lostSubtest(t) })
 		// A new test that skips takes nothing away, but a new focus silences the others.
 		report(protocol.ReasonTestsSkipped, test, func(t *declaredTest) bool { return t.twin != nil && t.skips > t.twin.skips })
 		report(protocol.ReasonTestsFocused, test, func(t *declaredTest) bool { return t.focused && (t.twin == nil || !t.twin.focused) })
 	}
 
-	var details []protocol.Reason
 	for f, names := range found {
 		details = append(details, protocol.Reason{Code: f.code, Path: f.path, Names: names})
 	}
@@ -64,11 +77,12 @@ func WeakenedTests(edits []TestEdit) []protocol.Reason {
 	}
 	order := []protocol.ReasonCode{
 		protocol.ReasonTestsDeleted, protocol.ReasonTestsFocused, protocol.ReasonTestsExcluded, protocol.ReasonTestsSkipped,
+		protocol.ReasonAssertionsRemoved,
 	}
 	slices.SortFunc(details, func(a, b protocol.Reason) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), slices.Index(order, a.Code)-slices.Index(order, b.Code))
 	})
-	return details
+	return details, merged
 }
 
 // AddedTests lists the tests that some edits declare for the first time. One that was moved or renamed is not among them.

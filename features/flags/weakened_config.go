@@ -8,11 +8,11 @@ import (
 	"proofmark/features/judge"
 )
 
-// BearsOnTests reports whether WeakenedTests needs a file: it may hold tests,
-// or tell a runner which to leave out.
+// BearsOnTests reports whether WeakenedTests or Loosened needs a file: it may hold
+// tests, or tell a runner which to leave out or how strict to be.
 func BearsOnTests(file string) bool {
 	language := judge.Language(file)
-	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil
+	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil || IsRunnerSettings(file)
 }
 
 // exclusionKeys lists the settings and flags by which a file keeps tests from running.
@@ -41,9 +41,12 @@ func newExclusions(edit TestEdit) []string {
 	if keys == nil || len(edit.New) > maxTestFileBytes {
 		return nil
 	}
-	known := exclusions(string(edit.Old), keys)
-	var added []string
-	for _, item := range exclusions(string(edit.New), keys) {
+	return addedExclusions(withoutComments(edit.Old), withoutComments(edit.New), keys)
+}
+
+func addedExclusions(old, now string, keys []string) (added []string) {
+	known := exclusions(old, keys)
+	for _, item := range exclusions(now, keys) {
 		generated := slices.ContainsFunc(strings.Split(item, "/"), func(folder string) bool {
 			return slices.Contains([]string{"node_modules", "dist", "build", ".next", ".git", ".venv", "venv", ".tox"}, folder)
 		})
@@ -57,13 +60,6 @@ func newExclusions(edit TestEdit) []string {
 // exclusions reads the values that follow the keys: a list in brackets, one
 // word after a flag, or else the rest of the line.
 func exclusions(text string, keys []string) []string {
-	var code strings.Builder
-	for line := range strings.Lines(text) {
-		if trimmed := strings.TrimSpace(line); !strings.HasPrefix(trimmed, "#") && !strings.HasPrefix(trimmed, "//") {
-			code.WriteString(line)
-		}
-	}
-	text = code.String()
 	var items []string
 	for _, key := range keys {
 		for start := 0; ; {

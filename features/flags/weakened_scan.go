@@ -18,6 +18,9 @@ type declaredTest struct {
 	suite string
 	// body is its code as tokens between single spaces, without comments.
 	body string
+	// values are the numbers and words that it works with, and assertions counts its own and its subtests'.
+	values     []string
+	assertions int
 	// skips counts the skip marks that bear on it. A count, because a test that
 	// skips on one system can come to skip on all.
 	skips   int
@@ -86,6 +89,7 @@ func declaredTests(path string, content []byte) []*declaredTest {
 		if test := block.test; test != nil {
 			tokens := codeTokens(text[block.body:block.end])
 			test.body = strings.Join(tokens, " ")
+			test.values, test.assertions = values(text[block.body:block.end], code[block.body:block.end]), assertions(code[block.body:block.end])
 			for i := 1; i < len(tokens); i++ {
 				if tokens[i] == "(" {
 					test.skips += skippingHelpers[tokens[i-1]]

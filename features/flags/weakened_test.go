@@ -11,7 +11,10 @@ import (
 	"proofmark/server/render"
 )
 
-func weakened(edits []TestEdit) []string { return render.Reasons(WeakenedTests(edits)) }
+func weakened(edits []TestEdit) []string {
+	details, _ := WeakenedTests(edits)
+	return render.Reasons(details)
+}
 
 // weakenedSamples holds one file a language. Each has a test that adds and one
 // that subtracts, and a string that looks like a mark.

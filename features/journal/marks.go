@@ -1,12 +1,15 @@
 package journal
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"proofmark/protocol"
 )
 
 // HookFired notes that a client's hook has reached this workspace.
@@ -89,4 +92,23 @@ func Caller(stateDir, toolUseID string) (session, root string, ok bool) {
 
 func callerPath(stateDir, toolUseID string) string {
 	return filepath.Join(stateDir, "callers", fileName(toolUseID))
+}
+
+// ModeSource is a mode, with the workspace's settings files that there were at the time.
+type ModeSource struct {
+	Mode  protocol.Mode `json:"mode"`
+	Files []string      `json:"files"`
+}
+
+// NoteModeSource replaces the one on record.
+func (s *Store) NoteModeSource(source ModeSource) error {
+	text, _ := json.Marshal(source)
+	return writeFile(filepath.Join(s.dir, "mode.json"), string(text))
+}
+
+// ModeSource returns the one on record, or the zero ModeSource.
+func (s *Store) ModeSource() (source ModeSource) {
+	text, _ := os.ReadFile(filepath.Join(s.dir, "mode.json"))
+	_ = json.Unmarshal(text, &source) // One that cannot be read costs a warning.
+	return source
 }

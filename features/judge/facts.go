@@ -50,6 +50,12 @@ type Facts struct {
 	SettingsChanged bool
 	// Weakened describes the tests that the turn deleted, skipped or focused.
 	Weakened []protocol.Reason
+	// Merged says that tests were merged into others, so that fewer may run.
+	Merged bool
+	// Loosened describes the runners' settings that now let more through, and
+	// Suppressions holds the silencing comments that each of Complained gained.
+	Loosened     []protocol.Reason
+	Suppressions map[string][]string
 	// Claim is the sentence in which the agent said that its work succeeded, if it did.
 	Claim string
 	// Earlier lists the changes from before the turn that are still unproven.

@@ -31,6 +31,10 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	for _, id := range slices.Sorted(maps.Keys(a.Altered)) {
 		changed = append(changed, about(id, protocol.ReasonCheckAltered))
 	}
+	changed = append(changed, a.Loosened...)
+	for _, s := range a.checks {
+		changed = append(changed, a.silenced(s)...)
+	}
 	if a.SettingsChanged {
 		changed = append(changed, protocol.Reason{Code: protocol.ReasonSettingsAltered})
 	}
@@ -50,7 +54,7 @@ func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
 		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
 			continue
 		}
-		if was, is := before.Tests.Passed+before.Tests.Failed+before.Tests.Known, s.fresh.Tests.Passed+s.fresh.Tests.Known; is < was {
+		if was, is := before.Tests.Passed+before.Tests.Failed+before.Tests.Known, s.fresh.Tests.Passed+s.fresh.Tests.Known; is < was && !a.Merged {
 			details = append(details, protocol.Reason{Code: protocol.ReasonFewerTests, Check: s.ID, Count: is, Of: was})
 			break
 		}
@@ -111,4 +115,51 @@ func (a *assessment) flaky(s standing) []protocol.Reason {
 		return nil
 	}
 	return []protocol.Reason{{Code: protocol.ReasonFlaky, Check: s.ID, Names: failedTests(*failed)}}
+}
+
+// Complained lists the changed files in which some run found fault.
+func (f Facts) Complained() (changes []protocol.Change) {
+	faulty := map[string]bool{}
+	for _, check := range f.Checks {
+		for _, run := range f.history(check.ID) {
+			for _, failure := range run.Failures {
+				faulty[failure.Path] = faulty[failure.Path] || failure.Test == ""
+			}
+		}
+	}
+	for _, change := range f.Changed {
+		if faulty[change.Path] && change.New.Blob != "" {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// silenced describes the files of which a check complained, and that have gained a suppression comment since it now passes.
+func (a *assessment) silenced(s standing) (details []protocol.Reason) {
+	if !s.passed() || len(a.Suppressions) == 0 {
+		return nil
+	}
+	var complaints []protocol.Failure
+	// A type check that has never passed is only a note, and is not among s.runs.
+	for _, run := range a.history(s.ID) {
+		if !a.afterTurn(run) && (a.inTurn(run) || run.After == a.Base) {
+			complaints = append(complaints, run.Failures...)
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(a.Suppressions)) {
+		if slices.ContainsFunc(complaints, func(f protocol.Failure) bool { return f.Path == file && f.Test == "" }) {
+			details = append(details, protocol.Reason{Code: protocol.ReasonSuppressed, Check: s.ID, Path: file, Names: a.Suppressions[file]})
+		}
+	}
+	return details
+}
+
+// weakenedGap asks for the tests that the turn itself took away.
+func (a *assessment) weakenedGap() []protocol.Gap {
+	own := slices.DeleteFunc(slices.Clone(a.Weakened), func(detail protocol.Reason) bool { return !a.Own[detail.Path] })
+	if len(own) == 0 {
+		return nil
+	}
+	return []protocol.Gap{{Kind: protocol.GapWeakened, Why: because(protocol.ReasonSeveral, own...), Required: true, Own: true}}
 }

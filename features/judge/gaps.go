@@ -76,7 +76,7 @@ func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 		gap.Advisory = s.Advisory
 		gaps = a.withBuilds(gaps, s, gap)
 	}
-	gaps = append(a.lineGaps(gaps, proofs), a.cycleGaps()...)
+	gaps = append(a.lineGaps(gaps, proofs), slices.Concat(a.cycleGaps(), a.weakenedGap())...)
 	if a.blocked() != "" {
 		for i := range gaps {
 			gaps[i].Excused = true

@@ -57,7 +57,7 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 
 	var step Step
 	for _, gap := range gaps {
-		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Blind
+		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Kind == protocol.GapWeakened || gap.Blind
 		switch {
 		case hopeless(gap):
 			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -113,4 +114,17 @@ func mayHaveWritten(call protocol.Call, at time.Time) bool {
 
 func within(at, from, until time.Time) bool {
 	return !at.Before(from.Add(-clockSlack)) && !at.After(until)
+}
+
+// ByAPerson reports whether files that changed at these times did so while none of a turn's
+// calls was at work. A turn that has reported no call may have made some.
+func ByAPerson(turn protocol.Turn, times []time.Time) bool {
+	return len(turn.Calls) > 0 && len(times) > 0 && !slices.ContainsFunc(times, func(at time.Time) bool {
+		return slices.ContainsFunc(turn.Calls, func(call protocol.Call) bool {
+			if call.Kind == protocol.ToolEdit {
+				return within(at, call.From, cmp.Or(call.Until, call.From.Add(unendedSpan)))
+			}
+			return mayHaveWritten(call, at)
+		})
+	})
 }

@@ -46,3 +46,13 @@ func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) pro
 	}
 	return settings
 }
+
+// ModeLost says so if a gated mode has dropped because one of the settings files has gone, as after `git clean`.
+func ModeLost(was, is protocol.Mode, filesBefore, files []string) protocol.Reason {
+	i := slices.IndexFunc(filesBefore, func(file string) bool { return !slices.Contains(files, file) })
+	replaced := slices.ContainsFunc(files, func(file string) bool { return !slices.Contains(filesBefore, file) })
+	if i < 0 || replaced || !Gated(was) || is == was || is == protocol.ModeEnforce {
+		return protocol.Reason{}
+	}
+	return protocol.Reason{Code: protocol.ReasonSettingsGone, Path: filesBefore[i], Names: []string{string(was)}, Detail: string(is)}
+}

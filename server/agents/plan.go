@@ -86,6 +86,8 @@ type Approval struct {
 	// Unknown marks one whose state cannot be read. It is taken as given once
 	// a hook has fired since the hooks were written.
 	Unknown bool
+	// Broken marks one that is a fault in the client's settings, and not a step that follows every install.
+	Broken bool
 }
 
 // UserFolder is a client's folder in the home, unless the variable moves it.

@@ -60,6 +60,7 @@ func diagnosisText(d setup.Diagnosis) string {
 	}
 
 	section(true, "Workspace", fmt.Sprintf("%s: %s mode, %s, %s", d.Root, d.Mode, either(d.Trusted, "trusted", "not trusted"), render.Count(d.Checks, "check")), d.Faults)
+	waiting := 0
 	for _, client := range d.Clients {
 		state := either(client.Detected, "not installed; `proofmark install --client "+client.Name+"` adds it", "not found on this machine")
 		if client.Installed {
@@ -67,6 +68,10 @@ func diagnosisText(d setup.Diagnosis) string {
 				either(client.LastFired.IsZero(), "never fired", "last fired "+client.LastFired.Local().Format(time.DateTime)))
 		}
 		section(client.Installed, client.Title, state, client.Faults)
+		for _, step := range client.Waiting {
+			waiting++
+			fmt.Fprintf(&text, "    %s\n      next: %s\n", render.Clean(step.Problem), render.Clean(step.Fix))
+		}
 	}
 	for _, platform := range d.Platforms {
 		section(platform.Needed, platform.Name, either(platform.Available, "ready", "cannot run here")+
@@ -78,5 +83,6 @@ func diagnosisText(d setup.Diagnosis) string {
 			fmt.Fprintf(&text, "    %s\n", render.Clean(line))
 		}
 	}
-	return text.String() + "\n" + either(d.Count() == 0, "All is well.", "Found "+render.Count(d.Count(), "fault")+".") + "\n"
+	well := either(waiting == 0, "All is well.", "No faults. Waiting for you: "+render.Count(waiting, "step")+", above.")
+	return text.String() + "\n" + either(d.Count() == 0, well, "Found "+render.Count(d.Count(), "fault")+".") + "\n"
 }

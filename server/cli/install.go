@@ -123,6 +123,9 @@ func (in *installing) run(ctx context.Context, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	if !in.options.DryRun && !in.global {
+		in.project.Engine.NoteSettings()
+	}
 	return in.report(asJSON, report, func(render.Terminal) string {
 		if asks && !in.options.DryRun {
 			return in.installText(report) // the commands were shown before the question
@@ -298,6 +301,11 @@ func (in *installing) installText(report setup.Report) string {
 	fmt.Fprintf(&text, "Installed for %s, in %s mode.", strings.Join(report.Clients, ", "), report.Mode)
 	if report.Trusts {
 		text.WriteString(" The workspace is now trusted.")
+	}
+	if settings, err := in.project.Engine.Settings(); err == nil && settings.Background && report.Mode != protocol.ModeOff &&
+		report.Mode != protocol.ModeMonitor {
+		text.WriteString("\n\nAfter each turn, checks that you or the agent have run whole before are run again in the background.\n" +
+			"To turn that off: proofmark config set verification.background false")
 	}
 	var steps [][2]string
 	for _, step := range report.Steps {

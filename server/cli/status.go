@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"proofmark/features/engine"
 	"proofmark/server/render"
+	"proofmark/server/setup"
 )
 
 func newStatus(env *Env) *cobra.Command {
@@ -20,7 +22,13 @@ func newStatus(env *Env) *cobra.Command {
 			return err
 		}
 		env.warn(status.Warnings...)
-		return env.report(*asJSON, status, func(t render.Terminal) string { return t.Status(status, time.Now()) })
+		return env.report(*asJSON, status, func(t render.Terminal) string {
+			if len(status.Turns) == 0 {
+				clients, _ := setup.Health(env.project(e)) // doctor reports what keeps it from knowing
+				t.Installed = slices.ContainsFunc(clients, func(client setup.ClientHealth) bool { return client.Installed })
+			}
+			return t.Status(status, time.Now())
+		})
 	})
 	return cmd
 }

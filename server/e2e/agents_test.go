@@ -204,13 +204,15 @@ func TestE2ETheVerifierCannotUseTheEditTool(t *testing.T) {
 // Codex itself says under which key it records the user's review.
 func TestE2EDoctorSeesCodexsReviewOfTheHooks(t *testing.T) {
 	m := agentShop(t, model.Codex())
-	if doctor, _, code := m.Try("proofmark", "doctor"); code != 1 || !strings.Contains(doctor, "/hooks") {
+	if doctor, _, code := m.Try("proofmark", "doctor"); code != 0 || !strings.Contains(doctor, "/hooks") {
 		t.Errorf("before the review, exit %d:\n%s", code, doctor)
 	}
 	m.ReviewCodexHooks()
 	m.Script(model.Say("Hello."))
 	m.Run("codex", "exec", "Say hello.")
-	m.Run("proofmark", "doctor")
+	if doctor := m.Run("proofmark", "doctor"); !strings.Contains(doctor, "All is well") {
+		t.Errorf("after the review:\n%s", doctor)
+	}
 }
 
 func TestE2EOnlyToolsThatRunNoCodeArePreApproved(t *testing.T) {

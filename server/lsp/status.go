@@ -92,6 +92,7 @@ func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
 func hooks(clients []setup.ClientHealth) (state, advice string) {
 	state, advice = "missing", "No agent reports its turns here. Run Proofmark's Install Hooks command, or `proofmark install`."
 	for _, client := range clients {
+		client.Faults = slices.Concat(client.Faults, client.Waiting)
 		switch {
 		case time.Since(client.LastFired) < time.Hour:
 			return "ok", "" // hooks that fire are at work, whatever the client's files say

@@ -39,9 +39,12 @@ func Found(found []protocol.Found) string {
 // client's follow-up is known not to be a person's prompt.
 func SendBack(back protocol.SendBack) string {
 	head := fmt.Sprintf("Proofmark: this turn is %s (attempt %d of %d).\n", strings.TrimPrefix(Badge(back.Receipt.Badge), Symbol(back.Receipt.Badge)+" "), back.Attempt, back.Of)
-	if back.Receipt.Badge == protocol.Verified {
+	if back.Receipt.Badge == protocol.Verified && len(back.Gaps) == 1 && back.Gaps[0].Kind == protocol.GapWeakened {
 		// A replay that could not run takes no badge away, and is still owed.
 		head = fmt.Sprintf("Proofmark: the changes are proven, but something is still owed (attempt %d of %d).\n", back.Attempt, back.Of)
+	}
+	if back.Receipt.Badge == protocol.Verified {
+		head = fmt.Sprintf("Proofmark: the checks pass, but this turn weakened their tests (attempt %d of %d).\n", back.Attempt, back.Of)
 	}
 	tail := "\n" + nextSteps(back)
 
@@ -111,6 +114,9 @@ func nextSteps(back protocol.SendBack) string {
 	}
 	if has(protocol.GapCouldNotRun, protocol.GapNoProof) {
 		steps = append(steps, "Make the check run its tests, if you can; it is tried again when you stop.")
+	}
+	if has(protocol.GapWeakened) {
+		steps = append(steps, "Restore those tests, or tell the user why they had to go; you are asked this once.")
 	}
 	if has(protocol.GapLines) {
 		steps = append(steps, "Add a test that runs those lines, or remove them if nothing needs them.")

@@ -144,7 +144,7 @@ func ForAgentUI(reply protocol.Reply) string {
 			r.Reason, r.Notes = "the checks are running in the background; `proofmark status` will show the result", nil
 		}
 		if r.Badge != protocol.Verified {
-			lines = append(lines, "  "+Clean(r.Reason))
+			lines = append(lines, "  "+Clean(forPeople(r.Reason)))
 		}
 		for _, note := range r.Notes {
 			lines = append(lines, "  "+Clean(note))
@@ -160,7 +160,7 @@ func ForAgentUI(reply protocol.Reply) string {
 				lines = append(lines, fmt.Sprintf("  %s %s: %s", Symbol(CheckBadge(check)), Clean(check.ID), CheckLine(check)))
 			}
 			for _, cycle := range r.Cycles {
-				lines = append(lines, fmt.Sprintf("  %s %s cycle: %s", Symbol(CycleBadge(cycle)), cycle.Name, Clean(cycle.Reason)))
+				lines = append(lines, fmt.Sprintf("  %s %s cycle: %s", Symbol(CycleBadge(cycle)), cycle.Name, Clean(forPeople(cycle.Reason))))
 			}
 		}
 	}

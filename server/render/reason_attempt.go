@@ -22,7 +22,8 @@ func attemptReason(r protocol.Reason) string {
 	case protocol.ReasonSuppressed:
 		return r.Check + " complained of " + r.Path + ", and passed once it gained " + list(r.Names)
 	case protocol.ReasonSettingsGone:
-		return r.Path + " is gone, so the mode has dropped from " + list(r.Names) + " to " + r.Detail
+		return r.Path + " is gone, so the mode has dropped from " + list(r.Names) + " to " + r.Detail +
+			"; restore it and commit it, or run `proofmark verification mode` with the mode that you want"
 	}
 	return ""
 }

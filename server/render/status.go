@@ -21,7 +21,9 @@ func (t Terminal) Status(s protocol.Status, now time.Time) string {
 		fmt.Fprintf(&b, "  running: %s\n", names(s.Running, 5))
 	}
 	fmt.Fprintf(&b, "\n%s\n", t.Bold("Turns"))
-	if len(s.Turns) == 0 {
+	if len(s.Turns) == 0 && t.Installed {
+		b.WriteString("  None yet. Start a new agent session, and its turns will show here.\n")
+	} else if len(s.Turns) == 0 {
 		b.WriteString("  None yet. `proofmark install` connects your agent.\n")
 	}
 	for _, turn := range s.Turns {
@@ -59,7 +61,7 @@ func (t Terminal) turnRow(r protocol.Receipt, at, now time.Time) string {
 	row := fmt.Sprintf("  %s %s  %s", t.Tint(r.Badge, Pad(Badge(r.Badge), 12)), TurnRef(r), t.Dim(Pad(r.Client, 6)+" "+Pad(when, 10)))
 	row = strings.TrimRight(row+" "+Cut(Clean(r.Prompt), 60), " ") + "\n"
 	if r.Badge == protocol.Failed || r.Badge == protocol.Unverified {
-		row += "    " + t.Dim(Clean(r.Reason)) + "\n"
+		row += "    " + t.Dim(Clean(forPeople(r.Reason))) + "\n"
 	}
 	for _, flag := range r.Flags {
 		row += "    " + t.Tint(protocol.Unverified, "⚑ "+Flag(flag.Kind)+":") + " " + Clean(flag.Detail) + "\n"

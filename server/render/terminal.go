@@ -14,6 +14,8 @@ type Terminal struct {
 	Color bool
 	// Full shows every file, failure and step instead of the first few.
 	Full bool
+	// Installed says that some client has the hooks, so that nobody is told to install them.
+	Installed bool
 }
 
 func (t Terminal) paint(code, text string) string {
@@ -71,7 +73,7 @@ func (t Terminal) Receipt(r protocol.Receipt) string {
 // Verdict is a receipt's last line: the badge, its flags and its reason.
 func (t Terminal) Verdict(r protocol.Receipt) string {
 	r.Turn = 0
-	return t.Bold(t.Tint(r.Badge, Line(r, protocol.DetailQuiet))) + " · " + Clean(r.Reason)
+	return t.Bold(t.Tint(r.Badge, Line(r, protocol.DetailQuiet))) + " · " + Clean(forPeople(r.Reason))
 }
 
 func (t Terminal) heading(r protocol.Receipt) string {
@@ -178,7 +180,7 @@ func (t Terminal) cycles(r protocol.Receipt) string {
 	var b strings.Builder
 	b.WriteString(t.Bold("Cycles") + "\n")
 	for _, cycle := range r.Cycles {
-		fmt.Fprintf(&b, "  %s %s  %s\n", t.mark(CycleBadge(cycle)), cycle.Name, Clean(cycle.Reason))
+		fmt.Fprintf(&b, "  %s %s  %s\n", t.mark(CycleBadge(cycle)), cycle.Name, Clean(forPeople(cycle.Reason)))
 		b.WriteString(t.steps(cycle.Steps[max(0, len(cycle.Steps)-t.most(6)):]))
 	}
 	return b.String()

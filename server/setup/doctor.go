@@ -83,6 +83,8 @@ type ClientHealth struct {
 	Trusted   bool      `json:"trusted"`
 	LastFired time.Time `json:"lastFired,omitzero"`
 	Faults    []Fault   `json:"faults,omitempty"`
+	// Waiting lists the steps that an install leaves to the user. They are not faults.
+	Waiting []Fault `json:"waiting,omitempty"`
 }
 
 // Fault is something wrong, with its fix.
@@ -141,7 +143,11 @@ func (h *ClientHealth) examine(agent agents.Agent, plan agents.Plan, s state) {
 	for _, approval := range s.approvals(agent, plan) {
 		if !approval.Unknown {
 			h.Trusted = false
-			h.fault(approval.Missing, approval.Step)
+			if approval.Broken {
+				h.fault(approval.Missing, approval.Step)
+			} else {
+				h.Waiting = append(h.Waiting, Fault{approval.Missing, approval.Step})
+			}
 		} else if h.LastFired.Before(s.project.written) || h.LastFired.Before(s.user.written) {
 			h.Trusted, doubted, start = false, true, approval.Step+"; then "+start
 		}
@@ -149,9 +155,9 @@ func (h *ClientHealth) examine(agent agents.Agent, plan agents.Plan, s state) {
 	switch {
 	case plan.Settings.Mode == protocol.ModeOff: // no hook leaves a trace
 	case h.LastFired.IsZero():
-		h.fault("no hook has fired in this workspace yet", start)
+		h.Waiting = append(h.Waiting, Fault{"no hook has fired in this workspace yet", start})
 	case doubted:
-		h.fault("no hook has fired since their file was changed", start)
+		h.Waiting = append(h.Waiting, Fault{"no hook has fired since their file was changed", start})
 	}
 }
 
@@ -220,6 +226,9 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 		fault(err.Error(), "nothing is lost meanwhile; `proofmark upkeep` tries again")
 	}
 	d.Faults = append(d.Faults, unreadFaults()...)
+	if lost, fix, _ := strings.Cut(p.Engine.LostSettings(), "; "); lost != "" {
+		fault(lost, fix)
+	}
 	if !d.Trusted {
 		fault("the workspace is not trusted, so nothing runs by itself", "run `proofmark trust`")
 	}

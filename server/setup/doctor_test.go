@@ -25,7 +25,10 @@ func TestDoctorFollowsCodexFromNothingToWorking(t *testing.T) {
 	m.has(fmt.Sprint(m.doctor().Faults), "proofmark install", "proofmark trust")
 
 	m.install(Options{Clients: []string{"codex"}})
-	m.has(fmt.Sprint(m.doctor().Clients[1].Faults), "/hooks", "trust the project", "no hook has fired")
+	m.has(fmt.Sprint(m.doctor().Clients[1].Waiting), "/hooks", "trust the project", "no hook has fired")
+	if d := m.doctor(); d.Count() > 0 {
+		t.Errorf("straight after an install: %+v", d)
+	}
 
 	m.write("~/.codex/config.toml", fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n[hooks.state.%q]\ntrusted_hash = 'sha256:1'\n",
 		m.root, m.path(".codex/hooks.json")+":stop:0:0"))
@@ -39,7 +42,7 @@ func TestDoctorFollowsCodexFromNothingToWorking(t *testing.T) {
 	// Codex skips a hook whose line is not the one that was reviewed.
 	m.has(fmt.Sprint(m.install(Options{Clients: []string{"codex"}, Program: agents.Program(m.bin + "/proofmark")}).Steps), "/hooks")
 	m.must(os.Chtimes(m.path(".codex/hooks.json"), time.Time{}, time.Now().Add(time.Minute)))
-	m.has(fmt.Sprint(m.doctor().Clients[1].Faults), "since their file was changed", "/hooks")
+	m.has(fmt.Sprint(m.doctor().Clients[1].Waiting), "since their file was changed", "/hooks")
 }
 
 func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {

@@ -42,6 +42,7 @@ func findNode(t *discover.Tree, dirs []string) []discover.Project {
 			continue
 		}
 		p.manager, p.scripts = p.chooseManager(t), usableScripts(t, p.Scripts)
+		warnOfPassedOver(t, dir, p.Scripts, p.scripts)
 		packages[dir], projects = p, append(projects, discover.Project{Dir: dir})
 	}
 	for i := range projects {

@@ -9,6 +9,9 @@ import (
 	"proofmark/protocol"
 )
 
+// refusal starts the name of a Missing that quotes a package manager which would not start.
+const refusal = "the package manager refused to start: "
+
 func problem(p toolchains.Place, check protocol.Check, missing output.Missing) string {
 	switch {
 	case missing.Kind == output.MissingModule:
@@ -18,6 +21,8 @@ func problem(p toolchains.Place, check protocol.Check, missing output.Missing) s
 			return problem
 		}
 		return notInstalled(p, missing.Name)
+	case strings.HasPrefix(missing.Name, refusal):
+		return strings.TrimRight(missing.Name, ". ") + "; install what package.json asks for"
 	case missing.Name == "yarn":
 		return "dependencies are not installed: run `yarn install`" + toolchains.In(p.Cwd)
 	case missing.Name == "playwright":

@@ -41,6 +41,21 @@ func usableScripts(t *discover.Tree, bodies map[string]string) []packageScript {
 	return scripts
 }
 
+// warnOfPassedOver says why a package with a test script has no test check.
+func warnOfPassedOver(t *discover.Tree, dir string, bodies map[string]string, usable []packageScript) {
+	s := packageScript{discover.Script{Tree: t, Name: "test", Kind: protocol.KindTest}}
+	if s.follow(bodies, "test"); slices.ContainsFunc(usable, func(s packageScript) bool { return s.Kind == protocol.KindTest }) {
+		return
+	}
+	why := "rewrites files"
+	if s.Has(discover.Watches) {
+		why = "never ends by itself"
+	} else if !s.Has(discover.Rewrites) {
+		return
+	}
+	t.Warn("the test script of " + path.Join(dir, "package.json") + " was passed over, as it " + why + ": add a test:ci script that only runs the tests once")
+}
+
 func (s *packageScript) follow(bodies map[string]string, name string) {
 	body, ok := bodies[name]
 	if !ok || slices.Contains(s.Called, name) {

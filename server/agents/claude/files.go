@@ -107,7 +107,7 @@ func approvals(plan agents.Plan, _ []string) []agents.Approval {
 	} {
 		if off := readJSON(path).Get("disableAllHooks"); off.Exists() {
 			if off.Bool() {
-				missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Step: `remove "disableAllHooks" from ` + path})
+				missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Broken: true, Step: `remove "disableAllHooks" from ` + path})
 			}
 			break
 		}

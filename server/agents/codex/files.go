@@ -116,7 +116,7 @@ func approvals(plan agents.Plan, hookFiles []string) []agents.Approval {
 
 	var missing []agents.Approval
 	if config.Features.Hooks != nil && !*config.Features.Hooks {
-		missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Step: "remove `hooks = false` from [features] in " + path})
+		missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Broken: true, Step: "remove `hooks = false` from [features] in " + path})
 	}
 	trusted := slices.ContainsFunc(slices.Collect(maps.Keys(config.Projects)), func(dir string) bool {
 		return config.Projects[dir].Trust == "trusted" && (strings.EqualFold(dir, plan.Root) || strings.EqualFold(dir, plan.Main))

@@ -12,6 +12,7 @@ const settings = { program: "proofmark", shared: false, tools: true, ask: [""], 
  * @property {string} directory
  * @property {string} [parent]
  * @property {string} [brief] What Proofmark said at its start; undefined before that.
+ * @property {string} [found] The failures that Proofmark told of at its last prompt.
  * @property {string} [command] The verify command as it was typed, until its prompt arrives.
  * @property {object} [speaker] The agent and model of its last prompt.
  * @property {boolean} [working]
@@ -122,12 +123,16 @@ export const Proofmark = async ({ client, directory }) => {
       session.speaker = { agent: message.agent, model: message.model, variant };
       if (session.parent) return void (await hook("SubagentStart", sessionID));
       session.brief ??= (await hook("SessionStart", sessionID)).brief ?? "";
-      show(await hook("UserPromptSubmit", sessionID, { prompt }));
+      const answer = await hook("UserPromptSubmit", sessionID, { prompt });
+      session.found = answer.brief;
+      show(answer);
     },
 
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       const brief = state.sessions.get(sessionID)?.brief;
       if (brief) system.push((brief + "\n" + settings.rule).trim());
+      const found = state.sessions.get(sessionID)?.found;
+      if (found) system.push(found);
     },
 
     async "experimental.text.complete"({ sessionID }, { text }) {
