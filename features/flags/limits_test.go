@@ -32,7 +32,7 @@ func TestTooManyEditedRenamesCountAsDeleted(t *testing.T) {
 		return []byte(text.String())
 	}
 	for tests, flagged := range map[int]bool{200: false, 201: true} {
-		if got := weakened([]TestEdit{{Path: "test_a.py", Old: file(tests, "old", "a"), New: file(tests, "new", "b")}}); (got != nil) != flagged {
+		if got := weakened([]TestEdit{{Path: "test_a.py", Old: file(tests, "old", "999"), New: file(tests, "new", "b")}}); (got != nil) != flagged {
 			t.Errorf("%d tests: %q", tests, got)
 		}
 	}

@@ -29,7 +29,7 @@ func gainedLines(old, now string) (gained []string) {
 func newCode(edits []TestEdit, after []*declaredTest) map[string]bool {
 	tokens := map[string]bool{}
 	for _, edit := range edits {
-		if len(edit.Old) > maxTestFileBytes || len(edit.New) > maxTestFileBytes {
+		if !slices.ContainsFunc(after, func(test *declaredTest) bool { return test.path == edit.Path }) {
 			continue
 		}
 		old, _ := source.Mask(edit.Path, string(charset.Decode(edit.Old)))

@@ -7,7 +7,7 @@ import (
 
 // Claude is Claude Code.
 func Claude() Client {
-	return Client{Name: "claude", translate: claudeAnswers, prepare: prepareClaude, env: claudeEnv, args: []string{
+	return Client{Name: "claude", translate: claudeAnswers, prepare: prepareClaude, env: claudeEnv, resume: []string{"--continue"}, args: []string{
 		"--print", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash", "--permission-mode", "acceptEdits",
 	}}
 }

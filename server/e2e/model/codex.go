@@ -12,7 +12,7 @@ import (
 
 // Codex is the Codex CLI. Its own flag stands in for the user's review of the hooks.
 func Codex() Client {
-	return Client{Name: "codex", translate: codexAnswers, prepare: prepareCodex, env: codexEnv, args: []string{
+	return Client{Name: "codex", translate: codexAnswers, prepare: prepareCodex, env: codexEnv, resume: []string{"resume", "--last"}, args: []string{
 		"exec", "--json", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust",
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,6 +30,7 @@ type Client struct {
 	// group is the folder that .ci/tools/agents.sh installs it in, unless that is "agents".
 	group     string
 	args      []string
+	resume    []string
 	env       func(url string) []string
 	prepare   func(*Machine)
 	translate func(step Step, marker string) []answer
@@ -46,6 +48,8 @@ type Machine struct {
 	Dir string
 	// Env is the whole environment. A test may add to it.
 	Env []string
+	// LetsDetach lets what a program has detached outlive it, as a user's shell would. The test must wait for that.
+	LetsDetach bool
 
 	t            testing.TB
 	client       Client
@@ -170,6 +174,14 @@ func (m *Machine) Try(program string, args ...string) (stdout, stderr string, co
 	var out, errOut bytes.Buffer
 	cmd := m.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = &out, &errOut
+	if m.LetsDetach {
+		if err := cmd.Start(); err != nil {
+			m.t.Fatal(err)
+		}
+		defer time.AfterFunc(3*time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait() // The exit code says all that the error would.
+		return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
+	}
 	code = m.start(cmd).Wait()
 	return out.String(), errOut.String(), code
 }
@@ -203,8 +215,19 @@ func (m *Machine) Requests() []Request {
 // printed. The test fails unless the agent took every step.
 func (m *Machine) Prompt(prompt string, steps ...Step) string {
 	m.t.Helper()
+	return m.play(append(m.client.args, prompt), steps)
+}
+
+// Resume is Prompt in the last session.
+func (m *Machine) Resume(prompt string, steps ...Step) string {
+	m.t.Helper()
+	return m.play(slices.Concat(m.client.args, m.client.resume, []string{prompt}), steps)
+}
+
+func (m *Machine) play(args []string, steps []Step) string {
+	m.t.Helper()
 	m.Script(steps...)
-	output, log, code := m.Try(m.client.Name, append(m.client.args, prompt)...)
+	output, log, code := m.Try(m.client.Name, args...)
 	if output += log; code != 0 {
 		m.t.Fatalf("%s exited with %d\n%s", m.client.Name, code, output)
 	}

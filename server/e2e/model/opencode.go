@@ -10,7 +10,7 @@ import (
 // OpenCode is OpenCode's headless run, with all that it would download switched off.
 func OpenCode() Client {
 	return Client{
-		Name: "opencode", group: "agents-more", translate: openCodeAnswers, prepare: prepareOpenCode, env: openCodeEnv, args: []string{"run"},
+		Name: "opencode", group: "agents-more", translate: openCodeAnswers, prepare: prepareOpenCode, env: openCodeEnv, resume: []string{"--continue"}, args: []string{"run"},
 	}
 }
 
