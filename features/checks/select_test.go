@@ -176,3 +176,17 @@ func TestAScriptThatRunsOnlyAnotherLanguageIsNoCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestOneSuiteIsChosenOnce(t *testing.T) {
+	for recipe, want := range map[string]string{
+		"$(info testing)\n\tgo get -v ./...\n\tgo vet ./...\n\tgo test -v ./...": "go:test",
+		"go test ./... && ./integration.sh":                                      "make:test",
+		"go test -tags=e2e ./...":                                                "make:test",
+		"./integration.sh":                                                       "go:test make:test",
+	} {
+		checks := tree{"go.mod": "module m", "a_test.go": "", "Makefile": "test:\n\t" + recipe}.checks(t)
+		if got := chosen(Select(checks, []string{"a.go"}, []string{"test"})); got != want {
+			t.Errorf("%s: got %s, want %s", recipe, got, want)
+		}
+	}
+}

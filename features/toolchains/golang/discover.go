@@ -132,7 +132,13 @@ func goTraits(words []string) discover.Trait {
 	program, args := words[:1], words[1:]
 	linter := discover.HasAny(program, "golangci-lint", "staticcheck", "gofmt")
 	return discover.Lints.If(linter || discover.HasAny(program, "go") && discover.HasAny(args, "vet", "fmt")) |
-		discover.Prepares.If(discover.HasAny(program, "go") && len(args) > 1 && args[0] == "mod" && discover.HasAny(args[1:2], "download", "verify")) |
+		discover.Prepares.If(discover.HasAny(program, "go") && fetches(args)) |
 		discover.Rewrites.If(discover.HasAny(program, "gofmt", "goimports") && discover.HasAny(args, "-w")) |
 		discover.Exercises.If(linter || discover.HasAny(program, "go", "gotestsum") && !discover.HasAny(args, "run", "generate", "tool"))
+}
+
+// fetches reports whether the go command is only to download what the module already requires.
+func fetches(args []string) bool {
+	words := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return discover.HasAny([]string{arg}, "-v", "-t", "-d", "-x") }), " ")
+	return slices.Contains([]string{"mod download", "mod verify", "get ./...", "get .", "get"}, words)
 }

@@ -159,7 +159,7 @@ func recipeLanguages(t *discover.Tree, script string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(append(languages, "make"))))
 }
 
-// checksRunBy lists the checks that a recipe runs, and reports whether it does anything else.
+// checksRunBy lists the checks that a recipe runs, and reports whether it does more than print, prepare and lint.
 func checksRunBy(t *discover.Tree, script string, checks []protocol.Check) (run []protocol.Check, foreign bool) {
 	take := func(is func(protocol.Check) bool) bool {
 		i := slices.IndexFunc(checks, is)
@@ -169,6 +169,9 @@ func checksRunBy(t *discover.Tree, script string, checks []protocol.Check) (run 
 		return i >= 0
 	}
 	for line := range strings.Lines(script) {
+		if strings.HasPrefix(line, "$(info ") || strings.HasPrefix(line, "$(warning ") {
+			continue
+		}
 		// One command that make puts together is known by the tool that it names.
 		computed := discover.ContainsAny(line, "$(", "${") && !discover.ContainsAny(line, "&&", ";") && !strings.HasPrefix(line, "echo ")
 		if computed && take(func(check protocol.Check) bool {
@@ -179,7 +182,7 @@ func checksRunBy(t *discover.Tree, script string, checks []protocol.Check) (run 
 		}
 		for _, words := range discover.Commands(line) {
 			if !take(func(check protocol.Check) bool { return runs(words, check) }) &&
-				!discover.DoesNothing(words) && !discover.IsChore(words) && !t.Is(words, discover.Prepares) {
+				!discover.DoesNothing(words) && !discover.IsChore(words) && !t.Is(words, discover.Prepares|discover.Lints) {
 				foreign = true
 			}
 		}
