@@ -33,7 +33,8 @@ func (s *stack) implied(entries []entry) (implied []entry) {
 // kindByWords reads the kind of a check that IronBee requires, and that so has none, off its name and command.
 // One that they do not place stays custom: a scan for secrets must pass, and proves no file.
 func kindByWords(check protocol.Check) protocol.Kind {
-	words := strings.FieldsFunc(strings.ToLower(check.ID+" "+check.Command), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	text := strings.ToLower(check.ID + " " + check.Command)
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for _, kind := range []struct {
 		kind  protocol.Kind
 		words string

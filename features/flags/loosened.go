@@ -51,7 +51,8 @@ func Loosened(edits []TestEdit) (details []protocol.Reason) {
 		if !IsRunnerSettings(edit.Path) || len(edit.Old) == 0 || len(edit.New) == 0 {
 			continue
 		}
-		if names := loosened(withoutComments(edit.Old), withoutComments(edit.New), strings.HasPrefix(path.Base(edit.Path), "tsconfig")); len(names) > 0 {
+		excludes := strings.HasPrefix(path.Base(edit.Path), "tsconfig")
+		if names := loosened(withoutComments(edit.Old), withoutComments(edit.New), excludes); len(names) > 0 {
 			details = append(details, protocol.Reason{Code: protocol.ReasonLoosened, Path: edit.Path, Names: names})
 		}
 	}
@@ -109,7 +110,8 @@ func Suppressions(edit TestEdit) (gained []string) {
 	for _, mark := range []string{
 		"@ts-nocheck", "@ts-ignore", "@ts-expect-error", "eslint-disable", "biome-ignore", "deno-lint-ignore", "$FlowFixMe",
 		"type: ignore", "type:ignore", "mypy: ignore-errors", "mypy: disable-error-code", "pyright: ignore", "noqa", "pylint: disable",
-		"nolint", "lint:ignore", "#[allow(", "#![allow(", "@SuppressWarnings", "@Suppress(", "#pragma warning disable", "NOLINT", "rubocop:disable",
+		"nolint", "lint:ignore", "#[allow(", "#![allow(", "@SuppressWarnings", "@Suppress(",
+		"#pragma warning disable", "NOLINT", "rubocop:disable",
 	} {
 		if strings.Count(string(edit.New), mark) > strings.Count(string(edit.Old), mark) {
 			gained = append(gained, strings.TrimSuffix(mark, "("))

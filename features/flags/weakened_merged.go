@@ -73,7 +73,8 @@ func (t *declaredTest) calls() (names []string) {
 	for i := 1; i < len(tokens); i++ {
 		name := tokens[i-1]
 		matcher := strings.HasPrefix(name, "to") && i > 2 && tokens[i-2] == "." || i > 2 && isAssertion(tokens[i-3])
-		if tokens[i] == "(" && isWord(name) && !isAssertion(name) && !matcher && !slices.Contains([]string{"if", "func", "function", "async"}, name) {
+		if tokens[i] == "(" && isWord(name) && !isAssertion(name) && !matcher &&
+			!slices.Contains([]string{"if", "func", "function", "async"}, name) {
 			names = append(names, name)
 		}
 	}
@@ -92,7 +93,8 @@ func (t *declaredTest) mergedInto(code map[string]bool) bool {
 // isAssertion reports whether a word starts an assertion in one of the known languages.
 func isAssertion(word string) bool {
 	lower := strings.ToLower(word)
-	return strings.HasPrefix(lower, "assert") || lower == "expect" || strings.HasPrefix(word, "EXPECT_") || strings.HasPrefix(lower, "refute") ||
+	return strings.HasPrefix(lower, "assert") || lower == "expect" ||
+		strings.HasPrefix(word, "EXPECT_") || strings.HasPrefix(lower, "refute") ||
 		slices.Contains([]string{"Errorf", "Fatalf", "Fatal", "FailNow", "should", "Should", "raises", "REQUIRE", "CHECK"}, word)
 }
 

@@ -41,7 +41,7 @@ func (a *assessment) markUnasked(gaps []protocol.Gap) {
 		}
 		s := a.checks[j]
 		open := gap.Kind == protocol.GapNotRun || gap.Kind == protocol.GapFailed && s.fresh.Attempt != nil
-		unbuilt := slices.ContainsFunc(gaps[:i], func(build protocol.Gap) bool { return slices.Contains(s.After, build.Check) && !build.Unasked })
+		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool { return slices.Contains(s.After, g.Check) && !g.Unasked })
 		gaps[i].Unasked = open && !unbuilt && a.Unlocked(s.Check)
 	}
 }
@@ -69,12 +69,15 @@ func ToSettle(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tried []st
 
 // lockedNote names the checks that the background would run, had anyone run them whole.
 func (a *assessment) lockedNote(badge protocol.Badge, gaps []protocol.Gap) []protocol.Reason {
-	if settings := a.Turn.Settings; badge != protocol.Unverified || a.Turn.Session == "" || !RunsInBackground(settings) || Gated(settings.Mode) {
+	settings := a.Turn.Settings
+	if badge != protocol.Unverified || a.Turn.Session == "" || !RunsInBackground(settings) || Gated(settings.Mode) {
 		return nil
 	}
 	var locked []string
 	for _, s := range a.checks {
-		missing := slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == s.ID && gap.Kind == protocol.GapNotRun && !gap.Replay })
+		missing := slices.ContainsFunc(gaps, func(gap protocol.Gap) bool {
+			return gap.Check == s.ID && gap.Kind == protocol.GapNotRun && !gap.Replay
+		})
 		if _, ran := a.lastWhole(s.Check); missing && !ran {
 			locked = append(locked, s.ID)
 		}
@@ -99,7 +102,8 @@ func FailedSinceStop(f Facts) (checks []string) {
 func (word Wording) Found(f Facts, checks []string) (found []protocol.Found) {
 	for _, run := range f.Failing() {
 		if slices.Contains(checks, run.Check) {
-			result := protocol.CheckResult{ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true, Outcome: run.Outcome}
+			result := protocol.CheckResult{ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true}
+			result.Outcome = run.Outcome
 			found = append(found, protocol.Found{CheckResult: result, Reason: word(failureOf(run))})
 		}
 	}

@@ -26,7 +26,8 @@ func TestE2EPipedTestsSettleAndAFailureReachesTheModel(t *testing.T) {
 				t.Fatalf("want %s, by the background; got %+v", want, turn)
 			}
 		}
-		m.Prompt("Tidy the cart.", model.Write(cart, cartSource("count * price")), model.Shell("go test ./... 2>&1 | tail -20"), model.Say("All tests pass."))
+		m.Prompt("Tidy the cart.", model.Write(cart, cartSource("count * price")),
+			model.Shell("go test ./... 2>&1 | tail -20"), model.Say("All tests pass."))
 		settled(protocol.Verified)
 		if client == "copilot" {
 			return // It takes no text for the model with a prompt.
@@ -60,7 +61,8 @@ func TestE2EASubsetIsToldTrulyAndTheBackgroundFindsWhatItHid(t *testing.T) {
 		p.Stop("s", "The tests pass.")
 		return p.Settled()
 	}
-	if r := turn("b + a"); r.Badge != protocol.Unverified || len(r.Flags) > 0 || !strings.Contains(r.Reason, "1 test passed, but the whole suite") {
+	if r := turn("b + a"); r.Badge != protocol.Unverified || len(r.Flags) > 0 ||
+		!strings.Contains(r.Reason, "1 test passed, but the whole suite") {
 		t.Fatalf("before any whole run: %+v", r)
 	}
 	run := p.Verify().Checks[0].Run
