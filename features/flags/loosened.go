@@ -28,9 +28,9 @@ var loosening = sync.OnceValue(func() looseningRules {
 			`ignore_missing_imports|ignoreFailures|testFailureIgnore|skipTests)`
 	)
 	return looseningRules{
-		lax: regexp.MustCompile(`\b` + strict + is + `[Ff]alse|\b` + lax + `(?:` + is + `|>)[Tt]rue|\btypeCheckingMode` + is + `off` +
+		lax: regexp.MustCompile(`\b` + strict + is + `(?i:false)|\b` + lax + `(?:` + is + `|>)(?i:true)|\btypeCheckingMode` + is + `off` +
 			`|\bdisable_error_code\b.*|[\w@/-]+["']?\s*:\s*["']off["']|\breport\w+` + is + `(?:none|false)`),
-		strict: regexp.MustCompile(`\b` + strict + is + `[Tt]rue`),
+		strict: regexp.MustCompile(`\b` + strict + is + `(?i:true)`),
 		floor:  regexp.MustCompile(`\b(fail[_-]under|branches|functions|lines|statements)` + is + `(\d+)`),
 	}
 })

@@ -26,7 +26,7 @@ func isCured(failed protocol.Run, later []protocol.Run) bool {
 	left := failedTests(failed)
 	allNamed := len(left) > 0 && (failed.Tests == nil || failed.Tests.Failed <= len(left))
 	for _, run := range later {
-		if run.Status == protocol.RunPassed && run.Attempt.Picks == failed.Attempt.Picks && (run.After != failed.After || passedCount(run) > 0) {
+		if run.Status == protocol.RunPassed && run.Attempt.Picks == failed.Attempt.Picks && passedCount(run) > 0 {
 			return true
 		}
 		left = slices.DeleteFunc(left, func(test string) bool { return slices.Contains(run.Attempt.Cured, test) })
