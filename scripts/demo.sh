@@ -55,6 +55,20 @@ step "3. The agent fixes it."
 turn "Fix the total" 's/total = max/total += max/' "I changed the sum."
 run 0 verify
 
-step "4. One more edit, and that pass no longer speaks for the files."
+step "4. Would the tests notice if that change were taken out?"
+run 0 prove
+
+step "5. Not yet, so add a test of a refund."
+cat >>cart_test.go <<'GO'
+
+func TestRefund(t *testing.T) {
+	if got := Total([]int{250, -100}); got != 250 {
+		t.Errorf("got %d, want 250", got)
+	}
+}
+GO
+run 0 prove
+
+step "6. One more edit, and that pass no longer speaks for the files."
 echo "// Refunds are handled elsewhere." >>cart.go
 run 0 status

@@ -96,7 +96,7 @@ func AddedTests(edits []TestEdit) (added []protocol.TestResult) {
 	pairTests(before, after)
 	for _, test := range unpaired(after) {
 		if test.parent == nil || test.parent.twin != nil {
-			added = append(added, protocol.TestResult{Path: test.path, Name: test.name})
+			added = append(added, protocol.TestResult{Path: test.path, Name: strings.Trim(test.name, "'\"`")})
 		}
 	}
 	return added

@@ -76,8 +76,15 @@ func (f Facts) onlyOld(s standing) bool {
 	})
 }
 
-// describeFailure says how a check's fresh run failed. Where some failures are new, it names only those.
-func (f Facts) describeFailure(s standing) protocol.Reason {
+func (a *assessment) describeFailure(s standing) protocol.Reason {
+	if !a.described[s.ID].Given() {
+		a.described[s.ID] = a.agedFailure(s)
+	}
+	return a.described[s.ID]
+}
+
+// agedFailure says how a check's fresh run failed. Where some failures are new, it names only those.
+func (f Facts) agedFailure(s standing) protocol.Reason {
 	run := *s.fresh
 	if run.Failures = slices.DeleteFunc(f.aged(s), isOld); len(run.Failures) == len(s.fresh.Failures) || f.Base == f.Fingerprint {
 		return failureOf(*s.fresh)

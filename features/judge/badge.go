@@ -21,10 +21,12 @@ type assessment struct {
 	lines map[string]fileLines
 	// removed holds the blobs of the files that the turn deleted.
 	removed map[string]bool
+	// described remembers each failed check's reason, which every file that it covers repeats.
+	described map[string]protocol.Reason
 }
 
 func assess(f Facts) *assessment {
-	a := &assessment{Facts: f, code: f.Code(), removed: map[string]bool{}}
+	a := &assessment{Facts: f, code: f.Code(), removed: map[string]bool{}, described: map[string]protocol.Reason{}}
 	for _, change := range f.Changed {
 		if change.New.Blob == "" {
 			a.removed[change.Old.Blob] = true

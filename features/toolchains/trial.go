@@ -22,6 +22,8 @@ type Trials struct {
 	Installs func(words []string) bool
 	// Redirect returns a check that loads the copy, and writes only there. It is called for every check.
 	Redirect func(to Scratch, check protocol.Check) protocol.Check
+	// BuildOnly returns a check that builds its tests and runs none, if the observer learns nothing from a failed run of it.
+	BuildOnly func(check protocol.Check) (protocol.Check, bool)
 	// Watch readies a run to note its connections and listeners in a file: see Stranger.
 	Watch func(x *Execution, notes string) error
 	// TakeOut returns a file without one function's change. It reports false for a file or function that it cannot do that to.
@@ -155,6 +157,18 @@ func (s Set) Redirect(to Scratch, check protocol.Check) protocol.Check {
 		}
 	}
 	return check
+}
+
+// BuildOnly returns a check whose reach is that of a failed run, which left no record of its own.
+func (s Set) BuildOnly(check protocol.Check) (protocol.Check, bool) {
+	for _, t := range s {
+		if t.Trials.BuildOnly != nil {
+			if build, ok := t.Trials.BuildOnly(check); ok {
+				return build, true
+			}
+		}
+	}
+	return check, false
 }
 
 // TakeOut returns a file without one function's change, if some toolchain can make it.

@@ -2,6 +2,7 @@ package trials
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"proofmark/features/judge"
@@ -12,7 +13,10 @@ import (
 
 // Unaged lists the failed runs whose age a baseline could tell. What no observer saw cannot be seen to run in the copy either.
 func (l Lab) Unaged() []judge.Unaged {
-	return slices.DeleteFunc(l.Facts.Unaged(l.Asked), func(u judge.Unaged) bool { return u.Run.Basis != protocol.Observed })
+	return slices.DeleteFunc(l.Facts.Unaged(l.Asked), func(u judge.Unaged) bool {
+		_, builds := l.Toolchains.BuildOnly(u.Check)
+		return u.Run.Basis != protocol.Observed && (u.Run.ByAgent || !builds)
+	})
 }
 
 // Baselines runs the failing tests of some failed runs on the files from before the changes.
@@ -44,12 +48,24 @@ func (b *bench) baseline(u judge.Unaged, origin string) protocol.Baseline {
 		tests = b.placed(runner.FailedTests(protocol.Outcome{Failures: failures}), u.Run)
 	}
 	before, err := b.try(subject{u.Check, u.Run}, "the failing tests, before the change", origin, tests)
+	if err == nil && len(tests) > 0 && b.neverStarted(before, u) {
+		err = fmt.Errorf("no test started on the old files%s", firstFailure(before.Observation))
+	}
 	if err != nil {
 		baseline.NotTried = err.Error()
 		return baseline
 	}
 	baseline.Outcome, baseline.Whole = before.Outcome, before.whole
 	return baseline
+}
+
+// neverStarted reports a baseline that failed before any test of the real run began. The copy may be to blame for that.
+func (b *bench) neverStarted(before seen, u judge.Unaged) bool {
+	return before.Status == protocol.RunFailed &&
+		!slices.ContainsFunc(b.Store.Results(u.Run.ID), func(r protocol.TestResult) bool { return before.status[testOf(r)] != "" }) &&
+		!slices.ContainsFunc(runner.FailedTests(before.Outcome), func(r protocol.TestResult) bool {
+			return slices.Contains(runner.FailedTests(u.Run.Outcome), r)
+		})
 }
 
 // placed gives each failed test the file that it is in. A failure names the place where it was raised.

@@ -15,11 +15,14 @@ import (
 
 // split parts the changes that need proof and can break a check into those of its tests, and the rest.
 func (l Lab) split(check protocol.Check) (tests, code []protocol.Change) {
-	needsProof := l.Facts.Code()
+	needsProof := map[string]bool{}
+	for _, file := range l.Facts.Code() {
+		needsProof[file] = true
+	}
 	for _, change := range l.Facts.Changed {
 		switch {
-		case change.Old == change.New || !slices.Contains(needsProof, change.Path):
-		case !judge.IsTest(change.Path) && !strings.HasSuffix(change.Path, ".snap") && !strings.HasSuffix(change.Path, ".golden"):
+		case change.Old == change.New || !needsProof[change.Path]:
+		case !isOfTests(change):
 			code = append(code, change)
 		case judge.Covers(check, change.Path) && !judge.IsForeign(check, change.Path):
 			tests = append(tests, change)
@@ -30,6 +33,9 @@ func (l Lab) split(check protocol.Check) (tests, code []protocol.Change) {
 
 // untested lists the passing checks whose tests have changed, and have not been tried.
 func (l Lab) untested() []subject {
+	if !slices.ContainsFunc(l.Facts.Changed, isOfTests) {
+		return nil
+	}
 	found := l.Store.Trials(l.Facts.Fingerprint).Tests
 	return slices.DeleteFunc(l.subjects(), func(s subject) bool {
 		tests, code := l.split(s.Check)
@@ -37,6 +43,10 @@ func (l Lab) untested() []subject {
 			return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
 		})
 	})
+}
+
+func isOfTests(change protocol.Change) bool {
+	return judge.IsTest(change.Path) || strings.HasSuffix(change.Path, ".snap") || strings.HasSuffix(change.Path, ".golden")
 }
 
 func hadOld(change protocol.Change) bool { return change.Old.Blob != "" }
@@ -74,23 +84,28 @@ var errUnnamed = errors.New("its output does not name each test")
 
 func (b *bench) tryTests(s subject, trial *protocol.TestsTrial) error {
 	results := b.Store.Results(s.run.ID)
-	if len(results) == 0 {
-		return errUnnamed
-	}
 	tests, code := b.split(s.Check)
 	control, err := b.try(s, "the changed tests, in a copy", b.Facts.Fingerprint, filesOf(tests, results))
 	if err != nil {
 		return err
 	}
+	// The agent's own run leaves no results, so all the tests have just run in the copy.
+	if s.run.ByAgent {
+		results = control.Results
+	}
+	if len(results) == 0 {
+		return errUnnamed
+	}
 	trial.Added = b.added(tests, results)
 	steady := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
 		return r.Status != protocol.TestPassed || control.status[testOf(r)] != protocol.TestPassed
 	})
-	var unsteady, withoutErr, oldErr error
 	if len(steady) == 0 {
 		return ownReasons(control.Observation)
-	} else if control.Status == protocol.RunFailed && len(s.run.Failures) == 0 && slices.ContainsFunc(results, func(r protocol.TestResult) bool {
-		return changes(tests, r.Path) && control.status[testOf(r)] != r.Status
+	}
+	var unsteady, withoutErr, oldErr error
+	if slices.ContainsFunc(results, func(r protocol.TestResult) bool {
+		return changes(tests, r.Path) && r.Status == protocol.TestPassed && control.status[testOf(r)] != r.Status
 	}) {
 		unsteady = ownReasons(control.Observation)
 	}

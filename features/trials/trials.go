@@ -177,6 +177,17 @@ func (b *bench) try(s subject, what, tree string, tests []protocol.TestResult) (
 		x.Changed = append(x.Changed, change.Path)
 	}
 	o := runner.Observe(b.ctx, b.Toolchains, x, io.Discard)
+	if build, ok := b.Toolchains.BuildOnly(check); ok && o.Status == protocol.RunFailed && o.Basis != protocol.Observed {
+		x.Check = build
+		built := runner.Observe(b.ctx, b.Toolchains, x, io.Discard)
+		o.Record, o.Basis = built.Record, built.Basis
+		// Only the failures are known of such a run's tests.
+		for _, r := range b.Store.Results(s.run.ID) {
+			if slices.ContainsFunc(o.Failures, func(failure protocol.Failure) bool { return failure.Test == r.Name }) {
+				o.Results = append(o.Results, protocol.TestResult{Path: r.Path, Name: r.Name, Status: protocol.TestFailed})
+			}
+		}
+	}
 	o.Outcome = b.asInWorkspace(o.Outcome)
 	return seen{Observation: o, status: statuses(o.Results), whole: !narrowed}, fault(o)
 }
@@ -245,12 +256,15 @@ func fault(o runner.Observation) error {
 
 // ownReasons describes a run that fails in the copy where it passes in the workspace.
 func ownReasons(o runner.Observation) error {
-	detail := ""
-	if len(o.Failures) > 0 {
-		first, _, _ := strings.Cut(strings.TrimSpace(o.Failures[0].Test+" "+o.Failures[0].Message), "\n")
-		detail = " (" + first + ")"
+	return fmt.Errorf("it fails in a copy even with nothing changed%s", firstFailure(o))
+}
+
+func firstFailure(o runner.Observation) string {
+	if len(o.Failures) == 0 {
+		return ""
 	}
-	return fmt.Errorf("it fails in a copy even with nothing changed%s", detail)
+	first, _, _ := strings.Cut(strings.TrimPrefix(o.Failures[0].Test+": "+o.Failures[0].Message, ": "), "\n")
+	return " (" + first + ")"
 }
 
 // keep changes what is stored for a snapshot. What a cancelled trial found is no answer.
@@ -267,7 +281,7 @@ func (b *bench) keep(tree string, change func(*protocol.Trials)) error {
 func (l Lab) subjects() (all []subject) {
 	passed, runs := l.Facts.Passes()
 	for i, check := range passed {
-		if runs[i].Basis == protocol.Observed && (l.Asked || l.Facts.Unlocked(check)) {
+		if (runs[i].Basis == protocol.Observed || runs[i].ByAgent && check.Observable) && (l.Asked || l.Facts.Unlocked(check)) {
 			all = append(all, subject{check, runs[i]})
 		}
 	}

@@ -102,6 +102,18 @@ func (m Markdown) depth(r protocol.Receipt) string {
 	return m.section("Depth", b.String())
 }
 
+func (p *page) depth() {
+	details := DepthDetails(p.Receipt, len(p.Receipt.Functions))
+	if len(details) == 0 {
+		return
+	}
+	p.add("<h2>Depth</h2>\n<ul>\n")
+	for _, detail := range details {
+		p.add("<li>%s\n", detail)
+	}
+	p.add("</ul>\n")
+}
+
 // depthAnnotations marks the functions that a trial found no test to hold in place.
 func depthAnnotations(r protocol.Receipt) (all []annotation) {
 	for _, f := range r.Functions {

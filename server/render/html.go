@@ -55,6 +55,7 @@ func HTML(report protocol.Report) string {
 	p.files()
 	p.checks()
 	p.cycles()
+	p.depth()
 	p.diffs()
 	return p.out.String()
 }

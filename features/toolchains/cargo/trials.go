@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -13,6 +14,15 @@ func trials() toolchains.Trials {
 		// A shared target folder would be the user's, and the copy's own would be swept after each trial.
 		Redirect: func(to toolchains.Scratch, check protocol.Check) protocol.Check {
 			return toolchains.WithEnv(check, "CARGO_TARGET_DIR", filepath.Join(to.Cache, "cargo"))
+		},
+		BuildOnly: func(check protocol.Check) (protocol.Check, bool) {
+			words := toolchains.SoleCommand(check, "cargo")
+			if !builds(words) || task(words) != "test" {
+				return check, false
+			}
+			check.Argv = slices.Insert(slices.Clone(words), slices.Index(words, "test")+1, "--no-run")
+			check.Command = shell.Join(check.Argv...)
+			return check, true
 		},
 		Installs: func(words []string) bool { return words[0] == "cargo" && slices.Contains(words, "install") },
 		// Cargo stops at the first test program that fails, unless it is told not to.

@@ -143,7 +143,7 @@ func (w *walk) relink(original, copied string) error {
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(original)) // It has just been read.
 		target = filepath.Join(dir, target)
 	}
-	return link(w.place.Move(target), copied)
+	return link(w.place.Move(filepath.Clean(target)), copied)
 }
 
 func link(target, name string) error {
