@@ -2,102 +2,149 @@ package snapshot
 
 import (
 	"bytes"
-	"slices"
-	"time"
-	"unicode/utf8"
-
-	"github.com/sergi/go-diff/diffmatchpatch"
+	"math/bits"
 
 	"proofmark/protocol"
 )
 
-// Hunks returns the runs of lines in which two versions of a file differ.
-// CRLF and LF are the same, as is a last line with and without its newline.
-// A comparison that would take over two seconds returns larger hunks.
+// Hunks returns the runs of lines in which two versions of a file differ: those
+// that `git diff` shows by default. Asking git would cost a process for each
+// keystroke, so a property test holds the two together. Where hundreds of lines
+// have moved, both settle for a longer diff, and not always the same one.
+//
+// CRLF and LF are the same, as is a last line with and without its newline, and
+// a first one with and without a byte order mark.
 func Hunks(before, after []byte) []protocol.Hunk {
-	a, b := splitLines(before), splitLines(after)
-	head, tail := 0, 0
-	for head < min(len(a), len(b)) && bytes.Equal(a[head], b[head]) {
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	a, b := newSide(before), newSide(after)
+	head, tail, shorter := 0, 0, min(a.len(), b.len())
+	for head < shorter && bytes.Equal(a.line(head), b.line(head)) {
 		head++
 	}
-	for head+tail < min(len(a), len(b)) && bytes.Equal(a[len(a)-1-tail], b[len(b)-1-tail]) {
+	for head+tail < shorter && bytes.Equal(a.line(a.len()-1-tail), b.line(b.len()-1-tail)) {
 		tail++
 	}
-	a, b = a[head:len(a)-tail], b[head:len(b)-tail]
+	markChanges(a, b, head, tail)
+	a.settle(b)
+	b.settle(a)
 
 	var hunks []protocol.Hunk
-	var next match
-	for _, m := range append(matchLines(a, b), match{len(a), len(b)}) {
-		if m != next {
-			hunks = append(hunks, protocol.Hunk{
-				OldStart: head + next.a + 1, OldLines: m.a - next.a,
-				NewStart: head + next.b + 1, NewLines: m.b - next.b,
-			})
+	for i, j := 0, 0; i < a.len() || j < b.len(); i, j = i+1, j+1 {
+		if endA, endB := a.runEnd(i), b.runEnd(j); endA > i || endB > j {
+			hunks = append(hunks, protocol.Hunk{OldStart: i + 1, OldLines: endA - i, NewStart: j + 1, NewLines: endB - j})
+			i, j = endA, endB
 		}
-		next = match{m.a + 1, m.b + 1}
 	}
 	return hunks
 }
 
-func splitLines(text []byte) [][]byte {
-	lines := slices.AppendSeq(make([][]byte, 0, bytes.Count(text, []byte("\n"))+1), bytes.Lines(text))
-	for i, line := range lines {
-		lines[i] = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-	}
-	return lines
+// side is one version of a file, and which of its lines the other lacks.
+type side struct {
+	text []byte
+	// starts holds where each line begins, and then where the text ends.
+	starts  []int32
+	changed []bool
 }
 
-// match is a line that both versions have, by its index in each.
-type match struct{ a, b int }
+func newSide(text []byte) side {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	starts := make([]int32, 1, bytes.Count(text, []byte("\n"))+2)
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		starts = append(starts, int32(end))
+	}
+	return side{text, starts, make([]bool, len(starts)-1)}
+}
 
-// matchLines hands the lines to the diff library as one rune each. Lines that
-// only one side has are withheld: they cannot match, and they are what would
-// make a rewritten file take quadratic time.
-func matchLines(a, b [][]byte) []match {
-	const firstRune = 0xE000 // above the surrogates, which a string cannot hold
-	if len(a) == 0 || len(b) == 0 || len(a) > utf8.MaxRune-firstRune {
-		return nil
-	}
-	numbers, numbersA := make(map[string]int, len(a)), make([]int, len(a))
-	for i, line := range a {
-		number, ok := numbers[string(line)]
-		if !ok {
-			number = i
-			numbers[string(line)] = i
-		}
-		numbersA[i] = number
-	}
-	runesA, linesA := make([]rune, 0, len(a)), make([]int, 0, len(a))
-	runesB, linesB := make([]rune, 0, len(b)), make([]int, 0, len(b))
-	shared := make([]bool, len(a))
-	for i, line := range b {
-		if number, ok := numbers[string(line)]; ok {
-			shared[number] = true
-			runesB, linesB = append(runesB, rune(firstRune+number)), append(linesB, i)
-		}
-	}
-	for i, number := range numbersA {
-		if shared[number] {
-			runesA, linesA = append(runesA, rune(firstRune+number)), append(linesA, i)
-		}
-	}
+func (s side) len() int { return len(s.changed) }
 
-	differ := diffmatchpatch.New()
-	differ.DiffTimeout = 2 * time.Second
-	matches := make([]match, 0, min(len(linesA), len(linesB))+1)
-	for _, run := range differ.DiffMainRunes(runesA, runesB, false) {
-		count := utf8.RuneCountInString(run.Text)
-		if run.Type == diffmatchpatch.DiffEqual {
-			for i := range count {
-				matches = append(matches, match{linesA[i], linesB[i]})
+func (s side) line(i int) []byte {
+	start, end := s.starts[i], s.starts[i+1]
+	if s.text[end-1] == '\n' {
+		end--
+	}
+	if end > start && s.text[end-1] == '\r' {
+		end--
+	}
+	return s.text[start:end]
+}
+
+// runEnd returns the first unchanged line from i on.
+func (s side) runEnd(i int) int {
+	for i < len(s.changed) && s.changed[i] {
+		i++
+	}
+	return i
+}
+
+// markChanges compares what lies between the lines with which both sides begin and end.
+func markChanges(a, b side, head, tail int) {
+	// Equal lines get equal numbers, and counts says how often each side has a number.
+	numbers := make(map[string]int, a.len()-head-tail)
+	var middles, counts [2][]int
+	shared := false
+	for which, s := range [...]side{a, b} {
+		for i := head; i < s.len()-tail; i++ {
+			number, known := numbers[string(s.line(i))]
+			if !known {
+				number = len(numbers)
+				numbers[string(s.line(i))] = number
+				counts[0], counts[1] = append(counts[0], 0), append(counts[1], 0)
+			}
+			counts[which][number]++
+			middles[which], s.changed[i] = append(middles[which], number), true
+			shared = shared || counts[1-which][number] > 0
+		}
+	}
+	if !shared {
+		return
+	}
+	for _, ends := range [...][2]int{{0, head}, {a.len() - tail, a.len()}} {
+		for i := ends[0]; i < ends[1]; i++ {
+			if number, known := numbers[string(a.line(i))]; known {
+				counts[0][number]++
+				counts[1][number]++
 			}
 		}
-		if run.Type != diffmatchpatch.DiffInsert {
-			linesA = linesA[count:]
+	}
+	placesA, keptA := candidates(middles[0], counts[1], a.len())
+	placesB, keptB := candidates(middles[1], counts[0], b.len())
+	matchUp(keptA, keptB, func(i, j int) { a.changed[head+placesA[i]], b.changed[head+placesB[j]] = false, false })
+}
+
+// candidates leaves out the lines that are not worth matching: those that the other
+// side lacks, and a common one, such as a brace, that stands among them.
+func candidates(numbers, inOther []int, lines int) (places, kept []int) {
+	const reach = 100
+	common := min(1<<((bits.Len(uint(lines))+1)/2), 1024)
+	// around counts the lacking and the common lines on one side of a line, up to the first of another kind.
+	around := func(at, step int) (lacking, commons int) {
+		for i := at + step; 0 <= i && i < len(numbers) && (i-at)*step <= reach; i += step {
+			switch n := inOther[numbers[i]]; {
+			case n == 0:
+				lacking++
+			case n >= common:
+				commons++
+			default:
+				return lacking, commons
+			}
 		}
-		if run.Type != diffmatchpatch.DiffDelete {
-			linesB = linesB[count:]
+		return lacking, commons
+	}
+	for i, number := range numbers {
+		if inOther[number] >= common {
+			above, commonAbove := around(i, -1)
+			below, commonBelow := around(i, 1)
+			if above > 0 && below > 0 && above+below > 3*(commonAbove+commonBelow+2) {
+				continue
+			}
+		}
+		if inOther[number] > 0 {
+			places, kept = append(places, i), append(kept, number)
 		}
 	}
-	return matches
+	return places, kept
 }
