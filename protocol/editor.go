@@ -1,5 +1,7 @@
 package protocol
 
+import "time"
+
 // EditorStatus is the result of the LSP request proofmark/status and the
 // parameters of the notification proofmark/didChangeStatus: one workspace's
 // Status, and what only an editor shows.
@@ -7,13 +9,56 @@ type EditorStatus struct {
 	Status
 	// Branch judges all the work that is not merged into the default branch.
 	Branch Receipt `json:"branch"`
-	// Title is the status bar's text, such as "✓ Verified · 41 tests".
-	Title string `json:"title"`
+	// Title is the branch's badge, such as "✓ Verified · 41 tests". Summary is all
+	// that a status bar says: it names Proofmark, and counts what needs review.
+	Title   string `json:"title"`
+	Summary string `json:"summary"`
+	// Review lists what in the branch needs a person's eyes, worst first. MoreToReview counts what did not fit.
+	Review       []ReviewItem `json:"review"`
+	MoreToReview int          `json:"moreToReview,omitempty"`
+	// Sessions are those of Turns, newest first. OlderTurns counts the turns that proofmark.olderTurns can still add.
+	Sessions   []SessionName `json:"sessions"`
+	OlderTurns int           `json:"olderTurns,omitempty"`
 	// Hooks is "ok", "missing", "never_fired" or "faulty", and HooksAdvice says what to do about it.
 	Hooks       string `json:"hooks"`
 	HooksAdvice string `json:"hooksAdvice,omitempty"`
 	// Error says why there is no status, as with a broken settings file.
 	Error string `json:"error,omitempty"`
+}
+
+// SessionName is how a person tells one session from another.
+type SessionName struct {
+	Session string `json:"session"`
+	Client  string `json:"client"`
+	// Name is the client and the time of the first prompt, as in "claude 14:02".
+	Name      string    `json:"name"`
+	StartedAt time.Time `json:"startedAt"`
+}
+
+// ReviewKind says why something needs review.
+type ReviewKind string
+
+// The kinds, worst first.
+const (
+	ReviewFailure    ReviewKind = "failure"
+	ReviewFlag       ReviewKind = "flag"
+	ReviewUnreached  ReviewKind = "unreached"
+	ReviewUnverified ReviewKind = "unverified"
+	ReviewNeverRan   ReviewKind = "never_ran"
+	ReviewUnpinned   ReviewKind = "unpinned"
+	ReviewOldFailure ReviewKind = "old_failure"
+)
+
+// ReviewItem is one thing that needs a person's eyes.
+type ReviewItem struct {
+	Kind   ReviewKind `json:"kind"`
+	Title  string     `json:"title"`
+	Detail string     `json:"detail,omitempty"`
+	// Path is empty for what is in no file. Line counts from 1.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Args name the item's check, run, test or turn, as the commands take them.
+	Args CommandArgs `json:"args"`
 }
 
 // Marks is the result of the LSP request proofmark/marks: what to draw beside
@@ -31,13 +76,16 @@ type Mark struct {
 	Start int   `json:"start"`
 	End   int   `json:"end"`
 	Badge Badge `json:"badge,omitempty"`
+	// Session and Turn name the turn that wrote a region.
+	Session string `json:"session,omitempty"`
+	Turn    int    `json:"turn,omitempty"`
 }
 
 // CommandArgs is the one, optional argument of each LSP command.
 type CommandArgs struct {
 	// URI is a file or folder of the workspace that is meant.
 	URI string `json:"uri,omitempty"`
-	// Session and Turn name a turn; without them the working tree is meant.
+	// Session and Turn name a turn; without them the branch's unmerged work is meant.
 	Session string `json:"session,omitempty"`
 	Turn    int    `json:"turn,omitempty"`
 	Check   string `json:"check,omitempty"`
@@ -59,6 +107,34 @@ type Document struct {
 	// Language is "markdown", "diff" or "log".
 	Language string `json:"language"`
 	Text     string `json:"text"`
+	// Follows is set on a receipt: proofmark.showTurn gives its newest text for these arguments.
+	Follows *CommandArgs `json:"follows,omitempty"`
+}
+
+// Question is the parameters of the LSP request proofmark/ask, which goes to an
+// editor that has pickers. It answers with an Answer, or null if the person declines.
+type Question struct {
+	// Kind is "one" or "many" of Options, "text", or "confirm", whose one option agrees.
+	Kind    string   `json:"kind"`
+	Title   string   `json:"title"`
+	Detail  string   `json:"detail,omitempty"`
+	Options []Option `json:"options,omitempty"`
+}
+
+// Option is one choice in a Question.
+type Option struct {
+	Label string `json:"label"`
+	// Note stands beside the label, and Detail says what the choice means.
+	Note   string `json:"note,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Picked marks what is chosen to begin with.
+	Picked bool `json:"picked,omitempty"`
+}
+
+// Answer holds the places of the chosen options, from 0, or the text that was typed.
+type Answer struct {
+	Picked []int  `json:"picked,omitempty"`
+	Text   string `json:"text,omitempty"`
 }
 
 // FileVersions is the result of the LSP request proofmark/diff: one file

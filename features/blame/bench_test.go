@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// BenchmarkLongHistory blames 10,000 lines with 200 unpublished turns behind
+// BenchmarkLongHistory blames 10,000 lines with 200 unmerged turns behind
 // them: from nothing, after a keystroke, and with nothing changed.
 func BenchmarkLongHistory(b *testing.B) {
 	random, count := rand.New(rand.NewPCG(1, 2)), 0

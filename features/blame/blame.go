@@ -2,7 +2,7 @@
 // only deleted lines.
 //
 // A line keeps its turn while others edit around it, and loses it when someone
-// else changes it or it is published. CRLF and LF are the same. The package
+// else changes it or it is merged. CRLF and LF are the same. The package
 // does no I/O: versions are named by ids and fetched by the caller's function.
 package blame
 
@@ -12,7 +12,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"proofmark/features/snapshot"
+	"proofmark/protocol"
 )
 
 // Edit is what one turn did to the file.
@@ -46,41 +49,41 @@ type File struct {
 	// because the last turn may be open, and its edit still growing.
 	edits           []Edit
 	earlier, latest version
-	published       version
+	merged          version
 	// answer is for text, while answered is set.
 	text     []byte
 	answer   []Region
 	answered bool
 }
 
-// New returns a File that fetches versions with load, such as a Repo's Blob.
+// New returns a File that fetches versions with load, such as a Repo's Blob. It is called from several goroutines.
 func New(load func(id string) ([]byte, error)) *File {
 	return &File{load: load, latest: version{owners: unowned(0)}}
 }
 
 // Regions returns the regions of text, which may be an unsaved buffer, from
-// top to bottom. Edits come oldest first. Published is the id of the version
-// that is merged or pushed, or "" if that has no such file. The result is
+// top to bottom. Edits come oldest first. Merged is the id of the version
+// that is merged, or "" if that has no such file. The result is
 // shared between calls and must not be changed.
-func (f *File) Regions(edits []Edit, published string, text []byte) ([]Region, error) {
+func (f *File) Regions(edits []Edit, merged string, text []byte) ([]Region, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.answered && published == f.published.id && slices.Equal(edits, f.edits) && bytes.Equal(text, f.text) {
+	if f.answered && merged == f.merged.id && slices.Equal(edits, f.edits) && bytes.Equal(text, f.text) {
 		return f.answer, nil
 	}
 	f.answered = false
 	if err := f.catchUp(edits); err != nil {
 		return nil, err
 	}
-	if published != f.published.id {
-		content, err := f.content(published)
+	if merged != f.merged.id {
+		content, err := f.content(merged)
 		if err != nil {
 			return nil, err
 		}
-		f.published = version{id: published, content: content}
+		f.merged = version{id: merged, content: content}
 	}
 	now := f.latest.follow(snapshot.Hunks(f.latest.content, text), nobody)
-	f.answer = now.unpublished(snapshot.Hunks(f.published.content, text)).regions(edits)
+	f.answer = now.unmerged(snapshot.Hunks(f.merged.content, text)).regions(edits)
 	f.text, f.answered = append(f.text[:0], text...), true
 	return f.answer, nil
 }
@@ -104,30 +107,56 @@ func (f *File) catchUp(edits []Edit) error {
 	default:
 		f.edits, f.earlier, f.latest = nil, version{}, version{owners: unowned(0)}
 	}
-	for _, edit := range edits[len(f.edits):] {
-		// What differs from the last turn's result was someone else's edit.
-		before, err := f.advance(f.latest, edit.Old, nobody)
-		if err != nil {
+	for batch := range slices.Chunk(edits[len(f.edits):], batchSize) {
+		if err := f.advance(batch); err != nil {
 			return err
 		}
-		after, err := f.advance(before, edit.New, owner(len(f.edits)+1))
-		if err != nil {
-			return err
-		}
-		f.edits, f.earlier, f.latest = append(f.edits, edit), f.latest, after
 	}
 	return nil
 }
 
-func (f *File) advance(from version, id string, by owner) (version, error) {
-	if id == from.id {
-		return from, nil
+// batchSize is how many edits are loaded at once. Loading and comparing are nearly all the work, and use every core.
+const batchSize = 16
+
+// step is a version that follows another, and how the two differ.
+type step struct {
+	version
+	before *version
+	hunks  []protocol.Hunk
+	err    error
+}
+
+func (f *File) advance(edits []Edit) error {
+	steps, last := make([]step, 2*len(edits)), new(f.latest)
+	for i := range steps {
+		steps[i].id, steps[i].before = [...]string{edits[i/2].Old, edits[i/2].New}[i%2], last
+		if steps[i].id != last.id {
+			last = &steps[i].version
+		}
 	}
-	content, err := f.content(id)
-	if err != nil {
-		return version{}, err
+	iter.ForEach(steps, func(s *step) {
+		if s.id != s.before.id {
+			s.content, s.err = f.content(s.id)
+		}
+	})
+	iter.ForEach(steps, func(s *step) {
+		if s.id != s.before.id {
+			s.hunks = snapshot.Hunks(s.before.content, s.content)
+		}
+	})
+	for i, edit := range edits {
+		now := f.latest
+		// What differs from the last turn's result was someone else's edit.
+		for j, by := range [...]owner{nobody, owner(len(f.edits) + 1)} {
+			if s := steps[2*i+j]; s.err != nil {
+				return s.err
+			} else if s.id != now.id {
+				now = version{s.id, s.content, now.follow(s.hunks, by)}
+			}
+		}
+		f.edits, f.earlier, f.latest = append(f.edits, edit), f.latest, now
 	}
-	return version{id, content, from.follow(snapshot.Hunks(from.content, content), by)}, nil
+	return nil
 }
 
 func (f *File) content(id string) ([]byte, error) {

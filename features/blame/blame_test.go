@@ -31,9 +31,9 @@ func describe(regions []Region) string {
 
 func TestRegions(t *testing.T) {
 	for _, tc := range []struct {
-		name, published, now string
-		edits                []Edit
-		want                 string
+		name, merged, now string
+		edits             []Edit
+		want              string
 	}{
 		{"an untouched file has none", "a b", "a b c", nil, ""},
 		{"a new file is all one turn's", "", "a b", []Edit{{"1", "", "a b"}}, "1 1-2 +[1 2] -[]"},
@@ -46,14 +46,14 @@ func TestRegions(t *testing.T) {
 		{"a deletion at the end marks the last line", "a b", "a", []Edit{{"1", "a b", "a"}}, "1 1-1 +[] -[1]"},
 		{"an emptied file is marked at its top", "a b", "", []Edit{{"1", "a b", ""}}, "1 1-1 +[] -[1]"},
 		{"an undone deletion is gone", "a b c", "a b c", []Edit{{"1", "a b c", "a c"}}, ""},
-		{"deleting what was never published leaves nothing", "a c", "a c", []Edit{{"1", "a c", "a b c"}, {"2", "a b c", "a c"}}, ""},
-		{"published lines retire", "a X", "a X Y", []Edit{{"1", "a", "a X"}, {"2", "a X", "a X Y"}}, "2 3-3 +[3] -[]"},
-		{"a published deletion retires", "a c", "a c", []Edit{{"1", "a b c", "a c"}}, ""},
+		{"deleting what was never merged leaves nothing", "a c", "a c", []Edit{{"1", "a c", "a b c"}, {"2", "a b c", "a c"}}, ""},
+		{"merged lines retire", "a X", "a X Y", []Edit{{"1", "a", "a X"}, {"2", "a X", "a X Y"}}, "2 3-3 +[3] -[]"},
+		{"a merged deletion retires", "a c", "a c", []Edit{{"1", "a b c", "a c"}}, ""},
 		{"changes five lines apart are one region", "a b c d e f", "X a b c d e", []Edit{{"1", "a b c d e f", "X a b c d e"}}, "1 1-6 +[1] -[6]"},
 		{"changes six lines apart are two", "a b c d e f", "X a b c d e f Y", []Edit{{"1", "a b c d e f", "X a b c d e f Y"}}, "1 1-1 +[1] -[]; 1 8-8 +[8] -[]"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			regions, err := New(load).Regions(tc.edits, tc.published, text(tc.now))
+			regions, err := New(load).Regions(tc.edits, tc.merged, text(tc.now))
 			if got := describe(regions); err != nil || got != tc.want {
 				t.Errorf("got %q, %v; want %q", got, err, tc.want)
 			}
@@ -121,7 +121,7 @@ func splice(t *rapid.T, id string, newLine func() string) string {
 func TestEveryLineGoesToItsAuthor(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var edits []Edit
-		now, published, count := "", "", 0
+		now, merged, count := "", "", 0
 		for step := range rapid.IntRange(1, 20).Draw(t, "steps") {
 			author, before := rapid.SampledFrom([]string{"", fmt.Sprint(step), fmt.Sprint(step)}).Draw(t, "author"), now
 			for range rapid.IntRange(1, 3).Draw(t, "splices") {
@@ -131,18 +131,18 @@ func TestEveryLineGoesToItsAuthor(t *testing.T) {
 				edits = append(edits, Edit{author, before, now})
 			}
 			if rapid.IntRange(0, 9).Draw(t, "publish") == 9 {
-				published = now
+				merged = now
 			}
 		}
 		buffer := strings.ReplaceAll(string(text(now)), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
-		regions, err := New(load).Regions(edits, published, []byte(buffer))
+		regions, err := New(load).Regions(edits, merged, []byte(buffer))
 		if err != nil {
 			t.Fatal(err)
 		}
 		lines := strings.Fields(now)
 		got, want := make([]string, len(lines)), make([]string, len(lines))
 		for i, line := range lines {
-			if !slices.Contains(strings.Fields(published), line) {
+			if !slices.Contains(strings.Fields(merged), line) {
 				want[i], _, _ = strings.Cut(line, ":")
 			}
 		}
@@ -160,7 +160,7 @@ func TestEveryLineGoesToItsAuthor(t *testing.T) {
 func TestAWarmFileAnswersLikeANewOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var edits []Edit
-		warm, now, published := New(load), "", ""
+		warm, now, merged := New(load), "", ""
 		for step := range 30 {
 			before := now
 			now = splice(t, now, func() string { return rapid.SampledFrom([]string{"a", "b", "}"}).Draw(t, "line") })
@@ -168,7 +168,7 @@ func TestAWarmFileAnswersLikeANewOne(t *testing.T) {
 			case action == "turn":
 				edits = append(edits, Edit{fmt.Sprint(step), before, now})
 			case action == "publish":
-				published = before
+				merged = before
 			case len(edits) == 0:
 			case action == "grow":
 				edits[len(edits)-1].New = now
@@ -177,8 +177,8 @@ func TestAWarmFileAnswersLikeANewOne(t *testing.T) {
 			case action == "undo":
 				edits = edits[:len(edits)-1]
 			}
-			got, _ := warm.Regions(edits, published, text(now))
-			want, _ := New(load).Regions(edits, published, text(now))
+			got, _ := warm.Regions(edits, merged, text(now))
+			want, _ := New(load).Regions(edits, merged, text(now))
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Fatal(diff)
 			}

@@ -50,10 +50,10 @@ func (o owners) follow(hunks []protocol.Hunk, by owner) owners {
 	return next
 }
 
-// unpublished keeps the owners only within the hunks by which this version
-// differs from the published one, and a deletion only where published lines
+// unmerged keeps the owners only within the hunks by which this version
+// differs from the merged one, and a deletion only where merged lines
 // are indeed gone.
-func (o owners) unpublished(hunks []protocol.Hunk) owners {
+func (o owners) unmerged(hunks []protocol.Hunk) owners {
 	kept := unowned(len(o.lines))
 	for _, h := range hunks {
 		start, end := h.NewStart-1, h.NewStart-1+h.NewLines

@@ -29,6 +29,9 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	switch {
 	case file.Badge == protocol.NotApplicable:
 		r.Flags, r.Notes, r.WhyNotes, r.Trials = nil, nil, nil, nil
+	case unsaved && file.Badge == protocol.Failed:
+		// An edit never erases a failure.
+		r.Lines, r.Functions = nil, nil
 	case unsaved:
 		return Unsaved(r)
 	}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -76,8 +77,7 @@ func sameText(file, text []byte) bool {
 
 // FileState is how a buffer stands.
 type FileState struct {
-	// Changed marks a file that the working tree has changed, or a turn whose
-	// work is not published. Only then is there more to say.
+	// Changed marks a file that the branch has changed. Only then is there more to say.
 	Changed bool
 	// Unsaved says that the text is not what the look saw.
 	Unsaved bool
@@ -90,20 +90,21 @@ type FileState struct {
 	Guidance []string
 }
 
-// Region is a stretch of a buffer that one turn changed, with that turn's receipt.
+// Region is a stretch of a buffer that one turn changed.
 type Region struct {
 	blame.Region
-	Receipt protocol.Receipt
+	By Author
 }
 
 // State says how the buffer's text stands in a look.
 func (b *Buffer) State(l *Look, text []byte) FileState {
-	receipt, file, changed := l.fileResult(b.Path)
-	if !changed {
+	i := slices.IndexFunc(l.Branch.Files, func(file protocol.FileResult) bool { return file.Path == b.Path })
+	if i < 0 {
 		return FileState{}
 	}
+	file := l.Branch.Files[i]
 	state := FileState{Changed: true, Unsaved: !b.seen(l, text)}
-	state.Now = b.word.ForFile(receipt, file, l.Cycles, state.Unsaved)
+	state.Now = b.word.ForFile(l.Branch, file, l.Cycles, state.Unsaved)
 	if file.Badge != protocol.NotApplicable {
 		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool { return !slices.Contains(file.Checks, id) })
 	}
@@ -114,9 +115,9 @@ func (b *Buffer) State(l *Look, text []byte) FileState {
 	}
 	if edits := l.edits[b.Path]; len(edits) > 0 && len(text) <= snapshot.MaxFileSize {
 		// Without the old versions, which may have been pruned, the file's own state still shows.
-		regions, _ := b.blame.Regions(edits, l.publishedBlob(b.Path), charset.Decode(text))
+		regions, _ := b.blame.Regions(edits, l.changes[b.Path].Old.Blob, text)
 		for _, region := range regions {
-			state.Regions = append(state.Regions, Region{region, l.receipt(l.places[region.Turn])})
+			state.Regions = append(state.Regions, Region{region, l.author(l.places[region.Turn])})
 		}
 	}
 	return state
@@ -140,44 +141,31 @@ func (l *Look) Read(path string) ([]byte, error) {
 	return fs.ReadFile(l.repo.FS(l.Status.Fingerprint), path)
 }
 
-// Unsaved is what is left of a receipt for text that is only in an editor.
-func Unsaved(r protocol.Receipt, word judge.Wording) protocol.Receipt { return word.Unsaved(r) }
-
-// Subject returns the receipt of the changes that a file is part of: the
-// working tree's, unless the file's changes are all committed.
-func (l *Look) Subject(path string) protocol.Receipt {
-	if receipt, _, changed := l.fileResult(path); changed {
-		return receipt
-	}
-	if len(l.Status.WorkingTree.Changed) == 0 || slices.Contains(l.Branch.Changed, path) {
-		return l.Branch
-	}
-	return l.Status.WorkingTree
-}
-
-func (l *Look) fileResult(path string) (protocol.Receipt, protocol.FileResult, bool) {
-	is := func(file protocol.FileResult) bool { return file.Path == path }
-	if i := slices.IndexFunc(l.Status.WorkingTree.Files, is); i >= 0 {
-		return l.Status.WorkingTree, l.Status.WorkingTree.Files[i], true
-	}
-	if i := slices.IndexFunc(l.unpublished.Files, is); i >= 0 && len(l.edits[path]) > 0 {
-		return l.unpublished, l.unpublished.Files[i], true
-	}
-	return protocol.Receipt{}, protocol.FileResult{}, false
-}
-
-// publishedBlob names the version of a path that is merged or pushed.
-func (l *Look) publishedBlob(path string) string {
-	for change, err := range l.repo.Changes(l.published, l.Status.Fingerprint) {
-		if err == nil && change.Path == path {
-			return change.Old.Blob
+// FirstChange returns the first line, from 1, in which a file differs from what is merged.
+func (l *Look) FirstChange(path string) int {
+	change := l.changes[path]
+	before, errBefore := l.repo.Blob(change.Old.Blob)
+	after, errAfter := l.repo.Blob(change.New.Blob)
+	if errBefore == nil && errAfter == nil {
+		if hunks := snapshot.Hunks(before, after); len(hunks) > 0 {
+			return max(1, min(hunks[0].NewStart, bytes.Count(after, []byte("\n"))))
 		}
 	}
-	// The file on disk is the published one, which undoes what HEAD has.
-	for _, change := range l.facts.Changed {
-		if change.Path == path {
-			return change.New.Blob
+	return 1
+}
+
+// FlaggedFile returns the branch's file that a receipt's flag names, else the one that it is most likely about, or "".
+func (l *Look) FlaggedFile(flag protocol.Flag, r protocol.Receipt) (found string) {
+	for _, file := range r.Files {
+		if !slices.ContainsFunc(l.Branch.Files, func(f protocol.FileResult) bool { return f.Path == file.Path && !f.Deleted }) {
+			continue
+		}
+		if strings.Contains(flag.Detail, file.Path) {
+			return file.Path
+		}
+		if found == "" && (flag.Kind.Quiet() && judge.IsTest(file.Path) || flag.Kind == protocol.FlagClaimedNotChecked && file.Own) {
+			found = file.Path
 		}
 	}
-	return ""
+	return found
 }

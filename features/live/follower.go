@@ -21,10 +21,8 @@ import (
 )
 
 const (
-	// statusTurns is how many turns a Look's status lists.
-	statusTurns = 20
-	// basesAge is how long the branch's bases are believed when no ref was seen to move.
-	basesAge = 30 * time.Second
+	// baseAge is how long the branch's base is believed when no ref was seen to move.
+	baseAge = 30 * time.Second
 )
 
 // Follower looks at one workspace again and again, for an editor. Unlike an
@@ -38,15 +36,16 @@ type Follower struct {
 
 	last     *Look
 	sessions map[journal.Session]*sessionTurns
-	bases    bases
+	base     base
+	ignored  ignored
 	// refsMoved is set by Watch.
 	refsMoved atomic.Bool
 }
 
-// bases are the trees from which a branch's work is counted.
-type bases struct {
-	head, published, unmerged string
-	at                        time.Time
+// base is the tree from which a branch's work is counted, as it was read for one HEAD.
+type base struct {
+	head, tree string
+	at         time.Time
 }
 
 // Follow returns a Follower of the workspace. It does no work.
@@ -70,8 +69,9 @@ type Look struct {
 	// At is a moment before any file was read.
 	At       time.Time
 	Settings protocol.Settings
-	Status   protocol.Status
-	// Branch judges all the work that is not merged into the default branch.
+	// Status lacks its turns: see Turns.
+	Status protocol.Status
+	// Branch judges all the work that is not merged into the default branch. It is the one subject of an editor.
 	Branch protocol.Receipt
 	Checks []protocol.Check
 	Cycles []protocol.Cycle
@@ -79,15 +79,18 @@ type Look struct {
 	Failing []protocol.Run
 
 	repo *snapshot.Repo
-	// unpublished judges the work that is neither merged nor pushed, since the tree published.
-	unpublished protocol.Receipt
-	published   string
+	// changes are the branch's, by path.
+	changes map[string]protocol.Change
 	// facts are the working tree's.
 	facts judge.Facts
-	// turns are newest first, and edits lists what they did to each path, oldest first.
+	// turns are newest first, and edits lists what they did to each of the branch's files, oldest first.
 	turns  []*followedTurn
 	places map[string]int
 	edits  map[string][]blame.Edit
+	// unmerged marks the turns that have one of those edits, and several says that they are of more than one session.
+	unmerged map[string]bool
+	several  bool
+	names    map[string]protocol.SessionName
 
 	// mu guards the judging of turns, which waits until someone asks.
 	mu       sync.Mutex
@@ -119,29 +122,30 @@ func (f *Follower) Look(ctx context.Context) (*Look, error) {
 	if l.view = f.engine.View(ctx, l.Settings); l.view.Blind != nil {
 		return nil, l.view.Blind
 	}
-	if err := f.judgeTrees(ctx, l); err != nil {
+	if l.turns, err = f.history(); err != nil {
 		return nil, err
 	}
-	if l.turns, err = f.history(); err != nil {
+	if err := f.judgeTrees(ctx, l); err != nil {
 		return nil, err
 	}
 	l.keepJudgements(f.last)
 	l.traceEdits()
-	for i := range min(len(l.turns), statusTurns) {
-		l.Status.Turns = append(l.Status.Turns, l.receipt(i))
-	}
+	l.nameSessions()
 	l.Status.Warnings = slices.Concat(l.Settings.Warnings, l.view.Warnings())
 	f.last = l
 	return l, nil
 }
 
-// judgeTrees judges the files against HEAD, what is published, and what is merged.
+// judgeTrees judges the files against HEAD, and against what is merged.
 func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 	v := l.view
-	if f.refsMoved.Swap(false) || f.bases.head != v.Now.Head || time.Since(f.bases.at) > basesAge {
-		if f.bases, err = f.readBases(ctx, v.Now); err != nil {
+	if f.refsMoved.Swap(false) || f.base.head != v.Now.Head || time.Since(f.base.at) > baseAge {
+		f.base = base{}
+		tree, err := f.repo.UnmergedBase(ctx)
+		if err != nil {
 			return err
 		}
+		f.base = base{v.Now.Head, tree, time.Now()}
 	}
 	if l.facts, err = v.Facts(engine.Range{}); err != nil {
 		return err
@@ -149,51 +153,46 @@ func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 	l.Checks, l.Cycles, l.Failing = l.facts.Checks, l.facts.Cycles, l.facts.Failing()
 	l.Status.GitTree, l.Status.Fingerprint = v.Now.Tree(), v.Now.Fingerprint
 	l.Status.WorkingTree, _ = f.engine.Assess(l.facts)
-	since := map[string]protocol.Receipt{l.facts.Base: l.Status.WorkingTree}
-	for _, base := range []string{f.bases.published, f.bases.unmerged} {
-		if _, done := since[base]; !done {
-			facts, err := v.Facts(engine.Range{Base: base})
-			if err != nil {
+
+	facts, branch := l.facts, l.Status.WorkingTree
+	for _, subject := range l.subjects(f.base.tree) {
+		if subject.All || subject.Base != facts.Base {
+			if facts, err = v.Facts(subject); err != nil {
 				return err
 			}
-			since[base], _ = f.engine.Assess(facts)
+			branch, _ = f.engine.Assess(facts)
+		}
+		if branch.Badge != protocol.NotApplicable || len(l.Failing) == 0 {
+			break
 		}
 	}
-	l.published, l.unpublished, l.Branch = f.bases.published, since[f.bases.published], since[f.bases.unmerged]
+	l.changes = map[string]protocol.Change{}
+	for _, change := range facts.Changed {
+		if change.Old != change.New {
+			l.changes[change.Path] = change
+		}
+	}
+	l.Branch = f.engine.Wording().ForReview(facts, branch)
 	return nil
 }
 
-func (f *Follower) readBases(ctx context.Context, now protocol.Snapshot) (bases, error) {
-	published, err := f.repo.PublishedTree(ctx)
-	if err != nil {
-		return bases{}, err
+// subjects lists what the branch's receipt may be about. The later ones are for work that fails
+// and counts as merged, as a commit on the default branch does where there is no remote.
+func (l *Look) subjects(unmerged string) []engine.Range {
+	subjects := []engine.Range{{Base: unmerged}}
+	i := slices.IndexFunc(l.turns, func(turn *followedTurn) bool { return len(turn.own) > 0 })
+	if i >= 0 && l.turns[i].End.Snapshot.Fingerprint == l.Status.Fingerprint {
+		subjects = append(subjects, engine.Range{Base: l.turns[i].Snapshot.Fingerprint})
 	}
-	unmerged, err := f.repo.UnmergedBase(ctx)
-	if err != nil {
-		return bases{}, err
-	}
-	return bases{now.Head, published, unmerged, time.Now()}, nil
+	return append(subjects, engine.Range{Base: unmerged, All: true})
 }
 
-// Range covers every change that the look shows: the branch's, and those that undo part of it.
-func (l *Look) Range() (engine.Range, error) {
-	if l.Branch.Base == l.facts.Base && l.published == l.facts.Base {
-		return engine.Range{}, nil
+// Range is the changes that the look's Branch is about.
+func (l *Look) Range() engine.Range {
+	if l.Branch.Base == l.facts.Base {
+		return engine.Range{}
 	}
-	older := map[string]protocol.Entry{}
-	for _, base := range []string{l.Branch.Base, l.published, l.facts.Base} {
-		changes, err := l.repo.Diff(base, l.Status.Fingerprint)
-		if err != nil {
-			return engine.Range{}, err
-		}
-		for _, change := range changes {
-			if _, known := older[change.Path]; !known {
-				older[change.Path] = change.Old
-			}
-		}
-	}
-	base, err := l.repo.Overlay(l.Status.Fingerprint, older)
-	return engine.Range{Base: base}, err
+	return engine.Range{Base: l.Branch.Base}
 }
 
 // keepJudgements takes over the receipts of the closed turns that nothing since can have changed.

@@ -116,7 +116,7 @@ func (t *followedTurn) ended() int64 {
 	return t.End.Seq
 }
 
-// traceEdits lists, for each path, what the turns did to it.
+// traceEdits lists, for each of the branch's files, what the turns did to it.
 func (l *Look) traceEdits() {
 	l.places, l.edits = map[string]int{}, map[string][]blame.Edit{}
 	for i, turn := range l.turns {
@@ -142,9 +142,40 @@ func (l *Look) traceEdits() {
 			if n := len(earlier); n > 0 && l.turns[l.places[earlier[n-1].Turn]].ended() > turn.Seq {
 				edit.Old = earlier[n-1].New
 			}
-			l.edits[change.Path] = append(earlier, edit)
+			if _, changed := l.changes[change.Path]; changed {
+				l.edits[change.Path] = append(earlier, edit)
+			}
 		}
 	}
+	l.unmerged = map[string]bool{}
+	sessions := map[string]bool{}
+	for path, edits := range l.edits {
+		l.edits[path] = behind(edits, l.changes[path])
+		for _, edit := range l.edits[path] {
+			l.unmerged[edit.Turn], sessions[l.turns[l.places[edit.Turn]].Session] = true, true
+		}
+	}
+	l.several = len(sessions) > 1
+}
+
+// behind leaves out the edits that are known to be no part of a change: those
+// that are merged, and those that were made on another branch since.
+func behind(edits []blame.Edit, change protocol.Change) []blame.Edit {
+	arrived := false
+	for i, edit := range slices.Backward(edits) {
+		if !arrived && edit.New == change.New.Blob {
+			edits, arrived = edits[:i+1], true
+		}
+		if arrived && edit.Old == change.Old.Blob {
+			return edits[i:]
+		}
+	}
+	for i, edit := range slices.Backward(edits) {
+		if edit.New == change.Old.Blob {
+			return edits[i+1:]
+		}
+	}
+	return edits
 }
 
 // lent counts the verdicts and calls that a turn can borrow from later ones.

@@ -78,6 +78,7 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 			case event.Op == fsnotify.Chmod:
 			case snapshot.InGitFolder(ws, event.Name):
 				if snapshot.MovesRefs(ws, event.Name) {
+					f.ignored.forget()
 					f.refsMoved.Store(true)
 					changed(true)
 				}
@@ -86,7 +87,12 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 			case slices.Contains(settings, event.Name):
 				changed(true)
 			case folder == ws.Root || event.Name == ws.Root:
-				changed(false)
+				if f.Matters(event.Name) {
+					f.LearnIgnored(ctx)
+				}
+				if f.Matters(event.Name) {
+					changed(false)
+				}
 			}
 		}
 	}

@@ -113,26 +113,9 @@ func (r *Repo) commonAncestor(ctx context.Context, head, name string, others ...
 	return "", nil
 }
 
-// PublishedTree returns the tree of the newest ancestor of HEAD that is pushed
-// or merged: one that the branch's upstream, its namesake on a remote or the
-// default branch has. With none of those it is HEAD's.
-func (r *Repo) PublishedTree(ctx context.Context) (string, error) {
-	return r.baseWith(ctx, func(b branches) []string {
-		names := []string{b.upstream, b.defaultBranch()}
-		for _, remote := range b.remotes {
-			names = append(names, remote+strings.TrimPrefix(b.current, "refs/heads/"))
-		}
-		return names
-	})
-}
-
 // UnmergedBase returns the tree of HEAD's merge base with the default branch,
 // or HEAD's if there is no such branch.
 func (r *Repo) UnmergedBase(ctx context.Context) (string, error) {
-	return r.baseWith(ctx, func(b branches) []string { return []string{b.defaultBranch()} })
-}
-
-func (r *Repo) baseWith(ctx context.Context, choose func(branches) []string) (string, error) {
 	head, err := r.head(ctx)
 	if err != nil {
 		return "", err
@@ -144,15 +127,8 @@ func (r *Repo) baseWith(ctx context.Context, choose func(branches) []string) (st
 	if err != nil {
 		return "", err
 	}
-	var tips []string
-	var name string
-	for _, ref := range choose(all) {
-		if tip, ok := all.tips[ref]; ok {
-			tips, name = append(tips, tip), ref
-		}
-	}
-	if len(tips) > 0 {
-		if head, err = r.commonAncestor(ctx, head, name, tips...); err != nil {
+	if name := all.defaultBranch(); name != "" {
+		if head, err = r.commonAncestor(ctx, head, name, all.tips[name]); err != nil {
 			return "", err
 		}
 	}
@@ -161,24 +137,20 @@ func (r *Repo) baseWith(ctx context.Context, choose func(branches) []string) (st
 
 // branches holds full ref names.
 type branches struct {
-	tips              map[string]string
-	current, upstream string
+	tips map[string]string
 	// remotes are prefixes such as "refs/remotes/origin/", with origin first.
 	remotes []string
 }
 
 func (r *Repo) branches(ctx context.Context) (branches, error) {
-	out, err := git{root: r.ws.Root}.run(ctx, "for-each-ref", "--format=%(HEAD)%(refname) %(objectname) %(upstream)", "refs/heads", "refs/remotes")
+	out, err := git{root: r.ws.Root}.run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
 	b := branches{tips: map[string]string{}, remotes: []string{"refs/remotes/origin/"}}
 	for line := range strings.Lines(string(out)) {
-		fields := strings.Split(strings.TrimRight(line[1:], "\r\n"), " ")
-		if len(fields) != 3 {
+		fields := strings.Split(strings.TrimRight(line, "\r\n"), " ")
+		if len(fields) != 2 {
 			continue
 		}
 		b.tips[fields[0]] = fields[1]
-		if line[0] == '*' {
-			b.current, b.upstream = fields[0], fields[2]
-		}
 		if rest, ok := strings.CutPrefix(fields[0], "refs/remotes/"); ok {
 			remote, _, _ := strings.Cut(rest, "/")
 			if prefix := "refs/remotes/" + remote + "/"; !slices.Contains(b.remotes, prefix) {

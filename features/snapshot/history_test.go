@@ -65,40 +65,37 @@ func TestImported(t *testing.T) {
 	}
 }
 
-func TestBasesFollowPushesAndMerges(t *testing.T) {
+func TestTheUnmergedBaseFollowsMergesAndNotPushes(t *testing.T) {
 	origin := newRepo(t, "base", "")
-	expect := func(p *project, when, unpublished, unmerged string) {
+	expect := func(p *project, when, unmerged string) {
 		t.Helper()
 		now := p.take().Fingerprint
 		since := func(tree string, err error) string { return strings.Join(p.changed(must(tree, err), now), " ") }
-		if got := since(p.open().PublishedTree(t.Context())); got != unpublished {
-			t.Errorf("%s: unpublished %q, want %q", when, got, unpublished)
-		}
 		if got := since(p.open().UnmergedBase(t.Context())); got != unmerged {
 			t.Errorf("%s: unmerged %q, want %q", when, got, unmerged)
 		}
 	}
-	expect(newFolder(t, "a", ""), "without git", "a", "a")
+	expect(newFolder(t, "a", ""), "without git", "a")
 	unborn := newRepo(t)
 	unborn.write("a", "")
-	expect(unborn, "before the first commit", "a", "a")
-	expect(origin, "on the default branch with no remote", "", "")
+	expect(unborn, "before the first commit", "a")
+	expect(origin, "on the default branch with no remote", "")
 
 	p := origin.clone("")
 	p.commit("a", "")
-	expect(p, "ahead of the remote", "a", "a")
+	expect(p, "ahead of the remote", "a")
 	p.sh("git checkout -qb side; git push -q origin side")
 	p.commit("b", "")
-	expect(p, "pushed without an upstream", "b", "a b")
+	expect(p, "pushed without an upstream", "a b")
 	p.sh("git push -qu origin side:other")
-	expect(p, "pushed", "", "a b")
+	expect(p, "pushed", "a b")
 	origin.sh("git merge -q side")
 	p.sh("git fetch -q")
-	expect(p, "partly merged", "", "b")
+	expect(p, "partly merged", "b")
 
 	origin.sh("git checkout -qb local")
 	origin.commit("c", "")
-	expect(origin, "on a branch with no remote", "c", "c")
+	expect(origin, "on a branch with no remote", "c")
 }
 
 func TestMergeBase(t *testing.T) {

@@ -290,7 +290,7 @@ func TestTheRepositoryIsNeverWritten(t *testing.T) {
 	p.take()
 	p.take()
 	must(p.open().Untracked(t.Context(), []string{"a"}))
-	must(p.open().PublishedTree(t.Context()))
+	must(p.open().UnmergedBase(t.Context()))
 	must(p.open().RecentPaths(t.Context(), 3))
 	after := stamps()
 	maps.DeleteFunc(after, func(path string, st stamp) bool { return before[path] == st })

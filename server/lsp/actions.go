@@ -30,17 +30,24 @@ func (s *server) codeAction(ctx context.Context, params documentParams) ([]lsp.C
 		}
 	}
 	for _, run := range now.look.Failing {
-		if slices.ContainsFunc(run.Failures, func(f protocol.Failure) bool {
-			return f.Path == now.doc.buffer.Path && first < f.Line && f.Line <= last+1
-		}) {
+		for _, f := range run.Failures {
+			if f.Path != now.doc.buffer.Path || f.Line <= first || f.Line > last+1 {
+				continue
+			}
 			offer("Show the output of "+run.Check, "showOutput", protocol.CommandArgs{Run: run.ID})
 			offer("Run "+run.Check+" again", "runCheck", protocol.CommandArgs{Check: run.Check})
+			if f.Test != "" && run.Kind == protocol.KindTest && f.Age != protocol.FailureKnown {
+				offer("Accept "+render.Cut(f.Test, 60)+" as a known failure", "addKnown", protocol.CommandArgs{Check: run.Check, Test: f.Test})
+			}
 		}
 	}
 	for _, b := range now.badges {
 		if b.ofTurn() && first <= b.line && b.line <= last {
 			offer("Verify", "verify", protocol.CommandArgs{})
-			offer(fmt.Sprintf("Show turn %d", b.receipt.Turn), "showTurn", protocol.CommandArgs{Session: b.receipt.Session, Turn: b.receipt.Turn})
+			offer(fmt.Sprintf("Show turn %d", b.by.Turn), "showTurn", protocol.CommandArgs{Session: b.by.Session, Turn: b.by.Turn})
+		}
+		if b.prove && first <= b.line && b.line <= last {
+			offer("Prove", "prove", protocol.CommandArgs{})
 		}
 	}
 	if first > 0 || !now.Changed && !s.editor.Load().badgeDiagnostics {
@@ -48,12 +55,16 @@ func (s *server) codeAction(ctx context.Context, params documentParams) ([]lsp.C
 	}
 	var none protocol.CommandArgs
 	offer("Verify", "verify", none)
+	offer("Prove", "prove", none)
+	offer("Go to what needs review", "nextReview", none)
 	offer("Show the receipt", "showTurn", none)
 	offer("Show a check's output", "showOutput", none)
 	offer("Run a check", "runCheck", none)
 	offer("Run a cycle", "runCycle", none)
 	offer("Show guidance", "showGuidance", none)
 	offer("Set the mode", "setMode", none)
+	offer("Change a setting", "configure", none)
+	offer("Edit the checks", "editChecks", none)
 	offer("Install hooks", "installHooks", none)
 	if !now.look.Settings.Trusted {
 		offer("Trust this workspace", "trust", none)

@@ -42,6 +42,11 @@ func (s *server) commands() map[string]command {
 		"proofmark.installHooks":   invocation.installHooks,
 		"proofmark.trust":          invocation.trust,
 		"proofmark.nextUnexecuted": invocation.nextUnexecuted,
+		"proofmark.nextReview":     invocation.nextReview,
+		"proofmark.olderTurns":     invocation.olderTurns,
+		"proofmark.configure":      invocation.configure,
+		"proofmark.editChecks":     invocation.editChecks,
+		"proofmark.cancel":         invocation.cancel,
 	}
 }
 
@@ -97,6 +102,13 @@ func (in invocation) verify(ctx context.Context) (any, error) {
 	return in.run(ctx, "Verify", in.engine.Verify)
 }
 
+func (in invocation) cancel(context.Context) (any, error) {
+	if !in.s.cancelAll() {
+		in.s.tell(lsp.MessageTypeInfo, "Nothing that this editor started is running.")
+	}
+	return nil, nil
+}
+
 func (in invocation) runCheck(ctx context.Context) (any, error) {
 	if in.args.Check == "" {
 		choices, _, err := in.engine.Checks(ctx)
@@ -106,15 +118,15 @@ func (in invocation) runCheck(ctx context.Context) (any, error) {
 		if len(choices) == 0 {
 			return nil, errors.New("no check was found here; add one with `proofmark checks add`")
 		}
-		var needed, others []string
+		var needed, others []protocol.Option
 		for _, choice := range choices {
-			if choice.Chosen {
-				needed = append(needed, choice.ID)
+			if option := checkOption(choice.Check); choice.Chosen {
+				needed = append(needed, option)
 			} else {
-				others = append(others, choice.ID)
+				others = append(others, option)
 			}
 		}
-		if in.args.Check, err = in.s.choose(ctx, "Run which check?", append(needed, others...)); err != nil {
+		if in.args.Check, err = in.s.pickOne(ctx, "Run which check?", append(needed, others...)); err != nil {
 			return nil, err
 		}
 	}
@@ -133,9 +145,9 @@ func (in invocation) run(ctx context.Context, title string, judge judgement, che
 	if err = errors.Join(err, last.err); err != nil {
 		return nil, err
 	}
-	request := engine.Request{Checks: checks, Progress: reporting(report)}
-	if request.Range, err = last.look.Range(); err != nil {
-		return nil, err
+	// A pass that nothing measured, such as the agent's own, is repeated: the marks are what a reviewer presses Verify for.
+	request := engine.Request{
+		Range: last.look.Range(), Checks: checks, Lines: last.look.Settings.LineProof != protocol.LineProofOff, Progress: reporting(report),
 	}
 	receipt, err := judge(ctx, request)
 	in.outdate(true)

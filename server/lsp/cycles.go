@@ -27,6 +27,9 @@ func (in invocation) runCycle(ctx context.Context) (any, error) {
 		for _, warning := range warnings {
 			in.s.tell(lsp.MessageTypeWarning, warning)
 		}
+		if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return run.Status == protocol.RunFailed }); i >= 0 {
+			in.showSteps(ctx, runs[i])
+		}
 		return describeRuns(runs), err
 	})
 	if errors.Is(err, engine.ErrNoScenario) {
@@ -39,7 +42,7 @@ func (in invocation) runCycle(ctx context.Context) (any, error) {
 	if err = errors.Join(err, last.err); err != nil {
 		return nil, err
 	}
-	return last.look.Subject(in.file), nil
+	return last.look.Branch, nil
 }
 
 // whichCycle asks among the cycles that are due, or with none among all that are enabled.
@@ -52,7 +55,7 @@ func (in invocation) whichCycle(ctx context.Context) (string, error) {
 	for _, platform := range in.engine.Platforms(look.Settings) {
 		enabled = append(enabled, platform.Name)
 	}
-	for _, cycle := range look.Subject(in.file).Cycles {
+	for _, cycle := range look.Branch.Cycles {
 		due = append(due, cycle.Name)
 	}
 	switch name := in.args.Cycle; {
@@ -88,6 +91,7 @@ func (in invocation) offerInstead(ctx context.Context, cycle string, none error)
 	}
 	return in.working(ctx, "Smoke run", func(ctx context.Context, _ func(string)) (string, error) {
 		run, err := in.engine.Smoke(ctx, cycle)
+		in.showSteps(ctx, run)
 		return describeRuns([]protocol.Run{run}), err
 	})
 }

@@ -106,7 +106,7 @@ func (now *sight) badgeDiagnostics() []lsp.Diagnostic {
 	for _, b := range now.badges {
 		severity := lsp.DiagnosticSeverityHint
 		switch {
-		case b.ofTurn():
+		case !b.ofFile():
 		case b.lines == protocol.Failed:
 			severity = lsp.DiagnosticSeverityError
 		case b.lines == protocol.Unverified:

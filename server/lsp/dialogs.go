@@ -16,7 +16,7 @@ import (
 var errDismissed = errors.New("dismissed")
 
 func (s *server) tell(kind lsp.MessageType, message string) {
-	s.notify("window/showMessage", lsp.ShowMessageParams{Type: kind, Message: "Proofmark: " + render.Notice(message)})
+	s.notify("window/showMessage", lsp.ShowMessageParams{Type: kind, Message: "Proofmark: " + render.Notice(render.ForEditor(message))})
 }
 
 // ask returns the place of the answer that the person chose.
@@ -84,4 +84,14 @@ func (s *server) cancelProgress(params lsp.WorkDoneProgressCancelParams) error {
 		cancel()
 	}
 	return nil
+}
+
+// cancelAll ends the work that this editor asked for, and reports whether there was any.
+func (s *server) cancelAll() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, cancel := range s.cancels {
+		cancel()
+	}
+	return len(s.cancels) > 0
 }

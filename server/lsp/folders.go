@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"proofmark/features/engine"
 	"proofmark/features/live"
@@ -108,11 +107,10 @@ func (s *server) didChangeWatchedFiles(params fileChanges) error {
 	places := slices.Clone(s.places)
 	s.mu.Unlock()
 	for _, p := range places {
-		if slices.ContainsFunc(params.Changes, func(change target) bool {
-			rel, inside := p.engine.Workspace().Rel(change.path())
-			return change.path() != "" && inside && !slices.Contains(strings.Split(rel, "/"), ".git")
-		}) {
-			p.outdate(false)
+		for _, change := range params.Changes {
+			if path := change.path(); path != "" && p.follower.Matters(path) {
+				p.outdate(false)
+			}
 		}
 	}
 	return nil

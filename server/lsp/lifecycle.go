@@ -20,6 +20,8 @@ type editor struct {
 	watchesFiles     bool
 	plainHover       bool
 	commandLinks     bool
+	// pickers says that the editor answers proofmark/ask, and pictures that its Markdown shows data: images.
+	pickers, pictures bool
 }
 
 // initializeParams holds the few fields that matter, so that an oddity in any
@@ -63,6 +65,8 @@ func (s *server) initialize(_ context.Context, params initializeParams) (*lsp.In
 		watchesFiles:   can("workspace", "didChangeWatchedFiles", "dynamicRegistration"),
 		plainHover:     len(formats) > 0 && !slices.Contains(formats, any("markdown")),
 		commandLinks:   field(params.Options, "commandLinks") == true,
+		pickers:        field(params.Options, "pickers") == true,
+		pictures:       field(params.Options, "pictures") == true,
 	}
 	e.badgeDiagnostics = field(params.Capabilities, "textDocument", "codeLens") == nil && !e.refreshes
 	if chosen, ok := field(params.Options, "badgeDiagnostics").(bool); ok {
@@ -110,11 +114,9 @@ func (s *server) initialized(struct{}) error {
 
 // shutdown ends the work in hand. The connection stays, for exit.
 func (s *server) shutdown(struct{}) error {
+	s.cancelAll()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, cancel := range s.cancels {
-		cancel()
-	}
 	s.folders = nil
 	clear(s.documents)
 	s.settle()

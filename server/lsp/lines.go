@@ -48,13 +48,16 @@ func (in invocation) nextUnexecuted(ctx context.Context) (any, error) {
 	}))]
 	in.led.Store(&next)
 
-	at := lsp.Position{Line: uint32(next.Start - 1)}
-	params := lsp.ShowDocumentParams{URI: in.uriOf(next.Path), TakeFocus: new(true), Selection: &lsp.Range{Start: at, End: at}}
-	var result lsp.ShowDocumentResult
-	if !in.s.editor.Load().showsDocuments || in.s.call(ctx, "window/showDocument", params, &result) != nil || !result.Success {
+	if !in.lead(ctx, next.Path, next.Start) {
 		in.s.tell(lsp.MessageTypeInfo, fmt.Sprintf("%s:%d did not run.", render.Clean(next.Path), next.Start))
 	}
 	return nil, nil
+}
+
+// lead puts the cursor on a line, counted from 1, and reports whether the editor could.
+func (in invocation) lead(ctx context.Context, path string, line int) bool {
+	at := lsp.Position{Line: uint32(max(line, 1) - 1)}
+	return in.s.open(ctx, lsp.ShowDocumentParams{URI: in.uriOf(path), TakeFocus: new(true), Selection: &lsp.Range{Start: at, End: at}})
 }
 
 // uriOf names a file as the editor does if it has it open, perhaps through a link.

@@ -50,6 +50,12 @@ type place struct {
 	sent published
 	// led is where proofmark.nextUnexecuted last went.
 	led atomic.Pointer[protocol.Span]
+	// reviewed is where proofmark.nextReview last went.
+	reviewed atomic.Pointer[reviewStop]
+	// older is how many turns the status lists beyond the usual.
+	older atomic.Int32
+	// receiptSaved says that the branch's receipt was opened as a file, which is then kept current.
+	receiptSaved atomic.Bool
 }
 
 // outlook is a look, or why there is none.
@@ -194,6 +200,7 @@ func (p *place) keepPublishing() {
 		if !p.pause(burst, nil) {
 			return
 		}
+		p.follower.LearnIgnored(p.ctx)
 		last, err := p.since(p.ctx, moment)
 		if err != nil || p.ctx.Err() != nil {
 			return
@@ -201,7 +208,7 @@ func (p *place) keepPublishing() {
 		again = nil
 		// A check's process may die, and a fault be mended, with no event.
 		if verified := p.publish(last); verified || last.err != nil || len(last.look.Status.Running) > 0 ||
-			last.look.Status.WorkingTree.Settling {
+			last.look.Branch.Settling {
 			again = time.After(max(idleGap, idleRest*last.done.Sub(last.began)))
 		}
 	}

@@ -57,6 +57,9 @@ func (p *place) publish(o outlook) (verified bool) {
 	if news {
 		p.sent.status = status
 		p.s.notify("proofmark/didChangeStatus", ours{status})
+		if p.receiptSaved.Load() {
+			_, _ = p.follower.SaveDocument(branchDocument, p.receiptDocument(status.Branch, status.Review).Text) // the next news tries again
+		}
 	}
 	p.sendDiagnostics(p.diagnostics(o.look, sights))
 	return verified || status.Branch.Badge == protocol.Verified
@@ -66,7 +69,7 @@ func (p *place) publish(o outlook) (verified bool) {
 func (d *document) show(badges []badge) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	same := slices.EqualFunc(d.shown, badges, func(a, b badge) bool { return a.line == b.line && a.title == b.title })
+	same := slices.EqualFunc(d.shown, badges, func(a, b badge) bool { return a.line == b.line && a.title == b.title && a.prove == b.prove })
 	d.shown = badges
 	return !same
 }

@@ -25,6 +25,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"proofmark/features/engine"
+	"proofmark/protocol"
 	"proofmark/server/agents"
 	"proofmark/server/render"
 )
@@ -72,6 +73,8 @@ type server struct {
 func Serve(ctx context.Context, config Config) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	word := config.Word
+	config.Word = func(reason protocol.Reason) string { return render.ForEditor(word(reason)) }
 	s := &server{
 		Config: config, ctx: ctx, stop: stop, log: log.New(config.Log, "proofmark: ", 0), refresh: make(chan struct{}, 1),
 		documents: map[uri.URI]*document{}, cancels: map[string]context.CancelFunc{},
@@ -175,7 +178,7 @@ func (s *server) handle(ctx context.Context, r *jsonrpc2.Request) (result any, e
 		case ctx.Err() != nil:
 			result, err = nil, lsp.ErrRequestCancelled
 		case !coded:
-			result, err = nil, jsonrpc2.NewError(requestFailed, render.Notice(err.Error()))
+			result, err = nil, jsonrpc2.NewError(requestFailed, render.Notice(render.ForEditor(err.Error())))
 		}
 	}()
 	method, known := s.methods[r.Method()]

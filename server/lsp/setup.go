@@ -1,82 +1,52 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	lsp "go.lsp.dev/protocol"
 
-	"proofmark/features/config"
 	"proofmark/protocol"
 	"proofmark/server/render"
 	"proofmark/server/setup"
 )
 
 func (in invocation) setMode(ctx context.Context) (any, error) {
-	mode := string(in.args.Mode)
-	if mode == "" {
-		var modes []string
-		for _, mode := range setup.Modes() {
-			modes = append(modes, string(mode))
-		}
-		settings, _ := in.engine.Settings() // Set reports a broken file
-		var err error
-		if mode, err = in.s.choose(ctx, fmt.Sprintf("Which mode? It is %s now. In auto and enforce, failures are sent back to the agent.", settings.Mode), modes); err != nil {
-			return nil, err
-		}
+	if in.args.Mode != "" {
+		return in.args.Mode, in.set(ctx, modeKey, string(in.args.Mode))
 	}
-	defer in.outdate(true)
-	// A mode that this person's own file sets would hide a change to the project's.
-	layer := config.Project
-	if now, err := config.Get(in.engine.Workspace(), "verification.mode"); err == nil && now.Layer == string(config.Local) {
-		layer = config.Local
-	}
-	warning, err := config.Set(in.engine.Workspace(), layer, "verification.mode", mode)
-	if err != nil {
-		return nil, err
-	}
-	message := "The mode is " + mode + "."
-	if report, err := setup.Refresh(ctx, in.project()); err != nil {
-		warning = strings.TrimSpace(warning + " The installed files were not updated: " + err.Error())
-	} else if len(report.Clients) > 0 {
-		message += " It applies in full from the agent's next session."
-	}
-	if warning != "" {
-		in.s.tell(lsp.MessageTypeWarning, warning)
-	} else {
-		in.s.tell(lsp.MessageTypeInfo, message)
-	}
-	return protocol.Mode(mode), nil
+	mode, err := in.change(ctx, modeKey)
+	return protocol.Mode(mode), err
 }
 
 // installHooks installs once the person has seen what that lets Proofmark run.
 func (in invocation) installHooks(ctx context.Context) (any, error) {
 	project, options := in.project(), setup.Options{Mode: in.args.Mode, DryRun: true}
 	if project.AtHome() {
-		return nil, errors.New("this is your home folder, not a project; `proofmark install --global` sets up every project")
+		return nil, errors.New("this is your home folder, not a project; open a project's folder")
 	}
-	if options.Clients = project.Detected(); len(options.Clients) == 0 {
-		var titles []string
-		for _, agent := range project.Agents {
-			titles = append(titles, agent.Title)
-		}
-		i, err := in.s.ask(ctx, "Install the hooks for which agent?", titles...)
-		if err != nil {
-			return nil, err
-		}
-		options.Clients = []string{project.Agents[i].Name}
+	var err error
+	if options.Clients, err = in.whichAgents(ctx); err != nil {
+		return nil, err
 	}
 	plan, err := setup.Install(ctx, project, options)
 	if err != nil {
 		return nil, err
 	}
-	clients := strings.Join(plan.Clients, ", ")
-	question := fmt.Sprintf("Install the hooks for %s in %s? That changes %s and trusts the workspace. %s",
-		clients, filepath.Base(in.engine.Workspace().Root), render.Count(len(plan.Changes), "file"), mayRun(plan.Commands))
-	if err := in.confirm(ctx, question, "Install"); err != nil {
+	var titles []string
+	for _, agent := range project.Agents {
+		if slices.Contains(plan.Clients, agent.Name) {
+			titles = append(titles, agent.Title)
+		}
+	}
+	clients := strings.Join(titles, ", ")
+	question := fmt.Sprintf("Install the hooks for %s in %s?", clients, filepath.Base(in.engine.Workspace().Root))
+	if err := in.s.confirm(ctx, question, render.Paragraphs(in.changes(plan), mayRun(plan.Commands)), "Install"); err != nil {
 		return nil, err
 	}
 	options.DryRun = false
@@ -96,7 +66,7 @@ func (in invocation) installHooks(ctx context.Context) (any, error) {
 func (in invocation) trust(ctx context.Context) (any, error) {
 	site := setup.Project{Engine: in.engine}.Site()
 	if site.Trusted() {
-		in.s.tell(lsp.MessageTypeInfo, "This workspace is trusted already; `proofmark trust --revoke` takes that back.")
+		in.s.tell(lsp.MessageTypeInfo, "This workspace is trusted already.")
 		return true, nil
 	}
 	settings, err := site.Preview(false)
@@ -114,34 +84,69 @@ func (in invocation) trust(ctx context.Context) (any, error) {
 	for _, app := range settings.Apps {
 		commands = append(commands, setup.Command{Line: strings.Join(append([]string{app.Command}, app.Args...), " ")})
 	}
-	if err := in.confirm(ctx, "Trust "+site.Root+"? "+mayRun(commands), "Trust"); err != nil {
+	if err := in.s.confirm(ctx, "Trust "+site.Root+"?", mayRun(commands), "Trust"); err != nil {
 		return nil, err
 	}
 	defer in.outdate(true)
 	return true, in.engine.Workspace().SetTrusted(true)
 }
 
-func (in invocation) confirm(ctx context.Context, question, yes string) error {
-	answer, err := in.s.ask(ctx, question, yes, "Cancel")
-	if err == nil && answer != 0 {
-		return errDismissed
+// whichAgents asks, with those on this machine ticked.
+func (in invocation) whichAgents(ctx context.Context) ([]string, error) {
+	project := in.project()
+	detected := project.Detected()
+	if len(detected) > 0 && !in.s.editor.Load().pickers {
+		return detected, nil // a plain dialog takes one answer, and the next one names them all
 	}
-	return err
+	var options []protocol.Option
+	for _, agent := range project.Agents {
+		found := slices.Contains(detected, agent.Name)
+		options = append(options, protocol.Option{Label: agent.Title, Picked: found, Note: map[bool]string{true: "found on this machine"}[found]})
+	}
+	answer, err := in.s.put(ctx, protocol.Question{Kind: "many", Title: "Record the turns of which agents?", Options: options})
+	if err == nil && len(answer.Picked) == 0 {
+		err = errors.New("no agent was ticked, so nothing is installed")
+	}
+	var names []string
+	for _, i := range answer.Picked {
+		names = append(names, project.Agents[i].Name)
+	}
+	return names, err
 }
 
-// mayRun lists what trust allows. Editors cut a long message, so this one does so itself and says it.
+// changes lists the files that an install will write, with those outside the project apart.
+func (in invocation) changes(plan setup.Report) string {
+	lists := map[bool]string{}
+	list := func(path, what string) {
+		lists[below(path, in.engine.Workspace().Root)] += "\n• " + render.Clean(in.project().Shorten(path)) + " (" + what + ")"
+	}
+	for _, change := range plan.Changes {
+		list(change.Path, strings.TrimSuffix(change.Action+": "+string(change.Purpose), ": "))
+	}
+	if len(plan.Settings) > 0 {
+		list(plan.SettingsFile, render.Clean(strings.Join(plan.Settings, ", ")))
+	}
+	outside := "Nothing outside the project changes, but for Proofmark's own records."
+	if lists[false] != "" {
+		outside = "Outside the project:" + lists[false]
+	}
+	return render.Paragraphs("In the project:"+cmp.Or(lists[true], " nothing"), outside)
+}
+
+// maxListedCommands bounds the commands in a dialog, which does not scroll in every editor.
+const maxListedCommands = 20
+
+// mayRun lists what trust allows.
 func mayRun(commands []setup.Command) string {
 	if len(commands) == 0 {
-		return "Its settings may then name commands, which run outside the agent's sandbox."
+		return "The workspace is then trusted: its settings may name commands, which run outside the agent's sandbox."
 	}
-	text, shown := "", 0
-	for _, command := range commands {
-		if line := " `" + command.Line + "`"; len(text)+len(line) <= 600 {
-			text, shown = text+line, shown+1
-		}
+	text := "The workspace is then trusted, and these may run outside the agent's sandbox:"
+	for _, command := range commands[:min(len(commands), maxListedCommands)] {
+		text += "\n• " + render.Clean(command.Line)
 	}
-	if shown < len(commands) {
-		text += fmt.Sprintf(" and %d more, which `proofmark install --dry-run` lists", len(commands)-shown)
+	if more := len(commands) - maxListedCommands; more > 0 {
+		text += fmt.Sprintf("\nand %d more, from the project's build files and settings", more)
 	}
-	return "These may then run outside the agent's sandbox:" + text
+	return text
 }

@@ -3,13 +3,12 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
 	lsp "go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -17,13 +16,7 @@ import (
 	"proofmark/server/render"
 )
 
-// A receipt's document shows the diffs of at most maxDiffs files, in at most maxDiffBytes.
-const (
-	maxDiffs     = 100
-	maxDiffBytes = 1 << 20
-)
-
-// receipt returns that of the turn which the arguments name, or else of the changes in hand.
+// receipt returns that of the turn which the arguments name, or else the branch's.
 func (in invocation) receipt(ctx context.Context) (protocol.Receipt, error) {
 	if in.args.Session != "" || in.args.Turn > 0 {
 		return in.engine.Turn(ctx, in.args.Session, in.args.Turn)
@@ -32,46 +25,7 @@ func (in invocation) receipt(ctx context.Context) (protocol.Receipt, error) {
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
-	return look.Subject(in.file), nil
-}
-
-func (in invocation) showTurn(ctx context.Context) (any, error) {
-	r, err := in.receipt(ctx)
-	if err != nil {
-		return nil, err
-	}
-	title, name := "Current changes", "changes.md"
-	if r.Turn > 0 {
-		title, name = fmt.Sprintf("Turn %d", r.Turn), fmt.Sprintf("turn-%d-%.3x.md", r.Turn, sha256.Sum256([]byte(r.Session)))
-	}
-	text := render.Paragraphs("# "+title, render.Markdown{Full: true, Local: true}.Receipt(r), in.diffs(r))
-	return in.show(ctx, name, protocol.Document{Title: title, Language: "markdown", Text: text + "\n"})
-}
-
-func (in invocation) diffs(r protocol.Receipt) string {
-	var b strings.Builder
-	left := 0
-	for i, path := range r.Changed {
-		versions, err := protocol.FileVersions{}, errors.ErrUnsupported
-		if i < maxDiffs {
-			versions, err = in.follower.Versions(r, path)
-		}
-		text := diff.Diff("a/"+path, []byte(versions.Old), "b/"+path, []byte(versions.New))
-		if err != nil || b.Len()+len(text) > maxDiffBytes {
-			left++
-			continue
-		}
-		_, withoutHeading, _ := strings.Cut(string(text), "\n")
-		b.WriteString(withoutHeading)
-	}
-	var blocks []string
-	if b.Len() > 0 {
-		blocks = append(blocks, "## Changes", render.MarkdownBlock("diff", b.String()))
-	}
-	if left > 0 {
-		blocks = append(blocks, "Not shown, as binary, too large or no longer stored: "+render.Count(left, "file")+".")
-	}
-	return render.Paragraphs(blocks...)
+	return in.branch(look, in.sights(look)), nil
 }
 
 func (in invocation) showOutput(ctx context.Context) (any, error) {
@@ -144,8 +98,12 @@ func (in invocation) showGuidance(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := render.Paragraphs("# Guidance", render.Markdown{}.Guidance(guidance))
-	return in.show(ctx, "guidance.md", protocol.Document{Title: "Guidance", Language: "markdown", Text: text + "\n"})
+	title, heading := "Guidance", "# Guidance for the current changes"
+	if in.file != "" {
+		title, heading = "Guidance for "+render.Clean(path.Base(in.file)), "# Guidance for "+render.MarkdownCode(in.file)
+	}
+	text := render.Paragraphs(heading, render.Markdown{}.Guidance(guidance))
+	return in.show(ctx, "guidance.md", protocol.Document{Title: title, Language: "markdown", Text: text + "\n"})
 }
 
 // show opens a document in the editor, or returns it if that was asked for.
@@ -153,16 +111,20 @@ func (in invocation) show(ctx context.Context, name string, document protocol.Do
 	if in.args.Return {
 		return document, nil
 	}
-	path, err := in.follower.SaveDocument(name, document.Text)
+	file, err := in.follower.SaveDocument(name, document.Text)
 	if err != nil {
 		return nil, err
 	}
-	var result lsp.ShowDocumentResult
-	if !in.s.editor.Load().showsDocuments ||
-		in.s.call(ctx, "window/showDocument", lsp.ShowDocumentParams{URI: uri.File(path), TakeFocus: new(true)}, &result) != nil || !result.Success {
-		in.s.tell(lsp.MessageTypeInfo, document.Title+" is in "+path)
+	if !in.s.open(ctx, lsp.ShowDocumentParams{URI: uri.File(file), TakeFocus: new(true)}) {
+		in.s.tell(lsp.MessageTypeInfo, document.Title+" is in "+file)
 	}
 	return nil, nil
+}
+
+// open reports whether the editor has shown a file.
+func (s *server) open(ctx context.Context, params lsp.ShowDocumentParams) bool {
+	var result lsp.ShowDocumentResult
+	return s.editor.Load().showsDocuments && s.call(ctx, "window/showDocument", params, &result) == nil && result.Success
 }
 
 func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (ours, error) {

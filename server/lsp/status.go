@@ -1,9 +1,11 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -57,12 +59,13 @@ func (s *server) roots() []string {
 // blank is the status of a workspace that cannot be looked at.
 func blank(root string, err error) protocol.EditorStatus {
 	unknown := protocol.Receipt{
-		Badge: protocol.Unverified, Reason: render.Clean(err.Error()),
+		Badge: protocol.Unverified, Reason: render.Clean(render.ForEditor(err.Error())),
 		Changed: []string{}, Checks: []protocol.CheckResult{}, Cycles: []protocol.CycleResult{}, Flags: []protocol.Flag{},
 	}
 	return protocol.EditorStatus{
 		Status: protocol.Status{Root: root, WorkingTree: unknown, Turns: []protocol.Receipt{}},
 		Branch: unknown, Title: render.Badge(unknown.Badge) + " · error", Hooks: "ok", Error: unknown.Reason,
+		Summary: "Proofmark: error", Review: []protocol.ReviewItem{}, Sessions: []protocol.SessionName{},
 	}
 }
 
@@ -70,27 +73,68 @@ func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
 	if o.err != nil {
 		return blank(p.engine.Workspace().Root, o.err)
 	}
-	status := protocol.EditorStatus{Status: o.look.Status, Branch: o.look.Branch}
+	status := protocol.EditorStatus{Status: o.look.Status, Branch: p.branch(o.look, sights)}
+	status.WorkingTree = p.withUnsaved(status.WorkingTree, sights)
+	status.Turns, status.Sessions, status.OlderTurns = o.look.Turns(listedTurns + int(p.older.Load()))
+	status.Review, status.MoreToReview = review(o.look, status.Branch)
 	status.Hooks, status.HooksAdvice = hooks(o.hooks)
-	unsaved := func(now *sight) bool { return now.Unsaved && now.Now.Badge != protocol.NotApplicable }
 	switch {
 	case status.Mode == protocol.ModeOff:
 		status.Title, status.Hooks, status.HooksAdvice = render.Symbol(protocol.NotApplicable)+" Off", "ok", ""
-	case status.Branch.Badge == protocol.Verified && slices.ContainsFunc(sights, unsaved):
-		status.Branch = live.Unsaved(status.Branch, render.Reason)
-		fallthrough
+	case len(status.Running) > 0:
+		status.Title = runningTitle(status.Running)
 	default:
 		status.Title = render.Line(status.Branch, protocol.DetailQuiet)
 	}
-	if len(status.Running) > 0 {
-		status.Title = runningTitle(status.Running)
-	}
+	status.Summary = summary(status, o.hooks)
 	return status
+}
+
+// listedTurns is how many turns a status lists, and how many more each proofmark.olderTurns adds.
+const listedTurns = 20
+
+func (in invocation) olderTurns(context.Context) (any, error) {
+	in.older.Add(listedTurns)
+	in.republish()
+	return nil, nil
+}
+
+// branch is the receipt that every part of the window speaks of.
+func (p *place) branch(look *live.Look, sights []*sight) protocol.Receipt {
+	return p.withUnsaved(look.Branch, sights)
+}
+
+func (p *place) withUnsaved(r protocol.Receipt, sights []*sight) protocol.Receipt {
+	for _, now := range sights {
+		if now.Unsaved {
+			r = p.engine.Wording().WithUnsaved(r, now.doc.buffer.Path)
+		}
+	}
+	return r
+}
+
+// summary is a status bar's whole text.
+func summary(status protocol.EditorStatus, clients []setup.ClientHealth) string {
+	hindrance := map[string]string{"missing": "no hooks", "faulty": "check the hooks"}[status.Hooks]
+	if status.Hooks == "never_fired" && !slices.ContainsFunc(clients, func(c setup.ClientHealth) bool { return c.Installed && len(c.Faults) == 0 }) {
+		hindrance = "one step left"
+	}
+	if status.Mode != protocol.ModeOff && len(status.Running) == 0 && status.Branch.Badge == protocol.NotApplicable && len(status.Review) == 0 {
+		return "Proofmark: " + cmp.Or(hindrance, "ready")
+	}
+	text := "Proofmark: " + status.Title
+	if n := len(status.Review) + status.MoreToReview; n > 0 {
+		text += fmt.Sprintf(" · %d to review", n)
+	}
+	if hindrance != "" {
+		text += " · " + hindrance
+	}
+	return text
 }
 
 // hooks sums the clients up: one that works is enough.
 func hooks(clients []setup.ClientHealth) (state, advice string) {
-	state, advice = "missing", "No agent reports its turns here. Run Proofmark's Install Hooks command, or `proofmark install`."
+	state, advice = "missing", "No agent reports its turns here. Install Hooks sets that up."
 	for _, client := range clients {
 		client.Faults = slices.Concat(client.Faults, client.Waiting)
 		switch {
@@ -109,5 +153,5 @@ func hooks(clients []setup.ClientHealth) (state, advice string) {
 			}
 		}
 	}
-	return state, render.Clean(advice)
+	return state, render.Clean(render.ForEditor(advice))
 }

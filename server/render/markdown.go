@@ -139,21 +139,28 @@ func (m Markdown) cycles(r protocol.Receipt) string {
 	var b strings.Builder
 	for _, cycle := range r.Cycles {
 		fmt.Fprintf(&b, "- %s %s cycle: %s\n", Symbol(CycleBadge(cycle)), MarkdownText(cycle.Name), MarkdownText(Cut(cycle.Reason, m.most(200))))
-		for _, step := range cycle.Steps[max(0, len(cycle.Steps)-m.most(4)):] {
-			badge := protocol.Failed
-			if step.OK {
-				badge = protocol.Verified
-			}
-			summary, _, _ := strings.Cut(step.Summary, "\n")
-			fmt.Fprintf(&b, "  - %s %s %s", Symbol(badge), MarkdownCode(step.Tool), MarkdownText(Cut(summary, 100)))
-			if m.Local && step.Screenshot != "" {
-				target := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(step.Screenshot), "/")}
-				fmt.Fprintf(&b, " · [screenshot](<%s>)", target.String())
-			}
-			b.WriteString("\n")
-		}
+		b.WriteString(m.Steps(cycle.Steps, "  "))
 	}
 	return m.section("Cycles", b.String())
+}
+
+// Steps lists a driver's calls, each line after an indent.
+func (m Markdown) Steps(steps []protocol.Evidence, indent string) string {
+	var b strings.Builder
+	for _, step := range steps[max(0, len(steps)-m.most(4)):] {
+		badge := protocol.Failed
+		if step.OK {
+			badge = protocol.Verified
+		}
+		summary, _, _ := strings.Cut(step.Summary, "\n")
+		fmt.Fprintf(&b, "%s- %s %s %s", indent, Symbol(badge), MarkdownCode(step.Tool), MarkdownText(Cut(summary, 100)))
+		if m.Local && step.Screenshot != "" {
+			target := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(step.Screenshot), "/")}
+			fmt.Fprintf(&b, " · [screenshot](<%s>)", target.String())
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
 }
 
 // CommandLink is a link that runs one of the editor's commands with these arguments, a JSON array.

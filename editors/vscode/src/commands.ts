@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import type { Documents } from "./documents";
-import { type CommandArgs, commands, type Document } from "./protocol";
+import { type CommandArgs, commands, type Document, type ReviewItem } from "./protocol";
 import { Row } from "./rows";
 import { activeFile, messageOf, type Server } from "./server";
+import type { TurnsView } from "./turns";
 
 /** Registers every command. Lenses and links pass CommandArgs, the Turns view a Row, and the palette nothing. */
-export function registerCommands(server: Server, documents: Documents): vscode.Disposable {
+export function registerCommands(server: Server, documents: Documents, view: TurnsView): vscode.Disposable {
   async function execute(command: string, given?: CommandArgs | Row): Promise<void> {
     const root = server.current?.root;
     const here = activeFile() ?? (root ? vscode.Uri.file(root) : undefined);
@@ -17,6 +18,8 @@ export function registerCommands(server: Server, documents: Documents): vscode.D
       const result: unknown = await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [args] });
       if (isDocument(result)) {
         await documents.show(result);
+      } else if (command === "proofmark.nextReview" && result) {
+        view.select(result as ReviewItem);
       }
     } catch (error) {
       void showProblem(server, messageOf(error));
@@ -28,8 +31,14 @@ export function registerCommands(server: Server, documents: Documents): vscode.D
     vscode.commands.registerCommand("proofmark.openChanges", (row: Row) =>
       vscode.commands.executeCommand("vscode.changes", ...(row.changes ?? [])),
     ),
+    vscode.commands.registerCommand("proofmark.followCursor", () => follow(true)),
+    vscode.commands.registerCommand("proofmark.unfollowCursor", () => follow(false)),
     vscode.commands.registerCommand("proofmark.restart", () => restart(server)),
   );
+}
+
+function follow(on: boolean): Thenable<void> {
+  return vscode.workspace.getConfiguration("proofmark").update("followCursor", on, vscode.ConfigurationTarget.Global);
 }
 
 export async function restart(server: Server): Promise<void> {

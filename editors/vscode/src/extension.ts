@@ -6,18 +6,19 @@ import { showMarks } from "./marks";
 import { offerHooks } from "./offer";
 import { Server } from "./server";
 import { showStatusBar } from "./statusbar";
-import { showTurns } from "./turns";
+import { TurnsView } from "./turns";
 
 let stop: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = new Server(context.extension);
   const documents = new Documents(server);
+  const view = new TurnsView(server);
   stop = () => server.stop();
   context.subscriptions.push(
-    registerCommands(server, documents),
+    registerCommands(server, documents, view),
     showStatusBar(server),
-    showTurns(server),
+    view,
     showMarks(server),
     offerHooks(server, context.workspaceState),
     vscode.window.onDidChangeActiveTextEditor(() => server.followEditor()),

@@ -7,14 +7,12 @@ import type { Server } from "./server";
 /** Draws what the server says of each line: the badge of its turn, and whether it ran. */
 export function showMarks(server: Server): vscode.Disposable {
   const coverage = new Coverage();
-  // A bar at the gutter's edge. An icon in the gutter would take the click that sets a breakpoint.
-  const bars = Object.entries(badges).map(([badge, { colour }]) => ({
+  // A tint: a bar would touch the text and read as an indent guide, and an icon in the gutter would take the click that sets a breakpoint.
+  const tints = Object.entries(badges).map(([badge, { colour }]) => ({
     badge,
     type: vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
-      borderStyle: "solid",
-      borderWidth: "0 0 0 2px",
-      borderColor: colour,
+      backgroundColor: badge === "not_applicable" ? undefined : new vscode.ThemeColor(`proofmark.${badge}Background`),
       overviewRulerColor: colour,
       overviewRulerLane: vscode.OverviewRulerLane.Center,
     }),
@@ -39,7 +37,7 @@ export function showMarks(server: Server): vscode.Disposable {
     const settings = vscode.workspace.getConfiguration("proofmark");
     for (const editor of editors) {
       const regions = settings.get("gutter") ? (marks.get(editor.document.uri.toString())?.regions ?? []) : [];
-      for (const { badge, type } of bars) {
+      for (const { badge, type } of tints) {
         const own = regions.filter((mark) => mark.badge === badge);
         editor.setDecorations(type, own.map((mark) => new vscode.Range(mark.start, 0, mark.end, 0)));
       }
@@ -64,6 +62,6 @@ export function showMarks(server: Server): vscode.Disposable {
     }),
     new vscode.Disposable(() => clearTimeout(timer)),
     coverage,
-    ...bars.map(({ type }) => type),
+    ...tints.map(({ type }) => type),
   );
 }

@@ -18,13 +18,18 @@ export interface Receipt {
   notes?: string[];
   base?: string;
   fingerprint?: string;
+  functions?: { depth: string; tried?: boolean; trivial?: boolean }[];
   open?: boolean;
+  settling?: boolean;
+  byFolder?: boolean;
+  startedAt?: string;
 }
 
 export interface FileResult {
   path: string;
   badge: Badge;
   reason: string;
+  own?: boolean;
   deleted?: boolean;
 }
 
@@ -48,6 +53,7 @@ export interface Failure {
   /** From 1. */
   line?: number;
   message?: string;
+  age?: "new" | "already_failing" | "known";
 }
 
 export interface CycleResult {
@@ -70,6 +76,12 @@ export interface Status {
   mode: string;
   trusted: boolean;
   title: string;
+  summary: string;
+  review: ReviewItem[];
+  moreToReview?: number;
+  sessions: { session: string; name: string }[];
+  olderTurns?: number;
+  running?: string[];
   branch: Receipt;
   workingTree: Receipt;
   turns: Receipt[] | null;
@@ -79,11 +91,35 @@ export interface Status {
   error?: string;
 }
 
+export interface ReviewItem {
+  kind: "failure" | "flag" | "unreached" | "unverified" | "never_ran" | "unpinned" | "old_failure";
+  title: string;
+  detail?: string;
+  path?: string;
+  /** From 1. */
+  line?: number;
+  args: CommandArgs;
+}
+
+export interface Question {
+  kind: "one" | "many" | "text" | "confirm";
+  title: string;
+  detail?: string;
+  options?: { label: string; note?: string; detail?: string; picked?: boolean }[];
+}
+
+export interface Answer {
+  picked?: number[];
+  text?: string;
+}
+
 /** A run of lines. They count from 0, and `end` is included. */
 export interface Mark {
   start: number;
   end: number;
   badge?: Badge;
+  session?: string;
+  turn?: number;
 }
 
 export interface Marks {
@@ -99,6 +135,7 @@ export interface CommandArgs {
   check?: string;
   run?: string;
   cycle?: string;
+  test?: string;
   /** The cursor's, from 0. */
   line?: number;
   return?: boolean;
@@ -108,8 +145,12 @@ export interface Document {
   title: string;
   language: "markdown" | "diff" | "log";
   text: string;
+  /** The arguments for which `proofmark.showTurn` gives a receipt's newest text. */
+  follows?: CommandArgs;
 }
 
+export const askRequest = new RequestType<Question, Answer | null, void>("proofmark/ask");
+export const documentShown = new NotificationType<Document>("proofmark/show");
 export const statusRequest = new RequestType<{ uri: string }, Status | null, void>("proofmark/status");
 export const marksRequest = new RequestType<{ uri: string }, Marks | null, void>("proofmark/marks");
 export const diffRequest = new RequestType<CommandArgs, { old: string; new: string }, void>("proofmark/diff");
@@ -118,6 +159,13 @@ export const statusChanged = new NotificationType<Status>("proofmark/didChangeSt
 /** The server's commands. */
 export const commands = [
   "proofmark.verify",
+  "proofmark.prove",
+  "proofmark.cancel",
+  "proofmark.nextReview",
+  "proofmark.addKnown",
+  "proofmark.olderTurns",
+  "proofmark.configure",
+  "proofmark.editChecks",
   "proofmark.runCheck",
   "proofmark.runCycle",
   "proofmark.showTurn",

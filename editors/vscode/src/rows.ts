@@ -3,72 +3,185 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { badges, iconOf } from "./badges";
 import { versionsOf } from "./documents";
-import type { Badge, CheckResult, CommandArgs, CycleResult, Failure, FileResult, Receipt, Status, Step } from "./protocol";
+import type { Badge, CheckResult, CommandArgs, CycleResult, Failure, FileResult, Receipt, ReviewItem, Status, Step } from "./protocol";
+import { count, plainLabel, plainMarkdown } from "./text";
 
 export class Row extends vscode.TreeItem {
   children: Row[] = [];
+  parent?: Row;
   /** What the row's buttons pass to the server's commands. */
   args?: CommandArgs;
   /** The arguments of `vscode.changes`, for a receipt's whole diff. */
   changes?: [string, vscode.Uri[][]];
 
   constructor(label: string, fields: Partial<Row>) {
-    // A label would draw "$(name)" as an icon.
-    super(label.replaceAll("$(", "\\$("));
+    super(plainLabel(label));
     Object.assign(this, fields);
     if (this.children.length > 0) {
-      this.collapsibleState = fields.collapsibleState ?? vscode.TreeItemCollapsibleState.Collapsed;
+      this.collapsibleState = fields.collapsibleState ?? Collapsed;
+    }
+    for (const child of this.children) {
+      child.parent = this;
     }
   }
 }
 
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
 export function workspaceRows(status: Status): Row[] {
+  const { root, branch } = status;
   if (status.error) {
     return [noteRow(status.error, "error")];
   }
   const rows = (status.warnings ?? []).map((warning) => noteRow(warning, "warning"));
   if (status.hooks === "missing") {
-    const command = { title: "", command: "proofmark.installHooks", arguments: [{ uri: uriOf(status.root) }] };
-    rows.push(new Row("Install the hooks to record turns", { iconPath: new vscode.ThemeIcon("plug"), command }));
+    rows.push(buttonRow(root, "Install the hooks to record turns", "plug", "installHooks"));
   } else if (status.hooksAdvice) {
-    rows.push(noteRow(status.hooksAdvice, "warning"));
+    rows.push(noteRow(status.hooksAdvice, "info"));
   }
-  const turns = status.turns ?? [];
-  rows.push(receiptRow(status.root, status.workingTree, turns.length === 0));
-  return rows.concat(turns.map((turn, index) => receiptRow(status.root, turn, index === 0)));
+  if (status.hooks !== "missing" && !status.trusted && status.mode !== "off") {
+    rows.push(buttonRow(root, "Trust this workspace to run checks unasked", "shield", "trust"));
+  }
+  if (status.review.length > 0 || branch.badge !== "not_applicable") {
+    rows.push(reviewRow(status));
+  }
+  rows.push(receiptRow(root, branch, "This branch", { id: JSON.stringify([root, "branch"]), description: standing(branch) }));
+  rows.push(...status.sessions.map(({ session, name }, index) => sessionRow(status, session, name, index < 3)));
+  if (status.olderTurns) {
+    rows.push(buttonRow(root, `Show older turns (${status.olderTurns})`, "history", "olderTurns"));
+  }
+  return rows;
 }
 
-function receiptRow(root: string, receipt: Receipt, expanded: boolean): Row {
+function reviewRow({ root, review, moreToReview = 0, branch }: Status): Row {
+  const seen = new Set<string>();
+  // VS Code refuses two rows with one id.
+  const children = review.map((item) => reviewItemRow(root, item)).filter(({ id = "" }) => !seen.has(id) && seen.add(id));
+  if (moreToReview > 0) {
+    children.push(noteRow(`and ${moreToReview} more`, "ellipsis"));
+  }
+  if (branch.badge === "verified" && branch.functions?.some((f) => f.depth === "ran" && !f.tried && !f.trivial)) {
+    children.push(buttonRow(root, "Prove that tests pin the functions", "beaker", "prove"));
+  }
+  const total = review.length + moreToReview;
+  return new Row(total > 0 ? "Needs review" : "Nothing needs review", {
+    id: JSON.stringify([root, "review", children.length > 0]),
+    description: total > 0 ? String(total) : undefined,
+    iconPath: new vscode.ThemeIcon("eye"),
+    collapsibleState: children.length > 0 ? Expanded : undefined,
+    children,
+  });
+}
+
+export function reviewId(root: string, item: ReviewItem): string {
+  return JSON.stringify([root, item.title, item.detail, item.path, item.line]);
+}
+
+function reviewItemRow(root: string, item: ReviewItem): Row {
+  const [icon, badge] = (
+    {
+      failure: ["close", "failed"],
+      flag: ["warning", "unverified"],
+      unreached: ["debug-disconnect", "unverified"],
+      unverified: ["circle-large", "unverified"],
+      never_ran: ["circle-slash", "unverified"],
+      unpinned: ["pin", "unverified"],
+      old_failure: ["close", "not_applicable"],
+    } as const
+  )[item.kind];
+  const args = { uri: uriOf(root), ...item.args };
+  const place = item.path && `${item.path}:${item.line ?? 1}`;
+  const elsewhere = { title: "", command: args.run ? "proofmark.showOutput" : "proofmark.showTurn", arguments: [args] };
+  return new Row(item.title, {
+    id: reviewId(root, item),
+    description: args.run || item.kind === "flag" || item.kind === "unverified" ? item.detail : place,
+    tooltip: [item.title, item.detail, place].filter(Boolean).join("\n"),
+    iconPath: new vscode.ThemeIcon(icon, badges[badge].colour),
+    contextValue: args.run ? (args.test ? "failedTest" : "failure") : item.kind.replace("failure", "flag"),
+    args,
+    command: item.path ? openAt(root, item.path, item.line) : elsewhere,
+  });
+}
+
+function sessionRow(status: Status, session: string, name: string, expanded: boolean): Row {
+  const turns = (status.turns ?? []).filter((turn) => turn.session === session);
+  const worked = (turn: Receipt) => turn.open || turn.files?.some((file) => file.own) || turn.cycles?.length;
+  const children = turns.filter(worked).map((turn) => turnRow(status.root, turn));
+  const idle = turns.filter((turn) => !worked(turn)).map((turn) => turnRow(status.root, turn));
+  if (idle.length > 0) {
+    const fields = { id: JSON.stringify([status.root, session, "idle"]), iconPath: new vscode.ThemeIcon("comment"), children: idle };
+    children.push(new Row(`${count(idle.length, "turn")} with no change`, fields));
+  }
+  return new Row(name, {
+    id: JSON.stringify([status.root, session]),
+    description: count(turns[0]?.turn ?? 0, "turn"),
+    tooltip: `Session ${session}`,
+    iconPath: new vscode.ThemeIcon("comment-discussion"),
+    collapsibleState: expanded ? Expanded : Collapsed,
+    children,
+  });
+}
+
+export function turnId(root: string, session?: string, turn?: number): string {
+  return JSON.stringify([root, session, turn]);
+}
+
+function turnRow(root: string, turn: Receipt): Row {
+  const time = turn.startedAt && new Date(turn.startedAt).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+  const row = receiptRow(root, turn, `Turn ${turn.turn}`, {
+    id: turnId(root, turn.session, turn.turn),
+    description: [standing(turn), time].filter(Boolean).join(" · "),
+  });
+  row.label = plainLabel(`${turn.turn}. ${turn.prompt ?? "(no prompt)"}${flagged(turn) ? " ⚑" : ""}`);
+  return row;
+}
+
+/** Honest work often has the trials' two flags, so they never stand beside a badge. */
+function flagged(receipt: Receipt): boolean {
+  return (receipt.flags ?? []).some(({ kind }) => kind !== "expectations_changed" && kind !== "passes_without_change");
+}
+
+function standing(receipt: Receipt): string {
+  const word = badges[receipt.badge].word + (!receipt.turn && flagged(receipt) ? " ⚑" : "");
+  return [word, receipt.byFolder && "by folder", receipt.open && "in progress", receipt.settling && "checking…"].filter(Boolean).join(" · ");
+}
+
+function receiptRow(root: string, receipt: Receipt, name: string, fields: Partial<Row>): Row {
   const { session, turn, prompt, reason } = receipt;
-  const name = turn ? `Turn ${turn}` : "Working tree";
-  const word = badges[receipt.badge].word;
-  const files = receipt.files ?? [];
-  const flags = receipt.flags ?? [];
-  // VS Code remembers by id what is expanded, and a turn should fold when the next one comes.
-  const id = JSON.stringify([root, session, turn, expanded]);
-  return new Row(`${name} · ${word}${flags.length > 0 ? " ⚑" : ""}`, {
-    id,
-    description: [receipt.open && "in progress", prompt].filter(Boolean).join(" · "),
-    tooltip: [receipt.client && `${receipt.client}: ${prompt ?? ""}`, `${word}: ${reason}`].filter(Boolean).join("\n"),
+  const own = (receipt.files ?? []).filter((file) => !turn || file.own);
+  const others = (receipt.files ?? []).filter((file) => !own.includes(file)).map((file) => fileRow(root, receipt, name, file));
+  const tooltip = "These changed between turns, or were saved by a person or another session. The badge covers them too.";
+  return new Row(name, {
+    tooltip: [prompt, `${badges[receipt.badge].word}: ${reason}`].filter(Boolean).join("\n\n"),
     iconPath: iconOf(receipt.badge),
     contextValue: "receipt",
-    collapsibleState: expanded ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.Collapsed,
     args: { uri: uriOf(root), session, turn },
-    changes: [name, files.map((file) => versionsOf(root, receipt, file.path))],
+    changes: [name, own.map((file) => versionsOf(root, receipt, file.path))],
     children: [
       // The checks and cycles tell why a turn is Verified or Failed.
       ...(receipt.badge === "verified" || receipt.badge === "failed" ? [] : [noteRow(reason, "info")]),
-      ...flags.map((flag) => noteRow(flag.detail, "warning")),
+      ...(receipt.flags ?? []).map((flag) => noteRow(flag.detail, "warning")),
       ...(receipt.notes ?? []).map((note) => noteRow(note, "info")),
       ...(receipt.checks ?? []).map((check) => checkRow(root, check)),
       ...(receipt.cycles ?? []).map((cycle) => cycleRow(root, cycle)),
-      ...files.map((file) => fileRow(root, receipt, name, file)),
+      ...own.map((file) => fileRow(root, receipt, name, file)),
+      ...(others.length > 0
+        ? [new Row("Not this turn's own", { description: count(others.length, "file"), tooltip, iconPath: new vscode.ThemeIcon("person"), children: others })]
+        : []),
     ],
+    ...fields,
   });
 }
 
 function noteRow(text: string, icon: string): Row {
   return new Row(text, { tooltip: text, iconPath: new vscode.ThemeIcon(icon) });
+}
+
+function buttonRow(root: string, text: string, icon: string, command: string): Row {
+  return new Row(text, {
+    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground")),
+    command: { title: "", command: `proofmark.${command}`, arguments: [{ uri: uriOf(root) }] },
+  });
 }
 
 function fileRow(root: string, receipt: Receipt, name: string, file: FileResult): Row {
@@ -84,7 +197,7 @@ function fileRow(root: string, receipt: Receipt, name: string, file: FileResult)
 
 function checkRow(root: string, check: CheckResult): Row {
   const { passed = 0, failed = 0, skipped = 0 } = check.tests ?? {};
-  const counts = Object.entries({ failed, passed, skipped }).flatMap(([word, count]) => (count > 0 ? `${count} ${word}` : []));
+  const counts = Object.entries({ failed, passed, skipped }).flatMap(([word, n]) => (n > 0 ? `${n} ${word}` : []));
   const told = check.status === "passed" || (check.status === "failed" && failed > 0);
   const outcome = [...(told && counts.length > 0 ? [] : [check.status.replaceAll("_", " ")]), ...counts].join(", ");
   const args = { uri: uriOf(root), check: check.id };
@@ -94,10 +207,10 @@ function checkRow(root: string, check: CheckResult): Row {
     iconPath: iconOf(checkBadge(check)),
     contextValue: "check",
     args,
-    command: { title: "", command: "proofmark.showOutput", arguments: [{ ...args, run: check.run }] },
+    command: { title: "", command: check.kind === "scenario" ? "proofmark.showTurn" : "proofmark.showOutput", arguments: [{ ...args, run: check.run }] },
     // A click opens the output and unfolds nothing, so the failures show from the start.
-    collapsibleState: check.failures?.length ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.None,
-    children: (check.failures ?? []).map((failure) => failureRow(root, failure)),
+    collapsibleState: check.failures?.length ? Expanded : undefined,
+    children: (check.failures ?? []).map((failure) => failureRow(root, check, failure)),
   });
 }
 
@@ -109,14 +222,20 @@ function checkBadge(check: CheckResult): Badge {
   return check.fresh && check.status === "passed" && !check.doubt && !noTests ? "verified" : "unverified";
 }
 
-function failureRow(root: string, { test, path: file, line = 1, message = "" }: Failure): Row {
-  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+function failureRow(root: string, check: CheckResult, { test, path: file, line, message = "", age }: Failure): Row {
+  const old = age === "already_failing" || age === "known";
   return new Row(test ?? file ?? "Failure", {
-    description: firstLine(message),
+    description: [old && age.replace("_", " "), firstLine(message)].filter(Boolean).join(" · "),
     tooltip: message,
     iconPath: iconOf("failed"),
-    command: file ? openCommand(vscode.Uri.file(path.resolve(root, file)), { selection }) : undefined,
+    contextValue: test && check.kind === "test" && age !== "known" ? "failedTest" : "failure",
+    args: { uri: uriOf(root), check: check.id, run: check.run, test },
+    command: file ? openAt(root, file, line) : undefined,
   });
+}
+
+function openAt(root: string, file: string, line = 1): vscode.Command {
+  return openCommand(vscode.Uri.file(path.resolve(root, file)), { selection: new vscode.Range(line - 1, 0, line - 1, 0) });
 }
 
 function cycleRow(root: string, cycle: CycleResult): Row {
@@ -136,7 +255,7 @@ function stepRow({ tool, summary = "", ok, screenshot }: Step): Row {
   if (screenshot) {
     const image = vscode.Uri.file(screenshot);
     row.iconPath = new vscode.ThemeIcon("device-camera");
-    row.tooltip = new vscode.MarkdownString().appendText(summary).appendMarkdown(`\n\n![](${image.toString()}|width=400)`);
+    row.tooltip = new vscode.MarkdownString(`${plainMarkdown(summary)}\n\n![](${image.toString()}|width=400)`);
     row.command = openCommand(image);
   }
   return row;

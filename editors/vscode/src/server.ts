@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, RevealOutputChannelOn, ShowMessageRequest, State } from "vscode-languageclient/node";
 import { findProgram } from "./program";
 import * as protocol from "./protocol";
-import { askQuestion } from "./question";
+import { askPlainly, askQuestion } from "./question";
 
 class Client extends LanguageClient {
   // The extension registers the server's commands itself, so that they still answer when it is down.
@@ -26,6 +26,8 @@ export class Server implements vscode.Disposable {
   private readonly log = vscode.window.createOutputChannel("Proofmark", { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly lensesChanged = new vscode.EventEmitter<void>();
+  private readonly documentSent = new vscode.EventEmitter<protocol.Document>();
+  readonly onDidSendDocument = this.documentSent.event;
   /** Fires when a status, the current workspace or the problem changes. */
   readonly onDidChange = this.changed.event;
   readonly onDidProvideLenses = this.lensesChanged.event;
@@ -89,7 +91,7 @@ export class Server implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.changed, this.lensesChanged, this.log).dispose();
+    vscode.Disposable.from(this.changed, this.lensesChanged, this.documentSent, this.log).dispose();
   }
 
   private async start(): Promise<void> {
@@ -101,7 +103,7 @@ export class Server implements vscode.Disposable {
         documentSelector: [{ scheme: "file" }],
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        initializationOptions: { commandLinks: true },
+        initializationOptions: { commandLinks: true, pickers: true, pictures: true },
         markdown: { isTrusted: { enabledCommands: protocol.commands } },
         middleware: {
           provideCodeLenses: async (document, token, next) => {
@@ -113,6 +115,8 @@ export class Server implements vscode.Disposable {
       },
     );
     this.client = client;
+    client.onRequest(protocol.askRequest, askQuestion);
+    client.onNotification(protocol.documentShown, (document) => this.documentSent.fire(document));
     client.onNotification(protocol.statusChanged, (status) => {
       this.statuses.set(status.root, status);
       this.changed.fire();
@@ -122,7 +126,7 @@ export class Server implements vscode.Disposable {
         return;
       }
       if (newState === State.Running) {
-        client.onRequest(ShowMessageRequest.type, askQuestion); // only now, or the library's handler would replace it
+        client.onRequest(ShowMessageRequest.type, askPlainly); // only now, or the library's handler would replace it
         this.reset(undefined);
         void this.survey();
       } else if (newState === State.Stopped) {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { commands, type Status } from "./protocol";
 import type { Server } from "./server";
+import { plainLabel, plainMarkdown } from "./text";
 
 /** The badge of the branch's unmerged work, and whatever keeps turns from being recorded. */
 export function showStatusBar(server: Server): vscode.Disposable {
@@ -16,7 +17,7 @@ export function showStatusBar(server: Server): vscode.Disposable {
       item.tooltip = `${server.problem}\nClick to restart it.`;
       item.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
     } else if (status) {
-      item.text = textOf(status);
+      item.text = plainLabel(status.summary);
       item.tooltip = tooltipOf(status);
       if (status.error || status.branch.badge === "failed") {
         item.backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
@@ -31,30 +32,24 @@ export function showStatusBar(server: Server): vscode.Disposable {
   return vscode.Disposable.from(item, server.onDidChange(draw));
 }
 
-function textOf(status: Status): string {
-  if (status.error || status.mode === "off" || status.hooks === "ok") {
-    return status.title;
-  }
-  const fault = { missing: "no hooks", never_fired: "hooks never fired", faulty: "check the hooks" }[status.hooks];
-  return `${status.title} $(warning) ${fault}`;
-}
-
 function tooltipOf(status: Status): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString("**Proofmark**: this branch's unmerged work\n\n");
   tooltip.isTrusted = { enabledCommands: commands };
   if (status.error) {
-    return tooltip.appendText(status.error);
+    return tooltip.appendMarkdown(plainMarkdown(status.error));
   }
   const flags = (status.branch.flags ?? []).map((flag) => `⚑ ${flag.detail}`);
   for (const line of [status.branch.reason, ...flags, status.hooksAdvice]) {
     if (line) {
-      tooltip.appendText(line).appendMarkdown("\n\n");
+      tooltip.appendMarkdown(`${plainMarkdown(line)}\n\n`);
     }
   }
   const links = [
-    "[Verify](command:proofmark.verify)",
+    status.running?.length ? "[Cancel](command:proofmark.cancel)" : "[Verify](command:proofmark.verify)",
+    status.review.length > 0 && "[Review](command:proofmark.nextReview)",
     `[Mode: ${status.mode}](command:proofmark.setMode)`,
-    status.hooks === "missing" && "[Install Hooks](command:proofmark.installHooks)",
+    "[Settings](command:proofmark.configure)",
+    status.hooks !== "ok" && "[Install Hooks](command:proofmark.installHooks)",
     !status.trusted && "[Trust Workspace](command:proofmark.trust)",
   ];
   return tooltip.appendMarkdown(links.filter(Boolean).join(" · "));

@@ -1,47 +1,90 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { Row, workspaceRows } from "./rows";
-import type { Server } from "./server";
+import { marksRequest, type ReviewItem } from "./protocol";
+import { reviewId, Row, turnId, workspaceRows } from "./rows";
+import { activeFile, type Server } from "./server";
+import { plainLabel } from "./text";
 
 /** The Turns view. With several workspaces, each is a top-level row. */
-export function showTurns(server: Server): vscode.Disposable {
-  const changed = new vscode.EventEmitter<void>();
-  let shown = "";
+export class TurnsView implements vscode.Disposable {
+  private rows: Row[] = [];
+  private shown = "";
+  private timer: NodeJS.Timeout | undefined;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly view = vscode.window.createTreeView<Row>("proofmark.turns", {
+    showCollapseAll: true,
+    treeDataProvider: {
+      onDidChangeTreeData: this.changed.event,
+      getChildren: (row) => row?.children ?? this.rows,
+      getParent: (row) => row.parent,
+      getTreeItem: (row) => row,
+    },
+  });
+  private readonly subscriptions: vscode.Disposable;
 
-  function topRows(): Row[] {
-    const statuses = [...server.statuses.values()];
-    if (statuses.length < 2) {
-      return statuses.flatMap(workspaceRows);
-    }
-    return statuses.map(
-      (status) =>
-        new Row(path.basename(status.root), {
-          id: status.root,
-          description: status.title,
-          collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-          children: workspaceRows(status),
-        }),
+  constructor(private readonly server: Server) {
+    const followSoon = () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => void this.followCursor(), 150);
+    };
+    this.subscriptions = vscode.Disposable.from(
+      server.onDidChange(() => this.draw()),
+      vscode.window.onDidChangeTextEditorSelection(followSoon),
+      vscode.window.onDidChangeActiveTextEditor(followSoon),
+      vscode.workspace.onDidChangeConfiguration(followSoon),
     );
   }
 
-  return vscode.Disposable.from(
-    vscode.window.createTreeView<Row>("proofmark.turns", {
-      showCollapseAll: true,
-      treeDataProvider: {
-        onDidChangeTreeData: changed.event,
-        getChildren: (row) => row?.children ?? topRows(),
-        getTreeItem: (row) => row,
-      },
-    }),
-    server.onDidChange(() => {
-      void vscode.commands.executeCommand("setContext", "proofmark.down", server.problem !== undefined);
-      // A refresh voids the rows' commands, so a click during a needless one would be lost.
-      const now = JSON.stringify([...server.statuses.values()]);
-      if (now !== shown) {
-        shown = now;
-        changed.fire();
-      }
-    }),
-    changed,
-  );
+  /** Says which item of the review list the cursor was led to. */
+  select(item: ReviewItem): void {
+    vscode.window.setStatusBarMessage(plainLabel(item.title), 5000);
+    this.reveal(reviewId(this.server.current?.root ?? "", item));
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    vscode.Disposable.from(this.subscriptions, this.view, this.changed).dispose();
+  }
+
+  private draw(): void {
+    const statuses = [...this.server.statuses.values()];
+    void vscode.commands.executeCommand("setContext", "proofmark.down", this.server.problem !== undefined);
+    void vscode.commands.executeCommand("setContext", "proofmark.running", Boolean(this.server.current?.running?.length));
+    // A refresh voids the rows' commands, so a click during a needless one would be lost.
+    const now = JSON.stringify(statuses);
+    if (now === this.shown) {
+      return;
+    }
+    this.shown = now;
+    this.rows = statuses.flatMap((status) => {
+      const children = workspaceRows(status);
+      const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
+      const fields = { id: status.root, description: status.title, collapsibleState, children };
+      return statuses.length < 2 ? children : new Row(path.basename(status.root), fields);
+    });
+    const value = statuses.reduce((sum, status) => sum + status.review.length + (status.moreToReview ?? 0), 0);
+    this.view.badge = { value, tooltip: `${value} to review` };
+    this.changed.fire();
+  }
+
+  private async followCursor(): Promise<void> {
+    const [uri, line] = [activeFile(), vscode.window.activeTextEditor?.selection.active.line ?? 0];
+    if (!uri || !this.view.visible || !vscode.workspace.getConfiguration("proofmark").get("followCursor")) {
+      return;
+    }
+    const marks = await this.server.running?.sendRequest(marksRequest, { uri: uri.toString() }).catch(() => null);
+    const region = marks?.regions?.find(({ start, end }) => start <= line && line <= end);
+    if (region) {
+      this.reveal(turnId(this.server.current?.root ?? "", region.session, region.turn));
+    }
+  }
+
+  private reveal(id: string): void {
+    const all = (rows: Row[]): Row[] => rows.flatMap((row) => [row, ...all(row.children)]);
+    const row = all(this.rows).find((other) => other.id === id);
+    if (row && this.view.visible) {
+      // A refresh may overtake it, and then there is nothing to select.
+      this.view.reveal(row).then(undefined, () => undefined);
+    }
+  }
 }

@@ -23,7 +23,9 @@ var (
 	goEnd    = output.Pattern("\t", `^(ok  |FAIL|\?   )\t(\S+)(?:[\t ](.*))?$`)
 	// With -cover, a package with no tests gets this in place of "[no test files]".
 	goUntested = output.Pattern("\tcoverage: ", `^\t\S+\t\tcoverage: 0\.0% `)
-	goLogLine  = output.Pattern(".go:", `^\s*\S+\.go:\d+: ?(.*)`)
+	// What a test prints with no newline at its end may stand before the indent.
+	goLogLine = output.Pattern(".go:", `(?:^\s*|    )(\S+\.go):(\d+): ?(.*)`)
+	goLogCall = output.Pattern("", `\.Logf?\(|\.Print(?:f|ln)?\(`)
 )
 
 // goPackage follows the tests of one package. Only tests with no subtests are
@@ -154,11 +156,10 @@ func describeGo(f *output.Failure, lines []string) {
 	for i, line := range lines {
 		if m := goLogLine.Match(line); m != nil {
 			rest := lines[i+1:]
-			if m[1] != "" {
-				rest = append([]string{m[1]}, rest...)
+			if m[3] != "" {
+				rest = append([]string{m[3]}, rest...)
 			}
-			f.Say(output.Message(rest))
-			return
+			f.Remark(m[1], m[2], output.Message(rest), goLogCall)
 		}
 	}
 }

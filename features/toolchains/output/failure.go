@@ -32,6 +32,8 @@ type Failure struct {
 	// workspace is taken, and failing that declared, where the test starts.
 	Places   []place
 	Declared place
+	// Remarks are what the test itself said, if its runner prints a log line and a failed assertion alike.
+	Remarks []Remark
 	// missing is set when it says that a module or program is absent.
 	missing bool
 	// warning marks a complaint that matters only when nothing else went wrong.
@@ -98,6 +100,7 @@ func (p *Parser) settle() []*Failure {
 	files := newFinder(p.root, p.cwd, failures)
 	seen := map[protocol.Failure]bool{}
 	return slices.DeleteFunc(failures, func(f *Failure) bool {
+		f.takeRemark(files)
 		f.Say(Message(f.Lines))
 		f.Message = strings.ReplaceAll(f.Message, " "+p.root+"/", " ")
 		f.Message = strings.ReplaceAll(f.Message, "'"+p.root+"/", "'")

@@ -56,6 +56,9 @@ func newFinder(root, cwd string, failures []*Failure) *finder {
 		for _, at := range append(slices.Clone(failure.Places), failure.Declared) {
 			f.byName[path.Base(slashed(at.Path))] = nil
 		}
+		for _, remark := range failure.Remarks {
+			f.byName[path.Base(slashed(remark.at.Path))] = nil
+		}
 	}
 	return f
 }

@@ -1,5 +1,7 @@
 -- The words of :Proofmark.
 local draw = require('proofmark.draw')
+local pickers = require('proofmark.pickers')
+local review = require('proofmark.review')
 local rpc = require('proofmark.rpc')
 local server = require('proofmark.server')
 local status = require('proofmark.status')
@@ -112,22 +114,89 @@ local function pick_lens()
   end)
 end
 
-local function pick_turn()
+---@param turn proofmark.Receipt
+---@param session string
+---@return string
+local function turn_label(turn, session)
+  local flagged = vim.iter(turn.flags or {}):any(function(flag)
+    return flag.kind ~= 'expectations_changed' and flag.kind ~= 'passes_without_change'
+  end)
+  local others = #vim.tbl_filter(function(file)
+    return not file.own
+  end, turn.files or {})
+  local label = ('%s · turn %d · %s%s · %s'):format(session, turn.turn, badge_of(turn), flagged and ' ⚑' or '', turn.prompt or turn.reason)
+  return label .. (others > 0 and (' (%d of its files not its own)'):format(others) or '')
+end
+
+---Lists the turns by session. Those with no change, and older ones, come on request.
+---@param with_idle? boolean
+local function pick_turn(with_idle)
   local uri = here()
-  ---@param turn proofmark.Receipt
-  local function label(turn)
-    local flagged = #(turn.flags or {}) > 0 and ' ⚑' or ''
-    return ('%s%s · %s turn %d · %s'):format(badge_of(turn), flagged, turn.client, turn.turn, turn.prompt or turn.reason)
-  end
   ask('proofmark/status', { uri = uri }, function(result)
     if #(result.turns or {}) == 0 then
       return say(result.error or ('no turns yet. ' .. (result.hooksAdvice or '')))
     end
-    vim.ui.select(result.turns, { prompt = 'Turns', format_item = label }, function(turn)
-      if turn then
-        M.execute('proofmark.showTurn', { uri = uri, session = turn.session, turn = turn.turn })
+    local choices, idle = {}, 0
+    local function offer(label, run)
+      table.insert(choices, { label = label, run = run })
+    end
+    for _, session in ipairs(result.sessions) do
+      for _, turn in ipairs(result.turns) do
+        local worked = turn.open or vim.iter(turn.files or {}):any(function(file)
+          return file.own
+        end)
+        if turn.session == session.session and (worked or with_idle) then
+          offer(turn_label(turn, session.name), function()
+            M.execute('proofmark.showTurn', { uri = uri, session = turn.session, turn = turn.turn })
+          end)
+        elseif turn.session == session.session then
+          idle = idle + 1
+        end
       end
-    end)
+    end
+    if idle > 0 then
+      offer(('Show turns with no change (%d)'):format(idle), function()
+        pick_turn(true)
+      end)
+    end
+    if result.olderTurns then
+      offer(('Show older turns (%d)'):format(result.olderTurns), function()
+        ask('workspace/executeCommand', { command = 'proofmark.olderTurns', arguments = { { uri = uri } } }, function()
+          pick_turn(with_idle)
+        end)
+      end)
+    end
+    pickers.choose('Turns', choices)
+  end)
+end
+
+local function list_review()
+  ask('proofmark/status', { uri = here() }, function(result)
+    if #result.review == 0 then
+      return say(result.error or 'nothing in this branch needs review.')
+    end
+    review.open(result)
+  end)
+end
+
+local function accept_failure()
+  local uri = here()
+  ask('proofmark/status', { uri = uri }, function(result)
+    local choices = {}
+    for _, item in ipairs(result.review) do
+      if item.args.test then
+        table.insert(choices, {
+          label = review.text(item),
+          run = function()
+            M.execute('proofmark.addKnown', { uri = uri, check = item.args.check, test = item.args.test })
+          end,
+        })
+      end
+    end
+    if #choices == 0 then
+      return say('no test fails on these files.')
+    end
+    pickers.choose('Accept which failure as known?', choices)
   end)
 end
 
@@ -182,6 +251,11 @@ end
 ---@type table<string, proofmark.Word>
 local words = {
   verify = remote('verify'),
+  prove = remote('prove'),
+  settings = remote('configure'),
+  checks = remote('editChecks'),
+  review = { run = list_review },
+  accept = { run = accept_failure },
   check = remote('runCheck', 'check', known_checks),
   cycle = remote('runCycle', 'cycle', function()
     return { 'android', 'backend', 'browser', 'node', 'python', 'terminal' }
@@ -197,7 +271,11 @@ local words = {
   next = remote('nextUnexecuted'),
   hover = { run = hover },
   lens = { run = pick_lens },
-  turns = { run = pick_turn },
+  turns = {
+    run = function()
+      pick_turn()
+    end,
+  },
   failures = { run = list_failures },
   cancel = { run = cancel },
   restart = { run = server.restart },

@@ -13,11 +13,11 @@ function M.status()
   return require('proofmark.status').of(vim.api.nvim_get_current_buf())
 end
 
----The branch's badge for a status line, such as "✓ Verified · 41 tests".
+---The branch's badge for a status line, such as "Proofmark: ✓ Verified · 41 tests · 2 to review".
 ---@return string
 function M.statusline()
   local status = M.status()
-  return status and require('proofmark.status').title(status) or ''
+  return status and status.summary or ''
 end
 
 return M

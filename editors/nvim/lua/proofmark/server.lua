@@ -1,8 +1,11 @@
 -- The one language server, which serves every workspace.
 local draw = require('proofmark.draw')
 local options = require('proofmark.options')
+local pickers = require('proofmark.pickers')
+local review = require('proofmark.review')
 local rpc = require('proofmark.rpc')
 local status = require('proofmark.status')
+local window = require('proofmark.window')
 
 local M = {}
 
@@ -81,12 +84,19 @@ local function config(program, root)
     name = 'proofmark',
     cmd = { program, 'lsp' },
     root_dir = root,
+    init_options = { pickers = true },
     capabilities = vim.tbl_deep_extend('force', vim.lsp.protocol.make_client_capabilities(), {
       textDocument = { codeLens = { dynamicRegistration = false } },
       workspace = { codeLens = { refreshSupport = true } },
     }),
     commands = { ['proofmark.showTurn'] = show, ['proofmark.showOutput'] = show, ['proofmark.showGuidance'] = show },
     handlers = {
+      ['proofmark/ask'] = function(_, question)
+        return pickers.ask(question) or vim.NIL
+      end,
+      ['proofmark/show'] = function(_, document)
+        window.open(document)
+      end,
       ['workspace/codeLens/refresh'] = function(_, _, context)
         local client = vim.lsp.get_client_by_id(context.client_id)
         if client then
@@ -99,6 +109,8 @@ local function config(program, root)
         if client then
           status.set(result)
           reload_changed(client)
+          review.refresh(result)
+          window.refresh(client)
         end
       end,
     },
@@ -113,6 +125,7 @@ local function config(program, root)
       if not client or client.id == id then
         draw.clear()
         status.clear()
+        window.refresh(nil)
       end
     end),
   }

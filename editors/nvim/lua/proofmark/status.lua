@@ -12,10 +12,25 @@ local M = {}
 ---@field reason string
 ---@field checks? { id: string }[]
 ---@field flags? { kind: string }[]
+---@field files? { path: string, own?: boolean }[]
+---@field open? boolean
+---@field startedAt? string
+
+---@class proofmark.ReviewItem
+---@field kind string
+---@field title string
+---@field detail? string
+---@field path? string
+---@field line? integer
+---@field args { check?: string, test?: string }
 
 ---@class proofmark.Status
 ---@field root string
 ---@field title string
+---@field summary string
+---@field review proofmark.ReviewItem[]
+---@field sessions { session: string, name: string }[]
+---@field olderTurns? integer
 ---@field mode string
 ---@field trusted boolean
 ---@field hooks 'ok'|'missing'|'never_fired'|'faulty'
@@ -57,14 +72,6 @@ end
 ---@return proofmark.Status?
 function M.of(buf)
   return M.by_root[vim.b[buf].proofmark_root or '']
-end
-
----@param status proofmark.Status
----@return string
-function M.title(status)
-  local faults = { missing = ' · no hooks', never_fired = ' · hooks never fired', faulty = ' · check the hooks' }
-  local hooks = faults[status.hooks]
-  return status.title .. (not status.error and status.mode ~= 'off' and hooks or '')
 end
 
 return M

@@ -1,5 +1,6 @@
 -- Windows for the documents that the server writes.
 local draw = require('proofmark.draw')
+local rpc = require('proofmark.rpc')
 
 local M = {}
 
@@ -7,6 +8,39 @@ local M = {}
 ---@field title string
 ---@field language 'markdown'|'diff'|'log'
 ---@field text string
+---@field follows? table The arguments for which proofmark.showTurn gives a receipt's newest text.
+
+-- The receipts on show, by buffer.
+---@type table<integer, table>
+local following = {}
+
+---@param buf integer
+---@param text string
+local function fill(buf, text)
+  local lines = vim.split(text, '\r?\n', { trimempty = true })
+  if vim.api.nvim_buf_is_valid(buf) and not vim.deep_equal(lines, vim.api.nvim_buf_get_lines(buf, 0, -1, true)) then
+    vim.bo[buf].modifiable = true
+    vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+    vim.bo[buf].modifiable = false
+  end
+end
+
+---Brings the open receipts up to date.
+---@param client? vim.lsp.Client None once the server has stopped.
+function M.refresh(client)
+  for buf, args in pairs(following) do
+    if not vim.api.nvim_buf_is_valid(buf) then
+      following[buf] = nil
+    elseif not client then
+      fill(buf, 'No receipt: the server has stopped.')
+    else
+      local params = { command = 'proofmark.showTurn', arguments = { vim.tbl_extend('keep', args, { ['return'] = true }) } }
+      rpc.request(client, 'workspace/executeCommand', params, function(err, document)
+        fill(buf, err and 'No receipt: ' .. err.message or document.text)
+      end)
+    end
+  end
+end
 
 ---@param buf integer
 ---@param title string
@@ -51,8 +85,8 @@ end
 ---@param document proofmark.Document
 function M.open(document)
   local buf = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(document.text, '\r?\n', { trimempty = true }))
-  vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, 'wipe'
+  fill(buf, document.text)
+  vim.bo[buf].bufhidden, following[buf] = 'wipe', document.follows
   if document.language == 'markdown' then
     open_float(buf, document.title)
   else

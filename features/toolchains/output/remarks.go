@@ -1,0 +1,53 @@
+package output
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxRemarkSource bounds a test file that is read to tell its log lines from its failures.
+const maxRemarkSource = 1 << 20
+
+// Remark is something that a test said, and where.
+type Remark struct {
+	at      place
+	message string
+	// logs matches a line of source that only logs.
+	logs *LinePattern
+}
+
+// Remark notes a line that may be the failure's message.
+func (f *Failure) Remark(path, line, message string, logs *LinePattern) {
+	if len(f.Remarks) == maxPlaces {
+		f.Remarks = slices.Delete(f.Remarks, 1, 2) // the first is the fallback, and the last is nearest the failure
+	}
+	f.Remarks = append(f.Remarks, Remark{place{Path: Clip(path, MaxText), line: Number(line)}, Clip(message, MaxText), logs})
+}
+
+// takeRemark makes the first remark that is no log line the failure's message and place. Only the source can tell.
+func (f *Failure) takeRemark(files *finder) {
+	if len(f.Remarks) == 0 {
+		return
+	}
+	i := 0
+	if len(f.Remarks) > 1 {
+		i = max(0, slices.IndexFunc(f.Remarks, func(r Remark) bool { return r.logs.Match(files.sourceAt(r.at, f.Near)) == nil }))
+	}
+	f.Say(f.Remarks[i].message)
+	f.Places = slices.Insert(f.Places, 0, f.Remarks[i].at)
+}
+
+// sourceAt returns the line at a place, or "".
+func (f *finder) sourceAt(at place, near string) string {
+	file := filepath.Join(f.root, f.find(at.Path, near))
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxRemarkSource {
+		return ""
+	}
+	text, _ := os.ReadFile(file)
+	if lines := strings.Split(string(text), "\n"); 0 < at.line && at.line <= len(lines) {
+		return lines[at.line-1]
+	}
+	return ""
+}

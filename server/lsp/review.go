@@ -1,0 +1,181 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	lsp "go.lsp.dev/protocol"
+
+	"proofmark/features/live"
+	"proofmark/protocol"
+	"proofmark/server/render"
+)
+
+// maxReview bounds the review list.
+const maxReview = 200
+
+// review lists what in a branch needs a person's eyes, worst first, and counts what does not fit.
+func review(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewItem, more int) {
+	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(look, branch), fileItems(branch), functionItems(branch))
+	order := []protocol.ReviewKind{
+		protocol.ReviewFailure, protocol.ReviewFlag, protocol.ReviewUnreached, protocol.ReviewUnverified,
+		protocol.ReviewNeverRan, protocol.ReviewUnpinned, protocol.ReviewOldFailure,
+	}
+	slices.SortStableFunc(items, func(a, b protocol.ReviewItem) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	shown := append([]protocol.ReviewItem{}, items[:min(len(items), maxReview)]...)
+	for i := range shown {
+		item := &shown[i]
+		item.Title, item.Detail = render.Cut(render.Clean(item.Title), 200), render.Cut(render.Clean(item.Detail), 400)
+		if item.Path != "" && item.Line == 0 {
+			item.Line = look.FirstChange(item.Path)
+		}
+	}
+	return shown, len(items) - len(shown)
+}
+
+func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
+	for _, check := range branch.Checks {
+		if render.CheckBadge(check) != protocol.Failed {
+			continue
+		}
+		args := protocol.CommandArgs{Check: check.ID, Run: check.Run}
+		if len(check.Failures) == 0 {
+			items = append(items, protocol.ReviewItem{Kind: protocol.ReviewFailure, Title: check.ID + " fails", Detail: render.Outcome(check.Outcome), Args: args})
+		}
+		for _, f := range check.Failures {
+			item := protocol.ReviewItem{
+				Kind: protocol.ReviewFailure, Title: cmp.Or(f.Test, check.ID) + " fails", Detail: f.Message, Path: f.Path, Line: f.Line, Args: args,
+			}
+			if item.Args.Test = f.Test; f.Age == protocol.FailureOld || f.Age == protocol.FailureKnown {
+				item.Kind, item.Title = protocol.ReviewOldFailure, cmp.Or(f.Test, check.ID)+" was already failing"
+			}
+			items = append(items, item)
+		}
+	}
+	if branch.Badge == protocol.Failed && items == nil {
+		return []protocol.ReviewItem{{Kind: protocol.ReviewFailure, Title: "A cycle fails", Detail: branch.Reason}}
+	}
+	return items
+}
+
+// flagItems adds the turns' flags to the branch's: a test that one turn added and the next one weakened is in no diff of the two together.
+func flagItems(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewItem) {
+	for _, r := range append(look.Unmerged(listedTurns), branch) {
+		for _, flag := range r.Flags {
+			if answered(flag, branch.Badge) || slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail }) {
+				continue
+			}
+			item := protocol.ReviewItem{
+				Kind: protocol.ReviewFlag, Title: render.Flag(flag.Kind), Detail: flag.Detail,
+				Args: protocol.CommandArgs{Session: r.Session, Turn: r.Turn},
+			}
+			if item.Title = strings.ToUpper(item.Title[:1]) + item.Title[1:]; r.Turn > 0 {
+				item.Title += " in turn " + fmt.Sprint(r.Turn) + " of " + look.SessionName(r.Session)
+			}
+			item.Path = look.FlaggedFile(flag, r)
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// fileItems lists each file that nothing reached, and the other unproven ones by what they wait for.
+func fileItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
+	waiting := map[string]int{}
+	for _, file := range branch.Files {
+		if file.Badge != protocol.Unverified {
+			continue
+		}
+		item := protocol.ReviewItem{Kind: protocol.ReviewUnverified, Title: path.Base(file.Path) + " is unverified", Detail: file.Reason}
+		if !file.Deleted {
+			item.Path = file.Path
+		}
+		if slices.Contains([]protocol.ReasonCode{
+			protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonUntested, protocol.ReasonUncovered, protocol.ReasonOtherCopy,
+		}, file.Why.Code) {
+			item.Kind, item.Title = protocol.ReviewUnreached, "Nothing reached "+path.Base(file.Path)
+		} else if waiting[file.Reason]++; waiting[file.Reason] > 1 {
+			continue
+		}
+		items = append(items, item)
+	}
+	for i, item := range items {
+		if n := waiting[item.Detail]; n > 1 {
+			items[i].Title = fmt.Sprintf("%d files are unverified", n)
+		}
+	}
+	return items
+}
+
+func functionItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
+	for _, f := range branch.Functions {
+		item := protocol.ReviewItem{Detail: f.Reason, Path: f.Path, Line: f.Line}
+		switch {
+		case render.NeverRan(f):
+			item.Kind, item.Title = protocol.ReviewNeverRan, f.Name+" never ran"
+		case f.Tried && f.Depth != protocol.DepthPinned:
+			item.Kind, item.Title = protocol.ReviewUnpinned, "No test pins "+f.Name
+		default:
+			continue
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// reviewStop is an item, and its place in the list as that was then.
+type reviewStop struct {
+	item  protocol.ReviewItem
+	index int
+}
+
+// nextReview leads to the item after the last one that it led to, or to the failure that the arguments name, and returns it.
+func (in invocation) nextReview(ctx context.Context) (any, error) {
+	look, err := in.current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	items, _ := review(look, in.branch(look, in.sights(look)))
+	if len(items) == 0 {
+		in.s.tell(lsp.MessageTypeInfo, "Nothing in this branch needs review.")
+		return nil, nil
+	}
+	next := 0
+	if last := in.reviewed.Load(); in.args.Check != "" {
+		next = max(0, slices.IndexFunc(items, func(item protocol.ReviewItem) bool {
+			return item.Args.Check == in.args.Check && item.Args.Test == in.args.Test && item.Path != ""
+		}))
+	} else if last != nil {
+		// An item that has been dealt with has left its place to the next.
+		next = last.index
+		if i := slices.IndexFunc(items, func(item protocol.ReviewItem) bool {
+			return item.Title == last.item.Title && item.Detail == last.item.Detail && item.Path == last.item.Path && item.Line == last.item.Line
+		}); i >= 0 {
+			next = i + 1
+		}
+	}
+	if next >= len(items) {
+		next = 0
+	}
+	item := items[next]
+	in.reviewed.Store(&reviewStop{item, next})
+	if item.Path == "" || !in.lead(ctx, item.Path, item.Line) {
+		in.s.tell(lsp.MessageTypeInfo, fmt.Sprintf("%d of %d: %s", next+1, len(items), reviewLine(item)))
+	}
+	return item, nil
+}
+
+func reviewLine(item protocol.ReviewItem) string {
+	text := item.Title
+	if item.Path != "" {
+		text += fmt.Sprintf(" (%s:%d)", render.Clean(item.Path), item.Line)
+	}
+	if item.Detail != "" {
+		text += ": " + item.Detail
+	}
+	return text
+}
