@@ -42,12 +42,20 @@ func BenchmarkLenses(b *testing.B) {
 		lines[50*turn+1] = fmt.Sprintf("echo turn %d\n", turn)
 		p.turn("Change a line", "app.sh", strings.Join(lines, ""))
 	}
-	c := p.editor()
-	file := c.open(p, "app.sh")
-	first := timed(func() {
-		if n := strings.Count(c.lenses(file), "· turn"); n != 200 {
-			b.Fatalf("%d turns have a lens", n)
+	// Each editor starts a server that remembers nothing.
+	var c *client
+	file := p.uri("app.sh")
+	first := median(7, func() time.Duration {
+		if c != nil {
+			p.must(c.in.Close())
+			<-c.done
 		}
+		return timed(func() {
+			c = p.editor()
+			if n := strings.Count(c.lenses(c.open(p, "app.sh")), "· turn"); n != 200 {
+				b.Fatalf("%d turns have a lens", n)
+			}
+		})
 	})
 	fetch := func() { c.call("textDocument/codeLens", about(file), nil) }
 	warm := median(51, func() time.Duration { return timed(fetch) })
@@ -78,7 +86,9 @@ func BenchmarkLenses(b *testing.B) {
 			p.must(err)
 		})
 	})
-	b.ReportMetric(float64(first.Milliseconds()), "first-ms")
+	b.ReportMetric(first, "first-ms")
+	b.ReportMetric(first/status, "first/status")
+	b.ReportMetric(typing/status, "edit+lens/status")
 	b.ReportMetric(warm, "lens-ms")
 	b.ReportMetric(typing, "edit+lens-ms")
 	b.ReportMetric(recorded, "run-to-lens-ms")
@@ -86,13 +96,15 @@ func BenchmarkLenses(b *testing.B) {
 	b.ReportMetric(recorded/status, "run-to-lens/status")
 }
 
-// BenchmarkIdle leaves the built binary alone on 100,000 files, with a Verified on show. It reads Linux's /proc.
+// BenchmarkIdle leaves the built binary alone on 100,000 files, with a Verified on show, and then writes to an ignored log.
+// It reads Linux's /proc.
 func BenchmarkIdle(b *testing.B) {
 	binary := rig.Binary(b)
 	p := newScripted(b, "true")
 	for i := range 100_000 {
 		p.write(fmt.Sprintf("src/%d/%d.sh", i/100, i), "echo\n")
 	}
+	p.write(".gitignore", "*.log\n")
 	p.sh("git add -A && git -c gc.auto=0 commit -qm many")
 	p.turn("Go", "app.sh", "echo two\n")
 	p.verify()
@@ -119,6 +131,12 @@ func BenchmarkIdle(b *testing.B) {
 	before := proc(ticks)
 	time.Sleep(idle)
 	b.ReportMetric((proc(ticks)-before)/idle.Seconds(), "idle-cpu-%")
+	before = proc(ticks)
+	for began := time.Now(); time.Since(began) < idle; time.Sleep(20 * time.Millisecond) {
+		p.write("app.log", time.Now().String())
+		c.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": p.uri("app.log"), "type": 2}}})
+	}
+	b.ReportMetric((proc(ticks)-before)/idle.Seconds(), "ignored-log-cpu-%")
 	b.ReportMetric(proc(`awk '/VmRSS/ {print $2/1024}' status`), "rss-MB")
 	b.ReportMetric(proc(`cat fdinfo/* | grep -c '^inotify'`), "watches")
 }

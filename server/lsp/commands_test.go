@@ -79,8 +79,9 @@ func TestACheckEndsWhenCancelledOrWhenTheEditorGoes(t *testing.T) {
 		"cancel": func(c *client) {
 			c.notify("window/workDoneProgress/cancel", c.got("window/workDoneProgress/create")[0])
 		},
-		"exit":         func(c *client) { c.notify("exit", nil); <-c.done },
-		"end of input": func(c *client) { c.in.Close(); <-c.done },
+		"the Cancel command": func(c *client) { c.call("workspace/executeCommand", commandOf("cancel"), nil) },
+		"exit":               func(c *client) { c.notify("exit", nil); <-c.done },
+		"end of input":       func(c *client) { c.in.Close(); <-c.done },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newScripted(t, "echo $$ > ../pid; exec sleep 600")
@@ -89,13 +90,13 @@ func TestACheckEndsWhenCancelledOrWhenTheEditorGoes(t *testing.T) {
 			file := c.open(p, "app.sh")
 			answered := make(chan error)
 			go func() { answered <- c.try("workspace/executeCommand", commandOf("verify"), nil) }()
-			c.draws(file, "1: ⟳ Running custom:test", "1: Verify", "1: ○ Unverified · turn 1")
+			c.draws(file, "1: ⟳ Running custom:test", "1: Verify", "1: ○ Unverified · turn 1 · checking…")
 			pid, _ := strconv.Atoi(strings.TrimSpace(c.await(func() string {
 				text, _ := os.ReadFile(p.path("../pid"))
 				return string(text)
 			}, "\n")))
 			end(c)
-			if err := <-answered; name == "cancel" && err != nil {
+			if err := <-answered; strings.Contains(name, "ancel") && err != nil {
 				t.Errorf("cancelling raised %v", err)
 			}
 			if run, _, _ := p.engine().Run("custom:test"); process.Alive(pid) || run.Status != protocol.RunCancelled {

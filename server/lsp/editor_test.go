@@ -165,10 +165,15 @@ func (p *project) edit(session, name, text string) {
 }
 
 // turn is a whole turn of session s1 that writes one file.
-func (p *project) turn(prompt, name, text string) {
-	p.hook("s1", "UserPromptSubmit", object{"prompt": prompt})
-	p.edit("s1", name, text)
-	p.hook("s1", "Stop", nil)
+func (p *project) turn(prompt, name, text string) { p.turnOf("s1", prompt, name, text) }
+
+// turnOf is a whole turn that writes files, each given as its name and its text.
+func (p *project) turnOf(session, prompt string, files ...string) {
+	p.hook(session, "UserPromptSubmit", object{"prompt": prompt})
+	for file := range slices.Chunk(files, 2) {
+		p.edit(session, file[0], file[1])
+	}
+	p.hook(session, "Stop", nil)
 }
 
 // client is an editor. Like a real one, it fetches lenses only when it opens a
@@ -262,6 +267,16 @@ func (c *client) handle(ctx context.Context, r *jsonrpc2.Request) (any, error) {
 	switch {
 	case method == "window/showDocument":
 		return object{"success": true}, nil
+	case method == "proofmark/ask" && len(c.answers) > 0:
+		var question protocol.Question
+		answer, err := protocol.Answer{Text: c.answers[0]}, json.Unmarshal(r.Params(), &question)
+		for i, option := range question.Options {
+			if slices.Contains(strings.Split(c.answers[0], "+"), option.Label) {
+				answer.Picked = append(answer.Picked, i)
+			}
+		}
+		c.answers = c.answers[1:]
+		return answer, err
 	case method == "window/showMessageRequest" && len(c.answers) > 0:
 		answer := c.answers[0]
 		c.answers = c.answers[1:]

@@ -25,12 +25,15 @@ func TestATurnGoesFromUnverifiedThroughFailedToVerified(t *testing.T) {
 	if receipt := c.verify(protocol.CommandArgs{URI: file}); receipt.Badge != protocol.Failed {
 		t.Fatalf("verify gave %+v", receipt)
 	}
-	c.draws(file, "1: ✗ Failed · 1 failed test", "1: Verify", "7: ✗ Failed · turn 1 · 1 failed test")
+	c.draws(file, "1: ✗ Failed · 1 failed test", "1: Verify", "7: ✗ Failed · turn 1")
 	c.hears("$/progress", `"kind":"end"`, "✗ Failed")
 	c.hears("proofmark/didChangeStatus", `"title":"✗ Failed · 1 failed test"`)
 	c.marked(p.uri("total_test.go"), `"start":{"line":6,"character":2}`, "TestTotal: got -3, want 3", `"code":"go:test"`)
 	hover := c.hover(file, 7)
 	has(t, hover, "> Subtract instead\n", "`go test ./...`", "1 failed", "got -3, want 3", "(command:proofmark.showOutput?")
+	if first, _, _ := strings.Cut(hover, "\n"); !strings.Contains(first, "total_test.go:7") || !strings.Contains(first, "command:proofmark.verify") {
+		t.Errorf("the hover begins with %q, and not with its links", first)
+	}
 	lacks(t, hover, "\x1b", "[31m", "and more")
 	if other := c.hover(file, 6); other != "" {
 		t.Errorf("a line with no lens has the hover %q", other)
@@ -40,7 +43,8 @@ func TestATurnGoesFromUnverifiedThroughFailedToVerified(t *testing.T) {
 	c.change(file, p.read("total.go"))
 	c.marked(p.uri("total_test.go"), `"diagnostics":[]`)
 	p.verify() // as the command line would
-	c.draws(file, "1: ✓ Verified · 1 test · 1 of 1 changed line ran", "1: Verify", "7: ✓ Verified · turn 2 · 1 test · 1 of 1 changed line ran")
+	c.draws(file, "1: ✓ Verified · 1 test · 1 of 1 changed line ran", "1: Verify",
+		"7: ✓ Verified · turn 2 · ran", "7: Prove", "11: ✓ Verified · turn 2")
 }
 
 // verified is a scripted project whose one turn wrote line 2 of the open app.sh, and passed.
@@ -67,16 +71,17 @@ func TestAnUnsavedEditTakesVerifiedAwayAndLensesFollowTheirLines(t *testing.T) {
 
 	p.write("app.sh", longer)
 	c.change(file, longer) // a reload
-	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify", "12: ✓ Verified · turn 1 · by folder · stale now")
+	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify", "12: ○ Unverified · turn 1")
+	has(t, c.hover(file, 12), "was ✓ Verified", "**○ Unverified**")
 	var marks protocol.Marks
 	c.call("proofmark/marks", object{"uri": file}, &marks)
-	if want := (protocol.Mark{Start: 11, End: 11, Badge: protocol.Unverified}); len(marks.Regions) != 1 || marks.Regions[0] != want {
+	if want := (protocol.Mark{Start: 11, End: 11, Badge: protocol.Unverified, Session: "s1", Turn: 1}); len(marks.Regions) != 1 || marks.Regions[0] != want {
 		t.Errorf("the marks are %+v", marks)
 	}
 }
 
 func TestAChangeToAnotherFileTakesVerifiedAway(t *testing.T) {
-	const stale = "1: ○ Unverified · custom:test is stale: lib/util.sh changed since"
+	const stale = "1: ○ Unverified · custom:test is stale"
 	p, c, file := verified(t, fullEditor())
 	p.write("lib/util.sh", "exit 1\n")
 	c.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": p.uri("lib/util.sh"), "type": 2}}})
@@ -85,12 +90,12 @@ func TestAChangeToAnotherFileTakesVerifiedAway(t *testing.T) {
 	p.sh("git checkout -q lib")
 	c.await(func() string { return c.lenses(file) }, "1: ✓ Verified")
 	p.write("lib/util.sh", "exit 2\n") // and no editor says so
-	c.draws(file, stale, "1: Verify", "2: ✓ Verified · turn 1 · by folder · stale now")
+	c.draws(file, stale, "1: Verify", "2: ○ Unverified · turn 1")
 }
 
-func TestOlderTurnsSayWhenVerifiedSinceAndRetireOncePushed(t *testing.T) {
+func TestLensesSayHowTheCodeStandsNowUntilItIsMerged(t *testing.T) {
 	p := newScripted(t, "true")
-	p.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -qu origin main")
+	p.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -qu origin main && git switch -qc work")
 	p.turn("First", "app.sh", "echo one\necho two\n")
 	p.write("lib/util.sh", "echo mine\n")
 	p.turn("Second", "app.sh", "echo one\necho two\necho three\n")
@@ -98,18 +103,22 @@ func TestOlderTurnsSayWhenVerifiedSinceAndRetireOncePushed(t *testing.T) {
 	c := p.editor()
 	file, mine := c.open(p, "app.sh"), c.open(p, "lib/util.sh")
 	c.draws(file, nothingRan, "1: Verify", "2: ○ Unverified · turn 1", "3: ○ Unverified · turn 2")
-	c.draws(mine)
+	c.draws(mine, nothingRan, "1: Verify")
 	if receipt := c.verify(); len(receipt.Changed) != 2 {
 		t.Errorf("verify was about %v, not the branch's work", receipt.Changed)
 	}
-	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ○ Unverified · turn 1 · verified since", "3: ✓ Verified · turn 2 · by folder")
-	has(t, c.hover(file, 2), "> First", "Now: ✓ Verified")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder", "3: ✓ Verified · turn 2 · by folder")
+	has(t, c.hover(file, 2), "> First", "was ○ Unverified", "**✓ Verified")
 	var versions protocol.FileVersions
 	c.call("proofmark/diff", protocol.CommandArgs{URI: file, Session: "s1", Turn: 1}, &versions)
 	if versions != (protocol.FileVersions{Old: "echo one\n", New: "echo one\necho two\n"}) {
 		t.Errorf("turn 1's diff is %+v", versions)
 	}
-	p.sh("git push -q")
+	p.sh("git push -qu origin work")
+	has(t, p.editor().status(file).Title, "✓ Verified")
+	pushed := p.editor()
+	has(t, pushed.lenses(pushed.open(p, "app.sh")), "turn 1", "turn 2")
+	p.sh("git push -q origin work:main")
 	c.draws(file)
 }
 
@@ -125,7 +134,7 @@ func TestFlagsDetailGuidanceAndProseShow(t *testing.T) {
 	file := c.open(p, "lib/util.sh")
 	has(t, c.lenses(file), "|1: Guidance|", "turn 1 · 2 files", "⚑ claimed, not checked")
 	c.draws(c.open(p, "README.md"), "1: – N/A · needs no proof")
-	has(t, c.document("showGuidance", protocol.CommandArgs{URI: file}), "Try it twice.")
+	has(t, c.document("showGuidance", protocol.CommandArgs{URI: file}), "# Guidance for `lib/util.sh`", "Try it twice.")
 }
 
 func TestALinkToAWorkTreeSharesItsState(t *testing.T) {

@@ -14,7 +14,7 @@ func TestHooksThatAreInstalledAreNeverCalledMissing(t *testing.T) {
 		clients       clients
 		state, advice string
 	}{
-		{clients{{}}, "missing", "proofmark install"},
+		{clients{{}}, "missing", "Install Hooks"},
 		{clients{{Installed: true}, {}}, "never_fired", "send a prompt"},
 		{clients{{Installed: true, LastFired: yesterday, Faults: gone}, {}}, "faulty", "the program is gone; install."},
 		{clients{{Installed: true, LastFired: time.Now(), Faults: gone}}, "ok", ""},
