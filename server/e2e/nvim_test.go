@@ -20,7 +20,7 @@ func TestE2ENeovimTakesATurnThroughEveryBadge(t *testing.T) {
 	onEachNeovim(t, func(t *testing.T, version string) {
 		p := rig.Copy(t, "testdata", "demo")
 		n := startNeovim(p, t, version, "cart.go")
-		n.sees("STATUS cart.go", "N/A", "no hooks")
+		n.sees("STATUS cart.go", "Proofmark: no hooks")
 
 		// No key is pressed: the turn arrives, and the buffer reloads, by themselves.
 		turnReplaces(p, "Ignore refunds in the total", "cart.go", "total += price", wrongSum)
@@ -57,7 +57,7 @@ func TestE2ENeovimTakesATurnThroughEveryBadge(t *testing.T) {
 		turnReplaces(p, "Fix the total", "cart.go", wrongSum, rightSum)
 		n.sees(rightSum, "○ Unverified · turn 2")
 		p.Verify()
-		n.sees(rightSum, "✓ Verified · turn 2 · 2 tests")
+		n.sees(rightSum, "✓ Verified · turn 2 · ran")
 		n.seesColoured("✓", drawnGreen, rightSum)
 		n.sees("STATUS", "✓ Verified")
 
@@ -68,8 +68,8 @@ func TestE2ENeovimTakesATurnThroughEveryBadge(t *testing.T) {
 		n.sees(rightSum, "✓ Verified · turn 2")
 
 		n.types(":Proofmark turns\r")
-		n.sees("1: ✓ Verified", "turn 2", "Fix the total")
-		n.sees("2: ✗ Failed", "turn 1", "Ignore refunds in the total")
+		n.sees("1: claude", "turn 2 · ✓ Verified", "Fix the total")
+		n.sees("2: claude", "turn 1 · ✗ Failed", "Ignore refunds in the total")
 		n.types("2\r")
 		n.sees("╭", "Turn 1")
 		n.sees("│", "+", wrongSum)
@@ -111,8 +111,8 @@ func TestE2ENeovimServesSeveralWorkspacesAndForgetsBadgesWithItsServer(t *testin
 	p.Verify()
 	onEachNeovim(t, func(t *testing.T, version string) {
 		n := startNeovim(p, t, version, "-o", "cart.go", other.Path("deploy"))
-		n.sees("STATUS cart.go ✓ Verified")
-		n.sees("STATUS deploy ○ Unverified")
+		n.sees("STATUS cart.go Proofmark: ✓ Verified")
+		n.sees("STATUS deploy Proofmark: ○ Unverified")
 		n.sees("echo new", "○ Unverified · turn 1") // a file with no file type
 		n.types(":lua print(#vim.lsp.get_clients(), 'server')\r")
 		n.sees("1 server")
@@ -146,5 +146,6 @@ func TestE2ENeovimVerifiesATurnOnThisRepository(t *testing.T) {
 	turnReplaces(p, "Say why", file, "\nimport (", "\n// An agent was here.\nimport (")
 	n.sees("// An agent was here.", "○ Unverified · turn 1")
 	n.types(":Proofmark verify\r")
-	n.sees("// An agent was here.", "✓ Verified · turn 1", " tests")
+	n.sees("// An agent was here.", "✓ Verified · turn 1")
+	n.sees("STATUS", "✓ Verified", " tests")
 }

@@ -35,6 +35,8 @@ const (
 	turnRows   = ".sidebar .monaco-list-row"
 	toasts     = ".notifications-toasts .notification-list-item"
 	pickedRow  = ".quick-input-list .monaco-list-row.focused"
+	pickerRows = ".quick-input-list .monaco-list-row"
+	tints      = ".view-overlays .cdr[class*=TextEditorDecorationType]"
 	activeTab  = ".editor-group-container.active .tab.active"
 	codeLines  = ".view-line"
 )
@@ -81,7 +83,7 @@ func startVSCode(p *rig.Project, t *testing.T, file string) *vscode {
 		Set("disable-gpu").Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	control := startAndRead(t, `listening on (ws://\S+)\n`, p.Command("chromium", flags.FormatArgs()...))
 	browser := rod.New().ControlURL(control).NoDefaultDevice().WithPanic(func(fault any) { t.Fatal(fault) }).MustConnect()
-	v := &vscode{t: t, page: browser.MustPage().Timeout(10*time.Minute).MustSetViewport(1100, 620, 1, false)}
+	v := &vscode{t: t, page: browser.MustPage().Timeout(10*time.Minute).MustSetViewport(1280, 760, 1, false)}
 	open := fmt.Sprintf(`[["openFile", "vscode-remote://%s%s"]]`, host, p.Path(file))
 	v.page.MustNavigate("http://" + host + "/?" + url.Values{"folder": {p.Dir}, "payload": {open}}.Encode())
 	t.Cleanup(func() {
@@ -193,6 +195,27 @@ func (v *vscode) clicks(selector, text string) {
 // runs picks a command, which starts with ">", or a file from the palette.
 func (v *vscode) runs(entry string) {
 	v.t.Helper()
+	v.picks(entry)
+	awaitDrawn(v.t, "the palette close", v.text(pickedRow), func(rows string) bool { return rows == "" })
+}
+
+// asks runs a command that goes on to ask a question.
+func (v *vscode) asks(command, question string) {
+	v.t.Helper()
+	v.picks(command)
+	v.sees(".quick-input-title", question)
+}
+
+// preview reads the Markdown previews, which lie two frames deep, and names each picture that has loaded.
+func (v *vscode) preview() func() string {
+	return v.reads(`const inside = (doc) => [...doc.querySelectorAll("iframe")].map((frame) => frame.contentDocument).filter((d) => d?.body);
+		return inside(document).flatMap(inside).map((doc) =>
+			[doc.body.innerText, ...[...doc.images].filter((image) => image.naturalWidth > 0).map((image) => "picture of " + image.alt)].join("\n")
+		).join("\n")`)
+}
+
+func (v *vscode) picks(entry string) {
+	v.t.Helper()
 	v.page.Keyboard.MustType(input.F1)
 	v.sees(pickedRow)
 	// Keys would go astray when an editor that is still opening takes the focus.
@@ -202,5 +225,4 @@ func (v *vscode) runs(entry string) {
 		box.dispatchEvent(new Event("input"));
 	}`, entry)
 	v.clicks(pickedRow, strings.TrimPrefix(entry, ">"))
-	awaitDrawn(v.t, "the palette close", v.text(pickedRow), func(rows string) bool { return rows == "" })
 }

@@ -34,36 +34,51 @@ func TestE2EVSCode(t *testing.T) {
 }
 
 func offersHooksThatSurviveAnUpgrade(p *rig.Project, v *vscode) {
-	v.sees(statusItem, "N/A", "no hooks")
+	v.sees(statusItem, "Proofmark: no hooks")
 	v.photograph("offer")
-	v.clicks(toasts+" .monaco-button", "Install Hooks")
-	v.clicks(".quick-input-list .monaco-list-row", "Claude Code")
-	v.sees(".monaco-dialog-box", "go test ./...")
-	v.photograph("install")
-	v.clicks(".monaco-dialog-box .monaco-button", "Install")
-	v.sees(statusItem, "hooks never fired")
-	wantText(v.t, p.Read(".claude/settings.local.json"), filepath.Join(p.Home, ".local/share/proofmark/bin/proofmark")+" hook claude")
-	v.runs(">Notifications: Clear All Notifications")
 	// What Claude Code writes when a person accepts its question about the folder.
 	p.Write("../home/.claude.json", `{"projects": {"`+p.Dir+`": {"hasTrustDialogAccepted": true}}}`)
+	v.clicks(toasts+" .monaco-button", "Install Hooks")
+	v.clicks(pickerRows, "Claude Code")
+	v.clicks(pickerRows, "Codex")
+	v.sees(".quick-input-count", "2 Selected")
+	v.photograph("agents")
+	v.clicks(".quick-input-widget .monaco-button", "OK")
+	v.sees(".monaco-dialog-box", "Claude Code, Codex", "In the project:", ".claude/settings.local.json", "utside the project", "go test ./...")
+	v.photograph("install")
+	v.clicks(".monaco-dialog-box .monaco-button", "Install")
+	v.sees(statusItem, "Proofmark: ready")
+	wantText(v.t, p.Read(".claude/settings.local.json"), filepath.Join(p.Home, ".local/share/proofmark/bin/proofmark")+" hook claude")
+	v.runs(">Notifications: Clear All Notifications")
+
+	v.clicks(statusItem, "Proofmark: ready")
+	v.asks(">Proofmark: Change Settings", "Change which setting?")
+	v.clicks(pickerRows, "verification.background")
+	v.clicks(pickerRows, "false")
+	v.sees(toasts, "verification.background is false") // or a badge could settle before the test has seen it
+	v.runs(">Notifications: Clear All Notifications")
+	p.Sh("git add -A && git commit -qm hooks")
 }
 
 func showsAFailedTurn(p *rig.Project, v *vscode) {
 	turnReplaces(p, "Ignore refunds in the total", "cart.go", "total += price", wrongSum)
 	v.seesLensAbove(8, "○ Unverified · turn 1")
-	v.loses(statusItem, "hooks")
 
 	v.runs(">Proofmark: Verify")
 	v.seesLensAbove(8, "✗ Failed · turn 1")
 	v.sees(statusItem, "✗ Failed")
-	v.seesOnLines(".view-overlays .cdr[class*=TextEditorDecorationType]", "8")
+	v.seesOnLines(tints, "8")
 
 	v.clicks(statusItem, "✗ Failed")
-	v.sees(turnRows, "Turn 1 · Failed", "Ignore refunds")
+	v.sees(turnRows, "TestTotal fails", "got 100, want 350")
+	v.clicks(turnRows, "1. Ignore refunds in the total Failed")
 	v.sees(turnRows, "go:test", "1 failed, 1 passed")
 	v.points(codeLines+" span span", "max")
 	v.sees(hoverRows, "got 100, want 350")
 	v.photograph("failed")
+	v.clicks(hoverRows+" a", "cart_test.go:7")
+	v.sees(activeTab, "cart_test.go")
+	v.sees(statusItem, "Ln 7,")
 }
 
 func opensTheTurnsDiffAndOutput(_ *rig.Project, v *vscode) {
@@ -74,11 +89,11 @@ func opensTheTurnsDiffAndOutput(_ *rig.Project, v *vscode) {
 
 	v.clicks(turnRows, "go:test")
 	v.sees(codeLines, "--- FAIL: TestTotal")
-	v.clicks(turnRows, "TestTotal")
+	v.clicks(turnRows, "TestTotal got")
 	v.sees(activeTab, "cart_test.go")
 	v.seesOnLines(".squiggly-error", "7")
 
-	v.points(turnRows, "Turn 1")
+	v.points(turnRows, "1. Ignore")
 	v.clicks(turnRows+":hover .codicon-diff-multiple", "")
 	v.sees(".multiDiffEditor "+codeLines, "total += price")
 	v.photograph("changes")
@@ -90,13 +105,14 @@ func showsTheFixAsVerified(p *rig.Project, v *vscode) {
 	turnReplaces(p, "Fix the total", "cart.go", wrongSum, rightSum)
 	v.seesLensAbove(8, "○ Unverified · turn 2")
 	p.Verify() // a run from another door, which ends with no edit to the buffer
-	v.seesLensAbove(8, "✓ Verified · turn 2 · 2 tests")
+	v.seesLensAbove(8, "✓ Verified · turn 2 · ran")
 	v.sees(statusItem, "✓ Verified")
-	v.sees(turnRows, "Turn 2 · Verified")
+	v.sees(turnRows, "2. Fix the total", "Verified")
 
 	v.clicks(codeLines, "return total")
 	v.page.Keyboard.MustType(input.Space)
 	v.loses(lensRows+", "+statusItem, "✓")
+	v.sees(turnRows, "This branch", "Unverified")
 	v.runs(">File: Revert File")
 
 	v.clicks(lensRows+" a", "✓ Verified · turn 2")
@@ -109,7 +125,7 @@ func marksTheLinesThatDidNotRun(p *rig.Project, v *vscode) {
 	turnAddsTwoFunctions(p)
 	v.sees(lensRows, "○ Unverified · turn 3")
 	v.clicks(lensRows+" a", "Verify")
-	v.sees(lensRows, "✓ Verified · turn 3", "changed lines ran")
+	v.sees(lensRows, "✓ Verified", "changed lines ran")
 	v.seesOnLines(".coverage-deco-miss", "19 20")
 	v.runs(">Proofmark: Go to Next Unexecuted Line")
 	v.sees(statusItem, "Ln 19,")
@@ -124,7 +140,8 @@ func movesLensesWithTheirLines(p *rig.Project, v *vscode) {
 
 func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	const page = "<!doctype html><title>Shop</title><h1>Cart</h1>"
-	const server = `require("http").createServer((_, reply) => reply.end(require("fs").readFileSync("index.html")))
+	const server = `require("http").createServer((request, reply) =>
+		reply.writeHead(request.url === "/missing" ? 500 : 200).end(require("fs").readFileSync("index.html")))
 		.listen(0, "127.0.0.1", function () { console.log("on port " + this.address().port) })`
 	p.Prompt("s1", "Add a page")
 	p.Edit("s1", "index.html", page)
@@ -133,11 +150,31 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	agent.Call("bdt_navigate", `{"url": "http://127.0.0.1:`+port+`"}`)
 	agent.Call("bdt_screenshot", `{}`)
 
+	v.clicks(turnRows, "4. Add a page")
 	v.clicks(turnRows, "missing · it needs a snapshot of it (bdt_snapshot), its console") // the cycle, once both calls show
 	v.sees(turnRows, "bdt_navigate")
 	v.clicks(turnRows, "bdt_screenshot")
 	v.sees(statusItem, "Whole Image") // the image viewer has loaded it
 	v.photograph("cycle")
+
+	v.runs(">Proofmark: Show Receipt")
+	awaitRow(v.t, v.preview(), "picture of step 2")
+	v.runs(">View: Close All Editors")
+
+	p.Write(".proofmark/config.local.json", `{"apps": [{"name": "shop", "command": "false", "ready": "http://127.0.0.1:`+port+`"}]}`)
+	v.asks(">Proofmark: Run Cycle", "No scenario is saved")
+	v.clicks(pickerRows, "Smoke run")
+	awaitRow(v.t, v.preview(), "✓", "bdt_console")
+	awaitRow(v.t, v.preview(), "picture of step 2")
+	v.runs(">View: Close All Editors")
+
+	p.Write(".proofmark/scenarios/pay.json", `{"version": 1, "paths": ["index.html"], "steps": [
+		{"tool": "bdt_navigate", "args": {"url": "/missing"}}, {"tool": "bdt_screenshot"}]}`)
+	v.runs(">Proofmark: Run Cycle")
+	awaitRow(v.t, v.preview(), "✗", "bdt_navigate")
+	awaitRow(v.t, v.preview(), "picture of step 1")
+	v.photograph("replay")
+	v.runs(">View: Close All Editors")
 }
 
 func checksSettingsAgainstTheSchema(p *rig.Project, v *vscode) {
