@@ -87,7 +87,8 @@ type Look struct {
 	turns  []*followedTurn
 	places map[string]int
 	edits  map[string][]blame.Edit
-	// unmerged marks the turns that have one of those edits, and several says that they are of more than one session.
+	// unmerged marks the turns that have one of those edits, and the later turns of their sessions.
+	// several says that there is more than one such session.
 	unmerged map[string]bool
 	several  bool
 	names    map[string]protocol.SessionName

@@ -156,6 +156,13 @@ func (l *Look) traceEdits() {
 		}
 	}
 	l.several = len(sessions) > 1
+	// A later turn may only have undone the branch's work, such as a test, and so have no edit left in it.
+	begun := map[string]bool{}
+	for _, turn := range slices.Backward(l.turns) {
+		if begun[turn.Session] = begun[turn.Session] || l.unmerged[turn.key]; begun[turn.Session] {
+			l.unmerged[turn.key] = true
+		}
+	}
 }
 
 // behind leaves out the edits that are known to be no part of a change: those

@@ -88,7 +88,7 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 		box.right <= e.closest(".monaco-editor").getBoundingClientRect().right ? "whole" : "cut").join(" ")`, lensRows),
 		func(lenses string) bool { return lenses == strings.TrimSpace(strings.Repeat("whole ", 8)) })
 	v.points(statusItem, "Proofmark:")
-	v.sees(".workbench-hover", "no check covers deploy.sh")
+	v.sees(".workbench-hover", "no check opens deploy.sh")
 	v.photograph("review-split")
 	v.runs(">View: Close Editor Group")
 

@@ -81,7 +81,7 @@ func TestAnUnsavedEditTakesVerifiedAwayAndLensesFollowTheirLines(t *testing.T) {
 }
 
 func TestAChangeToAnotherFileTakesVerifiedAway(t *testing.T) {
-	const stale = "1: ○ Unverified · custom:test is stale"
+	const stale = "1: ○ Unverified · custom:test is stale: lib/util.sh changed since"
 	p, c, file := verified(t, fullEditor())
 	p.write("lib/util.sh", "exit 1\n")
 	c.notify("workspace/didChangeWatchedFiles", object{"changes": []object{{"uri": p.uri("lib/util.sh"), "type": 2}}})

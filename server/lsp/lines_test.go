@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"proofmark/protocol"
@@ -18,7 +19,7 @@ func TestLinesThatDidNotRunAreMarkedAndLedTo(t *testing.T) {
 	marks := func() string {
 		var marks protocol.Marks
 		c.call("proofmark/marks", object{"uri": file}, &marks)
-		return fmt.Sprint("ran ", marks.Executed, ", not ", marks.Unexecuted)
+		return strings.ReplaceAll(fmt.Sprint("ran ", marks.Executed, ", not ", marks.Unexecuted), "  0}", "}")
 	}
 	next := func(args protocol.CommandArgs) {
 		c.call("workspace/executeCommand", commandOf("nextUnexecuted", args), nil)

@@ -49,7 +49,7 @@ func TestEveryPartSpeaksOfTheWholeBranch(t *testing.T) {
 		"7: ✓ Verified · turn 1 · "+second+" · ran", "7: Prove", "13: ○ Never ran · turn 1 · "+first)
 	has(t, c.status(file).Summary, "Proofmark: ✓ Verified · 1 test · 1 of 4 changed lines ran · 1 to review")
 	has(t, fmt.Sprint(c.marks(file).Regions), "{6 6 verified s2 1}", "{10 15 unverified s1 1}")
-	has(t, c.document("showTurn", protocol.CommandArgs{URI: file}), "1 of 4 changed lines ran", "1. Refund never ran (total.go:13)")
+	has(t, c.document("showTurn", protocol.CommandArgs{URI: file}), "1 of 4 changed lines ran", "1. Refund never ran `(total.go:13)`")
 	c.call("workspace/executeCommand", commandOf("nextUnexecuted", protocol.CommandArgs{URI: file, Line: new(0)}), nil)
 	c.hears("window/showDocument", `"start":{"line":12,`)
 
@@ -64,7 +64,7 @@ func TestTheReviewListHasTheWorstFirstAndOneCommandWalksIt(t *testing.T) {
 	p.turnOf("s1", "Add", "total.go", total+refund, "total_test.go", totalTest+second, "deploy.sh", "echo\n")
 	p.turn("Tidy", "total_test.go", totalTest)
 	c := p.editor()
-	has(t, c.review(), "|unverified total.go:11 total.go is unverified|")
+	has(t, c.review(), "|unverified deploy.sh:1 2 files are unverified|")
 	c.verify()
 	has(t, c.review(), "|flag :0 Tests weakened in turn 2 of claude", "|unreached deploy.sh:1 Nothing reached deploy.sh|never_ran total.go:13 Refund never ran|")
 	var kinds []string
@@ -225,6 +225,7 @@ func TestTheReviewListStopsAt200Items(t *testing.T) {
 	for i := range 203 {
 		p.write(fmt.Sprintf("run%d.sh", i), "echo\n")
 	}
+	p.verify()
 	if status := p.editor().status(""); len(status.Review) != 200 || status.MoreToReview != 3 {
 		t.Errorf("%d items, and %d more", len(status.Review), status.MoreToReview)
 	}

@@ -105,7 +105,7 @@ func (in invocation) editChecks(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	const add, auto, remove = "Add a check", "Choose the automatic checks", "Remove "
+	const add, auto, forget, remove = "Add a check", "Choose the automatic checks", "Forget known failures", "Remove "
 	options := []protocol.Option{{Label: add, Detail: "A command of your own, for what Proofmark did not find."}}
 	var checks []protocol.Check
 	for _, choice := range choices {
@@ -115,6 +115,9 @@ func (in invocation) editChecks(ctx context.Context) (any, error) {
 	}
 	if len(checks) > 0 && in.s.editor.Load().pickers {
 		options = append(options, protocol.Option{Label: auto, Detail: "Those that Verify and the agent's stop run without being named."})
+	}
+	if settings, _ := in.engine.Settings(); len(settings.KnownFailures) > 0 {
+		options = append(options, protocol.Option{Label: forget, Detail: "Takes the accepted failures that no longer fail off the list."})
 	}
 	for _, check := range checks {
 		if option := checkOption(check); check.Ecosystem == "" {
@@ -129,6 +132,9 @@ func (in invocation) editChecks(ctx context.Context) (any, error) {
 		return nil, in.addCheck(ctx)
 	case chosen == auto:
 		return nil, in.chooseAutoChecks(ctx, checks)
+	case chosen == forget:
+		gone, err := in.engine.RemoveKnown("", nil)
+		return nil, in.changed(ctx, "Forgot "+render.Count(len(gone), "known failure")+".", "", err)
 	default:
 		id := strings.TrimPrefix(chosen, remove)
 		warning, err := config.RemoveCheck(in.engine.Workspace(), in.layerOfCheck(id), id)

@@ -37,7 +37,9 @@ func buttonFor(words []string) string {
 	switch {
 	case words[1] == "enable":
 		return "Change Settings"
-	case words[0] == "known" && words[1] != "add", words[0] == "install" && words[1] == "--global":
+	case words[0] == "known" && words[1] != "add":
+		return "Edit Checks"
+	case words[0] == "install" && words[1] == "--global":
 		return ""
 	}
 	return map[string]string{
