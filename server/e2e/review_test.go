@@ -57,7 +57,7 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 	v.seesLensAbove(14, "· pinned")
 	v.seesLensAbove(8, "· ran, not pinned")
 	inOrder := []string{
-		"Needs review 3", "Nothing reached deploy.sh", "Refund never ran", "No test pins Total", "This branch", "claude",
+		"Needs review", "3", "Nothing reached deploy.sh", "Refund never ran", "No test pins Total", "This branch", "claude",
 		"2. Add a deploy script", "1. Ignore negative prices", "claude", "1. Add discounts and refunds", "1 turn with no change",
 	}
 	awaitDrawn(t, strings.Join(inOrder, ", "), v.text(turnRows), func(rows string) (found bool) {

@@ -71,7 +71,7 @@ func showsAFailedTurn(p *rig.Project, v *vscode) {
 
 	v.clicks(statusItem, "✗ Failed")
 	v.sees(turnRows, "TestTotal fails", "got 100, want 350")
-	v.clicks(turnRows, "1. Ignore refunds in the total Failed")
+	v.clicks(turnRows, "1. Ignore refunds in the total")
 	v.sees(turnRows, "go:test", "1 failed, 1 passed")
 	v.points(codeLines+" span span", "max")
 	v.sees(hoverRows, "got 100, want 350")
@@ -89,7 +89,7 @@ func opensTheTurnsDiffAndOutput(_ *rig.Project, v *vscode) {
 
 	v.clicks(turnRows, "go:test")
 	v.sees(codeLines, "--- FAIL: TestTotal")
-	v.clicks(turnRows, "TestTotal got")
+	v.clicks(turnRows, "TestTotalgot")
 	v.sees(activeTab, "cart_test.go")
 	v.seesOnLines(".squiggly-error", "7")
 
