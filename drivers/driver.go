@@ -77,6 +77,9 @@ type Host struct {
 	Lines bool
 	// Env holds variables that a replay sets for the programs and databases that its steps name.
 	Env map[string]string
+	// Watch, if set, returns the variables that make a program report what it runs, given those that it
+	// would have had. The call that starts the program must give it a Subject.
+	Watch func(getenv func(string) string) (map[string]string, error)
 	// Secret, if set, asks the driver for a recording, and reports whether a
 	// text holds a secret. It may be called at any time.
 	Secret func(text string) bool
@@ -136,6 +139,10 @@ type Result struct {
 	Harmless bool
 	// Stubbed says that a stub has answered a request of the page.
 	Stubbed bool
+	// Aside says that the call did not go to the project's own program.
+	Aside bool
+	// Unwatched lists the languages that the program may run where no observer follows.
+	Unwatched []string
 	// Frame is where the call's picture in the recording will be written.
 	Frame string
 	// Secrets maps a parameter's name, such as "password", to a value in the

@@ -55,8 +55,13 @@ type Evidence struct {
 	Harmless bool `json:"harmless,omitempty"`
 	// App names the app that answered, if one of the project's did.
 	App string `json:"app,omitempty"`
-	// Ran lists the lines that the driver saw run since its last call.
+	// Ran lists the files and lines that the driver and the observers saw run since the last call.
 	Ran []FileCoverage `json:"ran,omitempty"`
+	// Watched marks a call on a program that carried an observer. Unwatched lists the languages that may have run without one.
+	Watched   bool     `json:"watched,omitempty"`
+	Unwatched []string `json:"unwatched,omitempty"`
+	// Aside marks a call that did not go to the project's own program, such as a query.
+	Aside bool `json:"aside,omitempty"`
 	// Before and After are the fingerprints around the call.
 	Before string `json:"before"`
 	After  string `json:"after"`
@@ -100,4 +105,17 @@ const (
 	CycleNotApplicable CycleStatus = "not_applicable"
 	CycleBlocked       CycleStatus = "blocked"
 	CycleMissing       CycleStatus = "missing"
+)
+
+// Reasons about what a cycle reached.
+const (
+	ReasonCycleUnreached   ReasonCode = "cycle_unreached"   // Cycle; Parts say why, for each of its files
+	ReasonCycleIdle        ReasonCode = "cycle_idle"        // Cycle, Path; Functions hold the spans of changed lines
+	ReasonCycleUnloaded    ReasonCode = "cycle_unloaded"    // Cycle, Path
+	ReasonCycleUnseen      ReasonCode = "cycle_unseen"      // Cycle, Path
+	ReasonCycleUnexpected  ReasonCode = "cycle_unexpected"  // Cycle, Path
+	ReasonReachedBy        ReasonCode = "reached_by"        // Cycle is the other one
+	ReasonByPattern        ReasonCode = "by_pattern"        // Cycle, as evidence
+	ReasonRefusedAll       ReasonCode = "refused_all"       // Parts are refusals
+	ReasonRefusedUnreached ReasonCode = "refused_unreached" // Parts are those of each cycle
 )

@@ -9,6 +9,10 @@ type FileCoverage struct {
 	Missed []int `json:"missed,omitempty"`
 	// Partial says that lines outside Hit may have run too.
 	Partial bool `json:"partial,omitempty"`
+	// Uncalled lists the lines of Hit that may only have defined a function, without a call of it.
+	Uncalled []int `json:"uncalled,omitempty"`
+	// Opened marks a file that a cycle saw read or served, and not run.
+	Opened bool `json:"opened,omitempty"`
 	// Unloaded marks a file that the run never loaded.
 	Unloaded bool `json:"unloaded,omitempty"`
 	// NotMeasured says why a run cannot tell which of the other lines ran.
@@ -29,8 +33,12 @@ type Rewrite struct {
 	Lines []int
 	// Functions are those whose code changed.
 	Functions []Function
+	// Callbacks are those of Lines that lie outside Functions, and hold a function with no name and no braces.
+	Callbacks []int
 	// Opaque says that the file's functions cannot be told apart.
 	Opaque bool
+	// Inert says that the file holds no code, before or after: types and comments at most.
+	Inert bool
 	// Unread says why the file could not be read.
 	Unread string
 }

@@ -1,5 +1,7 @@
 package protocol
 
+import "slices"
+
 // Mode says what happens at the agent's stop.
 type Mode string
 
@@ -108,6 +110,8 @@ type App struct {
 	Cwd     string            `json:"cwd,omitempty"`
 	// Ready is a URL that answers once the app is up.
 	Ready string `json:"ready,omitempty"`
+	// DependsOn names the apps to start first.
+	DependsOn []string `json:"dependsOn,omitempty"`
 	// Replay, if set, gives replays an instance of their own.
 	Replay *AppReplay `json:"replay,omitempty"`
 }
@@ -118,4 +122,15 @@ type AppReplay struct {
 	Command string            `json:"command,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Ready   string            `json:"ready,omitempty"`
+}
+
+// Patterns returns the globs that make the cycle due, given the platform's own.
+func (p PlatformSettings) Patterns(standard []string) []string {
+	if p.VerifyPatterns != nil {
+		standard = p.VerifyPatterns
+	}
+	if len(standard) == 0 {
+		return standard
+	}
+	return slices.Concat(standard, p.AdditionalVerifyPatterns)
 }

@@ -100,6 +100,7 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	if err != nil {
 		d.secrets.Scan(err.Error())
 	}
+	result.Aside = tool == "bedt_sql" || tool == "bedt_log" && fields["path"] != nil
 	result.Secrets, result.Saved = d.secrets.All(), d.saved
 	return result, err
 }

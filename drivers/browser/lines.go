@@ -12,7 +12,6 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"proofmark/drivers/sourcemap"
-	"proofmark/protocol"
 )
 
 const (
@@ -124,6 +123,7 @@ func (s *step) collectLines(ctx context.Context, t *tab, wait bool) {
 	if !s.host.Lines {
 		return
 	}
+	s.collectServed(ctx, t)
 	var loads []*load
 	t.chrome.catchUp()
 	t.chrome.locked(func() {
@@ -174,16 +174,14 @@ func (s *step) collectLines(ctx context.Context, t *tab, wait bool) {
 			current[l] = current[l] && (!script.isReady() || script.lines.Current())
 		}
 	}
-	if s.result.RanIn == nil {
-		s.result.RanIn = map[string][]protocol.FileCoverage{}
-	}
+
 	reports := t.scripts.unread
 	t.scripts.unread = nil
 	for _, report := range reports {
 		switch {
 		case !current[report.script.load]:
 		case report.script.isReady() && report.script.lines.Current():
-			ran, page := report.script.lines.Coverage(report.Functions), string(report.script.load.loader)
+			ran, page := report.script.lines.Live(report.Functions), string(report.script.load.loader)
 			s.result.Ran, s.result.RanIn[page] = append(s.result.Ran, ran...), append(s.result.RanIn[page], ran...)
 		case !report.script.isReady():
 			t.scripts.unread = append(t.scripts.unread, report)

@@ -36,6 +36,8 @@ type request struct {
 	kind, sent  string
 	status      int
 	stubbed     bool
+	// collected says that its body has been compared with the workspace.
+	collected bool
 	// outcome is "" until the request has ended.
 	outcome string
 }

@@ -12,6 +12,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/drivers/toolset"
+	"proofmark/protocol"
 )
 
 // startGrace is how long a process that waited for the debugger gets to load its first file.
@@ -75,6 +76,11 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 
 	if args.PID != 0 {
 		result.Replay, _ = json.Marshal(connectArgs{Name: s.name, Container: args.Container})
+	}
+	if d.host.Lines {
+		for _, file := range names(s.store.loadedFiles()) {
+			result.Ran = append(result.Ran, protocol.FileCoverage{Path: file, Partial: true})
+		}
 	}
 	result.Shows = []string{ShowsConnection}
 	result.Text = fmt.Sprintf("Connected to %s process %d, which has loaded %s.", d.runtime.Title, s.target.PID(), toolset.Count(len(names(s.store.loadedFiles())), "workspace file"))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -28,7 +29,16 @@ type ledger map[Loaded]string
 
 // outdated returns the files that are no longer what the process loaded.
 func (l ledger) outdated(root string, loaded []Loaded) []string {
-	return names(keep(loaded, func(f Loaded) bool { return !l.current(filepath.Join(root, f.File), f) }))
+	return names(keep(loaded, func(f Loaded) bool {
+		return !isFrameworkOutput(f.File) && !l.current(filepath.Join(root, f.File), f)
+	}))
+}
+
+// isFrameworkOutput reports whether a file lies in a folder that a dev server rewrites as it runs. The sources behind it are checked instead.
+func isFrameworkOutput(file string) bool {
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(file), "/"), func(folder string) bool {
+		return slices.Contains([]string{".next", ".nuxt", ".svelte-kit", ".astro", ".vite", ".angular", ".react-router", ".nitro"}, folder)
+	})
 }
 
 func (l ledger) current(path string, f Loaded) bool {

@@ -45,6 +45,7 @@ func (w *Workspace) Coverage(script Script, functions []Function) ([]protocol.Fi
 // brackets and lines that produced no code are neither hit nor missed.
 type Lines struct {
 	marks []mark
+	spans []span
 	// sums holds the hash of each file's text as it was compiled, by absolute path.
 	sums map[string][sha256.Size]byte
 }
@@ -63,10 +64,11 @@ func (w *Workspace) Lines(script Script) (Lines, error) {
 		return Lines{}, err
 	}
 	var marks []mark
+	var spans []span
 	sums := map[string][sha256.Size]byte{}
 	starts := lineStarts(script.Text)
 	if m != nil {
-		marks = m.marks(starts)
+		marks, spans = m.marks(starts), m.spans(starts, width(script.Text))
 		for _, source := range m.Sources {
 			if source.Current {
 				sums[filepath.Join(w.root, source.Path)] = sum(*source.text)
@@ -74,14 +76,16 @@ func (w *Workspace) Lines(script Script) (Lines, error) {
 		}
 	} else if path := w.File(script); path != "" {
 		sums[filepath.Join(w.root, path)] = sum(script.Text)
+		ends := append(slices.Clone(starts[1:]), width(script.Text))
 		for i, column := range codeColumns(script.Text) {
+			spans = append(spans, span{mark{starts[i], path, i + 1}, ends[i]})
 			if column >= 0 {
 				marks = append(marks, mark{starts[i] + column, path, i + 1})
 			}
 		}
 	}
 	slices.SortFunc(marks, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
-	return Lines{marks, sums}, nil
+	return Lines{marks, spans, sums}, nil
 }
 
 func sum(text string) [sha256.Size]byte { return sha256.Sum256([]byte(normal(text))) }
@@ -159,20 +163,6 @@ func (l Lines) Coverage(functions []Function) []protocol.FileCoverage {
 		}
 		if len(open) > 0 && open[len(open)-1].Count != unknown {
 			ran.add(m.path, m.line, open[len(open)-1].Count > 0)
-		}
-	}
-	return ran.files()
-}
-
-// Merge joins reports: a line that ran in any of them is hit. Files and lines come out sorted.
-func Merge(files []protocol.FileCoverage) []protocol.FileCoverage {
-	ran := tally{}
-	for _, file := range files {
-		for _, line := range file.Hit {
-			ran.add(file.Path, line, true)
-		}
-		for _, line := range file.Missed {
-			ran.add(file.Path, line, false)
 		}
 	}
 	return ran.files()

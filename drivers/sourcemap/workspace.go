@@ -64,6 +64,10 @@ func (w *Workspace) Load(script Script) (*Map, error) {
 		return nil, nil
 	}
 	if ref != "" && !strings.HasPrefix(ref, "data:") {
+		// The comment holds a URL, even for a file beside the script.
+		if plain, err := url.PathUnescape(ref); err == nil && localPath(base) != "" && !strings.Contains(ref, "://") {
+			ref = plain
+		}
 		ref = resolve(base, ref)
 		base = ref
 	}

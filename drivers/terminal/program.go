@@ -34,6 +34,7 @@ type program struct {
 	code             int           // set before done; 128+N after signal N
 
 	// These belong to the driver's calls.
+	own           bool // it is one of the project's
 	interrupted   bool // it was sent Ctrl+C
 	exitExplained bool // its exit was expected or has been reported
 	// met holds the words of each expectation that was met, and whether there has been input since.

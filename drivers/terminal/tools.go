@@ -65,6 +65,15 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 		}
 	}
 
+	if d.host.Watch != nil {
+		env, err := d.host.Watch(func(key string) string { return cmp.Or(a.Env[key], d.host.Env[key], os.Getenv(key)) })
+		if err != nil {
+			return result, drivers.Obstructed(err)
+		}
+		for key, value := range env {
+			cmd.Env = append(cmd.Env, key+"="+value)
+		}
+	}
 	old := slices.IndexFunc(d.programs, func(p *program) bool { return p.name == name })
 	if old < 0 && len(d.programs) == maxPrograms {
 		if old = slices.IndexFunc(d.programs, (*program).over); old < 0 {
@@ -80,7 +89,8 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 	if err != nil {
 		return result, fmt.Errorf("cannot start %s: %w", label(a.Command), err)
 	}
-	d.programs = append(d.programs, p)
+	p.own = runsProject(d.host.Root, cmd.Dir, a.Command)
+	d.programs, result.Unwatched = append(d.programs, p), unwatched(a.Command)
 	p.settle(ctx, 0, reaction)
 	result.Subject, result.Text, result.Shows = p.id, p.describe(), []string{showsSpawn}
 	return result, p.failure()

@@ -3,6 +3,7 @@
 // Any process on the workspace may ask for an app. It gets the one that is
 // running if that started on files which are still fresh; otherwise the app is
 // ended and started again. An app ends with the process that started it.
+// A server that the developer has started on the app's port is used, and never ended.
 //
 // Processes share an app through two locks and a card in the state folder. One
 // lock lets one process at a time decide; the starter holds the other for as
@@ -18,12 +19,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"proofmark/drivers"
 	"proofmark/drivers/process"
 	"proofmark/features/journal"
+	"proofmark/features/watch"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -46,12 +49,24 @@ type Running struct {
 	// Fingerprint is the snapshot on which it started.
 	Fingerprint string `json:"fingerprint"`
 	Definition  string `json:"definition"`
+	// Watch is the folder in which its observers log.
+	Watch string `json:"watch,omitempty"`
+	// Theirs marks a server that someone else has started. It has no log, snapshot or observer.
+	Theirs bool `json:"-"`
 }
+
+// watchLimit is how long a Node process of an app has to say what it ran.
+const watchLimit = 5 * time.Second
+
+// Reader returns a new reader of what the app runs.
+func (r Running) Reader(root string) *watch.Reader { return watch.NewReader(r.Watch, root, watchLimit) }
 
 // Code tells the pool about the workspace's files.
 type Code struct {
 	// Fresh reports whether an app that started on an older snapshot still runs the current code.
 	Fresh func(started string) bool
+	// Now, if set, is the current snapshot, from which an app that is still fresh is dated.
+	Now string
 	// Settled is asked once an app is ready. It returns the snapshot to date the
 	// app from, which may include what the app wrote as it started.
 	Settled func() string
@@ -97,13 +112,41 @@ func (p *Pool) Ensure(ctx context.Context, app protocol.App, code Code) (Running
 	if !free {
 		card, err := p.card(app.Name)
 		if err == nil && card.Definition == definition(app) && code.Fresh(card.Fingerprint) && accepts(ctx, app.Ready) {
-			return card, nil
+			if code.Now == "" || code.Now == card.Fingerprint {
+				return card, nil
+			}
+			card.Fingerprint = code.Now
+			return card, p.leave(card)
 		}
 		if release, err = p.takeOver(ctx, app.Name); err != nil {
 			return Running{}, drivers.Obstructed(err)
 		}
+	} else if theirs, found := p.theirs(ctx, app); found {
+		release()
+		return theirs, nil
 	}
 	return p.start(ctx, app, code, release)
+}
+
+// theirs finds the developer's own server on an app's port. A replay's instance is never that: it would hold other data.
+func (p *Pool) theirs(ctx context.Context, app protocol.App) (Running, bool) {
+	if app.Ready == "" || strings.HasSuffix(app.Name, replaySuffix) || !accepts(ctx, app.Ready) {
+		return Running{}, false
+	}
+	// The app of a Proofmark that was killed takes a moment to end.
+	if card, err := p.card(app.Name); err == nil && process.Alive(card.PID) || Serving(ctx, p.ws.Root, app.Ready).Foreign != "" {
+		return Running{}, false
+	}
+	theirs := Running{Name: app.Name, URL: app.Ready, Theirs: true}
+	if found := listenersAt(app.Ready); len(found) > 0 {
+		theirs.PID = found[0].pid
+	}
+	return theirs, true
+}
+
+func (p *Pool) leave(card Running) error {
+	data, _ := json.Marshal(card) // It holds only strings and a number.
+	return workspace.WriteFile(p.file(card.Name, "json"), data, 0o600)
 }
 
 // Up returns an app if some Proofmark process is running it, on whatever code.
@@ -116,7 +159,7 @@ func (p *Pool) Up(app protocol.App) (Running, bool) {
 // handed out, as when its starter finished. An app that crashed was not withdrawn.
 func (p *Pool) Withdrawn(app Running) bool {
 	card, err := p.card(app.Name)
-	return err != nil || card.Log != app.Log
+	return !app.Theirs && (err != nil || card.Log != app.Log)
 }
 
 // takeOver has the app's starter end it, and takes the starter's lock.

@@ -124,3 +124,30 @@ func names(args []string, programs string) bool {
 		return slices.Contains(list, name) && word != "serve" || slices.Contains(list, pkg)
 	})
 }
+
+// listenersAt returns the processes that serve a URL on this machine, as far as that can be told.
+func listenersAt(link string) []listener {
+	port, local := strings.CutPrefix(origin(link), "localhost:")
+	if number, err := strconv.Atoi(port); local && err == nil {
+		return listeners(number)
+	}
+	return nil
+}
+
+// reloads reports whether the server at a URL is known to read changed files by itself.
+func reloads(link string) bool {
+	return slices.ContainsFunc(listenersAt(link), func(l listener) bool { return names(l.args, reloaders) })
+}
+
+// Languages says which of the languages that have an observer the server at a URL may run.
+func Languages(link string) []string {
+	found := listenersAt(link)
+	if len(found) == 0 || len(found[0].args) == 0 || names(found[0].args[:1], forwarders) {
+		return []string{"javascript", "python"}
+	} else if names(found[0].args, "python pypy uvicorn gunicorn granian uwsgi") {
+		return []string{"python"}
+	} else if names(found[0].args, "node nodejs bun deno next-server workerd") {
+		return []string{"javascript"}
+	}
+	return nil
+}

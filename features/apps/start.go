@@ -1,15 +1,17 @@
 package apps
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"proofmark/drivers"
@@ -17,7 +19,7 @@ import (
 	"proofmark/features/journal"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/output"
-	"proofmark/features/workspace"
+	"proofmark/features/watch"
 	"proofmark/protocol"
 )
 
@@ -37,20 +39,19 @@ const (
 // start starts an app and waits until it is ready. release is called when it has ended.
 func (p *Pool) start(ctx context.Context, app protocol.App, code Code, release func()) (Running, error) {
 	_, _ = os.Remove(p.file(app.Name, "stop")), os.Remove(p.file(app.Name, "json"))
-	card := Running{Name: app.Name, URL: app.Ready, Definition: definition(app)}
+	card := Running{Name: app.Name, URL: app.Ready, Definition: definition(app), Watch: p.file(app.Name, journal.NewRunID()+".watch")}
 	err := portFree(ctx, app)
 	var tree *process.Tree
 	if err == nil {
-		tree, card.Log, err = p.launch(app, release)
+		tree, card.Log, err = p.launch(app, card.Watch, release)
 	}
 	if err != nil {
 		release()
 		return card, drivers.Obstructed(err)
 	}
-	if err = p.await(ctx, app, tree, card.Log); err == nil {
+	if err = p.await(ctx, app, tree, card); err == nil {
 		card.PID, card.Fingerprint = tree.PID(), code.Settled()
-		data, _ := json.Marshal(card) // It holds only strings and a number.
-		err = workspace.WriteFile(p.file(app.Name, "json"), data, 0o600)
+		err = p.leave(card)
 	}
 	if err != nil {
 		tree.End()
@@ -58,8 +59,18 @@ func (p *Pool) start(ctx context.Context, app protocol.App, code Code, release f
 	return card, err
 }
 
-func (p *Pool) launch(app protocol.App, release func()) (*process.Tree, string, error) {
-	check := protocol.Check{Command: app.Command, Env: app.Env}
+func (p *Pool) launch(app protocol.App, watched string, release func()) (*process.Tree, string, error) {
+	earlier, _ := filepath.Glob(p.file(app.Name, "*.watch")) // They only take up room.
+	for _, dir := range earlier {
+		_ = os.RemoveAll(dir)
+	}
+	observers, err := watch.Plant(watched, p.ws.Root, func(name string) string { return cmp.Or(app.Env[name], os.Getenv(name)) })
+	if err != nil {
+		return nil, "", err
+	}
+	check := protocol.Check{Command: app.Command, Env: map[string]string{}}
+	maps.Copy(check.Env, app.Env)
+	maps.Copy(check.Env, observers)
 	if app.Args != nil {
 		check.Argv = slices.Concat([]string{app.Command}, app.Args)
 	}
@@ -94,6 +105,7 @@ func (p *Pool) launch(app protocol.App, release func()) (*process.Tree, string, 
 	p.keepers.Go(func() {
 		defer release()
 		p.keep(app.Name, tree, path)
+		_ = os.RemoveAll(watched)
 	})
 	return tree, path, nil
 }
@@ -122,14 +134,24 @@ func (p *Pool) keep(name string, tree *process.Tree, log string) {
 }
 
 // await waits until the app answers.
-func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, log string) error {
-	limit := p.readyLimit
+func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, card Running) error {
+	limit, log := p.readyLimit, card.Log
 	if app.Ready == "" {
 		limit = firstMoment
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	for delay := 5 * time.Millisecond; app.Ready == "" || !answers(limited, app.Ready); delay = min(2*delay, pollInterval) {
+	// What the app runs to answer the question is no part of its start, nor of any cycle.
+	markStarted := sync.OnceFunc(func() { _ = card.Reader(p.ws.Root).MarkStarted(ctx) })
+	defer markStarted()
+	ready := func() bool {
+		if app.Ready == "" || !accepts(limited, app.Ready) {
+			return false
+		}
+		markStarted()
+		return answers(limited, app.Ready)
+	}
+	for delay := 5 * time.Millisecond; !ready(); delay = min(2*delay, pollInterval) {
 		select {
 		case <-tree.Done():
 			code := tree.Wait()
@@ -154,7 +176,7 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 func portFree(ctx context.Context, app protocol.App) error {
 	for deadline := time.Now().Add(portLimit); app.Ready != "" && accepts(ctx, app.Ready); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the app %s cannot start: another program already listens on %s, and may run old code; end it, or give the app another port",
+			return fmt.Errorf("the app %s cannot start: another program already listens on %s; end it, or give the app another port",
 				app.Name, Address(app.Ready))
 		}
 	}

@@ -206,6 +206,7 @@ func (b *builder) addApp(e entry) error {
 			return e.errorf("ready", "%w", err)
 		}
 	}
+	app.DependsOn = texts(e.value.(map[string]any)["dependsOn"])
 	if app.Replay, err = b.replay(e, app); err != nil {
 		return err
 	}

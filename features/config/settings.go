@@ -115,6 +115,7 @@ func appShape() shape {
 		field{name: "cwd", shape: text(oneLine), doc: "The folder to run in. The default is the workspace."},
 		field{name: "env", shape: tableOf(text(nil)), doc: "Variables to add to the environment."},
 		field{name: "ready", shape: text(oneLine), doc: "A URL that answers once the app is up."},
+		field{name: "dependsOn", shape: listOf(text(notBlank)), doc: "The names of the apps to start before this one."},
 		field{name: "replay", shape: replayShape(), doc: "An env, ready and command for replays alone, which then leave your data alone."},
 	)
 }

@@ -13,6 +13,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/features/apps"
 	"proofmark/features/judge"
+	"proofmark/features/watch"
 	"proofmark/protocol"
 )
 
@@ -44,13 +45,19 @@ type activeCall struct {
 	Setup
 	made    *Made
 	renewed bool
+	readers *appReaders
+	// aimed says that the call asked for an app, and news names those that it is the first to meet.
+	aimed bool
+	news  []string
+	// planted reads the program that the call started.
+	planted *watch.Reader
 }
 
 // Call runs a tool on arguments that Validate has accepted.
 func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) Made {
 	made := Made{Evidence: protocol.Evidence{At: time.Now(), Cycle: l.platform.Name, Tool: tool.Name}}
 	l.secrets.AddSettings(setup.Settings)
-	l.current = &activeCall{Setup: setup, made: &made}
+	l.current = &activeCall{Setup: setup, made: &made, readers: l.readers}
 	written := args
 	args, restore := l.values.expand(args)
 	// The address in a call that only looks is one to expect, not one to go to.
@@ -72,6 +79,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	}
 	made.appDate = l.appDate
 	l.vouch(ctx, setup, &made)
+	l.reach(ctx, setup, &made)
 	l.secrets.Add(made.Result.Secrets)
 	l.values.keep(made.Result.Saved)
 	if made.Result.Replay != nil {
@@ -112,7 +120,7 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 	}
 	first, _, _ := strings.Cut(l.secrets.Redact(clip(said, maxKeptArgs)), "\n")
 	evidence.Summary = clip(first, maxSummary)
-	evidence.Frame, evidence.Stubbed, evidence.Harmless = result.Frame, result.Stubbed, result.Harmless
+	evidence.Frame, evidence.Stubbed, evidence.Harmless, evidence.Aside = result.Frame, result.Stubbed, result.Harmless, result.Aside
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
 	}
@@ -159,6 +167,9 @@ func (c *activeCall) ensureMentioned(ctx context.Context, fields map[string]any)
 		if err := c.renewApps(ctx, mentioned...); err != nil {
 			return err
 		}
+		if len(mentioned) == 0 {
+			c.aim(ctx)
+		}
 	}
 	for _, app := range mentioned {
 		if _, err := c.app(ctx, app.Name); err != nil {
@@ -170,16 +181,21 @@ func (c *activeCall) ensureMentioned(ctx context.Context, fields map[string]any)
 
 func (c *activeCall) app(ctx context.Context, name string) (drivers.App, error) {
 	app, err := apps.Named(c.Settings, name)
-	var running apps.Running
-	if err == nil {
-		err = c.renewApps(ctx, app)
+	if err != nil {
+		return drivers.App{}, err
 	}
+	needed, err := apps.WithDependencies(c.Settings, app)
 	if err == nil {
-		running, err = c.Ensure(ctx, app)
+		err = c.renewApps(ctx, needed...)
+	}
+	var running apps.Running
+	for i := 0; err == nil && i < len(needed); i++ {
+		running, err = c.Ensure(ctx, needed[i])
 	}
 	if err != nil {
 		return drivers.App{}, err
 	}
+	c.aim(ctx)
 	c.made.Apps = append(c.made.Apps, running)
 	return drivers.App{Name: running.Name, URL: running.URL, PID: running.PID, Log: running.Log}, nil
 }

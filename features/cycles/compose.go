@@ -30,6 +30,8 @@ type Draft struct {
 	Said string
 	// Due returns the changed files that a cycle matches.
 	Due func(cycle string) []string
+	// Reached lists the changed files that the calls loaded.
+	Reached []string
 }
 
 // Compose makes a scenario of calls, and returns those that it kept. An error that they saw is marked as known
@@ -60,7 +62,7 @@ func Compose(d Draft, platforms []drivers.Platform) (protocol.Scenario, []protoc
 	}
 	if len(s.Paths) == 0 {
 		for _, cycle := range used {
-			for _, file := range d.Due(cycle) {
+			for _, file := range slices.Concat(d.Due(cycle), d.Reached) {
 				s.Paths = union(s.Paths, escape(file))
 			}
 		}

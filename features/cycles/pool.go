@@ -16,6 +16,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/apps"
+	"proofmark/features/watch"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -37,6 +38,8 @@ type Setup struct {
 	Up func(protocol.App) (apps.Running, bool)
 	// ChangedSince, if set, lists the files that make a cycle due and were last changed after a moment.
 	ChangedSince func(cycle string, moment time.Time) []string
+	// Changed, if set, lists the files of the change in hand.
+	Changed func() []string
 }
 
 // NewSetup prepares the folder for drivers' files. The caller sets Ensure.
@@ -53,6 +56,7 @@ func NewSetup(ws workspace.Workspace, settings protocol.Settings, running *apps.
 type DriverPool struct {
 	Secrets Secrets
 	values  values
+	readers appReaders
 
 	mu     sync.Mutex
 	leases map[string]*Lease
@@ -75,6 +79,10 @@ type Lease struct {
 	appDate string
 	// doubts holds what was found of the server of each page and socket, by Subject.
 	doubts map[string]doubt
+	// readers follows the apps, and programs those that the driver started, by Subject. planted lists their folders.
+	readers  *appReaders
+	programs map[string]*watch.Reader
+	planted  []string
 }
 
 // Find returns a tool by its name, with its platform.
@@ -111,7 +119,10 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 	}
 	lease := p.leases[platform.Name]
 	if lease == nil {
-		lease = &Lease{platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), doubts: map[string]doubt{}}
+		lease = &Lease{
+			readers: &p.readers, programs: map[string]*watch.Reader{},
+			platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), doubts: map[string]doubt{},
+		}
 		p.leases[platform.Name] = lease
 	}
 	p.mu.Unlock()
@@ -154,11 +165,11 @@ func (p *DriverPool) Close() error {
 func (l *Lease) open(setup Setup) {
 	host := drivers.Host{
 		Root: setup.Root, Dir: setup.Dir, Options: setup.Settings.Platforms[l.platform.Name].Options,
-		Lines: setup.Settings.LineProof != protocol.LineProofOff, Env: setup.Env,
+		Lines: true, Watch: l.watchProgram, Env: setup.Env,
 		Secret: func(text string) bool { return l.secrets.Redact(text) != text },
 		App:    func(ctx context.Context, name string) (drivers.App, error) { return l.current.app(ctx, name) },
 	}
-	if l.driver != nil && (!maps.Equal(host.Options, l.host.Options) || host.Lines != l.host.Lines) {
+	if l.driver != nil && !maps.Equal(host.Options, l.host.Options) {
 		_ = l.close() // The new driver does not depend on it.
 	}
 	if l.driver == nil {
@@ -167,6 +178,7 @@ func (l *Lease) open(setup Setup) {
 }
 
 func (l *Lease) close() (err error) {
+	defer l.forgetPrograms()
 	driver := l.driver
 	if l.driver, l.appDate = nil, ""; driver == nil {
 		return nil

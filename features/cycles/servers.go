@@ -1,6 +1,7 @@
 package cycles
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,17 +26,29 @@ func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
 	if result.Server == "" {
 		return
 	}
+	var unknown []string
 	for _, app := range apps.Mentioned(setup.Settings.Apps, apps.Address(result.Server)) {
 		// A link or a redirect may have led there, with no restart.
 		if running, up := setup.up(app); up {
 			made.appDate, made.Evidence.App = running.Fingerprint, app.Name
-			return
 		}
+		// A call that is passed on to a server counts as one made to it would.
+		needed, _ := apps.WithDependencies(setup.Settings, app) // Starting it has reported any fault.
+		for _, other := range needed {
+			if _, up := setup.up(other); !up && other.Name != app.Name && other.Ready != "" {
+				unknown = append(unknown, other.Ready)
+			}
+		}
+	}
+	if made.Evidence.App == "" {
+		unknown = append(unknown, result.Server)
 	}
 	// A page is as old as the server that sent it, even once that is restarted.
 	known := false
 	if made.doubt, known = l.doubts[result.Subject]; !known {
-		made.doubt = l.doubtOf(ctx, setup, result.Server)
+		for _, link := range unknown {
+			made.doubt = cmp.Or(made.doubt, l.doubtOf(ctx, setup, link))
+		}
 	}
 	if result.Subject != "" {
 		l.doubts[result.Subject] = made.doubt
@@ -67,7 +80,8 @@ func (l *Lease) doubtOf(ctx context.Context, setup Setup, link string) doubt {
 	}
 	return doubt{
 		why:  fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID, strings.Join(files[:min(len(files), 3)], ", ")),
-		cure: "Restart it if you started it, or start another on a free port" + orList, old: true,
+		cure: "Restart it if you started it, or start another on a free port. Proofmark starts one that is in the setting apps, once its port is free.",
+		old:  true,
 	}
 }
 

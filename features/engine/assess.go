@@ -31,6 +31,13 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 			f.Reach[run] = reach
 		}
 	}
+	f = e.withLines(f)
+	f.Checks = secrets.ConcealCommands(f.Checks, e.known.All())
+	return e.kit.Word.Assess(f)
+}
+
+// withLines adds what the changes did to their files, and what the runs executed.
+func (e *Engine) withLines(f judge.Facts) judge.Facts {
 	changes, runs := f.LinesWanted()
 	f.Lines.Unmeasurable = map[[2]string]bool{}
 	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
@@ -51,6 +58,5 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 	for _, run := range runs {
 		f.Lines.Coverage[run] = e.store.Coverage(run)
 	}
-	f.Checks = secrets.ConcealCommands(f.Checks, e.known.All())
-	return e.kit.Word.Assess(f)
+	return f
 }

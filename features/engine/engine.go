@@ -92,13 +92,7 @@ func (e *Engine) cycles(settings protocol.Settings) []protocol.Cycle {
 	var cycles []protocol.Cycle
 	for _, platform := range e.Platforms(settings) {
 		own := settings.Platforms[platform.Name]
-		cycle := protocol.Cycle{Name: platform.Name, Patterns: platform.Patterns, Needs: platform.Needs}
-		if own.VerifyPatterns != nil {
-			cycle.Patterns = own.VerifyPatterns
-		}
-		if len(cycle.Patterns) > 0 {
-			cycle.Patterns = slices.Concat(cycle.Patterns, own.AdditionalVerifyPatterns)
-		}
+		cycle := protocol.Cycle{Name: platform.Name, Patterns: own.Patterns(platform.Patterns), Needs: platform.Needs}
 		if err := platform.Available(own.Options); err != nil {
 			cycle.Unavailable = err.Error()
 		}

@@ -149,11 +149,11 @@ func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f ju
 		return
 	}
 	setup.Ensure = func(ctx context.Context, app protocol.App) (apps.Running, error) {
-		return e.apps.Ensure(ctx, app, e.appCode(ctx, settings, done.Before))
+		return e.apps.Ensure(ctx, app, e.appCode(ctx, setup.Settings, app, done.Before))
 	}
-	setup.ChangedSince = e.changedSince(f)
+	setup.ChangedSince, setup.Changed = e.changedSince(f), f.Code
 	restart := func(ctx context.Context, app protocol.App) (apps.Running, error) {
-		code := e.appCode(ctx, settings, done.Before)
+		code := e.appCode(ctx, setup.Settings, app, done.Before)
 		code.Fresh = func(string) bool { return false }
 		return e.apps.Ensure(ctx, app, code)
 	}

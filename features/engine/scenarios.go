@@ -111,6 +111,7 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 		Login: saving.Login, SetUp: saving.SetUp, TearDown: saving.TearDown, Earlier: t.madeBefore(calls),
 		Name: saving.Name, Description: t.Redact(saving.Description), Paths: saving.Paths,
 		KnownErrors: t.drivers.Secrets.RedactAll(saving.KnownErrors), Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
+		Reached: f.Reached(calls),
 	}, t.kit.Platforms)
 	if err != nil {
 		return s, nil, err

@@ -122,7 +122,7 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 		if err != nil {
 			return apps.Running{}, err
 		}
-		return t.apps.Ensure(ctx, app, t.appCode(ctx, settings, now.Fingerprint))
+		return t.apps.Ensure(ctx, app, t.appCode(ctx, settings, app, now.Fingerprint))
 	}
 	if !t.HasOpenTurn(session) {
 		session = ""
@@ -133,6 +133,10 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 		return t.changedSince(h.facts)(cycle, moment)
 	}
 
+	setup.Changed = func() []string {
+		h, _ := t.currentChange(ctx, session)
+		return h.facts.Code()
+	}
 	// A call that its client gives up on has still acted, and may have seen errors.
 	lasting := context.WithoutCancel(ctx)
 	before := t.snapshots.Before(lasting, came, !tool.ReadOnly)
@@ -153,16 +157,23 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 // changedSince returns a Setup's ChangedSince for a change.
 func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	return func(cycle string, moment time.Time) []string {
-		return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
+		return slices.DeleteFunc(f.Ageing(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
 	}
 }
 
 // appCode tells the apps about the files, which are now the given snapshot.
-func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, fingerprint string) apps.Code {
+func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string) apps.Code {
 	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint}
 	since, began := e.runner().Mark(), time.Now()
 	return apps.Code{
-		Fresh: func(started string) bool { return f.FreshForCycle(started, e.repo.Changes(started, fingerprint)) },
+		Now: fingerprint,
+		Fresh: func(started string) bool {
+			if f.FreshForCycle(started, e.repo.Changes(started, fingerprint)) {
+				return true
+			}
+			changes, err := e.repo.Diff(started, fingerprint)
+			return err == nil && e.apps.Spared(ctx, settings.Apps, app, f.MatterToCycles(pathsOf(changes)))
+		},
 		// What an app writes as it starts, such as an empty database, does not make it old.
 		Settled: func() string {
 			start := protocol.Run{Before: fingerprint, StartedAt: began}

@@ -42,7 +42,7 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 		return protocol.Receipt{}, err
 	}
 	verdict.At = time.UnixMicro(tick)
-	kept, refusal := e.kit.Word.Weigh(h.facts, verdict)
+	kept, refusal := e.kit.Word.Weigh(e.withLines(h.facts), verdict)
 	if kept != nil {
 		record := protocol.Record{Kind: protocol.RecordVerdict, Verdict: kept}
 		if h.open {

@@ -23,13 +23,20 @@ type assessment struct {
 	removed map[string]bool
 	// described remembers each failed check's reason, which every file that it covers repeats.
 	described map[string]protocol.Reason
+	// deleted holds their paths.
+	deleted map[string]bool
+	// freshCalls are the agent's on the turn's files, and allCalls what they reached together.
+	freshCalls []protocol.Evidence
+	allCalls   exercise
 }
 
 func assess(f Facts) *assessment {
-	a := &assessment{Facts: f, code: f.Code(), removed: map[string]bool{}, described: map[string]protocol.Reason{}}
+	a := &assessment{
+		Facts: f, code: f.Code(), removed: map[string]bool{}, deleted: map[string]bool{}, described: map[string]protocol.Reason{},
+	}
 	for _, change := range f.Changed {
 		if change.New.Blob == "" {
-			a.removed[change.Old.Blob] = true
+			a.removed[change.Old.Blob], a.deleted[change.Path] = true, true
 		}
 	}
 	for _, check := range f.Checks {

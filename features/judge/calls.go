@@ -104,3 +104,18 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 	}
 	return protocol.Reason{}
 }
+
+// Ageing lists those of a cycle's files whose change makes a server old that was started before it.
+// A new script does not: the file that imports it has changed too, and only a call that is seen to run it proves it.
+func (f Facts) Ageing(cycle string) []string {
+	added := map[string]bool{}
+	for _, change := range f.Changed {
+		added[change.Path] = change.Old.Blob == ""
+	}
+	return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool { return added[file] && isScript(file) })
+}
+
+// MatterToCycles keeps the files whose change makes a call stale.
+func (f Facts) MatterToCycles(files []string) []string {
+	return slices.DeleteFunc(files, func(file string) bool { return !f.mattersToCycle(file) })
+}

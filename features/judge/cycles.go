@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,11 @@ type cycleStanding struct {
 	protocol.Cycle
 	// files are the changed ones that make the cycle due.
 	files []string
-	// proven holds those of them that the cycle has proven.
-	proven map[string]bool
+	// proven holds the changed files that the cycle has proven, due or not, and byPattern marks those that nothing could observe.
+	proven    map[string]protocol.Basis
+	byPattern map[string]bool
+	// unproven says why it did not prove a file that it passed for.
+	unproven map[string]protocol.Reason
 	// calls are the agent's on the turn's files, and replayed a scenario's.
 	calls, replayed []protocol.Evidence
 	// settled says that scenarios or conclusive checks have passed the cycle, so it needs no verdict.
@@ -46,20 +50,24 @@ func (a *assessment) standCycles() {
 			break
 		}
 	}
-	fresh := a.FreshCalls(a.Turn.Evidence)
+	a.freshCalls = a.FreshCalls(a.Turn.Evidence)
+	a.allCalls = exerciseOf(a.freshCalls)
 	for _, cycle := range a.Cycles {
-		c := cycleStanding{Cycle: cycle, proven: map[string]bool{}}
+		c := cycleStanding{
+			Cycle: cycle, proven: map[string]protocol.Basis{}, byPattern: map[string]bool{}, unproven: map[string]protocol.Reason{},
+		}
 		for _, file := range a.code {
 			if a.makesDue(cycle, file) {
 				c.files = append(c.files, file)
 			}
 		}
-		for _, call := range fresh {
+		for _, call := range a.freshCalls {
 			if call.Cycle == cycle.Name {
 				c.calls = append(c.calls, call)
 			}
 		}
-		if len(c.files) > 0 || len(c.calls) > 0 {
+		replayed := slices.ContainsFunc(a.checks, func(s standing) bool { return a.replays(s, cycle.Name) })
+		if len(c.files) > 0 || len(c.calls) > 0 || replayed {
 			a.cycles = append(a.cycles, a.standCycle(c))
 		}
 	}
@@ -67,7 +75,9 @@ func (a *assessment) standCycles() {
 
 func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 	by, failure := a.settle(&c)
-	c.settled = len(c.files) > 0 && len(c.proven) == len(c.files) && !failure.Given()
+	c.settled = len(by) > 0 && !failure.Given() && !slices.ContainsFunc(c.files, func(file string) bool {
+		return c.proven[file] == "" && c.unproven[file].Code != protocol.ReasonCycleUnseen
+	})
 	verdict := a.verdict
 	exemption := a.exemption(c.Name)
 	c.status = protocol.CycleMissing
@@ -75,6 +85,9 @@ func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 	if len(unexplained) > 0 {
 		clear(c.proven)
 	}
+	passes := verdict != nil && verdict.Status == protocol.VerdictPass && len(c.unnamed(*verdict)) == 0
+	other, unreached := a.standsIn(c), a.whyNoReach(c)
+	due := func(file string) bool { return slices.Contains(c.files, file) }
 	switch {
 	case failure.Given():
 		c.status, c.reason = protocol.CycleFailed, failure
@@ -82,21 +95,32 @@ func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 		c.status, c.reason = protocol.CycleFailed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Issues}
 	case c.settled && len(unexplained) == 0:
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSettled, Names: by}
+		if passes && len(c.lacks()) == 0 {
+			a.credit(&c, exerciseOf(c.calls), due)
+		}
 	case exemption != "":
 		c.status, c.reason = protocol.CycleNotApplicable, quote(exemption)
-	case verdict != nil && verdict.Status == protocol.VerdictPass && len(c.lacks()) == 0 && len(c.unnamed(*verdict)) == 0:
+	case passes && len(c.lacks()) == 0 && !unreached.Given():
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Checks}
-		for _, file := range c.files {
-			c.proven[file] = true
-		}
+		a.credit(&c, exerciseOf(c.calls), due)
+	case passes && other != "":
+		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonReachedBy, Cycle: other}
+		a.credit(&c, exercise{}, due)
 	case a.blocked() != "":
 		c.status, c.reason = protocol.CycleBlocked, quote(a.blocked())
 	case c.Unavailable != "":
 		c.reason = quote(c.Unavailable)
 	case len(unexplained) > 0 && (c.settled || len(c.lacks()) == 0):
 		c.reason = protocol.Reason{Code: protocol.ReasonNeedsErrorsNamed, Names: unexplained}
+	case other != "":
+		c.reason = protocol.Reason{Code: protocol.ReasonNeedsVerdict}
 	case len(c.lacks()) > 0:
 		c.reason = protocol.Reason{Code: protocol.ReasonNeedsCalls, Names: c.lacks()}
+		if i := slices.IndexFunc(c.files, func(file string) bool { return c.unproven[file].Given() }); i >= 0 {
+			c.reason = because(protocol.ReasonAll, c.unproven[c.files[i]], c.reason)
+		}
+	case unreached.Given():
+		c.reason = because(protocol.ReasonSeveral, unreached.Parts...)
 	default:
 		c.reason = protocol.Reason{Code: protocol.ReasonNeedsVerdict}
 	}
@@ -109,7 +133,12 @@ func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Rea
 	concluded := !slices.ContainsFunc(a.checks, func(s standing) bool { return s.Conclusive && a.isRequired(s) && !s.sound() })
 	for _, s := range a.checks {
 		replay := slices.Contains(s.Cycles, c.Name)
-		if !replay && !s.Conclusive || s.fresh == nil || !slices.ContainsFunc(c.files, s.touches) {
+		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.touches) || !s.Conclusive) {
+			// A replay that ran another platform's files has exercised them.
+			if !replay && s.sound() && a.isComplete(s) && a.reachesAll(exerciseOf(s.fresh.Steps), c.files) {
+				by = append(by, s.ID)
+				a.credit(c, exerciseOf(s.fresh.Steps), func(file string) bool { return slices.Contains(c.files, file) })
+			}
 			continue
 		}
 		steps := slices.DeleteFunc(slices.Clone(s.fresh.Steps), func(step protocol.Evidence) bool { return step.Cycle != c.Name })
@@ -117,16 +146,34 @@ func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Rea
 		if s.failed() {
 			failure = failureOf(*s.fresh)
 		}
-		if replay && s.sound() && len(Lacks(c.Cycle, steps)) == 0 || !replay && concluded {
-			by, c.concluded = append(by, s.ID), c.concluded || !replay
+		switch {
+		case replay && s.sound() && (len(c.files) == 0 || len(Lacks(c.Cycle, steps)) == 0):
+			by = append(by, s.ID)
+			a.credit(c, exerciseOf(steps), func(file string) bool {
+				return Covers(s.Check, file) && (!a.byPattern() || slices.Contains(c.files, file))
+			})
+		case !replay && concluded:
+			by, c.concluded = append(by, s.ID), true
 			for _, file := range c.files {
 				if Covers(s.Check, file) {
-					c.proven[file] = true
+					c.proven[file] = cmp.Or(c.proven[file], protocol.Declared)
 				}
 			}
 		}
 	}
 	return by, failure
+}
+
+// replays reports whether a check is a scenario of a cycle that has been replayed for the changes.
+func (a *assessment) replays(s standing, cycle string) bool {
+	return slices.Contains(s.Cycles, cycle) && s.fresh != nil && slices.ContainsFunc(a.code, s.touches)
+}
+
+// isComplete reports whether a scenario's steps meet the needs of one of its platforms.
+func (a *assessment) isComplete(s standing) bool {
+	return slices.ContainsFunc(a.Cycles, func(c protocol.Cycle) bool {
+		return slices.Contains(s.Cycles, c.Name) && len(Lacks(c, s.fresh.Steps)) == 0
+	})
 }
 
 // exemption returns the reason with which the fresh verdict exempts a cycle, or "".

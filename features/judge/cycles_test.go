@@ -9,7 +9,11 @@ import (
 
 func pageEdited(w *world) { w.enableBrowser(); w.edit("web/page.html") }
 
-func exercised(w *world) { pageEdited(w); w.call("navigation"); w.call("snapshot") }
+func served() []protocol.FileCoverage {
+	return []protocol.FileCoverage{{Path: "web/page.html", Opened: true}}
+}
+
+func exercised(w *world) { pageEdited(w); w.call("navigation"); w.call("snapshot").Ran = served() }
 
 func verdict(status protocol.VerdictStatus, text string) protocol.Verdict {
 	return protocol.Verdict{Status: status, Reason: text}
@@ -20,7 +24,7 @@ func addScenario(w *world, paths ...string) {
 }
 
 func replay(w *world) {
-	w.pass("scenario:buy").Steps = []protocol.Evidence{{Cycle: "browser", OK: true, Shows: []string{"navigation", "screenshot"}}}
+	w.pass("scenario:buy").Steps = []protocol.Evidence{{Cycle: "browser", OK: true, Shows: []string{"navigation", "screenshot"}, Ran: served()}}
 }
 
 func TestCycles(t *testing.T) {

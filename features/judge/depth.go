@@ -28,7 +28,7 @@ func (a *assessment) functions() []protocol.FunctionResult {
 			continue
 		}
 		reached := slices.ContainsFunc(a.checks, func(s standing) bool { return a.reaches(s, change) != "" }) ||
-			slices.ContainsFunc(a.cycles, func(c cycleStanding) bool { return c.proven[change.Path] })
+			slices.ContainsFunc(a.cycles, func(c cycleStanding) bool { return c.proven[change.Path] != "" })
 		for _, f := range l.Functions {
 			if l.onlyInside(f) {
 				continue

@@ -48,7 +48,10 @@ func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 			runs = append(runs, s.evidence.ID)
 		}
 	}
-	return a.counted(), runs
+	if changes = a.counted(); len(changes) == 0 {
+		changes = a.exercisedChanges()
+	}
+	return changes, runs
 }
 
 // counted lists the changes whose lines the receipt counts.

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"slices"
 
 	"proofmark/protocol"
@@ -148,10 +147,16 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 		}
 	}
 	for _, c := range a.cycles {
-		if c.proven[change.Path] && best%observed < cycle {
-			p.by, p.buildOnly, p.ByFolder = protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false, false
-			p.Basis = cmp.Or(p.Basis, protocol.Declared)
-			return
+		basis, strength := c.proven[change.Path], cycle
+		if basis == protocol.Observed {
+			strength += observed
+		}
+		if basis == "" || strength <= best {
+			continue
+		}
+		best, p.by, p.buildOnly, p.Basis, p.ByFolder = strength, protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false, basis, false
+		if c.byPattern[change.Path] {
+			p.by.Code = protocol.ReasonByPattern
 		}
 	}
 }
@@ -178,6 +183,8 @@ func (a *assessment) explain(p *proof, file string, covering []*standing, cycle 
 	declared := slices.ContainsFunc(provers, func(s *standing) bool { return Declares(s.Check, file) })
 	passed := slices.IndexFunc(chosen, (*standing).sound)
 	switch {
+	case a.whyCycleMissed(file).Given() && (cycle == nil || cycle.passed()) && (!declared || len(waiting) == 0):
+		p.Why = a.whyCycleMissed(file)
 	case cycle != nil && !declared && cycle.status == protocol.CycleNotApplicable:
 		p.Badge, p.Why = protocol.NotApplicable, cycle.describe()
 	case cycle != nil && (!declared || len(waiting) == 0 && passed >= 0 && cycle.status != protocol.CycleNotApplicable):

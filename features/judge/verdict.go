@@ -83,26 +83,43 @@ func wellFormed(f Facts, verdict protocol.Verdict) protocol.Reason {
 }
 
 func (a *assessment) weighPass(verdict protocol.Verdict) Ruling {
-	var missing []protocol.Reason
+	var missing, unreached []protocol.Reason
 	var unnamed []string
 	for _, c := range a.cycles {
 		if verdict.NotApplicable[c.Name] != "" {
 			continue
 		}
 		unnamed = append(unnamed, c.unnamed(verdict)...)
-		if lacks := c.lacks(); len(c.files) > 0 && len(lacks) > 0 && !c.settled && c.Unavailable == "" {
+		if len(c.files) == 0 || c.settled || c.Unavailable != "" || a.standsIn(c) != "" {
+			continue
+		}
+		if why := a.whyNoReach(c); why.Given() && len(a.freshCalls) > 0 {
+			unreached = append(unreached, why)
+		}
+		if lacks := c.lacks(); len(lacks) > 0 {
 			lack := protocol.Reason{Code: protocol.ReasonCycleLacks, Cycle: c.Name, Names: lacks, Parts: []protocol.Reason{a.whyStale(c.Name)}}
 			missing = append(missing, lack)
 		}
 	}
+	ruling := Ruling{Issues: missing}
+	var refusals []protocol.Reason
 	if len(missing) > 0 {
 		verdict.Status, verdict.Issues, verdict.Unsupported = protocol.VerdictFail, nil, true
-		return Ruling{Kept: &verdict, Issues: missing, Refusal: because(protocol.ReasonRefusedUnsupported, missing...)}
+		refusals = append(refusals, because(protocol.ReasonRefusedUnsupported, missing...))
+	}
+	if len(unreached) > 0 {
+		refusals = append(refusals, because(protocol.ReasonRefusedUnreached, unreached...))
 	}
 	if len(unnamed) > 0 {
-		return Ruling{Refusal: protocol.Reason{Code: protocol.ReasonRefusedUnnamed, Names: unnamed}}
+		refusals = append(refusals, protocol.Reason{Code: protocol.ReasonRefusedUnnamed, Names: unnamed})
 	}
-	return Ruling{Kept: &verdict}
+	if len(refusals) > 0 {
+		ruling.Refusal = because(protocol.ReasonRefusedAll, refusals...)
+	}
+	if len(refusals) == 0 || verdict.Unsupported {
+		ruling.Kept = &verdict
+	}
+	return ruling
 }
 
 func (a *assessment) refuseExemption(verdict protocol.Verdict) protocol.Reason {

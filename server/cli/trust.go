@@ -8,6 +8,7 @@ import (
 
 	"proofmark/features/engine"
 	"proofmark/server/render"
+	"proofmark/server/setup"
 )
 
 func newTrust(env *Env) *cobra.Command {
@@ -34,11 +35,16 @@ func newTrust(env *Env) *cobra.Command {
 			warnings = append(warnings, err.Error())
 		}
 		env.warn(warnings...)
-		if len(choices) > 0 {
+		settings, _ := e.Settings() // Checks has reported any fault.
+		servers := setup.AppCommands(settings)
+		if len(choices)+len(servers) > 0 {
 			fmt.Fprintln(env.Stdout, "These can now run outside the agent's sandbox (`proofmark trust --revoke` undoes it):")
 		}
 		for _, choice := range choices {
 			fmt.Fprintf(env.Stdout, "  %s: %s\n", render.Clean(choice.ID), render.Clean(choice.Command))
+		}
+		for _, server := range servers {
+			fmt.Fprintf(env.Stdout, "  %s: %s\n", render.Clean(server.Name), render.Clean(server.Line))
 		}
 		return nil
 	})

@@ -48,6 +48,7 @@ func TestE2EAnUnmetExpectationMustBeMetOrNamed(t *testing.T) {
 	unmet := c.Refused("bedt_http", `{"url": "/total?count=2", "expect": {"json": {"total": 8}}}`, "quote each")
 	c.Call("scenario", `{"action": "save", "name": "front"}`)
 	sentBack(p, "backend cycle", "expected total to be 8")
+	c.Call("bedt_http", `{"url": "/total?count=1"}`) // The call that failed has reached nothing.
 	c.Call("verdict", quoting(unmet), "✓ Verified")
 	endsAs(p, protocol.Verified)
 }
@@ -86,9 +87,9 @@ func TestE2EAServerStartedByHandCountsOnlyOnThisWorkspacesPresentCode(t *testing
 	end()
 	end = serveByHand(t, p, port)
 	c.Call("bedt_http", total)
-	c.Call("verdict", passVerdict, "✓ Verified")
+	c.Call("verdict", passVerdict, "backend cycle passed", "nothing could see whether server.js ran")
 	c.Call("scenario", `{"action": "save", "name": "total"}`)
-	endsAs(p, protocol.Verified)
+	endsAs(p, protocol.Unverified)
 	time.Sleep(200 * time.Millisecond)
 	p.Replace("server.js", "price = 5", "price = oops")
 	commandSays(p, 3, "before the last change of server.js", "verify")

@@ -120,6 +120,8 @@ func TestABrokenOrIdleScenarioCostsOnlyItself(t *testing.T) {
 	p.Write(greetingFile, `{"version": 1, "paths": ["bin"], "steps": [{"tool": "tdt_spawn", "args": {"command": "echo hi"}}, {"tool": "tdt_screen"}]}`)
 	commandSays(p, 3, "no step of it expects anything", "verify")
 	p.Write(greetingFile, spawning("echo hi"))
+	commandSays(p, 3, "the project's own program", "verify")
+	p.Write(greetingFile, spawning("echo Ada | sh bin/greet.sh"))
 	commandSays(p, 0, `.proofmark/scenarios/broken.json:3: unknown key "step"`, "verify")
 	p.Write("../outside.json", spawning("echo outside"))
 	p.Sh("ln -s ../../../outside.json .proofmark/scenarios/link.json")

@@ -320,6 +320,7 @@ func TestALongReplyIsCutAndSavedWithoutSecrets(t *testing.T) {
 	p.Write(".proofmark/VERIFICATION.md", "Read every line.\n")
 	p.Replace("bin/greet.sh", "Hello", "Hi")
 	c := p.MCP()
+	greet(c, "Hi")
 	c.Call("tdt_spawn", `{"command": "i=0; while [ $i -lt 2000 ]; do i=$((i+1)); echo \"line $i $API_TOKEN\"; done", "env": {"API_TOKEN": "made-up-value"}}`)
 	c.Call("tdt_wait", `{"exitCode": 0, `+patient+`}`)
 	c.Call("verdict", `{"status": "pass", "checks": ["it takes made-up-value"]}`)

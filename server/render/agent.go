@@ -39,11 +39,11 @@ func Found(found []protocol.Found) string {
 // client's follow-up is known not to be a person's prompt.
 func SendBack(back protocol.SendBack) string {
 	head := fmt.Sprintf("Proofmark: this turn is %s (attempt %d of %d).\n", strings.TrimPrefix(Badge(back.Receipt.Badge), Symbol(back.Receipt.Badge)+" "), back.Attempt, back.Of)
-	if back.Receipt.Badge == protocol.Verified && len(back.Gaps) == 1 && back.Gaps[0].Kind == protocol.GapWeakened {
+	if back.Receipt.Badge == protocol.Verified {
 		// A replay that could not run takes no badge away, and is still owed.
 		head = fmt.Sprintf("Proofmark: the changes are proven, but something is still owed (attempt %d of %d).\n", back.Attempt, back.Of)
 	}
-	if back.Receipt.Badge == protocol.Verified {
+	if back.Receipt.Badge == protocol.Verified && len(back.Gaps) == 1 && back.Gaps[0].Kind == protocol.GapWeakened {
 		head = fmt.Sprintf("Proofmark: the checks pass, but this turn weakened their tests (attempt %d of %d).\n", back.Attempt, back.Of)
 	}
 	tail := "\n" + nextSteps(back)

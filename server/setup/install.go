@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofmark/drivers"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 )
@@ -89,6 +90,14 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 		return Report{}, err
 	}
 	keys := options.choose(&plan, exists(report.SettingsFile) || global)
+	var warnings []string
+	if !global {
+		var fitted [][2]string
+		if fitted, warnings, err = p.fitLayout(ctx, plan.Settings); err != nil {
+			return Report{}, err
+		}
+		keys = append(keys, fitted...)
+	}
 	for _, key := range keys {
 		report.Settings = append(report.Settings, key[0]+" = "+key[1])
 	}
@@ -102,11 +111,12 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	var warnings []string
 	if !global {
-		if report.Commands, warnings, err = p.commands(ctx, plan.Settings); err != nil {
+		var unread []string
+		if report.Commands, unread, err = p.commands(ctx, plan.Settings); err != nil {
 			return Report{}, err
 		}
+		warnings = append(warnings, unread...)
 	}
 	if !options.DryRun {
 		written, err := site.Adopt(global, keys, options.Checks)
@@ -202,15 +212,26 @@ func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Co
 			commands = append(commands, Command{Name: check.ID, Line: check.Command, Dir: check.Cwd})
 		}
 	}
-	for _, app := range settings.Apps {
-		commands = append(commands, Command{Name: "app " + app.Name, Line: strings.Join(append([]string{app.Command}, app.Args...), " "), Dir: cmp.Or(app.Cwd, ".")})
-	}
+	commands = append(commands, AppCommands(settings)...)
 	for _, name := range platformNames(p.Platforms) {
 		if program := settings.Platforms[name].Options["executable"]; program != "" {
 			commands = append(commands, Command{Name: name + ".executable", Line: program, Dir: "."})
 		}
 	}
 	return commands, warnings, err
+}
+
+// AppCommands lists the commands that start the apps, for showing: secrets are hidden.
+func AppCommands(settings protocol.Settings) (commands []Command) {
+	for _, app := range settings.Apps {
+		add := func(name, line string) {
+			commands = append(commands, Command{Name: name, Line: secrets.Conceal(line, settings.Secrets), Dir: cmp.Or(app.Cwd, ".")})
+		}
+		if add("app "+app.Name, strings.Join(append([]string{app.Command}, app.Args...), " ")); app.Replay != nil && app.Replay.Command != "" {
+			add("app "+app.Name+" (replay)", app.Replay.Command)
+		}
+	}
+	return commands
 }
 
 func (p Project) draftInstall(ctx context.Context, clients []agents.Agent, plan agents.Plan) (*draft, error) {

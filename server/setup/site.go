@@ -2,7 +2,6 @@ package setup
 
 import (
 	"context"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -82,32 +81,11 @@ func (s Site) Adopt(global bool, keys [][2]string, add []protocol.Check) (warnin
 
 // matchingPlatforms names the platforms whose patterns match a file of the workspace.
 func (p Project) matchingPlatforms(ctx context.Context, platforms []drivers.Platform, settings protocol.Settings) ([]string, error) {
-	files, err := p.Engine.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
-	err = fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		// Samples and other people's code say nothing of what the project is.
-		if entry.IsDir() && slices.Contains([]string{"testdata", "fixtures", "vendor", "third_party"}, entry.Name()) {
-			return fs.SkipDir
-		}
-		if !entry.IsDir() {
-			paths = append(paths, path)
-		}
-		return ctx.Err()
-	})
+	l, err := p.layout(ctx)
 	names := []string{}
 	for _, platform := range platforms {
-		own, patterns := settings.Platforms[platform.Name], platform.Patterns
-		if own.VerifyPatterns != nil {
-			patterns = own.VerifyPatterns
-		}
-		patterns = slices.Concat(patterns, own.AdditionalVerifyPatterns)
-		if slices.ContainsFunc(paths, func(path string) bool {
+		patterns := settings.Platforms[platform.Name].Patterns(platform.Patterns)
+		if len(patterns) > 0 && len(l.patterns[platform.Name]) > 0 || slices.ContainsFunc(l.paths, func(path string) bool {
 			return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
 		}) {
 			names = append(names, platform.Name)

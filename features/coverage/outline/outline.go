@@ -18,6 +18,8 @@ type Outline struct {
 	Functions []protocol.Function
 	// columns holds each line's first byte of code, from 0, or -1.
 	columns []int
+	// callbacks marks the lines that hold the body of a function with no braces.
+	callbacks map[int]bool
 }
 
 // syntax is what must be known of a language to find its functions.
@@ -67,8 +69,13 @@ func Of(file string, text []byte) Outline {
 		code = withoutTypes(code)
 	}
 	lines := strings.Split(code, "\n")
-	o := Outline{columns: make([]int, len(lines))}
+	o := Outline{columns: make([]int, len(lines)), callbacks: map[int]bool{}}
 	for i, line := range lines {
+		if text := strings.TrimSpace(line); s.script && strings.HasSuffix(text, "=>") {
+			o.callbacks[i+2] = true
+		} else if s.script && strings.Contains(text, "=>") || path.Ext(file) == ".py" && strings.Contains(text, " lambda") {
+			o.callbacks[i+1] = true
+		}
 		rest := strings.TrimLeft(line, " \t\r{}[]();,")
 		if o.columns[i] = len(line) - len(rest); rest == "" || s.define != nil && strings.TrimSpace(rest) == "end" {
 			o.columns[i] = -1
@@ -119,7 +126,7 @@ func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.
 	}
 	s, _ := syntaxOf(file)
 	old, now := Of(file, before), Of(file, after)
-	rewrite := protocol.Rewrite{Opaque: s.opaque}
+	rewrite := protocol.Rewrite{Opaque: s.opaque, Inert: len(old.Code())+len(now.Code()) == 0}
 	var cuts []int
 	for _, hunk := range hunks {
 		rewrite.Lines = append(rewrite.Lines, now.codeIn(hunk.NewStart, hunk.NewLines)...)
@@ -130,6 +137,11 @@ func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.
 	for _, f := range now.Functions {
 		if anyBetween(rewrite.Lines, f.Start, f.End) || anyBetween(cuts, f.Start+1, f.End) {
 			rewrite.Functions = append(rewrite.Functions, f)
+		}
+	}
+	for _, line := range rewrite.Lines {
+		if now.callbacks[line] && !slices.ContainsFunc(rewrite.Functions, func(f protocol.Function) bool { return f.Start <= line && line <= f.End }) {
+			rewrite.Callbacks = append(rewrite.Callbacks, line)
 		}
 	}
 	return rewrite

@@ -1,0 +1,143 @@
+package cycles
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"proofmark/drivers/sourcemap"
+	"proofmark/features/apps"
+	"proofmark/features/journal"
+	"proofmark/features/watch"
+	"proofmark/protocol"
+)
+
+// programPatience is how long a terminal's Node program has to say what it ran. One that waits for input may say it only at its exit.
+const programPatience = 500 * time.Millisecond
+
+// maxReached is the number of files above which a call's evidence keeps only the changed ones.
+const maxReached = 100
+
+// appReaders follows what the running apps execute, for all the platforms of a pool.
+type appReaders struct {
+	mu     sync.Mutex
+	byName map[string]appReader
+}
+
+type appReader struct {
+	*watch.Reader
+	dir string
+}
+
+// each visits the apps that Proofmark is running. met says that the pool has seen this start of the app before.
+func (a *appReaders) each(setup Setup, visit func(app apps.Running, reader *watch.Reader, met bool)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.byName == nil {
+		a.byName = map[string]appReader{}
+	}
+	for _, app := range setup.Settings.Apps {
+		if running, up := setup.up(app); up && running.Watch != "" {
+			met := a.byName[app.Name].dir == running.Watch
+			if !met {
+				a.byName[app.Name] = appReader{running.Reader(setup.Root), running.Watch}
+			}
+			visit(running, a.byName[app.Name].Reader, met)
+		}
+	}
+}
+
+// aim begins a stretch of calls on the apps: what they ran before it, for someone else or on other files, is not this call's.
+func (c *activeCall) aim(ctx context.Context) {
+	c.aimed = true
+	c.readers.each(c.Setup, func(app apps.Running, reader *watch.Reader, met bool) {
+		if reader.Skip(ctx); !met && app.URL != "" {
+			c.news = append(c.news, app.Name+" at "+app.URL)
+		}
+	})
+}
+
+// watchProgram readies the observer for a program that a driver is about to start.
+func (l *Lease) watchProgram(getenv func(string) string) (map[string]string, error) {
+	dir := filepath.Join(l.current.Dir, "watch-"+journal.NewRunID())
+	l.current.planted, l.planted = watch.NewReader(dir, l.current.Root, programPatience), append(l.planted, dir)
+	return watch.Plant(dir, l.current.Root, getenv)
+}
+
+// forgetPrograms removes the observers of programs that have ended.
+func (l *Lease) forgetPrograms() {
+	for _, dir := range l.planted {
+		_ = os.RemoveAll(dir) // It only takes up room.
+	}
+	l.planted = nil
+	clear(l.programs)
+}
+
+// reach adds to a call what its program and the apps were seen to run, and says what nothing could see.
+func (l *Lease) reach(ctx context.Context, setup Setup, made *Made) {
+	result, call := &made.Result, l.current
+	if call.planted != nil && result.Subject != "" {
+		l.programs[result.Subject] = call.planted
+	}
+	if call.news != nil {
+		first, rest, _ := strings.Cut(result.Text, "\n")
+		result.Text = strings.TrimSuffix(first+"\nRunning: "+strings.Join(call.news, ", ")+"\n"+rest, "\n")
+	}
+	if made.Err != nil || made.doubt.why != "" {
+		return
+	}
+	var ran []protocol.FileCoverage
+	if reader := l.programs[result.Subject]; reader != nil {
+		ran, made.Evidence.Watched = reader.Take(ctx), reader.Watching()
+	}
+	watched := map[string]bool{}
+	if result.Server != "" || made.appDate != "" {
+		l.readers.each(setup, func(app apps.Running, reader *watch.Reader, met bool) {
+			if !met {
+				reader.Skip(ctx)
+			}
+			if ran = append(ran, reader.Take(ctx)...); call.aimed || !met {
+				ran = append(ran, reader.Loaded()...)
+			}
+			watched[app.Name] = reader.Watching()
+		})
+		made.Evidence.Watched = made.Evidence.Watched || watched[made.Evidence.App]
+	}
+	made.Evidence.Unwatched = result.Unwatched
+	if result.Server != "" && call.aimed {
+		made.Evidence.Unwatched = unwatched(setup, result.Server, watched)
+	}
+	if ran = sourcemap.Merge(ran); len(ran) > 0 {
+		if result.Ran = slices.Concat(result.Ran, ran); len(result.RanIn) > 0 {
+			result.RanIn[result.Subject] = append(result.RanIn[result.Subject], ran...)
+		}
+	}
+	if len(result.Ran) > maxReached && setup.Changed != nil {
+		changed := setup.Changed()
+		idle := func(file protocol.FileCoverage) bool { return !slices.Contains(changed, file.Path) }
+		result.Ran = slices.DeleteFunc(result.Ran, idle)
+		for subject, files := range result.RanIn {
+			result.RanIn[subject] = slices.DeleteFunc(files, idle)
+		}
+	}
+}
+
+// unwatched lists the languages that may have run unseen in the server at a URL, or in one that it depends on.
+func unwatched(setup Setup, link string, watched map[string]bool) (languages []string) {
+	servers := apps.Mentioned(setup.Settings.Apps, apps.Address(link))
+	if len(servers) == 0 {
+		return apps.Languages(link)
+	}
+	needed, _ := apps.WithDependencies(setup.Settings, servers[0]) // Starting it has reported any fault.
+	for _, app := range needed {
+		if !watched[app.Name] {
+			languages = union(languages, apps.Languages(cmp.Or(app.Ready, link))...)
+		}
+	}
+	return languages
+}

@@ -1,0 +1,230 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"proofmark/protocol"
+)
+
+// contact is how some calls stand to one changed file.
+type contact int
+
+const (
+	// untouched files could have been seen to run, and were not.
+	untouched contact = iota
+	// unseen files may have run in a Node or Python program that carried no observer.
+	unseen
+	// unseeable files are of a kind that nothing can observe, and patterned ones are those with a met expectation.
+	unseeable
+	patterned
+	// inert files are deleted, or hold only types.
+	inert
+	reached
+)
+
+// exercise is what some calls reached.
+type exercise struct {
+	reports map[string][]protocol.FileCoverage
+	// watched says that a program carried an observer, and unwatched lists the languages of those that did not.
+	watched   bool
+	unwatched []string
+	// expected says that an expectation on the project's own program was met.
+	expected bool
+}
+
+func exerciseOf(calls []protocol.Evidence) exercise {
+	x := exercise{reports: map[string][]protocol.FileCoverage{}}
+	for _, call := range calls {
+		if !call.OK {
+			continue
+		}
+		for _, file := range call.Ran {
+			x.reports[file.Path] = append(x.reports[file.Path], file)
+		}
+		x.watched, x.unwatched = x.watched || call.Watched, append(x.unwatched, call.Unwatched...)
+		x.expected = x.expected || call.Expectation && !call.Aside && !call.Stubbed
+	}
+	return x
+}
+
+// byPattern reports whether the turn was stored by release 0.1.0, whose cycles proved the files that made them due.
+func (f Facts) byPattern() bool { return f.Turn.End != nil && !f.Turn.End.ByReach }
+
+// contact says how an exercise stands to a file. For one that is untouched, it also gives the changed lines that should have run.
+func (a *assessment) contact(x exercise, file string) (contact, []int) {
+	if a.byPattern() {
+		return patterned, nil
+	}
+	rewrite, read := a.Lines.Rewrites[file]
+	if a.deleted[file] || rewrite.Inert || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
+		return inert, nil
+	}
+	language, reports := Language(file), x.reports[file]
+	script := isScript(file)
+	if IsSource(file) {
+		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
+	}
+	idle, inFunction := idleLines(rewrite, reports)
+	switch {
+	case len(reports) > 0 && (!script || read && rewrite.Unread == "" && !inFunction), inFunction && idle == nil:
+		return reached, nil
+	case script && len(reports) == 0 && slices.Contains(x.unwatched, language):
+		return unseen, nil
+	case script, language == "web" && x.watched && len(x.unwatched) == 0:
+		return untouched, idle
+	case x.expected:
+		return patterned, nil
+	}
+	return unseeable, nil
+}
+
+// idleLines reports whether a change touches a function, and unless one of those changes ran, where they are.
+func idleLines(rewrite protocol.Rewrite, reports []protocol.FileCoverage) (idle []int, inFunction bool) {
+	functions := slices.Clone(rewrite.Functions)
+	for _, line := range rewrite.Callbacks {
+		// An arrow may also be part of a type, which leaves no code.
+		if slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool {
+			return r.Partial || slices.Contains(slices.Concat(r.Hit, r.Missed), line)
+		}) {
+			functions = append(functions, protocol.Function{Start: line, Body: line, End: line})
+		}
+	}
+	for _, f := range functions {
+		// ran holds the lines of the body that are known to be executable.
+		ran, counted := map[int]bool{}, false
+		for _, r := range reports {
+			counted = counted || !r.Partial
+			for _, line := range slices.Concat(r.Missed, r.Hit) {
+				if line >= f.Body && line <= f.End {
+					defined := line == f.Start && slices.Contains(r.Uncalled, line)
+					ran[line] = ran[line] || !defined && slices.Contains(r.Hit, line)
+				}
+			}
+		}
+		changed := slices.DeleteFunc(slices.Clone(rewrite.Lines), func(line int) bool { return line < f.Body || line > f.End })
+		if len(changed) == 0 {
+			// Only its head changed, or lines were taken out.
+			if slices.Contains(slices.Collect(maps.Values(ran)), true) {
+				return nil, true
+			}
+			changed = []int{f.Body}
+		}
+		for _, line := range changed {
+			// A line with no code of its own, such as text in markup, runs with the statement that it is part of.
+			for _, known := ran[line]; counted && !known && line > f.Body; _, known = ran[line] {
+				line--
+			}
+			if ran[line] {
+				return nil, true
+			}
+		}
+		idle = append(idle, changed...)
+	}
+	slices.Sort(idle)
+	return slices.Compact(idle), len(functions) > 0
+}
+
+// credit notes what an exercise that has passed proves: any file that it reached, and of
+// those that it vouches for, the ones that need no reach or that nothing can observe.
+func (a *assessment) credit(c *cycleStanding, x exercise, vouches func(file string) bool) {
+	for _, file := range a.code {
+		switch how, _ := a.contact(x, file); {
+		case how == reached && !IsTest(file):
+			c.proven[file] = protocol.Observed
+		case !vouches(file) || c.proven[file] != "":
+		case how == inert || how == patterned:
+			c.proven[file], c.byPattern[file] = protocol.Declared, how == patterned && !a.byPattern()
+		default:
+			c.unproven[file] = a.whyUnreached(x, c.Name, file)
+		}
+	}
+}
+
+func (a *assessment) whyUnreached(x exercise, cycle, file string) protocol.Reason {
+	why := protocol.Reason{Code: protocol.ReasonCycleUnloaded, Cycle: cycle, Path: file}
+	switch how, idle := a.contact(x, file); {
+	case how == unseen:
+		why.Code = protocol.ReasonCycleUnseen
+	case how == unseeable:
+		why.Code = protocol.ReasonCycleUnexpected
+	case len(idle) > 0:
+		why.Code = protocol.ReasonCycleIdle
+		for _, span := range appendSpans(nil, file, idle) {
+			why.Functions = append(why.Functions, protocol.Function{Start: span.Start, End: span.End})
+		}
+	}
+	return why
+}
+
+// whyNoReach says why a pass of a cycle is refused for having reached none of the files that made it due, if it is.
+func (a *assessment) whyNoReach(c cycleStanding) protocol.Reason {
+	// What any platform's call ran has run, but an expectation speaks only for its own.
+	x := a.allCalls
+	x.expected = exerciseOf(c.calls).expected
+	var whys []protocol.Reason
+	for _, file := range c.files {
+		switch how, _ := a.contact(x, file); how {
+		case reached, patterned, unseen:
+			return protocol.Reason{}
+		case untouched, unseeable:
+			whys = append(whys, a.whyUnreached(x, c.Name, file))
+		case inert:
+		}
+	}
+	if len(whys) == 0 {
+		return protocol.Reason{}
+	}
+	return protocol.Reason{Code: protocol.ReasonCycleUnreached, Cycle: c.Name, Parts: whys}
+}
+
+// standsIn names another cycle whose calls are complete and have reached all of this one's files, or returns "".
+func (a *assessment) standsIn(c cycleStanding) string {
+	for _, other := range a.Cycles {
+		calls := slices.DeleteFunc(slices.Clone(a.freshCalls), func(call protocol.Evidence) bool { return call.Cycle != other.Name })
+		if other.Name != c.Name && len(calls) > 0 && len(Lacks(other, calls)) == 0 && a.reachesAll(exerciseOf(calls), c.files) {
+			return other.Name
+		}
+	}
+	return ""
+}
+
+func (a *assessment) reachesAll(x exercise, files []string) (some bool) {
+	for _, file := range files {
+		how, _ := a.contact(x, file)
+		if how < inert {
+			return false
+		}
+		some = some || how == reached
+	}
+	return some
+}
+
+// whyCycleMissed says why a cycle that passed, or a replay, left a file unproven.
+func (a *assessment) whyCycleMissed(file string) (why protocol.Reason) {
+	for _, c := range a.cycles {
+		why = firstOf(why, c.unproven[file])
+	}
+	return why
+}
+
+// Reached lists the changed files that some calls loaded.
+func (f Facts) Reached(calls []protocol.Evidence) []string {
+	x := exerciseOf(calls)
+	return slices.DeleteFunc(f.Code(), func(file string) bool { return len(x.reports[file]) == 0 || IsTest(file) })
+}
+
+// exercisedChanges lists the changes whose rewrites the cycles need.
+func (a *assessment) exercisedChanges() []protocol.Change {
+	replayed := slices.ContainsFunc(a.checks, func(s standing) bool { return s.fresh != nil && len(s.fresh.Steps) > 0 })
+	if len(a.freshCalls) == 0 && !replayed {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Changed), func(change protocol.Change) bool { return !a.HasLines(change) })
+}
+
+// isScript reports whether a file is a program in a language whose lines a cycle can see.
+func isScript(file string) bool {
+	return IsSource(file) && (Language(file) == "javascript" || strings.HasSuffix(file, ".py"))
+}

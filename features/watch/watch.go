@@ -1,0 +1,44 @@
+// Package watch says which of the workspace's lines the Node and Python programs of a cycle run, while they keep running.
+//
+// A program is started with an observer that logs to a folder of its own. Any
+// number of processes may read that folder, each at its own pace: Python logs
+// a line as it runs, and Node logs its counts when it is asked to.
+package watch
+
+import (
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+//go:embed observer/*.cjs observer/*.py
+var observer embed.FS
+
+// Files of a folder, beside the logs.
+const (
+	// askFile grows by a byte with each request for Node's counts, and roundFile then holds its size for Python.
+	askFile, roundFile = "ask", "round"
+	// startFile holds the size of each log at the moment when the program had started.
+	startFile = "start"
+)
+
+// Plant writes the observers to a new folder, and returns the variables that make a program load them.
+// getenv gives the variables that the program would have had.
+func Plant(dir, root string, getenv func(string) string) (map[string]string, error) {
+	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
+	root, err := filepath.EvalSymlinks(root)
+	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o600) }
+	err = errors.Join(err, os.MkdirAll(dir, 0o700), os.CopyFS(dir, scripts),
+		write("root", []byte(root)), write(askFile, nil), write(roundFile, make([]byte, 8)))
+	preload := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs"))
+	search := dir
+	if own := getenv("PYTHONPATH"); own != "" {
+		search += string(os.PathListSeparator) + own
+	}
+	return map[string]string{
+		"NODE_OPTIONS": strings.TrimSpace(getenv("NODE_OPTIONS") + ` --require "` + preload + `"`), "PYTHONPATH": search,
+	}, err
+}

@@ -1,0 +1,3 @@
+def tidy(text: str) -> str:
+    body = text.strip()
+    return body

@@ -1,0 +1,1 @@
+module.exports = { distDir: `.next/${process.env.PORT}`, devIndicators: false };
