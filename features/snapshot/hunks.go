@@ -87,11 +87,16 @@ func markChanges(a, b side, head, tail int) {
 	var middles, counts [2][]int
 	shared := false
 	for which, s := range [...]side{a, b} {
+		// The keys share one copy of the text.
+		first := s.starts[head]
+		text := string(s.text[first:s.starts[s.len()-tail]])
+		middles[which] = make([]int, 0, s.len()-head-tail)
 		for i := head; i < s.len()-tail; i++ {
-			number, known := numbers[string(s.line(i))]
+			line := text[s.starts[i]-first:][:len(s.line(i))]
+			number, known := numbers[line]
 			if !known {
 				number = len(numbers)
-				numbers[string(s.line(i))] = number
+				numbers[line] = number
 				counts[0], counts[1] = append(counts[0], 0), append(counts[1], 0)
 			}
 			counts[which][number]++
@@ -134,6 +139,7 @@ func candidates(numbers, inOther []int, lines int) (places, kept []int) {
 		}
 		return lacking, commons
 	}
+	places, kept = make([]int, 0, len(numbers)), make([]int, 0, len(numbers))
 	for i, number := range numbers {
 		if inOther[number] >= common {
 			above, commonAbove := around(i, -1)

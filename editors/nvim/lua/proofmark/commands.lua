@@ -124,7 +124,13 @@ local function turn_label(turn, session)
   local others = #vim.tbl_filter(function(file)
     return not file.own
   end, turn.files or {})
-  local label = ('%s · turn %d · %s%s · %s'):format(session, turn.turn, badge_of(turn), flagged and ' ⚑' or '', turn.prompt or turn.reason)
+  local label = ('%s · turn %d · %s%s · %s'):format(
+    session,
+    turn.turn,
+    badge_of(turn),
+    flagged and ' ⚑' or '',
+    turn.prompt or turn.reason
+  )
   return label .. (others > 0 and (' (%d of its files not its own)'):format(others) or '')
 end
 
