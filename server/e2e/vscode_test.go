@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"fmt"
+	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -142,7 +144,7 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	const page = "<!doctype html><title>Shop</title><h1>Cart</h1>"
 	const server = `require("http").createServer((request, reply) =>
 		reply.writeHead(request.url === "/missing" ? 500 : 200).end(require("fs").readFileSync("index.html")))
-		.listen(0, "127.0.0.1", function () { console.log("on port " + this.address().port) })`
+		.listen(process.env.PORT || 0, "127.0.0.1", function () { console.log("on port " + this.address().port) })`
 	p.Prompt("s1", "Add a page")
 	p.Edit("s1", "index.html", page)
 	port := startAndRead(v.t, `on port (\d+)\n`, p.Command(editorTool(v.t, codeServerNode), "-e", server))
@@ -161,7 +163,14 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	awaitRow(v.t, v.preview(), "picture of step 2")
 	v.runs(">View: Close All Editors")
 
-	p.Write(".proofmark/config.local.json", `{"apps": [{"name": "shop", "command": "false", "ready": "http://127.0.0.1:`+port+`"}]}`)
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		v.t.Fatal(err)
+	}
+	p.Write(".proofmark/config.local.json", fmt.Sprintf(
+		`{"apps": [{"name": "shop", "command": %q, "args": ["-e", %q], "env": {"PORT": "%d"}, "ready": "http://%s"}]}`,
+		editorTool(v.t, codeServerNode), server, free.Addr().(*net.TCPAddr).Port, free.Addr()))
+	free.Close()
 	v.asks(">Proofmark: Run Cycle", "No scenario is saved")
 	v.clicks(pickerRows, "Smoke run")
 	awaitRow(v.t, v.preview(), "✓", "bdt_console")
