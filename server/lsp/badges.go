@@ -144,7 +144,8 @@ func (now *sight) title(b badge) (string, protocol.Badge) {
 		parts = append(parts, render.Count(n, "line")+" did not run")
 	}
 	// Line words all that follows a badge, so it gets a receipt that has only the rest.
-	rest := protocol.Receipt{Badge: lines, ByFolder: file.ByFolder, Settling: (file.Settling || len(now.Running) > 0) && lines == protocol.Unverified && !idle && !now.Unsaved}
+	rest := protocol.Receipt{Badge: lines, ByFolder: file.ByFolder}
+	rest.Settling = (file.Settling || len(now.Running) > 0) && lines == protocol.Unverified && !idle && !now.Unsaved
 	detail := protocol.DetailQuiet
 	if by := b.by; by != nil {
 		rest.Changed, rest.DurationMs, rest.Usage, detail = by.Changed, by.DurationMs, by.Usage, now.look.Settings.Receipt

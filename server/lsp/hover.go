@@ -39,7 +39,8 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 	if editor.commandLinks {
 		links = now.links(*here)
 	}
-	text := render.Paragraphs(links, now.history(*here, render.MarkdownText), render.Markdown{Local: true}.Receipt(now.standing(*here)), now.guidance())
+	text := render.Paragraphs(links, now.history(*here, render.MarkdownText),
+		render.Markdown{Local: true}.Receipt(now.standing(*here)), now.guidance())
 	return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindMarkdown, Value: text}}, nil
 }
 

@@ -86,7 +86,8 @@ func (p *place) stepsDocument(run protocol.Run) protocol.Document {
 	text := render.Paragraphs("# "+render.MarkdownText(run.Check), render.MarkdownText(render.ForEditor(describeCheck(render.Replayed(run)))),
 		section("Steps", p.markdown().Steps(run.Steps, "")), p.pictures(run.Steps))
 	return protocol.Document{
-		Title: render.Clean(run.Check), Language: "markdown", Text: text + "\n", Follows: &protocol.CommandArgs{URI: string(p.uriOf(".")), Run: run.ID},
+		Title: render.Clean(run.Check), Language: "markdown", Text: text + "\n",
+		Follows: &protocol.CommandArgs{URI: string(p.uriOf(".")), Run: run.ID},
 	}
 }
 

@@ -44,7 +44,9 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 		}
 		args := protocol.CommandArgs{Check: check.ID, Run: check.Run}
 		if len(check.Failures) == 0 {
-			items = append(items, protocol.ReviewItem{Kind: protocol.ReviewFailure, Title: check.ID + " fails", Detail: render.Outcome(check.Outcome), Args: args})
+			items = append(items, protocol.ReviewItem{
+				Kind: protocol.ReviewFailure, Title: check.ID + " fails", Detail: render.Outcome(check.Outcome), Args: args,
+			})
 		}
 		for _, f := range check.Failures {
 			item := protocol.ReviewItem{
@@ -66,7 +68,8 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 func flagItems(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewItem) {
 	for _, r := range append(look.Unmerged(listedTurns), branch) {
 		for _, flag := range r.Flags {
-			if answered(flag, branch.Badge) || slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail }) {
+			listed := slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail })
+			if listed || answered(flag, branch.Badge) {
 				continue
 			}
 			item := protocol.ReviewItem{

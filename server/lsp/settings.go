@@ -172,7 +172,8 @@ func (in invocation) addCheck(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	warning, err := config.AddCheck(in.engine.Workspace(), config.Project, protocol.Check{ID: name, Command: command, Kind: protocol.Kind(kind)})
+	warning, err := config.AddCheck(in.engine.Workspace(), config.Project,
+		protocol.Check{ID: name, Command: command, Kind: protocol.Kind(kind)})
 	return in.changed(ctx, config.CheckID(name)+" is added.", warning, err)
 }
 

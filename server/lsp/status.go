@@ -116,10 +116,12 @@ func (p *place) withUnsaved(r protocol.Receipt, sights []*sight) protocol.Receip
 // summary is a status bar's whole text.
 func summary(status protocol.EditorStatus, clients []setup.ClientHealth) string {
 	hindrance := map[string]string{"missing": "no hooks", "faulty": "check the hooks"}[status.Hooks]
-	if status.Hooks == "never_fired" && !slices.ContainsFunc(clients, func(c setup.ClientHealth) bool { return c.Installed && len(c.Faults) == 0 }) {
+	if status.Hooks == "never_fired" &&
+		!slices.ContainsFunc(clients, func(c setup.ClientHealth) bool { return c.Installed && len(c.Faults) == 0 }) {
 		hindrance = "one step left"
 	}
-	if status.Mode != protocol.ModeOff && len(status.Running) == 0 && status.Branch.Badge == protocol.NotApplicable && len(status.Review) == 0 {
+	if status.Mode != protocol.ModeOff && len(status.Running) == 0 &&
+		status.Branch.Badge == protocol.NotApplicable && len(status.Review) == 0 {
 		return "Proofmark: " + cmp.Or(hindrance, "ready")
 	}
 	text := "Proofmark: " + status.Title
