@@ -9,6 +9,7 @@ npm run --prefix editors/vscode --silent lint
 # The agents' plugins, with the extension's compiler.
 (cd editors/vscode && node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2022 --module es2022 \
 	--moduleResolution bundler --types node ../../server/agents/*/*.js)
+git ls-files -z 'features/*.cjs' | xargs -0 editors/vscode/node_modules/.bin/eslint --config editors/vscode/eslint.preloads.mjs
 
 PATH=$tools/lua-linters/bin:$PATH
 logs=$(mktemp -d)
