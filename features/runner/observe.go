@@ -26,8 +26,6 @@ type Observation struct {
 	Basis protocol.Basis
 	// Watched says that an observer was at work inside the run, so that it could have disturbed it.
 	Watched bool
-	// Connected names a server that the run used and had not started.
-	Connected string
 }
 
 // Observe runs x.Check with every toolchain's observer, and joins their records. It records nothing.
@@ -105,6 +103,7 @@ func (o *Observation) add(r toolchains.Record) {
 	o.Loaded, o.Opened = append(o.Loaded, r.Loaded...), append(o.Opened, r.Opened...)
 	o.Tested, o.Idle = append(o.Tested, r.Tested...), append(o.Idle, r.Idle...)
 	o.Copies, o.Results, o.Lines = append(o.Copies, r.Copies...), append(o.Results, r.Results...), append(o.Lines, r.Lines...)
+	o.Connected = cmp.Or(o.Connected, r.Connected)
 	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
 }
 

@@ -54,6 +54,8 @@ type Record struct {
 	Results []protocol.TestResult
 	// Lines covers those of Measure that the observer tried.
 	Lines []protocol.FileCoverage
+	// Connected names a server that the run used and had not started, or may have where connections cannot be watched.
+	Connected string
 	// Passive marks an observer that only reads what the run left behind, and so cannot have made it fail.
 	Passive bool
 }

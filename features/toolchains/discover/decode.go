@@ -58,6 +58,7 @@ func Listed(root string, globs []string, dir string) bool {
 	return in
 }
 
+// DecodeJSONC is DecodeJSON for text with comments and trailing commas.
 func DecodeJSONC(data []byte, into any) error {
 	// A comment on the last line needs its line end.
 	plain, err := hujson.Standardize(append(data, '\n'))

@@ -195,6 +195,7 @@ func NewCheck(dir, name string, kind protocol.Kind, languages []string, words ..
 	}
 }
 
+// CheckID is the id of the check called name in dir.
 func CheckID(dir, name string) string { return path.Join(dir, name) }
 
 // Within reports whether file is dir or lies below it.
@@ -220,10 +221,12 @@ func Resolve(dir, written string) (string, bool) {
 	return joined, written != "" && !path.IsAbs(written) && fs.ValidPath(joined)
 }
 
+// ContainsAny reports whether text holds one of the parts.
 func ContainsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
+// HasAny reports whether one of the words is wanted.
 func HasAny(words []string, wanted ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }

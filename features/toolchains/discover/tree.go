@@ -217,6 +217,7 @@ func lineOf(err error, data []byte) string {
 	return ""
 }
 
+// Warn tells the user of something that cost a check, once.
 func (t *Tree) Warn(warning string) {
 	if !slices.Contains(t.warnings, warning) {
 		t.warnings = append(t.warnings, warning)

@@ -64,3 +64,13 @@ func FuzzCommandLinesAndTestLogs(f *testing.F) {
 		readTestLog("/", text)
 	})
 }
+
+func TestTestsThatLinkADatabaseClientAreTakenToUseIt(t *testing.T) {
+	for id, want := range map[string]bool{"github.com/lib/pq": true, "github.com/jackc/pgx/v5": true, "example.com/lib/pqueue": false} {
+		r := newRecord(&toolchains.Execution{}, toolchains.Ended{})
+		r.add(call{args: []string{"test"}}, []listedPackage{{ImportPath: id}}, nil)
+		if (r.Connected != "") != want {
+			t.Errorf("%s: %q", id, r.Connected)
+		}
+	}
+}

@@ -41,6 +41,9 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 	verbose := goWords(r.x.Check) != nil || slices.Contains(c.args, "-v") && !strings.Contains(r.x.Check.Command+r.x.Check.Script, "|")
 	for _, p := range packages {
 		r.noteCopies(p)
+		if verb == "test" && isDatabaseClient(p.ImportPath) {
+			r.Connected = "a database through " + p.ImportPath
+		}
 		if _, inside := r.x.Rel(p.Dir); !inside || p.Error != nil {
 			continue
 		}

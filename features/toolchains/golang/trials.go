@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 
@@ -147,4 +148,11 @@ func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 		}
 	}
 	return declarations
+}
+
+// isDatabaseClient knows the usual clients of database servers. A Go program's
+// connections cannot be watched, so tests that link one are taken to use it.
+func isDatabaseClient(importPath string) bool {
+	return discover.ContainsAny(importPath+"/", "/lib/pq/", "/jackc/pgx/", "/go-sql-driver/mysql/", "/go-mssqldb/", "/mongo-driver/",
+		"/go-redis/", "/redigo/", "/gocql/", "/clickhouse-go/")
 }

@@ -2,6 +2,7 @@ package output
 
 import "strings"
 
+// FormatComplaint marks a failure that is a compiler's or linter's complaint, and no test.
 const FormatComplaint = "complaint"
 
 // oneLineComplaints each give a path, a line, a column and a message.

@@ -30,8 +30,8 @@ type Failure struct {
 	read    int
 	// Places are the locations in its lines. The first that is a file of the
 	// workspace is taken, and failing that declared, where the test starts.
-	Places   []place
-	Declared place
+	Places   []Place
+	Declared Place
 	// Remarks are what the test itself said, if its runner prints a log line and a failed assertion alike.
 	Remarks []Remark
 	// missing is set when it says that a module or program is absent.
@@ -56,13 +56,14 @@ func (f *Failure) Add(line string) {
 	}
 }
 
+// Say gives the failure its message, unless it has one.
 func (f *Failure) Say(message string) {
 	f.Message = cmp.Or(f.Message, Clip(strings.TrimSpace(message), MaxText))
 }
 
 // At gives a complaint its location.
 func (f *Failure) At(path, line, column string) *Failure {
-	f.Declared = place{Clip(path, MaxText), Number(line), Number(column)}
+	f.Declared = Place{Clip(path, MaxText), Number(line), Number(column)}
 	return f
 }
 

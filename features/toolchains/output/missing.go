@@ -51,6 +51,7 @@ var shellAbsences = [...]Absence{
 
 var innerExit = Pattern("", `^g?make(?:\[\d+\])?: \*\*\* .*Error (\d+)$|^error: [Rr]ecipe .* exit code (\d+)$|^ *ERROR .* exited \((\d+)\)$|^Exit status (\d+)$`)
 
+// NoteMissing records what a line says is absent.
 func (s *Stream) NoteMissing(line string) {
 	if s.Found.InnerExit == 0 && (strings.Contains(line, "Error ") || strings.Contains(line, "xit")) {
 		if m := innerExit.Match(line); m != nil {

@@ -219,6 +219,7 @@ func (p *Parser) total() *protocol.TestCounts {
 	return &total
 }
 
+// Sum adds two counts.
 func Sum(a, b protocol.TestCounts) protocol.TestCounts {
 	return protocol.TestCounts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
 }

@@ -13,8 +13,8 @@ import (
 // maxWalk bounds the search for a file that a tool named only in part.
 const maxWalk = 200_000
 
-// place is a location as a tool printed it.
-type place struct {
+// Place is a location as a tool printed it.
+type Place struct {
 	Path         string
 	line, column int
 }
@@ -28,17 +28,18 @@ var (
 	barePlace  = Pattern(":", `((?:file://|\b[A-Za-z]:)?[^\s:('"]+\.[A-Za-z]\w*):(\d+)(?::(\d+))?`)
 )
 
-func PlaceIn(line string) (place, bool) {
+// PlaceIn finds a location in a line of a message or a stack trace.
+func PlaceIn(line string) (Place, bool) {
 	if m := javaFrame.Match(line); m != nil {
-		return place{Path: strings.ReplaceAll(m[1], ".", "/") + m[2], line: Number(m[3])}, true
+		return Place{Path: strings.ReplaceAll(m[1], ".", "/") + m[2], line: Number(m[3])}, true
 	}
 	for _, form := range [...]*LinePattern{pythonFrame, dotnetFrame, wholePlace, barePlace} {
 		if m := form.Match(line); m != nil {
 			m = append(m, "")
-			return place{m[1], Number(m[2]), Number(m[3])}, true
+			return Place{m[1], Number(m[2]), Number(m[3])}, true
 		}
 	}
-	return place{}, false
+	return Place{}, false
 }
 
 // finder turns printed paths into the workspace's own.

@@ -12,7 +12,7 @@ const maxRemarkSource = 1 << 20
 
 // Remark is something that a test said, and where.
 type Remark struct {
-	at      place
+	at      Place
 	message string
 	// logs matches a line of source that only logs.
 	logs *LinePattern
@@ -23,7 +23,7 @@ func (f *Failure) Remark(path, line, message string, logs *LinePattern) {
 	if len(f.Remarks) == maxPlaces {
 		f.Remarks = slices.Delete(f.Remarks, 1, 2) // the first is the fallback, and the last is nearest the failure
 	}
-	f.Remarks = append(f.Remarks, Remark{place{Path: Clip(path, MaxText), line: Number(line)}, Clip(message, MaxText), logs})
+	f.Remarks = append(f.Remarks, Remark{Place{Path: Clip(path, MaxText), line: Number(line)}, Clip(message, MaxText), logs})
 }
 
 // takeRemark makes the first remark that is no log line the failure's message and place. Only the source can tell.
@@ -40,7 +40,7 @@ func (f *Failure) takeRemark(files *finder) {
 }
 
 // sourceAt returns the line at a place, or "".
-func (f *finder) sourceAt(at place, near string) string {
+func (f *finder) sourceAt(at Place, near string) string {
 	file := filepath.Join(f.root, f.find(at.Path, near))
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxRemarkSource {
 		return ""

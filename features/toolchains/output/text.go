@@ -47,10 +47,12 @@ type LinePattern struct {
 	Compiled func() *regexp.Regexp
 }
 
+// Pattern returns a LinePattern. A line that lacks hint is never tried.
 func Pattern(hint, expr string) *LinePattern {
 	return &LinePattern{hint, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })}
 }
 
+// Match returns the match and its groups, or nil.
 func (p *LinePattern) Match(line string) []string {
 	if !strings.Contains(line, p.hint) {
 		return nil
@@ -100,8 +102,10 @@ type Recent struct {
 	next int
 }
 
+// RecentLines is how many lines a Recent keeps.
 const RecentLines = 40
 
+// Add keeps a line, in place of the oldest if there is no room.
 func (r *Recent) Add(line string) {
 	if strings.TrimSpace(line) == "" {
 		return
@@ -115,6 +119,7 @@ func (r *Recent) Add(line string) {
 	r.next = (r.next + 1) % RecentLines
 }
 
+// Lines returns what is kept, oldest first.
 func (r *Recent) Lines() []string {
 	return append(append([]string(nil), r.Ring[r.next:]...), r.Ring[:r.next]...)
 }
