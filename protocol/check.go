@@ -57,6 +57,8 @@ type Check struct {
 	After []string `json:"after,omitempty"`
 	// SameAs names a check that does this one's work and is preferred.
 	SameAs string `json:"sameAs,omitempty"`
+	// Wraps names the check of the same folder whose runner this recipe starts.
+	Wraps string `json:"wraps,omitempty"`
 	// NoTests marks a test check that is known to have no test to run.
 	NoTests bool `json:"noTests,omitempty"`
 	// Observable says that its command names a program whose reach can be observed.

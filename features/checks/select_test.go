@@ -190,3 +190,20 @@ func TestOneSuiteIsChosenOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestARecipeThatStartsAnotherChecksRunner(t *testing.T) {
+	for recipe, want := range map[string][2]string{
+		"python -m pytest tests/":             {"python:pytest", "python:pytest"},
+		"pytest tests/unit":                   {"python:pytest make:test", "python:pytest"},
+		"uv run --extra dev pytest -q":        {"python:pytest make:test", "python:pytest"},
+		"uv run pytest && ./smoke.sh":         {"make:test", "python:pytest"},
+		"pip install pytest && sh run_all.sh": {"python:pytest make:test", ""},
+	} {
+		checks := tree{
+			"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['tests']", "tests/unit/test_a.py": "", "Makefile": "test:\n\t" + recipe,
+		}.checks(t)
+		if got := [2]string{chosen(Select(checks, []string{"a.py"}, []string{"test"})), checks[len(checks)-1].Wraps}; got != want {
+			t.Errorf("%s: got %q, want %q", recipe, got, want)
+		}
+	}
+}

@@ -42,6 +42,7 @@ func assess(f Facts) *assessment {
 	for _, check := range f.Checks {
 		a.checks = append(a.checks, f.stand(check))
 	}
+	a.standIn()
 	a.covers = NewCoverIndex(f.Checks)
 	for i := range a.checks {
 		if s := &a.checks[i]; len(s.runs) > 0 || s.fresh != nil || s.owed {

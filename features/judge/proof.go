@@ -76,7 +76,9 @@ func (a *assessment) prove(change protocol.Change) proof {
 	p.Badge = protocol.Unverified
 	for s := range a.withRuns {
 		if s.owed && s.touches(file) {
-			p.Why = a.whyNot(*s)
+			if p.Why = a.whyNot(*s); a.needsStandIn(*s) {
+				p.wants = append(p.wants, s.Wraps)
+			}
 			return p
 		}
 	}

@@ -176,3 +176,35 @@ func TestVerifiedSourceWasLoaded(t *testing.T) {
 		}
 	})
 }
+
+func TestARecipeThatCannotStartGivesWayToTheCheckThatItWraps(t *testing.T) {
+	for name, c := range map[string]struct {
+		before func(w *world)
+		badge  protocol.Badge
+	}{
+		"both are chosen":      {func(*world) {}, verified},
+		"only it is chosen":    {func(w *world) { w.check("go:test").Kind = protocol.KindTypecheck }, verified},
+		"it wraps none":        {func(w *world) { w.check("make:test").Wraps = "" }, unverified},
+		"it is required":       {func(w *world) { w.check("make:test").Required = true }, unverified},
+		"it is named":          {func(w *world) { w.settings().AutoChecks = []string{"test", "make:test"} }, unverified},
+		"the turn changed it":  {func(w *world) { w.facts.Altered["make:test"] = true }, unverified},
+		"it has failed before": {func(w *world) { w.fail("make:test", "TestA") }, unverified},
+	} {
+		w := newWorld()
+		w.settings().Mode = protocol.ModeAuto
+		w.add(protocol.Check{ID: "make:test", Kind: protocol.KindTest, Cwd: ".", Wraps: "go:test"})
+		c.before(w)
+		w.edit("a.go")
+		step, _ := w.stop(func(id string) {
+			if id == "make:test" {
+				w.run(id, protocol.RunCouldNotRun)
+			} else {
+				w.observe(id, loaded("a.go"))
+			}
+		})
+		receipt := w.receipt()
+		if spared := c.badge == verified; receipt.Badge != c.badge || spared != (step.Action == Allow) || spared && len(receipt.Notes) != 1 {
+			t.Errorf("%s: %s (%s) %q, and then %+v", name, receipt.Badge, receipt.Reason, receipt.Notes, step)
+		}
+	}
+}

@@ -17,7 +17,7 @@ type standing struct {
 	fresh *protocol.Run
 	// evidence is the fresh run that says most, and observed the run whose reach is to go by. Either may be nil.
 	evidence, observed *protocol.Run
-	// noted says what is wrong with a type check that nobody asked for, and that bears on no badge.
+	// noted says what is wrong with a check that nobody asked for, and that bears on no badge.
 	noted protocol.Reason
 	// doubt says why a fresh pass proves nothing.
 	doubt protocol.Reason

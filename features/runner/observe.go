@@ -145,11 +145,11 @@ func (o *Observation) settle(set toolchains.Set, x *toolchains.Execution) {
 	}
 }
 
-// ownScripts lists the shell scripts that a check's own text starts. No observer sees a shell.
+// ownScripts lists the shell scripts that a check's own text is sure to start. No observer sees a shell.
 func ownScripts(check protocol.Check) []string {
 	var scripts []string
 	for line := range strings.Lines(check.Command + "\n" + check.Script) {
-		for _, words := range shell.Commands(line) {
+		for _, words := range shell.SureCommands(line) {
 			if len(words) > 1 && slices.Contains([]string{"sh", "bash", "zsh", ".", "source"}, words[0]) {
 				scripts = append(scripts, path.Join(check.Cwd, words[1]))
 			} else if strings.Contains(words[0], "/") {

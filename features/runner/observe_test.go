@@ -18,3 +18,10 @@ func TestTwoCommandsPassOnlyIfBothDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptInABranchIsNotTakenToHaveRun(t *testing.T) {
+	check := protocol.Check{Cwd: ".", Script: "sh a.sh && ./b.sh || ./report.sh\nif [ -n \"$CI\" ]; then ./upload.sh; fi"}
+	if got := ownScripts(check); !reflect.DeepEqual(got, []string{"a.sh", "b.sh"}) {
+		t.Error(got)
+	}
+}

@@ -15,7 +15,8 @@ import (
 // shim notes each call that builds something, with its exit status. It adds -v,
 // without which a package whose tests all skip looks like one that passed.
 const shim = `case $1 in
-test) case " $* " in *" -v "* | *" -v="* | *" -json"* | *" -c "*) ;; *) shift; set -- test -v "$@" ;; esac ;;
+test) case " $* " in *" -v "* | *" -v="* | *" -json"* | *" -c "*) ;; *) shift; set -- test -v "$@" ;; esac
+	%s ;;
 build | install | vet | run | -C) ;;
 *) exec "$real" "$@" ;;
 esac
@@ -36,16 +37,18 @@ func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, e
 	}
 	c := call{dir: x.Abs(x.Check.Cwd), args: words[1:]}
 	packages, err := list(ctx, x.Check, c)
-	lines, opened := func() []protocol.FileCoverage { return nil }, func() []string { return nil }
+	lines := func() []protocol.FileCoverage { return nil }
 	if words[1] == "test" && err == nil {
-		x.Parts[0].Argv = withPackages(words, nil, "-json")
-		opened = logOpens(x, packages)
+		// -v would switch off the framing by which -json tells a result from what a test prints.
+		quiet := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "-v" && !slices.Contains(words, "-args") })
+		x.Parts[0].Argv = withPackages(quiet, nil, "-json")
+		logOpens(x, packages)
 		lines = measure(x, packages)
 	}
 	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
 		r := newRecord(x, ended)
 		r.add(c, packages, err)
-		r.Opened, r.Lines = append(r.Opened, opened()...), lines()
+		r.Opened, r.Lines = append(r.Opened, loggedOpens(x)...), lines()
 		return r.Record
 	}, nil
 }
@@ -56,7 +59,11 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 	for _, name := range buildVariables() {
 		variables = append(variables, `"`+name+`=$`+name+`"`)
 	}
-	err := x.Shim("go", fmt.Sprintf(shim, strings.Join(variables, " "), shell.Join(x.Scratch)))
+	var logging string
+	if flag := planLog(x, nil); flag != "" {
+		logging = `case " $* $GOFLAGS " in *" -exec"* | *" -c "*) ;; *) shift; set -- test ` + shell.Join(flag) + ` -count=1 "$@" ;; esac`
+	}
+	err := x.Shim("go", fmt.Sprintf(shim, logging, strings.Join(variables, " "), shell.Join(x.Scratch)))
 	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
 		r := newRecord(x, ended)
 		calls := savedCalls(x)
@@ -65,14 +72,21 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 			if !c.failed || ended.Status != protocol.RunPassed {
 				packages, err := list(ctx, x.Check, c)
 				r.add(c, packages, err)
+			} else if r.Runners = []string{"go"}; parseArguments(c.args).verb == "test" && !passedOnRetry(c, calls) {
+				r.Missing = "a `go test` in it failed: let that exit status through"
 			}
 		}
+		r.Opened = append(r.Opened, loggedOpens(x)...)
 		if len(calls) == 0 && runsGoTest(x.Check) && !toolchains.Mentions(x.Check, "docker", "podman") {
 			r.Runners = []string{"go"}
 			r.Missing = "its `go test` could not be observed: start go by its name on the PATH, or use the check go:test"
 		}
 		return r.Record
 	}, err
+}
+
+func passedOnRetry(c call, calls []call) bool {
+	return slices.ContainsFunc(calls, func(other call) bool { return !other.failed && other.dir == c.dir && slices.Equal(other.args, c.args) })
 }
 
 // maxCalls bounds the different go commands of one script that are followed.

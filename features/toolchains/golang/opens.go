@@ -14,10 +14,10 @@ import (
 	"proofmark/features/toolchains/shell"
 )
 
-// logOpens has each test binary log the files that it opens, and returns what
-// reads the logs. That costs Go's test cache, so it is done only when a changed
-// file is neither a program nor known to go with a package.
-func logOpens(x *toolchains.Execution, packages []listedPackage) func() []string {
+// planLog returns the flag that has each test binary log the files that it opens, or "".
+// That costs Go's test cache, so it is done only when a changed file is neither
+// a program nor known to go with one of the packages.
+func planLog(x *toolchains.Execution, packages []listedPackage) string {
 	embedded := map[string]bool{}
 	for _, p := range packages {
 		for _, file := range p.paths(p.EmbedFiles, p.TestEmbedFiles, p.XTestEmbedFiles) {
@@ -33,25 +33,33 @@ func logOpens(x *toolchains.Execution, packages []listedPackage) func() []string
 	})
 	script := filepath.Join(x.Scratch, "log-opens")
 	text := fmt.Sprintf("#!/bin/sh\nlog=%s/$$\npwd >\"$log.dir\"\nprogram=$1\nshift\nexec \"$program\" \"-test.testlogfile=$log.opens\" \"$@\"\n", shell.Join(x.Scratch))
-	words := x.Parts[0].Argv
-	if !unexplained || runtime.GOOS == "windows" || strings.Contains(script, `"`) ||
-		strings.Contains(strings.Join(words, " ")+x.Getenv("GOFLAGS"), "-exec") || os.WriteFile(script, []byte(text), 0o700) != nil {
-		return func() []string { return nil }
+	if !unexplained || runtime.GOOS == "windows" || strings.Contains(script, `"`) || os.WriteFile(script, []byte(text), 0o700) != nil {
+		return ""
 	}
-	flags := []string{`-exec="` + script + `"`}
-	if !strings.Contains(strings.Join(words, " "), "-count") {
+	return `-exec="` + script + `"`
+}
+
+// logOpens adds that flag to a check that is one `go test`.
+func logOpens(x *toolchains.Execution, packages []listedPackage) {
+	words := x.Parts[0].Argv
+	line, flags := strings.Join(words, " "), []string{planLog(x, packages)}
+	if flags[0] == "" || strings.Contains(line+x.Getenv("GOFLAGS"), "-exec") {
+		return
+	}
+	if !strings.Contains(line, "-count") {
 		flags = append(flags, "-count=1")
 	}
 	x.Parts[0].Argv = withPackages(words, nil, flags...)
-	return func() (opened []string) {
-		for _, log := range toolchains.Saved(x.Scratch, ".opens") {
-			// A log that cannot be read adds no file.
-			dir, _ := os.ReadFile(strings.TrimSuffix(log, ".opens") + ".dir")
-			text, _ := os.ReadFile(log)
-			opened = append(opened, readTestLog(strings.TrimSuffix(string(dir), "\n"), string(text))...)
-		}
-		return opened
+}
+
+// loggedOpens reads the logs. One that cannot be read adds no file.
+func loggedOpens(x *toolchains.Execution) (opened []string) {
+	for _, log := range toolchains.Saved(x.Scratch, ".opens") {
+		dir, _ := os.ReadFile(strings.TrimSuffix(log, ".opens") + ".dir")
+		text, _ := os.ReadFile(log)
+		opened = append(opened, readTestLog(strings.TrimSuffix(string(dir), "\n"), string(text))...)
 	}
+	return opened
 }
 
 // readTestLog lists the files that a test binary, started in dir, says that it opened.

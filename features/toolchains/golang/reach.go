@@ -65,8 +65,15 @@ func (r *record) addTests(p listedPackage, verbose bool) {
 	fileOf := map[string]string{}
 	for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
 		file := path.Join(dir, name)
-		for _, m := range testFunction.Compiled().FindAllStringSubmatch(discover.Text(r.x.Files, file), -1) {
+		text := discover.Text(r.x.Files, file)
+		functions := testFunction.Compiled().FindAllStringSubmatch(text, -1)
+		for _, m := range functions {
 			fileOf[m[1]] = file
+		}
+		// An example with no stated output is only ever compiled.
+		if len(functions) > 0 && !slices.ContainsFunc(functions, func(m []string) bool { return !strings.HasPrefix(m[1], "Example") }) &&
+			!strings.Contains(strings.ToLower(text), "output:") {
+			r.Tested = append(r.Tested, file)
 		}
 	}
 	r.Loaded = append(r.Loaded, p.paths(p.TestGoFiles, p.XTestGoFiles, p.TestEmbedFiles, p.XTestEmbedFiles)...)

@@ -125,6 +125,7 @@ func linkRecipes(t *discover.Tree, program string, checks []protocol.Check) {
 				siblings = append(siblings, checks[j])
 			}
 		}
+		task.Wraps = wrapped(*task, siblings)
 		twins, foreign := checksRunBy(t, task.Script, siblings)
 		twins = slices.DeleteFunc(twins, func(twin protocol.Check) bool { return twin.Kind != task.Kind })
 		// Variables and build tags make it do more.
@@ -190,14 +191,35 @@ func checksRunBy(t *discover.Tree, script string, checks []protocol.Check) (run 
 	return run, foreign
 }
 
-// runs reports whether a command is a check's, whatever its flags.
+// runs reports whether a command is a check's or an equivalent of it, whatever its flags.
 func runs(words []string, check protocol.Check) bool {
-	essence := func(words []string) []string {
-		return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-			return strings.HasPrefix(word, "-") || word == "run" || word == "." || word != "" && word[0] >= '0' && word[0] <= '9'
-		})
+	return slices.ContainsFunc(append([]string{check.Command}, check.Equivalents...), func(line string) bool {
+		return slices.Equal(essence(words), essence(shell.Unwrap(strings.Fields(line))))
+	})
+}
+
+// essence returns the words that say what a command runs.
+func essence(words []string) (kept []string) {
+	for _, word := range words {
+		if !strings.HasPrefix(word, "-") && word != "run" && word != "." && (word == "" || word[0] < '0' || word[0] > '9') {
+			kept = append(kept, strings.TrimSuffix(word, "/"))
+		}
 	}
-	return slices.Equal(essence(words), essence(shell.Unwrap(strings.Fields(check.Command))))
+	return kept
+}
+
+// wrapped returns the check whose runner a recipe starts, behind any launcher and with any arguments, or "".
+func wrapped(task protocol.Check, siblings []protocol.Check) string {
+	for _, sibling := range siblings {
+		runner := strings.TrimSuffix(strings.Join(essence(shell.Unwrap(strings.Fields(sibling.Command))), " "), " ./...")
+		if sibling.Kind == task.Kind && slices.ContainsFunc(discover.Commands(task.Script), func(words []string) bool {
+			return !discover.DoesNothing(words) && !discover.HasAny(words, "install", "add") &&
+				strings.Contains(" "+strings.Join(essence(words), " ")+" ", " "+runner+" ")
+		}) {
+			return sibling.ID
+		}
+	}
+	return ""
 }
 
 func setsVariable(script string) bool {

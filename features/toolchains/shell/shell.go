@@ -24,22 +24,38 @@ func Parse(line string) ([]*syntax.Stmt, bool) {
 
 // Commands returns the words of every simple command in a script, in order.
 // A script that cannot be parsed is one command, split at spaces.
-func Commands(script string) [][]string {
+func Commands(script string) [][]string { return commands(script, false) }
+
+// SureCommands is Commands without those in a branch or a function, which a script that succeeds need not have run.
+func SureCommands(script string) [][]string { return commands(script, true) }
+
+func commands(script string, sure bool) [][]string {
 	stmts, ok := Parse(script)
 	if words := strings.Fields(script); !ok && len(words) > 0 {
 		return [][]string{words}
 	}
-	var commands [][]string
-	for _, stmt := range stmts {
-		syntax.Walk(stmt, func(node syntax.Node) bool {
-			if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-				words, _ := Words(call.Args)
-				commands = append(commands, words)
+	var found [][]string
+	var visit func(node syntax.Node) bool
+	visit = func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			if words, _ := Words(node.Args); len(words) > 0 {
+				found = append(found, words)
 			}
-			return true
-		})
+		case *syntax.BinaryCmd:
+			if sure && node.Op == syntax.OrStmt {
+				syntax.Walk(node.X, visit)
+				return false
+			}
+		case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.FuncDecl:
+			return !sure
+		}
+		return true
 	}
-	return commands
+	for _, stmt := range stmts {
+		syntax.Walk(stmt, visit)
+	}
+	return found
 }
 
 // Words removes the quoting from words. Where a value is known only when the

@@ -43,13 +43,35 @@ for (const owner of [fs, fs.promises]) {
   }
 }
 
+const [{ readFileSync }, { compileFunction }] = [fs, vm];
+
+// A caller may catch a failed require. A file that throws as it runs was loaded; one that does not parse was not.
+function failed(file) {
+  if (!isOwn(file) || !/\.(c?js|json)$/.test(file)) return;
+  const text = readFileSync(file, 'utf8').replace(/^\uFEFF/, '');
+  try {
+    if (file.endsWith('.json')) JSON.parse(text);
+    else compileFunction(text);
+  } catch (error) {
+    // The caller may go on to import an ES module.
+    if (!/\b(import|export|await)\b/.test(error.message)) once('unparsed', file);
+  }
+}
+
 const { load } = Module.prototype;
-const [willLoad, didLoad] = [quietly(loaded), quietly(runners.adapt)];
+const [willLoad, didLoad, didFail] = [quietly(loaded), quietly(runners.adapt), quietly(failed)];
 Module.prototype.load = function (file, ...rest) {
   willLoad(file);
-  const result = load.call(this, file, ...rest);
-  didLoad(this, file);
-  return result;
+  // To catch the error and throw it again would change where Node says that it arose.
+  let threw = true;
+  try {
+    const result = load.call(this, file, ...rest);
+    threw = false;
+    didLoad(this, file);
+    return result;
+  } finally {
+    if (threw) didFail(file);
+  }
 };
 
 // Jest, Vitest and other runners compile modules themselves.
