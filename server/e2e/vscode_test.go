@@ -126,7 +126,7 @@ func showsTheFixAsVerified(p *rig.Project, v *vscode) {
 func marksTheLinesThatDidNotRun(p *rig.Project, v *vscode) {
 	turnAddsTwoFunctions(p)
 	v.sees(lensRows, "○ Unverified · turn 3")
-	v.clicks(lensRows+" a", "Verify")
+	v.runs(">Proofmark: Verify") // a click would be lost while the turn's last events renew the lenses
 	v.sees(lensRows, "✓ Verified", "changed lines ran")
 	v.seesOnLines(".coverage-deco-miss", "19 20")
 	v.runs(">Proofmark: Go to Next Unexecuted Line")
