@@ -69,7 +69,8 @@ func flagItems(look *live.Look, branch protocol.Receipt) (items []protocol.Revie
 	for _, r := range append(look.Unmerged(listedTurns), branch) {
 		for _, flag := range r.Flags {
 			listed := slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail })
-			if listed || answered(flag, branch.Badge) {
+			// Two turns that claim success in the same words have made two claims.
+			if listed && flag.Kind != protocol.FlagClaimedNotChecked || answered(flag, branch.Badge) {
 				continue
 			}
 			item := protocol.ReviewItem{
