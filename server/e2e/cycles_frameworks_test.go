@@ -135,7 +135,8 @@ func TestE2EViteWithReactAndAnAPI(t *testing.T) {
 func TestE2ENextWithAServerAction(t *testing.T) {
 	p := notesApp(t, "next", "browser")
 	withPackages(p)
-	setApps(p, notesServer(t, "web", "npm run dev", ""))
+	// A page's first compilation may take longer than a navigation is given.
+	setApps(p, notesServer(t, "web", "npm run dev", "/notes"))
 	framework{
 		Project: p, file: "app/notes/actions.js", refusal: "app/notes/actions.js",
 		first: ").trim()", changed: ").trim().toUpperCase()", broken: ").slice(3).toUpperCase()", refactored: ").toUpperCase().trim()",
