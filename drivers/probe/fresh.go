@@ -34,7 +34,8 @@ func (l ledger) outdated(root string, loaded []Loaded) []string {
 	}))
 }
 
-// isFrameworkOutput reports whether a file lies in a folder that a dev server rewrites as it runs. The sources behind it are checked instead.
+// isFrameworkOutput reports whether a file lies in a folder that a dev server rewrites as it runs.
+// The sources behind it are checked instead.
 func isFrameworkOutput(file string) bool {
 	return slices.ContainsFunc(strings.Split(filepath.ToSlash(file), "/"), func(folder string) bool {
 		return slices.Contains([]string{".next", ".nuxt", ".svelte-kit", ".astro", ".vite", ".angular", ".react-router", ".nitro"}, folder)

@@ -79,9 +79,10 @@ func (l *Lease) doubtOf(ctx context.Context, setup Setup, link string) doubt {
 		return doubt{}
 	}
 	return doubt{
-		why:  fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID, strings.Join(files[:min(len(files), 3)], ", ")),
-		cure: "Restart it if you started it, or start another on a free port. Proofmark starts one that is in the setting apps, once its port is free.",
-		old:  true,
+		why: fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID, strings.Join(files[:min(len(files), 3)], ", ")),
+		cure: "Restart it if you started it, or start another on a free port. " +
+			"Proofmark starts one that is in the setting apps, once its port is free.",
+		old: true,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"proofmark/features/checks"
+	"proofmark/features/layout"
 	"proofmark/features/runner/execute"
 	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
@@ -52,4 +53,18 @@ func (e *Engine) Files(ctx context.Context) (fs.FS, error) {
 		return nil, err
 	}
 	return e.repo.FS(now.Fingerprint), nil
+}
+
+// Layout says where the project keeps the code of each platform, and how its servers start.
+func (e *Engine) Layout(ctx context.Context) (layout.Layout, error) {
+	files, err := e.Files(ctx)
+	if err != nil {
+		return layout.Layout{}, err
+	}
+	return layout.Read(ctx, files)
+}
+
+// Conceal hides the settings' secrets in a text that is to be shown.
+func Conceal(text string, settings protocol.Settings) string {
+	return secrets.Conceal(text, settings.Secrets)
 }

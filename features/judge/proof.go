@@ -156,7 +156,8 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 		if basis == "" || strength <= best {
 			continue
 		}
-		best, p.by, p.buildOnly, p.Basis, p.ByFolder = strength, protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}, false, basis, false
+		best, p.by = strength, protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}
+		p.buildOnly, p.Basis, p.ByFolder = false, basis, false
 		if c.byPattern[change.Path] {
 			p.by.Code = protocol.ReasonByPattern
 		}

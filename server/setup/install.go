@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"proofmark/drivers"
-	"proofmark/features/secrets"
+	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/agents"
 )
@@ -225,7 +225,7 @@ func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Co
 func AppCommands(settings protocol.Settings) (commands []Command) {
 	for _, app := range settings.Apps {
 		add := func(name, line string) {
-			commands = append(commands, Command{Name: name, Line: secrets.Conceal(line, settings.Secrets), Dir: cmp.Or(app.Cwd, ".")})
+			commands = append(commands, Command{Name: name, Line: engine.Conceal(line, settings), Dir: cmp.Or(app.Cwd, ".")})
 		}
 		if add("app "+app.Name, strings.Join(append([]string{app.Command}, app.Args...), " ")); app.Replay != nil && app.Replay.Command != "" {
 			add("app "+app.Name+" (replay)", app.Replay.Command)

@@ -140,7 +140,8 @@ func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.
 		}
 	}
 	for _, line := range rewrite.Lines {
-		if now.callbacks[line] && !slices.ContainsFunc(rewrite.Functions, func(f protocol.Function) bool { return f.Start <= line && line <= f.End }) {
+		holds := func(f protocol.Function) bool { return f.Start <= line && line <= f.End }
+		if now.callbacks[line] && !slices.ContainsFunc(rewrite.Functions, holds) {
 			rewrite.Callbacks = append(rewrite.Callbacks, line)
 		}
 	}

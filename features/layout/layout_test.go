@@ -1,4 +1,4 @@
-package setup
+package layout
 
 import (
 	"fmt"
@@ -37,17 +37,17 @@ func TestTheLayoutGivesPatternsAndApps(t *testing.T) {
 		for path, text := range c.files {
 			files[path] = &fstest.MapFile{Data: []byte(text)}
 		}
-		l, err := readLayout(t.Context(), files)
+		l, err := Read(t.Context(), files)
 		apps := ""
-		for _, app := range l.apps {
+		for _, app := range l.Apps {
 			apps += fmt.Sprintf("%s: %s in %s at %s %v;", app.Name, app.Command, app.Cwd, app.Ready, app.DependsOn)
 		}
-		if err != nil || apps != c.apps || c.due == nil && len(l.patterns) > 0 {
-			t.Errorf("%s: apps %q, patterns %v, error %v", name, apps, l.patterns, err)
+		if err != nil || apps != c.apps || c.due == nil && len(l.Patterns) > 0 {
+			t.Errorf("%s: apps %q, patterns %v, error %v", name, apps, l.Patterns, err)
 		}
 		for file, platform := range c.due {
-			if !judge.Matches(l.patterns[platform], file) {
-				t.Errorf("%s: %s does not make %s due: %v", name, file, platform, l.patterns)
+			if !judge.Matches(l.Patterns[platform], file) {
+				t.Errorf("%s: %s does not make %s due: %v", name, file, platform, l.Patterns)
 			}
 		}
 	}
