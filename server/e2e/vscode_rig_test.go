@@ -218,11 +218,12 @@ func (v *vscode) picks(entry string) {
 	v.t.Helper()
 	v.page.Keyboard.MustType(input.F1)
 	v.sees(pickedRow)
-	// Keys would go astray when an editor that is still opening takes the focus.
-	v.page.MustEval(`(text) => {
-		const box = document.querySelector(".quick-input-box input");
-		box.value = text;
-		box.dispatchEvent(new Event("input"));
-	}`, entry)
+	// Keys would go astray when an editor that is still opening takes the focus, and a palette that is still opening resets its text.
+	awaitRow(v.t, v.reads(`const box = document.querySelector(".quick-input-box input");
+		if (box.value !== b) {
+			box.value = b;
+			box.dispatchEvent(new Event("input"));
+		}
+		return visible(a).map((found) => found.text).join("\n")`, pickedRow, entry), strings.TrimPrefix(entry, ">"))
 	v.clicks(pickedRow, strings.TrimPrefix(entry, ">"))
 }
