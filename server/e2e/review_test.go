@@ -5,6 +5,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"proofmark/server/e2e/rig"
 )
@@ -89,8 +90,12 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 		func(lenses string) bool {
 			return strings.Count(lenses, "whole") >= 6 && !strings.Contains(lenses, "cut")
 		})
-	v.points(statusItem, "Proofmark:")
-	v.sees(".workbench-hover", "no check opens deploy.sh")
+	awaitRow(t, func() string {
+		// The item moves when a message beside it goes, and a tooltip waits for a mouse that comes to rest.
+		v.points(statusItem, "Proofmark:")
+		time.Sleep(2 * time.Second)
+		return v.text(".workbench-hover")()
+	}, "no check opens deploy.sh")
 	v.photograph("review-split")
 	v.clicks(activeTab+" .codicon-close", "")
 
