@@ -27,10 +27,23 @@ func NewPaths(root string) Paths { return Paths{Root: resolved(root)} }
 func (p Paths) inContainer(mounts []mount, workDir string) Paths {
 	p.workDir = cmp.Or(workDir, "/")
 	for _, m := range mounts {
-		p.mounts = append(p.mounts, mount{resolved(m.Source), m.Destination})
+		p.mounts = append(p.mounts, mount{resolved(hostPath(m.Source)), m.Destination})
 	}
 	slices.SortFunc(p.mounts, func(a, b mount) int { return len(b.Destination) - len(a.Destination) })
 	return p
+}
+
+// hostPath undoes Docker Desktop's name for a folder of the host, which is its place in a virtual machine.
+func hostPath(source string) string {
+	for _, prefix := range []string{"/host_mnt/", "/run/desktop/mnt/host/"} {
+		if rest, ok := strings.CutPrefix(source, prefix); ok {
+			if drive, below, _ := strings.Cut(rest, "/"); len(drive) == 1 {
+				return filepath.FromSlash(drive + ":/" + below)
+			}
+			return "/" + rest
+		}
+	}
+	return source
 }
 
 // Own returns the workspace-relative name of one of the target's files, or ""

@@ -3,6 +3,8 @@ package probe
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +31,35 @@ func (m Machine) Processes(ctx context.Context) ([]Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list processes: %w. Connect by port", err)
 	}
-	return parse(text), nil
+	all := parse(text)
+	if argv[0] == "ps" {
+		names, _ := m.Run(ctx, "ps", "-ax", "-o", "pid=,ucomm=") // Without them, a program goes by its title.
+		nameProgramsOfPS(all, names)
+	}
+	return all, nil
+}
+
+// nameProgramsOfPS mends what the first word of a line of ps gets wrong: a path with a space,
+// and a title such as "next-server". names has each pid, and the kernel's name for its program.
+func nameProgramsOfPS(all []Process, names string) {
+	kernel := map[int]string{}
+	for line := range strings.Lines(names) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		pid, _ := strconv.Atoi(id)
+		kernel[pid] = strings.TrimSpace(name)
+	}
+	for i, p := range all {
+		if name := kernel[p.PID]; name != "" && !strings.Contains(p.Program, "/") {
+			all[i].Program = name
+		}
+		for n := 1; n <= min(len(p.Args), 8) && filepath.IsAbs(p.Program); n++ {
+			path := strings.Join(p.Args[:n], " ")
+			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+				all[i].Program, all[i].Args = path, append([]string{path}, p.Args[n:]...)
+				break
+			}
+		}
+	}
 }
 
 // Sockets lists a process's TCP ports.

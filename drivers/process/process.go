@@ -51,16 +51,23 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{pid: cmd.Process.Pid, done: make(chan struct{}), end: sync.OnceFunc(members.end)}
-	go func() {
+	return watch(cmd.Process.Pid, members, func() *os.ProcessState {
 		_ = cmd.Wait() // The exit code says all that the error would.
-		t.exitCode = exitCode(cmd.ProcessState)
+		return cmd.ProcessState
+	}), nil
+}
+
+// watch makes a tree of a root that has started.
+func watch(pid int, members *group, wait func() *os.ProcessState) *Tree {
+	t := &Tree{pid: pid, done: make(chan struct{}), end: sync.OnceFunc(members.end)}
+	go func() {
+		t.exitCode = exitCode(wait())
 		close(t.done)
 		// Ending at once, and never again, keeps signals away from a later
 		// process that is given the same id.
 		t.end()
 	}()
-	return t, nil
+	return t
 }
 
 // PID is the root's process id.

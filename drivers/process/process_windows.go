@@ -54,13 +54,17 @@ func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 type group struct{ job windows.Handle }
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
+	addFlags(cmd, windows.CREATE_SUSPENDED|windows.CREATE_NEW_PROCESS_GROUP|windows.CREATE_NO_WINDOW)
+	return startInJob(cmd, cmd.Start)
+}
+
+// startInJob needs start to leave cmd suspended, so that it cannot start a child before it is in the job.
+func startInJob(cmd *exec.Cmd, start func() error) (*group, error) {
 	job, err := newJob()
 	if err != nil {
 		return nil, fmt.Errorf("create a job for %s: %w", cmd.Path, err)
 	}
-	// Suspended, it cannot start a child before it is in the job.
-	addFlags(cmd, windows.CREATE_SUSPENDED|windows.CREATE_NEW_PROCESS_GROUP|windows.CREATE_NO_WINDOW)
-	if err := cmd.Start(); err != nil {
+	if err := start(); err != nil {
 		windows.CloseHandle(job)
 		return nil, err
 	}

@@ -18,7 +18,9 @@ const maxCrashes = 10
 var (
 	// shellErrors matches output that is nothing but the shell failing to run commands.
 	shellErrors = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\A((\S*/)?(ba|da|z)?sh: .*(not found|No such file or directory|Permission denied)\s*)+\z`)
+		return regexp.MustCompile(`\A((\S*/)?(ba|da|z)?sh: .*(not found|No such file or directory|Permission denied)\s*)+\z|` +
+			`\A\s*('.*' is not recognized as an internal or external command,\s*operable program or batch file|` +
+			`The system cannot find the path specified)\.\s*\z`)
 	})
 	// crashLine matches a crash as Go, Rust, Java, .NET, Ruby, C and the shell report it.
 	crashLine = sync.OnceValue(func() *regexp.Regexp {

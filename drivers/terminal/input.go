@@ -53,8 +53,7 @@ func (p *program) deliverInput() {
 				next.delivered <- failed
 				failed = nil
 			} else if failed == nil && len(next.data) > 0 {
-				_ = p.pty.SetWriteDeadline(time.Now().Add(inputLimit))
-				_, failed = p.pty.Write(next.data)
+				failed = p.pty.write(next.data)
 			}
 		}
 	}
@@ -63,7 +62,7 @@ func (p *program) deliverInput() {
 // input types the text and presses the keys.
 func (p *program) input(ctx context.Context, text string, keys []vt.KeyPressEvent) error {
 	text = strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text)
-	echo, _ := lineMode(p.pty)
+	echo, _ := p.pty.lineMode()
 	p.interrupted = p.interrupted || strings.Contains(text, "\x03")
 	for words := range p.met {
 		p.met[words] = true
@@ -111,7 +110,7 @@ var secretPrompt = sync.OnceValue(func() *regexp.Regexp {
 // REPLs turn echo off too, but they also leave line mode; a prompt that does
 // both is known by its words.
 func (p *program) asksForSecret() bool {
-	echo, lines := lineMode(p.pty)
+	echo, lines := p.pty.lineMode()
 	return lines && !echo || secretPrompt().MatchString(p.display.cursorLine())
 }
 

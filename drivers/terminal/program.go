@@ -3,11 +3,9 @@ package terminal
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"proofmark/drivers/process"
 	"proofmark/drivers/toolset"
@@ -23,7 +21,7 @@ const maxUnread = 16 << 20
 type program struct {
 	id, name, command string
 	tree              *process.Tree
-	pty               *os.File
+	pty               *device
 	display           *display
 	queue             chan keystrokes
 
@@ -42,14 +40,8 @@ type program struct {
 }
 
 func start(cmd *exec.Cmd, name, command string, cols, rows int) (*program, error) {
-	pty, tty, err := openPTY(cmd, cols, rows)
+	pty, tree, err := startOnDevice(cmd, cols, rows)
 	if err != nil {
-		return nil, err
-	}
-	defer tty.Close()
-	tree, err := process.Start(cmd)
-	if err != nil {
-		pty.Close()
 		return nil, err
 	}
 	p := &program{
@@ -71,13 +63,12 @@ func (p *program) pump() {
 	exited := make(chan int)
 	go func() {
 		code := p.tree.Wait()
-		// Something that escaped the tree may hold the terminal open for ever.
-		_ = p.pty.SetReadDeadline(time.Now().Add(5 * time.Second))
+		p.pty.hangUp()
 		exited <- code
 	}()
 	buffer := make([]byte, 32<<10)
 	for {
-		n, err := p.pty.Read(buffer)
+		n, err := p.pty.read(buffer)
 		if n > 0 && !p.flooded.Load() {
 			p.display.write(buffer[:n])
 			p.received.Add(int64(n))
@@ -95,7 +86,7 @@ func (p *program) pump() {
 		}
 	}
 	p.code = <-exited
-	p.pty.Close()
+	p.pty.close()
 	p.display.close()
 	close(p.done)
 }
@@ -134,7 +125,8 @@ func (p *program) failure() error {
 }
 
 func (p *program) neverRan() bool {
-	return p.over() && (p.code == 126 || p.code == 127) || p.display.onlyShellErrors()
+	// 9009 is cmd.exe's code for a program that it cannot find.
+	return p.over() && (p.code == 126 || p.code == 127 || p.code == 9009) || p.display.onlyShellErrors()
 }
 
 func (p *program) status() string {

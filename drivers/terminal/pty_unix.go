@@ -6,13 +6,47 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 
 	"github.com/charmbracelet/x/termios"
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"proofmark/drivers/process"
 )
 
-func available() error { return nil }
+// device is our end of a pseudo-terminal.
+type device struct{ file *os.File }
+
+// startOnDevice starts cmd in a new terminal.
+func startOnDevice(cmd *exec.Cmd, cols, rows int) (*device, *process.Tree, error) {
+	ours, theirs, err := openPTY(cmd, cols, rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer theirs.Close()
+	tree, err := process.Start(cmd)
+	if err != nil {
+		ours.Close()
+		return nil, nil, err
+	}
+	return &device{ours}, tree, nil
+}
+
+func (d *device) read(buffer []byte) (int, error) { return d.file.Read(buffer) }
+
+func (d *device) write(data []byte) error {
+	_ = d.file.SetWriteDeadline(time.Now().Add(inputLimit))
+	_, err := d.file.Write(data)
+	return err
+}
+
+// hangUp makes read fail soon. Something that escaped the tree may hold the terminal open for ever.
+func (d *device) hangUp() { _ = d.file.SetReadDeadline(time.Now().Add(5 * time.Second)) }
+
+func (d *device) close() { d.file.Close() }
+
+func (d *device) resize(cols, rows int) error { return setSize(d.file, cols, rows) }
 
 // openPTY makes a new terminal the controlling one of cmd. It returns our end,
 // on which deadlines work, and the program's.
@@ -61,8 +95,8 @@ func setSize(file *os.File, cols, rows int) error {
 }
 
 // lineMode reports whether the terminal echoes input, and whether it hands it over in lines.
-func lineMode(file *os.File) (echo, lines bool) {
-	_ = control(file, func(fd int) error {
+func (d *device) lineMode() (echo, lines bool) {
+	_ = control(d.file, func(fd int) error {
 		modes, err := termios.GetTermios(fd)
 		if err == nil {
 			echo, lines = modes.Lflag&unix.ECHO != 0, modes.Lflag&unix.ICANON != 0

@@ -50,7 +50,7 @@ func Platform() drivers.Platform {
 			"Name every crash or unexpected exit code in the verdict.",
 		Glances:   []string{"tdt_screen"},
 		Tools:     func() []drivers.Tool { return tools().Specs() },
-		Available: func(map[string]string) error { return available() },
+		Available: func(map[string]string) error { return nil },
 		Open:      func(host drivers.Host) drivers.Driver { return &driver{host: host} },
 	}
 }

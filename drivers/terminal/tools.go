@@ -201,7 +201,7 @@ func (d *driver) resize(ctx context.Context, a resizeArgs) (result drivers.Resul
 	}
 	before := p.received.Load()
 	p.display.resize(a.Cols, a.Rows)
-	if err := setSize(p.pty, a.Cols, a.Rows); err != nil {
+	if err := p.pty.resize(a.Cols, a.Rows); err != nil {
 		return result, fmt.Errorf("cannot resize the terminal: %w", err)
 	}
 	p.settle(ctx, before, reaction)

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/shell"
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -28,17 +30,24 @@ type ShellCall struct {
 // Recognise says whether a shell line, started in dir, counts as a run of some
 // checks. root and dir are absolute. An ordinary line gives the zero ShellCall.
 func Recognise(set toolchains.Set, checks []protocol.Check, root, dir, line string) ShellCall {
+	return recognise(set, checks, root, dir, line, runtime.GOOS == "windows")
+}
+
+func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line string, windows bool) ShellCall {
 	checks = candidates(set, checks, line)
 	if len(checks) == 0 {
 		return ShellCall{}
 	}
-	r := &reader{set: set, checks: checks, root: root, dir: dir}
+	r := &reader{set: set, checks: checks, root: root, dir: dir, windows: windows}
 	// A configured line counts as it stands, whatever it is made of.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
 			whole := protocol.Attempted{Check: check, Attempt: protocol.Attempt{Whole: true}, Plain: true}
 			return ShellCall{Checks: []protocol.Check{check}, Attempts: []protocol.Attempted{whole}}
 		}
+	}
+	if windows && fromPowerShell(line) != line {
+		line, r.oneShell = fromPowerShell(line), true
 	}
 	stmts, ok := shell.Parse(line)
 	if !ok {
@@ -89,6 +98,8 @@ type reader struct {
 	dir               string
 	env               map[string]string
 	pipefail, errexit bool
+	// oneShell says that the line is spelt for one of the shells of Windows, and may have run in the other.
+	windows, oneShell bool
 
 	found []protocol.Check
 	// fallible counts the commands that could give the line a failing status.
@@ -145,7 +156,7 @@ func (r *reader) conclude() ShellCall {
 	case r.obstacle != "":
 		return ShellCall{Note: "a shell run like " + r.like + " was not counted: " + r.obstacle, Attempts: r.attempts}
 	}
-	return ShellCall{Checks: r.found, OnlyIfPassed: r.fallible > 1, Attempts: r.attempts}
+	return ShellCall{Checks: r.found, OnlyIfPassed: r.fallible > 1 || r.oneShell, Attempts: r.attempts}
 }
 
 func (r *reader) list(stmts []*syntax.Stmt, at position) {
@@ -276,8 +287,7 @@ func (r *reader) isIn(dir string, check protocol.Check) bool {
 	if dir == "" || filepath.Clean(dir) == want {
 		return dir != ""
 	}
-	resolved, err := filepath.EvalSymlinks(dir)
-	return err == nil && resolved == want
+	return workspace.SameFile(dir, want)
 }
 
 // firstWord names a statement in a note. It gives only a plain program name,

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"proofmark/features/toolchains/shell"
+	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -91,13 +92,23 @@ func (r *reader) peel(words []string, env map[string]string) ([]string, map[stri
 // shellItself follows a command that changes the shell's state or starts another shell.
 func (r *reader) shellItself(words []string, env map[string]string, at position) bool {
 	args := words[1:]
+	if r.windows && len(args) == 0 && activates(words[0]) {
+		words, args = []string{"."}, words // PowerShell's script changes the shell that calls it.
+	}
 	switch words[0] {
-	case "cd":
+	case "cd", "Set-Location":
 		if len(args) != 1 || args[0] == "" || strings.ContainsAny(args[0], "~*?[{") || args[0][0] == '-' {
 			r.dir = ""
 			return true
 		}
-		r.dir = joinDir(r.dir, args[0])
+		from, to := r.dir, args[0]
+		if r.windows {
+			to = fromGitBash(to)
+		}
+		r.dir, r.oneShell = joinDir(from, to), r.oneShell || to != args[0] || words[0] != "cd"
+		if r.oneShell && at.lost != "" && !workspace.SameFile(from, r.dir) {
+			r.dir = "" // The other shell would have gone on where it was.
+		}
 		// A folder that no check is in may not exist, and then cd is what failed.
 		if !slices.ContainsFunc(r.checks, func(check protocol.Check) bool { return r.isIn(r.dir, check) }) {
 			r.fallible++
@@ -122,7 +133,7 @@ func (r *reader) shellItself(words []string, env map[string]string, at position)
 	case "source", ".":
 		r.fallible++
 		r.prepared = true
-		return len(args) == 1 && strings.HasSuffix(args[0], "/bin/activate")
+		return len(args) == 1 && activates(args[0])
 	case "sh", "bash", "zsh", "/bin/sh", "/bin/bash", "/bin/zsh":
 		if len(args) != 2 || args[0] != "-c" && args[0] != "-lc" {
 			return false

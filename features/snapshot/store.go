@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"proofmark/features/workspace"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
@@ -158,9 +160,9 @@ func (s *store) place(path string, data []byte) error {
 }
 
 func publish(from, to string) error {
-	err := os.Rename(from, to)
+	err := workspace.Rename(from, to)
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(to), 0o700) == nil {
-		err = os.Rename(from, to)
+		err = workspace.Rename(from, to)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/drivers/process"
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
@@ -30,6 +31,9 @@ func Mentions(check protocol.Check, words ...string) bool {
 func Getenv(check protocol.Check, name string) string {
 	if value, ok := check.Env[name]; ok {
 		return value
+	}
+	if name == "PATH" {
+		process.UseLoginPath()
 	}
 	return os.Getenv(name)
 }

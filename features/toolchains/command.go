@@ -11,28 +11,44 @@ import (
 	"strings"
 
 	"proofmark/drivers/process"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
 // Command prepares a check's command, or an app's, to run in dir.
 func Command(dir string, check protocol.Check) (*exec.Cmd, error) {
+	process.UseLoginPath()
 	env := slices.DeleteFunc(os.Environ(), pinsRepository)
 	env = append(env, "PWD="+dir)
 	for _, name := range slices.Sorted(maps.Keys(check.Env)) {
 		env = append(env, name+"="+check.Env[name])
 	}
 	cmd := process.Shell(check.Command)
-	if len(check.Argv) > 0 {
-		program, err := lookPath(check.Argv[0], dir, env)
+	if words := argv(check, runtime.GOOS); len(words) > 0 {
+		program, err := lookPath(words[0], dir, env)
+		if err == nil {
+			cmd, err = process.Program(program, words[1:]...)
+		}
 		if err != nil {
 			return nil, err
 		}
-		cmd = exec.Command(program, check.Argv[1:]...)
 	} else if strings.TrimSpace(check.Command) == "" {
 		return nil, errors.New("it has no command")
 	}
 	cmd.Dir, cmd.Env = dir, env
 	return cmd, nil
+}
+
+// argv returns the words of a check that needs no shell. A discovered check's line is
+// written for sh: cmd.exe would keep its single quotes, and cut its program's path at a slash.
+func argv(check protocol.Check, system string) []string {
+	if len(check.Argv) > 0 || check.Ecosystem == "" || system != "windows" {
+		return check.Argv
+	}
+	if commands := shell.Commands(check.Command); len(commands) == 1 && shell.Join(commands[0]...) == check.Command {
+		return commands[0]
+	}
+	return nil
 }
 
 // pinsRepository reports a variable that git sets for its hooks. Inherited, it

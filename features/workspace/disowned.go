@@ -33,7 +33,7 @@ func unclaimedFolders(repo Workspace, start string) []string {
 		return nil
 	}
 	home, _ := os.UserHomeDir() // without one, no root is the home folder
-	unclaimed := sameFile(repo.Root, home)
+	unclaimed := SameFile(repo.Root, home)
 	own := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
 	rules := slices.Concat(readIgnore("", own), readIgnore("", filepath.Join(repo.CommonDir, "info", "exclude")))
 	var folders []string

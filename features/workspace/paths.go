@@ -18,17 +18,18 @@ func ancestors(dir string) iter.Seq[string] {
 	}
 }
 
-// resolve follows the symlinks in as much of an absolute path as exists.
+// resolve follows the symlinks in as much of an absolute path as exists, and gives a folder one spelling.
 func resolve(path string) string {
 	for dir := range ancestors(path) {
 		if target, err := filepath.EvalSymlinks(dir); err == nil {
-			return filepath.Join(target, path[len(dir):])
+			return filepath.Join(storedSpelling(target), path[len(dir):])
 		}
 	}
 	return path
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file, however they are spelt or linked.
+func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)

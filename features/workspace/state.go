@@ -85,7 +85,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 		_, err = tmp.Write(data)
 		err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close())
 		if err == nil {
-			err = os.Rename(tmp.Name(), path)
+			err = Rename(tmp.Name(), path)
 		}
 		if err != nil {
 			os.Remove(tmp.Name())

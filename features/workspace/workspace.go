@@ -141,7 +141,7 @@ func hasProjectConfig(dir string) bool {
 			}
 			home, _ := os.UserHomeDir()
 			config, _ := ConfigDir()
-			if !sameFile(dir, home) && !sameFile(filepath.Join(dir, folder), config) {
+			if !SameFile(dir, home) && !SameFile(filepath.Join(dir, folder), config) {
 				return true
 			}
 		}
@@ -168,7 +168,7 @@ func (w Workspace) below(path string) (string, bool) {
 		return filepath.ToSlash(rel), true
 	}
 	// Where the file system ignores case, the root has many spellings.
-	if n := len(w.Root); len(path) >= n && strings.EqualFold(path[:n], w.Root) && sameFile(path[:n], w.Root) {
+	if n := len(w.Root); len(path) >= n && strings.EqualFold(path[:n], w.Root) && SameFile(path[:n], w.Root) {
 		if rel, err := filepath.Rel(path[:n], path); err == nil && filepath.IsLocal(rel) {
 			return filepath.ToSlash(rel), true
 		}

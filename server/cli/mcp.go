@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofmark/drivers/process"
 	"proofmark/features/engine"
 	"proofmark/server/mcp"
 )
@@ -15,6 +16,7 @@ func newMCP(env *Env) *cobra.Command {
 		Short: "Serve the agent's tools over MCP, on standard input and output",
 		Args:  cobra.NoArgs,
 		RunE: env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
+			process.UseLoginPath()
 			return mcp.Serve(ctx, mcp.Config{Engine: e, Kit: env.Kit, Agents: env.Agents, Version: env.Version, In: env.Stdin, Out: env.Stdout})
 		}),
 	}

@@ -171,7 +171,7 @@ func (p Project) scopeNotes(asked agents.Scope, plan agents.Plan) []string {
 		}
 		notes = append(notes, "Nothing runs by itself in a project until you run `proofmark trust` there.")
 	}
-	if plan.Scope == agents.Shared && plan.Program != agents.OnPath {
+	if plan.Scope == agents.Shared && !leadsTo(plan.Program) {
 		notes = append(notes, fmt.Sprintf("Shared hooks call `proofmark` from PATH, which does not lead to %s. They do nothing until it does.", plan.Program))
 	}
 	return notes

@@ -64,7 +64,7 @@ func sameFile(a, b string) bool {
 }
 
 // ThisProgram is how a client should start the running binary: by its bare
-// name if PATH leads to it, else by the path that it was started by. Links are
+// name if every client's PATH leads to it, else by the path that it was started by. Links are
 // not followed, since a package manager's lead to one version's folder.
 func ThisProgram() (agents.Program, error) {
 	self, err := os.Executable()
@@ -72,13 +72,25 @@ func ThisProgram() (agents.Program, error) {
 		return "", fmt.Errorf("cannot tell where this program is: %w", err)
 	}
 	if found, err := exec.LookPath(string(agents.OnPath)); err == nil && sameFile(found, self) {
-		return agents.OnPath, nil
-	}
-	if started, err := exec.LookPath(os.Args[0]); err == nil && sameFile(started, self) {
+		if !onMacDesktop() {
+			return agents.OnPath, nil
+		}
+		self = found
+	} else if started, err := exec.LookPath(os.Args[0]); err == nil && sameFile(started, self) {
 		self = started
 	}
 	self, err = filepath.Abs(self)
 	return agents.Program(self), err
+}
+
+// onMacDesktop reports a process that descends from a macOS application, such as a
+// terminal. There a client may be started from the Dock, without the terminal's PATH.
+func onMacDesktop() bool { return os.Getenv("__CFBundleIdentifier") != "" }
+
+// leadsTo reports whether PATH finds this program under Proofmark's name.
+func leadsTo(program agents.Program) bool {
+	found, err := exec.LookPath(string(agents.OnPath))
+	return program == agents.OnPath || err == nil && found == string(program)
 }
 
 // programOf finds a client's command line, and returns "" if there is none.

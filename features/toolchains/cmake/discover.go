@@ -29,7 +29,14 @@ func findCMake(t *discover.Tree, dirs []string) []discover.Project {
 		build := discover.NewCheck(dir, "cmake:build", protocol.KindBuild, languages, "cmake", "--build", folders[i])
 		p := discover.Project{Dir: dir, Checks: []protocol.Check{build}}
 		if t.OnDisk(dir, folders[i]+"/CTestTestfile.cmake") {
-			test := discover.NewCheck(dir, "cmake:test", protocol.KindTest, languages, "ctest", "--test-dir", folders[i])
+			words := []string{"ctest", "--test-dir", folders[i]}
+			// Visual Studio, Xcode and Ninja Multi-Config keep several configurations in one
+			// folder. `cmake --build` makes Debug, and ctest runs nothing until it is told which.
+			if slices.ContainsFunc([]string{"ALL_BUILD.vcxproj", "CMakeScripts", "build-Debug.ninja"},
+				func(name string) bool { return t.OnDisk(dir, folders[i]+"/"+name) }) {
+				words = append(words, "-C", "Debug")
+			}
+			test := discover.NewCheck(dir, "cmake:test", protocol.KindTest, languages, words...)
 			test.Argv = append(strings.Fields(test.Command), "--output-on-failure")
 			// ctest builds nothing: it runs whichever programs are there.
 			test.After = []string{build.ID}

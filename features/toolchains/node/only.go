@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	}
 	check = toolchains.WithEnv(check, "PATH", strings.Join(append(search, toolchains.Getenv(check, "PATH")), string(filepath.ListSeparator)))
 	check.Command, check.Argv, check.Script = command, nil, ""
+	if runtime.GOOS == "windows" {
+		check.Argv = shell.Commands(command)[0] // cmd.exe expands no pattern, and would keep the quotes.
+	}
 	return check, true
 }
 
