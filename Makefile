@@ -37,6 +37,8 @@ lint:
 	bash .ci/tools/lint.sh
 	$(WITH_TOOLS) golangci-lint run
 	shellcheck --external-sources --source-path=SCRIPTDIR --shell=bash .ci/run $$(git ls-files '*.sh' '*.bash' ':!testdata')
+	bash .ci/tools/actionlint.sh
+	$(WITH_TOOLS) actionlint
 	bash .ci/tools/editors.sh
 	bash scripts/lint-editors.sh
 	bash .ci/tools/lint-python.sh
@@ -58,5 +60,5 @@ bench: tools
 	$(WITH_TOOLS) go test -tags bench -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./...
 
 cross:
-	GOOS=darwin GOARCH=arm64 go build ./...
-	GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=windows GOARCH=amd64 go vet ./...

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The checker of the GitHub workflows in docs/, with the shell linter that it calls.
+# The checker of the GitHub workflows, ours and those in docs/, with the shell linter that it calls.
 . "$(dirname "$0")/lib.bash"
 
 conda actionlint actionlint=1.7.12

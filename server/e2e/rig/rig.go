@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -104,6 +105,8 @@ type Project struct {
 	Home string
 	// Env is the whole environment of every command that the project runs.
 	Env []string
+	// Launch, if set, is the command that stands for "proofmark".
+	Launch []string
 }
 
 // New commits the files, keyed by their paths, to a new repository.
@@ -175,7 +178,9 @@ func (p *Project) Replace(path, old, with string) {
 
 // Command prepares a program to run in the project. "proofmark" is the built binary.
 func (p *Project) Command(name string, args ...string) *exec.Cmd {
-	if name == "proofmark" {
+	if name == "proofmark" && p.Launch != nil {
+		name, args = p.Launch[0], slices.Concat(p.Launch[1:], args)
+	} else if name == "proofmark" {
 		name = Binary(p.T)
 	}
 	cmd := exec.Command(name, args...)
