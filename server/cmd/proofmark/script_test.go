@@ -35,6 +35,7 @@ import (
 //	settle                   wait for the background, which `env PROOFMARK_BACKGROUND=` turns on
 //	runs N                   the sh project's check has run N times
 func TestScripts(t *testing.T) {
+	rig.NeedsSh(t)
 	demo := rig.Repo(t, "testdata", "demo")
 	testscript.Run(t, testscript.Params{
 		Dir: rig.Repo(t, "testdata", "scripts"),

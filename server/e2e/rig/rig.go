@@ -131,8 +131,17 @@ func Copy(t testing.TB, from ...string) *Project {
 	return p
 }
 
+// NeedsSh skips a test on Windows, where package wine has the tests of the built binary.
+func NeedsSh(t testing.TB) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("this test's checks are lines for sh, and on Windows a check's line goes to cmd.exe")
+	}
+}
+
 func empty(t testing.TB) *Project {
 	t.Helper()
+	NeedsSh(t)
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
