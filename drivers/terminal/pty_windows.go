@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/windows"
 
@@ -57,8 +58,14 @@ func (d *device) write(data []byte) error {
 	return err
 }
 
-// hangUp makes read fail after the last output. A console outlives its programs until it is closed.
+// hangUp makes read fail after the last output. A console outlives its programs until
+// it is closed, and its end of the pipe can outlive the console, as it does under Wine.
 func (d *device) hangUp() {
+	d.closeConsole()
+	time.AfterFunc(2*time.Second, func() { d.output.Close() })
+}
+
+func (d *device) closeConsole() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.console != 0 {
@@ -71,7 +78,7 @@ func (d *device) hangUp() {
 func (d *device) close() {
 	d.input.Close()
 	d.output.Close()
-	d.hangUp()
+	d.closeConsole()
 }
 
 func (d *device) resize(cols, rows int) error {
