@@ -28,6 +28,7 @@ func TestAClientFromTheDockFindsProofmarkAndTheProjectsTools(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	p.Write("cart.js", "exports.total = 0;\n")
 	// Only the Dock's own PATH is replaced.
 	for _, path := range []string{"/usr/bin:/bin", "/usr/bin:/bin:/usr/sbin:/sbin"} {
 		p.Env = append(p.Env, "SHELL=/bin/sh", "PATH="+path)
