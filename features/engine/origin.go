@@ -35,7 +35,8 @@ func (e *Engine) addTrials(f *judge.Facts) {
 
 // origin returns the turn's files less those of the session's own changes that have had no pass of a check since.
 func (e *Engine) origin(f judge.Facts, check string) string {
-	if f.Turn.Session == "" {
+	// A turn that began under release 0.1.0, which had no trials, keeps the rule that it was judged by.
+	if f.Turn.Session == "" || f.Turn.Settings.Trials == "" {
 		return f.Base
 	}
 	before := map[string]protocol.Entry{}
