@@ -90,7 +90,7 @@ func onMacDesktop() bool { return os.Getenv("__CFBundleIdentifier") != "" }
 // leadsTo reports whether PATH finds this program under Proofmark's name.
 func leadsTo(program agents.Program) bool {
 	found, err := exec.LookPath(string(agents.OnPath))
-	return program == agents.OnPath || err == nil && found == string(program)
+	return program == agents.OnPath || onMacDesktop() && err == nil && found == string(program)
 }
 
 // programOf finds a client's command line, and returns "" if there is none.
