@@ -215,9 +215,9 @@ func TestOnlyReportsWrittenByTheRunCount(t *testing.T) {
 		"fresh", "<testsuite><testcase/><testcase/></testsuite>")
 	for _, step := range [][2]string{
 		{"true", "<nil>"},
-		{"cp fresh " + folder + "TEST-new.xml", "&{2 0 0}"},
-		{"cp fresh named.xml", "&{2 0 0}"},
-		{"rm -r app/build", "&{0 0 0}"},
+		{"cp fresh " + folder + "TEST-new.xml", "&{2 0 0 0}"},
+		{"cp fresh named.xml", "&{2 0 0 0}"},
+		{"rm -r app/build", "&{0 0 0 0}"},
 	} {
 		got := Execute(t.Context(), builtin.All(), root, shell(step[0]), nil)
 		if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != step[1] {
@@ -235,7 +235,7 @@ func TestB(t *testing.T) { t.Run("c", func(t *testing.T) { t.Skip() }); t.Run("d
 `)
 	var log bytes.Buffer
 	got := Execute(t.Context(), builtin.All(), root, protocol.Check{Cwd: ".", Argv: []string{"go", "test", "-json", "./..."}}, &log)
-	if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 3}" {
+	if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 3 0}" {
 		t.Errorf("%s with %v", got.Status, got.Tests)
 	}
 	if !strings.Contains(log.String(), "--- SKIP: TestA") || strings.Contains(log.String()+got.Excerpt, `"Action"`) {
@@ -246,7 +246,7 @@ func TestB(t *testing.T) { t.Run("c", func(t *testing.T) { t.Skip() }); t.Run("d
 func TestFindingNoTestsIsNoFailure(t *testing.T) {
 	for name, exitCode := range map[string]int{"pytest": 5, "vitest": 1, "mocha": 1, "playwright": 1, "bun": 1, "deno": 1, "jest": 0, "ctest": 0} {
 		got := Observed(builtin.All(), t.TempDir(), shell(name), exitCode, sample(t, name+"-empty.txt"))
-		if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 0}" {
+		if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 0 0}" {
 			t.Errorf("%s: %s with %v", name, got.Status, got.Tests)
 		}
 	}
