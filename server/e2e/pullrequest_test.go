@@ -58,7 +58,7 @@ func TestTheDocumentedJobsReportABrokenBranch(t *testing.T) {
 
 func TestABadFormatIsRefusedBeforeAnythingRuns(t *testing.T) {
 	p := tapShop(t, "assist")
-	for _, args := range []string{"--format html", "--format junit=", "--format junit --format github", "--format junit --json", "--format junit=a --format github=./a"} {
+	for _, args := range []string{"--format pdf", "--format junit=", "--format junit --format github", "--format junit --json", "--format junit=a --format github=./a"} {
 		if got := p.Run(strings.Fields("verify --trust " + args)...); got.ExitCode != 2 || !strings.Contains(got.Stderr, "--format") || got.Stdout != "" {
 			t.Errorf("%s: %+v", args, got)
 		}
