@@ -237,8 +237,13 @@ export function untested(n: number) {
 		}
 	}
 
+	served := func(path string) protocol.FileCoverage {
+		return protocol.FileCoverage{Path: path, Partial: true, Opened: true}
+	}
+
 	r.run("lines that ran are told from those that did not", func(*testing.T) {
 		check([]protocol.FileCoverage{
+			served("public/index.html"), served("public/next.html"),
 			{Path: "public/plain.js", Hit: []int{1, 2, 7}, Missed: []int{4, 5}},
 			{Path: "web/src/cart.ts", Hit: []int{2, 3, 6}, Missed: []int{4, 9, 10}},
 		}, r.open(page), r.do("click", args{"target": "#a"}), r.do("expect", args{"text": "few"}), r.do("click", args{"target": "#b"}), r.do("console", nil))
@@ -252,7 +257,7 @@ export function untested(n: number) {
 	})
 	r.run("a source that was edited after the build is not credited", func(*testing.T) {
 		r.write("web/src/cart.ts", strings.Replace(cart, "few", "some", 1))
-		check([]protocol.FileCoverage{{Path: "public/plain.js", Hit: []int{8}, Missed: []int{2, 3, 5, 6}}},
+		check([]protocol.FileCoverage{served("public/index.html"), {Path: "public/plain.js", Hit: []int{8}, Missed: []int{2, 3, 5, 6}}},
 			r.open(page), r.do("click", args{"target": "#a"}), r.do("console", nil))
 	})
 }

@@ -21,7 +21,7 @@ func TestALensSaysCheckingOnlyWhileTheBackgroundLives(t *testing.T) {
 	p.must(err)
 	p.must(background.Add(protocol.Unsettled{Session: "s1", Turn: 1}))
 	p.must(background.Start(t.Context(), nil))
-	c.draws(file, nothingRan+" · checking…", "1: Verify", "2: ○ Unverified · turn 1 · checking…")
+	c.draws(file, "1: ○ Unverified · checking…", "1: Verify", "2: ○ Unverified · turn 1 · checking…")
 
 	// A process that is killed leaves no event behind.
 	release()
