@@ -6,7 +6,7 @@
 // replaces a lower one's value; checks, apps, params and models merge by name.
 //
 // Each setting is declared once, in settings.go. Validation, defaults, trust,
-// the JSON Schema and the table in docs/settings.md all come from there.
+// the JSON Schema and the table in docs/reference/settings.md all come from there.
 //
 // What Load returns is safe to act on: until the workspace is trusted, its own
 // files cannot name a command, a program, an endpoint or a file outside it.

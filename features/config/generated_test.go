@@ -16,7 +16,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the generated docs")
 
 func TestGeneratedDocsAreCurrent(t *testing.T) {
-	const pagePath = "../../docs/settings.md"
+	const pagePath = "../../docs/reference/settings.md"
 	data, err := os.ReadFile(pagePath)
 	must(t, err)
 	page := string(data)
@@ -71,7 +71,7 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	must(t, json.Unmarshal(Schema(), &parsed))
 	resolved, err := parsed.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 	must(t, err)
-	page, err := os.ReadFile("../../docs/settings.md")
+	page, err := os.ReadFile("../../docs/reference/settings.md")
 	must(t, err)
 	_, example, _ := strings.Cut(string(page), "```json\n")
 	example, _, _ = strings.Cut(example, "```")

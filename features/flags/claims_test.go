@@ -38,7 +38,7 @@ func TestClaimsAreToldFromOtherMessages(t *testing.T) {
 	}
 }
 
-// The figures in docs/flags.md are this test's log. It names no message, so
+// The figures in docs/reference/flags.md are this test's log. It names no message, so
 // that the set stays held out.
 func TestClaimsOnHeldOutMessages(t *testing.T) {
 	var hits, falseAlarms, claims float64

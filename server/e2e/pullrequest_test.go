@@ -11,10 +11,10 @@ import (
 	"proofmark/server/e2e/rig"
 )
 
-// example returns the block of docs/pull-requests.md that names a file in a comment.
+// example returns the block of docs/reference/pull-requests.md that names a file in a comment.
 func example(t *testing.T, file string) string {
 	t.Helper()
-	page, err := os.ReadFile(rig.Repo(t, "docs", "pull-requests.md"))
+	page, err := os.ReadFile(rig.Repo(t, "docs", "reference", "pull-requests.md"))
 	block := regexp.MustCompile("(?s)```\\w+\n((?:#![^\n]*\n)?# " + regexp.QuoteMeta(file) + "\n.*?)```").FindSubmatch(page)
 	if block == nil {
 		t.Fatalf("no example of %s (%v)", file, err)
