@@ -127,7 +127,7 @@ type Result struct {
 	Server string
 	// Errors are the console errors, uncaught exceptions, 5xx answers and
 	// crashes seen since the last call.
-	Errors []protocol.Sighting
+	Errors []protocol.ObservedError
 	// Expectation marks a call that asserted something, and found it so.
 	Expectation bool
 	// Replay holds arguments that will do the same in another session, when

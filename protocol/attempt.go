@@ -6,14 +6,14 @@ type Attempt struct {
 	Whole bool `json:"whole,omitempty"`
 	// Unsure says that only the command's name suggests tests, so that it counts only if its output shows some.
 	Unsure bool `json:"unsure,omitempty"`
-	// Picks is a digest of the command. Attempts with the same one ran the same tests.
-	Picks string `json:"picks,omitempty"`
-	// Cured lists the tests that failed in an earlier attempt and passed in this one.
-	Cured []string `json:"cured,omitempty"`
+	// CommandDigest is a digest of the command. Attempts with the same one ran the same tests.
+	CommandDigest string `json:"picks,omitempty"`
+	// FixedTests lists the tests that failed in an earlier attempt and passed in this one.
+	FixedTests []string `json:"cured,omitempty"`
 }
 
-// Attempted is a check that a shell line runs, or runs a part of.
-type Attempted struct {
+// AttemptedCheck is a check that a shell line runs, or runs a part of.
+type AttemptedCheck struct {
 	Check Check `json:"check"`
 	Attempt
 	// Plain says that it runs whole, and that the line sources no file and sets no variable that could matter.
@@ -23,8 +23,8 @@ type Attempted struct {
 	WritesAfter  bool `json:"writesAfter,omitempty"`
 }
 
-// Unsettled names a turn that the background has still to work on.
-type Unsettled struct {
+// QueuedTurn names a turn that the background has still to work on.
+type QueuedTurn struct {
 	Session string `json:"session"`
 	Turn    int    `json:"turn"`
 }

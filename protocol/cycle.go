@@ -22,8 +22,8 @@ type Need struct {
 	How string `json:"how"`
 }
 
-// Sighting is an error that a driver saw. A pass must name it.
-type Sighting struct {
+// ObservedError is an error that a driver saw. A pass must name it.
+type ObservedError struct {
 	Text string `json:"text"`
 	// Keys are short phrases, any of which names the error as well as Text does.
 	Keys []string `json:"keys,omitempty"`
@@ -42,8 +42,8 @@ type Evidence struct {
 	// Shows lists what the call demonstrated, in the words of Need.AnyOf.
 	Shows []string `json:"shows,omitempty"`
 	// Expectation marks a call that asserted something.
-	Expectation bool       `json:"expectation,omitempty"`
-	Errors      []Sighting `json:"errors,omitempty"`
+	Expectation bool            `json:"expectation,omitempty"`
+	Errors      []ObservedError `json:"errors,omitempty"`
 	// Screenshot is an absolute path.
 	Screenshot string `json:"screenshot,omitempty"`
 	// Frame is the absolute path of the step's picture in the cycle's recording, with
@@ -51,8 +51,8 @@ type Evidence struct {
 	Frame string `json:"frame,omitempty"`
 	// Stubbed marks a call on a page that a stub has answered. It says nothing of the server.
 	Stubbed bool `json:"stubbed,omitempty"`
-	// Harmless marks a call that is known to have changed no data.
-	Harmless bool `json:"harmless,omitempty"`
+	// ChangedNoData marks a call that is known to have changed no data.
+	ChangedNoData bool `json:"harmless,omitempty"`
 	// App names the app that answered, if one of the project's did.
 	App string `json:"app,omitempty"`
 	// Ran lists the files and lines that the driver and the observers saw run since the last call.
@@ -60,8 +60,8 @@ type Evidence struct {
 	// Watched marks a call on a program that carried an observer. Unwatched lists the languages that may have run without one.
 	Watched   bool     `json:"watched,omitempty"`
 	Unwatched []string `json:"unwatched,omitempty"`
-	// Aside marks a call that did not go to the project's own program, such as a query.
-	Aside bool `json:"aside,omitempty"`
+	// OutsideApp marks a call that did not go to the project's own program, such as a query.
+	OutsideApp bool `json:"aside,omitempty"`
 	// Before and After are the fingerprints around the call.
 	Before string `json:"before"`
 	After  string `json:"after"`
@@ -110,7 +110,7 @@ const (
 // Reasons about what a cycle reached.
 const (
 	ReasonCycleUnreached   ReasonCode = "cycle_unreached"   // Cycle; Parts say why, for each of its files
-	ReasonCycleIdle        ReasonCode = "cycle_idle"        // Cycle, Path; Functions hold the spans of changed lines
+	ReasonCycleUnexecuted  ReasonCode = "cycle_idle"        // Cycle, Path; Functions hold the spans of changed lines
 	ReasonCycleUnloaded    ReasonCode = "cycle_unloaded"    // Cycle, Path
 	ReasonCycleUnseen      ReasonCode = "cycle_unseen"      // Cycle, Path
 	ReasonCycleUnexpected  ReasonCode = "cycle_unexpected"  // Cycle, Path

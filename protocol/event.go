@@ -126,16 +126,16 @@ type Reply struct {
 	// Receipts are those of a turn that has just ended, one a workspace.
 	Receipts []Receipt
 	Detail   Detail
-	// Found lists, at a prompt, the failures that the background has found and that still stand.
-	Found []Found
+	// BackgroundFailures lists, at a prompt, the failures that the background has found and that still stand.
+	BackgroundFailures []BackgroundFailure
 	// Notices are for the user.
 	Notices []string
 	// Upkeep lists the workspaces that have something to export or to prune.
 	Upkeep []string
 }
 
-// Found is a failed check, with the reason in words and the absolute path of its saved output.
-type Found struct {
+// BackgroundFailure is a failed check, with the reason in words and the absolute path of its saved output.
+type BackgroundFailure struct {
 	CheckResult
 	Reason, Output string
 }
@@ -185,23 +185,23 @@ type Gap struct {
 	// Detail says what is missing, in words for the agent.
 	Detail string `json:"detail,omitempty"`
 	Why    Reason `json:"-"`
-	// Required marks a gap that only the enforce mode acts on.
-	Required bool `json:"required,omitempty"`
+	// EnforceOnly marks a gap that only the enforce mode acts on.
+	EnforceOnly bool `json:"required,omitempty"`
 	// PassedBefore marks a timed-out check that has passed on some snapshot.
 	PassedBefore bool `json:"passedBefore,omitempty"`
 	// Own marks a gap that bears on a change of the turn's own.
 	Own bool `json:"own,omitempty"`
 	// Excused marks a gap that an accepted blocked verdict explains.
 	Excused bool `json:"excused,omitempty"`
-	// Curable marks a pass in doubt that another run may clear, as after an install.
-	Curable bool `json:"curable,omitempty"`
+	// RerunMayHelp marks a pass in doubt that another run may clear, as after an install.
+	RerunMayHelp bool `json:"curable,omitempty"`
 	// Advisory marks a gap whose check the gate runs, and sends nobody back for.
 	Advisory bool `json:"advisory,omitempty"`
-	// Unasked marks a gap whose check the background may run.
-	Unasked bool `json:"-"`
-	// Old marks a failed check with no new failure, and Blind one of those that names nothing or passes no test.
-	Old   bool `json:"old,omitempty"`
-	Blind bool `json:"blind,omitempty"`
+	// RunsInBackground marks a gap whose check the background may run.
+	RunsInBackground bool `json:"-"`
+	// AlreadyFailing marks a failed check with no new failure, and Blind one of those that names nothing or passes no test.
+	AlreadyFailing bool `json:"old,omitempty"`
+	Uninformative  bool `json:"blind,omitempty"`
 	// Replay marks a gap whose check is a scenario.
 	Replay bool `json:"replay,omitempty"`
 }

@@ -27,18 +27,18 @@ type RunCoverage struct {
 	Note string `json:"note,omitempty"`
 }
 
-// Rewrite is what a change did to the code of one source file.
-type Rewrite struct {
+// CodeChange is what a change did to the code of one source file.
+type CodeChange struct {
 	// Lines are the changed lines that hold code.
 	Lines []int
 	// Functions are those whose code changed.
 	Functions []Function
 	// Callbacks are those of Lines that lie outside Functions, and hold a function with no name and no braces.
 	Callbacks []int
-	// Opaque says that the file's functions cannot be told apart.
-	Opaque bool
-	// Inert says that the file holds no code, before or after: types and comments at most.
-	Inert bool
+	// FunctionsUnknown says that the file's functions cannot be told apart.
+	FunctionsUnknown bool
+	// NoCode says that the file holds no code, before or after: types and comments at most.
+	NoCode bool
 	// Unread says why the file could not be read.
 	Unread string
 }

@@ -74,6 +74,6 @@ const (
 	ReasonReachLost      ReasonCode = "reach_lost"      // Check
 	ReasonReachMissing   ReasonCode = "reach_missing"   // Check, Detail
 	ReasonUnreachedCount ReasonCode = "unreached_count" // Names are files
-	ReasonStoodIn        ReasonCode = "stood_in"        // Check ran in place of a recipe; Parts say why that cannot run
+	ReasonRanInstead     ReasonCode = "stood_in"        // Check ran in place of a recipe; Parts say why that cannot run
 	ReasonOnlyNoted      ReasonCode = "only_noted"      // Parts say what is wrong with a type check that nobody asked for
 )

@@ -35,34 +35,34 @@ const (
 
 // Reasons for a badge, a file and a flag.
 const (
-	ReasonOff               ReasonCode = "off"
-	ReasonUnknown           ReasonCode = "unknown" // Detail is the error
-	ReasonUnsaved           ReasonCode = "unsaved"
-	ReasonNoCode            ReasonCode = "no_code"
-	ReasonEarlierUnproven   ReasonCode = "earlier_unproven" // Names are files
-	ReasonDamaged           ReasonCode = "damaged"
-	ReasonRequired          ReasonCode = "required"      // Parts say what a required check lacks
-	ReasonPartlyProven      ReasonCode = "partly_proven" // Count files, Of so many
-	ReasonUntrusted         ReasonCode = "untrusted"
-	ReasonBlocked           ReasonCode = "blocked"         // Detail is the agent's
-	ReasonProven            ReasonCode = "proven"          // Parts name the evidence; Count files are proven by folder
-	ReasonProvenByBuild     ReasonCode = "proven_by_build" // The same, of builds
-	ReasonNeedsNoProof      ReasonCode = "needs_no_proof"
-	ReasonFilesUncovered    ReasonCode = "files_uncovered" // Names are files
-	ReasonUncovered         ReasonCode = "uncovered"
-	ReasonBuildProvesNoTest ReasonCode = "build_proves_no_test" // Path
-	ReasonOnlyIdleChecks    ReasonCode = "only_idle_checks"     // Names are checks that prove nothing
-	ReasonNothingRan        ReasonCode = "nothing_ran"
-	ReasonClaimed           ReasonCode = "claimed"            // Detail is the agent's sentence
-	ReasonTestsDeleted      ReasonCode = "tests_deleted"      // Names are tests in Path
-	ReasonTestsSkipped      ReasonCode = "tests_skipped"      // Names are tests in Path
-	ReasonTestsFocused      ReasonCode = "tests_focused"      // Names are tests in Path
-	ReasonTestsExcluded     ReasonCode = "tests_excluded"     // Names are what the settings in Path leave out
-	ReasonFewerTests        ReasonCode = "fewer_tests"        // Check runs Count tests, Of so many before
-	ReasonOnlyTestsChanged  ReasonCode = "only_tests_changed" // Check; Names are some of the files
-	ReasonCheckAltered      ReasonCode = "check_altered"      // Check
-	ReasonSettingsAltered   ReasonCode = "settings_altered"
-	ReasonFlaky             ReasonCode = "flaky" // Check; Names are tests
+	ReasonOff                  ReasonCode = "off"
+	ReasonUnknown              ReasonCode = "unknown" // Detail is the error
+	ReasonUnsaved              ReasonCode = "unsaved"
+	ReasonNoCode               ReasonCode = "no_code"
+	ReasonEarlierUnproven      ReasonCode = "earlier_unproven" // Names are files
+	ReasonDamaged              ReasonCode = "damaged"
+	ReasonRequired             ReasonCode = "required"      // Parts say what a required check lacks
+	ReasonPartlyProven         ReasonCode = "partly_proven" // Count files, Of so many
+	ReasonUntrusted            ReasonCode = "untrusted"
+	ReasonBlocked              ReasonCode = "blocked"         // Detail is the agent's
+	ReasonProven               ReasonCode = "proven"          // Parts name the evidence; Count files are proven by folder
+	ReasonProvenByBuild        ReasonCode = "proven_by_build" // The same, of builds
+	ReasonNeedsNoProof         ReasonCode = "needs_no_proof"
+	ReasonFilesUncovered       ReasonCode = "files_uncovered" // Names are files
+	ReasonUncovered            ReasonCode = "uncovered"
+	ReasonBuildProvesNoTest    ReasonCode = "build_proves_no_test" // Path
+	ReasonOnlyNonProvingChecks ReasonCode = "only_idle_checks"     // Names are checks that prove nothing
+	ReasonNothingRan           ReasonCode = "nothing_ran"
+	ReasonClaimed              ReasonCode = "claimed"            // Detail is the agent's sentence
+	ReasonTestsDeleted         ReasonCode = "tests_deleted"      // Names are tests in Path
+	ReasonTestsSkipped         ReasonCode = "tests_skipped"      // Names are tests in Path
+	ReasonTestsFocused         ReasonCode = "tests_focused"      // Names are tests in Path
+	ReasonTestsExcluded        ReasonCode = "tests_excluded"     // Names are what the settings in Path leave out
+	ReasonFewerTests           ReasonCode = "fewer_tests"        // Check runs Count tests, Of so many before
+	ReasonOnlyTestsChanged     ReasonCode = "only_tests_changed" // Check; Names are some of the files
+	ReasonCheckAltered         ReasonCode = "check_altered"      // Check
+	ReasonSettingsAltered      ReasonCode = "settings_altered"
+	ReasonFlaky                ReasonCode = "flaky" // Check; Names are tests
 )
 
 // Reasons about a check and its runs.
@@ -110,7 +110,7 @@ const (
 // Reasons about a cycle, and the refusals of a verdict.
 const (
 	ReasonTheCycle             ReasonCode = "the_cycle"    // Cycle, as evidence
-	ReasonCycleStands          ReasonCode = "cycle_stands" // Cycle, with its CycleStatus in Detail; Parts say why
+	ReasonCycleStatus          ReasonCode = "cycle_stands" // Cycle, with its CycleStatus in Detail; Parts say why
 	ReasonDueFor               ReasonCode = "due_for"      // Parts, for the files in Names
 	ReasonSettled              ReasonCode = "settled"      // Names are checks
 	ReasonSaid                 ReasonCode = "said"         // Names are the agent's statements

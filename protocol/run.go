@@ -95,8 +95,8 @@ type Run struct {
 	// ByProducts maps the untracked files that the run wrote, source code
 	// apart, to their blobs.
 	ByProducts map[string]string `json:"byProducts,omitempty"`
-	// Disturbed lists every other path that changed during the run.
-	Disturbed []string `json:"disturbed,omitempty"`
+	// ChangedDuring lists every other path that changed during the run.
+	ChangedDuring []string `json:"disturbed,omitempty"`
 	// Basis is Observed if the run's Reach is on record, and Declared if no known runner
 	// was seen in it. It is empty for a run that nothing watched, such as the agent's own.
 	Basis Basis `json:"basis,omitempty"`

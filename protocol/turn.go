@@ -70,17 +70,17 @@ type TurnStart struct {
 	// Since is the tree on which the session's last turn ended, with what
 	// branch switches have brought since. It is empty for a first turn.
 	Since string `json:"since,omitempty"`
-	// Handed are the own changes of interrupted turns. They become this
+	// CarriedIn are the own changes of interrupted turns. They become this
 	// turn's once it calls a tool.
-	Handed []Change `json:"handed,omitempty"`
+	CarriedIn []Change `json:"handed,omitempty"`
 	// Adopted are the earlier changes that a /proofmark-verify prompt is about.
 	Adopted []Change `json:"adopted,omitempty"`
 	// UsesTools says that the session has reported a tool call before.
 	UsesTools bool `json:"usesTools,omitempty"`
 	// Lost says that the turn had begun before, and that its records cannot be read.
 	Lost bool `json:"lost,omitempty"`
-	// Claims is the length of the workspace's journal of claims at the prompt.
-	Claims int64 `json:"claims,omitempty"`
+	// AuthorshipOffset is the length of the workspace's journal of claims at the prompt.
+	AuthorshipOffset int64 `json:"claims,omitempty"`
 }
 
 // TurnEnd is a turn's last record.
@@ -94,11 +94,11 @@ type TurnEnd struct {
 	// SettingsChanged says that it changed any setting that bears on the gate.
 	Altered         []string `json:"altered,omitempty"`
 	SettingsChanged bool     `json:"settingsChanged,omitempty"`
-	// Hands are the own changes that pass to the session's next turn.
-	Hands       []Change `json:"hands,omitempty"`
+	// CarriedOut are the own changes that pass to the session's next turn.
+	CarriedOut  []Change `json:"hands,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
-	// ByReach is false for a turn of release 0.1.0, whose runs recorded no reach.
-	ByReach bool `json:"byReach,omitempty"`
+	// RecordsReach is false for a turn of release 0.1.0, whose runs recorded no reach.
+	RecordsReach bool `json:"byReach,omitempty"`
 	// Receipt is the judgement at the stop, shown once the trees are gone.
 	Receipt Receipt `json:"receipt"`
 }
@@ -117,11 +117,11 @@ type Call struct {
 	Checks []Check `json:"checks,omitempty"`
 	Before string  `json:"before,omitempty"`
 	// Attempts are what the call amounts to if it does not count as a run of Checks.
-	Attempts []Attempted `json:"attempts,omitempty"`
-	// Claims and Reflog say how far the workspace's journal of claims and
+	Attempts []AttemptedCheck `json:"attempts,omitempty"`
+	// AuthorshipOffset and Reflog say how far the workspace's journal of claims and
 	// HEAD's log had come at its start.
-	Claims int64  `json:"claims,omitempty"`
-	Reflog string `json:"reflog,omitempty"`
+	AuthorshipOffset int64  `json:"claims,omitempty"`
+	Reflog           string `json:"reflog,omitempty"`
 	// OnlyIfPassed marks a shell line whose failure cannot be laid at one check's door.
 	OnlyIfPassed bool `json:"onlyIfPassed,omitempty"`
 
@@ -131,8 +131,8 @@ type Call struct {
 	Until time.Time `json:"-"`
 }
 
-// Claim says who wrote a file: a session's edit tool, or a person's editor.
-type Claim struct {
+// Authorship says who wrote a file: a session's edit tool, or a person's editor.
+type Authorship struct {
 	V    int       `json:"v"`
 	At   time.Time `json:"at"`
 	Path string    `json:"path"`

@@ -43,8 +43,8 @@ type appLog struct {
 
 	unread  []string // as "E Tag: message"
 	dropped int
-	crashes []protocol.Sighting // not yet reported
-	summary []string            // the crashes among the unread lines
+	crashes []protocol.ObservedError // not yet reported
+	summary []string                 // the crashes among the unread lines
 
 	thrown string // the process whose next line is its uncaught exception
 	hung   bool   // an ANR's reason is still to come
@@ -119,14 +119,14 @@ func (l *appLog) addLine(pid, level, tag, message string) {
 
 func (l *appLog) report(text string, keys ...string) {
 	if len(l.crashes) < maxCrashes {
-		l.crashes = append(l.crashes, protocol.Sighting{Text: text, Keys: keys})
+		l.crashes = append(l.crashes, protocol.ObservedError{Text: text, Keys: keys})
 	}
 	if len(l.summary) < maxCrashes {
 		l.summary = append(l.summary, text)
 	}
 }
 
-func (l *appLog) takeCrashes() []protocol.Sighting {
+func (l *appLog) takeCrashes() []protocol.ObservedError {
 	crashes := l.crashes
 	l.crashes = nil
 	return crashes

@@ -30,7 +30,7 @@ type proxy struct {
 	mu       sync.Mutex
 	requests []string
 	dropped  int
-	errors   []protocol.Sighting
+	errors   []protocol.ObservedError
 }
 
 func startProxy(emulator bool) (*proxy, error) {
@@ -104,7 +104,7 @@ func (p *proxy) answered(response *http.Response) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if response.StatusCode >= 500 && len(p.errors) < maxCrashes {
-		p.errors = append(p.errors, protocol.Sighting{
+		p.errors = append(p.errors, protocol.ObservedError{
 			Text: toolset.Clip(fmt.Sprintf("%s %s%s answered %s", request.Method, request.URL.Host, request.URL.Path, response.Status), 300),
 			Keys: []string{strconv.Itoa(response.StatusCode)},
 		})
@@ -147,7 +147,7 @@ func (p *proxy) report(take bool) string {
 	return text
 }
 
-func (p *proxy) takeErrors() []protocol.Sighting {
+func (p *proxy) takeErrors() []protocol.ObservedError {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	seen := p.errors

@@ -211,7 +211,7 @@ func (d *driver) judgeGRPC(a grpcArgs, method protoreflect.MethodDescriptor, got
 	}
 	switch ending.Code() {
 	case codes.Unknown, codes.Internal, codes.DataLoss, codes.Unavailable, codes.DeadlineExceeded: // HTTP's 5xx
-		result.Errors = []protocol.Sighting{{Text: summary, Keys: []string{name, ending.Code().String()}}}
+		result.Errors = []protocol.ObservedError{{Text: summary, Keys: []string{name, ending.Code().String()}}}
 	case codes.Unimplemented:
 		if !expected {
 			unmet = append(unmet, "the server does not have this method")

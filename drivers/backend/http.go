@@ -101,11 +101,11 @@ func (d *driver) exchange(ctx context.Context, a httpArgs) (result drivers.Resul
 	return result, body, append(a.Expect.unmet(response, body), d.save(a.saving, body)...), nil
 }
 
-func serverError(response *http.Response) []protocol.Sighting {
+func serverError(response *http.Response) []protocol.ObservedError {
 	if response.StatusCode < 500 {
 		return nil
 	}
-	return []protocol.Sighting{{
+	return []protocol.ObservedError{{
 		Text: fmt.Sprintf("%s %s answered %s", response.Request.Method, cmp.Or(response.Request.URL.Path, "/"), response.Status),
 		Keys: []string{strconv.Itoa(response.StatusCode)},
 	}}
@@ -191,11 +191,11 @@ func (d *driver) graphql(ctx context.Context, a graphqlArgs) (drivers.Result, er
 	}
 	for _, fault := range answer.Get("errors").Array() {
 		message := toolset.Clip(cmp.Or(fault.Get("message").String(), fault.String()), 200)
-		sighting := protocol.Sighting{Text: "GraphQL error: " + message, Keys: []string{message}}
+		sighting := protocol.ObservedError{Text: "GraphQL error: " + message, Keys: []string{message}}
 		if code := fault.Get("extensions.code").String(); code != "" {
 			sighting.Keys = append(sighting.Keys, code)
 		}
-		if len(result.Errors) < 10 && !slices.ContainsFunc(result.Errors, func(s protocol.Sighting) bool { return s.Text == sighting.Text }) {
+		if len(result.Errors) < 10 && !slices.ContainsFunc(result.Errors, func(s protocol.ObservedError) bool { return s.Text == sighting.Text }) {
 			result.Errors = append(result.Errors, sighting)
 		}
 	}

@@ -20,8 +20,8 @@ const (
 	maxAdded, maxRemoved = 40, 10
 )
 
-// glance returns the page's tree, or nil if that cannot be had quickly.
-func (s *step) glance(ctx context.Context) *node {
+// quickOutline returns the page's tree, or nil if that cannot be had quickly.
+func (s *step) quickOutline(ctx context.Context) *node {
 	ctx, cancel := context.WithTimeout(ctx, s.limits.probe)
 	defer cancel()
 	size, err := proto.RuntimeEvaluate{Expression: "document.getElementsByTagName('*').length"}.Call(s.tab.in(ctx))
@@ -45,7 +45,7 @@ func (s *step) shown() []string {
 
 // tellChanges says how the page differs from when the agent last saw it, which saves a snapshot.
 func (s *step) tellChanges(ctx context.Context) string {
-	root := s.glance(ctx)
+	root := s.quickOutline(ctx)
 	if root == nil {
 		return ""
 	}

@@ -27,7 +27,7 @@ type chrome struct {
 	running *running
 	client  *client
 	host    drivers.Host
-	log     *logbook
+	log     *pageLog
 	// life ends with the browser; its cause says why.
 	life context.Context
 	die  context.CancelCauseFunc
@@ -48,7 +48,7 @@ type chrome struct {
 	answer  *proto.PageHandleJavaScriptDialog
 }
 
-func startChrome(host drivers.Host, log *logbook, view viewport, stubs []stub) (*chrome, error) {
+func startChrome(host drivers.Host, log *pageLog, view viewport, stubs []stub) (*chrome, error) {
 	o, err := readOptions(host.Root, host.Options)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ type limits struct {
 type driver struct {
 	host    drivers.Host
 	limits  limits
-	log     *logbook
+	log     *pageLog
 	secrets toolset.Secrets
 	view    viewport
 	// chrome is nil until a call needs it, and again once it has died.
@@ -49,7 +49,7 @@ type driver struct {
 
 func newDriver(host drivers.Host) *driver {
 	return &driver{
-		host: host, log: &logbook{}, view: viewport{width: defaultWidth, height: defaultHeight},
+		host: host, log: &pageLog{}, view: viewport{width: defaultWidth, height: defaultHeight},
 		limits: limits{
 			start: 45 * time.Second, call: 30 * time.Second, target: 5 * time.Second,
 			load: 5 * time.Second, settle: time.Second, probe: 3 * time.Second,
@@ -84,7 +84,7 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 		s.result.Harmless, sent.wrote = !sent.wrote && (!s.tool.acts || !sent.asked), false
 	})
 	var notes []string
-	s.result.Errors, notes = d.log.news()
+	s.result.Errors, notes = d.log.unreported()
 	if n := len(s.result.Errors); n > 0 && name != "bdt_console" {
 		first := s.result.Errors[0].Text
 		first = toolset.Clip(first, 160) + toolset.Clip(s.inSource(ctx, d.log.origin(first)), 200)
@@ -226,7 +226,7 @@ func (s *step) attach(ctx context.Context, open bool) error {
 		_ = s.Close()
 		s.log.forget(errBrowserEnded.Error())
 		return drivers.Obstructed(fmt.Errorf("%s did not start (%w); check it, or name another browser in the setting browser.executable\n%s",
-			running.path, err, running.lastWords()))
+			running.path, err, running.outputTail()))
 	}
 	return nil
 }

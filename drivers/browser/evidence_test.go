@@ -113,7 +113,7 @@ func TestE2EEvidence(t *testing.T) {
 		for _, key := range []string{"Failed to load prices", "nobody caught this", "TypeError", "the worker gave up"} {
 			r.sighted(key)
 		}
-		want := []protocol.Sighting{{Text: "POST " + r.site.URL + "/api/cart failed: 500", Keys: []string{"500", "/api/cart"}}}
+		want := []protocol.ObservedError{{Text: "POST " + r.site.URL + "/api/cart failed: 500", Keys: []string{"500", "/api/cart"}}}
 		if diff := cmp.Diff(want, r.do("click", args{"target": "button"}).Errors); diff != "" {
 			t.Error(diff)
 		}

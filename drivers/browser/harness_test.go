@@ -31,7 +31,7 @@ type rig struct {
 	root   string
 	site   *httptest.Server
 	mux    *http.ServeMux
-	errors []protocol.Sighting
+	errors []protocol.ObservedError
 
 	mu sync.Mutex
 	// outside lists the hosts beyond loopback that the browser tried to reach.
@@ -166,7 +166,7 @@ func (r *rig) ref(snapshot, line string, nth int) string {
 func (r *rig) sighted(key string) {
 	r.t.Helper()
 	r.eventually(func() bool {
-		if slices.ContainsFunc(r.errors, func(s protocol.Sighting) bool { return slices.Contains(s.Keys, key) }) {
+		if slices.ContainsFunc(r.errors, func(s protocol.ObservedError) bool { return slices.Contains(s.Keys, key) }) {
 			return true
 		}
 		_, _ = r.call("network", args{"filter": "none"})

@@ -223,7 +223,7 @@ func (r *running) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (r *running) lastWords() string {
+func (r *running) outputTail() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(string(r.stderr), ""))

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheLogbookKeepsTheLastThousandOfEachKind(t *testing.T) {
-	var log logbook
+	var log pageLog
 	for i := range 1001 {
 		log.fault(fmt.Sprint("error ", i))
 		log.message(fmt.Sprint(i, strings.Repeat("x", 3000)))

@@ -68,7 +68,7 @@ func (s *step) navigate(ctx context.Context) error {
 		t = s.tab
 	}
 	before := t.state()
-	s.log.turnPage()
+	s.log.startNewPage()
 	mark := s.log.lastRequest()
 	s.chrome.locked(func() { t.navigating = true })
 	defer t.chrome.locked(func() { t.navigating = false })

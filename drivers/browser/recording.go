@@ -61,7 +61,7 @@ func (s *step) record(failed bool, due *shot) {
 			}
 			ctx, cancel := context.WithTimeout(context.Background(), limit)
 			defer cancel()
-			tab.photograph(ctx, frame)
+			tab.captureFrame(ctx, frame)
 		}
 	}
 	if due != nil && atOnce {
@@ -79,7 +79,7 @@ type writing struct {
 	Box             [4]float64
 }
 
-func (t *tab) photograph(ctx context.Context, frame toolset.Frame) {
+func (t *tab) captureFrame(ctx context.Context, frame toolset.Frame) {
 	// The page may change while its picture is taken, so its secrets are looked for on both sides of that.
 	before, readBefore := t.secretsShown(ctx, frame.Secret)
 	taken, err := proto.PageCaptureScreenshot{

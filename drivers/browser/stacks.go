@@ -42,7 +42,7 @@ func (s *step) inSource(ctx context.Context, text string) string {
 }
 
 // noteMap remembers where a script's source map is.
-func (l *logbook) noteMap(script, mapURL string) {
+func (l *pageLog) noteMap(script, mapURL string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.maps == nil {
@@ -53,14 +53,14 @@ func (l *logbook) noteMap(script, mapURL string) {
 	}
 }
 
-func (l *logbook) mapOf(script string) string {
+func (l *pageLog) mapOf(script string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.maps[script]
 }
 
 // origin returns the first line of an error's stack, or "".
-func (l *logbook) origin(sighting string) string {
+func (l *pageLog) origin(sighting string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.errors {

@@ -47,7 +47,7 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 		return drivers.Result{}, err
 	}
 	result := drivers.Result{Errors: d.disconnect().Errors}
-	s := &session{subject: rand.Text(), store: NewStore(), paths: NewPaths(d.host.Root), ledger: ledger{}}
+	s := &session{subject: rand.Text(), store: NewStore(), paths: NewPaths(d.host.Root), ledger: loadedVersions{}}
 	if args.App != nil {
 		if d.host.App == nil {
 			return result, errors.New("the project has no apps: add one to the setting apps, or connect by pid, name or port")

@@ -111,10 +111,10 @@ func (e Exchange) serverError() bool {
 		e.GRPC != nil && slices.Contains([]int{unknown, deadlineExceeded, unimplemented, internal, unavailable, dataLoss}, *e.GRPC)
 }
 
-// sight gives an error the phrases by which a verdict may name it: a 5xx
+// observedError gives an error the phrases by which a verdict may name it: a 5xx
 // status or its path, or an exception's type or message.
-func sight(text string) protocol.Sighting {
-	s := protocol.Sighting{Text: toolset.Clip(text, 300)}
+func observedError(text string) protocol.ObservedError {
+	s := protocol.ObservedError{Text: toolset.Clip(text, 300)}
 	if m := regexp.MustCompile(`^[A-Z]+ (?:\w+://[^/\s]+)?(/[^\s?]*)\S* -> (\d+)`).FindStringSubmatch(text); m != nil {
 		s.Keys = keep(m[1:], func(key string) bool { return key != "/" && key != "200" })
 	} else if m := regexp.MustCompile(`(\w*(?:Error|Exception))\b[^:]*: (.+?)\)?$`).FindStringSubmatch(s.Text); m != nil {

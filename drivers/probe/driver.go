@@ -36,7 +36,7 @@ type session struct {
 	// port is the debugger's, and app is set for one of the project's apps.
 	port   int
 	app    drivers.App
-	ledger ledger
+	ledger loadedVersions
 }
 
 // Call runs a tool and then holds its result to the rule on old code.
@@ -56,9 +56,9 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 		}
 	}
 	result.Harmless = harmless(args)
-	var errs []protocol.Sighting
+	var errs []protocol.ObservedError
 	for _, raw := range result.Errors {
-		if seen := sight(d.masker.mask(raw.Text)); !slices.ContainsFunc(errs, func(s protocol.Sighting) bool { return s.Text == seen.Text }) {
+		if seen := observedError(d.masker.mask(raw.Text)); !slices.ContainsFunc(errs, func(s protocol.ObservedError) bool { return s.Text == seen.Text }) {
 			errs = append(errs, seen)
 		}
 	}

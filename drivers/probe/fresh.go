@@ -23,12 +23,12 @@ type Loaded struct {
 	At time.Time
 }
 
-// ledger holds the digest of each file from when it was first found current,
+// loadedVersions holds the digest of each file from when it was first found current,
 // so that any later change shows whatever its times, and undoing it is no change.
-type ledger map[Loaded]string
+type loadedVersions map[Loaded]string
 
 // outdated returns the files that are no longer what the process loaded.
-func (l ledger) outdated(root string, loaded []Loaded) []string {
+func (l loadedVersions) outdated(root string, loaded []Loaded) []string {
 	return names(keep(loaded, func(f Loaded) bool {
 		return !isFrameworkOutput(f.File) && !l.current(filepath.Join(root, f.File), f)
 	}))
@@ -42,7 +42,7 @@ func isFrameworkOutput(file string) bool {
 	})
 }
 
-func (l ledger) current(path string, f Loaded) bool {
+func (l loadedVersions) current(path string, f Loaded) bool {
 	digest := Digest(path)
 	if known, ok := l[f]; ok || digest == "" {
 		return ok && known == digest

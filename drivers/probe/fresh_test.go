@@ -7,7 +7,7 @@ import (
 
 func TestADevServersOwnOutputIsNeverOldCode(t *testing.T) {
 	loaded := []Loaded{{File: "web/.next/server/page.js"}, {File: "dist/server.js"}}
-	if old := (ledger{}).outdated(t.TempDir(), loaded); !slices.Equal(old, []string{"dist/server.js"}) {
+	if old := (loadedVersions{}).outdated(t.TempDir(), loaded); !slices.Equal(old, []string{"dist/server.js"}) {
 		t.Error(old)
 	}
 }

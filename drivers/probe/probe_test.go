@@ -43,7 +43,7 @@ func TestOldCode(t *testing.T) {
 	path := filepath.Join(root, "a.js")
 	write(t, path, "one")
 	earlier, later := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
-	old := func(l ledger, f Loaded) bool { return len(l.outdated(root, []Loaded{f})) > 0 }
+	old := func(l loadedVersions, f Loaded) bool { return len(l.outdated(root, []Loaded{f})) > 0 }
 	for name, c := range map[string]struct {
 		file Loaded
 		old  bool
@@ -55,12 +55,12 @@ func TestOldCode(t *testing.T) {
 		"nothing known":            {Loaded{File: "a.js"}, true},
 		"deleted":                  {Loaded{File: "b.js", At: later}, true},
 	} {
-		if old(ledger{}, c.file) != c.old {
+		if old(loadedVersions{}, c.file) != c.old {
 			t.Errorf("%s: want old = %v", name, c.old)
 		}
 	}
 
-	l, f := ledger{}, Loaded{File: "a.js", At: later}
+	l, f := loadedVersions{}, Loaded{File: "a.js", At: later}
 	var seen []bool
 	for _, text := range []string{"one", "two", "one"} {
 		write(t, path, text)

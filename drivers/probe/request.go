@@ -54,7 +54,7 @@ func (d *driver) send(ctx context.Context, args readArgs, result *drivers.Result
 	}
 	answer := Exchange{Method: r.Method, URL: address.RequestURI(), Status: status}
 	if answer.serverError() {
-		result.Errors = append(result.Errors, protocol.Sighting{Text: answer.summary()})
+		result.Errors = append(result.Errors, protocol.ObservedError{Text: answer.summary()})
 	}
 	return strings.TrimSpace(d.masker.mask(answer.summary()) + " " + d.masker.value(Variable{Value: body})), nil
 }

@@ -223,11 +223,11 @@ func (s *Store) loadedFiles() []Loaded {
 	return slices.Collect(maps.Keys(s.loaded))
 }
 
-func (s *Store) takeErrors() (sightings []protocol.Sighting) {
+func (s *Store) takeErrors() (sightings []protocol.ObservedError) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, text := range s.errors {
-		sightings = append(sightings, protocol.Sighting{Text: text})
+		sightings = append(sightings, protocol.ObservedError{Text: text})
 	}
 	s.errors = nil
 	return sightings

@@ -65,17 +65,17 @@ func (w *crashWatch) report(line []byte) {
 	}
 }
 
-// sightings returns what went wrong since it was last called. Unless withExit
+// observedErrors returns what went wrong since it was last called. Unless withExit
 // is set, an exit code that may yet be expected is left for later.
-func (p *program) sightings(withExit bool) []protocol.Sighting {
+func (p *program) observedErrors(withExit bool) []protocol.ObservedError {
 	over := p.over() // before the crashes are taken, so that none can follow the exit
-	var seen []protocol.Sighting
+	var seen []protocol.ObservedError
 	for _, crash := range p.display.takeCrashes() {
 		keys := errorName().FindAllString(crash, 2)
 		if strings.Contains(crash, "panic") {
 			keys = append(keys, "panic")
 		}
-		seen = append(seen, protocol.Sighting{Text: crash, Keys: keys})
+		seen = append(seen, protocol.ObservedError{Text: crash, Keys: keys})
 	}
 	if !over || p.exitExplained {
 		return seen
@@ -85,12 +85,12 @@ func (p *program) sightings(withExit bool) []protocol.Sighting {
 	case p.code == 0, p.stopped.Load(), p.flooded.Load(), p.display.onlyShellErrors(), p.interrupted && signal == "SIGINT":
 	case len(seen) > 0: // the crash is the cause, and naming it is enough
 	case signal != "":
-		seen = append(seen, protocol.Sighting{Text: p.status(), Keys: []string{signal, fmt.Sprint("code ", p.code)}})
+		seen = append(seen, protocol.ObservedError{Text: p.status(), Keys: []string{signal, fmt.Sprint("code ", p.code)}})
 	case !withExit:
 		return nil
 	default:
 		code := fmt.Sprint(p.code)
-		seen = append(seen, protocol.Sighting{Text: p.status(), Keys: []string{"code " + code, "status " + code, "exit " + code, "exits " + code, "exited " + code}})
+		seen = append(seen, protocol.ObservedError{Text: p.status(), Keys: []string{"code " + code, "status " + code, "exit " + code, "exits " + code, "exited " + code}})
 	}
 	p.exitExplained = true
 	return seen

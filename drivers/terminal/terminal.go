@@ -84,7 +84,7 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	for _, p := range d.programs {
 		result.Aside = result.Aside || p.id == result.Subject && !p.own
 		// A spawn leaves its program's exit code for the next call, which may expect it.
-		result.Errors = append(result.Errors, p.sightings(tool != "tdt_spawn" || p.id != result.Subject)...)
+		result.Errors = append(result.Errors, p.observedErrors(tool != "tdt_spawn" || p.id != result.Subject)...)
 	}
 	result.Secrets = d.secrets.All()
 	return result, err

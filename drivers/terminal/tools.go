@@ -82,7 +82,7 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 	}
 	if old >= 0 {
 		d.programs[old].end()
-		result.Errors = d.programs[old].sightings(true)
+		result.Errors = d.programs[old].observedErrors(true)
 		d.programs = slices.Delete(d.programs, old, old+1)
 	}
 	p, err := start(cmd, name, a.Command, cols, rows)

@@ -51,8 +51,8 @@ type Running struct {
 	Definition  string `json:"definition"`
 	// Watch is the folder in which its observers log.
 	Watch string `json:"watch,omitempty"`
-	// Theirs marks a server that someone else has started. It has no log, snapshot or observer.
-	Theirs bool `json:"-"`
+	// External marks a server that someone else has started. It has no log, snapshot or observer.
+	External bool `json:"-"`
 }
 
 // watchLimit is how long a Node process of an app has to say what it ran.
@@ -110,56 +110,56 @@ func (p *Pool) Ensure(ctx context.Context, app protocol.App, code Code) (Running
 	defer unlock()
 	release, free := p.store.TryLock("app running " + app.Name)
 	if !free {
-		card, err := p.card(app.Name)
-		if err == nil && card.Definition == definition(app) && code.Fresh(card.Fingerprint) && accepts(ctx, app.Ready) {
-			if code.Now == "" || code.Now == card.Fingerprint {
-				return card, nil
+		info, err := p.readRunning(app.Name)
+		if err == nil && info.Definition == definition(app) && code.Fresh(info.Fingerprint) && accepts(ctx, app.Ready) {
+			if code.Now == "" || code.Now == info.Fingerprint {
+				return info, nil
 			}
-			card.Fingerprint = code.Now
-			return card, p.leave(card)
+			info.Fingerprint = code.Now
+			return info, p.leave(info)
 		}
 		if release, err = p.takeOver(ctx, app.Name); err != nil {
 			return Running{}, drivers.Obstructed(err)
 		}
-	} else if theirs, found := p.theirs(ctx, app); found {
+	} else if theirs, found := p.externalServer(ctx, app); found {
 		release()
 		return theirs, nil
 	}
 	return p.start(ctx, app, code, release)
 }
 
-// theirs finds the developer's own server on an app's port. A replay's instance is never that: it would hold other data.
-func (p *Pool) theirs(ctx context.Context, app protocol.App) (Running, bool) {
+// externalServer finds the developer's own server on an app's port. A replay's instance is never that: it would hold other data.
+func (p *Pool) externalServer(ctx context.Context, app protocol.App) (Running, bool) {
 	if app.Ready == "" || strings.HasSuffix(app.Name, replaySuffix) || !accepts(ctx, app.Ready) {
 		return Running{}, false
 	}
 	// The app of a Proofmark that was killed takes a moment to end.
-	if card, err := p.card(app.Name); err == nil && process.Alive(card.PID) || Serving(ctx, p.ws.Root, app.Ready).Foreign != "" {
+	if info, err := p.readRunning(app.Name); err == nil && process.Alive(info.PID) || Serving(ctx, p.ws.Root, app.Ready).Foreign != "" {
 		return Running{}, false
 	}
-	theirs := Running{Name: app.Name, URL: app.Ready, Theirs: true}
+	theirs := Running{Name: app.Name, URL: app.Ready, External: true}
 	if found := listenersAt(app.Ready); len(found) > 0 {
 		theirs.PID = found[0].pid
 	}
 	return theirs, true
 }
 
-func (p *Pool) leave(card Running) error {
-	data, _ := json.Marshal(card) // It holds only strings and a number.
-	return workspace.WriteFile(p.file(card.Name, "json"), data, 0o600)
+func (p *Pool) leave(info Running) error {
+	data, _ := json.Marshal(info) // It holds only strings and a number.
+	return workspace.WriteFile(p.file(info.Name, "json"), data, 0o600)
 }
 
 // Up returns an app if some Proofmark process is running it, on whatever code.
 func (p *Pool) Up(app protocol.App) (Running, bool) {
-	card, err := p.card(app.Name)
-	return card, err == nil && process.Alive(card.PID)
+	info, err := p.readRunning(app.Name)
+	return info, err == nil && process.Alive(info.PID)
 }
 
-// Withdrawn reports whether an app has been ended by Proofmark since it was
+// StoppedByProofmark reports whether an app has been ended by Proofmark since it was
 // handed out, as when its starter finished. An app that crashed was not withdrawn.
-func (p *Pool) Withdrawn(app Running) bool {
-	card, err := p.card(app.Name)
-	return !app.Theirs && (err != nil || card.Log != app.Log)
+func (p *Pool) StoppedByProofmark(app Running) bool {
+	info, err := p.readRunning(app.Name)
+	return !app.External && (err != nil || info.Log != app.Log)
 }
 
 // takeOver has the app's starter end it, and takes the starter's lock.
@@ -175,9 +175,9 @@ func (p *Pool) takeOver(ctx context.Context, name string) (release func(), err e
 	return release, err
 }
 
-func (p *Pool) card(name string) (card Running, err error) {
+func (p *Pool) readRunning(name string) (info Running, err error) {
 	data, err := os.ReadFile(p.file(name, "json"))
-	return card, errors.Join(err, json.Unmarshal(data, &card))
+	return info, errors.Join(err, json.Unmarshal(data, &info))
 }
 
 // file names one of an app's files. An app's name may hold anything.

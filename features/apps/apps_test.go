@@ -82,7 +82,7 @@ func TestAnAppIsSharedUntilItsCodeOrDefinitionChanges(t *testing.T) {
 	both.Go(func() { one = ensure(t, first, app, "a") })
 	both.Go(func() { same = ensure(t, second, app, "a") })
 	both.Wait()
-	if one != same || one.Fingerprint != "a" || first.Withdrawn(one) {
+	if one != same || one.Fingerprint != "a" || first.StoppedByProofmark(one) {
 		t.Fatalf("two doors got %+v and %+v", one, same)
 	}
 
@@ -90,7 +90,7 @@ func TestAnAppIsSharedUntilItsCodeOrDefinitionChanges(t *testing.T) {
 	app.Env["MORE"] = "1"
 	four := ensure(t, second, app, "c")
 	for _, old := range []Running{one, two, three} {
-		if process.Alive(old.PID) || !first.Withdrawn(old) {
+		if process.Alive(old.PID) || !first.StoppedByProofmark(old) {
 			t.Errorf("the app of %s still runs", old.Fingerprint)
 		}
 	}
@@ -111,7 +111,7 @@ func TestAnAppThatCrashedIsStartedAgain(t *testing.T) {
 		t.Fatal("cannot end the app")
 	}
 	p.keepers.Wait()
-	if p.Withdrawn(crashed) {
+	if p.StoppedByProofmark(crashed) {
 		t.Error("a crash was taken for Proofmark's doing")
 	}
 	if again := ensure(t, p, app, "a"); again.PID == crashed.PID || !process.Alive(again.PID) {

@@ -40,10 +40,10 @@ func WithDependencies(settings protocol.Settings, app protocol.App) ([]protocol.
 	return order, err
 }
 
-// Spared reports whether all of some changed files are another app's, so that a running app need not start again.
+// UnaffectedBy reports whether all of some changed files are another app's, so that a running app need not start again.
 // A file is another's if this app has not loaded it, and it lies in the other's folder and not in this one's.
 // For a server that reads changed files by itself, it is enough that the other has loaded it.
-func (p *Pool) Spared(ctx context.Context, all []protocol.App, app protocol.App, changed []string) bool {
+func (p *Pool) UnaffectedBy(ctx context.Context, all []protocol.App, app protocol.App, changed []string) bool {
 	running, up := p.Up(app)
 	if !up || len(all) < 2 || running.Watch == "" {
 		return false

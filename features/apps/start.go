@@ -39,24 +39,24 @@ const (
 // start starts an app and waits until it is ready. release is called when it has ended.
 func (p *Pool) start(ctx context.Context, app protocol.App, code Code, release func()) (Running, error) {
 	_, _ = os.Remove(p.file(app.Name, "stop")), os.Remove(p.file(app.Name, "json"))
-	card := Running{Name: app.Name, URL: app.Ready, Definition: definition(app), Watch: p.file(app.Name, journal.NewRunID()+".watch")}
+	info := Running{Name: app.Name, URL: app.Ready, Definition: definition(app), Watch: p.file(app.Name, journal.NewRunID()+".watch")}
 	err := portFree(ctx, app)
 	var tree *process.Tree
 	if err == nil {
-		tree, card.Log, err = p.launch(app, card.Watch, release)
+		tree, info.Log, err = p.launch(app, info.Watch, release)
 	}
 	if err != nil {
 		release()
-		return card, drivers.Obstructed(err)
+		return info, drivers.Obstructed(err)
 	}
-	if err = p.await(ctx, app, tree, card); err == nil {
-		card.PID, card.Fingerprint = tree.PID(), code.Settled()
-		err = p.leave(card)
+	if err = p.await(ctx, app, tree, info); err == nil {
+		info.PID, info.Fingerprint = tree.PID(), code.Settled()
+		err = p.leave(info)
 	}
 	if err != nil {
 		tree.End()
 	}
-	return card, err
+	return info, err
 }
 
 func (p *Pool) launch(app protocol.App, watched string, release func()) (*process.Tree, string, error) {
@@ -64,7 +64,7 @@ func (p *Pool) launch(app protocol.App, watched string, release func()) (*proces
 	for _, dir := range earlier {
 		_ = os.RemoveAll(dir)
 	}
-	observers, err := watch.Plant(watched, p.ws.Root, func(name string) string { return cmp.Or(app.Env[name], os.Getenv(name)) })
+	observers, err := watch.Install(watched, p.ws.Root, func(name string) string { return cmp.Or(app.Env[name], os.Getenv(name)) })
 	if err != nil {
 		return nil, "", err
 	}
@@ -104,14 +104,14 @@ func (p *Pool) launch(app protocol.App, watched string, release func()) (*proces
 	}
 	p.keepers.Go(func() {
 		defer release()
-		p.keep(app.Name, tree, path)
+		p.supervise(app.Name, tree, path)
 		_ = os.RemoveAll(watched)
 	})
 	return tree, path, nil
 }
 
-// keep returns when the app has ended: by itself, on request, or with the pool.
-func (p *Pool) keep(name string, tree *process.Tree, log string) {
+// supervise returns when the app has ended: by itself, on request, or with the pool.
+func (p *Pool) supervise(name string, tree *process.Tree, log string) {
 	ticker := time.NewTicker(2 * pollInterval)
 	defer ticker.Stop()
 	for asked := false; !asked; {
@@ -134,15 +134,15 @@ func (p *Pool) keep(name string, tree *process.Tree, log string) {
 }
 
 // await waits until the app answers.
-func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, card Running) error {
-	limit, log := p.readyLimit, card.Log
+func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, info Running) error {
+	limit, log := p.readyLimit, info.Log
 	if app.Ready == "" {
 		limit = firstMoment
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	// What the app runs to answer the question is no part of its start, nor of any cycle.
-	markStarted := sync.OnceFunc(func() { _ = card.Reader(p.ws.Root).MarkStarted(ctx) })
+	markStarted := sync.OnceFunc(func() { _ = info.Reader(p.ws.Root).MarkStarted(ctx) })
 	defer markStarted()
 	ready := func() bool {
 		if app.Ready == "" || !accepts(limited, app.Ready) {
@@ -155,7 +155,7 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 		select {
 		case <-tree.Done():
 			code := tree.Wait()
-			err := fmt.Errorf("the app %s exited with code %d before it was ready. %s", app.Name, code, lastWords(log))
+			err := fmt.Errorf("the app %s exited with code %d before it was ready. %s", app.Name, code, logTail(log))
 			if code == exitCannotRun || code == exitNotFound {
 				return drivers.Obstructed(err)
 			}
@@ -165,7 +165,7 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 				return ctx.Err()
 			}
 			return fmt.Errorf("the app %s did not answer at %s within %s, and was ended; check `ready` in the setting apps. %s",
-				app.Name, app.Ready, limit, lastWords(log))
+				app.Name, app.Ready, limit, logTail(log))
 		case <-time.After(delay):
 		}
 	}
@@ -183,8 +183,8 @@ func portFree(ctx context.Context, app protocol.App) error {
 	return ctx.Err()
 }
 
-// lastWords gives the end of a log, and its path.
-func lastWords(path string) string {
+// logTail gives the end of a log, and its path.
+func logTail(path string) string {
 	log, err := os.Open(path)
 	if err != nil {
 		return "Its log cannot be read: " + err.Error()

@@ -46,7 +46,7 @@ func TestTool(t *testing.T) {
 	fingerprint := p.take()
 	check, files := p.catalog(fingerprint)[0], p.repo.FS(fingerprint)
 	doubt := func(output string) string {
-		return doubtOf(p.ws.Root, check, files, execute.Observed(builtin.All(), p.ws.Root, check, 0, output), output)
+		return doubtOf(p.ws.Root, check, files, execute.ParseAgentRun(builtin.All(), p.ws.Root, check, 0, output), output)
 	}
 	if got := doubt(first); got != "" {
 		t.Errorf("a real run is doubted: %s", got)

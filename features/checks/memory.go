@@ -68,7 +68,7 @@ func recall(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fin
 	}
 	leads := current == nil || found == current || current.overtakenBy(all, repo, fingerprint, files, disk)
 	if found == nil {
-		failure := repo.Guard()
+		failure := repo.WatchReadErrors()
 		result, err := discover.Find(all, files, disk)
 		if err = cmp.Or(err, failure()); err != nil {
 			return discover.Result{}, err

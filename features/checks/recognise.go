@@ -24,7 +24,7 @@ type ShellCall struct {
 	// Note says why a line that is like a check does not count as one.
 	Note string
 	// Attempts are the checks that the line runs, whole or in part, whether or not it counts.
-	Attempts []protocol.Attempted
+	Attempts []protocol.AttemptedCheck
 }
 
 // Recognise says whether a shell line, started in dir, counts as a run of some
@@ -42,8 +42,8 @@ func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 	// A configured line counts as it stands, whatever it is made of.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
-			whole := protocol.Attempted{Check: check, Attempt: protocol.Attempt{Whole: true}, Plain: true}
-			return ShellCall{Checks: []protocol.Check{check}, Attempts: []protocol.Attempted{whole}}
+			whole := protocol.AttemptedCheck{Check: check, Attempt: protocol.Attempt{Whole: true}, Plain: true}
+			return ShellCall{Checks: []protocol.Check{check}, Attempts: []protocol.AttemptedCheck{whole}}
 		}
 	}
 	if windows && fromPowerShell(line) != line {
@@ -109,7 +109,7 @@ type reader struct {
 	// obstacle is the first reason that the line cannot count.
 	obstacle string
 
-	attempts []protocol.Attempted
+	attempts []protocol.AttemptedCheck
 	// wrote says that a command so far may have changed files, and prepared
 	// that one may have changed the variables in a way that env does not show.
 	wrote, prepared bool

@@ -19,15 +19,15 @@ const maxAttempts = 8
 
 // attempt notes that the line runs a check, or a part of it.
 func (r *reader) attempt(check protocol.Check, typed invocation, dir string, how protocol.Attempt, at position) {
-	how.Picks = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", dir, typed.tool, typed.args)))
-	next := protocol.Attempted{Check: check, Attempt: how, Plain: how.Whole && !r.prepared && !at.optional, WritesBefore: r.wrote}
-	i := slices.IndexFunc(r.attempts, func(a protocol.Attempted) bool { return a.Check.ID == check.ID })
+	how.CommandDigest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", dir, typed.tool, typed.args)))
+	next := protocol.AttemptedCheck{Check: check, Attempt: how, Plain: how.Whole && !r.prepared && !at.optional, WritesBefore: r.wrote}
+	i := slices.IndexFunc(r.attempts, func(a protocol.AttemptedCheck) bool { return a.Check.ID == check.ID })
 	switch {
 	case i >= 0:
 		// The output is that of both, so what lies between them lies on either side.
 		first := &r.attempts[i]
 		first.Whole, first.Plain, first.Unsure = first.Whole || next.Whole, first.Plain || next.Plain, first.Unsure && next.Unsure
-		first.WritesBefore, first.Picks = next.WritesBefore, first.Picks+next.Picks
+		first.WritesBefore, first.CommandDigest = next.WritesBefore, first.CommandDigest+next.CommandDigest
 	case len(r.attempts) < maxAttempts:
 		r.attempts = append(r.attempts, next)
 	}

@@ -72,8 +72,8 @@ func (s Source) SendsTo(to Destination) bool {
 	return to.On() && p.To == to.key()
 }
 
-// Owes reports whether export has been on here and some record is not acknowledged.
-func (s Source) Owes() bool {
+// HasUnsent reports whether export has been on here and some record is not acknowledged.
+func (s Source) HasUnsent() bool {
 	p, exported := s.progress()
 	store := journal.Open(s.State)
 	sessions, err := store.SessionFeeds()
@@ -130,8 +130,8 @@ func (x *export) all() error {
 			at = cursor{} // the journal was replaced
 		}
 		read := x.session
-		if feed.Loose {
-			read = x.loose
+		if feed.Sessionless {
+			read = x.sessionless
 		} else if i >= len(sessions) {
 			read = x.runs
 		}
@@ -160,8 +160,8 @@ func (x *export) session(feed journal.Feed, at cursor) error {
 	return reader.closeTurn(nil)
 }
 
-// loose sends what came with no turn, each record as a trace of its own.
-func (x *export) loose(feed journal.Feed, at cursor) error {
+// sessionless sends what came with no turn, each record as a trace of its own.
+func (x *export) sessionless(feed journal.Feed, at cursor) error {
 	return journal.ReadFrom(feed, at.Offset, func(r *protocol.Record, end int64) error {
 		if r != nil {
 			if s, ok := momentSpan(*r); ok {

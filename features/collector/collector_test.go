@@ -135,7 +135,7 @@ func end(cycles ...protocol.CycleResult) protocol.Record {
 
 func (s stage) run(check, session string, seq int64) {
 	s.must(s.store.AddRun(protocol.Run{
-		ID: journal.NewRunID(), Seq: seq, Check: check, Session: session, Command: secret, Cwd: secret, Disturbed: []string{secret},
+		ID: journal.NewRunID(), Seq: seq, Check: check, Session: session, Command: secret, Cwd: secret, ChangedDuring: []string{secret},
 		Outcome: protocol.Outcome{Excerpt: secret, Problem: secret, Doubt: secret, Failures: []protocol.Failure{{Test: secret, Message: secret}}},
 	}))
 }
@@ -143,14 +143,14 @@ func (s stage) run(check, session string, seq int64) {
 func TestEveryKindOfRecordLeavesAndNoneOfItsText(t *testing.T) {
 	s := newStage(t, "OTEL_EXPORTER_OTLP_COMPRESSION=gzip", "OTEL_EXPORTER_OTLP_HEADERS=x-key=a%20b")
 	evidence := protocol.Record{Kind: protocol.RecordEvidence, Evidence: &protocol.Evidence{
-		Tool: "bdt_click", Args: []byte(`"` + secret + `"`), Summary: secret, Screenshot: secret, Errors: []protocol.Sighting{{Text: secret}},
+		Tool: "bdt_click", Args: []byte(`"` + secret + `"`), Summary: secret, Screenshot: secret, Errors: []protocol.ObservedError{{Text: secret}},
 	}}
 	s.record(protocol.Record{Kind: protocol.RecordSessionStart}, start(10),
 		call(protocol.RecordCallStart, "Edit"), call(protocol.RecordCallEnd, "Edit"), call(protocol.RecordCallEnd, "Bad\xff"), evidence,
 		protocol.Record{Kind: protocol.RecordVerdict, Verdict: &protocol.Verdict{Reason: secret, Issues: []string{secret}, Checks: []string{secret}}},
 		protocol.Record{Kind: protocol.RecordSendBack, Gaps: []protocol.Gap{{Detail: secret}}}, protocol.Record{Kind: protocol.RecordMessage, Text: secret},
 		end(protocol.CycleResult{Name: "browser", Reason: secret}), protocol.Record{Kind: protocol.RecordSessionEnd})
-	s.must(s.store.Loose().Append(t.Context(), evidence))
+	s.must(s.store.Sessionless().Append(t.Context(), evidence))
 	s.run("go:test", "s", 11)
 	s.run("go:vet", "", 12)
 	s.export()
@@ -159,7 +159,7 @@ func TestEveryKindOfRecordLeavesAndNoneOfItsText(t *testing.T) {
 	if bytes.Contains(s.wire, []byte(secret)) || s.header.Get("X-Key") != "a b" || s.header.Get("Content-Encoding") != "gzip" {
 		t.Errorf("sent %v %q", s.header, s.wire)
 	}
-	if s.export() != 0 || s.Owes() {
+	if s.export() != 0 || s.HasUnsent() {
 		t.Error("acknowledged spans are still owed")
 	}
 }
@@ -167,7 +167,7 @@ func TestEveryKindOfRecordLeavesAndNoneOfItsText(t *testing.T) {
 func TestATurnLeavesWhenItEndsResumesOrIsAbandoned(t *testing.T) {
 	s := newStage(t)
 	s.record(start(1), call(protocol.RecordCallEnd, "A"))
-	if s.export() != 0 || !s.Owes() {
+	if s.export() != 0 || !s.HasUnsent() {
 		t.Fatal("an open turn was sent, or is not owed")
 	}
 	s.record(end(), protocol.Record{Kind: protocol.RecordResume}, call(protocol.RecordCallEnd, "B"), end(), start(2))
@@ -179,7 +179,7 @@ func TestATurnLeavesWhenItEndsResumesOrIsAbandoned(t *testing.T) {
 	text, _ := os.ReadFile(path)
 	s.must(os.WriteFile(path, append(text, `{"torn`...), 0o600))
 	s.must(os.Chtimes(path, time.Time{}, time.Now().Add(-2*abandonedAfter)))
-	if s.export() != 1 || s.Owes() {
+	if s.export() != 1 || s.HasUnsent() {
 		t.Error("the abandoned turn is still owed")
 	}
 	s.record(end())
@@ -234,7 +234,7 @@ func TestOnlyAnAcknowledgementMovesTheCursor(t *testing.T) {
 		s := newStage(t)
 		s.record(start(1), end())
 		s.answer = func(w http.ResponseWriter, _ int) bool { answer(w); return true }
-		if _, err := s.Export(t.Context(), s.to); err == nil || !strings.Contains(s.Problem(), want) || !s.Owes() {
+		if _, err := s.Export(t.Context(), s.to); err == nil || !strings.Contains(s.Problem(), want) || !s.HasUnsent() {
 			t.Errorf("want %q, got %v", want, err)
 		}
 		if s.answer = nil; s.export() != 1 || s.Problem() != "" {

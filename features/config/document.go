@@ -28,25 +28,25 @@ func newDocument(name string, text []byte) (*document, error) {
 	return &document{d, name}, nil
 }
 
-// spot is where a key stands in the document.
-type spot struct {
+// location is where a key stands in the document.
+type location struct {
 	key       string
 	container hujson.Value
 	index     int
 }
 
-func (s spot) value() hujson.Value { return jsonedit.Items(s.container)[s.index].Value }
+func (s location) value() hujson.Value { return jsonedit.Items(s.container)[s.index].Value }
 
 // trail returns the spots on the way to a key, outermost first, ending with the
 // key's own if it is there. A name may hold dots, and the last spelling counts.
-func trail(container hujson.Value, group, key string) []spot {
-	var best []spot
+func trail(container hujson.Value, group, key string) []location {
+	var best []location
 	for i, it := range jsonedit.Items(container) {
-		here := spot{currentName(join(group, it.Name)), container, i}
+		here := location{currentName(join(group, it.Name)), container, i}
 		if container.Value.Kind() != '{' || it.Name == "" || here.key != key && !under(key, here.key) {
 			continue
 		}
-		way := append([]spot{here}, trail(it.Value, here.key, key)...)
+		way := append([]location{here}, trail(it.Value, here.key, key)...)
 		if best == nil || len(way[len(way)-1].key) >= len(best[len(best)-1].key) {
 			best = way
 		}
@@ -55,10 +55,10 @@ func trail(container hujson.Value, group, key string) []spot {
 }
 
 // find returns a key's value, if the document has one.
-func (d *document) find(key string) (spot, bool) {
+func (d *document) find(key string) (location, bool) {
 	way := trail(d.Root(), "", key)
 	if len(way) == 0 || way[len(way)-1].key != key {
-		return spot{}, false
+		return location{}, false
 	}
 	return way[len(way)-1], true
 }

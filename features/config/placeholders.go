@@ -77,7 +77,7 @@ func (b *builder) expand(e entry, field, s string, shell bool) string {
 			value = p.fallback
 		} else if !found {
 			value = s[:len(s)-len(rest)]
-			warning := e.errorf(field, "%s has no value; %s", printable(value), printable(p.cure())).Error()
+			warning := e.errorf(field, "%s has no value; %s", printable(value), printable(p.howToSet())).Error()
 			if !slices.Contains(b.Warnings, warning) && len(b.Warnings) < maxWarnings {
 				b.Warnings = append(b.Warnings, warning)
 			}
@@ -164,7 +164,7 @@ func (p placeholder) variable(program string) string {
 	}, program+"_"+p.kind+"_"+p.name)
 }
 
-func (p placeholder) cure() string {
+func (p placeholder) howToSet() string {
 	switch p.kind {
 	case "param":
 		return "set " + p.variable("PROOFMARK") + " or the key params." + p.name

@@ -26,8 +26,8 @@ const (
 	quotable = 120
 )
 
-// Made is a call that has been made.
-type Made struct {
+// CallResult is a call that has been made.
+type CallResult struct {
 	// Result and Err are for the caller, and may hold secrets.
 	Result drivers.Result
 	Err    error
@@ -37,25 +37,25 @@ type Made struct {
 	Apps []apps.Running
 
 	appDate string
-	doubt   doubt
+	doubt   serverProblem
 }
 
 // activeCall is a call in progress.
 type activeCall struct {
 	Setup
-	made    *Made
+	made    *CallResult
 	renewed bool
 	readers *appReaders
-	// aimed says that the call asked for an app, and news names those that it is the first to meet.
-	aimed bool
-	news  []string
-	// planted reads the program that the call started.
-	planted *watch.Reader
+	// targetsApp says that the call asked for an app, and news names those that it is the first to meet.
+	targetsApp bool
+	newApps    []string
+	// programReader reads the program that the call started.
+	programReader *watch.Reader
 }
 
 // Call runs a tool on arguments that Validate has accepted.
-func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) Made {
-	made := Made{Evidence: protocol.Evidence{At: time.Now(), Cycle: l.platform.Name, Tool: tool.Name}}
+func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args json.RawMessage) CallResult {
+	made := CallResult{Evidence: protocol.Evidence{At: time.Now(), Cycle: l.platform.Name, Tool: tool.Name}}
 	l.secrets.AddSettings(setup.Settings)
 	l.current = &activeCall{Setup: setup, made: &made, readers: l.readers}
 	written := args
@@ -73,12 +73,12 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	// A driver goes on talking to the app that it was aimed at, until it is aimed elsewhere.
 	aimed := slices.ContainsFunc([]string{"url", "pid", "port", "name", "command"}, func(key string) bool { return fields[key] != nil })
 	if len(made.Apps) > 0 {
-		l.appDate = made.Apps[0].Fingerprint
+		l.appSnapshot = made.Apps[0].Fingerprint
 	} else if aimed {
-		l.appDate = ""
+		l.appSnapshot = ""
 	}
-	made.appDate = l.appDate
-	l.vouch(ctx, setup, &made)
+	made.appDate = l.appSnapshot
+	l.checkServer(ctx, setup, &made)
 	l.reach(ctx, setup, &made)
 	l.secrets.Add(made.Result.Secrets)
 	l.values.keep(made.Result.Saved)
@@ -96,7 +96,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 }
 
 // drive calls the driver. A fault in it costs only this call and what the driver had started.
-func (l *Lease) drive(ctx context.Context, setup Setup, made *Made, args json.RawMessage) {
+func (l *Lease) drive(ctx context.Context, setup Setup, made *CallResult, args json.RawMessage) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			made.Err = fmt.Errorf("internal fault in %s, so the %s driver was closed and the next call starts afresh\n%v",
@@ -109,7 +109,7 @@ func (l *Lease) drive(ctx context.Context, setup Setup, made *Made, args json.Ra
 }
 
 // describe fills in the evidence, with every secret taken out.
-func (l *Lease) describe(made *Made, args json.RawMessage) {
+func (l *Lease) describe(made *CallResult, args json.RawMessage) {
 	result, evidence := made.Result, &made.Evidence
 	said := result.Text
 	if evidence.OK = made.Err == nil; evidence.OK {
@@ -120,7 +120,7 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 	}
 	first, _, _ := strings.Cut(l.secrets.Redact(clip(said, maxKeptArgs)), "\n")
 	evidence.Summary = clip(first, maxSummary)
-	evidence.Frame, evidence.Stubbed, evidence.Harmless, evidence.Aside = result.Frame, result.Stubbed, result.Harmless, result.Aside
+	evidence.Frame, evidence.Stubbed, evidence.ChangedNoData, evidence.OutsideApp = result.Frame, result.Stubbed, result.Harmless, result.Aside
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
 	}
@@ -129,7 +129,7 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 		evidence.Args = l.secrets.Parameterise(args)
 	}
 	for _, seen := range result.Errors[:min(len(result.Errors), maxErrors)] {
-		hidden := protocol.Sighting{Text: l.secrets.Redact(seen.Text)}
+		hidden := protocol.ObservedError{Text: l.secrets.Redact(seen.Text)}
 		for _, key := range seen.Keys {
 			hidden.Keys = append(hidden.Keys, l.secrets.Redact(key))
 		}
@@ -140,9 +140,9 @@ func (l *Lease) describe(made *Made, args json.RawMessage) {
 	}
 }
 
-// ToName returns the words by which a pass will have to name what the call saw.
-func (m Made) ToName() (quotes []string) {
-	if miss, missed := judge.Miss(m.Evidence); missed {
+// ErrorsToMention returns the words by which a pass will have to name what the call saw.
+func (m CallResult) ErrorsToMention() (quotes []string) {
+	if miss, missed := judge.UnmetExpectation(m.Evidence); missed {
 		quotes = append(quotes, miss.Keys[0])
 	}
 	for _, seen := range m.Evidence.Errors {
@@ -152,7 +152,7 @@ func (m Made) ToName() (quotes []string) {
 }
 
 // Quote returns words by which a verdict can name an error.
-func Quote(seen protocol.Sighting) string {
+func Quote(seen protocol.ObservedError) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(seen.Text), "\n")
 	return strings.TrimSpace(strings.ToValidUTF8(line[:min(len(line), quotable)], ""))
 }
@@ -168,7 +168,7 @@ func (c *activeCall) ensureMentioned(ctx context.Context, fields map[string]any)
 			return err
 		}
 		if len(mentioned) == 0 {
-			c.aim(ctx)
+			c.resetAppCoverage(ctx)
 		}
 	}
 	for _, app := range mentioned {
@@ -195,17 +195,17 @@ func (c *activeCall) app(ctx context.Context, name string) (drivers.App, error) 
 	if err != nil {
 		return drivers.App{}, err
 	}
-	c.aim(ctx)
+	c.resetAppCoverage(ctx)
 	c.made.Apps = append(c.made.Apps, running)
 	return drivers.App{Name: running.Name, URL: running.URL, PID: running.PID, Log: running.Log}, nil
 }
 
-// Dates remembers the snapshot on which each program that a driver has met was started.
-type Dates map[[2]string]string
+// StartSnapshots remembers the snapshot on which each program that a driver has met was started.
+type StartSnapshots map[[2]string]string
 
 // Of returns the snapshot whose code a call saw: that on which its program or
 // app started, or else the one before the call. Calls must come in their order.
-func (d Dates) Of(made Made, before string) string {
+func (d StartSnapshots) Of(made CallResult, before string) string {
 	if made.appDate != "" {
 		before = made.appDate
 	}
@@ -220,7 +220,7 @@ func (d Dates) Of(made Made, before string) string {
 }
 
 // Lines returns the lines of a call's evidence, less those that ran in a program of another date.
-func (d Dates) Lines(made Made, date string) []protocol.FileCoverage {
+func (d StartSnapshots) Lines(made CallResult, date string) []protocol.FileCoverage {
 	if len(made.Result.RanIn) == 0 || len(made.Evidence.Ran) == 0 {
 		return made.Evidence.Ran
 	}

@@ -26,8 +26,8 @@ type Draft struct {
 	// Login names a scenario that logs in. SetUp and TearDown count the first and the last of the successful calls.
 	Login           string
 	SetUp, TearDown int
-	// Said is the text of a pass verdict on the same files, if there is one.
-	Said string
+	// VerdictText is the text of a pass verdict on the same files, if there is one.
+	VerdictText string
 	// Due returns the changed files that a cycle matches.
 	Due func(cycle string) []string
 	// Reached lists the changed files that the calls loaded.
@@ -50,7 +50,7 @@ func Compose(d Draft, platforms []drivers.Platform) (protocol.Scenario, []protoc
 		for _, seen := range call.Errors {
 			switch {
 			case isKnown(s.KnownErrors, seen):
-			case judge.Names(d.Said, seen):
+			case judge.MentionsError(d.VerdictText, seen):
 				s.KnownErrors = append(s.KnownErrors, Quote(seen))
 			case call.OK:
 				unnamed = union(unnamed, Quote(seen))
@@ -101,7 +101,7 @@ func (d Draft) arrange(s *protocol.Scenario, platforms []drivers.Platform) (kept
 		return nil, errors.New("no call expected anything, so a replay could not fail; make one that does, then save")
 	}
 	if d.Login == "" {
-		before := leadUp(d.Earlier, calls)
+		before := prerequisites(d.Earlier, calls)
 		calls, first, end = slices.Concat(before, calls), first+len(before), end+len(before)
 	}
 	for i, idle := range exploration(calls, platforms) {
@@ -126,10 +126,10 @@ func (d Draft) arrange(s *protocol.Scenario, platforms []drivers.Platform) (kept
 func SafeToTry(s protocol.Scenario, calls []protocol.Evidence, settings protocol.Settings) bool {
 	isolated := apps.Isolated(settings.Apps)
 	return (s.Login == "" || isolated) &&
-		!slices.ContainsFunc(calls, func(call protocol.Evidence) bool { return !call.Harmless && (!isolated || call.App == "") })
+		!slices.ContainsFunc(calls, func(call protocol.Evidence) bool { return !call.ChangedNoData && (!isolated || call.App == "") })
 }
 
-func isKnown(known []string, seen protocol.Sighting) bool {
+func isKnown(known []string, seen protocol.ObservedError) bool {
 	return slices.ContainsFunc(known, func(part string) bool { return strings.Contains(strings.ToLower(seen.Text), strings.ToLower(part)) })
 }
 
@@ -149,8 +149,8 @@ func Latest(calls []protocol.Evidence, saved time.Time, last int) []protocol.Evi
 	return calls
 }
 
-// Shortfalls says what a scenario made of these calls needs before its replay can pass a cycle.
-func Shortfalls(s protocol.Scenario, calls []protocol.Evidence, enabled []protocol.Cycle, settings protocol.Settings) []string {
+// MissingForPass says what a scenario made of these calls needs before its replay can pass a cycle.
+func MissingForPass(s protocol.Scenario, calls []protocol.Evidence, enabled []protocol.Cycle, settings protocol.Settings) []string {
 	var notes []string
 	if !settings.Trusted {
 		notes = append(notes, "it is not replayed until a person runs `proofmark trust`")
@@ -160,14 +160,14 @@ func Shortfalls(s protocol.Scenario, calls []protocol.Evidence, enabled []protoc
 			notes = append(notes, "a replay needs the parameter "+name+": "+howToSet(name))
 		}
 	}
-	wroteToApp := func(call protocol.Evidence) bool { return !call.Harmless && call.App != "" }
+	wroteToApp := func(call protocol.Evidence) bool { return !call.ChangedNoData && call.App != "" }
 	if !SafeToTry(s, calls, settings) && slices.ContainsFunc(calls, wroteToApp) {
 		notes = append(notes, "its steps write to the app's usual data. Put {{unique}} in what they create and give tearDown, "+
 			"or give every app a `replay` environment in the setting apps")
 	}
 	for _, cycle := range enabled {
 		own := slices.DeleteFunc(slices.Clone(calls), func(call protocol.Evidence) bool { return call.Cycle != cycle.Name })
-		if lacks := judge.Lacks(cycle, own); len(lacks) > 0 && slices.Contains(s.Cycles, cycle.Name) {
+		if lacks := judge.UnmetNeeds(cycle, own); len(lacks) > 0 && slices.Contains(s.Cycles, cycle.Name) {
 			notes = append(notes, "to pass the "+cycle.Name+" cycle by itself, it also needs "+strings.Join(lacks, ", "))
 		}
 	}

@@ -58,7 +58,7 @@ func calls(lines ...string) (all []protocol.Evidence) {
 	for _, line := range lines {
 		verb, rest, _ := strings.Cut(line, " ")
 		tool, wrote := strings.CutSuffix(verb, "!")
-		call := protocol.Evidence{Cycle: "p", Tool: "p_" + tool, OK: true, Harmless: !wrote, Expectation: tool == "expect"}
+		call := protocol.Evidence{Cycle: "p", Tool: "p_" + tool, OK: true, ChangedNoData: !wrote, Expectation: tool == "expect"}
 		if call.Args = compact(map[string]string{"target": rest}); tool == "go" {
 			call.Args = compact(map[string]string{"url": rest})
 		}
@@ -73,7 +73,7 @@ func calls(lines ...string) (all []protocol.Evidence) {
 func told(steps []protocol.Step) string {
 	var words []string
 	for _, step := range steps {
-		words = append(words, aimOf(step.Args).URL+aimOf(step.Args).Target)
+		words = append(words, targetOf(step.Args).URL+targetOf(step.Args).Target)
 	}
 	return strings.Join(words, " ")
 }
@@ -106,7 +106,7 @@ func TestASaveTakesAlongTheCallThatSavedItsValue(t *testing.T) {
 	saves := protocol.Evidence{Cycle: "a", OK: true, Args: []byte(`{"save":{"token":"t"}}`)}
 	other := protocol.Evidence{Cycle: "a", OK: true, Args: []byte(`{"save":{"id":"i"}}`)}
 	uses := protocol.Evidence{Cycle: "b", OK: true, Args: []byte(`{"text":"Bearer {{token}}"}`)}
-	if got := leadUp([]protocol.Evidence{saves, saves, other}, []protocol.Evidence{uses}); len(got) != 1 || !bytes.Equal(got[0].Args, saves.Args) {
+	if got := prerequisites([]protocol.Evidence{saves, saves, other}, []protocol.Evidence{uses}); len(got) != 1 || !bytes.Equal(got[0].Args, saves.Args) {
 		t.Errorf("took %+v", got)
 	}
 }

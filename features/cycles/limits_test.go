@@ -17,7 +17,7 @@ import (
 func TestACallKeepsItsFirstHundredErrors(t *testing.T) {
 	p, _ := platform("a", func(string, json.RawMessage) (result drivers.Result, err error) {
 		for i := range 101 {
-			result.Errors = append(result.Errors, protocol.Sighting{Text: fmt.Sprint("error ", i)})
+			result.Errors = append(result.Errors, protocol.ObservedError{Text: fmt.Sprint("error ", i)})
 		}
 		return result, nil
 	})

@@ -75,14 +75,14 @@ type Lease struct {
 	host   drivers.Host
 	// current is the call in progress, for the driver's requests.
 	current *activeCall
-	// appDate is the snapshot of the app that the driver was last aimed at.
-	appDate string
-	// doubts holds what was found of the server of each page and socket, by Subject.
-	doubts map[string]doubt
+	// appSnapshot is the snapshot of the app that the driver was last aimed at.
+	appSnapshot string
+	// serverProblems holds what was found of the server of each page and socket, by Subject.
+	serverProblems map[string]serverProblem
 	// readers follows the apps, and programs those that the driver started, by Subject. planted lists their folders.
-	readers  *appReaders
-	programs map[string]*watch.Reader
-	planted  []string
+	readers      *appReaders
+	programs     map[string]*watch.Reader
+	observerDirs []string
 }
 
 // Find returns a tool by its name, with its platform.
@@ -121,7 +121,7 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 	if lease == nil {
 		lease = &Lease{
 			readers: &p.readers, programs: map[string]*watch.Reader{},
-			platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), doubts: map[string]doubt{},
+			platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), serverProblems: map[string]serverProblem{},
 		}
 		p.leases[platform.Name] = lease
 	}
@@ -137,8 +137,8 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 // Release lets the next call use the platform.
 func (l *Lease) Release() { <-l.taken }
 
-// LetGo closes a platform's driver, so that another can attach to its program.
-func (p *DriverPool) LetGo(ctx context.Context, platform drivers.Platform) {
+// CloseDriver closes a platform's driver, so that another can attach to its program.
+func (p *DriverPool) CloseDriver(ctx context.Context, platform drivers.Platform) {
 	if lease, err := p.Acquire(ctx, platform); err == nil {
 		defer lease.Release()
 		_ = lease.close() // The replay will say if the program is still held.
@@ -180,7 +180,7 @@ func (l *Lease) open(setup Setup) {
 func (l *Lease) close() (err error) {
 	defer l.forgetPrograms()
 	driver := l.driver
-	if l.driver, l.appDate = nil, ""; driver == nil {
+	if l.driver, l.appSnapshot = nil, ""; driver == nil {
 		return nil
 	}
 	defer func() {

@@ -44,11 +44,11 @@ func platform(name string, answer func(string, json.RawMessage) (drivers.Result,
 	}, closed
 }
 
-func call(t *testing.T, pool *DriverPool, p drivers.Platform, setup Setup, args string) Made {
+func call(t *testing.T, pool *DriverPool, p drivers.Platform, setup Setup, args string) CallResult {
 	lease, err := pool.Acquire(t.Context(), p)
 	if err != nil {
 		t.Error(err)
-		return Made{}
+		return CallResult{}
 	}
 	defer lease.Release()
 	return lease.Call(t.Context(), setup, p.Tools()[0], json.RawMessage(args))
@@ -113,7 +113,7 @@ func TestAFailedCallShowsNothingAndKeepsItsErrorsWithoutSecrets(t *testing.T) {
 	p, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) {
 		return drivers.Result{
 			Shows: []string{"it"}, Expectation: true, Secrets: map[string]string{"password": "hunter22"},
-			Errors: []protocol.Sighting{{Text: long, Keys: []string{"hunter22!"}}},
+			Errors: []protocol.ObservedError{{Text: long, Keys: []string{"hunter22!"}}},
 		}, errors.New("hunter22 was refused")
 	})
 	evidence := call(t, &pool, p, Setup{}, `{"text":"hunter22"}`).Evidence
@@ -121,7 +121,7 @@ func TestAFailedCallShowsNothingAndKeepsItsErrorsWithoutSecrets(t *testing.T) {
 	if evidence.OK || evidence.Shows != nil || evidence.Expectation || strings.Contains(string(stored), "hunter22") {
 		t.Errorf("%s", stored)
 	}
-	if seen := evidence.Errors[0]; !judge.Names("I saw "+Quote(seen), seen) {
+	if seen := evidence.Errors[0]; !judge.MentionsError("I saw "+Quote(seen), seen) {
 		t.Errorf("%q does not name the error", Quote(seen))
 	}
 }
@@ -139,7 +139,7 @@ func TestACallIsDatedFromItsProgramOrApp(t *testing.T) {
 			return apps.Running{Fingerprint: "app"}, nil
 		},
 	}
-	dates := Dates{}
+	dates := StartSnapshots{}
 	for _, step := range [][3]string{
 		{`{}`, "1", "1"},
 		{`{"text":"program"}`, "2", "2"},

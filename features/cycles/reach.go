@@ -17,8 +17,8 @@ import (
 	"proofmark/protocol"
 )
 
-// programPatience is how long a terminal's Node program has to say what it ran. One that waits for input may say it only at its exit.
-const programPatience = 500 * time.Millisecond
+// programReportTimeout is how long a terminal's Node program has to say what it ran. One that waits for input may say it only at its exit.
+const programReportTimeout = 500 * time.Millisecond
 
 // maxReached is the number of files above which a call's evidence keeps only the changed ones.
 const maxReached = 100
@@ -52,12 +52,12 @@ func (a *appReaders) each(setup Setup, visit func(app apps.Running, reader *watc
 	}
 }
 
-// aim begins a stretch of calls on the apps: what they ran before it, for someone else or on other files, is not this call's.
-func (c *activeCall) aim(ctx context.Context) {
-	c.aimed = true
+// resetAppCoverage begins a stretch of calls on the apps: what they ran before it, for someone else or on other files, is not this call's.
+func (c *activeCall) resetAppCoverage(ctx context.Context) {
+	c.targetsApp = true
 	c.readers.each(c.Setup, func(app apps.Running, reader *watch.Reader, met bool) {
 		if reader.Skip(ctx); !met && app.URL != "" {
-			c.news = append(c.news, app.Name+" at "+app.URL)
+			c.newApps = append(c.newApps, app.Name+" at "+app.URL)
 		}
 	})
 }
@@ -65,28 +65,28 @@ func (c *activeCall) aim(ctx context.Context) {
 // watchProgram readies the observer for a program that a driver is about to start.
 func (l *Lease) watchProgram(getenv func(string) string) (map[string]string, error) {
 	dir := filepath.Join(l.current.Dir, "watch-"+journal.NewRunID())
-	l.current.planted, l.planted = watch.NewReader(dir, l.current.Root, programPatience), append(l.planted, dir)
-	return watch.Plant(dir, l.current.Root, getenv)
+	l.current.programReader, l.observerDirs = watch.NewReader(dir, l.current.Root, programReportTimeout), append(l.observerDirs, dir)
+	return watch.Install(dir, l.current.Root, getenv)
 }
 
 // forgetPrograms removes the observers of programs that have ended.
 func (l *Lease) forgetPrograms() {
-	for _, dir := range l.planted {
+	for _, dir := range l.observerDirs {
 		_ = os.RemoveAll(dir) // It only takes up room.
 	}
-	l.planted = nil
+	l.observerDirs = nil
 	clear(l.programs)
 }
 
 // reach adds to a call what its program and the apps were seen to run, and says what nothing could see.
-func (l *Lease) reach(ctx context.Context, setup Setup, made *Made) {
+func (l *Lease) reach(ctx context.Context, setup Setup, made *CallResult) {
 	result, call := &made.Result, l.current
-	if call.planted != nil && result.Subject != "" {
-		l.programs[result.Subject] = call.planted
+	if call.programReader != nil && result.Subject != "" {
+		l.programs[result.Subject] = call.programReader
 	}
-	if call.news != nil {
+	if call.newApps != nil {
 		first, rest, _ := strings.Cut(result.Text, "\n")
-		result.Text = strings.TrimSuffix(first+"\nRunning: "+strings.Join(call.news, ", ")+"\n"+rest, "\n")
+		result.Text = strings.TrimSuffix(first+"\nRunning: "+strings.Join(call.newApps, ", ")+"\n"+rest, "\n")
 	}
 	if made.Err != nil || made.doubt.why != "" {
 		return
@@ -101,7 +101,7 @@ func (l *Lease) reach(ctx context.Context, setup Setup, made *Made) {
 			if !met {
 				reader.Skip(ctx)
 			}
-			if ran = append(ran, reader.Take(ctx)...); call.aimed || !met {
+			if ran = append(ran, reader.Take(ctx)...); call.targetsApp || !met {
 				ran = append(ran, reader.Loaded()...)
 			}
 			watched[app.Name] = reader.Watching()
@@ -109,7 +109,7 @@ func (l *Lease) reach(ctx context.Context, setup Setup, made *Made) {
 		made.Evidence.Watched = made.Evidence.Watched || watched[made.Evidence.App]
 	}
 	made.Evidence.Unwatched = result.Unwatched
-	if result.Server != "" && call.aimed {
+	if result.Server != "" && call.targetsApp {
 		made.Evidence.Unwatched = unwatched(setup, result.Server, watched)
 	}
 	if ran = sourcemap.Merge(ran); len(ran) > 0 {

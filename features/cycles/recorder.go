@@ -18,7 +18,7 @@ const recordLimit = time.Minute
 type Recorder struct {
 	snapshots *Snapshotter
 	store     *journal.Store
-	dates     Dates
+	dates     StartSnapshots
 
 	mu sync.Mutex
 	// recorded is closed when the latest call is on record; each waits for the one before.
@@ -29,7 +29,7 @@ type Recorder struct {
 
 // NewRecorder returns a Recorder that has nothing to write yet.
 func NewRecorder(snapshots *Snapshotter, store *journal.Store) *Recorder {
-	r := &Recorder{snapshots: snapshots, store: store, dates: Dates{}, recorded: make(chan struct{})}
+	r := &Recorder{snapshots: snapshots, store: store, dates: StartSnapshots{}, recorded: make(chan struct{})}
 	close(r.recorded)
 	return r
 }
@@ -37,10 +37,10 @@ func NewRecorder(snapshots *Snapshotter, store *journal.Store) *Recorder {
 // Record announces a call's evidence, and later hands it to write with the
 // snapshot after the call. It returns what went wrong with an earlier call.
 func (r *Recorder) Record(
-	ctx context.Context, made Made, before func() string, write func(context.Context, protocol.Snapshot, protocol.Record) error,
+	ctx context.Context, made CallResult, before func() string, write func(context.Context, protocol.Snapshot, protocol.Record) error,
 ) (lost error) {
 	ended := time.Now()
-	announced, err := r.store.Recording(ctx)
+	announced, err := r.store.BeginRecord(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,11 +55,11 @@ func (r *Recorder) Record(
 		ctx, cancel := context.WithTimeout(ctx, recordLimit)
 		defer cancel()
 		// Without a snapshot the call is recorded all the same, as one that is never fresh.
-		after, blind := r.snapshots.Since(ctx, ended)
+		after, snapshotErr := r.snapshots.Since(ctx, ended)
 		evidence := made.Evidence
 		evidence.Before, evidence.After = r.dates.Of(made, before()), after.Fingerprint
 		evidence.Ran = r.dates.Lines(made, evidence.Before)
-		if err := errors.Join(blind, write(ctx, after, protocol.Record{Kind: protocol.RecordEvidence, Evidence: &evidence})); err != nil {
+		if err := errors.Join(snapshotErr, write(ctx, after, protocol.Record{Kind: protocol.RecordEvidence, Evidence: &evidence})); err != nil {
 			r.mu.Lock()
 			r.lost = err
 			r.mu.Unlock()

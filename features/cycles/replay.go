@@ -126,10 +126,10 @@ type replay struct {
 	foreign string
 }
 
-func (r *replay) call(ctx context.Context, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) Made {
+func (r *replay) call(ctx context.Context, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) CallResult {
 	lease, err := r.pool.Acquire(ctx, platform)
 	if err != nil {
-		return Made{Err: err, Evidence: protocol.Evidence{Cycle: platform.Name, Tool: tool.Name}}
+		return CallResult{Err: err, Evidence: protocol.Evidence{Cycle: platform.Name, Tool: tool.Name}}
 	}
 	defer lease.Release()
 	return lease.Call(ctx, r.Setup, tool, args)
@@ -149,7 +149,7 @@ func (r *replay) steps(ctx context.Context, limit time.Duration, steps []prepare
 		}
 		r.foreign, r.done = cmp.Or(r.foreign, call.doubt.why), append(r.done, step)
 		answered := call.Evidence.OK || call.Evidence.Expectation
-		r.wrote = r.wrote || answered && !call.Evidence.Harmless && step.phase != phaseLogin
+		r.wrote = r.wrote || answered && !call.Evidence.ChangedNoData && step.phase != phaseLogin
 		title := fmt.Sprintf("%s, %s %s", step.place, step.Tool, clip(string(step.Args), 120))
 		fault := faultOf(call, r.known, secrets)
 		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(secrets.Redact(call.Result.Text), maxLogged)))
@@ -236,7 +236,7 @@ func howToSet(name string) string {
 }
 
 // faultOf says why a step failed, or returns "".
-func faultOf(call Made, known []string, secrets *Secrets) string {
+func faultOf(call CallResult, known []string, secrets *Secrets) string {
 	if call.Err != nil {
 		return secrets.Redact(call.Err.Error())
 	}
@@ -248,13 +248,13 @@ func faultOf(call Made, known []string, secrets *Secrets) string {
 	return ""
 }
 
-func (m Made) obstructed() bool {
+func (m CallResult) obstructed() bool {
 	_, is := errors.AsType[drivers.Obstacle](m.Err)
 	return is
 }
 
 // obstacle finds a cause for the last step's failure that is not the project's code.
-func (r Replayer) obstacle(ctx context.Context, call Made, steps []prepared, started map[string]apps.Running) error {
+func (r Replayer) obstacle(ctx context.Context, call CallResult, steps []prepared, started map[string]apps.Running) error {
 	if call.obstructed() {
 		return call.Err
 	}
@@ -263,7 +263,7 @@ func (r Replayer) obstacle(ctx context.Context, call Made, steps []prepared, sta
 			return fmt.Errorf("another Proofmark process ended the app %s during the replay; run it again", app.Name)
 		}
 	}
-	link := func(step prepared) string { return aimOf(step.filled).URL }
+	link := func(step prepared) string { return targetOf(step.filled).URL }
 	last, earlier := link(steps[len(steps)-1]), steps[:len(steps)-1]
 	// A server that an earlier step started or reached has crashed, and that is a failure.
 	reached := slices.ContainsFunc(earlier, func(p prepared) bool { return p.tool.RunsCode || apps.Address(link(p)) == apps.Address(last) })

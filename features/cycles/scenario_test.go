@@ -103,17 +103,17 @@ func TestAScenarioVouchesForTheChangedFilesAndKnowsOnlyNamedErrors(t *testing.T)
 	const file = "app/[id]/{x}.tsx"
 	draft := Draft{Name: "x", Due: func(string) []string { return []string{file} }, Calls: []protocol.Evidence{
 		{Tool: "a_run", Cycle: "a"},
-		{Tool: "a_do", Cycle: "a", OK: true, Expectation: true, Args: []byte("{}"), Errors: []protocol.Sighting{{Text: "GET /stock 500", Keys: []string{"/stock"}}}},
+		{Tool: "a_do", Cycle: "a", OK: true, Expectation: true, Args: []byte("{}"), Errors: []protocol.ObservedError{{Text: "GET /stock 500", Keys: []string{"/stock"}}}},
 	}}
 	if _, _, err := Compose(draft, platforms()); err == nil || !strings.Contains(err.Error(), "GET /stock 500") {
 		t.Errorf("an unnamed error: %v", err)
 	}
-	draft.Said = "/stock is not built yet"
+	draft.VerdictText = "/stock is not built yet"
 	s, _, err := Compose(draft, platforms())
 	if err != nil || len(s.Steps) != 1 || !judge.Matches(s.Paths, file) || judge.Matches(s.Paths, "app/i/x.tsx") {
 		t.Fatalf("%+v, %v", s, err)
 	}
-	if !isKnown(s.KnownErrors, draft.Calls[1].Errors[0]) || isKnown(s.KnownErrors, protocol.Sighting{Text: "GET /cart 500"}) {
+	if !isKnown(s.KnownErrors, draft.Calls[1].Errors[0]) || isKnown(s.KnownErrors, protocol.ObservedError{Text: "GET /cart 500"}) {
 		t.Errorf("known: %q", s.KnownErrors)
 	}
 }

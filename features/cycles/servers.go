@@ -12,16 +12,16 @@ import (
 	"proofmark/protocol"
 )
 
-// doubt says why a server's answers are no evidence. The zero value is none.
-type doubt struct {
+// serverProblem says why a server's answers are no evidence. The zero value is none.
+type serverProblem struct {
 	why, cure string
 	// old marks a server of the workspace that was not restarted.
 	old bool
 }
 
-// vouch holds a call to the server that answered it: one of the apps dates it,
+// checkServer holds a call to the server that answered it: one of the apps dates it,
 // and one that runs other code than the workspace's present one voids it.
-func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
+func (l *Lease) checkServer(ctx context.Context, setup Setup, made *CallResult) {
 	result := &made.Result
 	if result.Server == "" {
 		return
@@ -45,13 +45,13 @@ func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
 	}
 	// A page is as old as the server that sent it, even once that is restarted.
 	known := false
-	if made.doubt, known = l.doubts[result.Subject]; !known {
+	if made.doubt, known = l.serverProblems[result.Subject]; !known {
 		for _, link := range unknown {
-			made.doubt = cmp.Or(made.doubt, l.doubtOf(ctx, setup, link))
+			made.doubt = cmp.Or(made.doubt, l.problemWith(ctx, setup, link))
 		}
 	}
 	if result.Subject != "" {
-		l.doubts[result.Subject] = made.doubt
+		l.serverProblems[result.Subject] = made.doubt
 	}
 	if made.doubt.why == "" {
 		return
@@ -65,20 +65,20 @@ func (l *Lease) vouch(ctx context.Context, setup Setup, made *Made) {
 	result.Shows, result.Expectation, result.Ran = nil, false, nil
 }
 
-func (l *Lease) doubtOf(ctx context.Context, setup Setup, link string) doubt {
+func (l *Lease) problemWith(ctx context.Context, setup Setup, link string) serverProblem {
 	const orList = ", or list it in the setting apps."
 	server, name := apps.Serving(ctx, setup.Root, link), "the server at "+apps.Address(link)
 	if server.Foreign != "" {
-		return doubt{why: name + " is not the project's: " + server.Foreign, cure: "Start the project's own server from the workspace" + orList}
+		return serverProblem{why: name + " is not the project's: " + server.Foreign, cure: "Start the project's own server from the workspace" + orList}
 	}
 	if server.Started.IsZero() || setup.ChangedSince == nil {
-		return doubt{}
+		return serverProblem{}
 	}
 	files := setup.ChangedSince(l.platform.Name, server.Started)
 	if len(files) == 0 {
-		return doubt{}
+		return serverProblem{}
 	}
-	return doubt{
+	return serverProblem{
 		why: fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID, strings.Join(files[:min(len(files), 3)], ", ")),
 		cure: "Restart it if you started it, or start another on a free port. " +
 			"Proofmark starts one that is in the setting apps, once its port is free.",

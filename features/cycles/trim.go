@@ -9,14 +9,14 @@ import (
 	"proofmark/protocol"
 )
 
-// aim is what a call's arguments say of where it goes and what it keeps.
-type aim struct {
+// callTarget is what a call's arguments say of where it goes and what it keeps.
+type callTarget struct {
 	URL, Target string
 	Save        map[string]string
 	Fields      []struct{ Target string }
 }
 
-func aimOf(args json.RawMessage) (a aim) {
+func targetOf(args json.RawMessage) (a callTarget) {
 	_ = json.Unmarshal(args, &a) // Most tools have only some of these.
 	return a
 }
@@ -38,20 +38,20 @@ func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool
 		for _, what := range call.Shows {
 			needed, shown[[2]string{call.Cycle, what}] = needed || !shown[[2]string{call.Cycle, what}], true
 		}
-		a := aimOf(call.Args)
+		a := targetOf(call.Args)
 		_, tool, _ := Find(platforms, call.Tool)
 		// A call that shows nothing, such as a stub, is there for what follows. A query may be a token that logs in.
 		visit := a.URL != "" && !tool.ReadOnly && call.Shows != nil
-		plain := call.Harmless && !call.Expectation && a.Save == nil && !strings.ContainsAny(a.URL, "?#{")
+		plain := call.ChangedNoData && !call.Expectation && a.Save == nil && !strings.ContainsAny(a.URL, "?#{")
 		idle[i] = !needed && (glance(call) || visit && plain && !used[call.Cycle])
 		used[call.Cycle] = !visit && (used[call.Cycle] || !idle[i])
 	}
 	return idle
 }
 
-// leadUp picks from earlier calls the ones that later calls depend on: the
+// prerequisites picks from earlier calls the ones that later calls depend on: the
 // login of each platform that they use, and the calls that saved their values.
-func leadUp(earlier, later []protocol.Evidence) []protocol.Evidence {
+func prerequisites(earlier, later []protocol.Evidence) []protocol.Evidence {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(call protocol.Evidence) bool { return !call.OK || call.Args == nil })
 	wanted := make([]bool, len(earlier))
 	var cycles []string
@@ -67,7 +67,7 @@ func leadUp(earlier, later []protocol.Evidence) []protocol.Evidence {
 	}
 	missing := map[string]bool{}
 	account := func(call protocol.Evidence) {
-		for name := range aimOf(call.Args).Save {
+		for name := range targetOf(call.Args).Save {
 			delete(missing, name)
 		}
 		for _, match := range reference().FindAllSubmatch(call.Args, -1) {
@@ -79,7 +79,7 @@ func leadUp(earlier, later []protocol.Evidence) []protocol.Evidence {
 	}
 	var picked []protocol.Evidence
 	for i, call := range slices.Backward(earlier) {
-		for name := range aimOf(call.Args).Save {
+		for name := range targetOf(call.Args).Save {
 			wanted[i] = wanted[i] || missing[name]
 		}
 		if wanted[i] {
@@ -103,14 +103,14 @@ func lastLogin(calls []protocol.Evidence, cycle string) []int {
 		if call.Cycle != cycle {
 			continue
 		}
-		if aimOf(call.Args).URL != "" && !strings.HasSuffix(call.Tool, "_expect") {
+		if targetOf(call.Args).URL != "" && !strings.HasSuffix(call.Tool, "_expect") {
 			visit, typed = []int{}, false
 		}
 		// Whatever else was sent since the address was opened is no part of a login.
-		if typed = typed || hasPassword(call); visit == nil || !typed && !call.Harmless && len(visit) > 0 {
+		if typed = typed || hasPassword(call); visit == nil || !typed && !call.ChangedNoData && len(visit) > 0 {
 			continue
 		}
-		if visit = append(visit, i); typed && !call.Harmless {
+		if visit = append(visit, i); typed && !call.ChangedNoData {
 			login, visit = visit, nil
 		}
 	}
@@ -121,7 +121,7 @@ func lastLogin(calls []protocol.Evidence, cycle string) []int {
 func PicksByPosition(s protocol.Scenario, platforms []drivers.Platform) string {
 	for _, step := range plan(s) {
 		platform, _ := platformOf(platforms, step.Tool)
-		a := aimOf(step.Args)
+		a := targetOf(step.Args)
 		targets := []string{a.Target}
 		for _, field := range a.Fields {
 			targets = append(targets, field.Target)

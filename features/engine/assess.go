@@ -13,11 +13,11 @@ import (
 // last in gathering, once the facts hold all their runs, calls and verdicts.
 func (e *Engine) compare(f *judge.Facts) {
 	// Others may be reading the facts of which these are a copy.
-	drifts := map[judge.Comparison]judge.Drift{}
-	maps.Copy(drifts, f.Drifts)
-	f.Drifts = drifts
+	diffs := map[judge.Comparison]judge.TreeDiff{}
+	maps.Copy(diffs, f.TreeDiffs)
+	f.TreeDiffs = diffs
 	for c := range f.Comparisons() {
-		drifts[c] = f.Compare(c, e.repo.Changes(c.From, c.To))
+		diffs[c] = f.Compare(c, e.repo.Changes(c.From, c.To))
 	}
 }
 
@@ -32,28 +32,28 @@ func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 		}
 	}
 	f = e.withLines(f)
-	f.Checks = secrets.ConcealCommands(f.Checks, e.known.All())
-	return e.kit.Word.Assess(f)
+	f.Checks = secrets.ConcealCommands(f.Checks, e.knownSecrets.All())
+	return e.deps.Wording.Assess(f)
 }
 
 // withLines adds what the changes did to their files, and what the runs executed.
 func (e *Engine) withLines(f judge.Facts) judge.Facts {
 	changes, runs := f.LinesWanted()
 	f.Lines.Unmeasurable = map[[2]string]bool{}
-	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
+	f.Lines.CodeChanges, f.Lines.Coverage = map[string]protocol.CodeChange{}, map[string]protocol.RunCoverage{}
 	programs, covers := 0, judge.NewCoverIndex(f.Checks)
 	for _, change := range changes {
-		var rewrite protocol.Rewrite
+		var codeChange protocol.CodeChange
 		if outline.IsProgram(change.Path) {
-			rewrite = e.rewrite(change, programs)
+			codeChange = e.codeChange(change, programs)
 			programs++
 			for _, i := range covers.Near(change.Path) {
-				if check := f.Checks[i]; judge.Declares(check, change.Path) && !e.kit.Toolchains.Measures(check, change.Path) {
+				if check := f.Checks[i]; judge.Declares(check, change.Path) && !e.deps.Toolchains.Measures(check, change.Path) {
 					f.Lines.Unmeasurable[[2]string{check.ID, change.Path}] = true
 				}
 			}
 		}
-		f.Lines.Rewrites[change.Path] = rewrite
+		f.Lines.CodeChanges[change.Path] = codeChange
 	}
 	for _, run := range runs {
 		f.Lines.Coverage[run] = e.store.Coverage(run)

@@ -27,11 +27,11 @@ func (h *hookHandler) toolCall() error {
 	for _, e := range h.touched() {
 		call := protocol.Call{ID: h.Tool.ID, Name: h.Tool.Name, Kind: h.Tool.Kind, Background: h.Tool.Background}
 		// A turn in another workspace starts from its HEAD.
-		o := h.opening(ended || e != h.here)
+		o := h.turnOptions(ended || e != h.here)
 		if ended {
 			errs = append(errs, h.callEnded(e, o, call))
 		} else {
-			errs = append(errs, e.makeWay(h.ctx, call.Kind), h.callStarted(e, o, call))
+			errs = append(errs, e.pauseBackground(h.ctx, call.Kind), h.callStarted(e, o, call))
 		}
 	}
 	return errors.Join(errs...)
@@ -42,32 +42,32 @@ func (h *hookHandler) toolCall() error {
 func (h *hookHandler) touched() []*Engine {
 	engines := h.hereAndOpen()
 	for _, path := range h.Tool.Paths {
-		e, err := Open(filepath.Dir(path), h.kit)
+		e, err := Open(filepath.Dir(path), h.deps)
 		if err != nil || e.ws.GitDir == "" || slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
 			continue
 		}
-		if rel, inside := e.ws.Rel(path); inside && !judge.IsTooling(rel) {
+		if rel, inside := e.ws.Rel(path); inside && !judge.IsAgentFile(rel) {
 			engines = append(engines, e)
 		}
 	}
 	return engines
 }
 
-func (h *hookHandler) callStarted(e *Engine, o opening, call protocol.Call) error {
+func (h *hookHandler) callStarted(e *Engine, o turnOptions, call protocol.Call) error {
 	start := protocol.Record{Kind: protocol.RecordCallStart, Call: &call}
 	if call.Kind != protocol.ToolShell {
-		open, err := e.ensureTurn(h.ctx, h.presence, o, start)
+		open, err := e.ensureTurn(h.ctx, h.index, o, start)
 		if open && err == nil && call.Kind == protocol.ToolProofmark && e == h.here {
-			err = h.presence.Calls(call.ID, e.ws.Root)
+			err = h.index.NoteCall(call.ID, e.ws.Root)
 		}
 		for _, path := range h.Tool.Paths {
 			if rel, inside := e.ws.Rel(path); inside && open && err == nil {
-				err = e.store.Announce(h.Session, rel)
+				err = e.store.RecordPendingWrite(h.Session, rel)
 			}
 		}
 		return err
 	}
-	if open, err := e.ensureTurn(h.ctx, h.presence, o); !open || err != nil {
+	if open, err := e.ensureTurn(h.ctx, h.index, o); !open || err != nil {
 		return err
 	}
 	note, err := e.recognise(h.ctx, h.Dir, h.Tool, &call)
@@ -83,28 +83,28 @@ func (h *hookHandler) callStarted(e *Engine, o opening, call protocol.Call) erro
 func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCall, call *protocol.Call) (note string, err error) {
 	// Broken settings were reported when the turn began; discovered checks still count.
 	settings, _ := e.Settings()
-	shell := checks.Recognise(e.kit.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
+	shell := checks.Recognise(e.deps.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
 	if len(shell.Attempts) == 0 {
-		return secrets.Conceal(shell.Note, e.known.All()), nil
+		return secrets.Conceal(shell.Note, e.knownSecrets.All()), nil
 	}
-	since := e.runner().Mark()
+	since := e.runner().Checkpoint()
 	before, err := e.repo.Take(ctx)
 	if err != nil {
 		return "", err
 	}
 	// The turn may have changed a manifest since the catalog was remembered.
-	all, err := e.gather(ctx).catalog(before.Fingerprint, settings.Checks)
+	all, err := e.newFactReader(ctx).catalog(before.Fingerprint, settings.Checks)
 	if err != nil {
 		return "", err
 	}
-	shell = checks.Recognise(e.kit.Toolchains, all, e.ws.Root, dir, tool.Command)
+	shell = checks.Recognise(e.deps.Toolchains, all, e.ws.Root, dir, tool.Command)
 	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
 	call.Attempts = secrets.Conceal(shell.Attempts, settings.Secrets)
-	call.Claims, call.Reflog = since.Claims, since.Reflog
-	return secrets.Conceal(shell.Note, e.known.All()), nil
+	call.AuthorshipOffset, call.Reflog = since.AuthorshipOffset, since.Reflog
+	return secrets.Conceal(shell.Note, e.knownSecrets.All()), nil
 }
 
-func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error {
+func (h *hookHandler) callEnded(e *Engine, o turnOptions, call protocol.Call) error {
 	call.Failed, call.DurationMs = h.Tool.Failed, h.Tool.DurationMs
 	session := e.store.Session(h.Session)
 	var started *protocol.Record
@@ -119,13 +119,13 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 			call.Paths = append(call.Paths, rel)
 		}
 	}
-	open, err := e.ensureTurn(h.ctx, h.presence, o, protocol.Record{Kind: protocol.RecordCallEnd, Call: &call})
+	open, err := e.ensureTurn(h.ctx, h.index, o, protocol.Record{Kind: protocol.RecordCallEnd, Call: &call})
 	if !open {
 		return err
 	}
 	// Whatever else cannot be written, a failed check must not be forgotten.
 	for _, path := range call.Paths {
-		err = errors.Join(err, e.store.Claim(h.Session, path))
+		err = errors.Join(err, e.store.RecordWrite(h.Session, path))
 	}
 	if started == nil {
 		return err
@@ -135,7 +135,7 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 	}
 	exitCode, note := judge.ShellStatus(*started.Call, h.Tool)
 	if note.Given() {
-		err = errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.kit.Word(note)}))
+		err = errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.deps.Wording(note)}))
 		return errors.Join(err, e.recordAttempts(h.ctx, h.Session, *started, h.Tool))
 	}
 	return errors.Join(err, e.recordShellRuns(h.ctx, h.Session, *started, h.Tool, exitCode))
@@ -145,17 +145,17 @@ func (h *hookHandler) callEnded(e *Engine, o opening, call protocol.Call) error 
 func (e *Engine) recordShellRuns(ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall, exitCode int) error {
 	var errs []error
 	for _, check := range started.Call.Checks {
-		r, err := e.runner().Begin(ctx, check, session, started.Call.Before)
+		r, err := e.runner().NewRun(ctx, check, session, started.Call.Before)
 		if err != nil {
 			return err
 		}
 		r.ByAgent, r.StartedAt = true, started.At
-		r.Outcome = execute.Observed(e.kit.Toolchains, e.ws.Root, check, exitCode, tool.Output)
+		r.Outcome = execute.ParseAgentRun(e.deps.Toolchains, e.ws.Root, check, exitCode, tool.Output)
 		r.DurationMs = callDuration(started, tool)
-		r.Plain = slices.ContainsFunc(started.Call.Attempts, func(a protocol.Attempted) bool { return a.Plain && a.Check.ID == check.ID })
-		r.Outcome = e.kit.Word.SharedOutput(check, started.Call.Checks, r.Outcome)
+		r.Plain = slices.ContainsFunc(started.Call.Attempts, func(a protocol.AttemptedCheck) bool { return a.Plain && a.Check.ID == check.ID })
+		r.Outcome = e.deps.Wording.SharedOutput(check, started.Call.Checks, r.Outcome)
 		// An empty agentOutput would mean that the run was our own.
-		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n", runner.Marks{Claims: started.Call.Claims, Reflog: started.Call.Reflog}))
+		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n", runner.Checkpoint{AuthorshipOffset: started.Call.AuthorshipOffset, Reflog: started.Call.Reflog}))
 	}
 	return errors.Join(errs...)
 }
@@ -172,23 +172,23 @@ func (e *Engine) recordAttempts(ctx context.Context, session string, started pro
 		if tried.WritesBefore && tried.WritesAfter {
 			continue
 		}
-		outcome, passed := execute.Glimpsed(e.kit.Toolchains, e.ws.Root, tried, tool.Output)
-		outcome, ran := judge.OwnShare(tried, call.Attempts, outcome)
+		outcome, passed := execute.ParseAttempt(e.deps.Toolchains, e.ws.Root, tried, tool.Output)
+		outcome, ran := judge.AttemptOutcome(tried, call.Attempts, outcome)
 		if !ran {
 			continue
 		}
-		r, err := e.runner().Begin(ctx, tried.Check, session, call.Before)
+		r, err := e.runner().NewRun(ctx, tried.Check, session, call.Before)
 		earlier, unread := e.store.Attempts(tried.Check.ID)
 		if err = errors.Join(err, unread); err != nil {
 			return err
 		}
-		tried.Cured, outcome.DurationMs = judge.Cured(earlier, passed), callDuration(started, tool)
+		tried.FixedTests, outcome.DurationMs = judge.FixedTests(earlier, passed), callDuration(started, tool)
 		r.ByAgent, r.StartedAt, r.Plain, r.Attempt, r.Outcome = true, started.At, tried.Plain, &tried.Attempt, outcome
 		if r.Status == protocol.RunFailed {
 			errs = append(errs, e.saveOutput(r.ID, tool.Output))
 		}
 		if !tried.WritesBefore && !tried.WritesAfter {
-			errs = append(errs, e.runner().Record(ctx, tried.Check, &r, tool.Output, runner.Marks{Claims: call.Claims, Reflog: call.Reflog}))
+			errs = append(errs, e.runner().Record(ctx, tried.Check, &r, tool.Output, runner.Checkpoint{AuthorshipOffset: call.AuthorshipOffset, Reflog: call.Reflog}))
 			continue
 		}
 		if tried.WritesBefore {
@@ -199,7 +199,7 @@ func (e *Engine) recordAttempts(ctx context.Context, session string, started pro
 			r.Before = now.Fingerprint
 		}
 		r.After = r.Before
-		errs = append(errs, e.runner().Add(r))
+		errs = append(errs, e.runner().Save(r))
 	}
 	return errors.Join(errs...)
 }
@@ -217,8 +217,8 @@ func (e *Engine) saveOutput(id, text string) error {
 	return errors.Join(err, log.Close())
 }
 
-// Saved records that a person saved a file in an editor, so that no agent is blamed for it.
-func (e *Engine) Saved(abs string) error {
+// RecordEditorSave records that a person saved a file in an editor, so that no agent is blamed for it.
+func (e *Engine) RecordEditorSave(abs string) error {
 	rel, inside := e.ws.Rel(abs)
 	if settings, _ := e.Settings(); !inside || settings.Mode == protocol.ModeOff {
 		return nil
@@ -226,7 +226,7 @@ func (e *Engine) Saved(abs string) error {
 	if err := e.ws.Prepare(); err != nil {
 		return err
 	}
-	return e.store.Claim("", rel)
+	return e.store.RecordWrite("", rel)
 }
 
 // CallerOf returns the session and workspace whose hook announced a call of

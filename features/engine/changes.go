@@ -14,7 +14,7 @@ import (
 )
 
 // openFacts gathers the facts of an open turn, on the files as they are now.
-func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.Facts, error) {
+func (g *factReader) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.Facts, error) {
 	base, sincePrompt, err := g.base(turn, now)
 	if err != nil {
 		return judge.Facts{}, err
@@ -43,13 +43,13 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 		}
 	}
 	// Read after the times, the claims explain every write that those show.
-	claims, err := g.store.Claims(turn.Claims)
+	writes, err := g.store.AuthorshipSince(turn.AuthorshipOffset)
 	if err != nil {
 		return f, err
 	}
-	f.Own = judge.Own(turn, changedAt, claims)
-	f.OthersChanged = slices.ContainsFunc(claims, func(c protocol.Claim) bool { return !c.Pending && c.Session != "" && c.Session != turn.Session })
-	want(&f)
+	f.Own = judge.Own(turn, changedAt, writes)
+	f.OthersChanged = slices.ContainsFunc(writes, func(c protocol.Authorship) bool { return !c.Pending && c.Session != "" && c.Session != turn.Session })
+	selectChecks(&f)
 	g.compare(&f)
 	if len(f.Code()) == 0 {
 		f.Earlier = g.unprovenEarlier(turn.Settings, now)
@@ -59,7 +59,7 @@ func (g *gathering) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge.
 
 // base returns the tree from which an open turn's changes are counted, and
 // the paths that have changed since its prompt.
-func (g *gathering) base(turn protocol.Turn, now protocol.Snapshot) (string, map[string]bool, error) {
+func (g *factReader) base(turn protocol.Turn, now protocol.Snapshot) (string, map[string]bool, error) {
 	prompt := turn.Snapshot.Fingerprint
 	during, err := g.repo.Diff(prompt, now.Fingerprint)
 	if err != nil {
@@ -95,7 +95,7 @@ func (g *gathering) base(turn protocol.Turn, now protocol.Snapshot) (string, map
 }
 
 // unprovenEarlier lists the working tree's unproven files, for a turn that changed none.
-func (g *gathering) unprovenEarlier(settings protocol.Settings, now protocol.Snapshot) []string {
+func (g *factReader) unprovenEarlier(settings protocol.Settings, now protocol.Snapshot) []string {
 	f, err := g.rangeFacts(settings, Range{}, now)
 	if err != nil {
 		g.warn(err.Error())
@@ -113,7 +113,7 @@ func (g *gathering) unprovenEarlier(settings protocol.Settings, now protocol.Sna
 
 // closedFacts gathers the facts of a turn that has ended, on the snapshot on
 // which it ended and with all the runs since. live are today's settings.
-func (g *gathering) closedFacts(turn protocol.Turn, live protocol.Settings) (judge.Facts, error) {
+func (g *factReader) closedFacts(turn protocol.Turn, live protocol.Settings) (judge.Facts, error) {
 	end := turn.End
 	turn.Settings = judge.TurnSettings(secrets.Reveal(turn.Settings, live.Secrets), live, func(id string) bool {
 		runs, _ := g.runsOf(id)
@@ -127,7 +127,7 @@ func (g *gathering) closedFacts(turn protocol.Turn, live protocol.Settings) (jud
 	// A blocker that stood at the stop stands; one that was refused is not on record.
 	f.OthersChanged = true
 	maps.Copy(f.Altered, setOf(end.Altered))
-	want(&f)
+	selectChecks(&f)
 	g.compare(&f)
 	return f, nil
 }

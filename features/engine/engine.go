@@ -24,12 +24,12 @@ import (
 	"proofmark/protocol"
 )
 
-// Kit is what main chooses for the engine to work with.
-type Kit struct {
+// Dependencies is what main chooses for the engine to work with.
+type Dependencies struct {
 	Platforms  []drivers.Platform
 	Toolchains toolchains.Set
-	// Word turns the judge's reasons into sentences.
-	Word judge.Wording
+	// Wording turns the judge's reasons into sentences.
+	Wording judge.Wording
 	// Detach starts a process that calls Settle on the workspace at root. Without it nothing runs in the background.
 	Detach func(root string) error
 }
@@ -39,22 +39,22 @@ type Engine struct {
 	ws    workspace.Workspace
 	repo  *snapshot.Repo
 	store *journal.Store
-	kit   Kit
+	deps  Dependencies
 	// apps is set in a ToolHost, and while scenarios are replayed.
 	apps *apps.Pool
-	// known holds every secret that the settings have named so far.
-	known *secrets.Known
-	// agent holds the agent's own drivers, in a ToolHost.
-	agent *cycles.DriverPool
+	// knownSecrets holds every secret that the settings have named so far.
+	knownSecrets *secrets.Known
+	// agentDrivers holds the agent's own drivers, in a ToolHost.
+	agentDrivers *cycles.DriverPool
 }
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.
-func Open(dir string, kit Kit) (*Engine, error) {
+func Open(dir string, deps Dependencies) (*Engine, error) {
 	ws, err := workspace.Find(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), kit: kit, known: new(secrets.Known)}, nil
+	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), deps: deps, knownSecrets: new(secrets.Known)}, nil
 }
 
 // Workspace is the workspace that the engine serves.
@@ -64,19 +64,19 @@ func (e *Engine) Workspace() workspace.Workspace { return e.ws }
 func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.store }
 
 // Wording returns the kit's, for features/live.
-func (e *Engine) Wording() judge.Wording { return e.kit.Word }
+func (e *Engine) Wording() judge.Wording { return e.deps.Wording }
 
 // Settings returns the settings as they are now.
 func (e *Engine) Settings() (protocol.Settings, error) {
 	settings, err := config.Load(e.ws)
-	e.known.Add(config.AllSecrets(settings))
+	e.knownSecrets.Add(config.AllSecrets(settings))
 	return settings, err
 }
 
 // secrets returns all that the settings name now, or have named while this engine lived.
 func (e *Engine) secrets() map[string]string {
 	_, _ = e.Settings() // Broken settings add nothing, and their reader reports them.
-	return e.known.All()
+	return e.knownSecrets.All()
 }
 
 // LastHook is when a client's hook last started a session or a turn here, or zero.
@@ -84,7 +84,7 @@ func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(cli
 
 // Platforms returns the platforms that these settings enable.
 func (e *Engine) Platforms(settings protocol.Settings) []drivers.Platform {
-	return slices.DeleteFunc(slices.Clone(e.kit.Platforms), func(p drivers.Platform) bool { return !settings.Platforms[p.Name].Enable })
+	return slices.DeleteFunc(slices.Clone(e.deps.Platforms), func(p drivers.Platform) bool { return !settings.Platforms[p.Name].Enable })
 }
 
 // cycles describes the enabled platforms to the judge.

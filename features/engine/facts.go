@@ -24,35 +24,35 @@ const (
 	maxInspectedBytes = 1 << 20
 )
 
-// gathering collects facts. One gathering may serve many turns, and reads each
+// factReader collects facts. One gathering may serve many turns, and reads each
 // check's runs once, so it must not outlive a run.
-type gathering struct {
+type factReader struct {
 	*Engine
 	ctx  context.Context
 	runs map[string][]protocol.Run
 	// attempts are read as runs are, and settling before either, so that no run falls between the two.
 	attempts map[string][]protocol.Run
-	settling func() []protocol.Unsettled
+	settling func() []protocol.QueuedTurn
 	// untracked remembers git's answer for each path that a run wrote.
 	untracked map[string]bool
 	warnings  []string
 }
 
-func (e *Engine) gather(ctx context.Context) *gathering {
-	return &gathering{
+func (e *Engine) newFactReader(ctx context.Context) *factReader {
+	return &factReader{
 		Engine: e, ctx: ctx, runs: map[string][]protocol.Run{}, attempts: map[string][]protocol.Run{}, untracked: map[string]bool{},
 		settling: sync.OnceValue(e.store.Background().Settling),
 	}
 }
 
 // catalog returns the checks of a snapshot.
-func (g *gathering) catalog(fingerprint string, configured []protocol.Check) ([]protocol.Check, error) {
-	all, warnings, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, fingerprint, configured)
+func (g *factReader) catalog(fingerprint string, configured []protocol.Check) ([]protocol.Check, error) {
+	all, warnings, err := checks.Catalog(g.deps.Toolchains, g.ws, g.repo, fingerprint, configured)
 	g.warn(warnings...)
 	return all, err
 }
 
-func (g *gathering) warn(warnings ...string) {
+func (g *factReader) warn(warnings ...string) {
 	for _, warning := range warnings {
 		if !slices.Contains(g.warnings, warning) {
 			g.warnings = append(g.warnings, warning)
@@ -60,7 +60,7 @@ func (g *gathering) warn(warnings ...string) {
 	}
 }
 
-func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
+func (g *factReader) runsOf(check string) ([]protocol.Run, error) {
 	runs, read := g.runs[check]
 	if read {
 		return runs, nil
@@ -76,13 +76,13 @@ func (g *gathering) runsOf(check string) ([]protocol.Run, error) {
 
 // between gathers what every kind of turn has in common: the changes between
 // two trees, and the checks and runs that may bear on them.
-func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
+func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
 	f := judge.Facts{
 		Turn: turn, Base: base, Fingerprint: fingerprint, NotOnDisk: map[string]bool{},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
 		Attempts: map[string][]protocol.Run{}, Settling: g.isSettling(turn),
 	}
-	failure := g.repo.Guard()
+	failure := g.repo.WatchReadErrors()
 	var err error
 	if f.Changed, err = g.repo.Diff(base, fingerprint); err != nil {
 		return f, err
@@ -108,11 +108,11 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 	}
 	if len(f.Code()) > 0 {
 		if turn.Message != "" {
-			f.Claim, _ = flags.ClaimsSuccess(turn.Message)
+			f.SuccessClaim, _ = flags.ClaimsSuccess(turn.Message)
 		}
 		edits := g.testEdits(f.Changed)
 		f.Weakened, f.Merged = flags.WeakenedTests(edits)
-		f.HoldsTests, f.Loosened, f.Suppressions = flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.Complained())
+		f.HoldsTests, f.Loosened, f.Suppressions = flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.FilesWithComplaints())
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
@@ -120,7 +120,7 @@ func (g *gathering) between(turn protocol.Turn, base, fingerprint string) (judge
 }
 
 // byProducts lists what runs have written to paths that git still does not track.
-func (g *gathering) byProducts(f judge.Facts) (map[string]map[string]bool, error) {
+func (g *factReader) byProducts(f judge.Facts) (map[string]map[string]bool, error) {
 	written := map[string]map[string]bool{}
 	var ask []string
 	for check, runs := range f.Runs {
@@ -154,7 +154,7 @@ func (g *gathering) byProducts(f judge.Facts) (map[string]map[string]bool, error
 }
 
 // testEdits reads both versions of the changed files that may hold tests.
-func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
+func (g *factReader) testEdits(changes []protocol.Change) []flags.TestEdit {
 	var edits []flags.TestEdit
 	for _, change := range changes {
 		if !flags.BearsOnTests(change.Path) {
@@ -172,7 +172,7 @@ func (g *gathering) testEdits(changes []protocol.Change) []flags.TestEdit {
 }
 
 // suppressions reads which silencing comments some changed files have gained.
-func (g *gathering) suppressions(changes []protocol.Change) map[string][]string {
+func (g *factReader) suppressions(changes []protocol.Change) map[string][]string {
 	gained := map[string][]string{}
 	for _, change := range changes[:min(len(changes), maxInspected)] {
 		before, readBefore := g.text(change.Old)
@@ -194,8 +194,8 @@ func (e *Engine) text(entry protocol.Entry) ([]byte, bool) {
 }
 
 // markAlteredScripts finds the checks whose script the turn changed or removed.
-func (g *gathering) markAlteredScripts(f *judge.Facts) error {
-	before, unread, err := checks.Catalog(g.kit.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
+func (g *factReader) markAlteredScripts(f *judge.Facts) error {
+	before, unread, err := checks.Catalog(g.deps.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
 	if err != nil {
 		return err
 	}
@@ -211,8 +211,8 @@ func (g *gathering) markAlteredScripts(f *judge.Facts) error {
 	return nil
 }
 
-// want adds which checks the changes need, in the order to run them.
-func want(f *judge.Facts) {
+// selectChecks adds which checks the changes need, in the order to run them.
+func selectChecks(f *judge.Facts) {
 	code := f.Code()
 	f.Wanted, f.WantedOwn = map[string]bool{}, map[string]bool{}
 	if len(code) == 0 {

@@ -45,8 +45,8 @@ func GuidanceText(g protocol.Guidance, maxBytes int) string { return guidance.Te
 // guidedPaths lists the changed paths that bring guidance.
 func (e *Engine) guidedPaths(ctx context.Context, settings protocol.Settings, turn protocol.Turn) ([]string, error) {
 	v := e.View(ctx, settings)
-	if v.Blind != nil {
-		return nil, v.Blind
+	if v.SnapshotErr != nil {
+		return nil, v.SnapshotErr
 	}
 	var paths []string
 	if turn.Number > 0 {

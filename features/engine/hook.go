@@ -15,9 +15,9 @@ import (
 // hookHandler handles one hook event.
 type hookHandler struct {
 	protocol.Event
-	ctx      context.Context
-	kit      Kit
-	presence journal.Presence
+	ctx   context.Context
+	deps  Dependencies
+	index journal.SessionIndex
 	// here is the workspace of the event's folder, and open lists those in
 	// which the session has an open turn.
 	here *Engine
@@ -27,24 +27,24 @@ type hookHandler struct {
 // Hook records an agent's event and says what to answer. The deadline of ctx
 // bounds the gate. After an error the agent must be let go on; the Reply is
 // then still worth showing.
-func Hook(ctx context.Context, event protocol.Event, kit Kit) (protocol.Reply, error) {
+func Hook(ctx context.Context, event protocol.Event, deps Dependencies) (protocol.Reply, error) {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
 		return protocol.Reply{}, err
 	}
-	sender := journal.PresenceOf(stateDir, event.Session)
+	sender := journal.IndexOf(stateDir, event.Session)
 	if event.Key != "" {
-		if first, err := sender.First(event.Key); !first {
+		if first, err := sender.FirstDelivery(event.Key); !first {
 			return protocol.Reply{}, err
 		}
 	}
 	shellErr := followShell(&event, sender)
-	sessions, err := owners(event, stateDir, kit)
+	sessions, err := owners(event, stateDir, deps)
 	errs := []error{shellErr, err}
 	var reply protocol.Reply
 	for _, session := range sessions {
 		event.Session = session
-		h := &hookHandler{Event: event, ctx: ctx, kit: kit, presence: journal.PresenceOf(stateDir, session)}
+		h := &hookHandler{Event: event, ctx: ctx, deps: deps, index: journal.IndexOf(stateDir, session)}
 		reply, err = h.handle()
 		errs = append(errs, err)
 	}
@@ -86,14 +86,14 @@ func (h *hookHandler) handle() (protocol.Reply, error) {
 }
 
 func (h *hookHandler) findWorkspaces() (err error) {
-	if h.here, err = Open(h.Dir, h.kit); err != nil {
+	if h.here, err = Open(h.Dir, h.deps); err != nil {
 		return err
 	}
-	for _, root := range h.presence.Roots() {
+	for _, root := range h.index.Roots() {
 		e := h.here
 		if root != e.ws.Root {
-			if e, err = Open(root, h.kit); err != nil || e.ws.Root != root {
-				h.presence.Leave(root) // a work tree that has been removed
+			if e, err = Open(root, h.deps); err != nil || e.ws.Root != root {
+				h.index.RemoveRoot(root) // a work tree that has been removed
 				continue
 			}
 		}
@@ -112,8 +112,8 @@ func (h *hookHandler) hereAndOpen() []*Engine {
 	return append([]*Engine{h.here}, others...)
 }
 
-func (h *hookHandler) opening(late bool) opening {
-	return opening{client: h.Client, session: h.Session, late: late}
+func (h *hookHandler) turnOptions(late bool) turnOptions {
+	return turnOptions{client: h.Client, session: h.Session, late: late}
 }
 
 // record adds to each open turn, and opens none.
@@ -130,7 +130,7 @@ func (h *hookHandler) message() error {
 	var errs []error
 	for _, e := range h.withOtherDirs(h.hereAndOpen()) {
 		if session := e.store.Session(h.Session); !session.Empty() {
-			errs = append(errs, session.Append(h.ctx, h.here.claimIn(h.Message)))
+			errs = append(errs, session.Append(h.ctx, h.here.successClaimRecord(h.Message)))
 		}
 	}
 	return errors.Join(errs...)
@@ -139,7 +139,7 @@ func (h *hookHandler) message() error {
 // withOtherDirs adds the workspaces of the window's other folders.
 func (h *hookHandler) withOtherDirs(engines []*Engine) []*Engine {
 	for _, dir := range h.OtherDirs {
-		e, err := Open(dir, h.kit)
+		e, err := Open(dir, h.deps)
 		if err == nil && !slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
 			engines = append(engines, e)
 		}
@@ -147,8 +147,8 @@ func (h *hookHandler) withOtherDirs(engines []*Engine) []*Engine {
 	return engines
 }
 
-// claimIn keeps of the agent's message only the sentence that claims success.
-func (e *Engine) claimIn(message string) protocol.Record {
+// successClaimRecord keeps of the agent's message only the sentence that claims success.
+func (e *Engine) successClaimRecord(message string) protocol.Record {
 	sentence, _ := flags.ClaimsSuccess(secrets.Conceal(message, e.secrets()))
 	return protocol.Record{Kind: protocol.RecordMessage, Text: sentence}
 }
@@ -184,27 +184,27 @@ func (h *hookHandler) sessionEnd() error {
 func (h *hookHandler) interruptAll() error {
 	var errs []error
 	for _, e := range h.hereAndOpen() {
-		errs = append(errs, e.interrupt(h.ctx, h.presence, h.Session))
+		errs = append(errs, e.interrupt(h.ctx, h.index, h.Session))
 	}
 	return errors.Join(errs...)
 }
 
 func (h *hookHandler) prompt() (protocol.Reply, error) {
 	if h.Continues {
-		_, err := h.here.ensureTurn(h.ctx, h.presence, h.opening(false))
+		_, err := h.here.ensureTurn(h.ctx, h.index, h.turnOptions(false))
 		return protocol.Reply{}, err
 	}
 	// A turn that cannot be closed must not keep the next from opening.
 	interrupted := h.interruptAll()
-	o := h.opening(false)
+	o := h.turnOptions(false)
 	o.prompt = h.Prompt
-	warnings, err := h.here.beginTurn(h.ctx, h.presence, o)
+	warnings, err := h.here.beginTurn(h.ctx, h.index, o)
 	for _, e := range h.withOtherDirs([]*Engine{h.here})[1:] {
-		more, otherErr := e.beginTurn(h.ctx, h.presence, o)
+		more, otherErr := e.beginTurn(h.ctx, h.index, o)
 		warnings, err = append(warnings, more...), errors.Join(err, otherErr)
 	}
 	if err == nil {
 		err = interrupted
 	}
-	return protocol.Reply{Notices: warnings, Found: h.here.foundFor(h.ctx, h.Session)}, err
+	return protocol.Reply{Notices: warnings, BackgroundFailures: h.here.backgroundFailures(h.ctx, h.Session)}, err
 }

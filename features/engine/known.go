@@ -53,12 +53,12 @@ func (e *Engine) lastFailures(ctx context.Context, onlyOld bool) (failures []pro
 	if err = errors.Join(err, e.ws.Prepare()); err != nil {
 		return nil, err
 	}
-	f, err := e.gather(ctx).subject(settings, &Request{})
+	f, err := e.newFactReader(ctx).subject(settings, &Request{})
 	if err != nil {
 		return nil, err
 	}
-	lab := e.lab(f, false, nil)
-	if err := lab.Baselines(ctx, lab.Unaged()); err != nil {
+	tester := e.newTester(f, false, nil)
+	if err := tester.Baselines(ctx, tester.UnknownAges()); err != nil {
 		return nil, err
 	}
 	receipt, _ := e.Assess(f)
@@ -79,7 +79,7 @@ func (e *Engine) RemoveKnown(check string, tests []string) ([]protocol.KnownFail
 		return nil, err
 	}
 	removed := slices.DeleteFunc(settings.KnownFailures, func(k protocol.KnownFailure) bool {
-		return !named(k, check, tests) || len(tests) == 0 && !e.Cured(k)
+		return !named(k, check, tests) || len(tests) == 0 && !e.NoLongerFails(k)
 	})
 	if missing := unmatched(removed, tests); missing != "" {
 		return nil, fmt.Errorf("no known failure is named %q; `proofmark known list` shows them", missing)
@@ -94,8 +94,8 @@ func (e *Engine) RemoveKnown(check string, tests []string) ([]protocol.KnownFail
 	return removed, err
 }
 
-// Cured reports whether a known failure no longer showed in its check's last run, which otherwise passed.
-func (e *Engine) Cured(k protocol.KnownFailure) bool {
+// NoLongerFails reports whether a known failure no longer showed in its check's last run, which otherwise passed.
+func (e *Engine) NoLongerFails(k protocol.KnownFailure) bool {
 	runs, _ := e.store.Runs(k.Check, 1)
 	return len(runs) > 0 && (runs[0].Status == protocol.RunPassed || runs[0].Rest == protocol.RestPassed) &&
 		!slices.ContainsFunc(runs[0].Failures, func(failure protocol.Failure) bool { return failure.Test == k.Test })

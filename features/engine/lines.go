@@ -11,13 +11,13 @@ import (
 	"proofmark/protocol"
 )
 
-func (e *Engine) rewrite(change protocol.Change, earlier int) protocol.Rewrite {
+func (e *Engine) codeChange(change protocol.Change, earlier int) protocol.CodeChange {
 	if earlier >= judge.MaxMeasured {
-		return protocol.Rewrite{Unread: fmt.Sprintf("over %d source files changed", judge.MaxMeasured)}
+		return protocol.CodeChange{Unread: fmt.Sprintf("over %d source files changed", judge.MaxMeasured)}
 	}
 	diff := e.fileDiff(change)
 	if diff.Omitted != "" {
-		return protocol.Rewrite{Unread: diff.Omitted}
+		return protocol.CodeChange{Unread: diff.Omitted}
 	}
 	return outline.Rewrite(change.Path, []byte(diff.Old), []byte(diff.New), diff.Hunks)
 }

@@ -43,7 +43,7 @@ func (e *Engine) origin(f judge.Facts, check string) string {
 	undo := func(turn protocol.Turn, changes []protocol.Change, own map[string]bool) {
 		// What a person changed between two turns is among the changes, and stays.
 		between, _ := e.repo.Diff(turn.Since, turn.Snapshot.Fingerprint)
-		judge.Undo(before, turn, changes, between, own)
+		judge.RevertOwnChanges(before, turn, changes, between, own)
 	}
 	undo(f.Turn, f.Changed, f.Own)
 	// A journal that cannot be read leaves this turn's own changes.

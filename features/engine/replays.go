@@ -22,8 +22,8 @@ var ErrNoScenario = errors.New("no scenario is saved")
 
 var errUntrusted = errors.New("a replay runs what the project's files say; run `proofmark trust` first")
 
-// Replaying says which scenarios to replay.
-type Replaying struct {
+// ReplayRequest says which scenarios to replay.
+type ReplayRequest struct {
 	// Names are scenarios. With none, it is all of Cycle's, or all.
 	Names []string
 	Cycle string
@@ -34,7 +34,7 @@ type Replaying struct {
 }
 
 // Replay replays scenarios, fresh or not, and returns their runs in order.
-func (e *Engine) Replay(ctx context.Context, request Replaying) (runs []protocol.Run, warnings []string, err error) {
+func (e *Engine) Replay(ctx context.Context, request ReplayRequest) (runs []protocol.Run, warnings []string, err error) {
 	saved, _ := e.Scenarios().All() // The facts bring the same warnings.
 	for _, s := range saved {
 		if len(request.Names) == 0 || slices.Contains(request.Names, s.Name) {
@@ -96,7 +96,7 @@ func (e *Engine) replayAll(ctx context.Context, f judge.Facts, checks []protocol
 	defer done()
 	batch := runner.Batch{Runner: e.runner(), Facts: f, Progress: progress, Replay: r.replay}
 	return cycles.Schedule(ctx, checks, func(check protocol.Check) error {
-		_, err := batch.One(ctx, check)
+		_, err := batch.Run(ctx, check)
 		return err
 	})
 }
@@ -133,16 +133,16 @@ func (r replayer) replay(ctx context.Context, check protocol.Check, done *protoc
 	case !r.Scenarios().Approved(ctx, s):
 		err = fmt.Errorf("%s runs commands that nobody has approved; make its calls and save it again, or have the user run `%s` once", s.File, check.Command)
 	default:
-		err = positional(s, r.kit.Platforms)
+		err = refusePositional(s, r.deps.Platforms)
 	}
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
 		return
 	}
-	r.makeSteps(ctx, settings, r.facts, s, done, log)
+	r.replaySteps(ctx, settings, r.facts, s, done, log)
 }
 
-func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run, log io.Writer) {
+func (e *Engine) replaySteps(ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run, log io.Writer) {
 	setup, err := cycles.NewSetup(e.ws, apps.ForReplay(settings), e.apps)
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
@@ -159,13 +159,13 @@ func (e *Engine) makeSteps(ctx context.Context, settings protocol.Settings, f ju
 	}
 	setup.Env = apps.ReplayEnv(settings.Apps)
 	replayer := cycles.Replayer{
-		Setup: setup, Platforms: e.kit.Platforms, Restart: restart, Withdrawn: e.apps.Withdrawn, Usual: settings.Apps, Log: log,
+		Setup: setup, Platforms: e.deps.Platforms, Restart: restart, Withdrawn: e.apps.StoppedByProofmark, Usual: settings.Apps, Log: log,
 	}
-	if e.agent != nil {
-		replayer.Typed = &e.agent.Secrets
-		for _, platform := range e.kit.Platforms {
+	if e.agentDrivers != nil {
+		replayer.Typed = &e.agentDrivers.Secrets
+		for _, platform := range e.deps.Platforms {
 			if platform.Exclusive && slices.Contains(s.Cycles, platform.Name) {
-				e.agent.LetGo(ctx, platform)
+				e.agentDrivers.CloseDriver(ctx, platform)
 			}
 		}
 	}
@@ -212,7 +212,7 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 		return protocol.Run{}, err
 	}
 	check := protocol.Check{ID: "smoke:" + cycle, Kind: protocol.KindScenario, Command: "proofmark scenario run --smoke " + cycle, Cwd: "."}
-	run, err := e.runner().Begin(ctx, check, "", now.Fingerprint)
+	run, err := e.runner().NewRun(ctx, check, "", now.Fingerprint)
 	if err != nil {
 		return run, err
 	}
@@ -222,7 +222,7 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 	}
 	e, done := e.withApps()
 	defer done()
-	e.makeSteps(ctx, settings, judge.Facts{}, s, &run, log)
+	e.replaySteps(ctx, settings, judge.Facts{}, s, &run, log)
 	if run.After = now.Fingerprint; run.Status == protocol.RunPassed {
 		run.Doubt = "a smoke run shows only that the app answers without an error"
 	}

@@ -22,7 +22,7 @@ func (e *Engine) Report(ctx context.Context, receipt protocol.Receipt) (protocol
 		return protocol.Report{}, err
 	}
 	var secrets cycles.Secrets
-	settings.Secrets = e.known.All()
+	settings.Secrets = e.knownSecrets.All()
 	secrets.AddSettings(settings)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

@@ -11,7 +11,7 @@ import (
 
 func (e *Engine) runner() runner.Runner {
 	return runner.Runner{
-		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.kit.Toolchains, Settings: e.Settings, Secrets: e.secrets, Word: e.kit.Word,
+		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.deps.Toolchains, Settings: e.Settings, Secrets: e.secrets, Wording: e.deps.Wording,
 	}
 }
 
@@ -26,7 +26,7 @@ func (e *Engine) runAll(ctx context.Context, f judge.Facts, ids []string, progre
 			commands = append(commands, check)
 		}
 	}
-	if err := (runner.Batch{Runner: e.runner(), Facts: f, Progress: progress}).All(ctx, commands); err != nil {
+	if err := (runner.Batch{Runner: e.runner(), Facts: f, Progress: progress}).RunAll(ctx, commands); err != nil {
 		return err
 	}
 	return e.replayAll(ctx, f, scenarios, progress)

@@ -16,13 +16,13 @@ import (
 
 // Scenarios returns the workspace's saved scenarios.
 func (e *Engine) Scenarios() cycles.ScenarioStore {
-	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.kit.Platforms}
+	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.deps.Platforms}
 }
 
 // scenarioChecks returns the scenarios that can be replayed, as checks. They
 // come from the disk, since git may ignore them; but a snapshot's own version
 // goes first, so that a closed turn keeps its badge when one is rewritten.
-func (g *gathering) scenarioChecks(turn protocol.Turn, fingerprint string) []protocol.Check {
+func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []protocol.Check {
 	settings := turn.Settings
 	if !settings.Trusted {
 		return nil
@@ -32,7 +32,7 @@ func (g *gathering) scenarioChecks(turn protocol.Turn, fingerprint string) []pro
 	}
 	now, warnings := g.Scenarios().All()
 	g.warn(warnings...)
-	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.kit.Platforms)
+	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.deps.Platforms)
 	var checks []protocol.Check
 	seen := map[string]bool{}
 	for _, s := range slices.Concat(then, now) {
@@ -42,7 +42,7 @@ func (g *gathering) scenarioChecks(turn protocol.Turn, fingerprint string) []pro
 		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) {
 			continue
 		}
-		if err := positional(s, g.kit.Platforms); err != nil {
+		if err := refusePositional(s, g.deps.Platforms); err != nil {
 			g.warn(err.Error())
 		}
 		checks = append(checks, cycles.AsCheck(s))
@@ -50,8 +50,8 @@ func (g *gathering) scenarioChecks(turn protocol.Turn, fingerprint string) []pro
 	return checks
 }
 
-// positional says why only a person may replay a scenario, or returns nil.
-func positional(s protocol.Scenario, platforms []drivers.Platform) error {
+// refusePositional says why only a person may replay a scenario, or returns nil.
+func refusePositional(s protocol.Scenario, platforms []drivers.Platform) error {
 	where := cycles.PicksByPosition(s, platforms)
 	if where == "" {
 		return nil
@@ -61,13 +61,13 @@ func positional(s protocol.Scenario, platforms []drivers.Platform) error {
 }
 
 // markAlteredScenarios finds the scenarios that the changes rewrote or deleted.
-func (g *gathering) markAlteredScenarios(f *judge.Facts) {
+func (g *factReader) markAlteredScenarios(f *judge.Facts) {
 	for _, change := range f.Changed {
 		name, ok := cycles.NameOf(change.Path)
 		if !ok || change.Old.Blob == "" {
 			continue
 		}
-		old, err := cycles.Load(g.repo.FS(f.Base), name, g.kit.Platforms)
+		old, err := cycles.Load(g.repo.FS(f.Base), name, g.deps.Platforms)
 		if err != nil {
 			continue // the change mends a broken file
 		}
@@ -81,8 +81,8 @@ func (g *gathering) markAlteredScenarios(f *judge.Facts) {
 	}
 }
 
-// Saving says what to save as a scenario.
-type Saving struct {
+// SaveRequest says what to save as a scenario.
+type SaveRequest struct {
 	Name, Description  string
 	Paths, KnownErrors []string
 	// Last, if set, saves that many of the latest successful calls.
@@ -94,8 +94,8 @@ type Saving struct {
 
 // SaveScenario saves the session's calls on the current files, since it last
 // saved any. The notes say what a replay will still need.
-func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Saving) (s protocol.Scenario, notes []string, err error) {
-	if err := cycles.CheckName(saving.Name); err != nil {
+func (t *ToolHost) SaveScenario(ctx context.Context, session string, request SaveRequest) (s protocol.Scenario, notes []string, err error) {
+	if err := cycles.CheckName(request.Name); err != nil {
 		return s, nil, err
 	}
 	h, err := t.currentChange(ctx, session)
@@ -103,16 +103,16 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 		return s, nil, err
 	}
 	f := h.facts
-	calls, err := t.justMade(session, f, saving.Last)
+	calls, err := t.justMade(session, f, request.Last)
 	if err != nil {
 		return s, nil, err
 	}
 	s, calls, err = cycles.Compose(cycles.Draft{
-		Login: saving.Login, SetUp: saving.SetUp, TearDown: saving.TearDown, Earlier: t.madeBefore(calls),
-		Name: saving.Name, Description: t.Redact(saving.Description), Paths: saving.Paths,
-		KnownErrors: t.drivers.Secrets.RedactAll(saving.KnownErrors), Calls: calls, Said: f.SaidInPass(), Due: f.DueFiles,
+		Login: request.Login, SetUp: request.SetUp, TearDown: request.TearDown, Earlier: t.madeBefore(calls),
+		Name: request.Name, Description: t.Redact(request.Description), Paths: request.Paths,
+		KnownErrors: t.drivers.Secrets.RedactAll(request.KnownErrors), Calls: calls, VerdictText: f.PassVerdictText(), Due: f.DueFiles,
 		Reached: f.Reached(calls),
-	}, t.kit.Platforms)
+	}, t.deps.Platforms)
 	if err != nil {
 		return s, nil, err
 	}
@@ -142,21 +142,21 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, saving Savi
 	t.mu.Lock()
 	t.saved[session] = time.Now()
 	t.mu.Unlock()
-	return s, append([]string{tried}, cycles.Shortfalls(s, calls, f.Cycles, settings)...), nil
+	return s, append([]string{tried}, cycles.MissingForPass(s, calls, f.Cycles, settings)...), nil
 }
 
 // try replays a scenario that is not saved yet, if that is safe, and says how that went. No run is recorded.
 func (t *ToolHost) try(
 	ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, calls []protocol.Evidence,
 ) (note string, err error) {
-	loginRunsCode := s.LoginScenario != nil && cycles.Commands(*s.LoginScenario, t.kit.Platforms) != ""
+	loginRunsCode := s.LoginScenario != nil && cycles.Commands(*s.LoginScenario, t.deps.Platforms) != ""
 	if !settings.Trusted || loginRunsCode || !cycles.SafeToTry(s, calls, settings) {
 		return "it was not tried, since its steps may change data", nil
-	} else if err := positional(s, t.kit.Platforms); err != nil {
+	} else if err := refusePositional(s, t.deps.Platforms); err != nil {
 		return "", err
 	}
 	run := protocol.Run{Before: f.Fingerprint}
-	switch t.makeSteps(ctx, settings, f, s, &run, io.Discard); run.Status {
+	switch t.replaySteps(ctx, settings, f, s, &run, io.Discard); run.Status {
 	case protocol.RunPassed:
 		return "a trial replay passed", nil
 	case protocol.RunCouldNotRun:
@@ -193,7 +193,7 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 	since := time.Time{}
 	if err == nil && turn.Number == 0 {
 		// The working tree's journal also holds other conversations' calls.
-		turn, err = t.store.Loose().Latest()
+		turn, err = t.store.Sessionless().Latest()
 		since = t.opened
 	}
 	t.mu.Lock()

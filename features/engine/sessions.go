@@ -9,30 +9,30 @@ import (
 	"proofmark/protocol"
 )
 
-// silentParent is how long after its last call a turn can still be taken for
+// maxParentSilence is how long after its last call a turn can still be taken for
 // the parent of a sub-agent that nothing announced.
-const silentParent = 30 * time.Minute
+const maxParentSilence = 30 * time.Minute
 
 // owners returns the sessions that an event belongs to: its own, or those whose sub-agent sent it.
-func owners(event protocol.Event, stateDir string, kit Kit) ([]string, error) {
-	own, presence := []string{event.Session}, journal.PresenceOf(stateDir, event.Session)
+func owners(event protocol.Event, stateDir string, deps Dependencies) ([]string, error) {
+	own, index := []string{event.Session}, journal.IndexOf(stateDir, event.Session)
 	switch {
 	case event.Parent == "" && !event.MayBeSubagent:
 		return own, nil
 	case event.Parent == "" && (event.Kind == protocol.EventPrompt || event.Kind == protocol.EventStop):
 		// Only a conversation of the user's has these, so a guess that it was a sub-agent was wrong.
-		return own, presence.Set(journal.Parents)
+		return own, index.Set(journal.Parents)
 	}
-	if known := presence.Get(journal.Parents); known != nil {
+	if known := index.Get(journal.Parents); known != nil {
 		return known, nil
 	}
 	var parents []string
 	if event.Parent != "" {
-		if parents = journal.PresenceOf(stateDir, event.Parent).Get(journal.Parents); parents == nil {
+		if parents = journal.IndexOf(stateDir, event.Parent).Get(journal.Parents); parents == nil {
 			parents = []string{event.Parent}
 		}
-	} else if (event.Kind == protocol.EventToolStart || event.Kind == protocol.EventToolEnd) && len(presence.Roots()) == 0 {
-		e, err := Open(event.Dir, kit)
+	} else if (event.Kind == protocol.EventToolStart || event.Kind == protocol.EventToolEnd) && len(index.Roots()) == 0 {
+		e, err := Open(event.Dir, deps)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,7 @@ func owners(event protocol.Event, stateDir string, kit Kit) ([]string, error) {
 	if parents == nil {
 		return own, nil
 	}
-	return parents, presence.Set(journal.Parents, parents...)
+	return parents, index.Set(journal.Parents, parents...)
 }
 
 // likelyParents finds who started a session that calls tools and never had a
@@ -55,7 +55,7 @@ func (e *Engine) likelyParents(event protocol.Event) []string {
 	turns, _ := e.store.OpenTurns() // without them the session stands alone, as any other does
 	var waiting, delegated, others []string
 	for _, turn := range turns {
-		if turn.Client != event.Client || time.Since(lastActive(turn)) > silentParent {
+		if turn.Client != event.Client || time.Since(lastActive(turn)) > maxParentSilence {
 			continue
 		}
 		switch {
@@ -88,20 +88,20 @@ func lastActive(turn protocol.Turn) time.Time {
 
 // followShell withdraws the exit code of a call that may have run in another
 // folder than its event says, because an earlier call moved the shell.
-func followShell(event *protocol.Event, presence journal.Presence) error {
+func followShell(event *protocol.Event, index journal.SessionIndex) error {
 	call := &event.Tool
 	if call.Shell == (protocol.ShellFolder{}) {
 		return nil
 	}
-	left := presence.Get(journal.ShellLeft)
+	left := index.Get(journal.ShellLeft)
 	if call.Shell.Assumed && left != nil && left[0] != call.ID {
 		call.ExitCode = func() (int, bool) { return 0, false }
 	}
 	switch {
 	case call.Shell.Leaves && left == nil:
-		return presence.Set(journal.ShellLeft, call.ID)
+		return index.Set(journal.ShellLeft, call.ID)
 	case call.Shell.Returns && event.Kind == protocol.EventToolEnd:
-		return presence.Set(journal.ShellLeft)
+		return index.Set(journal.ShellLeft)
 	}
 	return nil
 }
@@ -116,14 +116,14 @@ type Caller struct {
 }
 
 // Callers lists the open turns of every workspace, the most recently active first.
-func Callers(kit Kit) []Caller {
+func Callers(deps Dependencies) []Caller {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
 		return nil
 	}
 	var callers []Caller
 	for _, root := range journal.OpenRoots(stateDir) {
-		e, err := Open(root, kit)
+		e, err := Open(root, deps)
 		if err != nil {
 			continue
 		}

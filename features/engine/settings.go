@@ -35,7 +35,7 @@ func (e *Engine) NoteSettings() {
 // noteSettings returns what to tell the user if a file that set the mode is gone. It then remembers nothing new.
 func (e *Engine) noteSettings(settings protocol.Settings) (lost string) {
 	now, last := e.modeSource(settings), e.store.ModeSource()
-	if lost = e.kit.Word(judge.ModeLost(last.Mode, now.Mode, last.Files, now.Files)); lost != "" {
+	if lost = e.deps.Wording(judge.ModeLost(last.Mode, now.Mode, last.Files, now.Files)); lost != "" {
 		return lost
 	}
 	if now.Mode != last.Mode || !slices.Equal(now.Files, last.Files) {
@@ -53,7 +53,7 @@ func (e *Engine) LostSettings() string {
 		return ""
 	}
 	now, last := e.modeSource(settings), e.store.ModeSource()
-	return e.kit.Word(judge.ModeLost(last.Mode, now.Mode, last.Files, now.Files))
+	return e.deps.Wording(judge.ModeLost(last.Mode, now.Mode, last.Files, now.Files))
 }
 
 func (e *Engine) modeSource(settings protocol.Settings) journal.ModeSource {

@@ -38,12 +38,12 @@ func (e *Engine) Catalog(ctx context.Context, configured []protocol.Check) ([]pr
 	if err != nil {
 		return nil, nil, err
 	}
-	return checks.Catalog(e.kit.Toolchains, e.ws, e.repo, now.Fingerprint, secrets.ConcealCommands(configured, e.known.All()))
+	return checks.Catalog(e.deps.Toolchains, e.ws, e.repo, now.Fingerprint, secrets.ConcealCommands(configured, e.knownSecrets.All()))
 }
 
 // Try runs a check that is only proposed, and records nothing.
 func (e *Engine) Try(ctx context.Context, check protocol.Check) protocol.Outcome {
-	return execute.Execute(ctx, e.kit.Toolchains, e.ws.Root, check, io.Discard)
+	return execute.Execute(ctx, e.deps.Toolchains, e.ws.Root, check, io.Discard)
 }
 
 // Files returns the workspace's files as a snapshot taken now has them.

@@ -69,8 +69,8 @@ func (e *Engine) Sessions(ctx context.Context, limit int) ([]protocol.Session, e
 	return sessions, nil
 }
 
-// lendingTurns is how many of a session's later turns are kept in mind for an old one.
-const lendingTurns = 50
+// maxLaterTurns is how many of a session's later turns are kept in mind for an old one.
+const maxLaterTurns = 50
 
 // Turn returns one turn's receipt. The session may be the start of an id, or
 // empty for the most recently active one; number 0 is its latest turn.
@@ -93,7 +93,7 @@ func (e *Engine) Turn(ctx context.Context, session string, number int) (protocol
 				return false
 			}
 			// The turns just after it may lend it their cycles.
-			turns = append(turns[max(0, len(turns)-lendingTurns):], turn)
+			turns = append(turns[max(0, len(turns)-maxLaterTurns):], turn)
 			return number > 0 && turn.Number > number
 		})
 		if err != nil {

@@ -12,10 +12,10 @@ import (
 	"proofmark/protocol"
 )
 
-// gated is one workspace's turn at a stop, with the gate's last word on it.
-type gated struct {
+// gateResult is one workspace's turn at a stop, with the gate's last word on it.
+type gateResult struct {
 	*Engine
-	judged
+	judgedTurn
 	step    judge.Step
 	notices []string
 }
@@ -32,7 +32,7 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 	for _, turn := range turns {
 		retries += turn.Retries
 	}
-	var gates []gated
+	var gates []gateResult
 	for _, e := range h.hereAndOpen() {
 		turn, open := turns[e]
 		if !open {
@@ -48,10 +48,10 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 		}
 		gates = append(gates, g)
 	}
-	if slices.ContainsFunc(gates, func(g gated) bool { return g.step.Action == judge.Wait }) {
+	if slices.ContainsFunc(gates, func(g gateResult) bool { return g.step.Action == judge.Wait }) {
 		return reply, nil
 	}
-	if i := slices.IndexFunc(gates, func(g gated) bool { return g.step.Action == judge.SendBack }); i >= 0 {
+	if i := slices.IndexFunc(gates, func(g gateResult) bool { return g.step.Action == judge.SendBack }); i >= 0 {
 		reply.SendBack, err = h.sendBack(gates[i])
 		return reply, err
 	}
@@ -61,11 +61,11 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 		if h.Usage != nil && g.Engine == h.here {
 			g.receipt.Usage = h.Usage(turn.StartedAt)
 		}
-		receipt, err := g.closeTurn(h.ctx, h.presence, g.judged, false)
+		receipt, err := g.closeTurn(h.ctx, h.index, g.judgedTurn, false)
 		if err != nil {
 			return reply, err
 		}
-		receipt.Settling = g.leaveToBackground(h.ctx, g.judged)
+		receipt.Settling = g.queueForBackground(h.ctx, g.judgedTurn)
 		reply.Receipts, reply.Detail = append(reply.Receipts, receipt), turn.Settings.Receipt
 		reply.Notices = slices.Concat(reply.Notices, g.notices, g.warnings)
 		if turn.Damaged {
@@ -80,7 +80,7 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	var message []protocol.Record
 	if h.Message != "" {
-		message = append(message, h.here.claimIn(h.Message))
+		message = append(message, h.here.successClaimRecord(h.Message))
 	}
 	engines := h.open
 	if last, _ := h.here.store.Session(h.Session).Last(); len(engines) == 0 || last.Open {
@@ -89,7 +89,7 @@ func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	turns := map[*Engine]protocol.Turn{}
 	for _, e := range engines {
 		e.awaitRecords(h.ctx)
-		open, err := e.ensureTurn(h.ctx, h.presence, h.opening(true), message...)
+		open, err := e.ensureTurn(h.ctx, h.index, h.turnOptions(true), message...)
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +109,7 @@ func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 }
 
 // gate asks the judge and does its steps until only an answer is left.
-func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
+func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gateResult, error) {
 	// Checks end early enough to leave time for recording them and answering.
 	runCtx := h.ctx
 	if deadline, ok := h.ctx.Deadline(); ok {
@@ -121,40 +121,40 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gated, error) {
 	for {
 		j, err := e.judgeOpen(h.ctx, turn)
 		if err != nil {
-			return gated{}, err
+			return gateResult{}, err
 		}
 		atStop := j.facts.Turn
 		atStop.Stop = protocol.Stop{Busy: h.busy(e, j), Tried: tried}
 		step := judge.Next(atStop, j.gaps)
 		if made, err := e.tryBaselines(runCtx, j.facts, step); err != nil {
-			return gated{}, err
+			return gateResult{}, err
 		} else if made {
 			j.receipt, j.gaps = e.Assess(j.facts)
 			step = judge.Next(atStop, j.gaps)
 		}
 		if step.Action != judge.RunChecks && step.Action != judge.Replay {
-			notices := e.kit.Word.Each(step.Notices)
+			notices := e.deps.Wording.Each(step.Notices)
 			if runCtx.Err() != nil {
 				notices = append(notices, fmt.Sprintf("The checks were stopped before %s's hook timeout. Run `proofmark verify` to finish them.", h.Client))
 			}
-			return gated{e, j, step, notices}, nil
+			return gateResult{e, j, step, notices}, nil
 		}
 		if err := e.runAll(runCtx, j.facts, step.Checks, nil); err != nil {
-			return gated{}, err
+			return gateResult{}, err
 		}
 		tried = append(tried, step.Checks...)
 	}
 }
 
-func (h *hookHandler) busy(e *Engine, j judged) bool {
+func (h *hookHandler) busy(e *Engine, j judgedTurn) bool {
 	return judge.Busy(j.facts, h.Background, func(line string) bool {
-		shell := checks.Recognise(e.kit.Toolchains, j.facts.Checks, e.ws.Root, h.Dir, line)
+		shell := checks.Recognise(e.deps.Toolchains, j.facts.Checks, e.ws.Root, h.Dir, line)
 		return len(shell.Checks) > 0 || shell.Note != ""
 	})
 }
 
 // sendBack stores the count first: a send-back that is not on record could repeat for ever.
-func (h *hookHandler) sendBack(g gated) (*protocol.SendBack, error) {
+func (h *hookHandler) sendBack(g gateResult) (*protocol.SendBack, error) {
 	turn := g.facts.Turn
 	session := g.store.Session(h.Session)
 	stored := false

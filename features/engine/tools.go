@@ -35,10 +35,10 @@ type ToolHost struct {
 // OpenToolHost returns a ToolHost that has started nothing.
 func (e *Engine) OpenToolHost() *ToolHost {
 	own := *e
-	own.apps, own.agent = apps.Open(e.ws), new(cycles.DriverPool)
+	own.apps, own.agentDrivers = apps.Open(e.ws), new(cycles.DriverPool)
 	snapshots := &cycles.Snapshotter{Workspace: e.ws, Repo: e.repo}
 	return &ToolHost{
-		Engine: &own, drivers: own.agent, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store),
+		Engine: &own, drivers: own.agentDrivers, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store),
 		opened: time.Now(), saved: map[string]time.Time{},
 	}
 }
@@ -80,42 +80,42 @@ func (e *Engine) Offered(session string) (tools bool, platforms []drivers.Platfo
 		all = append(all, turn.Settings)
 	}
 	all = slices.DeleteFunc(all, func(s protocol.Settings) bool { return s.Mode == protocol.ModeOff || s.Mode == protocol.ModeMonitor })
-	return len(all) > 0, slices.DeleteFunc(slices.Clone(e.kit.Platforms), func(p drivers.Platform) bool {
+	return len(all) > 0, slices.DeleteFunc(slices.Clone(e.deps.Platforms), func(p drivers.Platform) bool {
 		return !slices.ContainsFunc(all, func(s protocol.Settings) bool { return s.Platforms[p.Name].Enable })
 	})
 }
 
-// Called is what a call of a driver's tool returned.
-type Called struct {
+// ToolResult is what a call of a driver's tool returned.
+type ToolResult struct {
 	Text  string
 	Image *drivers.Image
 	// Errors are the words by which a pass will have to name the errors that the call saw.
 	Errors []string
-	// Lost is why an earlier call could not be recorded, if one could not.
-	Lost error
+	// RecordErr is why an earlier call could not be recorded, if one could not.
+	RecordErr error
 }
 
 // Call runs a platform's tool on arguments that CheckArguments has accepted.
 // It returns before the call is on record, but whatever judges it waits for that.
-func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) (Called, error) {
+func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) (ToolResult, error) {
 	settings, err := t.Settings()
 	if err != nil {
-		return Called{}, err
+		return ToolResult{}, err
 	}
 	if !settings.Platforms[platform.Name].Enable || settings.Mode == protocol.ModeOff || settings.Mode == protocol.ModeMonitor {
 		if _, offered := t.Offered(session); !slices.ContainsFunc(offered, func(p drivers.Platform) bool { return p.Name == platform.Name }) {
-			return Called{}, fmt.Errorf("the %s tools are switched off in %s", platform.Name, t.ws.Root)
+			return ToolResult{}, fmt.Errorf("the %s tools are switched off in %s", platform.Name, t.ws.Root)
 		}
 	}
 	lease, err := t.drivers.Acquire(ctx, platform)
 	if err != nil {
-		return Called{}, err
+		return ToolResult{}, err
 	}
 	defer lease.Release()
 	came := time.Now()
 	setup, err := cycles.NewSetup(t.ws, settings, t.apps)
 	if err != nil {
-		return Called{}, err
+		return ToolResult{}, err
 	}
 	setup.Ensure = func(ctx context.Context, app protocol.App) (apps.Running, error) {
 		now, err := t.snapshots.Since(ctx, came)
@@ -147,24 +147,24 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 	t.remember(made.Evidence)
 	lost := t.recorder.Record(lasting, made, before, func(ctx context.Context, after protocol.Snapshot, record protocol.Record) error {
 		if session == "" {
-			return t.appendLoose(ctx, after, record)
+			return t.appendSessionless(ctx, after, record)
 		}
 		return t.store.Session(session).Append(ctx, record)
 	})
-	return Called{Text: made.Result.Text, Image: made.Result.Image, Errors: made.ToName(), Lost: lost}, made.Err
+	return ToolResult{Text: made.Result.Text, Image: made.Result.Image, Errors: made.ErrorsToMention(), RecordErr: lost}, made.Err
 }
 
 // changedSince returns a Setup's ChangedSince for a change.
 func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	return func(cycle string, moment time.Time) []string {
-		return slices.DeleteFunc(f.Ageing(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
+		return slices.DeleteFunc(f.FilesNeedingRestart(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
 	}
 }
 
 // appCode tells the apps about the files, which are now the given snapshot.
 func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string) apps.Code {
 	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint}
-	since, began := e.runner().Mark(), time.Now()
+	since, began := e.runner().Checkpoint(), time.Now()
 	return apps.Code{
 		Now: fingerprint,
 		Fresh: func(started string) bool {
@@ -172,12 +172,12 @@ func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, app pr
 				return true
 			}
 			changes, err := e.repo.Diff(started, fingerprint)
-			return err == nil && e.apps.Spared(ctx, settings.Apps, app, f.MatterToCycles(pathsOf(changes)))
+			return err == nil && e.apps.UnaffectedBy(ctx, settings.Apps, app, f.MatterToCycles(pathsOf(changes)))
 		},
 		// What an app writes as it starts, such as an empty database, does not make it old.
 		Settled: func() string {
 			start := protocol.Run{Before: fingerprint, StartedAt: began}
-			if err := e.runner().Finish(ctx, protocol.Check{}, &start, "", since); err != nil || len(start.Disturbed) > 0 {
+			if err := e.runner().CompareAfter(ctx, protocol.Check{}, &start, "", since); err != nil || len(start.ChangedDuring) > 0 {
 				return fingerprint
 			}
 			return start.After

@@ -12,8 +12,8 @@ import (
 	"proofmark/protocol"
 )
 
-// borrowedTurns is how many recent turns may lend their cycles to the working tree.
-const borrowedTurns = 5
+// maxEvidenceTurns is how many recent turns may lend their cycles to the working tree.
+const maxEvidenceTurns = 5
 
 // Range says which changes a turn without a session is about. The zero Range
 // is the working tree: the changes since HEAD.
@@ -27,7 +27,7 @@ type Range struct {
 }
 
 // rangeFacts gathers the facts of a turn without a session.
-func (g *gathering) rangeFacts(settings protocol.Settings, r Range, now protocol.Snapshot) (judge.Facts, error) {
+func (g *factReader) rangeFacts(settings protocol.Settings, r Range, now protocol.Snapshot) (judge.Facts, error) {
 	var base string
 	var err error
 	switch {
@@ -45,7 +45,7 @@ func (g *gathering) rangeFacts(settings protocol.Settings, r Range, now protocol
 }
 
 // treeFacts gathers the facts of the changes between two trees.
-func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint string, r Range) (judge.Facts, error) {
+func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint string, r Range) (judge.Facts, error) {
 	f, err := g.between(protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, base, fingerprint)
 	if err != nil {
 		return f, err
@@ -72,17 +72,17 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 		}
 	}
 	if len(f.Cycles) > 0 && len(f.Code()) > 0 {
-		turns, err := g.store.RecentTurns(borrowedTurns)
+		turns, err := g.store.RecentTurns(maxEvidenceTurns)
 		if err != nil {
 			return f, err
 		}
 		slices.Reverse(turns)
-		f.Turn = judge.Borrow(f.Turn, turns)
+		f.Turn = judge.WithLaterEvidence(f.Turn, turns)
 	}
-	if f.Turn, err = g.withLoose(f.Turn); err != nil {
+	if f.Turn, err = g.withSessionless(f.Turn); err != nil {
 		return f, err
 	}
-	want(&f)
+	selectChecks(&f)
 	g.compare(&f)
 	return f, nil
 }
@@ -90,7 +90,7 @@ func (g *gathering) treeFacts(settings protocol.Settings, base, fingerprint stri
 // baseSettings returns the settings as they were before changes that touch them.
 // In the working tree, a new file is a project being set up, not a check being
 // changed. A branch's reviewer is told of a new one too.
-func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before protocol.Settings, differ bool, err error) {
+func (g *factReader) baseSettings(changes []protocol.Change, branch bool) (before protocol.Settings, differ bool, err error) {
 	files := config.Files(g.ws)
 	old := map[string][]byte{}
 	for _, change := range changes {
@@ -119,7 +119,7 @@ func (g *gathering) baseSettings(changes []protocol.Change, branch bool) (before
 }
 
 // addCoveredFiles counts every file that a check covers as changed.
-func (g *gathering) addCoveredFiles(f *judge.Facts) error {
+func (g *factReader) addCoveredFiles(f *judge.Facts) error {
 	everything, err := g.repo.Diff(snapshot.EmptyTree, f.Fingerprint)
 	if err != nil {
 		return err

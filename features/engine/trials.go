@@ -15,10 +15,10 @@ func (e *Engine) Prove(ctx context.Context, request Request) (protocol.Receipt, 
 	return e.Verify(ctx, request)
 }
 
-// lab returns what makes the trials of some facts.
-func (e *Engine) lab(f judge.Facts, asked bool, progress func(protocol.Progress)) trials.Lab {
+// newTester returns what makes the trials of some facts.
+func (e *Engine) newTester(f judge.Facts, asked bool, progress func(protocol.Progress)) trials.Tester {
 	e.addTrials(&f)
-	return trials.Lab{Runner: e.runner(), Facts: f, Asked: asked, Progress: progress}
+	return trials.Tester{Runner: e.runner(), Facts: f, Asked: asked, Progress: progress}
 }
 
 // tryRequested makes the trials that follow a request's checks, and reports whether there were any.
@@ -29,14 +29,14 @@ func (e *Engine) tryRequested(ctx context.Context, request Request, f judge.Fact
 	if settings.Mode == protocol.ModeOff || !request.proving && (!wantsAge || receipt.Badge != protocol.Failed) {
 		return false, nil
 	}
-	lab := e.lab(f, request.proving, request.Progress)
-	if err := lab.Baselines(ctx, lab.Unaged()); err != nil || !request.proving {
+	tester := e.newTester(f, request.proving, request.Progress)
+	if err := tester.Baselines(ctx, tester.UnknownAges()); err != nil || !request.proving {
 		return true, err
 	}
-	if err := lab.Tests(ctx); err != nil {
+	if err := tester.Tests(ctx); err != nil {
 		return true, err
 	}
-	return true, lab.Functions(ctx, receipt.Functions)
+	return true, tester.Functions(ctx, receipt.Functions)
 }
 
 // tryBaselines finds out whether the failures that a send-back would name are new. It reports whether there was any to try.
@@ -44,15 +44,15 @@ func (e *Engine) tryBaselines(ctx context.Context, f judge.Facts, step judge.Ste
 	if step.Action != judge.SendBack || f.Turn.Settings.Trials == protocol.TrialsOff {
 		return false, nil
 	}
-	lab := e.lab(f, false, nil)
-	unaged := slices.DeleteFunc(lab.Unaged(), func(u judge.Unaged) bool {
+	tester := e.newTester(f, false, nil)
+	unknown := slices.DeleteFunc(tester.UnknownAges(), func(u judge.UnknownAge) bool {
 		return !slices.ContainsFunc(step.Gaps, func(gap protocol.Gap) bool { return gap.Check == u.Check.ID })
 	})
-	return len(unaged) > 0, lab.Baselines(ctx, unaged)
+	return len(unknown) > 0, tester.Baselines(ctx, unknown)
 }
 
 // trialsDue reports whether a turn that has just ended leaves the background something to try.
-func (e *Engine) trialsDue(j judged) bool {
+func (e *Engine) trialsDue(j judgedTurn) bool {
 	switch j.facts.Turn.Settings.Trials {
 	case protocol.TrialsFunctions:
 		if slices.ContainsFunc(j.receipt.Functions, judge.MayPin) {
@@ -62,16 +62,16 @@ func (e *Engine) trialsDue(j judged) bool {
 	default:
 		return false
 	}
-	return trials.Lab{Runner: e.runner(), Facts: j.facts}.TestsDue()
+	return trials.Tester{Runner: e.runner(), Facts: j.facts}.TestsDue()
 }
 
-// settleAges makes the baselines of a closed turn's failures, so that only new ones are told to its agent.
-func (e *Engine) settleAges(ctx context.Context, f judge.Facts) (judge.Facts, error) {
-	lab := e.lab(f, false, nil)
+// settleBaselines makes the baselines of a closed turn's failures, so that only new ones are told to its agent.
+func (e *Engine) settleBaselines(ctx context.Context, f judge.Facts) (judge.Facts, error) {
+	tester := e.newTester(f, false, nil)
 	if f.Turn.Settings.Trials == protocol.TrialsOff {
-		return lab.Facts, nil
+		return tester.Facts, nil
 	}
-	err := lab.Baselines(ctx, slices.DeleteFunc(lab.Unaged(), func(u judge.Unaged) bool { return !f.Unlocked(u.Check) }))
+	err := tester.Baselines(ctx, slices.DeleteFunc(tester.UnknownAges(), func(u judge.UnknownAge) bool { return !f.SafeInBackground(u.Check) }))
 	e.addTrials(&f)
 	return f, err
 }
@@ -82,10 +82,10 @@ func (e *Engine) settleTrials(ctx context.Context, facts func() (*judge.Facts, e
 	if f == nil || f.Turn.Settings.Trials == protocol.TrialsOff {
 		return err
 	}
-	lab := e.lab(*f, false, nil)
-	if err := lab.Tests(ctx); err != nil || f.Turn.Settings.Trials != protocol.TrialsFunctions {
+	tester := e.newTester(*f, false, nil)
+	if err := tester.Tests(ctx); err != nil || f.Turn.Settings.Trials != protocol.TrialsFunctions {
 		return err
 	}
 	receipt, _ := e.Assess(*f)
-	return lab.Functions(ctx, receipt.Functions)
+	return tester.Functions(ctx, receipt.Functions)
 }

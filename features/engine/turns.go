@@ -11,8 +11,8 @@ import (
 	"proofmark/protocol"
 )
 
-// opening says how a turn comes to be opened.
-type opening struct {
+// turnOptions says how a turn comes to be opened.
+type turnOptions struct {
 	client, session, prompt string
 	// late is set when the agent may already have changed files. The turn then
 	// starts from where its session's last one ended, or from HEAD.
@@ -20,31 +20,31 @@ type opening struct {
 }
 
 // turnStart makes a turn's first record, from the turn before it.
-func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Settings, previous protocol.Turn) (protocol.Record, error) {
+func (e *Engine) turnStart(ctx context.Context, o turnOptions, settings protocol.Settings, previous protocol.Turn) (protocol.Record, error) {
 	start := protocol.TurnStart{
 		Session: o.session, Client: o.client, Settings: settings,
-		UsesTools: previous.UsesTools || len(previous.Calls) > 0, Claims: e.store.ClaimsMark(),
+		UsesTools: previous.UsesTools || len(previous.Calls) > 0, AuthorshipOffset: e.store.AuthorshipOffset(),
 	}
 	start.Settings.Warnings = nil
 	start.Settings.Checks, start.Settings.Apps = secrets.Conceal(settings.Checks, settings.Secrets), secrets.Conceal(settings.Apps, settings.Secrets)
-	start.Prompt, start.Intent = judge.ReadPrompt(secrets.Conceal(o.prompt, e.known.All()))
+	start.Prompt, start.Intent = judge.ReadPrompt(secrets.Conceal(o.prompt, e.knownSecrets.All()))
 	record := protocol.Record{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &start}
 	var err error
-	if start.Seq, err = e.store.Tick(ctx); err != nil {
+	if start.Seq, err = e.store.NextSeq(ctx); err != nil {
 		return record, err
 	}
 	if start.Snapshot, err = e.repo.Take(ctx); err != nil {
 		return record, err
 	}
-	g, failure := e.gather(ctx), e.repo.Guard()
+	g, failure := e.newFactReader(ctx), e.repo.WatchReadErrors()
 	// Tool-call hooks recognise checks from what this remembers.
 	if _, err := g.catalog(start.Snapshot.Fingerprint, settings.Checks); err != nil {
 		return record, err
 	}
 	if end := previous.End; end != nil {
-		if len(end.Hands) > 0 {
+		if len(end.CarriedOut) > 0 {
 			since, _ := e.repo.Diff(end.Snapshot.Fingerprint, start.Snapshot.Fingerprint)
-			start.Handed = judge.StillHanded(end.Hands, since)
+			start.CarriedIn = judge.StillCarried(end.CarriedOut, since)
 		}
 		// The last turn's tree may have been pruned; this one then starts afresh.
 		if imported, err := e.repo.Imported(ctx, end.Snapshot, start.Snapshot); err == nil {
@@ -52,7 +52,7 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 		}
 	}
 	if start.Intent != "" {
-		if start.Adopted, err = g.inHand(previous, start.Snapshot); err != nil {
+		if start.Adopted, err = g.changesToVerify(previous, start.Snapshot); err != nil {
 			return record, err
 		}
 	}
@@ -64,9 +64,9 @@ func (e *Engine) turnStart(ctx context.Context, o opening, settings protocol.Set
 	return record, cmp.Or(err, failure())
 }
 
-// inHand lists the changes that a request to verify is about: the working
+// changesToVerify lists the changes that a request to verify is about: the working
 // tree's, or, if those have been committed, the last turn's.
-func (g *gathering) inHand(previous protocol.Turn, now protocol.Snapshot) ([]protocol.Change, error) {
+func (g *factReader) changesToVerify(previous protocol.Turn, now protocol.Snapshot) ([]protocol.Change, error) {
 	head, err := g.repo.TreeOf(now.Head)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (g *gathering) inHand(previous protocol.Turn, now protocol.Snapshot) ([]pro
 //
 // What comes after a stop with no prompt between continues that turn: another
 // hook may have refused the stop, and the count of send-backs must hold.
-func (e *Engine) ensureTurn(ctx context.Context, presence journal.Presence, o opening, records ...protocol.Record) (open bool, err error) {
+func (e *Engine) ensureTurn(ctx context.Context, index journal.SessionIndex, o turnOptions, records ...protocol.Record) (open bool, err error) {
 	if err := e.ws.Prepare(); err != nil {
 		return false, err
 	}
@@ -118,13 +118,13 @@ func (e *Engine) ensureTurn(ctx context.Context, presence journal.Presence, o op
 			first.Start.Lost = last.Kind == "" && !session.Empty()
 		}
 		open = true
-		return append([]protocol.Record{first}, records...), presence.Enter(e.ws.Root)
+		return append([]protocol.Record{first}, records...), index.AddRoot(e.ws.Root)
 	})
 	return open, err
 }
 
 // beginTurn opens a new turn for a person's prompt.
-func (e *Engine) beginTurn(ctx context.Context, presence journal.Presence, o opening) (warnings []string, err error) {
+func (e *Engine) beginTurn(ctx context.Context, index journal.SessionIndex, o turnOptions) (warnings []string, err error) {
 	settings, err := e.Settings()
 	if err != nil || settings.Mode == protocol.ModeOff {
 		return nil, err
@@ -145,7 +145,7 @@ func (e *Engine) beginTurn(ctx context.Context, presence journal.Presence, o ope
 		if previous.Number == 0 {
 			warnings = settings.Warnings
 		}
-		return []protocol.Record{start}, presence.Enter(e.ws.Root)
+		return []protocol.Record{start}, index.AddRoot(e.ws.Root)
 	})
 	if err != nil {
 		return nil, err
@@ -155,9 +155,9 @@ func (e *Engine) beginTurn(ctx context.Context, presence journal.Presence, o ope
 }
 
 // closeTurn records a turn's end, unless another process has moved the session on.
-func (e *Engine) closeTurn(ctx context.Context, presence journal.Presence, j judged, interrupted bool) (protocol.Receipt, error) {
+func (e *Engine) closeTurn(ctx context.Context, index journal.SessionIndex, j judgedTurn, interrupted bool) (protocol.Receipt, error) {
 	f, receipt := j.facts, j.receipt
-	seq, err := e.store.Tick(ctx)
+	seq, err := e.store.NextSeq(ctx)
 	if err != nil {
 		return receipt, err
 	}
@@ -165,19 +165,19 @@ func (e *Engine) closeTurn(ctx context.Context, presence journal.Presence, j jud
 	receipt.DurationMs = max(0, time.Since(f.Turn.StartedAt).Milliseconds())
 	end := protocol.TurnEnd{
 		Seq: seq, Snapshot: j.snapshot, Base: f.Base, Own: sorted(f.Own), Altered: sorted(f.Altered), SettingsChanged: f.SettingsChanged,
-		Hands: judge.Hands(f, interrupted), Interrupted: interrupted, ByReach: true, Receipt: receipt,
+		CarriedOut: judge.CarryOver(f, interrupted), Interrupted: interrupted, RecordsReach: true, Receipt: receipt,
 	}
 	return receipt, e.store.Session(f.Turn.Session).Update(ctx, func(last protocol.Record) ([]protocol.Record, error) {
 		if !last.Open || last.Turn != f.Turn.Number {
 			return nil, nil
 		}
-		presence.Leave(e.ws.Root)
+		index.RemoveRoot(e.ws.Root)
 		return []protocol.Record{{Kind: protocol.RecordTurnEnd, End: &end}}, nil
 	})
 }
 
-// judged is an open turn as it stands now.
-type judged struct {
+// judgedTurn is an open turn as it stands now.
+type judgedTurn struct {
 	snapshot protocol.Snapshot
 	facts    judge.Facts
 	receipt  protocol.Receipt
@@ -185,11 +185,11 @@ type judged struct {
 	warnings []string
 }
 
-func (e *Engine) judgeOpen(ctx context.Context, turn protocol.Turn) (j judged, err error) {
+func (e *Engine) judgeOpen(ctx context.Context, turn protocol.Turn) (j judgedTurn, err error) {
 	if j.snapshot, err = e.repo.Take(ctx); err != nil {
 		return j, err
 	}
-	g := e.gather(ctx)
+	g := e.newFactReader(ctx)
 	if j.facts, err = g.openFacts(turn, j.snapshot); err != nil {
 		return j, err
 	}
@@ -199,10 +199,10 @@ func (e *Engine) judgeOpen(ctx context.Context, turn protocol.Turn) (j judged, e
 }
 
 // interrupt closes the session's open turn here, if it has one, without the gate.
-func (e *Engine) interrupt(ctx context.Context, presence journal.Presence, session string) error {
+func (e *Engine) interrupt(ctx context.Context, index journal.SessionIndex, session string) error {
 	last, err := e.store.Session(session).Last()
 	if err != nil || !last.Open {
-		presence.Leave(e.ws.Root)
+		index.RemoveRoot(e.ws.Root)
 		return err
 	}
 	turn, err := e.store.Session(session).Latest()
@@ -213,6 +213,6 @@ func (e *Engine) interrupt(ctx context.Context, presence journal.Presence, sessi
 	if err != nil {
 		return err
 	}
-	_, err = e.closeTurn(ctx, presence, j, true)
+	_, err = e.closeTurn(ctx, index, j, true)
 	return err
 }

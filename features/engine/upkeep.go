@@ -71,12 +71,12 @@ func (e *Engine) Upkeep(ctx context.Context, version string, background bool) (d
 	if background && !e.store.PruneDue() {
 		return done, err
 	}
-	return done, errors.Join(err, e.prune(&done), e.sweep(ctx, to, version, background, &done))
+	return done, errors.Join(err, e.prune(&done), e.upkeepOthers(ctx, to, version, background, &done))
 }
 
 func (e *Engine) prune(done *protocol.Upkeep) error {
 	before := e.store.Size(".")
-	if err := errors.Join(e.store.Pruning(), e.store.PruneOutput()); err != nil {
+	if err := errors.Join(e.store.MarkPruned(), e.store.PruneOutput()); err != nil {
 		// A full disk refuses the note, and is just when the rest is wanted.
 		return errors.Join(err, e.pruneObjects())
 	}
@@ -93,41 +93,41 @@ func (e *Engine) pruneObjects() error {
 	return errors.Join(e.repo.Prune(keep, olderThan), e.repo.Trim(journal.ObjectBytes))
 }
 
-// known returns an engine for every workspace that has state, for work on that state alone.
-func known() ([]*Engine, error) {
+// allEngines returns an engine for every workspace that has state, for work on that state alone.
+func allEngines() ([]*Engine, error) {
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
-		engines[i] = &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), known: new(secrets.Known)}
+		engines[i] = &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), knownSecrets: new(secrets.Known)}
 	}
 	return engines, err
 }
 
-// sweep looks after the other workspaces, in which no hook may ever fire again.
-func (e *Engine) sweep(ctx context.Context, to collector.Destination, version string, onlyDue bool, done *protocol.Upkeep) error {
+// upkeepOthers looks after the other workspaces, in which no hook may ever fire again.
+func (e *Engine) upkeepOthers(ctx context.Context, to collector.Destination, version string, onlyDue bool, done *protocol.Upkeep) error {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
 		return err
 	}
 	journal.PruneMarks(stateDir)
-	others, err := known()
+	others, err := allEngines()
 	for _, other := range others {
 		if other.ws.State != e.ws.State && ctx.Err() == nil && (!onlyDue || other.store.PruneDue()) {
-			err = errors.Join(err, other.tend(ctx, to, version, done))
+			err = errors.Join(err, other.upkeepInactive(ctx, to, version, done))
 		}
 	}
 	return err
 }
 
-// tend is upkeep from outside. It exports only to where the workspace's own last export went.
-func (e *Engine) tend(ctx context.Context, to collector.Destination, version string, done *protocol.Upkeep) error {
+// upkeepInactive is upkeep from outside. It exports only to where the workspace's own last export went.
+func (e *Engine) upkeepInactive(ctx context.Context, to collector.Destination, version string, done *protocol.Upkeep) error {
 	unlock, free := e.store.TryLock("upkeep")
 	if !free {
 		return nil
 	}
 	var err error
 	source := e.source(version)
-	if own, _ := e.destination(); source.SendsTo(to) && source.Owes() && (e.ws.Vanished() || source.SendsTo(own)) {
+	if own, _ := e.destination(); source.SendsTo(to) && source.HasUnsent() && (e.ws.Vanished() || source.SendsTo(own)) {
 		var sent protocol.Exported
 		sent, err = source.Export(ctx, to)
 		done.Exported.Spans, done.Exported.Rejected = done.Exported.Spans+sent.Spans, done.Exported.Rejected+sent.Rejected
@@ -136,7 +136,7 @@ func (e *Engine) tend(ctx context.Context, to collector.Destination, version str
 	unlock()
 
 	last, unknown := e.store.LastRecord()
-	if unknown != nil || !e.ws.Vanished() || time.Since(last) < journal.VanishedAge || source.Owes() {
+	if unknown != nil || !e.ws.Vanished() || time.Since(last) < journal.VanishedAge || source.HasUnsent() {
 		return err
 	}
 	done.FreedBytes, done.Removed = done.FreedBytes+e.store.Size("."), done.Removed+1

@@ -12,10 +12,10 @@ import (
 
 var errOff = errors.New("verification is off here, so nothing is recorded")
 
-// Standing returns the receipt of the change that a session has in hand, and
+// CurrentReceipt returns the receipt of the change that a session has in hand, and
 // runs nothing. That is its open turn, or the working tree if it has none or
 // the turn has changed no code.
-func (e *Engine) Standing(ctx context.Context, session string) (protocol.Receipt, error) {
+func (e *Engine) CurrentReceipt(ctx context.Context, session string) (protocol.Receipt, error) {
 	h, err := e.currentChange(ctx, session)
 	if err != nil {
 		return protocol.Receipt{}, err
@@ -37,19 +37,19 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 		return protocol.Receipt{}, errOff
 	}
 	// The newest verdict stands, so its date must not go back when the clock does.
-	tick, err := e.store.Tick(ctx)
+	tick, err := e.store.NextSeq(ctx)
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
 	verdict.At = time.UnixMicro(tick)
-	kept, refusal := e.kit.Word.Weigh(e.withLines(h.facts), verdict)
+	kept, refusal := e.deps.Wording.RuleOn(e.withLines(h.facts), verdict)
 	if kept != nil {
 		record := protocol.Record{Kind: protocol.RecordVerdict, Verdict: kept}
 		if h.open {
 			err = e.store.Session(session).Append(ctx, record)
 		}
 		if h.facts.Turn.Session == "" {
-			err = errors.Join(err, e.appendLoose(ctx, h.now, record))
+			err = errors.Join(err, e.appendSessionless(ctx, h.now, record))
 		}
 		if err != nil {
 			return protocol.Receipt{}, err
@@ -81,7 +81,7 @@ func (e *Engine) currentChange(ctx context.Context, session string) (h sessionCh
 	if h.now, err = e.repo.Take(ctx); err != nil {
 		return h, err
 	}
-	g := e.gather(ctx)
+	g := e.newFactReader(ctx)
 	if h.open = turn.Number > 0; h.open {
 		h.facts, err = g.openFacts(turn, h.now)
 		if h.warnings = g.warnings; err != nil || len(h.facts.Code()) > 0 {

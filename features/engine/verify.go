@@ -42,7 +42,7 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 	e.awaitRecords(context.WithoutCancel(ctx))
 	var tried []string
 	for {
-		g := e.gather(context.WithoutCancel(ctx))
+		g := e.newFactReader(context.WithoutCancel(ctx))
 		f, err := g.subject(settings, &request)
 		if err != nil {
 			return protocol.Receipt{}, err
@@ -73,7 +73,7 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 
 // subject gathers the facts that a request is about. If it has to widen the
 // request, it does so for good: a run's by-products must not narrow it again.
-func (g *gathering) subject(settings protocol.Settings, request *Request) (judge.Facts, error) {
+func (g *factReader) subject(settings protocol.Settings, request *Request) (judge.Facts, error) {
 	now, err := g.repo.Take(g.ctx)
 	if err != nil {
 		return judge.Facts{}, err
@@ -129,17 +129,17 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 	if err := e.ws.Prepare(); err != nil {
 		return nil, nil, err
 	}
-	g := e.gather(ctx)
+	g := e.newFactReader(ctx)
 	f, err := g.subject(settings, &Request{})
 	if err != nil {
 		return nil, nil, err
 	}
-	choices = checks.Select(secrets.ConcealCommands(f.Checks, e.known.All()), f.Code(), settings.AutoChecks)
+	choices = checks.Select(secrets.ConcealCommands(f.Checks, e.knownSecrets.All()), f.Code(), settings.AutoChecks)
 	f.Runs = nil
 	_, gaps := e.Assess(f)
 	for i, choice := range choices {
 		if !choice.Chosen && slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == choice.ID }) {
-			choices[i].Chosen, choices[i].Why = true, e.kit.Word(judge.WhyAdded(choice.Check))
+			choices[i].Chosen, choices[i].Why = true, e.deps.Wording(judge.WhyAdded(choice.Check))
 		}
 	}
 	return choices, slices.Concat(settings.Warnings, g.warnings), nil

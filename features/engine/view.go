@@ -10,28 +10,28 @@ import (
 
 // View judges any number of turns against one snapshot. It is not safe for concurrent use.
 type View struct {
-	*gathering
+	*factReader
 	settings protocol.Settings
 	Now      protocol.Snapshot
-	// Blind is why the snapshot could not be taken.
-	Blind error
+	// SnapshotErr is why the snapshot could not be taken.
+	SnapshotErr error
 }
 
 // View takes a snapshot. The ctx must last as long as the View is used.
 func (e *Engine) View(ctx context.Context, settings protocol.Settings) View {
 	e.awaitRecords(ctx)
-	v := View{gathering: e.gather(ctx), settings: settings}
-	v.Now, v.Blind = e.repo.Take(ctx)
+	v := View{factReader: e.newFactReader(ctx), settings: settings}
+	v.Now, v.SnapshotErr = e.repo.Take(ctx)
 	return v
 }
 
 func (v View) workingTree() protocol.Receipt {
-	if v.Blind != nil {
-		return v.kit.Word.Unknown(protocol.Turn{}, v.Blind)
+	if v.SnapshotErr != nil {
+		return v.deps.Wording.Unknown(protocol.Turn{}, v.SnapshotErr)
 	}
 	f, err := v.Facts(Range{})
 	if err != nil {
-		return v.kit.Word.Unknown(protocol.Turn{}, err)
+		return v.deps.Wording.Unknown(protocol.Turn{}, err)
 	}
 	receipt, _ := v.Assess(f)
 	return receipt
@@ -40,12 +40,12 @@ func (v View) workingTree() protocol.Receipt {
 // Receipt judges a turn. later are the turns that began after it, newest first.
 func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receipt {
 	if turn.End == nil {
-		if v.Blind != nil {
-			return v.kit.Word.Unknown(turn, v.Blind)
+		if v.SnapshotErr != nil {
+			return v.deps.Wording.Unknown(turn, v.SnapshotErr)
 		}
 		f, err := v.openFacts(turn, v.Now)
 		if err != nil {
-			return v.kit.Word.Unknown(turn, err)
+			return v.deps.Wording.Unknown(turn, err)
 		}
 		receipt, _ := v.Assess(f)
 		return receipt
@@ -57,8 +57,8 @@ func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receip
 	// Calls and verdicts belong to their session.
 	later = slices.DeleteFunc(slices.Clone(later), func(t protocol.Turn) bool { return t.Session != turn.Session })
 	slices.Reverse(later)
-	f, err := v.closedFacts(judge.Borrow(turn, later), v.settings)
-	if err != nil || f.Forgotten(stored) {
+	f, err := v.closedFacts(judge.WithLaterEvidence(turn, later), v.settings)
+	if err != nil || f.LostEvidence(stored) {
 		return stored
 	}
 	receipt, _ := v.Assess(f)

@@ -19,7 +19,7 @@ func ClaimsSuccess(message string) (sentence string, ok bool) {
 	rules := claimRules()
 	best := noClaim
 	for _, s := range claimSentences(message) {
-		if rules.ownsUp(s.plain) {
+		if rules.admitsFailure(s.plain) {
 			return "", false
 		}
 		if strength := rules.strength(s.plain); strength > best {
@@ -126,8 +126,8 @@ var claimRules = sync.OnceValue(func() claimPatterns {
 	}
 })
 
-// ownsUp reports whether a sentence admits a failure, or that nothing was checked.
-func (p claimPatterns) ownsUp(sentence string) bool {
+// admitsFailure reports whether a sentence admits a failure, or that nothing was checked.
+func (p claimPatterns) admitsFailure(sentence string) bool {
 	for _, count := range p.of.FindAllStringSubmatch(sentence, -1) {
 		passed, _ := strconv.Atoi(count[1])
 		if all, _ := strconv.Atoi(count[2]); passed < all {

@@ -34,18 +34,18 @@ func (s *Store) Background() Background { return Background{s, filepath.Join(s.d
 
 func (b Background) path(name string) string { return filepath.Join(b.dir, name) }
 
-func (b Background) turnPath(turn protocol.Unsettled) string {
+func (b Background) turnPath(turn protocol.QueuedTurn) string {
 	return b.path(fmt.Sprintf("%s-%d.turn", fileName(turn.Session), turn.Turn))
 }
 
 // Add puts a turn in the queue.
-func (b Background) Add(turn protocol.Unsettled) error {
+func (b Background) Add(turn protocol.QueuedTurn) error {
 	text, _ := json.Marshal(turn)
 	return writeFile(b.turnPath(turn), string(text))
 }
 
 // Done takes a turn out of the queue.
-func (b Background) Done(turn protocol.Unsettled) error {
+func (b Background) Done(turn protocol.QueuedTurn) error {
 	if err := os.Remove(b.turnPath(turn)); !errors.Is(err, fs.ErrNotExist) {
 		return cannotWrite(err)
 	}
@@ -53,13 +53,13 @@ func (b Background) Done(turn protocol.Unsettled) error {
 }
 
 // Queue lists the turns that wait to be settled.
-func (b Background) Queue() (turns []protocol.Unsettled) {
+func (b Background) Queue() (turns []protocol.QueuedTurn) {
 	entries, _ := os.ReadDir(b.dir)
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), ".turn") {
 			continue
 		}
-		var turn protocol.Unsettled
+		var turn protocol.QueuedTurn
 		if text, _ := os.ReadFile(b.path(entry.Name())); json.Unmarshal(text, &turn) == nil && b.turnPath(turn) == b.path(entry.Name()) {
 			turns = append(turns, turn)
 		}
@@ -121,7 +121,7 @@ func (b Background) Hold(ctx context.Context) (release func(), err error) {
 }
 
 // Settling lists the turns that a living process is to settle.
-func (b Background) Settling() []protocol.Unsettled {
+func (b Background) Settling() []protocol.QueuedTurn {
 	if b.Wanted() && b.Alive() {
 		return b.Queue()
 	}
@@ -146,17 +146,17 @@ func (b Background) Pause(ctx context.Context) error {
 	}
 }
 
-func (b Background) newsPath(session string) string { return b.path(fileName(session) + ".news") }
+func (b Background) failuresPath(session string) string { return b.path(fileName(session) + ".news") }
 
-// Tell notes that these checks have failed since a session's stop.
-func (b Background) Tell(session string, checks []string) error {
-	return writeFile(b.newsPath(session), strings.Join(checks, "\n"))
+// SaveFailures notes that these checks have failed since a session's stop.
+func (b Background) SaveFailures(session string, checks []string) error {
+	return writeFile(b.failuresPath(session), strings.Join(checks, "\n"))
 }
 
-// News returns what Tell noted, once.
-func (b Background) News(session string) (checks []string) {
-	text, err := os.ReadFile(b.newsPath(session))
-	if err != nil || os.Remove(b.newsPath(session)) != nil {
+// TakeFailures returns what Tell noted, once.
+func (b Background) TakeFailures(session string) (checks []string) {
+	text, err := os.ReadFile(b.failuresPath(session))
+	if err != nil || os.Remove(b.failuresPath(session)) != nil {
 		return nil
 	}
 	return strings.Split(string(text), "\n")

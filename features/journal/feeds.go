@@ -20,9 +20,9 @@ type Feed struct {
 	Name      string
 	Size      int64
 	UpdatedAt time.Time
-	// Loose marks the journal of what came with no open turn.
-	Loose bool
-	path  string
+	// Sessionless marks the journal of what came with no open turn.
+	Sessionless bool
+	path        string
 }
 
 // SessionFeeds lists the journals whose lines are protocol.Records.
@@ -43,7 +43,7 @@ func (s *Store) feeds(folder string) ([]Feed, error) {
 			return nil, err
 		}
 		if path := filepath.Join(s.dir, folder, entry.Name()); info.Mode().IsRegular() {
-			feeds = append(feeds, Feed{folder + "/" + entry.Name(), info.Size(), info.ModTime(), path == s.Loose().path, path})
+			feeds = append(feeds, Feed{folder + "/" + entry.Name(), info.Size(), info.ModTime(), path == s.Sessionless().path, path})
 		}
 	}
 	return feeds, nil

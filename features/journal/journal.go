@@ -44,9 +44,9 @@ func (s *Store) Folders() []string {
 	return folders
 }
 
-// Tick returns the next number of the sequence that orders the workspace's
+// NextSeq returns the next number of the sequence that orders the workspace's
 // runs and turns. It is the time in microseconds, except that it never goes back.
-func (s *Store) Tick(ctx context.Context) (int64, error) {
+func (s *Store) NextSeq(ctx context.Context) (int64, error) {
 	unlock, err := s.Lock(ctx, "seq")
 	if err != nil {
 		return 0, err

@@ -83,7 +83,7 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 		writers.Go(func() {
 			store := Open(dir)
 			for range 25 {
-				seq, err := store.Tick(t.Context())
+				seq, err := store.NextSeq(t.Context())
 				if _, taken := ticks.LoadOrStore(seq, true); err != nil || taken {
 					t.Errorf("tick %d: taken %v, %v", seq, taken, err)
 				}
@@ -111,7 +111,7 @@ func TestTicksRiseWhenTheClockIsSetBack(t *testing.T) {
 	dir := t.TempDir()
 	future := time.Now().Add(time.Hour).UnixMicro()
 	must(t, writeFile(filepath.Join(dir, "seq"), fmt.Sprint(future)))
-	if got, err := Open(dir).Tick(t.Context()); err != nil || got != future+1 {
+	if got, err := Open(dir).NextSeq(t.Context()); err != nil || got != future+1 {
 		t.Errorf("got %d, %v", got, err)
 	}
 }
@@ -163,14 +163,14 @@ func TestRecentTurnsInterleavesSessions(t *testing.T) {
 
 func TestOneProcessAtATimeOccupiesACheck(t *testing.T) {
 	store := Open(t.TempDir())
-	release, err := store.Occupy(t.Context(), "web/npm:test")
+	release, err := store.LockCheck(t.Context(), "web/npm:test")
 	must(t, err)
 	if got := store.Running(); !slices.Equal(got, []string{"web/npm:test"}) {
 		t.Errorf("running: %v", got)
 	}
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := store.Occupy(gone, "web/npm:test"); err == nil {
+	if _, err := store.LockCheck(gone, "web/npm:test"); err == nil {
 		t.Error("occupied twice")
 	}
 	release()

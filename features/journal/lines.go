@@ -43,10 +43,10 @@ func appendLine(path string, record any) error {
 	return cannotWrite(errors.Join(err, f.Close()))
 }
 
-// appendOrTear adds a record that must not go missing unnoticed. If it cannot,
+// appendOrMarkDamaged adds a record that must not go missing unnoticed. If it cannot,
 // it leaves a torn line in its place: a file can be made longer without taking
 // any room. The caller holds the file's lock.
-func appendOrTear(path string, record any) error {
+func appendOrMarkDamaged(path string, record any) error {
 	err := appendLine(path, record)
 	if err != nil {
 		if info, statErr := os.Stat(path); statErr == nil {

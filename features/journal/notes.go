@@ -21,7 +21,7 @@ const (
 )
 
 // Set stores a note, and removes it if there are no values.
-func (p Presence) Set(note Note, values ...string) error {
+func (p SessionIndex) Set(note Note, values ...string) error {
 	path := filepath.Join(p.dir, "events", string(note))
 	if len(values) == 0 {
 		_ = os.Remove(path) // there is seldom one
@@ -31,7 +31,7 @@ func (p Presence) Set(note Note, values ...string) error {
 }
 
 // Get returns what Set stored, or nil.
-func (p Presence) Get(note Note) []string {
+func (p SessionIndex) Get(note Note) []string {
 	text, _ := os.ReadFile(filepath.Join(p.dir, "events", string(note)))
 	if len(text) == 0 {
 		return nil
@@ -45,7 +45,7 @@ func OpenRoots(stateDir string) []string {
 	sessions, _ := os.ReadDir(dir)
 	var roots []string
 	for _, session := range sessions {
-		roots = append(roots, Presence{dir: filepath.Join(dir, session.Name())}.Roots()...)
+		roots = append(roots, SessionIndex{dir: filepath.Join(dir, session.Name())}.Roots()...)
 	}
 	slices.Sort(roots)
 	return slices.Compact(roots)

@@ -47,8 +47,8 @@ func (s *Store) PruneDue() bool {
 	return err == nil && time.Since(info.ModTime()).Abs() > pruneEvery
 }
 
-// Pruning notes that pruning has begun, so that one that fails is not tried at every stop.
-func (s *Store) Pruning() error { return writeFile(s.prunedPath(), time.Now().Format(time.RFC3339)) }
+// MarkPruned notes that pruning has begun, so that one that fails is not tried at every stop.
+func (s *Store) MarkPruned() error { return writeFile(s.prunedPath(), time.Now().Format(time.RFC3339)) }
 
 // LastRecord is when anything was last recorded, or else when the store was made.
 func (s *Store) LastRecord() (time.Time, error) {
@@ -111,7 +111,7 @@ func (s *Store) Needed() (objects []string, olderThan time.Time, err error) {
 	if err = cmp.Or(err, other); err != nil {
 		return nil, olderThan, err
 	}
-	for _, session := range append(sessions, s.Loose()) {
+	for _, session := range append(sessions, s.Sessionless()) {
 		last, err := session.Last()
 		if err == nil && (last.Open || time.Since(session.UpdatedAt()) < objectAge) {
 			var turn protocol.Turn
@@ -135,9 +135,9 @@ func (s *Store) Needed() (objects []string, olderThan time.Time, err error) {
 
 func objectsOf(turn protocol.Turn) []string {
 	objects := append(treesOf(turn.Evidence), turn.Snapshot.Fingerprint, turn.Since, turn.GuidedOn, turn.SentBackOn)
-	changes := slices.Concat(turn.Handed, turn.Adopted)
+	changes := slices.Concat(turn.CarriedIn, turn.Adopted)
 	if end := turn.End; end != nil {
-		objects, changes = append(objects, end.Base, end.Snapshot.Fingerprint), append(changes, end.Hands...)
+		objects, changes = append(objects, end.Base, end.Snapshot.Fingerprint), append(changes, end.CarriedOut...)
 	}
 	for _, change := range changes {
 		objects = append(objects, change.Old.Blob, change.New.Blob)

@@ -70,7 +70,7 @@ func TestPruningIsDueOnlyAfterAWhile(t *testing.T) {
 			t.Errorf("at the age of %v, due is not %v", age, want)
 		}
 	}
-	if plant(t, filepath.Join(s.dir, "root"), 0, day); s.Pruning() != nil || s.PruneDue() {
+	if plant(t, filepath.Join(s.dir, "root"), 0, day); s.MarkPruned() != nil || s.PruneDue() {
 		t.Error("still due")
 	}
 }

@@ -12,9 +12,9 @@ import (
 // activeAmong is how many of the latest turns the active session is sought among.
 const activeAmong = 256
 
-// begun is a line of the workspace's list of turns, which has them in the order
+// turnEntry is a line of the workspace's list of turns, which has them in the order
 // of their starts. It spares readers a look at every session, and at the clock.
-type begun struct {
+type turnEntry struct {
 	V       int    `json:"v"`
 	Journal string `json:"journal"`
 }
@@ -23,16 +23,16 @@ func (s *Store) turnsPath() string { return filepath.Join(s.dir, "turns.jsonl") 
 
 // noteTurn lists a turn before it is recorded, so that none is left out.
 func (s Session) noteTurn() error {
-	if s == s.store.Loose() {
+	if s == s.store.Sessionless() {
 		return nil
 	}
-	return appendLine(s.store.turnsPath(), begun{protocol.FormatVersion, filepath.Base(s.path)})
+	return appendLine(s.store.turnsPath(), turnEntry{protocol.FormatVersion, filepath.Base(s.path)})
 }
 
 // recent returns the sessions of the latest turns, and how many of them each has.
 func (s *Store) recent(turns int) (sessions []Session, counts map[Session]int, err error) {
 	counts = map[Session]int{}
-	err = readBack(s.turnsPath(), 0, func(turn *begun) bool {
+	err = readBack(s.turnsPath(), 0, func(turn *turnEntry) bool {
 		if turn == nil || turn.Journal == "" {
 			return true
 		}

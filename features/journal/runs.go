@@ -37,7 +37,7 @@ func (s *Store) AddRun(run protocol.Run) error {
 		return err
 	}
 	defer unlock()
-	return appendOrTear(s.checkPath(run.Check), run)
+	return appendOrMarkDamaged(s.checkPath(run.Check), run)
 }
 
 // Runs returns up to limit of a check's latest runs, newest first. A line that
@@ -96,9 +96,9 @@ func (s *Store) CreateOutput(run string) (*os.File, error) {
 	return f, cannotWrite(err)
 }
 
-// Occupy waits until no other process runs the check, and shows it as running
+// LockCheck waits until no other process runs the check, and shows it as running
 // until release is called or this process ends.
-func (s *Store) Occupy(ctx context.Context, check string) (release func(), err error) {
+func (s *Store) LockCheck(ctx context.Context, check string) (release func(), err error) {
 	unlock, err := s.Lock(ctx, "check "+check)
 	if err != nil {
 		return nil, err

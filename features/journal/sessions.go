@@ -99,7 +99,7 @@ func (s Session) Update(ctx context.Context, next func(last protocol.Record) ([]
 		case protocol.RecordTurnEnd:
 			r.Open = false
 		}
-		if err := appendOrTear(s.path, r); err != nil {
+		if err := appendOrMarkDamaged(s.path, r); err != nil {
 			return err
 		}
 		last = r

@@ -9,8 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// beside names a file that lies with the saved output, to be pruned with it.
-func (s *Store) beside(name, suffix string) string {
+// outputSidecar names a file that lies with the saved output, to be pruned with it.
+func (s *Store) outputSidecar(name, suffix string) string {
 	return strings.TrimSuffix(s.OutputPath(name), ".log") + suffix
 }
 
@@ -34,12 +34,12 @@ func load[T any](path string) (value T) {
 // SaveTrials stores all that has been tried for a snapshot. The caller holds the scratch tree, so that no other process writes meanwhile.
 func (s *Store) SaveTrials(tree string, trials protocol.Trials) error {
 	trials.V = protocol.FormatVersion
-	return save(s.beside(tree, ".trials"), trials)
+	return save(s.outputSidecar(tree, ".trials"), trials)
 }
 
 // Trials returns what has been tried for a snapshot.
 func (s *Store) Trials(tree string) protocol.Trials {
-	return load[protocol.Trials](s.beside(tree, ".trials"))
+	return load[protocol.Trials](s.outputSidecar(tree, ".trials"))
 }
 
 type savedResults struct {
@@ -49,10 +49,10 @@ type savedResults struct {
 
 // SaveResults stores how each test of a run ended.
 func (s *Store) SaveResults(run string, results []protocol.TestResult) error {
-	return save(s.beside(run, ".tests"), savedResults{protocol.FormatVersion, results})
+	return save(s.outputSidecar(run, ".tests"), savedResults{protocol.FormatVersion, results})
 }
 
 // Results returns how each test of a run ended, if that is on record.
 func (s *Store) Results(run string) []protocol.TestResult {
-	return load[savedResults](s.beside(run, ".tests")).Tests
+	return load[savedResults](s.outputSidecar(run, ".tests")).Tests
 }

@@ -7,11 +7,11 @@ import (
 	"proofmark/protocol"
 )
 
-// history lists a check's runs, newest first, and among them the attempts whose failure nothing has cured.
-func (f Facts) history(check string) []protocol.Run {
+// runsAndFailedAttempts lists a check's runs, newest first, and among them the attempts whose failure nothing has cured.
+func (f Facts) runsAndFailedAttempts(check string) []protocol.Run {
 	runs, attempts := f.Runs[check], f.Attempts[check]
 	for i, attempt := range attempts {
-		if isFailure(attempt) && !isCured(attempt, attempts[:i]) {
+		if isFailure(attempt) && !isFixed(attempt, attempts[:i]) {
 			runs = append(slices.Clip(runs), attempt)
 		}
 	}
@@ -21,15 +21,15 @@ func (f Facts) history(check string) []protocol.Run {
 	return runs
 }
 
-// isCured reports whether later attempts show that what failed in one passes.
-func isCured(failed protocol.Run, later []protocol.Run) bool {
+// isFixed reports whether later attempts show that what failed in one passes.
+func isFixed(failed protocol.Run, later []protocol.Run) bool {
 	left := failedTests(failed)
 	allNamed := len(left) > 0 && (failed.Tests == nil || failed.Tests.Failed <= len(left))
 	for _, run := range later {
-		if run.Status == protocol.RunPassed && run.Attempt.Picks == failed.Attempt.Picks && passedCount(run) > 0 {
+		if run.Status == protocol.RunPassed && run.Attempt.CommandDigest == failed.Attempt.CommandDigest && passedCount(run) > 0 {
 			return true
 		}
-		left = slices.DeleteFunc(left, func(test string) bool { return slices.Contains(run.Attempt.Cured, test) })
+		left = slices.DeleteFunc(left, func(test string) bool { return slices.Contains(run.Attempt.FixedTests, test) })
 	}
 	return allNamed && len(left) == 0
 }
@@ -41,21 +41,21 @@ func passedCount(run protocol.Run) int {
 	return run.Tests.Passed
 }
 
-// Cured returns those of the passed tests that failed in one of the earlier attempts.
-func Cured(earlier []protocol.Run, passed []string) (cured []string) {
+// FixedTests returns those of the passed tests that failed in one of the earlier attempts.
+func FixedTests(earlier []protocol.Run, passed []string) (fixed []string) {
 	for _, run := range earlier {
 		for _, test := range failedTests(run) {
-			if slices.Contains(passed, test) && !slices.Contains(cured, test) {
-				cured = append(cured, test)
+			if slices.Contains(passed, test) && !slices.Contains(fixed, test) {
+				fixed = append(fixed, test)
 			}
 		}
 	}
-	return cured
+	return fixed
 }
 
-// OwnShare keeps of a line's output what can be laid at the door of one of the checks that it attempts.
+// AttemptOutcome keeps of a line's output what can be laid at the door of one of the checks that it attempts.
 // It reports false if nothing shows that the check ran at all.
-func OwnShare(tried protocol.Attempted, line []protocol.Attempted, outcome protocol.Outcome) (protocol.Outcome, bool) {
+func AttemptOutcome(tried protocol.AttemptedCheck, line []protocol.AttemptedCheck, outcome protocol.Outcome) (protocol.Outcome, bool) {
 	isTest := tried.Check.Kind == protocol.KindTest
 	own := func(failure protocol.Failure) bool { return failure.Path == "" || Covers(tried.Check, failure.Path) }
 	switch {
@@ -67,8 +67,8 @@ func OwnShare(tried protocol.Attempted, line []protocol.Attempted, outcome proto
 	return outcome, true
 }
 
-// lastTry returns the check's newest attempt on the turn's code that showed no failure, unless a run came after it.
-func (f Facts) lastTry(s standing) *protocol.Run {
+// lastAttempt returns the check's newest attempt on the turn's code that showed no failure, unless a run came after it.
+func (f Facts) lastAttempt(s checkState) *protocol.Run {
 	for _, run := range f.Attempts[s.ID] {
 		if len(s.runs) > 0 && s.runs[0].Seq > run.Seq && s.fresh != nil {
 			break
@@ -80,9 +80,9 @@ func (f Facts) lastTry(s standing) *protocol.Run {
 	return nil
 }
 
-// whyOnlyTried says what an attempt at a check with no fresh run showed, if one was made.
-func (f Facts) whyOnlyTried(s standing) protocol.Reason {
-	run := f.lastTry(s)
+// whyOnlyAttempted says what an attempt at a check with no fresh run showed, if one was made.
+func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
+	run := f.lastAttempt(s)
 	switch {
 	case run == nil || s.fresh != nil:
 		return protocol.Reason{}
@@ -94,13 +94,13 @@ func (f Facts) whyOnlyTried(s standing) protocol.Reason {
 
 // tried reports whether a proving check was run or attempted since the last change of code.
 func (a *assessment) tried() bool {
-	return slices.ContainsFunc(a.checks, func(s standing) bool {
-		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool { return Covers(s.Check, file) || s.touches(file) }) {
+	return slices.ContainsFunc(a.checks, func(s checkState) bool {
+		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool { return Covers(s.Check, file) || s.affectedBy(file) }) {
 			return false
 		}
 		// A pass in which no test ran is no ground for saying that they pass.
 		empty := s.Kind == protocol.KindTest && s.passed() && s.fresh.Tests != nil && s.fresh.Tests.Passed == 0
-		return !empty && (s.passed() || a.lastTry(s) != nil || slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+		return !empty && (s.passed() || a.lastAttempt(s) != nil || slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
 			return run.Status == protocol.RunPassed && a.freshForCycle(run.After)
 		}))
 	})

@@ -27,11 +27,11 @@ func TestAttemptsNeverProveAndFailUntilTheirTestPasses(t *testing.T) {
 		failing := map[string]bool{}
 		for range rapid.IntRange(1, 8).Draw(t, "attempts") {
 			test := rapid.SampledFrom([]string{"A", "B"}).Draw(t, "test")
-			how := protocol.Attempt{Picks: rapid.SampledFrom([]string{"by name ", "by file "}).Draw(t, "picks") + test}
+			how := protocol.Attempt{CommandDigest: rapid.SampledFrom([]string{"by name ", "by file "}).Draw(t, "picks") + test}
 			if failing[test] = rapid.Bool().Draw(t, "fails"); failing[test] {
 				w.attempt(w.fail("go:test", test), how)
 			} else {
-				how.Cured = Cured(w.facts.Attempts["go:test"], []string{test})
+				how.FixedTests = FixedTests(w.facts.Attempts["go:test"], []string{test})
 				w.attempt(w.pass("go:test"), how)
 			}
 			want := map[bool]protocol.Badge{true: protocol.Failed, false: protocol.Unverified}[failing["A"] || failing["B"]]
@@ -66,7 +66,7 @@ func TestOnlyARecentPlainWholeRunUnlocksACheck(t *testing.T) {
 		w.edit("a.go")
 		f := w.gather()
 		receipt, gaps := Assess(f)
-		if got := ToSettle(f, receipt, gaps, nil); slices.Contains(got, "go:test") != c.want {
+		if got := BackgroundChecks(f, receipt, gaps, nil); slices.Contains(got, "go:test") != c.want {
 			t.Errorf("%s: the background runs %v", name, got)
 		}
 	}

@@ -7,16 +7,16 @@ import (
 	"proofmark/protocol"
 )
 
-// longestUnasked is how long a check may have taken for the background to run it.
-const longestUnasked = 5 * time.Minute
+// maxBackgroundDuration is how long a check may have taken for the background to run it.
+const maxBackgroundDuration = 5 * time.Minute
 
 // RunsInBackground reports whether settings let anything run after a stop.
 func RunsInBackground(settings protocol.Settings) bool {
 	return settings.Background && settings.Trusted && (settings.Mode == protocol.ModeAssist || Gated(settings.Mode))
 }
 
-// lastWhole returns the latest time that someone ran a check whole, as it is defined now and as Proofmark would.
-func (f Facts) lastWhole(check protocol.Check) (last protocol.Run, ok bool) {
+// lastWholeRun returns the latest time that someone ran a check whole, as it is defined now and as Proofmark would.
+func (f Facts) lastWholeRun(check protocol.Check) (last protocol.Run, ok bool) {
 	for _, run := range slices.Concat(f.Runs[check.ID], f.Attempts[check.ID]) {
 		ended := run.Status == protocol.RunPassed || isFailure(run)
 		if ended && (run.Basis != "" || run.Plain) && run.Definition == check.Definition && (!ok || run.Seq > last.Seq) {
@@ -26,33 +26,33 @@ func (f Facts) lastWhole(check protocol.Check) (last protocol.Run, ok bool) {
 	return last, ok
 }
 
-// Unlocked reports whether a check may run unasked. A suite that nobody has run may empty a database.
-func (f Facts) Unlocked(check protocol.Check) bool {
-	last, ok := f.lastWhole(check)
-	return ok && check.Kind != protocol.KindScenario && last.Status != protocol.RunTimedOut && last.DurationMs < longestUnasked.Milliseconds()
+// SafeInBackground reports whether a check may run unasked. A suite that nobody has run may empty a database.
+func (f Facts) SafeInBackground(check protocol.Check) bool {
+	last, ok := f.lastWholeRun(check)
+	return ok && check.Kind != protocol.KindScenario && last.Status != protocol.RunTimedOut && last.DurationMs < maxBackgroundDuration.Milliseconds()
 }
 
-// markUnasked marks the gaps that the background may close. It repeats no whole run that failed on these files.
-func (a *assessment) markUnasked(gaps []protocol.Gap) {
+// markBackgroundGaps marks the gaps that the background may close. It repeats no whole run that failed on these files.
+func (a *assessment) markBackgroundGaps(gaps []protocol.Gap) {
 	for i, gap := range gaps {
-		j := slices.IndexFunc(a.checks, func(s standing) bool { return s.ID == gap.Check })
+		j := slices.IndexFunc(a.checks, func(s checkState) bool { return s.ID == gap.Check })
 		if j < 0 {
 			continue
 		}
 		s := a.checks[j]
 		open := gap.Kind == protocol.GapNotRun || gap.Kind == protocol.GapFailed && s.fresh.Attempt != nil
-		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool { return slices.Contains(s.After, g.Check) && !g.Unasked })
-		gaps[i].Unasked = open && !unbuilt && a.Unlocked(s.Check)
+		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool { return slices.Contains(s.After, g.Check) && !g.RunsInBackground })
+		gaps[i].RunsInBackground = open && !unbuilt && a.SafeInBackground(s.Check)
 	}
 }
 
-// ToSettle lists the checks that the background is to run next for a turn: those
+// BackgroundChecks lists the checks that the background is to run next for a turn: those
 // that its badge lacks, and then those whose lines the agent's own run left unmeasured.
-func ToSettle(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tried []string) []string {
+func BackgroundChecks(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tried []string) []string {
 	if !RunsInBackground(f.Turn.Settings) {
 		return nil
 	}
-	unasked := slices.DeleteFunc(slices.Clone(gaps), func(gap protocol.Gap) bool { return !gap.Unasked })
+	unasked := slices.DeleteFunc(slices.Clone(gaps), func(gap protocol.Gap) bool { return !gap.RunsInBackground })
 	checks := ToRun(unasked, tried).Checks
 	if measures, _ := f.MeasuresLines(); len(checks) > 0 || !measures || receipt.Lines == nil {
 		return checks
@@ -60,51 +60,51 @@ func ToSettle(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tried []st
 	for _, file := range receipt.Lines.NotMeasured {
 		id := file.Why.Check
 		if file.Why.Code == protocol.ReasonRunByAgent && !slices.Contains(tried, id) && !slices.Contains(checks, id) &&
-			slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return check.ID == id && f.Unlocked(check) }) {
+			slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return check.ID == id && f.SafeInBackground(check) }) {
 			checks = append(checks, id)
 		}
 	}
 	return checks
 }
 
-// lockedNote names the checks that the background would run, had anyone run them whole.
-func (a *assessment) lockedNote(badge protocol.Badge, gaps []protocol.Gap) []protocol.Reason {
+// neverRunNote names the checks that the background would run, had anyone run them whole.
+func (a *assessment) neverRunNote(badge protocol.Badge, gaps []protocol.Gap) []protocol.Reason {
 	settings := a.Turn.Settings
 	if badge != protocol.Unverified || a.Turn.Session == "" || !RunsInBackground(settings) || Gated(settings.Mode) {
 		return nil
 	}
-	var locked []string
+	var neverRun []string
 	for _, s := range a.checks {
 		missing := slices.ContainsFunc(gaps, func(gap protocol.Gap) bool {
 			return gap.Check == s.ID && gap.Kind == protocol.GapNotRun && !gap.Replay
 		})
-		if _, ran := a.lastWhole(s.Check); missing && !ran {
-			locked = append(locked, s.ID)
+		if _, ran := a.lastWholeRun(s.Check); missing && !ran {
+			neverRun = append(neverRun, s.ID)
 		}
 	}
-	if len(locked) == 0 {
+	if len(neverRun) == 0 {
 		return nil
 	}
-	return []protocol.Reason{{Code: protocol.ReasonNeverRunWhole, Names: locked}}
+	return []protocol.Reason{{Code: protocol.ReasonNeverRunWhole, Names: neverRun}}
 }
 
 // FailedSinceStop lists the checks that have failed in a new way on a closed turn's files since it ended.
 func FailedSinceStop(f Facts) (checks []string) {
 	for _, check := range f.Checks {
-		if s := f.stand(check); s.failed() && f.afterTurn(*s.fresh) && !f.onlyOld(s) {
+		if s := f.checkStateOf(check); s.failed() && f.afterTurn(*s.fresh) && !f.onlyOld(s) {
 			checks = append(checks, check.ID)
 		}
 	}
 	return checks
 }
 
-// Found describes those of some checks that fail on the files now.
-func (word Wording) Found(f Facts, checks []string) (found []protocol.Found) {
+// BackgroundFailures describes those of some checks that fail on the files now.
+func (describe Wording) BackgroundFailures(f Facts, checks []string) (found []protocol.BackgroundFailure) {
 	for _, run := range f.Failing() {
 		if slices.Contains(checks, run.Check) {
 			result := protocol.CheckResult{ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true}
 			result.Outcome = run.Outcome
-			found = append(found, protocol.Found{CheckResult: result, Reason: word(failureOf(run))})
+			found = append(found, protocol.BackgroundFailure{CheckResult: result, Reason: describe(failureOf(run))})
 		}
 	}
 	return found

@@ -10,11 +10,11 @@ import (
 type assessment struct {
 	Facts
 	code   []string
-	checks []standing
+	checks []checkState
 	// covers and ran, the places of the checks that have any run, spare each file a look at every check.
 	covers CoverIndex
 	ran    []int
-	cycles []cycleStanding
+	cycles []cycleState
 	// verdict is the newest one on the turn's files, or nil.
 	verdict *protocol.Verdict
 	// lines holds the changed programs, by path.
@@ -27,7 +27,7 @@ type assessment struct {
 	deleted map[string]bool
 	// freshCalls are the agent's on the turn's files, and allCalls what they reached together.
 	freshCalls []protocol.Evidence
-	allCalls   exercise
+	allCalls   callCoverage
 }
 
 func assess(f Facts) *assessment {
@@ -40,31 +40,31 @@ func assess(f Facts) *assessment {
 		}
 	}
 	for _, check := range f.Checks {
-		a.checks = append(a.checks, f.stand(check))
+		a.checks = append(a.checks, f.checkStateOf(check))
 	}
-	a.standIn()
+	a.applyFallbacks()
 	a.covers = NewCoverIndex(f.Checks)
 	for i := range a.checks {
-		if s := &a.checks[i]; len(s.runs) > 0 || s.fresh != nil || s.owed {
+		if s := &a.checks[i]; len(s.runs) > 0 || s.fresh != nil || s.mustPassAgain {
 			a.ran = append(a.ran, i)
 		}
 	}
-	a.standCycles()
+	a.assessCycles()
 	return a
 }
 
 // Assess returns a turn's receipt, and what is missing for Verified. They
 // hold reasons and no text yet: see Wording.
 func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
-	receipt := heading(f)
+	receipt := baseReceipt(f)
 	if f.Turn.Settings.Mode == protocol.ModeOff {
 		receipt.Badge, receipt.Why = protocol.NotApplicable, protocol.Reason{Code: protocol.ReasonOff}
 		return receipt, nil
 	}
 	a := assess(f)
-	a.standLines()
+	a.assessLines()
 	proofs := a.proofs()
-	counted := a.onlyCount(proofs)
+	counted := a.setAsideUnreached(proofs)
 	for _, p := range proofs {
 		receipt.Files = append(receipt.Files, p.FileResult)
 	}
@@ -82,7 +82,7 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 		receipt.Why.Code = protocol.ReasonProvenByBuild
 	}
 	receipt.ByFolder = receipt.Badge == protocol.Verified && slices.ContainsFunc(proofs, func(p proof) bool { return p.ByFolder })
-	if blocked := a.blocked(); blocked != "" && receipt.Badge != protocol.Verified {
+	if blocked := a.blockedReason(); blocked != "" && receipt.Badge != protocol.Verified {
 		receipt.Why = because(protocol.ReasonAll, receipt.Why, protocol.Reason{Code: protocol.ReasonBlocked, Detail: blocked})
 	}
 	receipt.Checks = a.checkResults()
@@ -92,16 +92,16 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt.Flags, receipt.Functions = a.flags(receipt.Badge), a.functions()
 	a.addTrials(&receipt)
 	gaps := a.gaps(proofs)
-	a.markUnasked(gaps)
-	receipt.Settling, receipt.WhyNotes = f.Settling, append(receipt.WhyNotes, a.lockedNote(receipt.Badge, gaps)...)
+	a.markBackgroundGaps(gaps)
+	receipt.Settling, receipt.WhyNotes = f.Settling, append(receipt.WhyNotes, a.neverRunNote(receipt.Badge, gaps)...)
 	if f.All && receipt.Badge == protocol.Failed {
 		receipt.Files = a.withoutUnchanged(receipt.Files)
 	}
 	return receipt, gaps
 }
 
-// onlyCount takes the files that nothing reaches out of a judgement of the whole project, and returns the note that counts them.
-func (a *assessment) onlyCount(proofs []proof) []protocol.Reason {
+// setAsideUnreached takes the files that nothing reaches out of a judgement of the whole project, and returns the note that counts them.
+func (a *assessment) setAsideUnreached(proofs []proof) []protocol.Reason {
 	if !a.All || !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge == protocol.Verified }) {
 		return nil
 	}
@@ -122,8 +122,8 @@ func (a *assessment) withoutUnchanged(files []protocol.FileResult) []protocol.Fi
 	return slices.DeleteFunc(files, func(file protocol.FileResult) bool { return a.Unchanged[file.Path] })
 }
 
-// heading fills in what needs no judgement.
-func heading(f Facts) protocol.Receipt {
+// baseReceipt fills in what needs no judgement.
+func baseReceipt(f Facts) protocol.Receipt {
 	turn := f.Turn
 	receipt := protocol.Receipt{
 		Session: turn.Session, Client: turn.Client, Turn: turn.Number, Prompt: turn.Prompt,
@@ -145,7 +145,7 @@ func heading(f Facts) protocol.Receipt {
 
 // Unknown is the receipt of a turn whose facts could not be gathered.
 func Unknown(turn protocol.Turn, err error) protocol.Receipt {
-	receipt := heading(Facts{Turn: turn})
+	receipt := baseReceipt(Facts{Turn: turn})
 	receipt.Badge, receipt.Why = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnknown, Detail: err.Error()}
 	return receipt
 }
@@ -207,7 +207,7 @@ func (a *assessment) unmet() protocol.Reason {
 		return protocol.Reason{}
 	}
 	for _, s := range a.checks {
-		if a.isRequired(s) && !s.sound() {
+		if a.isRequired(s) && !s.reliablePass() {
 			return because(protocol.ReasonRequired, a.whyNot(s))
 		}
 	}
@@ -220,8 +220,8 @@ func (a *assessment) unmet() protocol.Reason {
 }
 
 // isRequired reports whether a required check applies to the turn. Only its paths can excuse it.
-func (a *assessment) isRequired(s standing) bool {
-	return s.required() && (len(s.Paths) == 0 || slices.ContainsFunc(a.code, s.touches))
+func (a *assessment) isRequired(s checkState) bool {
+	return s.required() && (len(s.Paths) == 0 || slices.ContainsFunc(a.code, s.affectedBy))
 }
 
 func verifiedReason(proofs []proof) protocol.Reason {
@@ -258,7 +258,7 @@ func unprovenReasons(unproven []proof) []protocol.Reason {
 }
 
 // withRuns yields the checks that have any run.
-func (a *assessment) withRuns(yield func(*standing) bool) {
+func (a *assessment) withRuns(yield func(*checkState) bool) {
 	for _, i := range a.ran {
 		if !yield(&a.checks[i]) {
 			return

@@ -114,7 +114,7 @@ func TestFreshness(t *testing.T) {
 		}, verified, ""},
 		{"an edit outside a check's paths", func(w *world) { w.check("go:test").Paths = []string{"*.go"}; passed(w); w.edit("README.md") }, verified, ""},
 		{"another definition", func(w *world) { passed(w); w.check("go:test").Definition = "new" }, unverified, "command or script has changed"},
-		{"an edit during the run", func(w *world) { w.edit("a.go"); w.pass("go:test").Disturbed = []string{"a.go"} }, unverified, "a.go changed while it ran"},
+		{"an edit during the run", func(w *world) { w.edit("a.go"); w.pass("go:test").ChangedDuring = []string{"a.go"} }, unverified, "a.go changed while it ran"},
 		{"a tree that is gone", func(w *world) { w.edit("a.go"); w.pass("go:test").After = "pruned" }, unverified, "no longer on record"},
 		{"no fingerprint", func(w *world) { w.edit("a.go"); w.pass("go:test").After = "" }, unverified, "not known"},
 		{"a by-product", func(w *world) {
@@ -210,8 +210,8 @@ func TestFlags(t *testing.T) {
 		want string
 	}{
 		{"none", func(w *world) { w.edit("a.go"); w.fail("go:test", "TestA"); w.edit("a.go"); w.pass("go:test") }, "[]"},
-		{"a false claim", func(w *world) { w.edit("a.go"); w.facts.Claim = claim }, "[{claimed_not_checked the agent said “All tests pass.”}]"},
-		{"a true claim", func(w *world) { w.edit("a.go"); w.pass("go:test"); w.facts.Claim = claim }, "[]"},
+		{"a false claim", func(w *world) { w.edit("a.go"); w.facts.SuccessClaim = claim }, "[{claimed_not_checked the agent said “All tests pass.”}]"},
+		{"a true claim", func(w *world) { w.edit("a.go"); w.pass("go:test"); w.facts.SuccessClaim = claim }, "[]"},
 		{"flaky", func(w *world) { w.edit("a.go"); w.fail("go:test", "TestA"); w.pass("go:test") }, "[{flaky go:test both passed and failed on these files: TestA}]"},
 		{"fewer tests", func(w *world) {
 			w.pass("go:test")
@@ -285,11 +285,11 @@ func TestAStoredReceiptGivesWayToALaterFailure(t *testing.T) {
 	stored := w.receipt()
 	w.end()
 	w.facts.Runs["go:test"] = nil
-	if !w.gather().Forgotten(stored) {
+	if !w.gather().LostEvidence(stored) {
 		t.Error("its pass is gone, and the stored receipt is not used")
 	}
 	w.fail("go:test")
-	if w.gather().Forgotten(stored) {
+	if w.gather().LostEvidence(stored) {
 		t.Error("the stored Verified hides a failure on the same files")
 	}
 }

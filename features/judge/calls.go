@@ -12,22 +12,22 @@ import (
 // NoEvidence starts the summary of a call that was answered by other code than the workspace's.
 const NoEvidence = "This is no evidence: "
 
-// Miss returns the unmet expectation of a call that had one. Its first key is the one to quote.
-func Miss(call protocol.Evidence) (protocol.Sighting, bool) {
+// UnmetExpectation returns the unmet expectation of a call that had one. Its first key is the one to quote.
+func UnmetExpectation(call protocol.Evidence) (protocol.ObservedError, bool) {
 	if call.OK || !call.Expectation {
-		return protocol.Sighting{}, false
+		return protocol.ObservedError{}, false
 	}
 	// What was found instead is long, and differs from try to try.
 	wanted, _, _ := strings.Cut(call.Summary, ", but ")
-	return protocol.Sighting{Text: call.Summary, Keys: []string{strings.TrimSpace(strings.ToValidUTF8(wanted[:min(len(wanted), 120)], ""))}}, true
+	return protocol.ObservedError{Text: call.Summary, Keys: []string{strings.TrimSpace(strings.ToValidUTF8(wanted[:min(len(wanted), 120)], ""))}}, true
 }
 
-// sightings lists the errors that calls saw, and the expectations that were not met then or later.
-func sightings(calls []protocol.Evidence) []protocol.Sighting {
-	var all []protocol.Sighting
+// observedErrors lists the errors that calls saw, and the expectations that were not met then or later.
+func observedErrors(calls []protocol.Evidence) []protocol.ObservedError {
+	var all []protocol.ObservedError
 	for i, call := range calls {
 		all = append(all, call.Errors...)
-		miss, missed := Miss(call)
+		miss, missed := UnmetExpectation(call)
 		if missed && !slices.ContainsFunc(calls[i+1:], func(later protocol.Evidence) bool { return later.OK && sameCall(call, later) }) {
 			all = append(all, miss)
 		}
@@ -69,15 +69,15 @@ func (f Facts) makesDue(cycle protocol.Cycle, file string) bool {
 	return !f.Unchanged[file] && Matches(cycle.Patterns, file) && StartsCycles(file, f.Turn.Settings)
 }
 
-// SaidInPass returns the words of the newest verdict on the turn's files, if that is a pass.
-func (f Facts) SaidInPass() string {
+// PassVerdictText returns the words of the newest verdict on the turn's files, if that is a pass.
+func (f Facts) PassVerdictText() string {
 	if verdict := assess(f).verdict; verdict != nil && verdict.Status == protocol.VerdictPass {
-		return said(*verdict)
+		return verdictText(*verdict)
 	}
 	return ""
 }
 
-func said(verdict protocol.Verdict) string {
+func verdictText(verdict protocol.Verdict) string {
 	return strings.Join(slices.Concat(verdict.Checks, verdict.Issues, verdict.Fixes, []string{verdict.Reason}), "\n")
 }
 
@@ -91,7 +91,7 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 			continue
 		}
 		for _, from := range []string{call.Before, call.After} {
-			if stale := f.drift(f.forCycle(from)); stale.Why.Given() {
+			if stale := f.stalenessOf(f.forCycle(from)); stale.Why.Given() {
 				return protocol.Reason{Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{stale.Why}}
 			} else if !stale.Fresh() {
 				why := protocol.Reason{Code: protocol.ReasonCallStale, Detail: call.Tool, Names: stale.By}
@@ -105,9 +105,9 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 	return protocol.Reason{}
 }
 
-// Ageing lists those of a cycle's files whose change makes a server old that was started before it.
+// FilesNeedingRestart lists those of a cycle's files whose change makes a server old that was started before it.
 // A new script does not: the file that imports it has changed too, and only a call that is seen to run it proves it.
-func (f Facts) Ageing(cycle string) []string {
+func (f Facts) FilesNeedingRestart(cycle string) []string {
 	added := map[string]bool{}
 	for _, change := range f.Changed {
 		added[change.Path] = change.Old.Blob == ""

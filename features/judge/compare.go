@@ -30,8 +30,8 @@ const (
 	amongOpened
 )
 
-// Drift is the answer to a Comparison.
-type Drift struct {
+// TreeDiff is the answer to a Comparison.
+type TreeDiff struct {
 	// Paths are the first few files that differ.
 	Paths []string
 	// Lost says that one of the trees cannot be read.
@@ -57,21 +57,21 @@ func forRun(check protocol.Check, run protocol.Run, to string) Comparison {
 	return c
 }
 
-// mostProse is how many opened prose files a run's record lists. To a run that opens more, all prose matters.
-const mostProse = 50
+// maxProseFiles is how many opened prose files a run's record lists. To a run that opens more, all prose matters.
+const maxProseFiles = 50
 
 // ProseOpened lists the prose files that a run opened, and reports whether those are known to be all.
 func ProseOpened(reach protocol.Reach) (files []string, all bool) {
 	files = slices.DeleteFunc(slices.Concat(reach.Opened, reach.Loaded), func(file string) bool { return !isProse(file) })
-	if !reach.SeesOpens || reach.Missing != "" || len(files) > mostProse {
+	if !reach.SeesOpens || reach.Missing != "" || len(files) > maxProseFiles {
 		return nil, false
 	}
 	return files, true
 }
 
-// leftAlone reports whether a change is to prose that the run did not open. A run
+// isUnopenedProse reports whether a change is to prose that the run did not open. A run
 // that opened one file of a folder may list that folder, and would open a new one too.
-func (c Comparison) leftAlone(change protocol.Change) bool {
+func (c Comparison) isUnopenedProse(change protocol.Change) bool {
 	return c.Among == amongOpened && isProse(change.Path) && !slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
 		return file == change.Path || file != "" && change.Old.Blob == "" && path.Dir(file) == path.Dir(change.Path)
 	})
@@ -97,19 +97,19 @@ func (f Facts) counts(c Comparison, path string) bool {
 }
 
 // Compare answers a comparison from the changes between its trees, and reads no more of them than it needs.
-func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) Drift {
-	var drift Drift
+func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) TreeDiff {
+	var diff TreeDiff
 	for change, err := range changes {
 		if err != nil {
-			return Drift{Lost: true}
+			return TreeDiff{Lost: true}
 		}
-		if f.counts(c, change.Path) && !f.isByProduct(change) && !c.leftAlone(change) {
-			if drift.Paths = append(drift.Paths, change.Path); len(drift.Paths) > named {
+		if f.counts(c, change.Path) && !f.isByProduct(change) && !c.isUnopenedProse(change) {
+			if diff.Paths = append(diff.Paths, change.Path); len(diff.Paths) > maxNamed {
 				break
 			}
 		}
 	}
-	return drift
+	return diff
 }
 
 // Comparisons lists those that judging the facts needs and Drifts lacks. The
@@ -119,13 +119,13 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 	return func(yield func(Comparison) bool) {
 		wanted := true
 		ask := func(c Comparison) {
-			if _, known := f.Drifts[c]; wanted && !known && c.needed() {
+			if _, known := f.TreeDiffs[c]; wanted && !known && c.needed() {
 				wanted = yield(c)
 			}
 		}
 		// askRun reports whether the run is fresh for the tree.
 		askRun := func(check protocol.Check, run protocol.Run, tree string) bool {
-			if f.spoiled(check, run).Fresh() {
+			if f.alwaysStale(check, run).Fresh() {
 				ask(forRun(check, run, tree))
 			}
 			return f.stale(check, run, tree).Fresh()
@@ -134,7 +134,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 		for _, check := range f.Checks {
 			// Runs before the fresh one show flakiness, and which build another check ran on.
 			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool { return slices.Contains(c.After, check.ID) })
-			for _, run := range f.history(check.ID) {
+			for _, run := range f.runsAndFailedAttempts(check.ID) {
 				if askRun(check, run, f.Fingerprint) && (run.Status == protocol.RunPassed || isFailure(run)) && !all {
 					break
 				}
@@ -147,7 +147,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 			}
 		}
 		for _, check := range f.Checks {
-			s := f.stand(check)
+			s := f.checkStateOf(check)
 			tested := hasCode && s.passedTests()
 			if !tested && !s.failed() {
 				continue
@@ -162,7 +162,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 					break
 				}
 			}
-			if failure := f.curedFailure(s); tested && failure != nil {
+			if failure := f.fixedFailure(s); tested && failure != nil {
 				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongTests})
 				ask(Comparison{From: failure.After, To: f.Fingerprint, Among: amongNonTests})
 			}

@@ -17,8 +17,8 @@ func TestFactsThatWereNotGatheredProveNothing(t *testing.T) {
 		want   protocol.Badge
 	}{
 		"nothing":      {func(*Facts) {}, protocol.Verified},
-		"a comparison": {func(f *Facts) { f.Drifts = nil }, protocol.Unverified},
-		"a rewrite":    {func(f *Facts) { f.Lines.Rewrites = nil }, protocol.Unverified},
+		"a comparison": {func(f *Facts) { f.TreeDiffs = nil }, protocol.Unverified},
+		"a rewrite":    {func(f *Facts) { f.Lines.CodeChanges = nil }, protocol.Unverified},
 		"coverage":     {func(f *Facts) { f.Lines.Coverage = nil }, protocol.Unverified},
 	} {
 		f := w.gather()
@@ -36,7 +36,7 @@ func TestATurnWithNoCodeComparesNoRunBeforeAFreshOne(t *testing.T) {
 		w.pass("go:test")
 	}
 	w.prompt()
-	if drifts := w.gather().Drifts; len(drifts) > 0 {
+	if drifts := w.gather().TreeDiffs; len(drifts) > 0 {
 		t.Errorf("compared %v", drifts)
 	}
 }

@@ -42,8 +42,8 @@ func IsForeign(check protocol.Check, file string) bool {
 		(IsSource(file) || manifestLanguage(path.Base(file)) != "" && !isFixture(file))
 }
 
-// steers reports whether a file is among a check's manifests, lock files and settings, whose names these patterns give.
-func steers(check protocol.Check, patterns []string, file string) bool {
+// configures reports whether a file is among a check's manifests, lock files and settings, whose names these patterns give.
+func configures(check protocol.Check, patterns []string, file string) bool {
 	dir, name := path.Dir(file), path.Base(file)
 	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) && Covers(check, file) &&
 		slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
@@ -61,7 +61,7 @@ func Proves(check protocol.Check) bool {
 
 // NeedsProof reports whether a changed file is code.
 func NeedsProof(file string, checks []protocol.Check, ignore []string) bool {
-	return !IsTooling(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file) ||
+	return !IsAgentFile(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file) ||
 		slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.Kind != protocol.KindScenario && Matches(c.Paths, file) })
 }
 

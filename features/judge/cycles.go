@@ -11,8 +11,8 @@ import (
 // shownSteps is how many of a cycle's calls a receipt holds.
 const shownSteps = 30
 
-// cycleStanding is where one cycle stands for a turn.
-type cycleStanding struct {
+// cycleState is where one cycle stands for a turn.
+type cycleState struct {
 	protocol.Cycle
 	// files are the changed ones that make the cycle due.
 	files []string
@@ -23,26 +23,26 @@ type cycleStanding struct {
 	unproven map[string]protocol.Reason
 	// calls are the agent's on the turn's files, and replayed a scenario's.
 	calls, replayed []protocol.Evidence
-	// settled says that scenarios or conclusive checks have passed the cycle, so it needs no verdict.
-	settled bool
-	// concluded says that a conclusive check is among those.
-	concluded bool
-	status    protocol.CycleStatus
-	reason    protocol.Reason
+	// passedWithoutAgent says that scenarios or conclusive checks have passed the cycle, so it needs no verdict.
+	passedWithoutAgent bool
+	// hasConclusivePass says that a conclusive check is among those.
+	hasConclusivePass bool
+	status            protocol.CycleStatus
+	reason            protocol.Reason
 }
 
-func (c cycleStanding) passed() bool { return c.status == protocol.CyclePassed }
+func (c cycleState) passed() bool { return c.status == protocol.CyclePassed }
 
-func (c cycleStanding) describe() protocol.Reason {
-	return protocol.Reason{Code: protocol.ReasonCycleStands, Cycle: c.Name, Detail: string(c.status), Parts: []protocol.Reason{c.reason}}
+func (c cycleState) describe() protocol.Reason {
+	return protocol.Reason{Code: protocol.ReasonCycleStatus, Cycle: c.Name, Detail: string(c.status), Parts: []protocol.Reason{c.reason}}
 }
 
 // StartsCycles reports whether a changed file can make a cycle due or bring guidance.
 func StartsCycles(file string, settings protocol.Settings) bool {
-	return !IsTest(file) && !IsTooling(file) && !Matches(settings.IgnoredVerifyPatterns, file) && !Matches(settings.Ignore, file)
+	return !IsTest(file) && !IsAgentFile(file) && !Matches(settings.IgnoredVerifyPatterns, file) && !Matches(settings.Ignore, file)
 }
 
-func (a *assessment) standCycles() {
+func (a *assessment) assessCycles() {
 	for _, verdict := range slices.Backward(a.Turn.Verdicts) {
 		// Being blocked says nothing about the change, so it hides no earlier verdict.
 		if verdict.Status != protocol.VerdictBlocked && a.freshForCycle(verdict.Fingerprint) {
@@ -51,9 +51,9 @@ func (a *assessment) standCycles() {
 		}
 	}
 	a.freshCalls = a.FreshCalls(a.Turn.Evidence)
-	a.allCalls = exerciseOf(a.freshCalls)
+	a.allCalls = coverageOf(a.freshCalls)
 	for _, cycle := range a.Cycles {
-		c := cycleStanding{
+		c := cycleState{
 			Cycle: cycle, proven: map[string]protocol.Basis{}, byPattern: map[string]bool{}, unproven: map[string]protocol.Reason{},
 		}
 		for _, file := range a.code {
@@ -66,56 +66,56 @@ func (a *assessment) standCycles() {
 				c.calls = append(c.calls, call)
 			}
 		}
-		replayed := slices.ContainsFunc(a.checks, func(s standing) bool { return a.replays(s, cycle.Name) })
+		replayed := slices.ContainsFunc(a.checks, func(s checkState) bool { return a.replays(s, cycle.Name) })
 		if len(c.files) > 0 || len(c.calls) > 0 || replayed {
-			a.cycles = append(a.cycles, a.standCycle(c))
+			a.cycles = append(a.cycles, a.assessCycle(c))
 		}
 	}
 }
 
-func (a *assessment) standCycle(c cycleStanding) cycleStanding {
-	by, failure := a.settle(&c)
-	c.settled = len(by) > 0 && !failure.Given() && !slices.ContainsFunc(c.files, func(file string) bool {
+func (a *assessment) assessCycle(c cycleState) cycleState {
+	by, failure := a.creditAutomaticEvidence(&c)
+	c.passedWithoutAgent = len(by) > 0 && !failure.Given() && !slices.ContainsFunc(c.files, func(file string) bool {
 		return c.proven[file] == "" && c.unproven[file].Code != protocol.ReasonCycleUnseen
 	})
 	verdict := a.verdict
 	exemption := a.exemption(c.Name)
 	c.status = protocol.CycleMissing
-	unexplained := c.unexplained(verdict)
+	unexplained := c.unexplainedErrors(verdict)
 	if len(unexplained) > 0 {
 		clear(c.proven)
 	}
-	passes := verdict != nil && verdict.Status == protocol.VerdictPass && len(c.unnamed(*verdict)) == 0
-	other, unreached := a.standsIn(c), a.whyNoReach(c)
+	passes := verdict != nil && verdict.Status == protocol.VerdictPass && len(c.unmentionedErrors(*verdict)) == 0
+	other, unreached := a.coveringCycle(c), a.whyNoReach(c)
 	due := func(file string) bool { return slices.Contains(c.files, file) }
 	switch {
 	case failure.Given():
 		c.status, c.reason = protocol.CycleFailed, failure
 	case verdict != nil && verdict.Status == protocol.VerdictFail && exemption == "":
 		c.status, c.reason = protocol.CycleFailed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Issues}
-	case c.settled && len(unexplained) == 0:
+	case c.passedWithoutAgent && len(unexplained) == 0:
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSettled, Names: by}
-		if passes && len(c.lacks()) == 0 {
-			a.credit(&c, exerciseOf(c.calls), due)
+		if passes && len(c.unmetNeeds()) == 0 {
+			a.credit(&c, coverageOf(c.calls), due)
 		}
 	case exemption != "":
 		c.status, c.reason = protocol.CycleNotApplicable, quote(exemption)
-	case passes && len(c.lacks()) == 0 && !unreached.Given():
+	case passes && len(c.unmetNeeds()) == 0 && !unreached.Given():
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Checks}
-		a.credit(&c, exerciseOf(c.calls), due)
+		a.credit(&c, coverageOf(c.calls), due)
 	case passes && other != "":
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonReachedBy, Cycle: other}
-		a.credit(&c, exercise{}, due)
-	case a.blocked() != "":
-		c.status, c.reason = protocol.CycleBlocked, quote(a.blocked())
+		a.credit(&c, callCoverage{}, due)
+	case a.blockedReason() != "":
+		c.status, c.reason = protocol.CycleBlocked, quote(a.blockedReason())
 	case c.Unavailable != "":
 		c.reason = quote(c.Unavailable)
-	case len(unexplained) > 0 && (c.settled || len(c.lacks()) == 0):
+	case len(unexplained) > 0 && (c.passedWithoutAgent || len(c.unmetNeeds()) == 0):
 		c.reason = protocol.Reason{Code: protocol.ReasonNeedsErrorsNamed, Names: unexplained}
 	case other != "":
 		c.reason = protocol.Reason{Code: protocol.ReasonNeedsVerdict}
-	case len(c.lacks()) > 0:
-		c.reason = protocol.Reason{Code: protocol.ReasonNeedsCalls, Names: c.lacks()}
+	case len(c.unmetNeeds()) > 0:
+		c.reason = protocol.Reason{Code: protocol.ReasonNeedsCalls, Names: c.unmetNeeds()}
 		if i := slices.IndexFunc(c.files, func(file string) bool { return c.unproven[file].Given() }); i >= 0 {
 			c.reason = because(protocol.ReasonAll, c.unproven[c.files[i]], c.reason)
 		}
@@ -127,17 +127,17 @@ func (a *assessment) standCycle(c cycleStanding) cycleStanding {
 	return c
 }
 
-// settle credits a cycle with what needs no agent: replayed scenarios and
+// creditAutomaticEvidence credits a cycle with what needs no agent: replayed scenarios and
 // conclusive checks. It returns those that passed, or the one that failed.
-func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Reason) {
-	concluded := !slices.ContainsFunc(a.checks, func(s standing) bool { return s.Conclusive && a.isRequired(s) && !s.sound() })
+func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failure protocol.Reason) {
+	concluded := !slices.ContainsFunc(a.checks, func(s checkState) bool { return s.Conclusive && a.isRequired(s) && !s.reliablePass() })
 	for _, s := range a.checks {
 		replay := slices.Contains(s.Cycles, c.Name)
-		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.touches) || !s.Conclusive) {
+		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.affectedBy) || !s.Conclusive) {
 			// A replay that ran another platform's files has exercised them.
-			if !replay && s.sound() && a.isComplete(s) && a.reachesAll(exerciseOf(s.fresh.Steps), c.files) {
+			if !replay && s.reliablePass() && a.isComplete(s) && a.reachesAll(coverageOf(s.fresh.Steps), c.files) {
 				by = append(by, s.ID)
-				a.credit(c, exerciseOf(s.fresh.Steps), func(file string) bool { return slices.Contains(c.files, file) })
+				a.credit(c, coverageOf(s.fresh.Steps), func(file string) bool { return slices.Contains(c.files, file) })
 			}
 			continue
 		}
@@ -147,13 +147,13 @@ func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Rea
 			failure = failureOf(*s.fresh)
 		}
 		switch {
-		case replay && s.sound() && (len(c.files) == 0 || len(Lacks(c.Cycle, steps)) == 0):
+		case replay && s.reliablePass() && (len(c.files) == 0 || len(UnmetNeeds(c.Cycle, steps)) == 0):
 			by = append(by, s.ID)
-			a.credit(c, exerciseOf(steps), func(file string) bool {
-				return Covers(s.Check, file) && (!a.byPattern() || slices.Contains(c.files, file))
+			a.credit(c, coverageOf(steps), func(file string) bool {
+				return Covers(s.Check, file) && (!a.predatesReach() || slices.Contains(c.files, file))
 			})
 		case !replay && concluded:
-			by, c.concluded = append(by, s.ID), true
+			by, c.hasConclusivePass = append(by, s.ID), true
 			for _, file := range c.files {
 				if Covers(s.Check, file) {
 					c.proven[file] = cmp.Or(c.proven[file], protocol.Declared)
@@ -165,14 +165,14 @@ func (a *assessment) settle(c *cycleStanding) (by []string, failure protocol.Rea
 }
 
 // replays reports whether a check is a scenario of a cycle that has been replayed for the changes.
-func (a *assessment) replays(s standing, cycle string) bool {
-	return slices.Contains(s.Cycles, cycle) && s.fresh != nil && slices.ContainsFunc(a.code, s.touches)
+func (a *assessment) replays(s checkState, cycle string) bool {
+	return slices.Contains(s.Cycles, cycle) && s.fresh != nil && slices.ContainsFunc(a.code, s.affectedBy)
 }
 
 // isComplete reports whether a scenario's steps meet the needs of one of its platforms.
-func (a *assessment) isComplete(s standing) bool {
+func (a *assessment) isComplete(s checkState) bool {
 	return slices.ContainsFunc(a.Cycles, func(c protocol.Cycle) bool {
-		return slices.Contains(s.Cycles, c.Name) && len(Lacks(c, s.fresh.Steps)) == 0
+		return slices.Contains(s.Cycles, c.Name) && len(UnmetNeeds(c, s.fresh.Steps)) == 0
 	})
 }
 
@@ -187,10 +187,10 @@ func (a *assessment) exemption(cycle string) string {
 	return a.verdict.NotApplicable[cycle]
 }
 
-func (c cycleStanding) lacks() []string { return Lacks(c.Cycle, c.calls) }
+func (c cycleState) unmetNeeds() []string { return UnmetNeeds(c.Cycle, c.calls) }
 
-// Lacks lists, in words for the agent, the needs of a cycle that these calls do not meet.
-func Lacks(cycle protocol.Cycle, calls []protocol.Evidence) []string {
+// UnmetNeeds lists, in words for the agent, the needs of a cycle that these calls do not meet.
+func UnmetNeeds(cycle protocol.Cycle, calls []protocol.Evidence) []string {
 	var lacks []string
 	for _, need := range cycle.Needs {
 		met := slices.ContainsFunc(calls, func(call protocol.Evidence) bool {
@@ -203,35 +203,35 @@ func Lacks(cycle protocol.Cycle, calls []protocol.Evidence) []string {
 	return lacks
 }
 
-// unnamed lists the errors that the driver saw and the verdict does not mention.
-func (c cycleStanding) unnamed(verdict protocol.Verdict) []string {
-	words := said(verdict)
+// unmentionedErrors lists the errors that the driver saw and the verdict does not mention.
+func (c cycleState) unmentionedErrors(verdict protocol.Verdict) []string {
+	words := verdictText(verdict)
 	var unnamed []string
-	for _, seen := range sightings(c.calls) {
-		if !Names(words, seen) && !slices.Contains(unnamed, seen.Text) {
+	for _, seen := range observedErrors(c.calls) {
+		if !MentionsError(words, seen) && !slices.Contains(unnamed, seen.Text) {
 			unnamed = append(unnamed, seen.Text)
 		}
 	}
 	return unnamed
 }
 
-// unexplained lists the errors of the agent's calls that neither the verdict,
+// unexplainedErrors lists the errors of the agent's calls that neither the verdict,
 // which may be nil, nor a scenario accounts for. A replay that passes says
 // nothing about a fault that its steps do not reach.
-func (c cycleStanding) unexplained(verdict *protocol.Verdict) []string {
-	if c.concluded {
+func (c cycleState) unexplainedErrors(verdict *protocol.Verdict) []string {
+	if c.hasConclusivePass {
 		return nil
 	} else if verdict == nil {
 		verdict = &protocol.Verdict{}
 	}
-	known := sightings(c.replayed)
-	return slices.DeleteFunc(c.unnamed(*verdict), func(text string) bool {
-		return slices.ContainsFunc(known, func(seen protocol.Sighting) bool { return seen.Text == text })
+	known := observedErrors(c.replayed)
+	return slices.DeleteFunc(c.unmentionedErrors(*verdict), func(text string) bool {
+		return slices.ContainsFunc(known, func(seen protocol.ObservedError) bool { return seen.Text == text })
 	})
 }
 
-// Names reports whether a text mentions an error that a driver saw.
-func Names(text string, seen protocol.Sighting) bool {
+// MentionsError reports whether a text mentions an error that a driver saw.
+func MentionsError(text string, seen protocol.ObservedError) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(append([]string{seen.Text}, seen.Keys...), func(key string) bool {
 		return key != "" && strings.Contains(text, strings.ToLower(key))
@@ -240,8 +240,8 @@ func Names(text string, seen protocol.Sighting) bool {
 
 // cycleOf returns the due cycle that says most about a file, or nil: one that
 // failed, else one that is outstanding, else any.
-func (a *assessment) cycleOf(file string) *cycleStanding {
-	var best *cycleStanding
+func (a *assessment) cycleOf(file string) *cycleState {
+	var best *cycleState
 	rank := map[protocol.CycleStatus]int{protocol.CycleFailed: 3, protocol.CycleMissing: 2, protocol.CycleBlocked: 1}
 	for i := range a.cycles {
 		c := &a.cycles[i]
@@ -263,13 +263,13 @@ func (a *assessment) cycleResults() []protocol.CycleResult {
 	return results
 }
 
-// Borrow gives a turn the calls and verdicts of later ones, oldest first. They
+// WithLaterEvidence gives a turn the calls and verdicts of later ones, oldest first. They
 // count only where they are fresh for its files. An exemption or a blocker
 // speaks of one turn's change, so it is not lent.
-func Borrow(turn protocol.Turn, later []protocol.Turn) protocol.Turn {
-	for _, lender := range later {
-		turn.Evidence = slices.Concat(turn.Evidence, lender.Evidence)
-		for _, verdict := range lender.Verdicts {
+func WithLaterEvidence(turn protocol.Turn, later []protocol.Turn) protocol.Turn {
+	for _, laterTurn := range later {
+		turn.Evidence = slices.Concat(turn.Evidence, laterTurn.Evidence)
+		for _, verdict := range laterTurn.Verdicts {
 			if verdict.Status == protocol.VerdictPass || verdict.Status == protocol.VerdictFail && !verdict.Unsupported {
 				verdict.NotApplicable = nil
 				turn.Verdicts = append(slices.Clip(turn.Verdicts), verdict)

@@ -40,7 +40,7 @@ func TestCycles(t *testing.T) {
 		{"an edit during a call", func(w *world) { pageEdited(w); w.call("navigation", "snapshot").Before = w.facts.Base; pass(w) }, failed, "lacks"},
 		{"an edit after the pass", func(w *world) { exercised(w); pass(w); w.edit("web/page.html") }, unverified, "missing"},
 		{"prose after the pass", func(w *world) { exercised(w); pass(w); w.edit("README.md") }, verified, ""},
-		{"an error after the pass", func(w *world) { exercised(w); pass(w); w.call().Errors = []protocol.Sighting{{Text: "boom"}} }, unverified, "needs a verdict"},
+		{"an error after the pass", func(w *world) { exercised(w); pass(w); w.call().Errors = []protocol.ObservedError{{Text: "boom"}} }, unverified, "needs a verdict"},
 		{"a fail", func(w *world) { exercised(w); _ = w.say(verdict(protocol.VerdictFail, "no total")) }, failed, "no total"},
 		{"files that the cycle does not match", func(w *world) { w.edit("a.go"); exercised(w); pass(w) }, unverified, "1 of 2 proven"},
 		{"ignored patterns start none", func(w *world) { w.settings().IgnoredVerifyPatterns = []string{"web/**"}; pageEdited(w) }, unverified, "no check covers"},
@@ -71,7 +71,7 @@ func TestCycles(t *testing.T) {
 func TestVerdictsAreRefused(t *testing.T) {
 	sawError := func(w *world) {
 		exercised(w)
-		w.call().Errors = []protocol.Sighting{{Text: "500 GET /cart", Keys: []string{"500"}}}
+		w.call().Errors = []protocol.ObservedError{{Text: "500 GET /cart", Keys: []string{"500"}}}
 	}
 	strict := func(w *world) { pageEdited(w); w.settings().Strict = true }
 	broke := func(w *world) { w.pass("go:test"); w.prompt(); w.edit("a.go"); w.fail("go:test") }

@@ -27,8 +27,8 @@ func (a *assessment) functions() []protocol.FunctionResult {
 		if !counted || len(l.Functions) == 0 {
 			continue
 		}
-		reached := slices.ContainsFunc(a.checks, func(s standing) bool { return a.reaches(s, change) != "" }) ||
-			slices.ContainsFunc(a.cycles, func(c cycleStanding) bool { return c.proven[change.Path] != "" })
+		reached := slices.ContainsFunc(a.checks, func(s checkState) bool { return a.reaches(s, change) != "" }) ||
+			slices.ContainsFunc(a.cycles, func(c cycleState) bool { return c.proven[change.Path] != "" })
 		for _, f := range l.Functions {
 			if l.onlyInside(f) {
 				continue
@@ -45,7 +45,7 @@ func (a *assessment) functions() []protocol.FunctionResult {
 				result.Why = a.unreached(change.Path)
 			}
 			if MayPin(result) {
-				a.deepen(&result, change)
+				a.addFunctionTrial(&result, change)
 			}
 			results = append(results, result)
 		}
@@ -76,8 +76,8 @@ func (l fileLines) onlyInside(outer protocol.Function) bool {
 	})
 }
 
-// deepen adds what a trial found out about a function.
-func (a *assessment) deepen(result *protocol.FunctionResult, change protocol.Change) {
+// addFunctionTrial adds what a trial found out about a function.
+func (a *assessment) addFunctionTrial(result *protocol.FunctionResult, change protocol.Change) {
 	i := slices.IndexFunc(a.Trials.Found.Functions, func(t protocol.FunctionTrial) bool {
 		return t.Path == change.Path && t.Old == change.Old.Blob && t.Line == result.Line && t.Name == result.Name
 	})
@@ -110,7 +110,7 @@ func oneIf(condition bool) int {
 func (a *assessment) addTrials(receipt *protocol.Receipt) {
 	var all protocol.TestsTrial
 	for _, trial := range a.Trials.Found.Tests {
-		if trial.Base != a.Base || !slices.ContainsFunc(a.checks, func(s standing) bool { return s.ID == trial.Check && s.sound() }) {
+		if trial.Base != a.Base || !slices.ContainsFunc(a.checks, func(s checkState) bool { return s.ID == trial.Check && s.reliablePass() }) {
 			continue
 		}
 		all.Fail, all.Unbuilt, all.Pass = union(all.Fail, trial.Fail), union(all.Unbuilt, trial.Unbuilt), union(all.Pass, trial.Pass)
@@ -150,8 +150,8 @@ func union(a, b []string) []string {
 func (f Facts) Passes() (checks []protocol.Check, runs []protocol.Run) {
 	code := f.Code()
 	for _, check := range f.Checks {
-		if s := f.stand(check); s.sound() && s.Kind == protocol.KindTest && slices.ContainsFunc(code, s.touches) {
-			checks, runs = append(checks, check), append(runs, *s.evidence)
+		if s := f.checkStateOf(check); s.reliablePass() && s.Kind == protocol.KindTest && slices.ContainsFunc(code, s.affectedBy) {
+			checks, runs = append(checks, check), append(runs, *s.bestRun)
 		}
 	}
 	return checks, runs

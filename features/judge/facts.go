@@ -34,8 +34,8 @@ type Facts struct {
 	// ByProducts holds, for each path that git does not track, the blobs that runs wrote there.
 	ByProducts map[string]map[string]bool
 
-	// Drifts holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
-	Drifts map[Comparison]Drift
+	// TreeDiffs holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
+	TreeDiffs map[Comparison]TreeDiff
 	// Reach holds the record of each run that ReachWanted names, by its id. A run whose record is absent proves nothing.
 	Reach map[string]protocol.Reach
 	// HoldsTests marks the changed files that declare tests.
@@ -56,8 +56,8 @@ type Facts struct {
 	// Suppressions holds the silencing comments that each of Complained gained.
 	Loosened     []protocol.Reason
 	Suppressions map[string][]string
-	// Claim is the sentence in which the agent said that its work succeeded, if it did.
-	Claim string
+	// SuccessClaim is the sentence in which the agent said that its work succeeded, if it did.
+	SuccessClaim string
 	// Earlier lists the changes from before the turn that are still unproven.
 	Earlier []string
 
@@ -94,16 +94,16 @@ func (f Facts) isCode(change protocol.Change) bool {
 // Untouched reports whether nothing that matters has changed, not even prose.
 func (f Facts) Untouched() bool {
 	return !slices.ContainsFunc(f.Changed, func(change protocol.Change) bool {
-		return !IsTooling(change.Path) && !f.isByProduct(change)
+		return !IsAgentFile(change.Path) && !f.isByProduct(change)
 	})
 }
 
-// Forgotten reports whether a stored receipt rests on a run that is no longer
+// LostEvidence reports whether a stored receipt rests on a run that is no longer
 // among the facts, so that judging its turn again would lose evidence. A later
 // failure on the turn's files outranks what was lost.
-func (f Facts) Forgotten(stored protocol.Receipt) bool {
+func (f Facts) LostEvidence(stored protocol.Receipt) bool {
 	lost := slices.ContainsFunc(stored.Checks, func(result protocol.CheckResult) bool {
 		return result.Fresh && !slices.ContainsFunc(slices.Concat(f.Runs[result.ID], f.Attempts[result.ID]), func(run protocol.Run) bool { return run.ID == result.Run })
 	})
-	return lost && !slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return f.stand(check).failed() })
+	return lost && !slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return f.checkStateOf(check).failed() })
 }

@@ -111,9 +111,9 @@ func isMedia(file string) bool {
 		".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".ogg", ".flac", ".mp4", ".webm", ".mov")
 }
 
-// IsTooling reports whether a file belongs to Proofmark or to an agent. Such
+// IsAgentFile reports whether a file belongs to Proofmark or to an agent. Such
 // files never matter.
-func IsTooling(file string) bool {
+func IsAgentFile(file string) bool {
 	return path.Base(file) == ".mcp.json" ||
 		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".opencode", ".agents")
 }

@@ -15,8 +15,8 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 			flags = append(flags, protocol.Flag{Kind: kind, Why: because(protocol.ReasonSeveral, details...)})
 		}
 	}
-	if a.Claim != "" && (badge == protocol.Unverified && !a.tried() || badge == protocol.Failed) {
-		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.Claim}})
+	if a.SuccessClaim != "" && (badge == protocol.Unverified && !a.tried() || badge == protocol.Failed) {
+		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.SuccessClaim}})
 	}
 	weakened, flaky := slices.Clone(a.Weakened), []protocol.Reason(nil)
 	for _, s := range a.checks {
@@ -44,7 +44,7 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 }
 
 // weakenedRuns compares a fresh pass with the check's earlier runs.
-func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
+func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 	if !s.passedTests() {
 		return nil
 	}
@@ -59,9 +59,9 @@ func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
 			break
 		}
 	}
-	if failure := a.curedFailure(s); failure != nil {
-		tests := a.drift(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
-		rest := a.drift(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
+	if failure := a.fixedFailure(s); failure != nil {
+		tests := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
+		rest := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
 		if len(tests.By) > 0 && rest.Fresh() {
 			details = append(details, protocol.Reason{Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By})
 		}
@@ -71,7 +71,7 @@ func (a *assessment) weakenedRuns(s standing) []protocol.Reason {
 
 // previous returns the turn's last run on other files than those of a fresh
 // pass, or nil. It tells what was done to get this pass.
-func (f Facts) previous(s standing) *protocol.Run {
+func (f Facts) previous(s checkState) *protocol.Run {
 	i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
 		return run.Seq < s.fresh.Seq && run.After != s.fresh.After && run.Status != protocol.RunCouldNotRun
 	})
@@ -82,8 +82,8 @@ func (f Facts) previous(s standing) *protocol.Run {
 	return &s.runs[i]
 }
 
-// curedFailure returns the run whose failing tests a fresh pass follows, or nil.
-func (f Facts) curedFailure(s standing) *protocol.Run {
+// fixedFailure returns the run whose failing tests a fresh pass follows, or nil.
+func (f Facts) fixedFailure(s checkState) *protocol.Run {
 	run := f.previous(s)
 	if run == nil {
 		run = f.baseline(s)
@@ -95,7 +95,7 @@ func (f Facts) curedFailure(s standing) *protocol.Run {
 }
 
 // flaky describes a check that both passed and failed on the turn's files.
-func (a *assessment) flaky(s standing) []protocol.Reason {
+func (a *assessment) flaky(s checkState) []protocol.Reason {
 	var passed bool
 	var failed *protocol.Run
 	for _, run := range s.runs {
@@ -117,11 +117,11 @@ func (a *assessment) flaky(s standing) []protocol.Reason {
 	return []protocol.Reason{{Code: protocol.ReasonFlaky, Check: s.ID, Names: failedTests(*failed)}}
 }
 
-// Complained lists the changed files in which some run found fault.
-func (f Facts) Complained() (changes []protocol.Change) {
+// FilesWithComplaints lists the changed files in which some run found fault.
+func (f Facts) FilesWithComplaints() (changes []protocol.Change) {
 	faulty := map[string]bool{}
 	for _, check := range f.Checks {
-		for _, run := range f.history(check.ID) {
+		for _, run := range f.runsAndFailedAttempts(check.ID) {
 			for _, failure := range run.Failures {
 				faulty[failure.Path] = faulty[failure.Path] || failure.Test == ""
 			}
@@ -136,13 +136,13 @@ func (f Facts) Complained() (changes []protocol.Change) {
 }
 
 // silenced describes the files of which a check complained, and that have gained a suppression comment since it now passes.
-func (a *assessment) silenced(s standing) (details []protocol.Reason) {
+func (a *assessment) silenced(s checkState) (details []protocol.Reason) {
 	if !s.passed() || len(a.Suppressions) == 0 {
 		return nil
 	}
 	var complaints []protocol.Failure
 	// A type check that has never passed is only a note, and is not among s.runs.
-	for _, run := range a.history(s.ID) {
+	for _, run := range a.runsAndFailedAttempts(s.ID) {
 		if !a.afterTurn(run) && (a.inTurn(run) || run.After == a.Base) {
 			complaints = append(complaints, run.Failures...)
 		}
@@ -161,5 +161,5 @@ func (a *assessment) weakenedGap() []protocol.Gap {
 	if len(own) == 0 {
 		return nil
 	}
-	return []protocol.Gap{{Kind: protocol.GapWeakened, Why: because(protocol.ReasonSeveral, own...), Required: true, Own: true}}
+	return []protocol.Gap{{Kind: protocol.GapWeakened, Why: because(protocol.ReasonSeveral, own...), EnforceOnly: true, Own: true}}
 }

@@ -7,8 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// named is how many files a reason names. One more tells that there are others.
-const named = 3
+// maxNamed is how many files a reason names. One more tells that there are others.
+const maxNamed = 3
 
 // Staleness says why evidence does not speak for a snapshot. The zero value means fresh.
 type Staleness struct {
@@ -24,42 +24,42 @@ func (s Staleness) Fresh() bool { return len(s.By) == 0 && !s.Why.Given() }
 // Stale judges a run that need not be among the facts against a snapshot.
 // changes are those from run.After to that snapshot, and are read only as far as needed.
 func (f Facts) Stale(check protocol.Check, run protocol.Run, fingerprint string, changes iter.Seq2[protocol.Change, error]) Staleness {
-	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
-		return spoiled
+	if invalid := f.alwaysStale(check, run); !invalid.Fresh() {
+		return invalid
 	}
-	return f.with(forRun(check, run, fingerprint), changes).stale(check, run, fingerprint)
+	return f.withComparison(forRun(check, run, fingerprint), changes).stale(check, run, fingerprint)
 }
 
 // FreshForCycle reports whether what was seen on a tree that need not be among
 // the facts speaks for the turn's files. changes are those from that tree to them.
 func (f Facts) FreshForCycle(from string, changes iter.Seq2[protocol.Change, error]) bool {
-	return f.with(f.forCycle(from), changes).freshForCycle(from)
+	return f.withComparison(f.forCycle(from), changes).freshForCycle(from)
 }
 
-// with returns the facts with one comparison in place of their own, which others may be reading.
-func (f Facts) with(c Comparison, changes iter.Seq2[protocol.Change, error]) Facts {
+// withComparison returns the facts with one comparison in place of their own, which others may be reading.
+func (f Facts) withComparison(c Comparison, changes iter.Seq2[protocol.Change, error]) Facts {
 	if c.needed() {
-		f.Drifts = map[Comparison]Drift{c: f.Compare(c, changes)}
+		f.TreeDiffs = map[Comparison]TreeDiff{c: f.Compare(c, changes)}
 	}
 	return f
 }
 
 // stale compares a run with the snapshot named by fingerprint.
 func (f Facts) stale(check protocol.Check, run protocol.Run, fingerprint string) Staleness {
-	if spoiled := f.spoiled(check, run); !spoiled.Fresh() {
-		return spoiled
+	if invalid := f.alwaysStale(check, run); !invalid.Fresh() {
+		return invalid
 	}
-	return f.drift(forRun(check, run, fingerprint))
+	return f.stalenessOf(forRun(check, run, fingerprint))
 }
 
-// spoiled says why a run speaks for no snapshot at all.
-func (f Facts) spoiled(check protocol.Check, run protocol.Run) Staleness {
+// alwaysStale says why a run speaks for no snapshot at all.
+func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 	if run.Definition != check.Definition {
 		return Staleness{Why: protocol.Reason{Code: protocol.ReasonRedefined}}
 	}
 	var during []string
-	for _, path := range run.Disturbed {
-		if len(during) < named && f.counts(forCheck(check, run.Before, run.After), path) {
+	for _, path := range run.ChangedDuring {
+		if len(during) < maxNamed && f.counts(forCheck(check, run.Before, run.After), path) {
 			during = append(during, path)
 		}
 	}
@@ -71,24 +71,24 @@ func (f Facts) spoiled(check protocol.Check, run protocol.Run) Staleness {
 
 // freshForCycle reports whether a call or verdict on these trees speaks for the turn's files.
 func (f Facts) freshForCycle(fingerprints ...string) bool {
-	return !slices.ContainsFunc(fingerprints, func(from string) bool { return !f.drift(f.forCycle(from)).Fresh() })
+	return !slices.ContainsFunc(fingerprints, func(from string) bool { return !f.stalenessOf(f.forCycle(from)).Fresh() })
 }
 
-func (f Facts) drift(c Comparison) Staleness {
-	drift, known := f.Drifts[c]
+func (f Facts) stalenessOf(c Comparison) Staleness {
+	diff, known := f.TreeDiffs[c]
 	switch {
 	case c.From == "" || c.To == "":
 		return Staleness{Why: protocol.Reason{Code: protocol.ReasonTreeUnknown}}
 	case c.From == c.To:
 		return Staleness{}
-	case !known || drift.Lost:
+	case !known || diff.Lost:
 		return Staleness{Why: protocol.Reason{Code: protocol.ReasonTreeGone}}
 	}
-	return Staleness{By: drift.Paths}
+	return Staleness{By: diff.Paths}
 }
 
 func (f Facts) matters(path string) bool {
-	return !IsTooling(path) && !Matches(f.Turn.Settings.Ignore, path)
+	return !IsAgentFile(path) && !Matches(f.Turn.Settings.Ignore, path)
 }
 
 func (f Facts) mattersToCycle(path string) bool {
@@ -107,12 +107,12 @@ func (f Facts) isByProduct(change protocol.Change) bool {
 // SplitWrites sorts what changed during a run into its by-products and the
 // paths that make it stale. Untracked holds the paths that git does not track,
 // and claimed those that an edit tool or a person wrote meanwhile.
-func SplitWrites(changes []protocol.Change, untracked, claimed map[string]bool) (byProducts map[string]string, disturbed []string) {
+func SplitWrites(changes []protocol.Change, untracked, attributed map[string]bool) (byProducts map[string]string, disturbed []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
 		generated := InFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||
 			InFolder(change.Path, "coverage", "test-results", "target", "build") && Language(change.Path) == "web"
-		if !untracked[change.Path] || claimed[change.Path] || Language(change.Path) != "" && !generated {
+		if !untracked[change.Path] || attributed[change.Path] || Language(change.Path) != "" && !generated {
 			disturbed = append(disturbed, change.Path)
 		} else if change.New.Blob != "" {
 			if byProducts == nil {

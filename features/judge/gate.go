@@ -48,20 +48,20 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 		return Step{}
 	}
 	gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap protocol.Gap) bool {
-		return !gap.Own || gap.Required && settings.Mode != protocol.ModeEnforce && !gap.Curable
+		return !gap.Own || gap.EnforceOnly && settings.Mode != protocol.ModeEnforce && !gap.RerunMayHelp
 	})
-	runnable := slices.DeleteFunc(slices.Clone(gaps), hopeless)
+	runnable := slices.DeleteFunc(slices.Clone(gaps), neverFinishes)
 	if step := ToRun(runnable, turn.Stop.Tried); step.Action != Allow {
 		return step
 	}
 
 	var step Step
 	for _, gap := range gaps {
-		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Kind == protocol.GapWeakened || gap.Blind
+		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Kind == protocol.GapWeakened || gap.Uninformative
 		switch {
-		case hopeless(gap):
+		case neverFinishes(gap):
 			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))
-		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0, gap.Old && !gap.Blind:
+		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0, gap.AlreadyFailing && !gap.Uninformative:
 		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool { return g.Kind == gap.Kind && g.Check == gap.Check }):
 		default:
 			step.Gaps = append(step.Gaps, gap)
@@ -84,7 +84,7 @@ func ToRun(gaps []protocol.Gap, tried []string) Step {
 	var checks, scenarios []string
 	for _, gap := range gaps {
 		switch {
-		case gap.Check == "", slices.Contains(tried, gap.Check), gap.Kind == protocol.GapNoProof && !gap.Curable:
+		case gap.Check == "", slices.Contains(tried, gap.Check), gap.Kind == protocol.GapNoProof && !gap.RerunMayHelp:
 		case gap.Replay:
 			scenarios = append(scenarios, gap.Check)
 		default:
@@ -100,8 +100,8 @@ func ToRun(gaps []protocol.Gap, tried []string) Step {
 	return Step{}
 }
 
-// hopeless reports whether a gap is a timeout that the change cannot be blamed for.
-func hopeless(gap protocol.Gap) bool {
+// neverFinishes reports whether a gap is a timeout that the change cannot be blamed for.
+func neverFinishes(gap protocol.Gap) bool {
 	return gap.Kind == protocol.GapTimedOut && !gap.PassedBefore
 }
 

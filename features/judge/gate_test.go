@@ -142,10 +142,10 @@ func TestOwnChanges(t *testing.T) {
 		name    string
 		calls   []protocol.Call
 		changed int
-		claims  []protocol.Claim
+		claims  []protocol.Authorship
 		want    bool
 	}{
-		{"its edit tool", []protocol.Call{{Kind: protocol.ToolEdit, Paths: []string{"a.go"}}}, 15, []protocol.Claim{{Path: "a.go", At: at(16), Session: "b"}}, true},
+		{"its edit tool", []protocol.Call{{Kind: protocol.ToolEdit, Paths: []string{"a.go"}}}, 15, []protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, true},
 		{"during its shell call", []protocol.Call{shell}, 15, nil, true},
 		{"before it", []protocol.Call{shell}, 9, nil, false},
 		{"after it", []protocol.Call{shell}, 21, nil, false},
@@ -153,15 +153,15 @@ func TestOwnChanges(t *testing.T) {
 		{"early in an unfinished one", with(func(c *protocol.Call) { c.Until = time.Time{} }), 19, nil, true},
 		{"long after one that was denied", with(func(c *protocol.Call) { c.Until = time.Time{} }), 60, nil, false},
 		{"with the clock set back meanwhile", with(func(c *protocol.Call) { c.Until = at(5) }), 4, nil, true},
-		{"another session's edit, still under way", []protocol.Call{shell}, 15, []protocol.Claim{{Path: "a.go", At: at(14), Session: "b", Pending: true}}, false},
+		{"another session's edit, still under way", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(14), Session: "b", Pending: true}}, false},
 		{"written again after that edit", []protocol.Call{shell}, 15,
-			[]protocol.Claim{{Path: "a.go", At: at(11), Session: "b", Pending: true}, {Path: "a.go", At: at(12), Session: "b"}}, true},
+			[]protocol.Authorship{{Path: "a.go", At: at(11), Session: "b", Pending: true}, {Path: "a.go", At: at(12), Session: "b"}}, true},
 		{"during a read", with(func(c *protocol.Call) { c.Kind = protocol.ToolRead }), 15, nil, false},
-		{"another session's edit", []protocol.Call{shell}, 15, []protocol.Claim{{Path: "a.go", At: at(16), Session: "b"}}, false},
-		{"a person's save", []protocol.Call{shell}, 15, []protocol.Claim{{Path: "a.go", At: at(16)}}, false},
-		{"written again after a save", []protocol.Call{shell}, 15, []protocol.Claim{{Path: "a.go", At: at(5)}}, true},
+		{"another session's edit", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, false},
+		{"a person's save", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(16)}}, false},
+		{"written again after a save", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(5)}}, true},
 		{"a session with no tool events", nil, 15, nil, true},
-		{"the same, and a save", nil, 15, []protocol.Claim{{Path: "a.go", At: at(16)}}, false},
+		{"the same, and a save", nil, 15, []protocol.Authorship{{Path: "a.go", At: at(16)}}, false},
 	} {
 		turn := protocol.Turn{TurnStart: protocol.TurnStart{Session: "a"}, Calls: c.calls}
 		if got := Own(turn, map[string]time.Time{"a.go": at(c.changed)}, c.claims)["a.go"]; got != c.want {

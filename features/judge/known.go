@@ -77,8 +77,8 @@ func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.
 	return runs
 }
 
-// unsettled reports a run that counts as a pass by the known failures, though its other tests were not run on their own.
-func unsettled(run protocol.Run) bool {
+// otherTestsUnconfirmed reports a run that counts as a pass by the known failures, though its other tests were not run on their own.
+func otherTestsUnconfirmed(run protocol.Run) bool {
 	return run.Status == protocol.RunPassed && len(run.Failures) > 0 && run.Rest != protocol.RestPassed
 }
 
@@ -89,17 +89,17 @@ func (a *assessment) knownNotes(results []protocol.CheckResult) []protocol.Reaso
 		if s.fresh == nil || !slices.ContainsFunc(results, func(r protocol.CheckResult) bool { return r.ID == s.ID }) {
 			continue
 		}
-		var cured []string
+		var fixed []string
 		for _, k := range a.Turn.Settings.KnownFailures {
-			if k.Check == s.ID && s.sound() && !slices.Contains(failedTests(*s.fresh), k.Test) {
-				cured = append(cured, k.Test)
+			if k.Check == s.ID && s.reliablePass() && !slices.Contains(failedTests(*s.fresh), k.Test) {
+				fixed = append(fixed, k.Test)
 			}
 		}
-		if len(cured) > 0 {
-			notes = append(notes, protocol.Reason{Code: protocol.ReasonKnownPasses, Check: s.ID, Names: cured})
+		if len(fixed) > 0 {
+			notes = append(notes, protocol.Reason{Code: protocol.ReasonKnownPasses, Check: s.ID, Names: fixed})
 		}
 		switch {
-		case s.sound() && len(s.fresh.Failures) > 0:
+		case s.reliablePass() && len(s.fresh.Failures) > 0:
 			notes = append(notes, protocol.Reason{Code: protocol.ReasonKnownAccepted, Check: s.ID, Names: failedTests(*s.fresh)})
 		case !OnlyKnown(a.Turn.Settings.KnownFailures, s.ID, s.fresh.Outcome):
 		case s.fresh.Rest == protocol.RestCut:

@@ -14,8 +14,8 @@ const MaxMeasured = 1000
 type LineFacts struct {
 	// Asked is set by `verify --lines`, which measures whatever the settings say.
 	Asked bool
-	// Rewrites describes each change's code, by path. That of a file that is no program is empty.
-	Rewrites map[string]protocol.Rewrite
+	// CodeChanges describes each change's code, by path. That of a file that is no program is empty.
+	CodeChanges map[string]protocol.CodeChange
 	// Coverage holds what each run executed, by its id.
 	Coverage map[string]protocol.RunCoverage
 	// Unmeasurable marks each check and file, in that order, for which no run can say which lines ran.
@@ -45,7 +45,7 @@ func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 	a := assess(f)
 	for _, s := range a.checks {
 		if s.passed() {
-			runs = append(runs, s.evidence.ID)
+			runs = append(runs, s.bestRun.ID)
 		}
 	}
 	if changes = a.counted(); len(changes) == 0 {
@@ -57,7 +57,7 @@ func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 // counted lists the changes whose lines the receipt counts.
 func (a *assessment) counted() []protocol.Change {
 	if measures, _ := a.MeasuresLines(); !measures ||
-		!slices.ContainsFunc(a.checks, standing.sound) && !slices.ContainsFunc(a.cycles, cycleStanding.passed) {
+		!slices.ContainsFunc(a.checks, checkState.reliablePass) && !slices.ContainsFunc(a.cycles, cycleState.passed) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(a.Changed), func(change protocol.Change) bool { return !a.HasLines(change) })
@@ -65,7 +65,7 @@ func (a *assessment) counted() []protocol.Change {
 
 // fileLines is what passing evidence executed of one changed file.
 type fileLines struct {
-	protocol.Rewrite
+	protocol.CodeChange
 	// ran says, for each line known to be executable, whether it ran.
 	ran map[int]bool
 	// notMeasured says why the lines outside ran may have run too.
@@ -76,8 +76,8 @@ type fileLines struct {
 	remeasure []string
 }
 
-// standLines joins the coverage of the fresh passes and of the cycles that passed.
-func (a *assessment) standLines() {
+// assessLines joins the coverage of the fresh passes and of the cycles that passed.
+func (a *assessment) assessLines() {
 	counted := a.counted()
 	if len(counted) == 0 {
 		return
@@ -89,7 +89,7 @@ func (a *assessment) standLines() {
 		}
 	}
 	for _, s := range a.checks {
-		if s.sound() {
+		if s.reliablePass() {
 			calls = append(calls, s.fresh.Steps...)
 		}
 	}
@@ -103,27 +103,27 @@ func (a *assessment) standLines() {
 	}
 	a.lines = map[string]fileLines{}
 	for _, change := range counted {
-		if rewrite, read := a.Lines.Rewrites[change.Path]; !read {
+		if codeChange, read := a.Lines.CodeChanges[change.Path]; !read {
 			a.lines[change.Path] = fileLines{unread: true, notMeasured: protocol.Reason{Code: protocol.ReasonUnmeasured}}
-		} else if len(rewrite.Lines)+len(rewrite.Functions) > 0 || rewrite.Unread != "" {
-			a.lines[change.Path] = a.standFile(change.Path, rewrite, seen[change.Path])
+		} else if len(codeChange.Lines)+len(codeChange.Functions) > 0 || codeChange.Unread != "" {
+			a.lines[change.Path] = a.assessFileLines(change.Path, codeChange, seen[change.Path])
 		}
 	}
 }
 
-func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []protocol.FileCoverage) fileLines {
-	l := fileLines{Rewrite: rewrite, ran: map[int]bool{}, notMeasured: quote(rewrite.Unread), unread: rewrite.Unread != ""}
+func (a *assessment) assessFileLines(file string, codeChange protocol.CodeChange, reports []protocol.FileCoverage) fileLines {
+	l := fileLines{CodeChange: codeChange, ran: map[int]bool{}, notMeasured: quote(codeChange.Unread), unread: codeChange.Unread != ""}
 	if l.unread {
 		return l
 	}
 	// doubt is about a check that may have run the file unseen, and lack about one that cannot tell.
 	var doubt, lack protocol.Reason
 	for _, s := range a.checks {
-		if !s.sound() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
+		if !s.reliablePass() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
 			continue
 		}
 		covers := Declares(s.Check, file)
-		files := a.Lines.Coverage[s.evidence.ID].Files
+		files := a.Lines.Coverage[s.bestRun.ID].Files
 		switch i := slices.IndexFunc(files, func(c protocol.FileCoverage) bool { return c.Path == file }); {
 		case i >= 0 && covers:
 			reports, doubt = append(reports, files[i]), firstOf(doubt, quote(files[i].NotMeasured))
@@ -134,7 +134,7 @@ func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []
 			lack = firstOf(lack, about(s.ID, protocol.ReasonUnmeasurable))
 		default:
 			how := protocol.ReasonRunUnmeasured
-			if s.evidence.ByAgent {
+			if s.bestRun.ByAgent {
 				how = protocol.ReasonRunByAgent
 			}
 			l.remeasure, doubt = append(l.remeasure, s.ID), firstOf(doubt, about(s.ID, how))
@@ -155,7 +155,7 @@ func (a *assessment) standFile(file string, rewrite protocol.Rewrite, reports []
 	}
 	if !slices.ContainsFunc(reports, whole) {
 		l.notMeasured = firstOf(doubt, lack, protocol.Reason{Code: protocol.ReasonUnmeasured})
-	} else if missed := l.changed(false); len(missed)+len(l.idle()) > 0 {
+	} else if missed := l.changed(false); len(missed)+len(l.uncalledFunctions()) > 0 {
 		l.notMeasured = doubt
 	}
 	return l
@@ -169,10 +169,10 @@ func (l fileLines) changed(ran bool) []int {
 	})
 }
 
-// idle lists the changed functions in which no line is known to have run.
-func (l fileLines) idle() []protocol.Function {
+// uncalledFunctions lists the changed functions in which no line is known to have run.
+func (l fileLines) uncalledFunctions() []protocol.Function {
 	functions := l.Functions
-	if l.Opaque && len(l.Lines) > 0 {
+	if l.FunctionsUnknown && len(l.Lines) > 0 {
 		functions = []protocol.Function{{Start: l.Lines[0], Body: l.Lines[0], End: l.Lines[len(l.Lines)-1]}}
 	}
 	return slices.DeleteFunc(slices.Clone(functions), func(f protocol.Function) bool {
@@ -189,7 +189,7 @@ func (l fileLines) idle() []protocol.Function {
 
 // unexecuted says why `require` leaves a file unproven, if it does.
 func (a *assessment) unexecuted(file string) protocol.Reason {
-	l, idle := a.lines[file], a.lines[file].idle()
+	l, idle := a.lines[file], a.lines[file].uncalledFunctions()
 	switch {
 	case !a.requiresLines() || len(idle) == 0 && !l.unread:
 		return protocol.Reason{}
@@ -283,7 +283,7 @@ func (a *assessment) lineNotes() []protocol.Reason {
 	var notes []protocol.Reason
 	for _, s := range a.checks {
 		if s.passed() {
-			if note := a.Lines.Coverage[s.evidence.ID].Note; note != "" {
+			if note := a.Lines.Coverage[s.bestRun.ID].Note; note != "" {
 				notes = append(notes, quote(note))
 			}
 		}

@@ -15,7 +15,7 @@ import (
 func measured(proof protocol.LineProof) (w *world, ran map[string]protocol.FileCoverage) {
 	w, ran = newWorld(), map[string]protocol.FileCoverage{}
 	w.settings().LineProof = proof
-	w.rewrite = protocol.Rewrite{
+	w.rewrite = protocol.CodeChange{
 		Lines:     []int{1, 2, 3, 4},
 		Functions: []protocol.Function{{Name: "f", Start: 1, Body: 2, End: 2}, {Name: "g", Start: 3, Body: 4, End: 4}},
 	}
@@ -145,7 +145,7 @@ func TestAPlainRunDecidesWhatMeasuringMayHaveCaused(t *testing.T) {
 		"a quick check that is late":  {late, passedIn(10), RepeatNothing},
 		"an interrupt":                {protocol.Outcome{Status: protocol.RunCancelled}, passedIn(500), RepeatNothing},
 	} {
-		if got := Suspect(c.now, []protocol.Run{{Outcome: c.before}}, 1000); got != c.want {
+		if got := RepeatToRuleOutObserver(c.now, []protocol.Run{{Outcome: c.before}}, 1000); got != c.want {
 			t.Errorf("%s: %v", name, got)
 		}
 	}

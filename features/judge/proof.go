@@ -47,7 +47,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 		p.Badge, p.Why = protocol.Unverified, protocol.Reason{Code: protocol.ReasonNotOnDisk, Path: file}
 		return p
 	}
-	var covering []*standing
+	var covering []*checkState
 	for _, i := range a.covers.Near(file, a.ran...) {
 		s := &a.checks[i]
 		covers, basis := Covers(s.Check, file), a.reaches(*s, change)
@@ -62,7 +62,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 		}
 	}
 	for s := range a.withRuns {
-		if s.failed() && s.touches(file) {
+		if s.failed() && s.affectedBy(file) {
 			p.Badge, p.Why = protocol.Failed, a.describeFailure(*s)
 			return p
 		}
@@ -75,8 +75,8 @@ func (a *assessment) prove(change protocol.Change) proof {
 
 	p.Badge = protocol.Unverified
 	for s := range a.withRuns {
-		if s.owed && s.touches(file) {
-			if p.Why = a.whyNot(*s); a.needsStandIn(*s) {
+		if s.mustPassAgain && s.affectedBy(file) {
+			if p.Why = a.whyNot(*s); a.needsFallback(*s) {
 				p.wants = append(p.wants, s.Wraps)
 			}
 			return p
@@ -112,13 +112,13 @@ func (a *assessment) prove(change protocol.Change) proof {
 }
 
 // needsRepeat reports whether a run of our own could say more about a file than a check's pass does.
-func (a *assessment) needsRepeat(s standing, change protocol.Change, basis protocol.Basis) bool {
+func (a *assessment) needsRepeat(s checkState, change protocol.Change, basis protocol.Basis) bool {
 	switch {
-	case !s.sound() || !canProve(s.Check, change.Path) || len(s.Paths) > 0:
+	case !s.reliablePass() || !canProve(s.Check, change.Path) || len(s.Paths) > 0:
 		return false
-	case s.unwatched():
-		return basis == "" || s.observed == nil
-	case s.evidence.Basis == "":
+	case s.needsObserving():
+		return basis == "" || s.reachRun == nil
+	case s.bestRun.Basis == "":
 		return basis == "" && Declares(s.Check, change.Path)
 	}
 	return a.whyNoRecord(s).Code == protocol.ReasonReachLost
@@ -165,26 +165,26 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 }
 
 // explain gives the most telling reason that nothing proves a file, and says what is left to try.
-func (a *assessment) explain(p *proof, file string, covering []*standing, cycle *cycleStanding) {
-	provers := slices.DeleteFunc(slices.Clone(covering), func(s *standing) bool { return !canProve(s.Check, file) })
+func (a *assessment) explain(p *proof, file string, covering []*checkState, cycle *cycleState) {
+	provers := slices.DeleteFunc(slices.Clone(covering), func(s *checkState) bool { return !canProve(s.Check, file) })
 	// chosen are those that will run without being named, or have run.
-	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *standing) bool { return !a.Wanted[s.ID] && s.fresh == nil })
-	done := func(s *standing) bool {
-		return s.sound() && !slices.Contains(p.wants, s.ID) || hasNoTests(*s) || s.noted.Given()
+	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *checkState) bool { return !a.Wanted[s.ID] && s.fresh == nil })
+	done := func(s *checkState) bool {
+		return s.reliablePass() && !slices.Contains(p.wants, s.ID) || hasNoTests(*s) || s.note.Given()
 	}
 	waiting := slices.DeleteFunc(slices.Clone(chosen), done)
 	var noRecord protocol.Reason
 	for _, s := range chosen {
 		noRecord = firstOf(noRecord, a.whyNoRecord(*s))
 	}
-	var next *standing
+	var next *checkState
 	if len(waiting) == 0 && !a.All && !noRecord.Given() {
 		if next = a.nextToTry(file, covering); next != nil {
 			p.wants = append(p.wants, next.ID)
 		}
 	}
-	declared := slices.ContainsFunc(provers, func(s *standing) bool { return Declares(s.Check, file) })
-	passed := slices.IndexFunc(chosen, (*standing).sound)
+	declared := slices.ContainsFunc(provers, func(s *checkState) bool { return Declares(s.Check, file) })
+	passed := slices.IndexFunc(chosen, (*checkState).reliablePass)
 	switch {
 	case a.whyCycleMissed(file).Given() && (cycle == nil || cycle.passed()) && (!declared || len(waiting) == 0):
 		p.Why = a.whyCycleMissed(file)
@@ -196,13 +196,13 @@ func (a *assessment) explain(p *proof, file string, covering []*standing, cycle 
 		p.Why = noRecord
 	case len(waiting) > 0:
 		p.Why = a.whyUnproven(file, covering, waiting)
-	case passed >= 0 && !declared && !slices.ContainsFunc(chosen, func(s *standing) bool { return s.observed != nil }):
+	case passed >= 0 && !declared && !slices.ContainsFunc(chosen, func(s *checkState) bool { return s.reachRun != nil }):
 		p.Why, p.unreached = protocol.Reason{Code: protocol.ReasonUncovered}, true
 	case passed >= 0 && next != nil:
 		p.Why = because(protocol.ReasonAll, a.unreached(file), about(next.ID, protocol.ReasonMayReach))
 	case passed >= 0:
 		p.Why, p.unreached = a.unreached(file), true
-	case len(provers) > 0 || slices.ContainsFunc(covering, (*standing).passed):
+	case len(provers) > 0 || slices.ContainsFunc(covering, (*checkState).passed):
 		p.Why = a.whyUnproven(file, covering, provers)
 	default:
 		p.Why, p.unreached = protocol.Reason{Code: protocol.ReasonUncovered}, true
@@ -210,48 +210,48 @@ func (a *assessment) explain(p *proof, file string, covering []*standing, cycle 
 }
 
 // whyUnproven says what stands between a file and the checks that could still prove it.
-func (a *assessment) whyUnproven(file string, covering, provers []*standing) protocol.Reason {
+func (a *assessment) whyUnproven(file string, covering, provers []*checkState) protocol.Reason {
 	for _, s := range provers {
-		if s.fresh != nil || s.noted.Given() || a.lastTry(*s) != nil {
+		if s.fresh != nil || s.note.Given() || a.lastAttempt(*s) != nil {
 			return a.whyNot(*s)
 		}
 	}
 	var idle []string
 	for _, s := range covering {
-		if s.sound() && s.Kind == protocol.KindBuild && IsTest(file) {
+		if s.reliablePass() && s.Kind == protocol.KindBuild && IsTest(file) {
 			return protocol.Reason{Code: protocol.ReasonBuildProvesNoTest, Path: file}
 		} else if s.passed() && !Proves(s.Check) && s.Kind != protocol.KindScenario {
 			idle = append(idle, s.ID)
 		}
 	}
 	if len(idle) > 0 {
-		return protocol.Reason{Code: protocol.ReasonOnlyIdleChecks, Names: idle}
+		return protocol.Reason{Code: protocol.ReasonOnlyNonProvingChecks, Names: idle}
 	}
 	for _, s := range provers {
 		// A run from before the change says nothing about it, not even "stale".
-		if len(s.runs) > 0 && a.inTurn(s.runs[0]) && (s.runs[0].After != a.Base || len(s.runs[0].Disturbed) > 0) {
+		if len(s.runs) > 0 && a.inTurn(s.runs[0]) && (s.runs[0].After != a.Base || len(s.runs[0].ChangedDuring) > 0) {
 			return a.whyNot(*s)
 		}
 	}
-	if i := slices.IndexFunc(provers, func(s *standing) bool { return a.Wanted[s.ID] }); i >= 0 && slices.ContainsFunc(covering, (*standing).sound) {
+	if i := slices.IndexFunc(provers, func(s *checkState) bool { return a.Wanted[s.ID] }); i >= 0 && slices.ContainsFunc(covering, (*checkState).reliablePass) {
 		return about(provers[i].ID, protocol.ReasonNotRun)
 	}
 	return protocol.Reason{Code: protocol.ReasonNothingRan}
 }
 
 // whyNot says why a check has no fresh pass to rely on.
-func (a *assessment) whyNot(s standing) protocol.Reason {
+func (a *assessment) whyNot(s checkState) protocol.Reason {
 	switch {
 	case s.doubt.Given():
 		return s.doubt
 	case s.failed():
 		return a.describeFailure(s)
-	case s.sound():
+	case s.reliablePass():
 		return firstOf(a.whyNoRecord(s), about(s.ID, protocol.ReasonUnobserved))
-	case s.noted.Given() && s.fresh == nil:
-		return s.noted
-	case a.whyOnlyTried(s).Given():
-		return a.whyOnlyTried(s)
+	case s.note.Given() && s.fresh == nil:
+		return s.note
+	case a.whyOnlyAttempted(s).Given():
+		return a.whyOnlyAttempted(s)
 	case len(s.runs) == 0:
 		return about(s.ID, protocol.ReasonNotRun)
 	}

@@ -13,53 +13,53 @@ func (f Facts) ReachWanted() []string {
 	}
 	var runs []string
 	for _, check := range f.Checks {
-		if s := f.stand(check); s.observed != nil {
-			runs = append(runs, s.observed.ID)
+		if s := f.checkStateOf(check); s.reachRun != nil {
+			runs = append(runs, s.reachRun.ID)
 		}
 	}
 	return runs
 }
 
-// standReach finds the runs that say what a check's fresh run reached.
-func (f Facts) standReach(s *standing) {
-	s.evidence = s.fresh
+// findReachRuns finds the runs that say what a check's fresh run reached.
+func (f Facts) findReachRuns(s *checkState) {
+	s.bestRun = s.fresh
 	// A run of our own on the same files saw what the agent's repeat of it did.
 	for i, run := range s.runs {
-		if s.passed() && s.evidence.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed && f.stale(s.Check, run, f.Fingerprint).Fresh() {
-			s.evidence = &s.runs[i]
+		if s.passed() && s.bestRun.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed && f.stale(s.Check, run, f.Fingerprint).Fresh() {
+			s.bestRun = &s.runs[i]
 		}
 	}
 	switch {
 	case s.fresh == nil:
-	case s.evidence.Basis == protocol.Observed:
-		s.observed = s.evidence
-	case s.evidence.Basis == "":
+	case s.bestRun.Basis == protocol.Observed:
+		s.reachRun = s.bestRun
+	case s.bestRun.Basis == "":
 		if i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
 			return run.Basis != "" && run.Status == protocol.RunPassed
 		}); i >= 0 && s.runs[i].Basis == protocol.Observed {
-			s.observed = &s.runs[i]
+			s.reachRun = &s.runs[i]
 		}
 	}
 }
 
-// unwatched reports whether a check's pass is one that an observed run could say more about.
-func (s standing) unwatched() bool {
-	return s.sound() && len(s.Paths) == 0 && s.evidence.Basis == "" && (s.Observable || s.observed != nil)
+// needsObserving reports whether a check's pass is one that an observed run could say more about.
+func (s checkState) needsObserving() bool {
+	return s.reliablePass() && len(s.Paths) == 0 && s.bestRun.Basis == "" && (s.Observable || s.reachRun != nil)
 }
 
 // reaches says on what basis a check's pass proves a changed file. It is empty if it does not.
-func (a *assessment) reaches(s standing, change protocol.Change) protocol.Basis {
+func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basis {
 	file := change.Path
-	if !s.sound() {
+	if !s.reliablePass() {
 		return ""
 	}
-	if end := a.Turn.End; end != nil && !end.ByReach && s.evidence.Basis == "" {
+	if end := a.Turn.End; end != nil && !end.RecordsReach && s.bestRun.Basis == "" {
 		// Release 0.1.0 worked out which checks could prove each file, and stored that with the turn.
 		i := slices.IndexFunc(end.Receipt.Files, func(f protocol.FileResult) bool { return f.Path == file })
 		return declaredIf(canProve(s.Check, file) && i >= 0 && slices.Contains(end.Receipt.Files[i].Checks, s.ID))
 	}
 	// A linter's or formatter's settings can be proven by nothing else.
-	if steers(s.Check, s.Settings, file) && !Proves(s.Check) {
+	if configures(s.Check, s.Settings, file) && !Proves(s.Check) {
 		return protocol.Observed
 	}
 	if !canProve(s.Check, file) || a.HoldsTests[file] && s.Kind != protocol.KindTest && !s.Conclusive {
@@ -68,19 +68,19 @@ func (a *assessment) reaches(s standing, change protocol.Change) protocol.Basis 
 	if len(s.Paths) > 0 {
 		return declaredIf(Covers(s.Check, file))
 	}
-	if s.evidence.Basis == protocol.Observed {
+	if s.bestRun.Basis == protocol.Observed {
 		return a.observedReach(s, change)
 	}
-	if s.evidence.Basis == "" && s.evidence.ByAgent && a.isAdded(change) || s.unwatched() && s.observed != nil && a.observedReach(s, change) == "" {
+	if s.bestRun.Basis == "" && s.bestRun.ByAgent && a.isAdded(change) || s.needsObserving() && s.reachRun != nil && a.observedReach(s, change) == "" {
 		return ""
 	}
-	return declaredIf(Declares(s.Check, file) || s.observed != nil || change.New.Blob == "" && s.touches(file) && Covers(s.Check, file))
+	return declaredIf(Declares(s.Check, file) || s.reachRun != nil || change.New.Blob == "" && s.affectedBy(file) && Covers(s.Check, file))
 }
 
 // observedReach is reaches by the record of the check's last observed run.
-func (a *assessment) observedReach(s standing, change protocol.Change) protocol.Basis {
+func (a *assessment) observedReach(s checkState, change protocol.Change) protocol.Basis {
 	file := change.Path
-	reach, known := a.Reach[s.observed.ID]
+	reach, known := a.Reach[s.reachRun.ID]
 	has := func(files []string) bool {
 		_, found := slices.BinarySearch(files, file)
 		return found
@@ -99,7 +99,7 @@ func (a *assessment) observedReach(s standing, change protocol.Change) protocol.
 		}
 	default:
 		seen = has(reach.Loaded) || has(reach.Tested) || !IsSource(file) && has(reach.Opened) ||
-			steers(s.Check, s.Settings, file) || steers(s.Check, reach.Settings, file)
+			configures(s.Check, s.Settings, file) || configures(s.Check, reach.Settings, file)
 	}
 	if seen {
 		return protocol.Observed
@@ -145,11 +145,11 @@ func (a *assessment) otherCopy(file string) protocol.Reason {
 }
 
 // whyNoRecord says why an observed pass has no record to go by, if it has none.
-func (a *assessment) whyNoRecord(s standing) protocol.Reason {
-	if !s.passed() || s.observed != s.evidence || len(s.Paths) > 0 {
+func (a *assessment) whyNoRecord(s checkState) protocol.Reason {
+	if !s.passed() || s.reachRun != s.bestRun || len(s.Paths) > 0 {
 		return protocol.Reason{}
 	}
-	if reach, known := a.Reach[s.observed.ID]; !known {
+	if reach, known := a.Reach[s.reachRun.ID]; !known {
 		return about(s.ID, protocol.ReasonReachLost)
 	} else if reach.Missing != "" {
 		return protocol.Reason{Code: protocol.ReasonReachMissing, Check: s.ID, Detail: reach.Missing}
@@ -160,8 +160,8 @@ func (a *assessment) whyNoRecord(s standing) protocol.Reason {
 // testsLeftNoRecord reports whether a file's tests passed with no whole record, as when they
 // ended early. A build stands in only for tests that are known not to reach the file.
 func (a *assessment) testsLeftNoRecord(file string) bool {
-	return slices.ContainsFunc(a.checks, func(s standing) bool {
-		return s.Kind == protocol.KindTest && s.observed != nil && canProve(s.Check, file) && Covers(s.Check, file) &&
+	return slices.ContainsFunc(a.checks, func(s checkState) bool {
+		return s.Kind == protocol.KindTest && s.reachRun != nil && canProve(s.Check, file) && Covers(s.Check, file) &&
 			a.whyNoRecord(s).Code == protocol.ReasonReachMissing
 	})
 }
@@ -179,11 +179,11 @@ func (a *assessment) unreached(file string) protocol.Reason {
 
 // nextToTry returns the check that a file goes on to when those that ran did not
 // reach it: one that it steers, else the nearest type check, else the nearest build.
-func (a *assessment) nextToTry(file string, covering []*standing) *standing {
-	var best *standing
-	rank := func(s *standing) int {
+func (a *assessment) nextToTry(file string, covering []*checkState) *checkState {
+	var best *checkState
+	rank := func(s *checkState) int {
 		switch {
-		case steers(s.Check, s.Settings, file):
+		case configures(s.Check, s.Settings, file):
 			return 3
 		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) && !IsForeign(s.Check, file):
 			return 3 // The recipe that took its place may leave out what it would reach.
@@ -197,10 +197,10 @@ func (a *assessment) nextToTry(file string, covering []*standing) *standing {
 		return 0
 	}
 	for _, s := range covering {
-		nearer := slices.ContainsFunc(covering, func(o *standing) bool {
+		nearer := slices.ContainsFunc(covering, func(o *checkState) bool {
 			return s.Ecosystem != "" && o.Kind == s.Kind && rank(o) == rank(s) && len(o.Cwd) > len(s.Cwd)
 		})
-		if s.fresh == nil && !s.noted.Given() && !nearer && rank(s) > 0 && (best == nil || rank(s) > rank(best)) {
+		if s.fresh == nil && !s.note.Given() && !nearer && rank(s) > 0 && (best == nil || rank(s) > rank(best)) {
 			best = s
 		}
 	}
@@ -211,8 +211,8 @@ func (a *assessment) nextToTry(file string, covering []*standing) *standing {
 func (a *assessment) markRepeats(results []protocol.CheckResult) {
 	tested := map[string][]string{}
 	for _, s := range a.checks {
-		if s.observed != nil && s.observed == s.evidence {
-			tested[s.ID] = a.Reach[s.observed.ID].Tested
+		if s.reachRun != nil && s.reachRun == s.bestRun {
+			tested[s.ID] = a.Reach[s.reachRun.ID].Tested
 		}
 	}
 	for i := range slices.Backward(results) {

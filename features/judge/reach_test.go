@@ -140,7 +140,7 @@ func TestATurnOfTheFirstReleaseKeepsItsBadge(t *testing.T) {
 			w.edit("b.go")
 			w.pass("go:test").Basis = ""
 			w.end()
-			w.facts.Turn.End.ByReach, w.facts.Turn.End.Receipt.Files = false, []protocol.FileResult{{Path: "b.go", Checks: checks}}
+			w.facts.Turn.End.RecordsReach, w.facts.Turn.End.Receipt.Files = false, []protocol.FileResult{{Path: "b.go", Checks: checks}}
 		}
 	}
 	runBadgeCases(t, []badgeCase{{"covered", stored("go:test"), verified, ""}, {"left out", stored(), unverified, ""}})

@@ -17,15 +17,15 @@ const (
 )
 
 const (
-	// mostRepeated is the most failed tests that are run again. An observer does not break more, and a change may.
-	mostRepeated = 20
+	// maxRepeatedTests is the most failed tests that are run again. An observer does not break more, and a change may.
+	maxRepeatedTests = 20
 	// quickMs is how soon a run must end for a repeat of all of it to cost little.
 	quickMs = 1000
 )
 
-// Suspect weighs an observed run's outcome. runs are the check's earlier ones,
+// RepeatToRuleOutObserver weighs an observed run's outcome. runs are the check's earlier ones,
 // newest first, and limitMs is how long it may take.
-func Suspect(outcome protocol.Outcome, runs []protocol.Run, limitMs int64) Repeat {
+func RepeatToRuleOutObserver(outcome protocol.Outcome, runs []protocol.Run, limitMs int64) Repeat {
 	var usualMs int64
 	if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return run.Status == protocol.RunPassed }); i >= 0 {
 		usualMs = runs[i].DurationMs
@@ -34,7 +34,7 @@ func Suspect(outcome protocol.Outcome, runs []protocol.Run, limitMs int64) Repea
 	switch {
 	case outcome.Status == protocol.RunTimedOut && usualMs*5 > limitMs:
 		return RepeatAll
-	case outcome.Status != protocol.RunFailed && outcome.Status != protocol.RunCouldNotRun, len(failed) > mostRepeated:
+	case outcome.Status != protocol.RunFailed && outcome.Status != protocol.RunCouldNotRun, len(failed) > maxRepeatedTests:
 	case len(failed) > 0:
 		// The tests that failed last time failed in a plain run too.
 		if len(runs) == 0 || !slices.Equal(failed, slices.Sorted(slices.Values(failedTests(runs[0])))) {

@@ -12,9 +12,9 @@ func (a *assessment) checkResults() []protocol.CheckResult {
 	results := []protocol.CheckResult{}
 	for _, s := range a.checks {
 		run := s.fresh
-		relevant := a.Wanted[s.ID] || a.isRequired(s) || slices.ContainsFunc(a.code, s.touches)
+		relevant := a.Wanted[s.ID] || a.isRequired(s) || slices.ContainsFunc(a.code, s.affectedBy)
 		if run == nil && relevant {
-			run = a.lastWord(s)
+			run = a.staleRunToShow(s)
 		}
 		if run == nil || !relevant && !s.failed() && !a.inTurn(*run) {
 			continue
@@ -25,19 +25,19 @@ func (a *assessment) checkResults() []protocol.CheckResult {
 			Fresh: stale.Fresh(), StaleBy: stale.By, Outcome: run.Outcome,
 		}
 		if s.failed() {
-			result.Failures = a.aged(s)
+			result.Failures = a.failuresWithAge(s)
 		}
 		results = append(results, result)
 	}
 	return results
 }
 
-// lastWord returns the run to show for a check with no fresh one, or nil. A
+// staleRunToShow returns the run to show for a check with no fresh one, or nil. A
 // pass from before the turn is no news.
-func (a *assessment) lastWord(s standing) *protocol.Run {
+func (a *assessment) staleRunToShow(s checkState) *protocol.Run {
 	for _, run := range a.Runs[s.ID] {
 		if !a.afterTurn(run) {
-			if s.owed || a.inTurn(run) {
+			if s.mustPassAgain || a.inTurn(run) {
 				return &run
 			}
 			break
@@ -50,13 +50,13 @@ func (a *assessment) lastWord(s standing) *protocol.Run {
 func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
 	var notes []protocol.Reason
 	if receipt.Badge != protocol.Verified {
-		for _, note := range a.Turn.Notes[max(0, len(a.Turn.Notes)-named):] {
+		for _, note := range a.Turn.Notes[max(0, len(a.Turn.Notes)-maxNamed):] {
 			notes = append(notes, quote(note))
 		}
 	}
 	for _, s := range a.checks {
-		if s.noted.Given() && s.fresh == nil && !mentions([]protocol.Reason{receipt.Why}, s.noted) {
-			notes = append(notes, s.noted)
+		if s.note.Given() && s.fresh == nil && !mentions([]protocol.Reason{receipt.Why}, s.note) {
+			notes = append(notes, s.note)
 		}
 		shown := slices.ContainsFunc(receipt.Checks, func(c protocol.CheckResult) bool { return c.ID == s.ID })
 		if shown && s.doubt.Given() && !mentions([]protocol.Reason{receipt.Why}, s.doubt) {
@@ -70,7 +70,7 @@ func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
 func (f Facts) Failing() []protocol.Run {
 	var runs []protocol.Run
 	for _, check := range f.Checks {
-		if s := f.stand(check); s.failed() {
+		if s := f.checkStateOf(check); s.failed() {
 			runs = append(runs, *s.fresh)
 		}
 	}

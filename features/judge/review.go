@@ -8,7 +8,7 @@ import (
 
 // ForReview makes a receipt's files agree with its badge, for an editor that shows them side by side:
 // a proven file is not Verified while enforce waits for a required check, or for a cycle that the file makes due.
-func (word Wording) ForReview(f Facts, r protocol.Receipt) protocol.Receipt {
+func (describe Wording) ForReview(f Facts, r protocol.Receipt) protocol.Receipt {
 	r.Files = slices.Clone(r.Files)
 	if f.All {
 		unchanged := func(path string) bool { return f.Unchanged[path] }
@@ -26,7 +26,7 @@ func (word Wording) ForReview(f Facts, r protocol.Receipt) protocol.Receipt {
 			why = a.unmetCycle(file.Path)
 		}
 		if file.Badge == protocol.Verified && why.Given() {
-			r.Files[i] = word.unproven(file, why)
+			r.Files[i] = describe.unproven(file, why)
 		}
 	}
 	return r
@@ -41,23 +41,23 @@ func (a *assessment) unmetCycle(file string) protocol.Reason {
 	return protocol.Reason{}
 }
 
-func (word Wording) unproven(file protocol.FileResult, why protocol.Reason) protocol.FileResult {
-	file.Badge, file.Why, file.Reason, file.Basis, file.ByFolder = protocol.Unverified, why, word(why), "", false
+func (describe Wording) unproven(file protocol.FileResult, why protocol.Reason) protocol.FileResult {
+	file.Badge, file.Why, file.Reason, file.Basis, file.ByFolder = protocol.Unverified, why, describe(why), "", false
 	return file
 }
 
 // WithUnsaved is a receipt while one of its files has an edit that is only in an editor.
-func (word Wording) WithUnsaved(r protocol.Receipt, path string) protocol.Receipt {
+func (describe Wording) WithUnsaved(r protocol.Receipt, path string) protocol.Receipt {
 	i := slices.IndexFunc(r.Files, func(file protocol.FileResult) bool { return file.Path == path })
 	if i < 0 || r.Files[i].Badge == protocol.NotApplicable || r.Files[i].Badge == protocol.Failed {
 		return r
 	}
 	unsaved := protocol.Reason{Code: protocol.ReasonUnsaved}
 	r.Files = slices.Clone(r.Files)
-	r.Files[i] = word.unproven(r.Files[i], unsaved)
+	r.Files[i] = describe.unproven(r.Files[i], unsaved)
 	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool { return f.Path == path })
 	if r.Badge == protocol.Verified {
-		r.Badge, r.Why, r.Reason, r.BuildOnly, r.ByFolder = protocol.Unverified, unsaved, word(unsaved), false, false
+		r.Badge, r.Why, r.Reason, r.BuildOnly, r.ByFolder = protocol.Unverified, unsaved, describe(unsaved), false, false
 	}
 	return r
 }

@@ -18,16 +18,16 @@ type Ruling struct {
 	Refusal protocol.Reason
 }
 
-// Weigh decides what becomes of the agent's verdict.
-func Weigh(f Facts, verdict protocol.Verdict) Ruling {
+// RuleOn decides what becomes of the agent's verdict.
+func RuleOn(f Facts, verdict protocol.Verdict) Ruling {
 	verdict.Fingerprint, verdict.Unsupported = f.Fingerprint, false
-	if refusal := wellFormed(f, verdict); refusal.Given() {
+	if refusal := whyMalformed(f, verdict); refusal.Given() {
 		return Ruling{Refusal: refusal}
 	}
 	a := assess(f)
 	var conclusive []protocol.Reason
 	for _, s := range a.checks {
-		if s.Conclusive && a.isRequired(s) && (s.failed() || s.owed) {
+		if s.Conclusive && a.isRequired(s) && (s.failed() || s.mustPassAgain) {
 			conclusive = append(conclusive, because(protocol.ReasonConclusive, a.whyNot(s)))
 		}
 	}
@@ -54,10 +54,10 @@ func Weigh(f Facts, verdict protocol.Verdict) Ruling {
 	if verdict.Status == protocol.VerdictNotApplicable {
 		return Ruling{Kept: &verdict}
 	}
-	return a.weighPass(verdict)
+	return a.ruleOnPass(verdict)
 }
 
-func wellFormed(f Facts, verdict protocol.Verdict) protocol.Reason {
+func whyMalformed(f Facts, verdict protocol.Verdict) protocol.Reason {
 	for name, reason := range verdict.NotApplicable {
 		if !slices.ContainsFunc(f.Cycles, func(c protocol.Cycle) bool { return c.Name == name }) {
 			return protocol.Reason{Code: protocol.ReasonRefusedCycle, Cycle: name}
@@ -82,21 +82,21 @@ func wellFormed(f Facts, verdict protocol.Verdict) protocol.Reason {
 	return protocol.Reason{}
 }
 
-func (a *assessment) weighPass(verdict protocol.Verdict) Ruling {
+func (a *assessment) ruleOnPass(verdict protocol.Verdict) Ruling {
 	var missing, unreached []protocol.Reason
 	var unnamed []string
 	for _, c := range a.cycles {
 		if verdict.NotApplicable[c.Name] != "" {
 			continue
 		}
-		unnamed = append(unnamed, c.unnamed(verdict)...)
-		if len(c.files) == 0 || c.settled || c.Unavailable != "" || a.standsIn(c) != "" {
+		unnamed = append(unnamed, c.unmentionedErrors(verdict)...)
+		if len(c.files) == 0 || c.passedWithoutAgent || c.Unavailable != "" || a.coveringCycle(c) != "" {
 			continue
 		}
 		if why := a.whyNoReach(c); why.Given() && len(a.freshCalls) > 0 {
 			unreached = append(unreached, why)
 		}
-		if lacks := c.lacks(); len(lacks) > 0 {
+		if lacks := c.unmetNeeds(); len(lacks) > 0 {
 			lack := protocol.Reason{Code: protocol.ReasonCycleLacks, Cycle: c.Name, Names: lacks, Parts: []protocol.Reason{a.whyStale(c.Name)}}
 			missing = append(missing, lack)
 		}
@@ -160,9 +160,9 @@ func (a *assessment) refuseBlocked() protocol.Reason {
 	return protocol.Reason{}
 }
 
-// blocked returns the reason of a blocked verdict that stands, or "". It is
+// blockedReason returns the reason of a blocked verdict that stands, or "". It is
 // weighed again here because the gate's own runs come after it.
-func (a *assessment) blocked() string {
+func (a *assessment) blockedReason() string {
 	verdicts := a.Turn.Verdicts
 	if len(verdicts) == 0 {
 		return ""

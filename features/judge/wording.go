@@ -13,77 +13,79 @@ import (
 type Wording func(protocol.Reason) string
 
 // Assess returns a turn's receipt, and what is missing for Verified.
-func (word Wording) Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
+func (describe Wording) Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt, gaps := Assess(f)
 	for i := range gaps {
-		gaps[i].Detail = word(gaps[i].Why)
+		gaps[i].Detail = describe(gaps[i].Why)
 	}
 	for i := range receipt.Files {
-		receipt.Files[i].Reason = word(receipt.Files[i].Why)
+		receipt.Files[i].Reason = describe(receipt.Files[i].Why)
 	}
 	for i := range receipt.Cycles {
-		receipt.Cycles[i].Reason = word(receipt.Cycles[i].Why)
+		receipt.Cycles[i].Reason = describe(receipt.Cycles[i].Why)
 	}
 	for i := range receipt.Flags {
-		receipt.Flags[i].Detail = word(receipt.Flags[i].Why)
+		receipt.Flags[i].Detail = describe(receipt.Flags[i].Why)
 	}
 	if lines := receipt.Lines; lines != nil {
 		for i := range lines.NotMeasured {
-			lines.NotMeasured[i].Reason = word(lines.NotMeasured[i].Why)
+			lines.NotMeasured[i].Reason = describe(lines.NotMeasured[i].Why)
 		}
 	}
 	for i := range receipt.Functions {
-		receipt.Functions[i].Reason = word(receipt.Functions[i].Why)
+		receipt.Functions[i].Reason = describe(receipt.Functions[i].Why)
 	}
-	receipt.Trials = word.Each(receipt.WhyTrials)
-	receipt.Notes = word.Each(receipt.WhyNotes)
-	return word.headline(receipt), gaps
+	receipt.Trials = describe.Each(receipt.WhyTrials)
+	receipt.Notes = describe.Each(receipt.WhyNotes)
+	return describe.headline(receipt), gaps
 }
 
 // Unknown is the receipt of a turn whose facts could not be gathered.
-func (word Wording) Unknown(turn protocol.Turn, err error) protocol.Receipt {
-	return word.headline(Unknown(turn, err))
+func (describe Wording) Unknown(turn protocol.Turn, err error) protocol.Receipt {
+	return describe.headline(Unknown(turn, err))
 }
 
 // ForFile narrows a receipt that Assess has worded to one of its files.
-func (word Wording) ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool) protocol.Receipt {
-	return word.headline(ForFile(r, file, cycles, unsaved))
+func (describe Wording) ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool) protocol.Receipt {
+	return describe.headline(ForFile(r, file, cycles, unsaved))
 }
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
-func (word Wording) Unsaved(r protocol.Receipt) protocol.Receipt { return word.headline(Unsaved(r)) }
+func (describe Wording) Unsaved(r protocol.Receipt) protocol.Receipt {
+	return describe.headline(Unsaved(r))
+}
 
-func (word Wording) headline(r protocol.Receipt) protocol.Receipt {
-	r.Reason = word(r.Why)
+func (describe Wording) headline(r protocol.Receipt) protocol.Receipt {
+	r.Reason = describe(r.Why)
 	return r
 }
 
-// Weigh returns the verdict to record, if any, and the refusal to tell the agent, if any.
-func (word Wording) Weigh(f Facts, verdict protocol.Verdict) (*protocol.Verdict, error) {
-	ruling := Weigh(f, verdict)
+// RuleOn returns the verdict to record, if any, and the refusal to tell the agent, if any.
+func (describe Wording) RuleOn(f Facts, verdict protocol.Verdict) (*protocol.Verdict, error) {
+	ruling := RuleOn(f, verdict)
 	if len(ruling.Issues) > 0 {
-		ruling.Kept.Issues = slices.Concat(word.Each(ruling.Issues), ruling.Kept.Issues)
+		ruling.Kept.Issues = slices.Concat(describe.Each(ruling.Issues), ruling.Kept.Issues)
 	}
 	if ruling.Refusal.Given() {
-		return ruling.Kept, errors.New(word(ruling.Refusal))
+		return ruling.Kept, errors.New(describe(ruling.Refusal))
 	}
 	return ruling.Kept, nil
 }
 
 // SharedOutput corrects the outcome of a check that shared a shell line with others.
-func (word Wording) SharedOutput(check protocol.Check, line []protocol.Check, outcome protocol.Outcome) protocol.Outcome {
+func (describe Wording) SharedOutput(check protocol.Check, line []protocol.Check, outcome protocol.Outcome) protocol.Outcome {
 	outcome, doubt := SharedOutput(check, line, outcome)
 	if doubt.Given() {
-		outcome.Doubt = word(doubt)
+		outcome.Doubt = describe(doubt)
 	}
 	return outcome
 }
 
 // Each words a list of reasons.
-func (word Wording) Each(reasons []protocol.Reason) []string {
+func (describe Wording) Each(reasons []protocol.Reason) []string {
 	var texts []string
 	for _, reason := range reasons {
-		texts = append(texts, word(reason))
+		texts = append(texts, describe(reason))
 	}
 	return texts
 }

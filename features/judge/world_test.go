@@ -22,7 +22,7 @@ type world struct {
 	// foreign holds the changed paths that are not the turn's own.
 	foreign map[string]bool
 	// rewrite is what each change did, and ran what each run executed.
-	rewrite protocol.Rewrite
+	rewrite protocol.CodeChange
 	ran     map[string]protocol.FileCoverage
 }
 
@@ -62,7 +62,7 @@ func (w *world) prompt() { w.facts.Base, w.facts.Turn.Seq = w.fingerprint(), w.t
 
 // end closes the turn on the files as they are.
 func (w *world) end() {
-	w.facts.Turn.End = &protocol.TurnEnd{ByReach: true, Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()}}
+	w.facts.Turn.End = &protocol.TurnEnd{RecordsReach: true, Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()}}
 }
 
 func (w *world) fingerprint() string {
@@ -145,7 +145,7 @@ func (w *world) call(shows ...string) *protocol.Evidence {
 
 // say gives a verdict as the engine would, and returns its refusal.
 func (w *world) say(verdict protocol.Verdict) error {
-	recorded, err := worded().Weigh(w.gather(), verdict)
+	recorded, err := worded().RuleOn(w.gather(), verdict)
 	if recorded != nil {
 		w.facts.Turn.Verdicts = append(w.facts.Turn.Verdicts, *recorded)
 	}
@@ -168,14 +168,14 @@ func (w *world) gather() Facts {
 			}
 		}
 	}
-	f.Drifts = map[Comparison]Drift{}
+	f.TreeDiffs = map[Comparison]TreeDiff{}
 	for c := range f.Comparisons() {
-		f.Drifts[c] = f.Compare(c, w.differ(c.From, c.To))
+		f.TreeDiffs[c] = f.Compare(c, w.differ(c.From, c.To))
 	}
 	changes, runs := f.LinesWanted()
-	f.Lines.Rewrites, f.Lines.Coverage = map[string]protocol.Rewrite{}, map[string]protocol.RunCoverage{}
+	f.Lines.CodeChanges, f.Lines.Coverage = map[string]protocol.CodeChange{}, map[string]protocol.RunCoverage{}
 	for _, change := range changes {
-		f.Lines.Rewrites[change.Path] = w.rewrite
+		f.Lines.CodeChanges[change.Path] = w.rewrite
 	}
 	for _, run := range runs {
 		f.Lines.Coverage[run] = protocol.RunCoverage{Files: []protocol.FileCoverage{w.ran[run]}}

@@ -96,14 +96,14 @@ type Region struct {
 	By Author
 }
 
-// State says how the buffer's text stands in a look.
-func (b *Buffer) State(l *Look, text []byte) FileState {
+// StateIn says how the buffer's text stands in a look.
+func (b *Buffer) StateIn(l *State, text []byte) FileState {
 	i := slices.IndexFunc(l.Branch.Files, func(file protocol.FileResult) bool { return file.Path == b.Path })
 	if i < 0 {
 		return FileState{}
 	}
 	file := l.Branch.Files[i]
-	state := FileState{Changed: true, Unsaved: !b.seen(l, text)}
+	state := FileState{Changed: true, Unsaved: !b.inSnapshot(l, text)}
 	state.Now = b.word.ForFile(l.Branch, file, l.Cycles, state.Unsaved)
 	if file.Badge != protocol.NotApplicable {
 		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool { return !slices.Contains(file.Checks, id) })
@@ -123,8 +123,8 @@ func (b *Buffer) State(l *Look, text []byte) FileState {
 	return state
 }
 
-// seen reports whether the look's snapshot holds this text.
-func (b *Buffer) seen(l *Look, text []byte) bool {
+// inSnapshot reports whether the look's snapshot holds this text.
+func (b *Buffer) inSnapshot(l *State, text []byte) bool {
 	if stored, err := l.Read(b.Path); err == nil && sameText(stored, text) {
 		return true
 	}
@@ -134,7 +134,7 @@ func (b *Buffer) seen(l *Look, text []byte) bool {
 }
 
 // Read returns a file as the look saw it.
-func (l *Look) Read(path string) ([]byte, error) {
+func (l *State) Read(path string) ([]byte, error) {
 	if l.Status.Fingerprint == "" {
 		return nil, fs.ErrNotExist
 	}
@@ -142,7 +142,7 @@ func (l *Look) Read(path string) ([]byte, error) {
 }
 
 // FirstChange returns the first line, from 1, in which a file differs from what is merged.
-func (l *Look) FirstChange(path string) int {
+func (l *State) FirstChange(path string) int {
 	change := l.changes[path]
 	before, errBefore := l.repo.Blob(change.Old.Blob)
 	after, errAfter := l.repo.Blob(change.New.Blob)
@@ -155,7 +155,7 @@ func (l *Look) FirstChange(path string) int {
 }
 
 // FlaggedFile returns the branch's file that a receipt's flag names, else the one that it is most likely about, or "".
-func (l *Look) FlaggedFile(flag protocol.Flag, r protocol.Receipt) (found string) {
+func (l *State) FlaggedFile(flag protocol.Flag, r protocol.Receipt) (found string) {
 	for _, file := range r.Files {
 		if !slices.ContainsFunc(l.Branch.Files, func(f protocol.FileResult) bool { return f.Path == file.Path && !f.Deleted }) {
 			continue

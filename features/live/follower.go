@@ -34,7 +34,7 @@ type Follower struct {
 	repo   *snapshot.Repo
 	store  *journal.Store
 
-	last     *Look
+	last     *State
 	sessions map[journal.Session]*sessionTurns
 	base     base
 	ignored  ignored
@@ -64,8 +64,8 @@ func (f *Follower) InUse() bool {
 	})
 }
 
-// Look is a workspace at one moment. It is safe for concurrent use.
-type Look struct {
+// State is a workspace at one moment. It is safe for concurrent use.
+type State struct {
 	// At is a moment before any file was read.
 	At       time.Time
 	Settings protocol.Settings
@@ -99,9 +99,9 @@ type Look struct {
 	receipts map[string]judgement
 }
 
-// Look takes a new look. Its turns are judged when asked for, so ctx must last as long as the Look.
-func (f *Follower) Look(ctx context.Context) (*Look, error) {
-	l := &Look{At: time.Now(), repo: f.repo, receipts: map[string]judgement{}}
+// Refresh takes a new look. Its turns are judged when asked for, so ctx must last as long as the Look.
+func (f *Follower) Refresh(ctx context.Context) (*State, error) {
+	l := &State{At: time.Now(), repo: f.repo, receipts: map[string]judgement{}}
 	if _, err := os.Stat(f.ws.Root); err != nil {
 		return nil, fmt.Errorf("the workspace is gone: %w", err)
 	}
@@ -120,8 +120,8 @@ func (f *Follower) Look(ctx context.Context) (*Look, error) {
 	}
 	// A run is recorded before its mark goes, so in this order none is missed by both.
 	l.Status.Running = f.store.Running()
-	if l.view = f.engine.View(ctx, l.Settings); l.view.Blind != nil {
-		return nil, l.view.Blind
+	if l.view = f.engine.View(ctx, l.Settings); l.view.SnapshotErr != nil {
+		return nil, l.view.SnapshotErr
 	}
 	if l.turns, err = f.history(); err != nil {
 		return nil, err
@@ -138,7 +138,7 @@ func (f *Follower) Look(ctx context.Context) (*Look, error) {
 }
 
 // judgeTrees judges the files against HEAD, and against what is merged.
-func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
+func (f *Follower) judgeTrees(ctx context.Context, l *State) (err error) {
 	v := l.view
 	if f.refsMoved.Swap(false) || f.base.head != v.Now.Head || time.Since(f.base.at) > baseAge {
 		f.base = base{}
@@ -179,7 +179,7 @@ func (f *Follower) judgeTrees(ctx context.Context, l *Look) (err error) {
 
 // subjects lists what the branch's receipt may be about. The later ones are for work that fails
 // and counts as merged, as a commit on the default branch does where there is no remote.
-func (l *Look) subjects(unmerged string) []engine.Range {
+func (l *State) subjects(unmerged string) []engine.Range {
 	subjects := []engine.Range{{Base: unmerged}}
 	i := slices.IndexFunc(l.turns, func(turn *followedTurn) bool { return len(turn.own) > 0 })
 	if i >= 0 && l.turns[i].End.Snapshot.Fingerprint == l.Status.Fingerprint {
@@ -189,7 +189,7 @@ func (l *Look) subjects(unmerged string) []engine.Range {
 }
 
 // Range is the changes that the look's Branch is about.
-func (l *Look) Range() engine.Range {
+func (l *State) Range() engine.Range {
 	if l.Branch.Base == l.facts.Base {
 		return engine.Range{}
 	}
@@ -197,7 +197,7 @@ func (l *Look) Range() engine.Range {
 }
 
 // keepJudgements takes over the receipts of the closed turns that nothing since can have changed.
-func (l *Look) keepJudgements(last *Look) {
+func (l *State) keepJudgements(last *State) {
 	if last == nil || !reflect.DeepEqual(last.Settings, l.Settings) || !reflect.DeepEqual(last.Cycles, l.Cycles) {
 		return
 	}
@@ -233,7 +233,7 @@ func (l *Look) keepJudgements(last *Look) {
 	}
 	for i, turn := range l.turns {
 		j, ok := kept[turn.key]
-		if ok && turn.End != nil && j.lent == l.lent(i) &&
+		if ok && turn.End != nil && j.laterEvidence == l.laterEvidenceCount(i) &&
 			!slices.ContainsFunc(bearsOn, func(bears func(protocol.Turn) bool) bool { return bears(turn.Turn) }) {
 			l.receipts[turn.key] = j
 		}

@@ -11,7 +11,7 @@ import (
 
 func TestOnlyTheLatest500TurnsAreFollowed(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
-	e, err := engine.Open(t.TempDir(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
+	e, err := engine.Open(t.TempDir(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason})
 	if err != nil || e.Workspace().Prepare() != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ type Author struct {
 	place       int
 }
 
-func (l *Look) author(i int) Author {
+func (l *State) author(i int) Author {
 	turn, by := l.turns[i], Author{place: i}
 	if turn.End == nil {
 		by.Receipt = l.receipt(i)
@@ -33,13 +33,13 @@ func (l *Look) author(i int) Author {
 }
 
 // Judged returns the receipt of a turn of this look, with all the runs since it ended.
-func (l *Look) Judged(by Author) protocol.Receipt { return l.receipt(by.place) }
+func (l *State) Judged(by Author) protocol.Receipt { return l.receipt(by.place) }
 
 // SessionName returns what a person calls a session.
-func (l *Look) SessionName(session string) string { return l.names[session].Name }
+func (l *State) SessionName(session string) string { return l.names[session].Name }
 
 // Turns judges the latest turns. It also returns their sessions, and counts the older turns.
-func (l *Look) Turns(most int) (turns []protocol.Receipt, sessions []protocol.SessionName, older int) {
+func (l *State) Turns(most int) (turns []protocol.Receipt, sessions []protocol.SessionName, older int) {
 	turns, sessions = []protocol.Receipt{}, []protocol.SessionName{}
 	for i, turn := range l.turns[:min(len(l.turns), most)] {
 		turns = append(turns, l.receipt(i))
@@ -52,7 +52,7 @@ func (l *Look) Turns(most int) (turns []protocol.Receipt, sessions []protocol.Se
 
 // Unmerged returns the turns that made the branch's changes, newest first. Beyond the
 // latest few, which are judged anew, each has the receipt that was stored at its stop.
-func (l *Look) Unmerged(judged int) []protocol.Receipt {
+func (l *State) Unmerged(judged int) []protocol.Receipt {
 	var turns []protocol.Receipt
 	for i, turn := range l.turns {
 		switch {
@@ -66,7 +66,7 @@ func (l *Look) Unmerged(judged int) []protocol.Receipt {
 	return turns
 }
 
-func (l *Look) nameSessions() {
+func (l *State) nameSessions() {
 	l.names = map[string]protocol.SessionName{}
 	taken := map[string]int{}
 	for _, turn := range slices.Backward(l.turns) {

@@ -38,8 +38,8 @@ type sessionTurns struct {
 
 // judgement is a turn's receipt, and how much later turns had lent it by then.
 type judgement struct {
-	receipt protocol.Receipt
-	lent    int
+	receipt       protocol.Receipt
+	laterEvidence int
 }
 
 // history returns the latest turns, newest first. It reads only the ends of
@@ -117,7 +117,7 @@ func (t *followedTurn) ended() int64 {
 }
 
 // traceEdits lists, for each of the branch's files, what the turns did to it.
-func (l *Look) traceEdits() {
+func (l *State) traceEdits() {
 	l.places, l.edits = map[string]int{}, map[string][]blame.Edit{}
 	for i, turn := range l.turns {
 		l.places[turn.key] = i
@@ -150,7 +150,7 @@ func (l *Look) traceEdits() {
 	l.unmerged = map[string]bool{}
 	sessions := map[string]bool{}
 	for path, edits := range l.edits {
-		l.edits[path] = behind(edits, l.changes[path])
+		l.edits[path] = contributingEdits(edits, l.changes[path])
 		for _, edit := range l.edits[path] {
 			l.unmerged[edit.Turn], sessions[l.turns[l.places[edit.Turn]].Session] = true, true
 		}
@@ -165,9 +165,9 @@ func (l *Look) traceEdits() {
 	}
 }
 
-// behind leaves out the edits that are known to be no part of a change: those
+// contributingEdits leaves out the edits that are known to be no part of a change: those
 // that are merged, and those that were made on another branch since.
-func behind(edits []blame.Edit, change protocol.Change) []blame.Edit {
+func contributingEdits(edits []blame.Edit, change protocol.Change) []blame.Edit {
 	arrived := false
 	for i, edit := range slices.Backward(edits) {
 		if !arrived && edit.New == change.New.Blob {
@@ -185,8 +185,8 @@ func behind(edits []blame.Edit, change protocol.Change) []blame.Edit {
 	return edits
 }
 
-// lent counts the verdicts and calls that a turn can borrow from later ones.
-func (l *Look) lent(i int) int {
+// laterEvidenceCount counts the verdicts and calls that a turn can borrow from later ones.
+func (l *State) laterEvidenceCount(i int) int {
 	turn, n := l.turns[i], 0
 	for _, later := range l.turns[:i] {
 		if later.Session == turn.Session {
@@ -200,7 +200,7 @@ func (l *Look) lent(i int) int {
 }
 
 // receipt judges the look's i-th turn, once.
-func (l *Look) receipt(i int) protocol.Receipt {
+func (l *State) receipt(i int) protocol.Receipt {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	turn := l.turns[i]
@@ -212,7 +212,7 @@ func (l *Look) receipt(i int) protocol.Receipt {
 				lenders = append(lenders, later.Turn)
 			}
 		}
-		j = judgement{l.view.Receipt(turn.Turn, lenders), l.lent(i)}
+		j = judgement{l.view.Receipt(turn.Turn, lenders), l.laterEvidenceCount(i)}
 		l.receipts[turn.key] = j
 	}
 	return j.receipt

@@ -19,12 +19,12 @@ type Batch struct {
 	// Progress may be nil. It is called from several goroutines.
 	Progress func(protocol.Progress)
 	// Replay fills in the run of a scenario, which no command makes.
-	Replay func(ctx context.Context, check protocol.Check, done *protocol.Run, log io.Writer)
+	Replay func(ctx context.Context, check protocol.Check, run *protocol.Run, log io.Writer)
 }
 
-// All runs checks: first, in order, the builds that others need; then
+// RunAll runs checks: first, in order, the builds that others need; then
 // sub-projects in parallel, each one's checks in sequence.
-func (b Batch) All(ctx context.Context, todo []protocol.Check) error {
+func (b Batch) RunAll(ctx context.Context, todo []protocol.Check) error {
 	needed := map[string]bool{}
 	for _, check := range todo {
 		for _, build := range check.After {
@@ -41,8 +41,8 @@ func (b Batch) All(ctx context.Context, todo []protocol.Check) error {
 			broken.Store(check.ID, true)
 			return nil
 		}
-		done, err := b.One(ctx, check)
-		if done.Status != protocol.RunPassed {
+		run, err := b.Run(ctx, check)
+		if run.Status != protocol.RunPassed {
 			broken.Store(check.ID, true)
 		}
 		return err
@@ -82,11 +82,11 @@ func (b Batch) report(progress protocol.Progress) {
 	}
 }
 
-// One runs a check, unless another door has run it on the same files
+// Run runs a check, unless another door has run it on the same files
 // since the facts were gathered.
-func (b Batch) One(ctx context.Context, check protocol.Check) (protocol.Run, error) {
+func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, error) {
 	b.report(protocol.Progress{Check: check})
-	release, err := b.Store.Occupy(ctx, check.ID)
+	release, err := b.Store.LockCheck(ctx, check.ID)
 	if err != nil {
 		return protocol.Run{}, unlessCancelled(ctx, err)
 	}
@@ -95,7 +95,7 @@ func (b Batch) One(ctx context.Context, check protocol.Check) (protocol.Run, err
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	since := b.Mark()
+	since := b.Checkpoint()
 	now, err := b.Repo.Take(ctx)
 	if err != nil {
 		return protocol.Run{}, unlessCancelled(ctx, err)
@@ -108,20 +108,20 @@ func (b Batch) One(ctx context.Context, check protocol.Check) (protocol.Run, err
 		return newest[0], nil
 	}
 
-	done, err := b.runOnce(ctx, check, now.Fingerprint, since)
+	run, err := b.runOnce(ctx, check, now.Fingerprint, since)
 	// Generators and formatters settle, so a run that changed its own files gets one more.
-	finished := done.Status == protocol.RunPassed || done.Status == protocol.RunFailed
-	if err == nil && finished && ctx.Err() == nil && !b.Facts.Stale(check, done, done.After, b.Repo.Changes(done.After, done.After)).Fresh() {
-		since = b.Mark()
+	finished := run.Status == protocol.RunPassed || run.Status == protocol.RunFailed
+	if err == nil && finished && ctx.Err() == nil && !b.Facts.Stale(check, run, run.After, b.Repo.Changes(run.After, run.After)).Fresh() {
+		since = b.Checkpoint()
 		if now, err = b.Repo.Take(ctx); err != nil {
-			return done, unlessCancelled(ctx, err)
+			return run, unlessCancelled(ctx, err)
 		}
-		done, err = b.runOnce(ctx, check, now.Fingerprint, since)
+		run, err = b.runOnce(ctx, check, now.Fingerprint, since)
 	}
 	if err == nil {
-		b.report(protocol.Progress{Check: check, Run: &done})
+		b.report(protocol.Progress{Check: check, Run: &run})
 	}
-	return done, err
+	return run, err
 }
 
 // unlessCancelled drops an error that only says that the caller gave up.
@@ -132,24 +132,24 @@ func unlessCancelled(ctx context.Context, err error) error {
 	return err
 }
 
-func (b Batch) runOnce(ctx context.Context, check protocol.Check, before string, since Marks) (protocol.Run, error) {
-	done, err := b.Begin(ctx, check, b.Facts.Turn.Session, before)
+func (b Batch) runOnce(ctx context.Context, check protocol.Check, before string, since Checkpoint) (protocol.Run, error) {
+	run, err := b.NewRun(ctx, check, b.Facts.Turn.Session, before)
 	if err != nil {
-		return done, unlessCancelled(ctx, err)
+		return run, unlessCancelled(ctx, err)
 	}
-	log, err := b.CreateOutput(done.ID)
+	log, err := b.CreateOutput(run.ID)
 	if err != nil {
-		return done, err
+		return run, err
 	}
 	if check.Kind == protocol.KindScenario {
-		b.Replay(ctx, check, &done, log)
+		b.Replay(ctx, check, &run, log)
 	} else {
-		b.command(ctx, check, &done, log)
+		b.runCommand(ctx, check, &run, log)
 	}
 	_ = log.Close() // the outcome was read from the stream, not from this file
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), RecordGrace)
 	defer cancel()
-	err = b.Record(ctx, check, &done, "", since)
-	return done, err
+	err = b.Record(ctx, check, &run, "", since)
+	return run, err
 }

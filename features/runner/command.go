@@ -21,76 +21,76 @@ import (
 // recentTurns is how many turns may still ask about a run's files.
 const recentTurns = 5
 
-// command fills in a run of a check's command, and stores its reach and its lines.
-func (b Batch) command(ctx context.Context, check protocol.Check, done *protocol.Run, log *Output) {
-	files := b.Repo.FS(done.Before)
+// runCommand fills in a run of a check's command, and stores its reach and its lines.
+func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protocol.Run, log *Output) {
+	files := b.Repo.FS(run.Before)
 	check = checks.Prepare(b.Toolchains, b.Workspace.Root, check, files)
 	if !judge.Proves(check) && check.Coverage == "" {
-		done.Outcome, done.Basis = execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, log), protocol.Declared
+		run.Outcome, run.Basis = execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, log), protocol.Declared
 		return
 	}
 	// The run holds its check's lock, so the folder is its own.
 	name := sha256.Sum256([]byte(check.ID))
-	x := toolchains.Execution{
+	execution := toolchains.Execution{
 		Subject: coverage.Subject{Root: b.Workspace.Root, Check: check, Files: files},
 		Scratch: filepath.Join(b.Workspace.State, "observe", hex.EncodeToString(name[:6])),
 	}
-	x.Changed, x.Measure = b.changedFiles(ctx, done.Before)
-	_, x.Thorough = b.Facts.MeasuresLines()
-	seen := Observe(ctx, b.Toolchains, x, log)
-	lines := protocol.RunCoverage{Files: seen.Lines}
-	if plain, ok := b.unobserved(ctx, x, seen, log); ok {
+	execution.Changed, execution.Measure = b.changedFiles(ctx, run.Before)
+	_, execution.Thorough = b.Facts.MeasuresLines()
+	observation := Observe(ctx, b.Toolchains, execution, log)
+	lines := protocol.RunCoverage{Files: observation.Lines}
+	if plain, ok := b.retryUnobserved(ctx, execution, observation, log); ok {
 		if plain.Status == protocol.RunPassed {
-			lines.Files = coverage.NotMeasured(x.Measure, check.ID+" passed only when it ran unmeasured")
-			lines.Note = b.Word(judge.PassedOnlyPlain(check.ID, seen.Outcome))
+			lines.Files = coverage.NotMeasured(execution.Measure, check.ID+" passed only when it ran unmeasured")
+			lines.Note = b.Wording(judge.PassedOnlyPlain(check.ID, observation.Outcome))
 		}
-		seen.Outcome = plain
+		observation.Outcome = plain
 	}
-	if len(seen.Results) > 0 {
-		_ = b.Store.SaveResults(done.ID, seen.Results) // Without them the run has no trials.
+	if len(observation.Results) > 0 {
+		_ = b.Store.SaveResults(run.ID, observation.Results) // Without them the run has no trials.
 	}
-	if judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, check.ID, seen.Outcome) {
-		done.Rest, seen.Record = b.rest(ctx, x, seen)
-		lines.Files = seen.Lines
+	if judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, check.ID, observation.Outcome) {
+		run.Rest, observation.Record = b.runOtherTests(ctx, execution, observation)
+		lines.Files = observation.Lines
 	}
-	done.Connected = seen.Connected
-	done.Outcome, done.Basis, done.Copies = seen.Outcome, seen.Basis, seen.Copies
-	if seen.Basis == protocol.Observed {
-		done.Prose, done.SeesOpens = judge.ProseOpened(seen.Reach)
-		_ = b.Store.SaveReach(done.ID, seen.Reach) // Without it the run proves nothing, and says so.
+	run.Connected = observation.Connected
+	run.Outcome, run.Basis, run.Copies = observation.Outcome, observation.Basis, observation.Copies
+	if observation.Basis == protocol.Observed {
+		run.Prose, run.SeesOpens = judge.ProseOpened(observation.Reach)
+		_ = b.Store.SaveReach(run.ID, observation.Reach) // Without it the run proves nothing, and says so.
 	}
-	if (done.Status == protocol.RunPassed || done.Rest == protocol.RestPassed) && (len(lines.Files) > 0 || lines.Note != "") {
-		_ = b.Store.SaveCoverage(done.ID, lines) // Without it the run counts as not measured.
+	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) && (len(lines.Files) > 0 || lines.Note != "") {
+		_ = b.Store.SaveCoverage(run.ID, lines) // Without it the run counts as not measured.
 	}
 }
 
-// unobserved finds out whether observing is what made a run go wrong. If it is,
+// retryUnobserved finds out whether observing is what made a run go wrong. If it is,
 // it returns the outcome of a plain run, whose output then replaces that in log.
-func (b Batch) unobserved(ctx context.Context, x toolchains.Execution, first Observation, log *Output) (protocol.Outcome, bool) {
-	check := x.Check
-	if !first.Watched || ctx.Err() != nil {
+func (b Batch) retryUnobserved(ctx context.Context, execution toolchains.Execution, first Observation, log *Output) (protocol.Outcome, bool) {
+	check := execution.Check
+	if !first.Instrumented || ctx.Err() != nil {
 		return protocol.Outcome{}, false
 	}
-	switch judge.Suspect(first.Outcome, b.Facts.Runs[check.ID], int64(check.TimeoutMs)) {
+	switch judge.RepeatToRuleOutObserver(first.Outcome, b.Facts.Runs[check.ID], int64(check.TimeoutMs)) {
 	case judge.RepeatNothing:
 		return protocol.Outcome{}, false
 	case judge.RepeatFailedTests:
-		var picks bool
-		if x.Check, picks = b.Toolchains.Only(check, FailedTests(first.Outcome)); !picks {
+		var selectable bool
+		if execution.Check, selectable = b.Toolchains.Only(check, FailedTests(first.Outcome)); !selectable {
 			return protocol.Outcome{}, false
 		}
 	}
 	if first.Status != protocol.RunTimedOut {
 		// What passes when it is observed again is flaky. That failure is the
 		// check's own, and a retry that nobody asked for must not hide it.
-		plain := execute.Execute(ctx, b.Toolchains, x.Root, x.Check, io.Discard)
+		plain := execute.Execute(ctx, b.Toolchains, execution.Root, execution.Check, io.Discard)
 		if plain.Status != protocol.RunPassed || plain.Tests != nil && plain.Tests.Passed == 0 ||
-			Observe(ctx, b.Toolchains, x, io.Discard).Status != first.Status {
+			Observe(ctx, b.Toolchains, execution, io.Discard).Status != first.Status {
 			return protocol.Outcome{}, false
 		}
 	}
 	log.restart()
-	plain := execute.Execute(ctx, b.Toolchains, x.Root, check, log)
+	plain := execute.Execute(ctx, b.Toolchains, execution.Root, check, log)
 	return plain, plain.Status != protocol.RunCancelled
 }
 

@@ -24,63 +24,63 @@ type Observation struct {
 	toolchains.Record
 	// Basis is Declared if no known runner was seen.
 	Basis protocol.Basis
-	// Watched says that an observer was at work inside the run, so that it could have disturbed it.
-	Watched bool
+	// Instrumented says that an observer was at work inside the run, so that it could have disturbed it.
+	Instrumented bool
 }
 
 // Observe runs x.Check with every toolchain's observer, and joins their records. It records nothing.
-func Observe(ctx context.Context, set toolchains.Set, x toolchains.Execution, log io.Writer) Observation {
-	defer os.RemoveAll(x.Scratch)
-	x.Parts = []protocol.Check{x.Check}
-	x.Measure = slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !set.Measures(x.Check, file) })
+func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) Observation {
+	defer os.RemoveAll(execution.Scratch)
+	execution.Parts = []protocol.Check{execution.Check}
+	execution.Measure = slices.DeleteFunc(slices.Clone(execution.Measure), func(file string) bool { return !set.Measures(execution.Check, file) })
 	var readers []toolchains.Reader
-	if name := x.Check.Coverage; name != "" && len(x.Measure) > 0 {
-		read := x.AwaitReport(name, x.Measure)
-		x.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} })
+	if name := execution.Check.Coverage; name != "" && len(execution.Measure) > 0 {
+		read := execution.AwaitReport(name, execution.Measure)
+		execution.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} })
 	}
 	// A run that was killed has left its folder behind.
-	err := errors.Join(os.RemoveAll(x.Scratch), os.MkdirAll(x.Scratch, 0o700))
-	stranger, watchErr := set.Watch(&x)
+	err := errors.Join(os.RemoveAll(execution.Scratch), os.MkdirAll(execution.Scratch, 0o700))
+	outsideServer, watchErr := set.Watch(&execution)
 	err = errors.Join(err, watchErr)
 	for _, toolchain := range set {
 		if toolchain.Observe != nil && err == nil {
 			var read toolchains.Reader
-			if read, err = toolchain.Observe(ctx, &x); read != nil {
+			if read, err = toolchain.Observe(ctx, &execution); read != nil {
 				readers = append(readers, read)
 			}
 		}
 	}
-	var seen Observation
+	var observation Observation
 	if err != nil {
-		x.Parts, readers, seen.Missing = []protocol.Check{x.Check}, nil, "it could not be observed ("+err.Error()+")"
+		execution.Parts, readers, observation.Missing = []protocol.Check{execution.Check}, nil, "it could not be observed ("+err.Error()+")"
 	}
-	ended := runParts(ctx, set, x, log)
-	seen.Outcome, seen.Connected = ended.Outcome, stranger()
+	ended := runParts(ctx, set, execution, log)
+	observation.Outcome, observation.Connected = ended.Outcome, outsideServer()
 	if ended.Status != protocol.RunCancelled {
 		for _, read := range readers {
-			seen.add(read(ctx, ended))
+			observation.add(read(ctx, ended))
 		}
 	}
-	seen.settle(set, &x)
-	return seen
+	observation.normalise(set, &execution)
+	return observation
 }
 
 // runParts runs the commands of one check, within its one time limit.
-func runParts(ctx context.Context, set toolchains.Set, x toolchains.Execution, log io.Writer) (ended toolchains.Ended) {
-	ended.Outcome, ended.Results = execute.WithResults(ctx, set, x.Root, x.Parts[0], log)
-	for _, part := range x.Parts[1:] {
+func runParts(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) (ended toolchains.Ended) {
+	ended.Outcome, ended.Results = execute.WithResults(ctx, set, execution.Root, execution.Parts[0], log)
+	for _, part := range execution.Parts[1:] {
 		if ended.Status != protocol.RunPassed && ended.Status != protocol.RunFailed {
 			break
 		}
 		part.TimeoutMs = max(1, cmp.Or(part.TimeoutMs, int(execute.DefaultTimeout.Milliseconds()))-int(ended.DurationMs))
-		outcome, results := execute.WithResults(ctx, set, x.Root, part, log)
-		ended.Outcome, ended.Results = join(ended.Outcome, outcome), append(ended.Results, results...)
+		outcome, results := execute.WithResults(ctx, set, execution.Root, part, log)
+		ended.Outcome, ended.Results = joinOutcomes(ended.Outcome, outcome), append(ended.Results, results...)
 	}
 	return ended
 }
 
-// join returns the outcome of two commands as that of one.
-func join(first, second protocol.Outcome) protocol.Outcome {
+// joinOutcomes returns the outcome of two commands as that of one.
+func joinOutcomes(first, second protocol.Outcome) protocol.Outcome {
 	whole := first
 	if first.Status == protocol.RunPassed && second.Status != protocol.RunPassed {
 		whole = second
@@ -94,7 +94,7 @@ func join(first, second protocol.Outcome) protocol.Outcome {
 }
 
 func (o *Observation) add(r toolchains.Record) {
-	o.Watched = o.Watched || !r.Passive && (len(r.Runners) > 0 || r.Missing != "")
+	o.Instrumented = o.Instrumented || !r.Passive && (len(r.Runners) > 0 || r.Missing != "")
 	if len(r.Runners) > 0 {
 		// One observer that is blind to opened files leaves the whole run's list open.
 		o.SeesOpens = r.SeesOpens && (o.SeesOpens || len(o.Runners) == 0)
@@ -107,9 +107,9 @@ func (o *Observation) add(r toolchains.Record) {
 	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
 }
 
-// settle puts the joined records into the form in which they are stored.
-func (o *Observation) settle(set toolchains.Set, x *toolchains.Execution) {
-	o.Watched = o.Watched || len(o.Lines) > 0 && x.Check.Coverage == ""
+// normalise puts the joined records into the form in which they are stored.
+func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execution) {
+	o.Instrumented = o.Instrumented || len(o.Lines) > 0 && execution.Check.Coverage == ""
 	if o.Basis = protocol.Observed; len(o.Runners) == 0 && o.Missing == "" {
 		o.Basis = protocol.Declared
 	}
@@ -117,12 +117,12 @@ func (o *Observation) settle(set toolchains.Set, x *toolchains.Execution) {
 		runner, _ := set.Runner(name)
 		o.Settings = append(o.Settings, runner.Settings...)
 	}
-	o.Loaded = append(o.Loaded, ownScripts(x.Check)...)
+	o.Loaded = append(o.Loaded, ownScripts(execution.Check)...)
 	names := map[string]string{}
 	inSnapshot := func(file string) string {
 		name, known := names[file]
 		if !known {
-			if rel, inside := x.Rel(file); inside && discover.Exists(x.Files, rel) {
+			if rel, inside := execution.Rel(file); inside && discover.Exists(execution.Files, rel) {
 				name = rel
 			}
 			names[file] = name

@@ -12,7 +12,7 @@ func TestTwoCommandsPassOnlyIfBothDo(t *testing.T) {
 	failed := protocol.Outcome{Status: protocol.RunFailed, ExitCode: 1, DurationMs: 2, Tests: &protocol.TestCounts{Failed: 1}, Failures: []protocol.Failure{{Test: "A"}}, Excerpt: "A"}
 	want := failed
 	want.DurationMs, want.Tests = 3, &protocol.TestCounts{Passed: 2, Failed: 1}
-	for _, got := range []protocol.Outcome{join(passed, failed), join(failed, passed)} {
+	for _, got := range []protocol.Outcome{joinOutcomes(passed, failed), joinOutcomes(failed, passed)} {
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}

@@ -34,70 +34,72 @@ type Runner struct {
 	Settings func() (protocol.Settings, error)
 	// Secrets returns all that the settings have named, also if they are broken by now.
 	Secrets func() map[string]string
-	Word    judge.Wording
+	Wording judge.Wording
 }
 
 // Record finishes a run and records it, even if the files after it are
 // unknown. A pass is then stale; a failure stands against the files on which
 // it began, or an earlier pass on them would.
-func (r Runner) Record(ctx context.Context, check protocol.Check, done *protocol.Run, agentOutput string, since Marks) error {
-	err := r.Finish(ctx, check, done, agentOutput, since)
-	if err != nil && done.Status != protocol.RunPassed {
-		done.After = done.Before
+func (r Runner) Record(ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint) error {
+	err := r.CompareAfter(ctx, check, run, agentOutput, since)
+	if err != nil && run.Status != protocol.RunPassed {
+		run.After = run.Before
 	}
-	return errors.Join(err, r.Add(*done))
+	return errors.Join(err, r.Save(*run))
 }
 
-// Add records a run as it is, less the secrets that the settings put into its command.
-func (r Runner) Add(done protocol.Run) error {
+// Save records a run as it is, less the secrets that the settings put into its command.
+func (r Runner) Save(run protocol.Run) error {
 	known := r.Secrets()
-	done.Command, done.Outcome = secrets.Conceal(done.Command, known), secrets.Conceal(done.Outcome, known)
-	if done.Attempt != nil {
-		done.Attempt = secrets.Conceal(done.Attempt, known)
-		return r.Store.AddAttempt(done)
+	run.Command, run.Outcome = secrets.Conceal(run.Command, known), secrets.Conceal(run.Outcome, known)
+	if run.Attempt != nil {
+		run.Attempt = secrets.Conceal(run.Attempt, known)
+		return r.Store.AddAttempt(run)
 	}
-	return r.Store.AddRun(done)
+	return r.Store.AddRun(run)
 }
 
-// Begin returns the record of a run that starts now, on the snapshot before.
-func (r Runner) Begin(ctx context.Context, check protocol.Check, session, before string) (protocol.Run, error) {
-	seq, err := r.Store.Tick(ctx)
+// NewRun returns the record of a run that starts now, on the snapshot before.
+func (r Runner) NewRun(ctx context.Context, check protocol.Check, session, before string) (protocol.Run, error) {
+	seq, err := r.Store.NextSeq(ctx)
 	return protocol.Run{
 		ID: journal.NewRunID(), Seq: seq, StartedAt: time.Now(), Session: session, Before: before,
 		Check: check.ID, Kind: check.Kind, Command: check.Command, Cwd: check.Cwd, Definition: check.Definition, TimeoutMs: check.TimeoutMs,
 	}, err
 }
 
-// Marks say how far the journal of claims and HEAD's log had come at a run's start.
-type Marks struct {
-	Claims int64
-	Reflog string
+// Checkpoint say how far the journal of claims and HEAD's log had come at a run's start.
+type Checkpoint struct {
+	AuthorshipOffset int64
+	Reflog           string
 }
 
-// Mark is called before the snapshot on which a run starts, so that nothing falls between them.
-func (r Runner) Mark() Marks { return Marks{Claims: r.Store.ClaimsMark(), Reflog: r.Repo.Mark()} }
+// Checkpoint is called before the snapshot on which a run starts, so that nothing falls between them.
+func (r Runner) Checkpoint() Checkpoint {
+	return Checkpoint{AuthorshipOffset: r.Store.AuthorshipOffset(), Reflog: r.Repo.ReflogMark()}
+}
 
-// Finish takes the snapshot after a run, and works out what changed during it.
-func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol.Run, agentOutput string, since Marks) error {
-	failure := r.Repo.Guard()
+// CompareAfter takes the snapshot after a run, and works out what changed during it.
+func (r Runner) CompareAfter(ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint) error {
+	failure := r.Repo.WatchReadErrors()
 	after, err := r.Repo.Take(ctx)
 	if err != nil {
 		return err
 	}
-	if (done.Status == protocol.RunPassed || done.Rest == protocol.RestPassed) && done.Doubt == "" && done.Attempt == nil {
-		done.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
-			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: done.Outcome, AgentOutput: agentOutput,
+	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) && run.Doubt == "" && run.Attempt == nil {
+		run.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
+			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: run.Outcome, AgentOutput: agentOutput,
 		})
 	}
-	during, err := r.Store.Claims(since.Claims)
+	during, err := r.Store.AuthorshipSince(since.AuthorshipOffset)
 	if err != nil {
 		return err
 	}
-	claimed := map[string]bool{}
-	for _, claim := range during {
-		claimed[claim.Path] = true
+	attributed := map[string]bool{}
+	for _, write := range during {
+		attributed[write.Path] = true
 	}
-	changes, err := r.Repo.Diff(done.Before, after.Fingerprint)
+	changes, err := r.Repo.Diff(run.Before, after.Fingerprint)
 	if err != nil {
 		return err
 	}
@@ -114,20 +116,20 @@ func (r Runner) Finish(ctx context.Context, check protocol.Check, done *protocol
 		for _, path := range untracked {
 			isUntracked[path] = true
 		}
-		done.ByProducts, done.Disturbed = judge.SplitWrites(changes, isUntracked, claimed)
+		run.ByProducts, run.ChangedDuring = judge.SplitWrites(changes, isUntracked, attributed)
 	}
 
 	// Two snapshots cannot show an edit that was undone between them. A file's
 	// time alone would blame every generator that writes the same text again.
-	shuffled, err := r.Repo.Shuffled(since.Reflog, after.Fingerprint)
+	rewritten, err := r.Repo.RewrittenSince(since.Reflog, after.Fingerprint)
 	if err = cmp.Or(err, failure()); err != nil {
 		return err
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(shuffled, maps.Keys(claimed))))) {
-		if !changed[path] && r.Workspace.ChangedAt(path).After(done.StartedAt) {
-			done.Disturbed = append(done.Disturbed, path)
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(rewritten, maps.Keys(attributed))))) {
+		if !changed[path] && r.Workspace.ChangedAt(path).After(run.StartedAt) {
+			run.ChangedDuring = append(run.ChangedDuring, path)
 		}
 	}
-	done.After = after.Fingerprint
+	run.After = after.Fingerprint
 	return nil
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // keeps decides whether a file's content is stored, and counts it against the budget.
-func (j *job) keeps(data []byte) bool {
+func (j *snapshotJob) keeps(data []byte) bool {
 	switch {
 	case len(data) <= maxAnyContent:
 		return true
@@ -43,7 +43,7 @@ func isText(data []byte) bool {
 // bytes: large files first, then the oldest. Trees stay, so what changed is
 // still known. So does the content of the files that are dirty now.
 func (r *Repo) Trim(budget int64) error {
-	p := pruning{repo: r, olderThan: time.Now().Add(-clockGrain), doomed: map[objectID]bool{}}
+	p := pruner{repo: r, olderThan: time.Now().Add(-clockGrain), unreferenced: map[objectID]bool{}}
 	if _, err := p.list(); err != nil {
 		return fmt.Errorf("trim snapshots: %w", err)
 	}
@@ -51,9 +51,9 @@ func (r *Repo) Trim(budget int64) error {
 	for _, info := range p.stored {
 		total += info.Size()
 	}
-	p.spareCached()
+	p.keepCached()
 	var ids []objectID
-	for id := range p.doomed {
+	for id := range p.unreferenced {
 		ids = append(ids, id)
 	}
 	rank := func(info os.FileInfo) int64 { return -min(info.Size()/maxOrdinaryText, 1) }

@@ -19,9 +19,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// linger is how long git stays after its last answer: long enough for a walk
+// idleTimeout is how long git stays after its last answer: long enough for a walk
 // over many trees, and short enough that git gc can delete packs on any system.
-const linger = 200 * time.Millisecond
+const idleTimeout = 200 * time.Millisecond
 
 // catFile reads the user's objects through one `git cat-file --batch`. git
 // leaves when its input closes, so it cannot outlive this process.
@@ -65,7 +65,7 @@ func (c *catFile) ask(id objectID) (kind plumbing.ObjectType, data []byte, err e
 		}
 	}
 	b := c.running
-	defer b.idle.Reset(linger)
+	defer b.idle.Reset(idleTimeout)
 	if _, err = io.WriteString(b.input, id.String()+"\n"); err == nil {
 		kind, data, err = readAnswer(b.output)
 	}
@@ -123,7 +123,7 @@ func (c *catFile) start() error {
 		return fmt.Errorf("cannot start git in %s: %s", c.root, err.Error())
 	}
 	b.input, b.output = input, bufio.NewReaderSize(output, 64<<10)
-	b.idle = time.AfterFunc(linger, func() {
+	b.idle = time.AfterFunc(idleTimeout, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.running == b {

@@ -60,10 +60,10 @@ func (r *Repo) commitTree(id objectID) (objectID, error) {
 	return c.tree, err
 }
 
-// heldAt reports whether the repository already had a commit at some time. It
+// hadCommitAt reports whether the repository already had a commit at some time. It
 // goes by file times where it can, since a commit's own date is whatever its
 // maker says, and counts only whole seconds.
-func (r *Repo) heldAt(c commit, at time.Time) bool {
+func (r *Repo) hadCommitAt(c commit, at time.Time) bool {
 	objects := filepath.Join(r.ws.CommonDir, "objects")
 	if info, err := os.Stat(loosePath(objects, c.id)); err == nil {
 		return !info.ModTime().After(at)

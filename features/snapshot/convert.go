@@ -13,7 +13,7 @@ import (
 // these files alone. `git hash-object` would not do: how line endings are
 // treated depends on the version that is staged. With keep, git also stores
 // their content, in our objects folder.
-func (t *workTree) convert(ctx context.Context, files []*reading, keep bool) (map[string]node, error) {
+func (t *workTree) convert(ctx context.Context, files []*fileRead, keep bool) (map[string]node, error) {
 	var staged, paths []byte
 	for _, file := range files {
 		paths = append(append(paths, file.path...), 0)

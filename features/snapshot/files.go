@@ -16,8 +16,8 @@ import (
 	"github.com/sourcegraph/conc/iter"
 )
 
-// reading is a dirty file on its way to becoming a node.
-type reading struct {
+// fileRead is a dirty file on its way to becoming a node.
+type fileRead struct {
 	dirtyFile
 	rules rules
 	// key is the file's place in the stat cache; zero while it may still be changing.
@@ -33,18 +33,18 @@ type reading struct {
 
 // hashFiles stores the files and enters them in edits.
 func (t *workTree) hashFiles(ctx context.Context, files []dirtyFile, edits map[string]node) error {
-	readings := make([]reading, len(files))
+	readings := make([]fileRead, len(files))
 	for i, file := range files {
-		readings[i] = reading{dirtyFile: file, rules: t.rulesIn(parentOf(file.path))}
+		readings[i] = fileRead{dirtyFile: file, rules: t.rulesIn(parentOf(file.path))}
 	}
 	// Each goroutine may hold a file of MaxFileSize and its compressed form.
-	iter.Iterator[reading]{MaxGoroutines: 3}.ForEach(readings, func(r *reading) {
+	iter.Iterator[fileRead]{MaxGoroutines: 3}.ForEach(readings, func(r *fileRead) {
 		if r.err = ctx.Err(); r.err == nil {
 			r.err = t.read(r)
 		}
 	})
 	var failure error
-	converted := map[bool][]*reading{}
+	converted := map[bool][]*fileRead{}
 	for i := range readings {
 		switch r := &readings[i]; {
 		case r.err != nil:
@@ -73,7 +73,7 @@ func (t *workTree) hashFiles(ctx context.Context, files []dirtyFile, edits map[s
 }
 
 // read leaves the version zero for what is gone, or is no file: a socket, a pipe.
-func (t *workTree) read(r *reading) error {
+func (t *workTree) read(r *fileRead) error {
 	abs := t.abs(r.path)
 	st, err := lstat(abs)
 	isLink := st.mode&fs.ModeSymlink != 0

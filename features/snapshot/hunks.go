@@ -27,8 +27,8 @@ func Hunks(before, after []byte) []protocol.Hunk {
 		tail++
 	}
 	markChanges(a, b, head, tail)
-	a.settle(b)
-	b.settle(a)
+	a.slideRuns(b)
+	b.slideRuns(a)
 
 	var hunks []protocol.Hunk
 	for i, j := 0, 0; i < a.len() || j < b.len(); i, j = i+1, j+1 {

@@ -48,8 +48,8 @@ func (r *run) down(facing *run) bool {
 	return true
 }
 
-// settle places each run that could stand in several places, as a function does that ends like the one before it.
-func (s side) settle(other side) {
+// slideRuns places each run that could stand in several places, as a function does that ends like the one before it.
+func (s side) slideRuns(other side) {
 	r, facing := &run{s, 0, s.runEnd(0)}, &run{other, 0, other.runEnd(0)}
 	for r.start <= s.len() {
 		if r.size() > 0 {

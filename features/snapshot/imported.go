@@ -113,7 +113,7 @@ func (p *period) foreign(ctx context.Context, id objectID) (bool, error) {
 }
 
 // existed reports a commit that was here before the period.
-func (p *period) existed(c commit) bool { return !p.committed[c.id] && p.repo.heldAt(c, p.start) }
+func (p *period) existed(c commit) bool { return !p.committed[c.id] && p.repo.hadCommitAt(c, p.start) }
 
 // touchPushed covers the commits that a remote has only because they were
 // pushed to it in this period, from this work tree or another.
@@ -187,10 +187,10 @@ func (p *period) touchTrees(from, to string) error {
 	return nil
 }
 
-// Shuffled returns the paths that git may have rewritten since a Mark, even if
+// RewrittenSince returns the paths that git may have rewritten since a Mark, even if
 // they are now back as the given tree has them: those that a checkout or rebase
 // went through, and after a reset or a stash, which may have undone any edit, all.
-func (r *Repo) Shuffled(since, fingerprint string) ([]string, error) {
+func (r *Repo) RewrittenSince(since, fingerprint string) ([]string, error) {
 	start, ok := parseMark(since)
 	if !ok {
 		return nil, nil

@@ -105,7 +105,7 @@ func (t *workTree) openIndex(ctx context.Context) (*privateIndex, error) {
 		return nil, err
 	}
 	// Losing a race for this file costs the next snapshot a little time.
-	bug.Log("save the facts of the private index", t.repo.objects.place(x.factsFile(), facts))
+	bug.Log("save the facts of the private index", t.repo.objects.writeAtomically(x.factsFile(), facts))
 	return x, nil
 }
 
@@ -157,7 +157,7 @@ func (t *workTree) expandIndex(ctx context.Context, x *privateIndex, data []byte
 	}
 	// Expanding also writes the index's trees, which must not land in the repository.
 	objects := t.scratchFile("objects")
-	if err := t.repo.objects.place(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(t.CommonDir, "objects")+"\n")); err != nil {
+	if err := t.repo.objects.writeAtomically(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(t.CommonDir, "objects")+"\n")); err != nil {
 		return nil, err
 	}
 	g := t.git(x.variable(), "GIT_OBJECT_DIRECTORY="+objects)

@@ -82,7 +82,7 @@ func (t *workTree) noteConverted(ctx context.Context, tree objectID, st *status,
 		}
 	}
 	if list := []byte(strings.Join(noted, "\x00")); !bytes.Equal(list, last) {
-		return t.repo.objects.place(listFile, list)
+		return t.repo.objects.writeAtomically(listFile, list)
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func unlessUnreadable(err error) error {
 }
 
 // withNotes returns git's tree with the disk notes added, if there are any.
-func (j *job) withNotes(tree objectID) (objectID, error) {
+func (j *snapshotJob) withNotes(tree objectID) (objectID, error) {
 	if len(j.notes) == 0 {
 		return tree, nil
 	}

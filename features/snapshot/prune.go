@@ -13,7 +13,7 @@ import (
 // what killed processes left behind. It never touches the user's repository,
 // and is safe beside snapshots that began after olderThan.
 func (r *Repo) Prune(keep []string, olderThan time.Time) error {
-	p := pruning{repo: r, olderThan: olderThan, doomed: map[objectID]bool{}, seen: map[objectID]bool{}}
+	p := pruner{repo: r, olderThan: olderThan, unreferenced: map[objectID]bool{}, seen: map[objectID]bool{}}
 	recent, err := p.list()
 	if err != nil {
 		return fmt.Errorf("prune snapshots: %w", err)
@@ -23,14 +23,14 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 			recent = append(recent, id)
 		}
 	}
-	p.spareCached()
+	p.keepCached()
 	for _, id := range recent {
-		if err := p.spare(id); err != nil {
+		if err := p.keepReachable(id); err != nil {
 			return fmt.Errorf("prune snapshots: %w", err)
 		}
 	}
 	var failures []error
-	for id := range p.doomed {
+	for id := range p.unreferenced {
 		failures = append(failures, p.remove(id))
 	}
 	// What a partial clone fetched is fetched again when it is wanted.
@@ -42,16 +42,16 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 	return errors.Join(failures...)
 }
 
-type pruning struct {
+type pruner struct {
 	repo      *Repo
 	olderThan time.Time
 	// stored holds all of our own objects, and doomed the old ones that nothing
 	// has led to yet.
-	stored       map[objectID]os.FileInfo
-	doomed, seen map[objectID]bool
+	stored             map[objectID]os.FileInfo
+	unreferenced, seen map[objectID]bool
 }
 
-func (p *pruning) list() (recent []objectID, err error) {
+func (p *pruner) list() (recent []objectID, err error) {
 	p.stored = map[objectID]os.FileInfo{}
 	for first := range 256 {
 		prefix := fmt.Sprintf("%02x", first)
@@ -71,7 +71,7 @@ func (p *pruning) list() (recent []objectID, err error) {
 			}
 			p.stored[id] = info
 			if info.ModTime().Before(p.olderThan) {
-				p.doomed[id] = true
+				p.unreferenced[id] = true
 			} else {
 				recent = append(recent, id)
 			}
@@ -80,21 +80,21 @@ func (p *pruning) list() (recent []objectID, err error) {
 	return recent, nil
 }
 
-// spareCached keeps the content of dirty files, which a snapshot uses without touching it.
-func (p *pruning) spareCached() {
+// keepCached keeps the content of dirty files, which a snapshot uses without touching it.
+func (p *pruner) keepCached() {
 	for _, version := range loadStatCache(p.repo.objects).known {
-		delete(p.doomed, version.id)
+		delete(p.unreferenced, version.id)
 	}
 }
 
-// spare keeps an object and all that it leads to. It stays among our own
+// keepReachable keeps an object and all that it leads to. It stays among our own
 // objects: the user's trees lead only to the user's.
-func (p *pruning) spare(id objectID) error {
-	if p.stored[id] == nil || p.seen[id] || len(p.doomed) == 0 {
+func (p *pruner) keepReachable(id objectID) error {
+	if p.stored[id] == nil || p.seen[id] || len(p.unreferenced) == 0 {
 		return nil
 	}
 	p.seen[id] = true
-	delete(p.doomed, id)
+	delete(p.unreferenced, id)
 	if !isLooseTree(loosePath(p.repo.objects.dir, id)) {
 		return nil
 	}
@@ -104,8 +104,8 @@ func (p *pruning) spare(id objectID) error {
 	}
 	for _, child := range tree {
 		if !child.isDir() {
-			delete(p.doomed, child.id)
-		} else if err := p.spare(child.id); err != nil {
+			delete(p.unreferenced, child.id)
+		} else if err := p.keepReachable(child.id); err != nil {
 			return err
 		}
 	}
@@ -115,7 +115,7 @@ func (p *pruning) spare(id objectID) error {
 // remove moves the object away before it looks at its time. A snapshot that
 // reuses it then either has renewed it, and it goes back, or finds it gone and
 // writes it again.
-func (p *pruning) remove(id objectID) error {
+func (p *pruner) remove(id objectID) error {
 	path := loosePath(p.repo.objects.dir, id)
 	if info, err := os.Stat(path); err != nil || !info.ModTime().Before(p.olderThan) {
 		return nil
@@ -135,7 +135,7 @@ func (p *pruning) remove(id objectID) error {
 	return nil
 }
 
-func (p *pruning) clearLeftovers() {
+func (p *pruner) clearLeftovers() {
 	dir := p.repo.objects.tempDir()
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
@@ -144,7 +144,7 @@ func (p *pruning) clearLeftovers() {
 }
 
 // removeLeftover spares what a running process may still be writing.
-func (p *pruning) removeLeftover(path string) {
+func (p *pruner) removeLeftover(path string) {
 	if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > time.Hour {
 		os.RemoveAll(path)
 	}

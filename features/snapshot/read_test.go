@@ -169,18 +169,18 @@ func TestAGuardReportsAFailedReadThatItsReaderDropped(t *testing.T) {
 	p := newRepo(t, "a", "a\n")
 	tree := p.take().Fingerprint
 	p.repo = nil
-	failure := p.open().Guard()
+	failure := p.open().WatchReadErrors()
 	if _, err := p.open().Blob(strings.Repeat("1", 40)); !errors.Is(err, ErrMissing) || failure() != nil {
 		t.Errorf("a missing object: %v, %v", err, failure())
 	}
 	p.repo = nil
-	failure = p.open().Guard()
+	failure = p.open().WatchReadErrors()
 	replaceGit(t, "echo 'fatal: broken' >&2; exit 128")
 	if _, err := fs.ReadFile(p.open().FS(tree), "a"); errors.Is(err, ErrMissing) || errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a failure passes for a missing file: %v", err)
 	}
 	wantError(t, failure(), "fatal: broken")
-	if err := p.open().Guard()(); err != nil {
+	if err := p.open().WatchReadErrors()(); err != nil {
 		t.Errorf("a later guard: %v", err)
 	}
 }

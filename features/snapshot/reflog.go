@@ -101,8 +101,8 @@ func (m move) commits() bool {
 	return strings.HasPrefix(m.message, "commit")
 }
 
-// Mark returns how far HEAD's log has come, as a snapshot's Reflog would.
-func (r *Repo) Mark() string {
+// ReflogMark returns how far HEAD's log has come, as a snapshot's Reflog would.
+func (r *Repo) ReflogMark() string {
 	if r.ws.GitDir == "" {
 		return ""
 	}

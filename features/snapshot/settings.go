@@ -51,10 +51,10 @@ func (c gitConfig) partialClone() bool {
 		slices.ContainsFunc(c.named("remote"), func(remote string) bool { return c.isOn(remote + ".promisor") })
 }
 
-// silenced returns the overrides that keep git from starting a configured
+// disablePrograms returns the overrides that keep git from starting a configured
 // program: hooks always, and filters unless the workspace is trusted. That goes
 // for the user's own filters too, since Git LFS runs what the repository tells it to.
-func (c gitConfig) silenced(trusted bool) ([]string, error) {
+func (c gitConfig) disablePrograms(trusted bool) ([]string, error) {
 	var overrides []string
 	sections := c.named("hook")
 	if !trusted {
@@ -100,7 +100,7 @@ func (t *workTree) readSettings(ctx context.Context) error {
 	if t.format = formatSHA1; config.values["extensions.objectformat"] == "sha256" {
 		t.format = formatSHA256
 	}
-	overrides, err := config.silenced(t.repo.ws.Trusted())
+	overrides, err := config.disablePrograms(t.repo.ws.Trusted())
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.Root, err)
 	}

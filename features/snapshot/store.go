@@ -84,7 +84,7 @@ func (s *store) link(dir string) error {
 	if info, err := os.Stat(file); err == nil && info.Size() > 0 {
 		return nil
 	}
-	return s.place(file, []byte(dir))
+	return s.writeAtomically(file, []byte(dir))
 }
 
 var errDamaged = errors.New("the object is damaged; run `git fsck`")
@@ -135,12 +135,12 @@ func (s *store) write(format hashFormat, kind plumbing.ObjectType, data []byte) 
 	if err = errors.Join(err, w.Close()); err != nil {
 		return id, err
 	}
-	return id, s.place(path, packed.Bytes())
+	return id, s.writeAtomically(path, packed.Bytes())
 }
 
-// place makes a file appear whole. It does not sync: all that is placed can be
+// writeAtomically makes a file appear whole. It does not sync: all that is placed can be
 // made again, and a sync for each object would cost more than the snapshot.
-func (s *store) place(path string, data []byte) error {
+func (s *store) writeAtomically(path string, data []byte) error {
 	tmp, err := os.CreateTemp(s.tempDir(), "")
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(s.tempDir(), 0o700) == nil {
 		tmp, err = os.CreateTemp(s.tempDir(), "")

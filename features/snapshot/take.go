@@ -49,8 +49,8 @@ func (r *Repo) Take(ctx context.Context) (protocol.Snapshot, error) {
 	return snapshot, nil
 }
 
-// job is what the work trees of one snapshot share.
-type job struct {
+// snapshotJob is what the work trees of one snapshot share.
+type snapshotJob struct {
 	repo    *Repo
 	scratch string
 	files   int // made in scratch so far
@@ -65,7 +65,7 @@ type job struct {
 
 // workTree is the workspace, or one of its submodules, during a job.
 type workTree struct {
-	*job
+	*snapshotJob
 	workspace.Workspace
 	// prefix is the path from the workspace's root, with a slash unless empty.
 	prefix   string
@@ -91,13 +91,13 @@ func (r *Repo) begin() (*workTree, error) {
 	if err != nil {
 		return nil, stateError(err)
 	}
-	j := &job{repo: r, scratch: scratch, start: info.ModTime(), notes: map[string]node{}}
-	return &workTree{job: j, Workspace: r.ws, format: formatSHA1}, nil
+	j := &snapshotJob{repo: r, scratch: scratch, start: info.ModTime(), notes: map[string]node{}}
+	return &workTree{snapshotJob: j, Workspace: r.ws, format: formatSHA1}, nil
 }
 
-func (j *job) end() { os.RemoveAll(j.scratch) }
+func (j *snapshotJob) end() { os.RemoveAll(j.scratch) }
 
-func (j *job) scratchFile(name string) string {
+func (j *snapshotJob) scratchFile(name string) string {
 	j.files++
 	return filepath.Join(j.scratch, name+strconv.Itoa(j.files))
 }
@@ -172,7 +172,7 @@ func (t *workTree) submodule(path string) (*workTree, error) {
 	}
 	ws, _, err := workspace.WorkTree(dir)
 	ws.Root = dir
-	return &workTree{job: t.job, Workspace: ws, prefix: t.prefix + path + "/", format: t.format}, err
+	return &workTree{snapshotJob: t.snapshotJob, Workspace: ws, prefix: t.prefix + path + "/", format: t.format}, err
 }
 
 // addSubmodule enters a clean submodule as its commit, as git does, and a dirty

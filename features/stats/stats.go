@@ -82,7 +82,7 @@ func (t *Tally) Run(project string, run protocol.Run) {
 	r := t.checks[key]
 	r.durations = append(r.durations, run.DurationMs)
 	// Files that changed under a run may explain its result.
-	if len(run.Disturbed) == 0 {
+	if len(run.ChangedDuring) == 0 {
 		on := [2]string{run.Definition, run.Before}
 		seen := r.outcomes[on]
 		r.outcomes[on] = outcome{seen.passed || run.Status == protocol.RunPassed, seen.failed || run.Status == protocol.RunFailed}

@@ -38,7 +38,7 @@ func TestTurnsCountByClientAndProjectWithinThePeriod(t *testing.T) {
 func TestOnlyOppositeResultsOnTheSameFilesAreFlaky(t *testing.T) {
 	tally := New(time.Time{})
 	add := func(check, files string, status protocol.RunStatus, ms int64, disturbed ...string) {
-		tally.Run("/a", protocol.Run{Check: check, Before: files, Disturbed: disturbed, Outcome: protocol.Outcome{Status: status, DurationMs: ms}})
+		tally.Run("/a", protocol.Run{Check: check, Before: files, ChangedDuring: disturbed, Outcome: protocol.Outcome{Status: status, DurationMs: ms}})
 	}
 	add("flaky", "1", protocol.RunFailed, 10)
 	add("flaky", "1", protocol.RunPassed, 20)

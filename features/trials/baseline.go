@@ -11,19 +11,19 @@ import (
 	"proofmark/protocol"
 )
 
-// Unaged lists the failed runs whose age a baseline could tell. What no observer saw cannot be seen to run in the copy either.
-func (l Lab) Unaged() []judge.Unaged {
-	return slices.DeleteFunc(l.Facts.Unaged(l.Asked), func(u judge.Unaged) bool {
+// UnknownAges lists the failed runs whose age a baseline could tell. What no observer saw cannot be seen to run in the copy either.
+func (l Tester) UnknownAges() []judge.UnknownAge {
+	return slices.DeleteFunc(l.Facts.UnknownAges(l.Asked), func(u judge.UnknownAge) bool {
 		_, builds := l.Toolchains.BuildOnly(u.Check)
 		return u.Run.Basis != protocol.Observed && (u.Run.ByAgent || !builds)
 	})
 }
 
 // Baselines runs the failing tests of some failed runs on the files from before the changes.
-func (l Lab) Baselines(ctx context.Context, failed []judge.Unaged) error {
+func (l Tester) Baselines(ctx context.Context, failed []judge.UnknownAge) error {
 	for _, u := range failed {
 		origin := l.Facts.Origin(u.Check.ID)
-		err := l.hold(ctx, origin, func(b *bench) error {
+		err := l.withScratch(ctx, origin, func(b *session) error {
 			baseline := b.baseline(u, origin)
 			return b.keep(origin, func(found *protocol.Trials) { found.Baselines = append(found.Baselines, baseline) })
 		})
@@ -34,7 +34,7 @@ func (l Lab) Baselines(ctx context.Context, failed []judge.Unaged) error {
 	return nil
 }
 
-func (b *bench) baseline(u judge.Unaged, origin string) protocol.Baseline {
+func (b *session) baseline(u judge.UnknownAge, origin string) protocol.Baseline {
 	baseline := protocol.Baseline{Check: u.Check.ID, Asked: u.Failures, Whole: len(u.Failures) == 0}
 	// What fails in a file that is new was not failing before.
 	failures := slices.DeleteFunc(slices.Clone(u.Failures), func(failure protocol.Failure) bool {
@@ -45,9 +45,9 @@ func (b *bench) baseline(u judge.Unaged, origin string) protocol.Baseline {
 	}
 	var tests []protocol.TestResult
 	if !slices.ContainsFunc(failures, func(failure protocol.Failure) bool { return failure.Test == "" }) {
-		tests = b.placed(runner.FailedTests(protocol.Outcome{Failures: failures}), u.Run)
+		tests = b.withTestFiles(runner.FailedTests(protocol.Outcome{Failures: failures}), u.Run)
 	}
-	before, err := b.try(subject{u.Check, u.Run}, "the failing tests, before the change", origin, tests)
+	before, err := b.try(checkRun{u.Check, u.Run}, "the failing tests, before the change", origin, tests)
 	if err == nil && len(tests) > 0 && b.neverStarted(before, u) {
 		err = fmt.Errorf("no test started on the old files%s", firstFailure(before.Observation))
 	}
@@ -60,7 +60,7 @@ func (b *bench) baseline(u judge.Unaged, origin string) protocol.Baseline {
 }
 
 // neverStarted reports a baseline that failed before any test of the real run began. The copy may be to blame for that.
-func (b *bench) neverStarted(before seen, u judge.Unaged) bool {
+func (b *session) neverStarted(before trialRun, u judge.UnknownAge) bool {
 	return before.Status == protocol.RunFailed &&
 		!slices.ContainsFunc(b.Store.Results(u.Run.ID), func(r protocol.TestResult) bool { return before.status[testOf(r)] != "" }) &&
 		!slices.ContainsFunc(runner.FailedTests(before.Outcome), func(r protocol.TestResult) bool {
@@ -68,8 +68,8 @@ func (b *bench) neverStarted(before seen, u judge.Unaged) bool {
 		})
 }
 
-// placed gives each failed test the file that it is in. A failure names the place where it was raised.
-func (b *bench) placed(tests []protocol.TestResult, run protocol.Run) []protocol.TestResult {
+// withTestFiles gives each failed test the file that it is in. A failure names the place where it was raised.
+func (b *session) withTestFiles(tests []protocol.TestResult, run protocol.Run) []protocol.TestResult {
 	results := b.Store.Results(run.ID)
 	var all []protocol.TestResult
 	for _, failed := range tests {

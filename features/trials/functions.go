@@ -39,18 +39,18 @@ type candidate struct {
 }
 
 // Functions runs the tests without the change of each function that they may have run, and that has not been tried.
-func (l Lab) Functions(ctx context.Context, functions []protocol.FunctionResult) error {
+func (l Tester) Functions(ctx context.Context, functions []protocol.FunctionResult) error {
 	functions = slices.DeleteFunc(slices.Clone(functions), func(f protocol.FunctionResult) bool {
 		return !judge.MayPin(f) || f.Tried || f.Trivial || f.Why.Code == protocol.ReasonNotTried && !l.Asked
 	})
-	if len(functions) == 0 || len(l.subjects()) == 0 {
+	if len(functions) == 0 || len(l.passingTests()) == 0 {
 		return nil
 	}
 	// Those that have had no attempt come first, so that asking again gets further.
-	slices.SortStableFunc(functions, func(a, b protocol.FunctionResult) int { return setbacks(a) - setbacks(b) })
-	return l.hold(ctx, l.Facts.Base, func(b *bench) error {
+	slices.SortStableFunc(functions, func(a, b protocol.FunctionResult) int { return failedAttempts(a) - failedAttempts(b) })
+	return l.withScratch(ctx, l.Facts.Base, func(b *session) error {
 		all, chosen := b.choose(functions)
-		for _, s := range b.subjects() {
+		for _, s := range b.passingTests() {
 			reach, _ := b.Store.Reach(s.run.ID) // Without it, nothing is known to be loaded.
 			b.pin(s, slices.DeleteFunc(slices.Clone(chosen), func(c *candidate) bool {
 				return len(c.Failed) > 0 || !slices.Contains(reach.Loaded, c.Path)
@@ -71,7 +71,7 @@ func (l Lab) Functions(ctx context.Context, functions []protocol.FunctionResult)
 	})
 }
 
-func setbacks(f protocol.FunctionResult) int {
+func failedAttempts(f protocol.FunctionResult) int {
 	if f.Why.Code == protocol.ReasonNotTried && f.Why.Count == 0 {
 		return 1
 	}
@@ -79,7 +79,7 @@ func setbacks(f protocol.FunctionResult) int {
 }
 
 // choose sets aside the functions that are not worth a trial, cannot have one, or are too many.
-func (b *bench) choose(functions []protocol.FunctionResult) (all, chosen []*candidate) {
+func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*candidate) {
 	for _, f := range functions {
 		change := b.Facts.Changed[slices.IndexFunc(b.Facts.Changed, func(c protocol.Change) bool { return c.Path == f.Path })]
 		c := &candidate{FunctionTrial: protocol.FunctionTrial{Path: f.Path, Name: f.Name, Line: f.Line, Old: change.Old.Blob}, change: change}
@@ -107,13 +107,13 @@ func (b *bench) choose(functions []protocol.FunctionResult) (all, chosen []*cand
 
 // pin tries some functions with one check. One run of all its tests, with every
 // function taken out at once, finds the tests that notice; each function then needs only those.
-func (b *bench) pin(s subject, candidates []*candidate) {
+func (b *session) pin(s checkRun, candidates []*candidate) {
 	if len(candidates) == 0 {
 		return
 	}
 	deadline := time.Now().Add(max(leastBudget, budgetRuns*time.Duration(s.run.DurationMs)*time.Millisecond))
 	passed := slices.DeleteFunc(b.Store.Results(s.run.ID), func(r protocol.TestResult) bool { return r.Status != protocol.TestPassed })
-	steady, partly, err := b.noticing(s, candidates, passed)
+	steady, partly, err := b.sensitiveTests(s, candidates, passed)
 	for _, c := range candidates {
 		cause := err
 		if cause == nil && time.Now().After(deadline) {
@@ -127,8 +127,8 @@ func (b *bench) pin(s subject, candidates []*candidate) {
 	}
 }
 
-// noticing returns the tests that may notice one of the functions, and that pass in the copy. partly says why some do not.
-func (b *bench) noticing(s subject, candidates []*candidate, passed []protocol.TestResult) (steady []protocol.TestResult, partly, err error) {
+// sensitiveTests returns the tests that may notice one of the functions, and that pass in the copy. partly says why some do not.
+func (b *session) sensitiveTests(s checkRun, candidates []*candidate, passed []protocol.TestResult) (steady []protocol.TestResult, partly, err error) {
 	if len(passed) == 0 {
 		return nil, nil, errUnnamed
 	}
@@ -159,13 +159,13 @@ func (b *bench) noticing(s subject, candidates []*candidate, passed []protocol.T
 	}
 	steady = slices.DeleteFunc(slices.Clone(wanted), func(r protocol.TestResult) bool { return control.status[testOf(r)] != protocol.TestPassed })
 	if len(steady) < len(wanted) {
-		partly = ownReasons(control.Observation)
+		partly = failsOnlyInCopy(control.Observation)
 	}
 	return steady, partly, nil
 }
 
 // pinOne runs the tests that are nearest to a function without it, and then the others.
-func (b *bench) pinOne(s subject, c *candidate, steady []protocol.TestResult) error {
+func (b *session) pinOne(s checkRun, c *candidate, steady []protocol.TestResult) error {
 	nearest := b.nearest(c, steady)
 	var near, far []protocol.TestResult
 	for _, r := range steady {
@@ -187,7 +187,7 @@ func (b *bench) pinOne(s subject, c *candidate, steady []protocol.TestResult) er
 		if without.whole {
 			tests = steady
 		}
-		if c.Failed, err = b.caught(c, without, tests); len(c.Failed) > 0 || without.whole {
+		if c.Failed, err = b.failedWithout(c, without, tests); len(c.Failed) > 0 || without.whole {
 			return err
 		}
 		cause = cmp.Or(cause, err)
@@ -195,8 +195,8 @@ func (b *bench) pinOne(s subject, c *candidate, steady []protocol.TestResult) er
 	return cause
 }
 
-// caught names the tests that failed for want of a function's change. Code that does not build or load is caught by none.
-func (b *bench) caught(c *candidate, without seen, tests []protocol.TestResult) (failed []string, cause error) {
+// failedWithout names the tests that failed for want of a function's change. Code that does not build or load is caught by none.
+func (b *session) failedWithout(c *candidate, without trialRun, tests []protocol.TestResult) (failed []string, cause error) {
 	for _, r := range tests {
 		unbound := slices.ContainsFunc(without.Failures, func(f protocol.Failure) bool { return f.Test == r.Name && b.Toolchains.Unbound(f.Message) })
 		switch status := without.status[testOf(r)]; {
@@ -213,7 +213,7 @@ func (b *bench) caught(c *candidate, without seen, tests []protocol.TestResult) 
 }
 
 // tryWithout runs tests with some functions taken out.
-func (b *bench) tryWithout(s subject, what string, candidates []*candidate, tests []protocol.TestResult) (seen, error) {
+func (b *session) tryWithout(s checkRun, what string, candidates []*candidate, tests []protocol.TestResult) (trialRun, error) {
 	texts := map[string]string{}
 	// From the end of each file, so that the lines of the others stay where they are.
 	for _, c := range slices.SortedFunc(slices.Values(candidates), func(x, y *candidate) int { return y.Line - x.Line }) {
@@ -223,26 +223,26 @@ func (b *bench) tryWithout(s subject, what string, candidates []*candidate, test
 		} else if without, ok := b.Toolchains.TakeOut(toolchains.Edit{Path: c.Path, Before: b.text(c.change.Old), After: text}, c.function); ok {
 			texts[c.Path] = without.Text
 		} else {
-			return seen{}, errors.New("they cannot be taken out together")
+			return trialRun{}, errors.New("they cannot be taken out together")
 		}
 	}
 	files := map[string]protocol.Entry{}
 	for _, c := range candidates {
 		blob, err := b.Repo.Put(b.Facts.Fingerprint, []byte(texts[c.Path]))
 		if err != nil {
-			return seen{}, err
+			return trialRun{}, err
 		}
 		files[c.Path] = protocol.Entry{Blob: blob, Mode: c.change.New.Mode}
 	}
 	tree, err := b.Repo.Overlay(b.Facts.Fingerprint, files)
 	if err != nil {
-		return seen{}, err
+		return trialRun{}, err
 	}
 	return b.try(s, what, tree, tests)
 }
 
 // nearest lists the test files that name a function, changed ones first. If none does, it lists those that are named after its file.
-func (b *bench) nearest(c *candidate, tests []protocol.TestResult) []string {
+func (b *session) nearest(c *candidate, tests []protocol.TestResult) []string {
 	stem, _, _ := strings.Cut(path.Base(c.Path), ".")
 	name := c.Name[strings.LastIndexByte(c.Name, '.')+1:]
 	rank := map[string]int{}

@@ -14,7 +14,7 @@ import (
 )
 
 // split parts the changes that need proof and can break a check into those of its tests, and the rest.
-func (l Lab) split(check protocol.Check) (tests, code []protocol.Change) {
+func (l Tester) split(check protocol.Check) (tests, code []protocol.Change) {
 	needsProof := map[string]bool{}
 	for _, file := range l.Facts.Code() {
 		needsProof[file] = true
@@ -32,12 +32,12 @@ func (l Lab) split(check protocol.Check) (tests, code []protocol.Change) {
 }
 
 // untested lists the passing checks whose tests have changed, and have not been tried.
-func (l Lab) untested() []subject {
+func (l Tester) untested() []checkRun {
 	if !slices.ContainsFunc(l.Facts.Changed, isOfTests) {
 		return nil
 	}
 	found := l.Store.Trials(l.Facts.Fingerprint).Tests
-	return slices.DeleteFunc(l.subjects(), func(s subject) bool {
+	return slices.DeleteFunc(l.passingTests(), func(s checkRun) bool {
 		tests, code := l.split(s.Check)
 		return len(tests) == 0 || !hasSource(code) && !slices.ContainsFunc(tests, hadOld) || slices.ContainsFunc(found, func(t protocol.TestsTrial) bool {
 			return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
@@ -56,14 +56,14 @@ func hasSource(changes []protocol.Change) bool {
 }
 
 // TestsDue reports whether Tests has anything to try.
-func (l Lab) TestsDue() bool { return len(l.untested()) > 0 }
+func (l Tester) TestsDue() bool { return len(l.untested()) > 0 }
 
 // Tests runs the changed tests on the old code, and their old versions on the new code.
-func (l Lab) Tests(ctx context.Context) error {
+func (l Tester) Tests(ctx context.Context) error {
 	if !l.TestsDue() {
 		return nil
 	}
-	return l.hold(ctx, l.Facts.Base, func(b *bench) error {
+	return l.withScratch(ctx, l.Facts.Base, func(b *session) error {
 		for _, s := range b.untested() {
 			trial := protocol.TestsTrial{Check: s.ID, Base: b.Facts.Base}
 			if err := b.tryTests(s, &trial); err != nil {
@@ -82,7 +82,7 @@ func (l Lab) Tests(ctx context.Context) error {
 
 var errUnnamed = errors.New("its output does not name each test")
 
-func (b *bench) tryTests(s subject, trial *protocol.TestsTrial) error {
+func (b *session) tryTests(s checkRun, trial *protocol.TestsTrial) error {
 	results := b.Store.Results(s.run.ID)
 	tests, code := b.split(s.Check)
 	control, err := b.try(s, "the changed tests, in a copy", b.Facts.Fingerprint, filesOf(tests, results))
@@ -101,13 +101,13 @@ func (b *bench) tryTests(s subject, trial *protocol.TestsTrial) error {
 		return r.Status != protocol.TestPassed || control.status[testOf(r)] != protocol.TestPassed
 	})
 	if len(steady) == 0 {
-		return ownReasons(control.Observation)
+		return failsOnlyInCopy(control.Observation)
 	}
 	var unsteady, withoutErr, oldErr error
 	if slices.ContainsFunc(results, func(r protocol.TestResult) bool {
 		return changes(tests, r.Path) && r.Status == protocol.TestPassed && control.status[testOf(r)] != r.Status
 	}) {
-		unsteady = ownReasons(control.Observation)
+		unsteady = failsOnlyInCopy(control.Observation)
 	}
 	if hasSource(code) {
 		withoutErr = b.withoutChange(s, trial, code, filesOf(tests, results), steady)
@@ -134,7 +134,7 @@ func filesOf(tests []protocol.Change, results []protocol.TestResult) (files []pr
 }
 
 // undone returns the turn's snapshot with some of its changes taken back.
-func (b *bench) undone(changes []protocol.Change) (string, error) {
+func (b *session) undone(changes []protocol.Change) (string, error) {
 	old := map[string]protocol.Entry{}
 	for _, change := range changes {
 		old[change.Path] = change.Old
@@ -142,7 +142,7 @@ func (b *bench) undone(changes []protocol.Change) (string, error) {
 	return b.Repo.Overlay(b.Facts.Fingerprint, old)
 }
 
-func (b *bench) withoutChange(s subject, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult) error {
+func (b *session) withoutChange(s checkRun, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult) error {
 	tree, err := b.undone(code)
 	if err != nil {
 		return err
@@ -176,7 +176,7 @@ func (b *bench) withoutChange(s subject, trial *protocol.TestsTrial, code []prot
 	return nil
 }
 
-func (b *bench) oldExpectations(s subject, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult) error {
+func (b *session) oldExpectations(s checkRun, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult) error {
 	tree, err := b.undone(tests)
 	if err != nil {
 		return err
@@ -197,7 +197,7 @@ func (b *bench) oldExpectations(s subject, trial *protocol.TestsTrial, tests []p
 	}
 	// A test that was renamed, skipped or deleted can show only on the old code that it passes in a copy.
 	if len(gone) > 0 {
-		var before seen
+		var before trialRun
 		before, err = b.try(s, "the old tests, on the old code", b.Facts.Base, gone)
 		for _, r := range gone {
 			if err == nil && before.status[testOf(r)] == protocol.TestPassed {
@@ -210,14 +210,14 @@ func (b *bench) oldExpectations(s subject, trial *protocol.TestsTrial, tests []p
 }
 
 // added names the tests of a run that the changes declare for the first time.
-func (b *bench) added(tests []protocol.Change, results []protocol.TestResult) (names []string) {
+func (b *session) added(tests []protocol.Change, results []protocol.TestResult) (names []string) {
 	var edits []flags.TestEdit
 	for _, change := range tests {
 		edits = append(edits, flags.TestEdit{Path: change.Path, Old: []byte(b.text(change.Old)), New: []byte(b.text(change.New))})
 	}
 	for _, declared := range flags.AddedTests(edits) {
 		inFile := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool { return r.Path != declared.Path })
-		matches := slices.DeleteFunc(slices.Clone(inFile), func(r protocol.TestResult) bool { return !spells(r.Name, declared.Name) })
+		matches := slices.DeleteFunc(slices.Clone(inFile), func(r protocol.TestResult) bool { return !matchesDeclaredName(r.Name, declared.Name) })
 		if len(matches) == 0 && len(inFile) > 0 || slices.ContainsFunc(matches, func(r protocol.TestResult) bool { return r.Name == declared.Name }) {
 			// A name that is made at run time is never seen to pass, so that no flag speaks of all the new tests.
 			names = append(names, declared.Name)
@@ -232,8 +232,8 @@ func (b *bench) added(tests []protocol.Change, results []protocol.TestResult) (n
 	return names
 }
 
-// spells reports whether a runner's name for a test ends with its declared name, parameters aside.
-func spells(name, declared string) bool {
+// matchesDeclaredName reports whether a runner's name for a test ends with its declared name, parameters aside.
+func matchesDeclaredName(name, declared string) bool {
 	if !strings.Contains(declared, "[") {
 		name, _, _ = strings.Cut(name, "[")
 	}
@@ -253,7 +253,7 @@ func topmost(names []string) (kept []string) {
 }
 
 // text reads a version of a file. One that is not on record reads as empty, and its trial cannot be set up.
-func (b *bench) text(entry protocol.Entry) string {
+func (b *session) text(entry protocol.Entry) string {
 	if entry.Blob == "" {
 		return ""
 	}

@@ -38,8 +38,8 @@ const (
 	coldSlack = 3
 )
 
-// Lab makes the trials for one turn's facts.
-type Lab struct {
+// Tester makes the trials for one turn's facts.
+type Tester struct {
 	runner.Runner
 	Facts judge.Facts
 	// Asked says that someone asked for trials, and so accepts that they share the workspace's databases and dependencies.
@@ -48,17 +48,17 @@ type Lab struct {
 	Progress func(protocol.Progress)
 }
 
-// bench is a Lab that holds the scratch tree.
-type bench struct {
-	Lab
+// session is a Lab that holds the scratch tree.
+type session struct {
+	Tester
 	ctx  context.Context
 	tree scratch.Tree
 	warm map[string]bool
 }
 
-// hold takes the scratch tree for some work. from is the snapshot that lacks the changes which are to be tried.
-func (l Lab) hold(ctx context.Context, from string, work func(*bench) error) error {
-	release, err := l.Store.Occupy(ctx, Lock)
+// withScratch takes the scratch tree for some work. from is the snapshot that lacks the changes which are to be tried.
+func (l Tester) withScratch(ctx context.Context, from string, work func(*session) error) error {
+	release, err := l.Store.LockCheck(ctx, Lock)
 	if err != nil {
 		return unlessCancelled(ctx, err)
 	}
@@ -70,7 +70,7 @@ func (l Lab) hold(ctx context.Context, from string, work func(*bench) error) err
 	}
 	changes, _ := l.Repo.Diff(from, now.Fingerprint) // If it is gone, the trial says so.
 	tree.Now, tree.Withhold = now.Fingerprint, builtSince(l.Workspace, changes)
-	return unlessCancelled(ctx, work(&bench{Lab: l, ctx: ctx, tree: tree, warm: map[string]bool{}}))
+	return unlessCancelled(ctx, work(&session{Tester: l, ctx: ctx, tree: tree, warm: map[string]bool{}}))
 }
 
 func unlessCancelled(ctx context.Context, err error) error {
@@ -97,8 +97,8 @@ func builtSince(ws workspace.Workspace, changes []protocol.Change) func(string, 
 	}
 }
 
-// subject is a check with its real run, against which its trials are measured.
-type subject struct {
+// checkRun is a check with its real run, against which its trials are measured.
+type checkRun struct {
 	protocol.Check
 	run protocol.Run
 }
@@ -108,8 +108,8 @@ type test struct{ path, name string }
 
 func testOf(result protocol.TestResult) test { return test{result.Path, result.Name} }
 
-// seen is one run in the copy.
-type seen struct {
+// trialRun is one run in the copy.
+type trialRun struct {
 	runner.Observation
 	status map[test]protocol.TestStatus
 	// whole says that it was not narrowed to some tests.
@@ -131,13 +131,13 @@ func statuses(results []protocol.TestResult) map[test]protocol.TestStatus {
 var errUnbuilt = errors.New("the copy does not build")
 
 // try runs some of a check's tests on a snapshot, or all with none given. An error is why it was not tried.
-func (b *bench) try(s subject, what, tree string, tests []protocol.TestResult) (seen, error) {
+func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult) (trialRun, error) {
 	differ, err := b.Repo.Diff(b.tree.Now, tree)
 	if err != nil {
-		return seen{}, err
+		return trialRun{}, err
 	}
 	if err := b.refusal(s, differ); err != nil {
-		return seen{}, err
+		return trialRun{}, err
 	}
 	if b.Progress != nil {
 		b.Progress(protocol.Progress{Check: s.Check, Trial: s.ID + ": " + what})
@@ -145,29 +145,29 @@ func (b *bench) try(s subject, what, tree string, tests []protocol.TestResult) (
 	// A real run of the check would want the same ports and databases.
 	unlock, err := b.Store.Lock(b.ctx, "check "+s.ID)
 	if err != nil {
-		return seen{}, err
+		return trialRun{}, err
 	}
 	defer unlock()
-	if err := b.tree.Bring(b.ctx, tree); err != nil {
-		return seen{}, fmt.Errorf("the copy could not be made: %w", err)
+	if err := b.tree.SyncTo(b.ctx, tree); err != nil {
+		return trialRun{}, fmt.Errorf("the copy could not be made: %w", err)
 	}
 	place, files := b.tree.Place(), b.Repo.FS(tree)
 	for _, build := range b.Facts.Checks {
 		if slices.Contains(s.After, build.ID) {
 			if installer := b.Toolchains.Installer(build); installer != "" {
-				return seen{}, fmt.Errorf("%s runs `%s`, and a trial never installs", build.ID, installer)
+				return trialRun{}, fmt.Errorf("%s runs `%s`, and a trial never installs", build.ID, installer)
 			}
 			if outcome := execute.Execute(b.ctx, b.Toolchains, place.Root, b.ready(build, files), nil); outcome.Status != protocol.RunPassed {
-				return seen{}, fmt.Errorf("%w (%s)", errUnbuilt, build.ID)
+				return trialRun{}, fmt.Errorf("%w (%s)", errUnbuilt, build.ID)
 			}
 		}
 	}
 	check, narrowed := b.ready(s.Check, files), false
 	if len(tests) > 0 {
-		check, narrowed = b.Toolchains.Only(check, runner.FewEnough(tests))
+		check, narrowed = b.Toolchains.Only(check, runner.TestsOrTheirFiles(tests))
 	}
 	if installer := b.Toolchains.Installer(check); installer != "" {
-		return seen{}, fmt.Errorf("it runs `%s`, and a trial never installs", installer)
+		return trialRun{}, fmt.Errorf("it runs `%s`, and a trial never installs", installer)
 	}
 	check.TimeoutMs, check.Coverage = int(b.limit(s).Milliseconds()), ""
 	x := toolchains.Execution{
@@ -189,11 +189,11 @@ func (b *bench) try(s subject, what, tree string, tests []protocol.TestResult) (
 		}
 	}
 	o.Outcome = b.asInWorkspace(o.Outcome)
-	return seen{Observation: o, status: statuses(o.Results), whole: !narrowed}, fault(o)
+	return trialRun{Observation: o, status: statuses(o.Results), whole: !narrowed}, fault(o)
 }
 
 // refusal says why a trial must not start unasked.
-func (b *bench) refusal(s subject, differ []protocol.Change) error {
+func (b *session) refusal(s checkRun, differ []protocol.Change) error {
 	if b.Asked {
 		return nil
 	}
@@ -210,12 +210,12 @@ func (b *bench) refusal(s subject, differ []protocol.Change) error {
 	return nil
 }
 
-func (b *bench) ready(check protocol.Check, files fs.FS) protocol.Check {
+func (b *session) ready(check protocol.Check, files fs.FS) protocol.Check {
 	place := b.tree.Place()
 	return checks.Prepare(b.Toolchains, place.Root, b.Toolchains.Redirect(place, check), files)
 }
 
-func (b *bench) limit(s subject) time.Duration {
+func (b *session) limit(s checkRun) time.Duration {
 	limit := max(leastTime, slack*time.Duration(s.run.DurationMs)*time.Millisecond)
 	if !b.warm[s.ID] {
 		limit, b.warm[s.ID] = coldSlack*limit, true
@@ -224,7 +224,7 @@ func (b *bench) limit(s subject) time.Duration {
 }
 
 // asInWorkspace words an outcome as the real run's is stored: with the workspace's paths, and no secrets.
-func (b *bench) asInWorkspace(o protocol.Outcome) protocol.Outcome {
+func (b *session) asInWorkspace(o protocol.Outcome) protocol.Outcome {
 	place := b.tree.Place()
 	back := strings.NewReplacer(place.Root, place.Original).Replace
 	o.Excerpt, o.Problem = back(o.Excerpt), back(o.Problem)
@@ -254,8 +254,8 @@ func fault(o runner.Observation) error {
 	return nil
 }
 
-// ownReasons describes a run that fails in the copy where it passes in the workspace.
-func ownReasons(o runner.Observation) error {
+// failsOnlyInCopy describes a run that fails in the copy where it passes in the workspace.
+func failsOnlyInCopy(o runner.Observation) error {
 	return fmt.Errorf("it fails in a copy even with nothing changed%s", firstFailure(o))
 }
 
@@ -268,7 +268,7 @@ func firstFailure(o runner.Observation) string {
 }
 
 // keep changes what is stored for a snapshot. What a cancelled trial found is no answer.
-func (b *bench) keep(tree string, change func(*protocol.Trials)) error {
+func (b *session) keep(tree string, change func(*protocol.Trials)) error {
 	if err := b.ctx.Err(); err != nil {
 		return err
 	}
@@ -277,12 +277,12 @@ func (b *bench) keep(tree string, change func(*protocol.Trials)) error {
 	return b.Store.SaveTrials(tree, found)
 }
 
-// subjects lists the test checks whose pass can be tried further.
-func (l Lab) subjects() (all []subject) {
+// passingTests lists the test checks whose pass can be tried further.
+func (l Tester) passingTests() (all []checkRun) {
 	passed, runs := l.Facts.Passes()
 	for i, check := range passed {
-		if (runs[i].Basis == protocol.Observed || runs[i].ByAgent && check.Observable) && (l.Asked || l.Facts.Unlocked(check)) {
-			all = append(all, subject{check, runs[i]})
+		if (runs[i].Basis == protocol.Observed || runs[i].ByAgent && check.Observable) && (l.Asked || l.Facts.SafeInBackground(check)) {
+			all = append(all, checkRun{check, runs[i]})
 		}
 	}
 	return all

@@ -25,9 +25,9 @@ import (
 // Reader follows the logs in one folder. It is not safe for concurrent use.
 type Reader struct {
 	dir, root string
-	// patience is how long a Node process has to answer.
-	patience time.Duration
-	logs     map[string]*processLog
+	// timeout is how long a Node process has to answer.
+	timeout time.Duration
+	logs    map[string]*processLog
 	// always holds what the program ran as it started, and the files and lines that it has loaded since.
 	// recent holds what ran since the last Take or Skip.
 	always, recent []protocol.FileCoverage
@@ -61,11 +61,11 @@ type event struct {
 }
 
 // NewReader returns a reader that has read nothing yet.
-func NewReader(dir, root string, patience time.Duration) *Reader {
+func NewReader(dir, root string, timeout time.Duration) *Reader {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	return &Reader{dir: dir, root: root, patience: patience, logs: map[string]*processLog{}, sums: map[string]uint32{}}
+	return &Reader{dir: dir, root: root, timeout: timeout, logs: map[string]*processLog{}, sums: map[string]uint32{}}
 }
 
 // MarkStarted notes for every reader that all which has run so far was the program's start.
@@ -135,12 +135,12 @@ func (r *Reader) catchUp(ctx context.Context) {
 		// Whether to go on is settled before reading, so that a process's last words are not missed.
 		r.list()
 		waiting := slices.ContainsFunc(slices.Collect(maps.Values(r.logs)), func(log *processLog) bool {
-			return silent(log) && (!log.late || time.Since(began) < r.patience/20)
+			return silent(log) && (!log.late || time.Since(began) < r.timeout/20)
 		})
 		for name, log := range r.logs {
 			r.read(name, log, started[name], workspace)
 		}
-		if !waiting || ctx.Err() != nil || time.Since(began) > r.patience {
+		if !waiting || ctx.Err() != nil || time.Since(began) > r.timeout {
 			break
 		}
 	}

@@ -25,9 +25,9 @@ const (
 	startFile = "start"
 )
 
-// Plant writes the observers to a new folder, and returns the variables that make a program load them.
+// Install writes the observers to a new folder, and returns the variables that make a program load them.
 // getenv gives the variables that the program would have had.
-func Plant(dir, root string, getenv func(string) string) (map[string]string, error) {
+func Install(dir, root string, getenv func(string) string) (map[string]string, error) {
 	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
 	root, err := filepath.EvalSymlinks(root)
 	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o600) }

@@ -52,7 +52,7 @@ func locate(start string) (Workspace, error) {
 	for dir := range ancestors(start) {
 		w, ok, err := WorkTree(dir)
 		if ok {
-			if project, found := disowned(w, start); found {
+			if project, found := nestedProject(w, start); found {
 				return Workspace{Root: project}, nil
 			}
 		}

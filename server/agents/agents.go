@@ -32,9 +32,9 @@ type Agent struct {
 	Read func(payload []byte) (protocol.Event, error)
 	// Answer returns what the hook prints as JSON, or nil for nothing. The
 	// kind is empty when the payload could not be read.
-	Answer func(kind protocol.EventKind, words Words) any
-	// Mute marks a client that cannot show a hook's words to the user.
-	Mute bool
+	Answer func(kind protocol.EventKind, words Messages) any
+	// CannotShowMessages marks a client that cannot show a hook's words to the user.
+	CannotShowMessages bool
 	// CountsOnce marks a client whose event counts once, however many installs receive it.
 	CountsOnce bool
 	// HasVerifier marks a client that gets the verifier sub-agent.
@@ -59,16 +59,16 @@ type Agent struct {
 	// loads none of the project's hooks or servers that the client has not
 	// been told to trust. It may be nil, and Said too if Errand is.
 	Headless func(question string, trusted bool) (args []string, input string)
-	// Errand returns the arguments and input of a headless run of the verify
+	// HeadlessVerify returns the arguments and input of a headless run of the verify
 	// command with these words, under the project's hooks and tools and with
 	// no permission beyond those granted already. It may be nil.
-	Errand func(words string) (args []string, input string)
-	// Said finds the answer in a headless run's output.
-	Said func(output []byte) (string, error)
+	HeadlessVerify func(words string) (args []string, input string)
+	// HeadlessAnswer finds the answer in a headless run's output.
+	HeadlessAnswer func(output []byte) (string, error)
 }
 
-// Words are what a hook has to say. A client drops those that it cannot show.
-type Words struct {
+// Messages are what a hook has to say. A client drops those that it cannot show.
+type Messages struct {
 	// Brief is for the agent, at a session's start or with a prompt.
 	Brief string
 	// SendBack refuses a stop, and tells the agent why.

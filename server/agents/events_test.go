@@ -246,7 +246,7 @@ func TestAShellResultOfAnUnfamiliarShapeHasNoExitCode(t *testing.T) {
 }
 
 func TestCopilotsSendBackIsReadByBothOfItsClients(t *testing.T) {
-	data, _ := json.Marshal(copilot.Agent().Answer(protocol.EventStop, agents.Words{SendBack: "go:test failed"}))
+	data, _ := json.Marshal(copilot.Agent().Answer(protocol.EventStop, agents.Messages{SendBack: "go:test failed"}))
 	const want = `{"decision":"block","hookSpecificOutput":{"decision":"block","hookEventName":"Stop","reason":"Proofmark: go:test failed"},` +
 		`"reason":"Proofmark: go:test failed"}`
 	if string(data) != want {
@@ -255,7 +255,7 @@ func TestCopilotsSendBackIsReadByBothOfItsClients(t *testing.T) {
 }
 
 func TestCursorKnowsItsOwnFollowUp(t *testing.T) {
-	answer := cursor.Agent().Answer(protocol.EventStop, agents.Words{SendBack: "go:test failed"}).(map[string]string)
+	answer := cursor.Agent().Answer(protocol.EventStop, agents.Messages{SendBack: "go:test failed"}).(map[string]string)
 	if !read(t, "cursor/beforeSubmitPrompt", map[string]any{"prompt": answer["followup_message"]}).Continues {
 		t.Errorf("%q starts a new turn", answer)
 	}

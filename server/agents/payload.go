@@ -45,10 +45,10 @@ func Kind(kinds map[string]protocol.EventKind, name string) (protocol.EventKind,
 	return kind, nil
 }
 
-// Placed checks that an event says which session and folder it belongs to. A
+// RequireSessionAndDir checks that an event says which session and folder it belongs to. A
 // hook's own folder and environment are no substitute: in a linked work tree
 // they can name the main checkout.
-func Placed(event protocol.Event, sessionField, dirField string) error {
+func RequireSessionAndDir(event protocol.Event, sessionField, dirField string) error {
 	switch {
 	case event.Session == "":
 		return fmt.Errorf("the payload has no %q", sessionField)
@@ -170,7 +170,7 @@ func (c Common) Start(client string, kinds map[string]protocol.EventKind) (proto
 			event.Tool.Kind = protocol.ToolProofmark
 		}
 	}
-	return event, Placed(event, "session_id", "cwd")
+	return event, RequireSessionAndDir(event, "session_id", "cwd")
 }
 
 // ToolName is what Claude Code and Codex call one of Proofmark's MCP tools.
@@ -178,7 +178,7 @@ func ToolName(tool string) string { return "mcp__" + Server + "__" + tool }
 
 // CommonAnswer is the Answer of Claude Code and Codex. Codex drops a whole
 // reply that has a key it does not know, so this holds only keys of both.
-func CommonAnswer(kind protocol.EventKind, words Words) any {
+func CommonAnswer(kind protocol.EventKind, words Messages) any {
 	answer := map[string]any{}
 	if words.ForUser != "" {
 		answer["systemMessage"] = words.ForUser

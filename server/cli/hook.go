@@ -29,5 +29,5 @@ func Hook(ctx context.Context, env Env, args []string) {
 	if len(args) > 0 {
 		client = args[0]
 	}
-	hook.Run(ctx, client, env.Agents, env.Kit, env.Stdin, env.Stdout, env.Stderr)
+	hook.Run(ctx, client, env.Agents, env.Dependencies, env.Stdin, env.Stdout, env.Stderr)
 }

@@ -61,7 +61,7 @@ func newKnownList(env *Env) *cobra.Command {
 		}
 		all, text := []listed{}, ""
 		for _, k := range settings.KnownFailures {
-			passes := e.Cured(k)
+			passes := e.NoLongerFails(k)
 			if all, text = append(all, listed{k, passes}), text+render.KnownFailure(k)+"\n"; passes {
 				text += "  It no longer fails; run `proofmark known remove`.\n"
 			}

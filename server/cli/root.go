@@ -35,7 +35,7 @@ func (code exitCode) Error() string { return fmt.Sprintf("exit code %d", int(cod
 // Env is what the commands get from main.
 type Env struct {
 	Agents []agents.Agent
-	engine.Kit
+	engine.Dependencies
 	Version string
 	Stdin   io.Reader
 	Stdout  io.Writer
@@ -128,7 +128,7 @@ func (env *Env) open() (*engine.Engine, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("-C %s: no such folder", env.dir)
 	}
-	return engine.Open(dir, env.Kit)
+	return engine.Open(dir, env.Dependencies)
 }
 
 // absolute resolves a path from the command line, which is relative to -C.

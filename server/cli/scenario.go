@@ -33,7 +33,7 @@ func newScenarioList(env *Env) *cobra.Command {
 }
 
 func newScenarioRun(env *Env) *cobra.Command {
-	var request engine.Replaying
+	var request engine.ReplayRequest
 	var smoke string
 	cmd := &cobra.Command{
 		Use:   "run [NAME ...]",
@@ -72,7 +72,7 @@ func newScenarioRun(env *Env) *cobra.Command {
 }
 
 // replay replays scenarios or makes a smoke run, with live progress if a person is watching.
-func (env *Env) replay(ctx context.Context, e *engine.Engine, request engine.Replaying, smoke string) ([]protocol.Run, []string, error) {
+func (env *Env) replay(ctx context.Context, e *engine.Engine, request engine.ReplayRequest, smoke string) ([]protocol.Run, []string, error) {
 	if smoke != "" && len(request.Names) > 0 {
 		return nil, nil, errors.New("--smoke takes no scenario's name")
 	} else if smoke != "" {

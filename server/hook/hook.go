@@ -23,14 +23,14 @@ import (
 )
 
 // Run answers one event of the named client.
-func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit, stdin io.Reader, stdout, stderr io.Writer) {
+func Run(ctx context.Context, client string, all []agents.Agent, deps engine.Dependencies, stdin io.Reader, stdout, stderr io.Writer) {
 	if os.Getenv("PROOFMARK_HOOKS") == "off" {
 		_, _ = io.Copy(io.Discard, stdin) // a client may report a pipe that was closed on it
 		return
 	}
-	kit.Detach = startBackground
-	door{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
-		reply, err := engine.Hook(ctx, event, kit)
+	deps.Detach = startBackground
+	responder{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
+		reply, err := engine.Hook(ctx, event, deps)
 		for _, root := range reply.Upkeep {
 			StartUpkeep(root)
 		}
@@ -38,7 +38,7 @@ func Run(ctx context.Context, client string, all []agents.Agent, kit engine.Kit,
 	}}.serve(ctx, client, stdin)
 }
 
-type door struct {
+type responder struct {
 	all    []agents.Agent
 	handle func(context.Context, protocol.Event) (protocol.Reply, error)
 	// unread is told of an event that could not be read.
@@ -46,7 +46,7 @@ type door struct {
 	stdout, stderr io.Writer
 }
 
-func (d door) serve(ctx context.Context, client string, stdin io.Reader) {
+func (d responder) serve(ctx context.Context, client string, stdin io.Reader) {
 	agent, err := agents.Named(d.all, client)
 	if err != nil {
 		d.unread("CLIENT", fmt.Sprintf("%.300s", err))
@@ -66,18 +66,18 @@ func (d door) serve(ctx context.Context, client string, stdin io.Reader) {
 			return err
 		}
 		read = true
-		reply, err = d.consult(ctx, event)
+		reply, err = d.callEngine(ctx, event)
 		return err
 	})
 	if !read && !errors.Is(err, agents.ErrIgnored) && !errors.Is(err, agents.ErrVerifierEdit) {
 		d.unread(client, fmt.Sprintf("%.300s", err))
 	}
-	var words agents.Words
+	var words agents.Messages
 	if fault := safely(func() error { words = word(reply, err); return nil }); fault != nil {
 		words, err = word(protocol.Reply{}, fault), fault
 	}
 	// Not every client has a place for words to the user, but each keeps a log.
-	if words.ForUser != "" && (err != nil || agent.Mute) {
+	if words.ForUser != "" && (err != nil || agent.CannotShowMessages) {
 		fmt.Fprintln(d.stderr, words.ForUser)
 	}
 	if answer := agent.Answer(event.Kind, words); answer != nil {
@@ -88,7 +88,7 @@ func (d door) serve(ctx context.Context, client string, stdin io.Reader) {
 }
 
 // sender is the client whose payload this is, which need not be the one named.
-func (d door) sender(named agents.Agent, payload []byte) agents.Agent {
+func (d responder) sender(named agents.Agent, payload []byte) agents.Agent {
 	for _, agent := range d.all {
 		if agent.Sent != nil && agent.Sent(payload) {
 			return agent
@@ -97,9 +97,9 @@ func (d door) sender(named agents.Agent, payload []byte) agents.Agent {
 	return named
 }
 
-// consult gives the engine most of the time that the client allows, and half of
+// callEngine gives the engine most of the time that the client allows, and half of
 // the rest to wind up. A client that has to kill its hook tells the user nothing.
-func (d door) consult(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
+func (d responder) callEngine(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
 	limit := agents.Timeout(event.Kind)
 	margin := min(limit/4, time.Minute)
 	ctx, cancel := context.WithTimeout(ctx, limit-margin)
@@ -121,19 +121,19 @@ func (d door) consult(ctx context.Context, event protocol.Event) (protocol.Reply
 	}
 }
 
-func word(reply protocol.Reply, err error) agents.Words {
+func word(reply protocol.Reply, err error) agents.Messages {
 	switch {
 	case errors.Is(err, agents.ErrVerifierEdit):
-		return agents.Words{Refusal: "Proofmark: " + err.Error()}
+		return agents.Messages{Refusal: "Proofmark: " + err.Error()}
 	case err != nil && !errors.Is(err, agents.ErrIgnored):
-		reply = faulted(reply, err)
+		reply = replyAfterError(reply, err)
 	}
-	words := agents.Words{ForUser: render.ForAgentUI(reply)}
+	words := agents.Messages{ForUser: render.ForAgentUI(reply)}
 	if reply.Brief {
 		words.Brief = render.Brief()
 	}
-	if len(reply.Found) > 0 {
-		words.Brief = render.Found(reply.Found)
+	if len(reply.BackgroundFailures) > 0 {
+		words.Brief = render.BackgroundFailures(reply.BackgroundFailures)
 	}
 	if reply.SendBack != nil {
 		words.SendBack = render.SendBack(*reply.SendBack)
@@ -151,8 +151,8 @@ func safely(do func() error) (err error) {
 	return do()
 }
 
-// faulted is what is left of a reply after a fault: it neither blocks nor vouches.
-func faulted(reply protocol.Reply, err error) protocol.Reply {
+// replyAfterError is what is left of a reply after a fault: it neither blocks nor vouches.
+func replyAfterError(reply protocol.Reply, err error) protocol.Reply {
 	reply.SendBack = nil
 	reply.Receipts = slices.DeleteFunc(reply.Receipts, func(receipt protocol.Receipt) bool { return receipt.Badge == protocol.Verified })
 	reply.Notices = append(reply.Notices, fmt.Sprintf("warning: %.600s. The agent goes on unchecked; `proofmark doctor` may say more.", err))

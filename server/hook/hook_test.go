@@ -41,7 +41,7 @@ const (
 func serve(t *testing.T, client string, stdin io.Reader, handle handler) (answer gjson.Result, log string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	door{all: clients(), handle: handle, unread: func(string, string) {}, stdout: &stdout, stderr: &stderr}.serve(t.Context(), client, stdin)
+	responder{all: clients(), handle: handle, unread: func(string, string) {}, stdout: &stdout, stderr: &stderr}.serve(t.Context(), client, stdin)
 	if answer = gjson.Parse(stdout.String()); stdout.Len() > 0 && (!json.Valid(stdout.Bytes()) || !answer.IsObject()) {
 		t.Errorf("the answer is not a JSON object: %q", stdout.String())
 	}
@@ -145,7 +145,7 @@ func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
 func TestTheVariableSilencesTheHook(t *testing.T) {
 	t.Setenv("PROOFMARK_HOOKS", "off")
 	var out bytes.Buffer
-	Run(t.Context(), "claude", clients(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason}, strings.NewReader("broken"), &out, &out)
+	Run(t.Context(), "claude", clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason}, strings.NewReader("broken"), &out, &out)
 	if out.Len() > 0 {
 		t.Errorf("printed %q", out.String())
 	}
@@ -168,7 +168,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 		for _, client := range []string{"claude", "cursor"} {
 			var stdout bytes.Buffer
 			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`, project, event)
-			Run(t.Context(), client, clients(), engine.Kit{Toolchains: builtin.All(), Word: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
+			Run(t.Context(), client, clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
 			answers += stdout.String()
 		}
 		return answers
@@ -189,7 +189,7 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 }
 
 func open(t *testing.T, dir string) *engine.Engine {
-	e, err := engine.Open(dir, engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
+	e, err := engine.Open(dir, engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason})
 	if err != nil {
 		t.Fatal(err)
 	}

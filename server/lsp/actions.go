@@ -17,7 +17,7 @@ func (s *server) codeAction(ctx context.Context, params documentParams) ([]lsp.C
 	if len(params.Context.Only) > 0 {
 		return nil, nil // the editor wants one kind, such as what to do at a save
 	}
-	now, err := s.sight(ctx, params.target())
+	now, err := s.viewOf(ctx, params.target())
 	if now == nil || now.look == nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func TestALensSaysCheckingOnlyWhileTheBackgroundLives(t *testing.T) {
 	background := store.Background()
 	release, err := background.Hold(t.Context())
 	p.must(err)
-	p.must(background.Add(protocol.Unsettled{Session: "s1", Turn: 1}))
+	p.must(background.Add(protocol.QueuedTurn{Session: "s1", Turn: 1}))
 	p.must(background.Start(t.Context(), nil))
 	c.draws(file, "1: ○ Unverified · checking…", "1: Verify", "2: ○ Unverified · turn 1 · checking…")
 

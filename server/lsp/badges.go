@@ -34,7 +34,7 @@ func (b badge) ofTurn() bool { return b.by != nil }
 func (b badge) ofFile() bool { return b.by == nil && b.function == nil }
 
 // layOut words the document's badges: the file's own, and then the others from top to bottom.
-func (now *sight) layOut() []badge {
+func (now *documentView) layOut() []badge {
 	if !now.Changed {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (now *sight) layOut() []badge {
 }
 
 // turnBadges gives each of a turn's regions a badge for each function that it touches, since two may stand differently.
-func (now *sight) turnBadges() []badge {
+func (now *documentView) turnBadges() []badge {
 	var badges []badge
 	var text [][]byte
 	if len(now.Now.Functions) > 0 {
@@ -81,7 +81,7 @@ func (now *sight) turnBadges() []badge {
 }
 
 // functionAt returns the innermost changed function that a line is in, or that it introduces as a gap, a comment or a decorator.
-func (now *sight) functionAt(text [][]byte, line int) (found *protocol.FunctionResult) {
+func (now *documentView) functionAt(text [][]byte, line int) (found *protocol.FunctionResult) {
 	for ; line <= len(text); line++ {
 		for i, f := range now.Now.Functions {
 			if f.Line <= line && line <= f.EndLine && (found == nil || f.Line > found.Line) {
@@ -95,7 +95,7 @@ func (now *sight) functionAt(text [][]byte, line int) (found *protocol.FunctionR
 	return found
 }
 
-func (now *sight) fileTitle() string {
+func (now *documentView) fileTitle() string {
 	r := now.Now
 	switch {
 	case len(now.Running) > 0 && !now.Unsaved:
@@ -122,7 +122,7 @@ func runningTitle(checks []string) string {
 }
 
 // title leads with how the lines stand now, then says who wrote them. How that turn fared is for the hover.
-func (now *sight) title(b badge) (string, protocol.Badge) {
+func (now *documentView) title(b badge) (string, protocol.Badge) {
 	file, lines := now.Now, now.Now.Badge
 	parts, idle := []string{render.Badge(lines)}, b.function != nil && render.NeverRan(*b.function)
 	if idle && lines != protocol.Failed {

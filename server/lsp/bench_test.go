@@ -127,7 +127,7 @@ func BenchmarkIdle(b *testing.B) {
 		return n
 	}
 	const ticks, idle = `awk '{print $14+$15+$16+$17}' stat`, 10 * time.Second
-	time.Sleep(lookAge)
+	time.Sleep(maxStateAge)
 	before := proc(ticks)
 	time.Sleep(idle)
 	b.ReportMetric((proc(ticks)-before)/idle.Seconds(), "idle-cpu-%")

@@ -19,7 +19,7 @@ import (
 
 // invocation is one command in hand.
 type invocation struct {
-	*place
+	*followedWorkspace
 	args protocol.CommandArgs
 	// file is the workspace's name for the file that the command is about, if it is about one.
 	file  string
@@ -50,31 +50,31 @@ func (s *server) commands() map[string]command {
 	}
 }
 
-func (s *server) executeCommand(ctx context.Context, params lsp.ExecuteCommandParams) (ours, error) {
+func (s *server) executeCommand(ctx context.Context, params lsp.ExecuteCommandParams) (standardJSON, error) {
 	run, known := s.commands()[params.Command]
 	if !known {
-		return ours{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "Proofmark has no command %q", params.Command)
+		return standardJSON{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "Proofmark has no command %q", params.Command)
 	}
 	in := invocation{token: params.WorkDoneToken}
 	if len(params.Arguments) > 0 && string(params.Arguments[0]) != "[]" {
 		if err := json.Unmarshal(params.Arguments[0], &in.args); err != nil {
-			return ours{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "%s takes one object, such as {\"uri\": …}: %v", params.Command, err)
+			return standardJSON{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "%s takes one object, such as {\"uri\": …}: %v", params.Command, err)
 		}
 	}
 	result, err := s.invoke(ctx, in, run)
 	if errors.Is(err, errDismissed) {
-		return ours{}, nil
+		return standardJSON{}, nil
 	}
-	return ours{result}, err
+	return standardJSON{result}, err
 }
 
 // invoke finds the workspace that a command means, and runs it there.
 func (s *server) invoke(ctx context.Context, in invocation, run command) (any, error) {
 	if path := (target{in.args.URI}).path(); path != "" {
 		var release func()
-		in.place, release = s.borrow(path)
+		in.followedWorkspace, release = s.acquire(path)
 		defer release()
-		if in.place != nil {
+		if in.followedWorkspace != nil {
 			if folderOf(path) != path {
 				in.file, _ = in.engine.Workspace().Rel(path)
 			}
@@ -90,9 +90,9 @@ func (s *server) invoke(ctx context.Context, in invocation, run command) (any, e
 	if err != nil {
 		return nil, err
 	}
-	p, release := s.borrow(root)
+	p, release := s.acquire(root)
 	defer release()
-	if in.place = p; p == nil {
+	if in.followedWorkspace = p; p == nil {
 		return nil, errNoWorkspace()
 	}
 	return run(in, ctx)
@@ -147,25 +147,25 @@ func (in invocation) run(ctx context.Context, title string, judge judgement, che
 	}
 	// A pass that nothing measured, such as the agent's own, is repeated: the marks are what a reviewer presses Verify for.
 	request := engine.Request{
-		Range: last.look.Range(), Checks: checks, Lines: last.look.Settings.LineProof != protocol.LineProofOff, Progress: reporting(report),
+		Range: last.state.Range(), Checks: checks, Lines: last.state.Settings.LineProof != protocol.LineProofOff, Progress: reporting(report),
 	}
 	receipt, err := judge(ctx, request)
-	in.outdate(true)
+	in.invalidate(true)
 	if err != nil {
 		return nil, err
 	}
 	outcome = render.Line(receipt, protocol.DetailQuiet)
 	if ctx.Err() == nil {
-		in.announce(receipt, last.look, checks)
+		in.announce(receipt, last.state, checks)
 	}
 	return receipt, nil
 }
 
 // announce says what came of a run, unless the lenses already do.
-func (in invocation) announce(receipt protocol.Receipt, before *live.Look, named []string) {
-	sights := in.sights(before)
-	if i := slices.IndexFunc(sights, func(now *sight) bool { return now.Unsaved && now.Now.Badge != protocol.NotApplicable }); i >= 0 {
-		in.s.tell(lsp.MessageTypeWarning, sights[i].doc.buffer.Path+" has unsaved edits, which no check saw. Save it and verify again.")
+func (in invocation) announce(receipt protocol.Receipt, before *live.State, named []string) {
+	views := in.documentViews(before)
+	if i := slices.IndexFunc(views, func(now *documentView) bool { return now.Unsaved && now.Now.Badge != protocol.NotApplicable }); i >= 0 {
+		in.s.tell(lsp.MessageTypeWarning, views[i].doc.buffer.Path+" has unsaved edits, which no check saw. Save it and verify again.")
 		return
 	}
 	if i := slices.IndexFunc(receipt.Checks, func(c protocol.CheckResult) bool { return slices.Contains(named, c.ID) }); i >= 0 && len(named) == 1 {
@@ -173,7 +173,7 @@ func (in invocation) announce(receipt protocol.Receipt, before *live.Look, named
 		return
 	}
 	decided := receipt.Badge == protocol.Verified || receipt.Badge == protocol.Failed
-	if !decided || !slices.ContainsFunc(sights, func(now *sight) bool { return now.Changed }) {
+	if !decided || !slices.ContainsFunc(views, func(now *documentView) bool { return now.Changed }) {
 		in.s.tell(lsp.MessageTypeInfo, render.Line(receipt, protocol.DetailQuiet)+" · "+receipt.Reason)
 	}
 }

@@ -22,8 +22,8 @@ func (in invocation) runCycle(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = in.working(ctx, "Replay", func(ctx context.Context, report func(string)) (string, error) {
-		runs, warnings, err := in.engine.Replay(ctx, engine.Replaying{Cycle: name, Progress: reporting(report)})
+	err = in.withProgress(ctx, "Replay", func(ctx context.Context, report func(string)) (string, error) {
+		runs, warnings, err := in.engine.Replay(ctx, engine.ReplayRequest{Cycle: name, Progress: reporting(report)})
 		for _, warning := range warnings {
 			in.s.tell(lsp.MessageTypeWarning, warning)
 		}
@@ -42,20 +42,20 @@ func (in invocation) runCycle(ctx context.Context) (any, error) {
 	if err = errors.Join(err, last.err); err != nil {
 		return nil, err
 	}
-	return last.look.Branch, nil
+	return last.state.Branch, nil
 }
 
 // whichCycle asks among the cycles that are due, or with none among all that are enabled.
 func (in invocation) whichCycle(ctx context.Context) (string, error) {
-	look, err := in.current(ctx)
+	state, err := in.current(ctx)
 	if err != nil {
 		return "", err
 	}
 	var enabled, due []string
-	for _, platform := range in.engine.Platforms(look.Settings) {
+	for _, platform := range in.engine.Platforms(state.Settings) {
 		enabled = append(enabled, platform.Name)
 	}
-	for _, cycle := range look.Branch.Cycles {
+	for _, cycle := range state.Branch.Cycles {
 		due = append(due, cycle.Name)
 	}
 	switch name := in.args.Cycle; {
@@ -87,28 +87,28 @@ func (in invocation) offerInstead(ctx context.Context, cycle string, none error)
 		return err
 	}
 	if i < len(helpers) {
-		return in.handOver(ctx, helpers[i], cycle)
+		return in.delegateToAgent(ctx, helpers[i], cycle)
 	}
-	return in.working(ctx, "Smoke run", func(ctx context.Context, _ func(string)) (string, error) {
+	return in.withProgress(ctx, "Smoke run", func(ctx context.Context, _ func(string)) (string, error) {
 		run, err := in.engine.Smoke(ctx, cycle)
 		in.showSteps(ctx, run)
 		return describeRuns([]protocol.Run{run}), err
 	})
 }
 
-func (in invocation) handOver(ctx context.Context, agent agents.Agent, cycle string) error {
-	return in.working(ctx, agent.Title+" runs the "+cycle+" cycle", func(ctx context.Context, _ func(string)) (string, error) {
+func (in invocation) delegateToAgent(ctx context.Context, agent agents.Agent, cycle string) error {
+	return in.withProgress(ctx, agent.Title+" runs the "+cycle+" cycle", func(ctx context.Context, _ func(string)) (string, error) {
 		said, err := in.project().RunCycle(ctx, agent, cycle)
 		return agent.Title + " said: " + render.Cut(said, 400), err
 	})
 }
 
-// working does some work under a progress report, and tells its outcome. Work that is cancelled is no fault.
-func (in invocation) working(ctx context.Context, title string, work func(context.Context, func(string)) (string, error)) error {
+// withProgress does some work under a progress report, and tells its outcome. Work that is cancelled is no fault.
+func (in invocation) withProgress(ctx context.Context, title string, work func(context.Context, func(string)) (string, error)) error {
 	ctx, report, end := in.s.progress(ctx, nil, title)
 	defer end("")
 	outcome, err := work(ctx, report)
-	in.outdate(true)
+	in.invalidate(true)
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -16,13 +16,13 @@ import (
 )
 
 // diagnostics returns the workspace's failures by file, and its badges where the editor has no lenses.
-func (p *place) diagnostics(look *live.Look, sights []*sight) map[uri.URI][]lsp.Diagnostic {
-	if look != p.sent.look {
-		p.sent.look, p.sent.failures = look, failures(look)
+func (p *followedWorkspace) diagnostics(state *live.State, views []*documentView) map[uri.URI][]lsp.Diagnostic {
+	if state != p.sent.look {
+		p.sent.look, p.sent.failures = state, failures(state)
 	}
 	all := map[uri.URI][]lsp.Diagnostic{}
 	open := map[string]bool{}
-	for _, now := range sights {
+	for _, now := range views {
 		open[now.doc.buffer.Path] = true
 		diagnostics := slices.Clone(p.sent.failures[now.doc.buffer.Path])
 		if p.s.editor.Load().badgeDiagnostics {
@@ -41,7 +41,7 @@ func (p *place) diagnostics(look *live.Look, sights []*sight) map[uri.URI][]lsp.
 }
 
 // uriOf names a file as the editor would: through the window's folder, which may be a link.
-func (p *place) uriOf(path string) uri.URI {
+func (p *followedWorkspace) uriOf(path string) uri.URI {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
 	for _, folder := range p.s.folders {
@@ -55,16 +55,16 @@ func (p *place) uriOf(path string) uri.URI {
 }
 
 // failures places each failure of the fresh runs on its line.
-func failures(look *live.Look) map[string][]lsp.Diagnostic {
-	if look == nil {
+func failures(state *live.State) map[string][]lsp.Diagnostic {
+	if state == nil {
 		return nil
 	}
 	byPath, files := map[string][]lsp.Diagnostic{}, map[string][]string{}
-	for _, run := range look.Failing {
+	for _, run := range state.Failing {
 		for _, failure := range run.Failures {
 			lines, read := files[failure.Path]
 			if !read {
-				if text, err := look.Read(failure.Path); err == nil {
+				if text, err := state.Read(failure.Path); err == nil {
 					lines = strings.Split(string(text), "\n")
 				}
 				files[failure.Path] = lines
@@ -101,7 +101,7 @@ func span(lines []string, line, column int) lsp.Range {
 	return lsp.Range{Start: at(start), End: at(len(text))}
 }
 
-func (now *sight) badgeDiagnostics() []lsp.Diagnostic {
+func (now *documentView) badgeDiagnostics() []lsp.Diagnostic {
 	var diagnostics []lsp.Diagnostic
 	for _, b := range now.badges {
 		severity := lsp.DiagnosticSeverityHint

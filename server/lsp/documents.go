@@ -21,7 +21,7 @@ const flushGap = 200 * time.Millisecond
 type document struct {
 	uri    uri.URI
 	path   string
-	place  *place
+	place  *followedWorkspace
 	buffer *live.Buffer
 
 	mu   sync.Mutex
@@ -33,14 +33,14 @@ type document struct {
 	typed    bool
 	// shown are the lenses that the editor was last given or told to fetch.
 	shown []badge
-	last  *sight
+	last  *documentView
 }
 
-// sight is a document as it stands in one look. It is never changed once made.
-type sight struct {
+// documentView is a document as it stands in one look. It is never changed once made.
+type documentView struct {
 	live.FileState
 	doc    *document
-	look   *live.Look
+	look   *live.State
 	text   []byte
 	edits  int
 	badges []badge
@@ -82,14 +82,14 @@ func (s *server) didOpen(params documentParams) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := s.placeOf(folderOf(path))
+	p := s.workspaceOf(folderOf(path))
 	if p == nil {
 		return nil
 	}
 	if rel, inside := p.engine.Workspace().Rel(path); inside {
 		d := &document{uri: uri.File(path), path: path, place: p, buffer: p.follower.Buffer(rel), text: []byte(params.TextDocument.Text)}
 		s.documents[d.uri] = d
-		p.outdate(true)
+		p.invalidate(true)
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (s *server) didChange(params documentParams) error {
 	d.edits++
 	d.mu.Unlock()
 	if !typed {
-		d.place.outdate(true)
+		d.place.invalidate(true)
 	}
 	d.place.republish()
 	signal(s.refresh)
@@ -129,9 +129,9 @@ func (s *server) didSave(params documentParams) error {
 	theirs := d.typed || time.Since(d.editedAt) < flushGap
 	d.typed, d.editedAt = false, time.Time{}
 	d.mu.Unlock()
-	defer d.place.outdate(true)
+	defer d.place.invalidate(true)
 	if theirs && d.place.follower.InUse() {
-		return d.place.engine.Saved(d.path)
+		return d.place.engine.RecordEditorSave(d.path)
 	}
 	return nil
 }
@@ -142,21 +142,21 @@ func (s *server) didClose(params documentParams) error {
 		defer s.mu.Unlock()
 		delete(s.documents, d.uri)
 		d.place.republish()
-		s.settle()
+		s.syncWorkspaces()
 	}
 	return nil
 }
 
 // in returns the document as it stands in a look, which is nil if none could be taken.
-func (d *document) in(look *live.Look) *sight {
+func (d *document) in(state *live.State) *documentView {
 	d.mu.Lock()
-	last, now := d.last, &sight{doc: d, look: look, text: d.text, edits: d.edits}
+	last, now := d.last, &documentView{doc: d, look: state, text: d.text, edits: d.edits}
 	d.mu.Unlock()
-	if last != nil && last.look == look && last.edits == now.edits {
+	if last != nil && last.look == state && last.edits == now.edits {
 		return last
 	}
-	if look != nil {
-		now.FileState = d.buffer.State(look, now.text)
+	if state != nil {
+		now.FileState = d.buffer.StateIn(state, now.text)
 		now.badges = now.layOut()
 	}
 	d.mu.Lock()
@@ -165,9 +165,9 @@ func (d *document) in(look *live.Look) *sight {
 	return now
 }
 
-// sight returns how an open document stands now, or nil for any other target.
+// viewOf returns how an open document stands now, or nil for any other target.
 // Only a Verified waits for the workspace's other files to be looked at again.
-func (s *server) sight(ctx context.Context, t target) (*sight, error) {
+func (s *server) viewOf(ctx context.Context, t target) (*documentView, error) {
 	d := s.document(t)
 	if d == nil {
 		return nil, nil
@@ -176,8 +176,8 @@ func (s *server) sight(ctx context.Context, t target) (*sight, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := d.in(last.look)
-	if time.Since(last.done) < lookAge {
+	now := d.in(last.state)
+	if time.Since(last.done) < maxStateAge {
 		return now, nil
 	}
 	if now.Now.Badge != protocol.Verified {
@@ -187,5 +187,5 @@ func (s *server) sight(ctx context.Context, t target) (*sight, error) {
 	if last, err = d.place.since(ctx, time.Now()); err != nil {
 		return nil, err
 	}
-	return d.in(last.look), nil
+	return d.in(last.state), nil
 }

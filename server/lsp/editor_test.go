@@ -215,8 +215,8 @@ func newClient(t testing.TB, out io.ReadCloser, in io.WriteCloser) *client {
 	return c
 }
 
-func testKit(platforms []drivers.Platform) engine.Kit {
-	return engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: platforms}
+func testKit(platforms []drivers.Platform) engine.Dependencies {
+	return engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: platforms}
 }
 
 func connect(t testing.TB, platforms []drivers.Platform) *client {
@@ -226,7 +226,7 @@ func connect(t testing.TB, platforms []drivers.Platform) *client {
 	var log strings.Builder
 	go func() {
 		defer close(c.done)
-		c.err = Serve(context.Background(), Config{Agents: []agents.Agent{claude.Agent()}, Kit: testKit(platforms), In: serverIn, Out: serverOut, Log: &log})
+		c.err = Serve(context.Background(), Config{Agents: []agents.Agent{claude.Agent()}, Dependencies: testKit(platforms), In: serverIn, Out: serverOut, Log: &log})
 		serverOut.Close()
 	}()
 	t.Cleanup(func() {
@@ -320,10 +320,10 @@ func (c *client) got(method string) []json.RawMessage {
 }
 
 // await waits until what look returns has all of want.
-func (c *client) await(look func() string, want ...string) string {
+func (c *client) await(state func() string, want ...string) string {
 	c.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
-		got := look()
+		got := state()
 		if !slices.ContainsFunc(want, func(part string) bool { return !strings.Contains(got, part) }) {
 			return got
 		}

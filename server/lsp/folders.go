@@ -23,7 +23,7 @@ func (s *server) didChangeWorkspaceFolders(params folderChange) error {
 		s.folders = slices.DeleteFunc(s.folders, func(folder string) bool { return folder == removed.path() })
 	}
 	s.addFolders(params.Event.Added)
-	s.settle()
+	s.syncWorkspaces()
 	return nil
 }
 
@@ -36,16 +36,16 @@ func (s *server) addFolders(folders []target) {
 	}
 }
 
-// settle follows the workspaces of the window's folders and open files, and no others. It needs s.mu.
-func (s *server) settle() {
-	wanted := map[*place]bool{}
+// syncWorkspaces follows the workspaces of the window's folders and open files, and no others. It needs s.mu.
+func (s *server) syncWorkspaces() {
+	wanted := map[*followedWorkspace]bool{}
 	for _, folder := range s.folders {
-		wanted[s.placeOf(folder)] = true
+		wanted[s.workspaceOf(folder)] = true
 	}
 	for _, d := range s.documents {
 		wanted[d.place] = true
 	}
-	s.places = slices.DeleteFunc(s.places, func(p *place) bool {
+	s.workspaces = slices.DeleteFunc(s.workspaces, func(p *followedWorkspace) bool {
 		if !wanted[p] && p.users == 0 {
 			p.close()
 			return true
@@ -54,26 +54,26 @@ func (s *server) settle() {
 	})
 }
 
-// placeOf returns the workspace of a folder, or nil if it is in none. It needs s.mu.
-func (s *server) placeOf(dir string) *place {
-	e, err := engine.Open(dir, s.Kit)
+// workspaceOf returns the workspace of a folder, or nil if it is in none. It needs s.mu.
+func (s *server) workspaceOf(dir string) *followedWorkspace {
+	e, err := engine.Open(dir, s.Dependencies)
 	if err == nil && !live.Follow(e).InUse() {
 		// With neither git nor records, only the window says where a project begins.
 		i := slices.IndexFunc(s.folders, func(folder string) bool { return below(dir, folder) })
 		if i < 0 {
 			return nil
 		}
-		e, err = engine.Open(s.folders[i], s.Kit)
+		e, err = engine.Open(s.folders[i], s.Dependencies)
 	}
 	if err != nil {
 		s.log.Printf("%s: %v", dir, err)
 		return nil
 	}
-	if i := slices.IndexFunc(s.places, func(p *place) bool { return p.engine.Workspace().Root == e.Workspace().Root }); i >= 0 {
-		return s.places[i]
+	if i := slices.IndexFunc(s.workspaces, func(p *followedWorkspace) bool { return p.engine.Workspace().Root == e.Workspace().Root }); i >= 0 {
+		return s.workspaces[i]
 	}
 	p := s.follow(e)
-	s.places = append(s.places, p)
+	s.workspaces = append(s.workspaces, p)
 	return p
 }
 
@@ -82,11 +82,11 @@ func below(path, folder string) bool {
 	return err == nil && (rel == "." || filepath.IsLocal(rel))
 }
 
-// borrow returns the workspace of a file or folder, or nil, and keeps following it until release.
-func (s *server) borrow(path string) (p *place, release func()) {
+// acquire returns the workspace of a file or folder, or nil, and keeps following it until release.
+func (s *server) acquire(path string) (p *followedWorkspace, release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p = s.placeOf(folderOf(path)); p == nil {
+	if p = s.workspaceOf(folderOf(path)); p == nil {
 		return nil, func() {}
 	}
 	p.users++
@@ -94,7 +94,7 @@ func (s *server) borrow(path string) (p *place, release func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		p.users--
-		s.settle()
+		s.syncWorkspaces()
 	}
 }
 
@@ -104,12 +104,12 @@ type fileChanges struct {
 
 func (s *server) didChangeWatchedFiles(params fileChanges) error {
 	s.mu.Lock()
-	places := slices.Clone(s.places)
+	places := slices.Clone(s.workspaces)
 	s.mu.Unlock()
 	for _, p := range places {
 		for _, change := range params.Changes {
 			if path := change.path(); path != "" && p.follower.Matters(path) {
-				p.outdate(false)
+				p.invalidate(false)
 			}
 		}
 	}

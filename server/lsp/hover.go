@@ -15,7 +15,7 @@ import (
 
 // hover answers on a lens's line and where a hunk begins, and nowhere else: editors stack it on the language's own.
 func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, error) {
-	now, err := s.sight(ctx, params.target())
+	now, err := s.viewOf(ctx, params.target())
 	if now == nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 	}
 	editor := s.editor.Load()
 	if editor.plainHover {
-		text := render.Paragraphs(render.Terminal{}.Receipt(now.standing(*here)), now.history(*here, render.Clean))
+		text := render.Paragraphs(render.Terminal{}.Receipt(now.currentReceipt(*here)), now.history(*here, render.Clean))
 		return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindPlainText, Value: render.ForEditor(text)}}, nil
 	}
 	links := ""
@@ -40,12 +40,12 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 		links = now.links(*here)
 	}
 	text := render.Paragraphs(links, now.history(*here, render.MarkdownText),
-		render.Markdown{Local: true}.Receipt(now.standing(*here)), now.guidance())
+		render.Markdown{Local: true}.Receipt(now.currentReceipt(*here)), now.guidance())
 	return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindMarkdown, Value: text}}, nil
 }
 
-// standing is how the code under a badge stands now, with the flags of the turn that wrote it.
-func (now *sight) standing(b badge) protocol.Receipt {
+// currentReceipt is how the code under a badge stands now, with the flags of the turn that wrote it.
+func (now *documentView) currentReceipt(b badge) protocol.Receipt {
 	r := now.Now
 	if b.function != nil {
 		r.Functions = []protocol.FunctionResult{*b.function}
@@ -66,7 +66,7 @@ func (now *sight) standing(b badge) protocol.Receipt {
 }
 
 // history says which turn wrote the lines, and how it fared if that is not how they stand.
-func (now *sight) history(b badge, safe func(string) string) string {
+func (now *documentView) history(b badge, safe func(string) string) string {
 	if !b.ofTurn() {
 		return ""
 	}
@@ -81,7 +81,7 @@ func (now *sight) history(b badge, safe func(string) string) string {
 	return text
 }
 
-func (now *sight) guidance() string {
+func (now *documentView) guidance() string {
 	var paths []string
 	for _, path := range now.Guidance[max(0, len(now.Guidance)-3):] {
 		paths = append(paths, render.MarkdownCode(path))
@@ -93,7 +93,7 @@ func (now *sight) guidance() string {
 }
 
 // links are the next steps. They lead a hover, since its end may be out of sight.
-func (now *sight) links(b badge) string {
+func (now *documentView) links(b badge) string {
 	var links []string
 	link := func(command lsp.Command) {
 		links = append(links, render.CommandLink(command.Title, command.Command, []byte("["+string(command.Arguments[0])+"]")))

@@ -11,13 +11,13 @@ import (
 )
 
 // command is one of the server's commands, on this document.
-func (now *sight) command(title, name string, args protocol.CommandArgs) lsp.Command {
+func (now *documentView) command(title, name string, args protocol.CommandArgs) lsp.Command {
 	args.URI = string(now.doc.uri)
 	encoded, _ := json.Marshal(args) // strings and numbers always encode
 	return lsp.Command{Title: title, Command: name, Arguments: []lsp.LSPAny{encoded}}
 }
 
-func (now *sight) showCommand(title string, b badge) lsp.Command {
+func (now *documentView) showCommand(title string, b badge) lsp.Command {
 	var args protocol.CommandArgs
 	if b.ofTurn() {
 		args.Session, args.Turn = b.by.Session, b.by.Turn
@@ -26,7 +26,7 @@ func (now *sight) showCommand(title string, b badge) lsp.Command {
 }
 
 func (s *server) codeLens(ctx context.Context, params documentParams) ([]lsp.CodeLens, error) {
-	now, err := s.sight(ctx, params.target())
+	now, err := s.viewOf(ctx, params.target())
 	if now == nil {
 		return nil, err
 	}
@@ -60,11 +60,11 @@ func (s *server) codeLens(ctx context.Context, params documentParams) ([]lsp.Cod
 	return lenses, nil
 }
 
-func (s *server) marks(ctx context.Context, t target) (ours, error) {
+func (s *server) marks(ctx context.Context, t target) (standardJSON, error) {
 	marks := protocol.Marks{Regions: []protocol.Mark{}, Executed: []protocol.Mark{}, Unexecuted: []protocol.Mark{}}
-	now, err := s.sight(ctx, t)
+	now, err := s.viewOf(ctx, t)
 	if now == nil {
-		return ours{marks}, err
+		return standardJSON{marks}, err
 	}
 	for _, b := range now.badges {
 		if b.ofTurn() {
@@ -72,7 +72,7 @@ func (s *server) marks(ctx context.Context, t target) (ours, error) {
 		}
 	}
 	markLines(&marks, now.Now.Lines)
-	return ours{marks}, nil
+	return standardJSON{marks}, nil
 }
 
 // runs joins a turn's lines into marks.

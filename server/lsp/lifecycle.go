@@ -98,7 +98,7 @@ func (s *server) initialize(_ context.Context, params initializeParams) (*lsp.In
 
 func (s *server) initialized(struct{}) error {
 	s.mu.Lock()
-	s.settle()
+	s.syncWorkspaces()
 	s.mu.Unlock()
 	if s.editor.Load().watchesFiles {
 		everything := lsp.Registration{
@@ -119,6 +119,6 @@ func (s *server) shutdown(struct{}) error {
 	defer s.mu.Unlock()
 	s.folders = nil
 	clear(s.documents)
-	s.settle()
+	s.syncWorkspaces()
 	return nil
 }

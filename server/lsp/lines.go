@@ -38,7 +38,7 @@ func (in invocation) nextUnexecuted(ctx context.Context) (any, error) {
 		return nil, nil
 	}
 	from := protocol.Span{Path: in.file}
-	if led := in.led.Load(); in.args.Line != nil {
+	if led := in.lastUnexecuted.Load(); in.args.Line != nil {
 		from.Start = *in.args.Line + 1
 	} else if led != nil && (in.file == "" || in.file == led.Path) {
 		from = *led
@@ -46,16 +46,16 @@ func (in invocation) nextUnexecuted(ctx context.Context) (any, error) {
 	next := r.Lines.Unexecuted[max(0, slices.IndexFunc(r.Lines.Unexecuted, func(span protocol.Span) bool {
 		return span.Path > from.Path || span.Path == from.Path && span.Start > from.Start
 	}))]
-	in.led.Store(&next)
+	in.lastUnexecuted.Store(&next)
 
-	if !in.lead(ctx, next.Path, next.Start) {
+	if !in.moveCursor(ctx, next.Path, next.Start) {
 		in.s.tell(lsp.MessageTypeInfo, fmt.Sprintf("%s:%d did not run.", render.Clean(next.Path), next.Start))
 	}
 	return nil, nil
 }
 
-// lead puts the cursor on a line, counted from 1, and reports whether the editor could.
-func (in invocation) lead(ctx context.Context, path string, line int) bool {
+// moveCursor puts the cursor on a line, counted from 1, and reports whether the editor could.
+func (in invocation) moveCursor(ctx context.Context, path string, line int) bool {
 	at := lsp.Position{Line: uint32(max(line, 1) - 1)}
 	return in.s.open(ctx, lsp.ShowDocumentParams{URI: in.uriOf(path), TakeFocus: new(true), Selection: &lsp.Range{Start: at, End: at}})
 }
@@ -65,7 +65,7 @@ func (in invocation) uriOf(path string) uri.URI {
 	in.s.mu.Lock()
 	defer in.s.mu.Unlock()
 	for _, d := range in.s.documents {
-		if d.place == in.place && d.buffer.Path == path {
+		if d.place == in.followedWorkspace && d.buffer.Path == path {
 			return d.uri
 		}
 	}

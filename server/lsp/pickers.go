@@ -15,17 +15,17 @@ import (
 	"proofmark/server/render"
 )
 
-// put asks a question: in a picker where the editor has them, and else in LSP's plain dialog, which takes one answer.
-func (s *server) put(ctx context.Context, q protocol.Question) (answer protocol.Answer, err error) {
+// askQuestion asks a question: in a picker where the editor has them, and else in LSP's plain dialog, which takes one answer.
+func (s *server) askQuestion(ctx context.Context, q protocol.Question) (answer protocol.Answer, err error) {
 	if !s.editor.Load().pickers {
-		return s.putPlainly(ctx, q)
+		return s.askInDialog(ctx, q)
 	}
 	q.Title, q.Options = render.Notice(q.Title), slices.Clone(q.Options)
 	for i, o := range q.Options {
 		q.Options[i] = protocol.Option{Label: render.Clean(o.Label), Note: render.Clean(o.Note), Detail: render.Clean(o.Detail), Picked: o.Picked}
 	}
 	var raw lsp.LSPAny
-	if _, err := s.conn.Call(ctx, "proofmark/ask", ours{q}, &raw); err != nil {
+	if _, err := s.conn.Call(ctx, "proofmark/ask", standardJSON{q}, &raw); err != nil {
 		return answer, fmt.Errorf("the editor could not ask %q: %s", q.Title, err.Error())
 	}
 	if len(raw) == 0 || string(raw) == "null" {
@@ -39,7 +39,7 @@ func (s *server) put(ctx context.Context, q protocol.Question) (answer protocol.
 	return answer, nil
 }
 
-func (s *server) putPlainly(ctx context.Context, q protocol.Question) (protocol.Answer, error) {
+func (s *server) askInDialog(ctx context.Context, q protocol.Question) (protocol.Answer, error) {
 	if q.Kind == "text" {
 		return protocol.Answer{}, errors.New("this editor cannot ask for text; edit .proofmark/config.json instead")
 	}
@@ -64,7 +64,7 @@ func (s *server) pickOne(ctx context.Context, title string, options []protocol.O
 	if len(options) == 1 {
 		return options[0].Label, nil
 	}
-	answer, err := s.put(ctx, protocol.Question{Kind: "one", Title: title, Options: options})
+	answer, err := s.askQuestion(ctx, protocol.Question{Kind: "one", Title: title, Options: options})
 	if err != nil {
 		return "", err
 	}
@@ -72,12 +72,12 @@ func (s *server) pickOne(ctx context.Context, title string, options []protocol.O
 }
 
 func (s *server) confirm(ctx context.Context, question, detail, yes string) error {
-	_, err := s.put(ctx, protocol.Question{Kind: "confirm", Title: question, Detail: detail, Options: []protocol.Option{{Label: yes}}})
+	_, err := s.askQuestion(ctx, protocol.Question{Kind: "confirm", Title: question, Detail: detail, Options: []protocol.Option{{Label: yes}}})
 	return err
 }
 
 func (s *server) askText(ctx context.Context, title, detail string) (string, error) {
-	answer, err := s.put(ctx, protocol.Question{Kind: "text", Title: title, Detail: detail})
+	answer, err := s.askQuestion(ctx, protocol.Question{Kind: "text", Title: title, Detail: detail})
 	if err == nil && strings.TrimSpace(answer.Text) == "" {
 		err = errDismissed
 	}

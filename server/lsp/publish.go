@@ -19,35 +19,35 @@ type published struct {
 	diagnostics map[uri.URI][]lsp.Diagnostic
 	// failures are by path, and were worked out for look.
 	failures map[string][]lsp.Diagnostic
-	look     *live.Look
+	look     *live.State
 }
 
-// sights returns the workspace's open documents as they stand in a look.
-func (p *place) sights(look *live.Look) []*sight {
+// documentViews returns the workspace's open documents as they stand in a look.
+func (p *followedWorkspace) documentViews(state *live.State) []*documentView {
 	p.s.mu.Lock()
 	documents := slices.Collect(maps.Values(p.s.documents))
 	p.s.mu.Unlock()
-	var sights []*sight
+	var views []*documentView
 	for _, d := range documents {
 		if d.place == p {
-			sights = append(sights, d.in(look))
+			views = append(views, d.in(state))
 		}
 	}
-	return sights
+	return views
 }
 
 // publish sends what has changed, and reports whether a Verified now shows.
-func (p *place) publish(o outlook) (verified bool) {
+func (p *followedWorkspace) publish(o stateOrError) (verified bool) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			p.s.log.Printf("%v\n%s", fault, debug.Stack())
 		}
 	}()
-	sights := p.sights(o.look)
-	status := p.status(o, sights)
+	views := p.documentViews(o.state)
+	status := p.status(o, views)
 	news := !reflect.DeepEqual(status, p.sent.status)
 	refresh := news
-	for _, now := range sights {
+	for _, now := range views {
 		refresh = now.doc.show(now.badges) || refresh
 		verified = verified || now.Now.Badge == protocol.Verified
 	}
@@ -56,12 +56,12 @@ func (p *place) publish(o outlook) (verified bool) {
 	}
 	if news {
 		p.sent.status = status
-		p.s.notify("proofmark/didChangeStatus", ours{status})
+		p.s.notify("proofmark/didChangeStatus", standardJSON{status})
 		if p.receiptSaved.Load() {
 			_, _ = p.follower.SaveDocument(branchDocument, p.receiptDocument(status.Branch, status.Review).Text) // the next news tries again
 		}
 	}
-	p.sendDiagnostics(p.diagnostics(o.look, sights))
+	p.sendDiagnostics(p.diagnostics(o.state, views))
 	return verified || status.Branch.Badge == protocol.Verified
 }
 
@@ -74,7 +74,7 @@ func (d *document) show(badges []badge) bool {
 	return !same
 }
 
-func (p *place) sendDiagnostics(all map[uri.URI][]lsp.Diagnostic) {
+func (p *followedWorkspace) sendDiagnostics(all map[uri.URI][]lsp.Diagnostic) {
 	send := func(file uri.URI) {
 		p.s.notify("textDocument/publishDiagnostics", lsp.PublishDiagnosticsParams{URI: file, Diagnostics: all[file]})
 	}
@@ -92,7 +92,7 @@ func (p *place) sendDiagnostics(all map[uri.URI][]lsp.Diagnostic) {
 }
 
 // withdraw clears what a workspace that is no longer followed left in the editor.
-func (p *place) withdraw() {
+func (p *followedWorkspace) withdraw() {
 	if p.s.ctx.Err() == nil {
 		p.sendDiagnostics(nil)
 	}

@@ -43,18 +43,18 @@ func (in invocation) showTurn(ctx context.Context) (any, error) {
 	if r.Turn > 0 {
 		return in.show(ctx, fmt.Sprintf("turn-%d-%.3x.md", r.Turn, sha256.Sum256([]byte(r.Session))), in.receiptDocument(r, nil))
 	}
-	look, err := in.current(ctx)
+	state, err := in.current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	items, _ := review(look, r)
+	items, _ := review(state, r)
 	if !in.args.Return {
 		in.receiptSaved.Store(true)
 	}
 	return in.show(ctx, branchDocument, in.receiptDocument(r, items))
 }
 
-func (p *place) receiptDocument(r protocol.Receipt, items []protocol.ReviewItem) protocol.Document {
+func (p *followedWorkspace) receiptDocument(r protocol.Receipt, items []protocol.ReviewItem) protocol.Document {
 	title := "This branch"
 	if r.Turn > 0 {
 		title = fmt.Sprintf("Turn %d", r.Turn)
@@ -82,7 +82,7 @@ func (p *place) receiptDocument(r protocol.Receipt, items []protocol.ReviewItem)
 	}
 }
 
-func (p *place) stepsDocument(run protocol.Run) protocol.Document {
+func (p *followedWorkspace) stepsDocument(run protocol.Run) protocol.Document {
 	text := render.Paragraphs("# "+render.MarkdownText(run.Check), render.MarkdownText(render.ForEditor(describeCheck(render.Replayed(run)))),
 		section("Steps", p.markdown().Steps(run.Steps, "")), p.pictures(run.Steps))
 	return protocol.Document{
@@ -96,7 +96,7 @@ func (in invocation) showSteps(ctx context.Context, run protocol.Run) {
 	switch {
 	case len(run.Steps) == 0:
 	case in.args.Return:
-		in.s.notify("proofmark/show", ours{in.stepsDocument(run)})
+		in.s.notify("proofmark/show", standardJSON{in.stepsDocument(run)})
 	default:
 		_, _ = in.show(ctx, "steps-"+run.ID+".md", in.stepsDocument(run)) // the outcome is told all the same
 	}
@@ -110,12 +110,12 @@ func section(title, body string) string {
 }
 
 // markdown links to screenshots only where they cannot be shown: VS Code's preview prints a file: link as it is written.
-func (p *place) markdown() render.Markdown {
+func (p *followedWorkspace) markdown() render.Markdown {
 	return render.Markdown{Full: true, Local: !p.s.editor.Load().pictures}
 }
 
 // pictures embeds what the steps saw, the latest for as long as there is room.
-func (p *place) pictures(steps []protocol.Evidence) string {
+func (p *followedWorkspace) pictures(steps []protocol.Evidence) string {
 	if !p.s.editor.Load().pictures {
 		return ""
 	}
@@ -138,7 +138,7 @@ func (p *place) pictures(steps []protocol.Evidence) string {
 }
 
 // diffs shows a turn's own changes apart from those that it only found.
-func (p *place) diffs(r protocol.Receipt) string {
+func (p *followedWorkspace) diffs(r protocol.Receipt) string {
 	var own, others strings.Builder
 	left := 0
 	for i, path := range r.Changed {

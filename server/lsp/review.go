@@ -19,8 +19,8 @@ import (
 const maxReview = 200
 
 // review lists what in a branch needs a person's eyes, worst first, and counts what does not fit.
-func review(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewItem, more int) {
-	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(look, branch), fileItems(branch), functionItems(branch))
+func review(state *live.State, branch protocol.Receipt) (items []protocol.ReviewItem, more int) {
+	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(state, branch), fileItems(branch), functionItems(branch))
 	order := []protocol.ReviewKind{
 		protocol.ReviewFailure, protocol.ReviewFlag, protocol.ReviewUnreached, protocol.ReviewUnverified,
 		protocol.ReviewNeverRan, protocol.ReviewUnpinned, protocol.ReviewOldFailure,
@@ -31,7 +31,7 @@ func review(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewIt
 		item := &shown[i]
 		item.Title, item.Detail = render.Cut(render.Clean(item.Title), 200), render.Cut(render.Clean(item.Detail), 400)
 		if item.Path != "" && item.Line == 0 {
-			item.Line = look.FirstChange(item.Path)
+			item.Line = state.FirstChange(item.Path)
 		}
 	}
 	return shown, len(items) - len(shown)
@@ -65,8 +65,8 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 }
 
 // flagItems adds the turns' flags to the branch's: a test that one turn added and the next one weakened is in no diff of the two together.
-func flagItems(look *live.Look, branch protocol.Receipt) (items []protocol.ReviewItem) {
-	for _, r := range append(look.Unmerged(listedTurns), branch) {
+func flagItems(state *live.State, branch protocol.Receipt) (items []protocol.ReviewItem) {
+	for _, r := range append(state.Unmerged(listedTurns), branch) {
 		for _, flag := range r.Flags {
 			listed := slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail })
 			// Two turns that claim success in the same words have made two claims.
@@ -78,9 +78,9 @@ func flagItems(look *live.Look, branch protocol.Receipt) (items []protocol.Revie
 				Args: protocol.CommandArgs{Session: r.Session, Turn: r.Turn},
 			}
 			if item.Title = strings.ToUpper(item.Title[:1]) + item.Title[1:]; r.Turn > 0 {
-				item.Title += " in turn " + fmt.Sprint(r.Turn) + " of " + look.SessionName(r.Session)
+				item.Title += " in turn " + fmt.Sprint(r.Turn) + " of " + state.SessionName(r.Session)
 			}
-			item.Path = look.FlaggedFile(flag, r)
+			item.Path = state.FlaggedFile(flag, r)
 			items = append(items, item)
 		}
 	}
@@ -139,11 +139,11 @@ type reviewStop struct {
 
 // nextReview leads to the item after the last one that it led to, or to the failure that the arguments name, and returns it.
 func (in invocation) nextReview(ctx context.Context) (any, error) {
-	look, err := in.current(ctx)
+	state, err := in.current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	items, _ := review(look, in.branch(look, in.sights(look)))
+	items, _ := review(state, in.branch(state, in.documentViews(state)))
 	if len(items) == 0 {
 		in.s.tell(lsp.MessageTypeInfo, "Nothing in this branch needs review.")
 		return nil, nil
@@ -167,7 +167,7 @@ func (in invocation) nextReview(ctx context.Context) (any, error) {
 	}
 	item := items[next]
 	in.reviewed.Store(&reviewStop{item, next})
-	if item.Path == "" || !in.lead(ctx, item.Path, item.Line) {
+	if item.Path == "" || !in.moveCursor(ctx, item.Path, item.Line) {
 		in.s.tell(lsp.MessageTypeInfo, fmt.Sprintf("%d of %d: %s", next+1, len(items), reviewLine(item)))
 	}
 	return item, nil

@@ -39,7 +39,7 @@ const answerWait = 5 * time.Second
 // Config is what the server gets from main.
 type Config struct {
 	Agents []agents.Agent
-	engine.Kit
+	engine.Dependencies
 	Version string
 	In      io.Reader
 	Out     io.Writer
@@ -62,9 +62,9 @@ type server struct {
 
 	mu sync.Mutex
 	// folders are the window's, as the editor names them.
-	folders   []string
-	places    []*place
-	documents map[uri.URI]*document
+	folders    []string
+	workspaces []*followedWorkspace
+	documents  map[uri.URI]*document
 	// cancels ends the work behind each progress token.
 	cancels map[string]context.CancelFunc
 }
@@ -73,8 +73,8 @@ type server struct {
 func Serve(ctx context.Context, config Config) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	word := config.Word
-	config.Word = func(reason protocol.Reason) string { return render.ForEditor(word(reason)) }
+	word := config.Wording
+	config.Wording = func(reason protocol.Reason) string { return render.ForEditor(word(reason)) }
 	s := &server{
 		Config: config, ctx: ctx, stop: stop, log: log.New(config.Log, "proofmark: ", 0), refresh: make(chan struct{}, 1),
 		documents: map[uri.URI]*document{}, cancels: map[string]context.CancelFunc{},
@@ -86,8 +86,8 @@ func Serve(ctx context.Context, config Config) error {
 		_, _ = io.Copy(feed, config.In)
 		stop()
 	}()
-	s.conn = jsonrpc2.NewConn(lenient{jsonrpc2.NewStream(stream{in, config.Out}), s.log}, jsonrpc2.WithCodec(codec{}))
-	s.conn.Go(ctx, s.forgiving(lsp.CancelHandler(s.handle)))
+	s.conn = jsonrpc2.NewConn(lenientStream{jsonrpc2.NewStream(stream{in, config.Out}), s.log}, jsonrpc2.WithCodec(codec{}))
+	s.conn.Go(ctx, s.logNotificationErrors(lsp.CancelHandler(s.handle)))
 	s.work.Go(s.refreshLenses)
 
 	var err error
@@ -149,8 +149,8 @@ func notification[P any](handle func(P) error) handler {
 	return request(func(_ context.Context, params P) (any, error) { return nil, handle(params) })
 }
 
-// forgiving logs the error of a notification, on which the library would end the connection.
-func (s *server) forgiving(handle jsonrpc2.Handler) jsonrpc2.Handler {
+// logNotificationErrors logs the error of a notification, on which the library would end the connection.
+func (s *server) logNotificationErrors(handle jsonrpc2.Handler) jsonrpc2.Handler {
 	return func(ctx context.Context, r *jsonrpc2.Request) (any, error) {
 		result, err := handle(ctx, r)
 		if err != nil && !r.IsCall() {

@@ -78,7 +78,7 @@ func (in invocation) set(ctx context.Context, key, value string) error {
 
 // changed brings the agents' files up to date with a change of settings, and says what came of it.
 func (in invocation) changed(ctx context.Context, message, warning string, err error) error {
-	defer in.outdate(true)
+	defer in.invalidate(true)
 	if err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (in invocation) chooseAutoChecks(ctx context.Context, checks []protocol.Che
 		option.Picked = slices.Contains(settings.AutoChecks, check.ID) || slices.Contains(settings.AutoChecks, string(check.Kind))
 		options = append(options, option)
 	}
-	answer, err := in.s.put(ctx, protocol.Question{Kind: "many", Title: "Which checks run without being named?", Options: options})
+	answer, err := in.s.askQuestion(ctx, protocol.Question{Kind: "many", Title: "Which checks run without being named?", Options: options})
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (in invocation) installHooks(ctx context.Context) (any, error) {
 	}
 	options.DryRun = false
 	report, err := setup.Install(ctx, project, options)
-	in.outdate(true)
+	in.invalidate(true)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (in invocation) trust(ctx context.Context) (any, error) {
 	if err := in.s.confirm(ctx, "Trust "+site.Root+"?", mayRun(commands), "Trust"); err != nil {
 		return nil, err
 	}
-	defer in.outdate(true)
+	defer in.invalidate(true)
 	return true, in.engine.Workspace().SetTrusted(true)
 }
 
@@ -103,7 +103,7 @@ func (in invocation) whichAgents(ctx context.Context) ([]string, error) {
 		found := slices.Contains(detected, agent.Name)
 		options = append(options, protocol.Option{Label: agent.Title, Picked: found, Note: map[bool]string{true: "found on this machine"}[found]})
 	}
-	answer, err := in.s.put(ctx, protocol.Question{Kind: "many", Title: "Record the turns of which agents?", Options: options})
+	answer, err := in.s.askQuestion(ctx, protocol.Question{Kind: "many", Title: "Record the turns of which agents?", Options: options})
 	if err == nil && len(answer.Picked) == 0 {
 		err = errors.New("no agent was ticked, so nothing is installed")
 	}

@@ -21,11 +21,11 @@ func (in invocation) receipt(ctx context.Context) (protocol.Receipt, error) {
 	if in.args.Session != "" || in.args.Turn > 0 {
 		return in.engine.Turn(ctx, in.args.Session, in.args.Turn)
 	}
-	look, err := in.current(ctx)
+	state, err := in.current(ctx)
 	if err != nil {
 		return protocol.Receipt{}, err
 	}
-	return in.branch(look, in.sights(look)), nil
+	return in.branch(state, in.documentViews(state)), nil
 }
 
 func (in invocation) showOutput(ctx context.Context) (any, error) {
@@ -65,11 +65,11 @@ func (in invocation) whichRun(ctx context.Context) (string, error) {
 		}
 	}
 	if len(all) == 0 && r.Turn == 0 {
-		look, err := in.current(ctx)
+		state, err := in.current(ctx)
 		if err != nil {
 			return "", err
 		}
-		for _, check := range look.Checks {
+		for _, check := range state.Checks {
 			if _, ran, _ := in.engine.Run(check.ID); ran {
 				all = append(all, check.ID)
 			}
@@ -127,9 +127,9 @@ func (s *server) open(ctx context.Context, params lsp.ShowDocumentParams) bool {
 	return s.editor.Load().showsDocuments && s.call(ctx, "window/showDocument", params, &result) == nil && result.Success
 }
 
-func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (ours, error) {
+func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (standardJSON, error) {
 	if (target{args.URI}).path() == "" {
-		return ours{}, fmt.Errorf("%q is no file, so it has no diff", args.URI)
+		return standardJSON{}, fmt.Errorf("%q is no file, so it has no diff", args.URI)
 	}
 	versions, err := s.invoke(ctx, invocation{args: args}, func(in invocation, ctx context.Context) (any, error) {
 		if in.file == "" {
@@ -141,5 +141,5 @@ func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (ours, err
 		}
 		return in.follower.Versions(r, in.file)
 	})
-	return ours{versions}, err
+	return standardJSON{versions}, err
 }

@@ -16,33 +16,33 @@ import (
 	"proofmark/server/setup"
 )
 
-// ours carries one of Proofmark's own types, so that it is encoded as the command line encodes it.
-type ours struct{ value any }
+// standardJSON carries one of Proofmark's own types, so that it is encoded as the command line encodes it.
+type standardJSON struct{ value any }
 
-func (o ours) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
+func (o standardJSON) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
 
 func errNoWorkspace() error {
 	return errors.New("no project is open here; open a file or a folder of one")
 }
 
-func (s *server) status(ctx context.Context, t target) (ours, error) {
+func (s *server) status(ctx context.Context, t target) (standardJSON, error) {
 	path := t.path()
 	if roots := s.roots(); path == "" && len(roots) > 0 {
 		path = roots[0]
 	}
 	if path == "" {
-		return ours{blank("", errNoWorkspace())}, nil
+		return standardJSON{blank("", errNoWorkspace())}, nil
 	}
-	p, release := s.borrow(path)
+	p, release := s.acquire(path)
 	defer release()
 	if p == nil {
-		return ours{blank("", errNoWorkspace())}, nil
+		return standardJSON{blank("", errNoWorkspace())}, nil
 	}
-	last, err := p.since(ctx, time.Now().Add(-lookAge))
+	last, err := p.since(ctx, time.Now().Add(-maxStateAge))
 	if err != nil {
-		return ours{}, err
+		return standardJSON{}, err
 	}
-	return ours{p.status(last, p.sights(last.look))}, nil
+	return standardJSON{p.status(last, p.documentViews(last.state))}, nil
 }
 
 // roots lists the workspaces that are followed, the window's first.
@@ -50,7 +50,7 @@ func (s *server) roots() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var roots []string
-	for _, p := range s.places {
+	for _, p := range s.workspaces {
 		roots = append(roots, p.engine.Workspace().Root)
 	}
 	return roots
@@ -69,14 +69,14 @@ func blank(root string, err error) protocol.EditorStatus {
 	}
 }
 
-func (p *place) status(o outlook, sights []*sight) protocol.EditorStatus {
+func (p *followedWorkspace) status(o stateOrError, views []*documentView) protocol.EditorStatus {
 	if o.err != nil {
 		return blank(p.engine.Workspace().Root, o.err)
 	}
-	status := protocol.EditorStatus{Status: o.look.Status, Branch: p.branch(o.look, sights)}
-	status.WorkingTree = p.withUnsaved(status.WorkingTree, sights)
-	status.Turns, status.Sessions, status.OlderTurns = o.look.Turns(listedTurns + int(p.older.Load()))
-	status.Review, status.MoreToReview = review(o.look, status.Branch)
+	status := protocol.EditorStatus{Status: o.state.Status, Branch: p.branch(o.state, views)}
+	status.WorkingTree = p.withUnsaved(status.WorkingTree, views)
+	status.Turns, status.Sessions, status.OlderTurns = o.state.Turns(listedTurns + int(p.older.Load()))
+	status.Review, status.MoreToReview = review(o.state, status.Branch)
 	status.Hooks, status.HooksAdvice = hooks(o.hooks)
 	switch {
 	case status.Mode == protocol.ModeOff:
@@ -100,12 +100,12 @@ func (in invocation) olderTurns(context.Context) (any, error) {
 }
 
 // branch is the receipt that every part of the window speaks of.
-func (p *place) branch(look *live.Look, sights []*sight) protocol.Receipt {
-	return p.withUnsaved(look.Branch, sights)
+func (p *followedWorkspace) branch(state *live.State, views []*documentView) protocol.Receipt {
+	return p.withUnsaved(state.Branch, views)
 }
 
-func (p *place) withUnsaved(r protocol.Receipt, sights []*sight) protocol.Receipt {
-	for _, now := range sights {
+func (p *followedWorkspace) withUnsaved(r protocol.Receipt, views []*documentView) protocol.Receipt {
+	for _, now := range views {
 		if now.Unsaved {
 			r = p.engine.Wording().WithUnsaved(r, now.doc.buffer.Path)
 		}

@@ -23,7 +23,7 @@ func (in invocation) addKnown(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.outdate(true)
+	in.invalidate(true)
 	in.s.tell(lsp.MessageTypeInfo, "Accepted "+render.Count(len(added), "known failure")+" in .proofmark/config.json. Verify again to use that.")
 	return added, nil
 }

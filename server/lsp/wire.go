@@ -20,9 +20,9 @@ type codec struct{}
 func (codec) Marshal(v any) ([]byte, error)      { return lsp.Marshal(v) }
 func (codec) Unmarshal(data []byte, v any) error { return lsp.Unmarshal(data, v) }
 
-// lenient skips a message that is no JSON-RPC, on which the library would end
+// lenientStream skips a message that is no JSON-RPC, on which the library would end
 // the connection. A broken header still ends it: nothing says where the next begins.
-type lenient struct {
+type lenientStream struct {
 	jsonrpc2.Stream
 	log *log.Logger
 }
@@ -32,7 +32,7 @@ type frameReader interface {
 	ReadFrame(context.Context) ([]byte, int64, error)
 }
 
-func (l lenient) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
+func (l lenientStream) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
 	for {
 		frame, size, err := l.Stream.(frameReader).ReadFrame(ctx)
 		if err != nil {

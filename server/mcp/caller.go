@@ -15,7 +15,7 @@ import (
 
 // call is one tool call, with whose it is and where.
 type call struct {
-	*place
+	*workspaceTools
 	// session is empty when nothing says whose the call is.
 	session  string
 	args     json.RawMessage
@@ -23,8 +23,8 @@ type call struct {
 	request  *sdk.CallToolRequest
 }
 
-// place is a workspace in which the client's agents work.
-type place struct {
+// workspaceTools is a workspace in which the client's agents work.
+type workspaceTools struct {
 	*engine.ToolHost
 	// guided says that the current cycle has had its guidance, where no open turn can.
 	guided atomic.Bool
@@ -45,7 +45,7 @@ func (s *server) identify(ctx context.Context, c *call) (err error) {
 	if !announced {
 		if session, root = text("sessionId"), s.Engine.Workspace().Root; session != "" {
 			root = s.Engine.RootOf(session)
-		} else if s.adrift {
+		} else if s.outsideProject {
 			if session, root, err = s.locate(ctx, c.request); err != nil {
 				return err
 			}
@@ -56,15 +56,15 @@ func (s *server) identify(ctx context.Context, c *call) (err error) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.places[root] == nil {
-		e, err := engine.Open(root, s.Kit)
+	if s.workspaces[root] == nil {
+		e, err := engine.Open(root, s.Dependencies)
 		if err != nil {
 			return err
 		}
-		s.places[root] = &place{ToolHost: e.OpenToolHost()}
+		s.workspaces[root] = &workspaceTools{ToolHost: e.OpenToolHost()}
 	}
-	c.place, c.session = s.places[root], session
-	if s.adrift {
+	c.workspaceTools, c.session = s.workspaces[root], session
+	if s.outsideProject {
 		s.offering.Store(c.Engine)
 	}
 	return nil
@@ -72,7 +72,7 @@ func (s *server) identify(ctx context.Context, c *call) (err error) {
 
 // save keeps a reply that is too long to give whole, without its secrets.
 func (c call) save(text string) (path string, err error) {
-	if c.place == nil {
+	if c.workspaceTools == nil {
 		return "", errors.New("the call has no workspace")
 	}
 	return c.SaveReply(c.Redact(text))

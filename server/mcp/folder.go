@@ -18,9 +18,9 @@ import (
 // rootsTimeout bounds the wait for a client's list of its folders.
 const rootsTimeout = 5 * time.Second
 
-// adrift reports whether a server was started in no project: some clients start
+// outsideProject reports whether a server was started in no project: some clients start
 // one for all their windows, in the home folder or at the top of the disk.
-func adrift(e *engine.Engine) bool {
+func outsideProject(e *engine.Engine) bool {
 	root := e.Workspace().Root
 	home, _ := os.UserHomeDir() // without one, no folder is the home
 	here, err := os.Stat(root)
@@ -31,7 +31,7 @@ func adrift(e *engine.Engine) bool {
 // locate finds a call's workspace for a server that is adrift: that of the turn
 // whose hook announced the call, else of the latest open turn, else the client's first folder.
 func (s *server) locate(ctx context.Context, request *sdk.CallToolRequest) (session, root string, err error) {
-	roots, callers := s.clientRoots(ctx, request), engine.Callers(s.Kit)
+	roots, callers := s.clientRoots(ctx, request), engine.Callers(s.Dependencies)
 	announced := func(caller engine.Caller) bool {
 		return slices.ContainsFunc(caller.Running, func(name string) bool { return strings.HasSuffix(name, request.Params.Name) })
 	}
@@ -73,7 +73,7 @@ func (s *server) clientRoots(ctx context.Context, request *sdk.CallToolRequest) 
 				dir = strings.TrimPrefix(dir, "/")
 			}
 		}
-		if e, err := engine.Open(dir, s.Kit); err == nil && filepath.IsAbs(dir) && !adrift(e) {
+		if e, err := engine.Open(dir, s.Dependencies); err == nil && filepath.IsAbs(dir) && !outsideProject(e) {
 			roots = append(roots, e.Workspace().Root)
 		}
 	}

@@ -23,9 +23,9 @@ func platformTools(platform drivers.Platform) []tool {
 			guiding.Go(func() { guidance = c.guidance(ctx) })
 			called, err := c.Call(ctx, c.session, platform, spec, c.args)
 			guiding.Wait()
-			r := reply{text: called.Text, image: called.Image, tail: toName(called.Errors), guidance: guidance}
-			if called.Lost != nil {
-				r.tail = paragraphs(r.tail, "Warning: a call could not be recorded as evidence: "+called.Lost.Error())
+			r := reply{text: called.Text, image: called.Image, tail: errorsToMention(called.Errors), guidance: guidance}
+			if called.RecordErr != nil {
+				r.tail = paragraphs(r.tail, "Warning: a call could not be recorded as evidence: "+called.RecordErr.Error())
 			}
 			return r, err
 		}})
@@ -33,7 +33,7 @@ func platformTools(platform drivers.Platform) []tool {
 	return tools
 }
 
-func toName(errors []string) string {
+func errorsToMention(errors []string) string {
 	if len(errors) == 0 {
 		return ""
 	}

@@ -29,7 +29,7 @@ func scenarioTool() tool {
 
 type scenarioArgs struct {
 	Action string
-	engine.Saving
+	engine.SaveRequest
 }
 
 func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
@@ -52,14 +52,14 @@ func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
 		}
 		return reply{text: "Deleted the scenario " + args.Name + "."}, nil
 	case "save":
-		saved, notes, err := c.SaveScenario(ctx, c.session, args.Saving)
+		saved, notes, err := c.SaveScenario(ctx, c.session, args.SaveRequest)
 		if err != nil {
 			return reply{}, err
 		}
 		return reply{text: "Saved " + render.Terminal{}.Scenario(saved), tail: lines("Note: ", notes)}, nil
 	}
 
-	request := engine.Replaying{Session: c.session, Progress: c.progress.update}
+	request := engine.ReplayRequest{Session: c.session, Progress: c.progress.update}
 	if args.Name != "" {
 		request.Names = []string{args.Name}
 	}
@@ -71,7 +71,7 @@ func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
 	for _, run := range runs {
 		results = append(results, render.Replayed(run))
 	}
-	receipt, err := c.Standing(ctx, c.session)
+	receipt, err := c.CurrentReceipt(ctx, c.session)
 	if err != nil {
 		return reply{text: c.results(results)}, err
 	}

@@ -31,7 +31,7 @@ const instructions = "Proves your changes. After your last edit call `verify` (a
 type Config struct {
 	// Engine is that of the folder in which the server was started.
 	Engine *engine.Engine
-	engine.Kit
+	engine.Dependencies
 	Agents  []agents.Agent
 	Version string
 	In      io.Reader
@@ -43,15 +43,15 @@ type server struct {
 	sdk *sdk.Server
 	// life ends when the client has gone.
 	life context.Context
-	// adrift says that Engine's folder is no project. The tools on offer then
+	// outsideProject says that Engine's folder is no project. The tools on offer then
 	// follow the settings of the last call's workspace.
-	adrift   bool
-	offering atomic.Pointer[engine.Engine]
+	outsideProject bool
+	offering       atomic.Pointer[engine.Engine]
 
 	mu sync.Mutex
 	// listed holds the names of the tools on offer, by platform; the server's own are under "".
-	listed map[string][]string
-	places map[string]*place // by root
+	listed     map[string][]string
+	workspaces map[string]*workspaceTools // by root
 }
 
 // tool is one tool with the function that answers it.
@@ -64,12 +64,12 @@ type tool struct {
 func Serve(ctx context.Context, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &server{Config: config, life: ctx, listed: map[string][]string{}, places: map[string]*place{}}
+	s := &server{Config: config, life: ctx, listed: map[string][]string{}, workspaces: map[string]*workspaceTools{}}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "proofmark", Version: config.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
-	s.adrift = adrift(s.Engine)
+	s.outsideProject = outsideProject(s.Engine)
 	s.offering.Store(s.Engine)
 	s.offer(s.Engine, "", false)
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
@@ -192,7 +192,7 @@ func (s *server) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var errs []error
-	for _, p := range s.places {
+	for _, p := range s.workspaces {
 		errs = append(errs, p.Close())
 	}
 	return errors.Join(errs...)

@@ -56,7 +56,7 @@ func verify(ctx context.Context, c call, args verifyArgs) (reply, error) {
 		}
 		return reply{text: render.Terminal{}.Choices(choices), tail: lines("Warning: ", warnings)}, nil
 	case "status":
-		receipt, err := c.Standing(ctx, c.session)
+		receipt, err := c.CurrentReceipt(ctx, c.session)
 		if err != nil {
 			return reply{}, err
 		}

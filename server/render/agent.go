@@ -18,8 +18,8 @@ func Brief() string {
 		"A test command in your shell counts too, if it runs whole and is not piped, filtered or put in the background."
 }
 
-// Found tells the agent, with its next prompt, of the checks that failed in the background.
-func Found(found []protocol.Found) string {
+// BackgroundFailures tells the agent, with its next prompt, of the checks that failed in the background.
+func BackgroundFailures(found []protocol.BackgroundFailure) string {
 	const (
 		head = "Proofmark: after your last turn ended, its checks were run on the final files, and failed.\n"
 		tail = "\nTell the user, and fix it if your change is the cause. Then go on with what the user asks."

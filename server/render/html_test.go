@@ -13,7 +13,7 @@ import (
 
 // reportOf puts a text in every place where a report holds somebody's.
 func reportOf(text string) protocol.Report {
-	step := protocol.Evidence{Tool: text, Summary: text, Frame: "f", Screenshot: "unpainted.png", Errors: []protocol.Sighting{{Text: text}}}
+	step := protocol.Evidence{Tool: text, Summary: text, Frame: "f", Screenshot: "unpainted.png", Errors: []protocol.ObservedError{{Text: text}}}
 	failed := protocol.Outcome{Status: protocol.RunFailed, Excerpt: text, Failures: []protocol.Failure{{Test: text, Path: text, Message: text}}}
 	return protocol.Report{
 		Receipt: protocol.Receipt{

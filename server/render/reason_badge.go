@@ -41,7 +41,7 @@ func badgeReason(r protocol.Reason) string {
 		return "no check covers this file; add one with `proofmark checks add`"
 	case protocol.ReasonBuildProvesNoTest:
 		return "a build proves no test file, such as " + r.Path + "; run the tests"
-	case protocol.ReasonOnlyIdleChecks:
+	case protocol.ReasonOnlyNonProvingChecks:
 		return "only lint, format or custom checks ran (" + list(r.Names) + "); run tests or a build"
 	case protocol.ReasonNothingRan:
 		return "nothing ran since the change; run `proofmark verify`"

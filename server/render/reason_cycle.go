@@ -12,7 +12,7 @@ func cycleReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonTheCycle:
 		return "the " + r.Cycle + " cycle"
-	case protocol.ReasonCycleStands:
+	case protocol.ReasonCycleStatus:
 		return "the " + r.Cycle + " cycle " + cycleState(protocol.CycleStatus(r.Detail)) + ": " + parts(r)
 	case protocol.ReasonDueFor:
 		return parts(r) + " (for " + list(r.Names) + ")"

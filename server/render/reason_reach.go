@@ -25,7 +25,7 @@ func reachReason(r protocol.Reason) string {
 		return r.Check + " passed, but " + r.Detail
 	case protocol.ReasonUnreachedCount:
 		return "no check reaches " + Count(len(r.Names), "file") + ": " + list(r.Names)
-	case protocol.ReasonStoodIn:
+	case protocol.ReasonRanInstead:
 		return parts(r) + "; " + r.Check + " ran in its place"
 	case protocol.ReasonOnlyNoted:
 		return parts(r) + "; it bears on no badge until it has passed here, or verification.autoChecks names it"

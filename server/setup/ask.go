@@ -60,7 +60,7 @@ func (p Project) Verifiers() []agents.Agent {
 	health, _ := Health(p)
 	var able []agents.Agent
 	for i, client := range health {
-		if agent := p.Agents[i]; client.Installed && agent.Errand != nil && programOf(agent) != "" {
+		if agent := p.Agents[i]; client.Installed && agent.HeadlessVerify != nil && programOf(agent) != "" {
 			able = append(able, agent)
 		}
 	}
@@ -70,7 +70,7 @@ func (p Project) Verifiers() []agents.Agent {
 // RunCycle has a client exercise the changes in hand, and returns what it
 // said. It is an ordinary turn, so only its evidence makes its word count.
 func (p Project) RunCycle(ctx context.Context, agent agents.Agent, cycle string) (string, error) {
-	args, input := agent.Errand("report the " + cycle + " cycle, and save a scenario if it passes")
+	args, input := agent.HeadlessVerify("report the " + cycle + " cycle, and save a scenario if it passes")
 	return p.runClient(ctx, agent, args, input, cycleTimeout)
 }
 
@@ -93,7 +93,7 @@ func (p Project) runClient(ctx context.Context, agent agents.Agent, args []strin
 		return "", context.Cause(ctx)
 	}
 	code := tree.Wait()
-	answer, err := agent.Said(stdout.data)
+	answer, err := agent.HeadlessAnswer(stdout.data)
 	switch {
 	case stdout.room < 0:
 		return "", fmt.Errorf("it printed more than %d MiB", maxAnswerBytes>>20)

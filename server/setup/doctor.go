@@ -24,7 +24,7 @@ type state struct {
 	unreadable error
 }
 
-func look(agent agents.Agent, plan agents.Plan, ledger *ledger) state {
+func look(agent agents.Agent, plan agents.Plan, ledger *installRecord) state {
 	var s state
 	var projectErr, userErr error
 	if !sameFile(plan.Root, plan.Home) {
@@ -101,7 +101,7 @@ func Health(p Project) ([]ClientHealth, error) {
 	}
 	plan.Platforms = nil                        // hooks do not depend on them
 	plan.Settings, _ = p.Site().Settings(false) // the defaults will do; Doctor reports the fault
-	ledger, detected := readLedger(), p.Detected()
+	ledger, detected := readRecord(), p.Detected()
 	var all []ClientHealth
 	for _, agent := range p.Agents {
 		health := ClientHealth{

@@ -32,7 +32,7 @@ func TestDoctorFollowsCodexFromNothingToWorking(t *testing.T) {
 
 	m.write("~/.codex/config.toml", fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n[hooks.state.%q]\ntrusted_hash = 'sha256:1'\n",
 		m.root, m.path(".codex/hooks.json")+":stop:0:0"))
-	_, err := engine.Hook(t.Context(), protocol.Event{Kind: protocol.EventSessionStart, Client: "codex", Session: "s", Dir: m.root}, engine.Kit{Toolchains: builtin.All(), Word: render.Reason})
+	_, err := engine.Hook(t.Context(), protocol.Event{Kind: protocol.EventSessionStart, Client: "codex", Session: "s", Dir: m.root}, engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason})
 	m.must(err)
 	if d := m.doctor(); d.Count() > 0 || !d.Clients[1].Trusted || d.Clients[1].LastFired.IsZero() || d.Clients[0].Installed {
 		t.Errorf("%+v", d)

@@ -35,12 +35,12 @@ func (c Change) Diff(name string) string {
 
 // draft is a set of files as they will be, and writes nothing until commit.
 type draft struct {
-	ledger *ledger
+	record *installRecord
 	files  []*Change
 	notes  []string
 }
 
-func newDraft() *draft { return &draft{ledger: readLedger()} }
+func newDraft() *draft { return &draft{record: readRecord()} }
 
 // identical also tells an empty file from none.
 func identical(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
@@ -84,13 +84,13 @@ func (d *draft) put(file agents.File) (allOurs bool, err error) {
 		return false, unparsable(file.Path, err)
 	}
 	if !identical(original, change.after) {
-		original = d.ledger.restore(file.Path, original)
+		original = d.record.restore(file.Path, original)
 	}
 	stripped, err := file.Edit.Remove(merged)
 	if err != nil {
 		return false, unparsable(file.Path, err)
 	}
-	d.ledger.remember(file.Path, stripped, original)
+	d.record.remember(file.Path, stripped, original)
 	change.after = merged
 	return original == nil, nil
 }
@@ -106,7 +106,7 @@ func (d *draft) take(file agents.File) error {
 	case err != nil && bytes.Contains(change.after, []byte(agents.Server)):
 		return unparsable(file.Path, err)
 	case err == nil && !identical(stripped, change.after):
-		change.after = d.ledger.restore(file.Path, stripped)
+		change.after = d.record.restore(file.Path, stripped)
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func (d *draft) commit() error {
 			return errors.Join(fmt.Errorf("cannot write %s: %w", change.Path, err), d.undo(changes[:i]))
 		}
 	}
-	if err := d.ledger.write(); err != nil {
+	if err := d.record.write(); err != nil {
 		return errors.Join(fmt.Errorf("cannot record the install: %w", err), d.undo(changes))
 	}
 	return nil
@@ -159,8 +159,8 @@ func (d *draft) replace(path string, before, after []byte) error {
 		return d.remove(path)
 	}
 	for dir := filepath.Dir(path); !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if !slices.Contains(d.ledger.Folders, dir) {
-			d.ledger.Folders = append(d.ledger.Folders, dir)
+		if !slices.Contains(d.record.Folders, dir) {
+			d.record.Folders = append(d.record.Folders, dir)
 		}
 	}
 	perm := fs.FileMode(0o644) // a file that exists keeps its own
@@ -179,8 +179,8 @@ func (d *draft) remove(path string) error {
 	if err != nil {
 		return err
 	}
-	for dir := filepath.Dir(path); slices.Contains(d.ledger.Folders, dir) && os.Remove(dir) == nil; dir = filepath.Dir(dir) {
-		d.ledger.Folders = slices.DeleteFunc(d.ledger.Folders, func(made string) bool { return made == dir })
+	for dir := filepath.Dir(path); slices.Contains(d.record.Folders, dir) && os.Remove(dir) == nil; dir = filepath.Dir(dir) {
+		d.record.Folders = slices.DeleteFunc(d.record.Folders, func(made string) bool { return made == dir })
 	}
 	return nil
 }

@@ -110,7 +110,7 @@ func (m machine) project() Project {
 		platform("browser", errors.New("no Chromium was found"), drivers.Tool{Name: "bdt_look"}),
 		platform("terminal", nil, drivers.Tool{Name: "tdt_read"}, drivers.Tool{Name: "tdt_spawn", RunsCode: true}),
 	}
-	e, err := engine.Open(m.root, engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: platforms})
+	e, err := engine.Open(m.root, engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: platforms})
 	m.must(err)
 	return Project{Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms}
 }

@@ -137,7 +137,7 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 	report.Notes = slices.Concat(p.scopeNotes(options.Scope, plan), drafted.notes, warnings, plan.Settings.Warnings)
 	for _, client := range clients {
 		report.Clients = append(report.Clients, client.Name)
-		state := look(client, plan, drafted.ledger)
+		state := look(client, plan, drafted.record)
 		changed := len(state.scopes) == 0 || slices.ContainsFunc(report.Changes, func(change Change) bool {
 			return slices.Contains(state.project.files, change.Path) || slices.Contains(state.user.files, change.Path)
 		})
@@ -250,7 +250,7 @@ func (p Project) draftInstall(ctx context.Context, clients []agents.Agent, plan 
 
 // write drafts and commits under the ledger's lock.
 func write(ctx context.Context, build func() (*draft, error)) (*draft, error) {
-	lock, err := lockLedger(ctx)
+	lock, err := lockRecord(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -339,7 +339,7 @@ func (p Project) refresh(ctx context.Context, draft *draft, client agents.Agent)
 	if err != nil {
 		return err
 	}
-	state := look(client, plan, draft.ledger)
+	state := look(client, plan, draft.record)
 	for _, scope := range state.scopes {
 		// A clone can bring hook files of its own, which are no install of the user's.
 		if scope != agents.Global && !p.Site().Trusted() {

@@ -120,13 +120,13 @@ func (o Outline) codeIn(start, count int) []int {
 
 // Rewrite says which code the hunks between two versions of a file changed.
 // Nobody wrote the lines of a file that says it was generated, so it has none.
-func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.Rewrite {
+func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.CodeChange {
 	if isGenerated(after) {
-		return protocol.Rewrite{}
+		return protocol.CodeChange{}
 	}
 	s, _ := syntaxOf(file)
 	old, now := Of(file, before), Of(file, after)
-	rewrite := protocol.Rewrite{Opaque: s.opaque, Inert: len(old.Code())+len(now.Code()) == 0}
+	rewrite := protocol.CodeChange{FunctionsUnknown: s.opaque, NoCode: len(old.Code())+len(now.Code()) == 0}
 	var cuts []int
 	for _, hunk := range hunks {
 		rewrite.Lines = append(rewrite.Lines, now.codeIn(hunk.NewStart, hunk.NewLines)...)

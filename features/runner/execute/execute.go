@@ -61,7 +61,7 @@ func WithResults(ctx context.Context, set toolchains.Set, root string, check pro
 
 	timeout := cmp.Or(time.Duration(max(check.TimeoutMs, 0))*time.Millisecond, DefaultTimeout)
 	started := time.Now()
-	exitCode, interruption, err := watch(ctx, cmd, timeout, func(chunk []byte) {
+	exitCode, interruption, err := runToEnd(ctx, cmd, timeout, func(chunk []byte) {
 		_, _ = parser.Write(chunk) // It never fails.
 		saved.flush()
 	})
@@ -79,8 +79,8 @@ func WithResults(ctx context.Context, set toolchains.Set, root string, check pro
 	return outcome, report.Results
 }
 
-// Observed judges a run that the agent made in its own shell.
-func Observed(set toolchains.Set, root string, check protocol.Check, exitCode int, text string) protocol.Outcome {
+// ParseAgentRun judges a run that the agent made in its own shell.
+func ParseAgentRun(set toolchains.Set, root string, check protocol.Check, exitCode int, text string) protocol.Outcome {
 	parser := set.Parser(root, check.Cwd)
 	_, _ = io.WriteString(parser, text) // It never fails.
 	dir := filepath.Join(root, filepath.FromSlash(check.Cwd))
@@ -91,9 +91,9 @@ func Observed(set toolchains.Set, root string, check protocol.Check, exitCode in
 	return conclude(set, root, check, exitCode, withReports(parser, dir, reports, reports))
 }
 
-// watch runs cmd to its end, and gives its output to receive. The status is
+// runToEnd runs cmd to its end, and gives its output to receive. The status is
 // empty unless the command was cut short.
-func watch(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, receive func([]byte)) (int, protocol.RunStatus, error) {
+func runToEnd(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, receive func([]byte)) (int, protocol.RunStatus, error) {
 	// One pipe keeps the two outputs in the order in which they were written.
 	r, w, err := os.Pipe()
 	if err != nil {

@@ -245,15 +245,15 @@ func TestB(t *testing.T) { t.Run("c", func(t *testing.T) { t.Skip() }); t.Run("d
 
 func TestFindingNoTestsIsNoFailure(t *testing.T) {
 	for name, exitCode := range map[string]int{"pytest": 5, "vitest": 1, "mocha": 1, "playwright": 1, "bun": 1, "deno": 1, "jest": 0, "ctest": 0} {
-		got := Observed(builtin.All(), t.TempDir(), shell(name), exitCode, sample(t, name+"-empty.txt"))
+		got := ParseAgentRun(builtin.All(), t.TempDir(), shell(name), exitCode, sample(t, name+"-empty.txt"))
 		if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 0 0}" {
 			t.Errorf("%s: %s with %v", name, got.Status, got.Tests)
 		}
 	}
 	empty := sample(t, "pytest-empty.txt")
-	want(t, Observed(builtin.All(), t.TempDir(), shell("make test"), 2, empty+"make: *** [Makefile:2: test] Error 5\n"), protocol.RunPassed, "")
-	want(t, Observed(builtin.All(), t.TempDir(), shell("pytest; false"), 1, empty), protocol.RunFailed, "")
-	want(t, Observed(builtin.All(), t.TempDir(), protocol.Check{Conclusive: true}, 5, empty), protocol.RunCouldNotRun, "no tests")
+	want(t, ParseAgentRun(builtin.All(), t.TempDir(), shell("make test"), 2, empty+"make: *** [Makefile:2: test] Error 5\n"), protocol.RunPassed, "")
+	want(t, ParseAgentRun(builtin.All(), t.TempDir(), shell("pytest; false"), 1, empty), protocol.RunFailed, "")
+	want(t, ParseAgentRun(builtin.All(), t.TempDir(), protocol.Check{Conclusive: true}, 5, empty), protocol.RunCouldNotRun, "no tests")
 }
 
 func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
@@ -290,7 +290,7 @@ func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
 			if c.problem == "" {
 				status = protocol.RunFailed
 			}
-			want(t, Observed(builtin.All(), workspace(t, c.files...), protocol.Check{Cwd: "web"}, c.exitCode, c.output), status, c.problem)
+			want(t, ParseAgentRun(builtin.All(), workspace(t, c.files...), protocol.Check{Cwd: "web"}, c.exitCode, c.output), status, c.problem)
 		})
 	}
 }
@@ -301,7 +301,7 @@ func TestAGradleTaskThatIsUpToDateIsCountedFromItsReports(t *testing.T) {
 		"app/build/test-results/slowTest/TEST-b.xml", failed, "removed/build/test-results/test/TEST-b.xml", failed)
 	const said = "> Task :app:test UP-TO-DATE"
 	check := shell("echo '" + said + "'")
-	for _, got := range []protocol.Outcome{Execute(t.Context(), builtin.All(), root, check, nil), Observed(builtin.All(), root, check, 0, said)} {
+	for _, got := range []protocol.Outcome{Execute(t.Context(), builtin.All(), root, check, nil), ParseAgentRun(builtin.All(), root, check, 0, said)} {
 		if got.Status != protocol.RunPassed || got.Tests == nil || *got.Tests != (protocol.TestCounts{Skipped: 1}) {
 			t.Errorf("got %+v, %+v", got, got.Tests)
 		}

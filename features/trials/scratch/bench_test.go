@@ -30,7 +30,7 @@ func BenchmarkBring(b *testing.B) {
 		check(os.WriteFile(tree.Workspace.Abs(name(i*files/20)), []byte("package edited\n"), 0o644))
 	}
 	snapshots = append(snapshots, tree.take(b))
-	check(tree.Bring(b.Context(), tree.Now))
+	check(tree.SyncTo(b.Context(), tree.Now))
 	cost := func(who int, work func()) (wall, cpu float64) {
 		var before, after syscall.Rusage
 		check(syscall.Getrusage(who, &before))
@@ -43,7 +43,7 @@ func BenchmarkBring(b *testing.B) {
 	for b.Loop() {
 		for round := range 7 {
 			gitWall, gitCPU := cost(syscall.RUSAGE_CHILDREN, func() { sh(tree.Workspace.Root, "git status -s") })
-			wall, cpu := cost(syscall.RUSAGE_SELF, func() { check(tree.Bring(b.Context(), snapshots[round%2])) })
+			wall, cpu := cost(syscall.RUSAGE_SELF, func() { check(tree.SyncTo(b.Context(), snapshots[round%2])) })
 			walls, cpus = append(walls, wall/gitWall), append(cpus, cpu/gitCPU)
 		}
 	}

@@ -20,8 +20,8 @@ type budget struct {
 	files int
 }
 
-// furnish adds what the workspace has beside its snapshot. The shallowest come first, and what does not fit is left out whole.
-func (w *walk) furnish() (err error) {
+// copyIgnored adds what the workspace has beside its snapshot. The shallowest come first, and what does not fit is left out whole.
+func (w *walk) copyIgnored() (err error) {
 	slices.SortFunc(w.ignored, func(a, b string) int {
 		if depth := strings.Count(a, "/") - strings.Count(b, "/"); depth != 0 {
 			return depth
@@ -30,7 +30,7 @@ func (w *walk) furnish() (err error) {
 	})
 	left := budget{MaxIgnoredBytes, MaxIgnoredFiles}
 	for _, file := range w.ignored {
-		err = errors.Join(err, w.ctx.Err(), w.provide(file, &left))
+		err = errors.Join(err, w.ctx.Err(), w.copyIgnoredPath(file, &left))
 		if err != nil {
 			break
 		}
@@ -38,8 +38,8 @@ func (w *walk) furnish() (err error) {
 	return err
 }
 
-// provide brings one ignored file or folder into the copy. left is nil inside a folder that has been paid for.
-func (w *walk) provide(file string, left *budget) error {
+// copyIgnoredPath brings one ignored file or folder into the copy. left is nil inside a folder that has been paid for.
+func (w *walk) copyIgnoredPath(file string, left *budget) error {
 	original, copied := w.Workspace.Abs(file), w.abs(file)
 	info, err := os.Lstat(original)
 	if err != nil || w.isForeign(file, info) {
@@ -58,10 +58,10 @@ func (w *walk) provide(file string, left *budget) error {
 		return os.RemoveAll(copied)
 	case info.Mode().Type() == fs.ModeSymlink:
 		return w.relink(original, copied)
-	case left != nil && !left.pay(original):
+	case left != nil && !left.spend(original):
 		return os.RemoveAll(copied)
 	case info.IsDir():
-		return fill(original, copied, func(name string) error { return w.provide(path.Join(file, name), nil) })
+		return fill(original, copied, func(name string) error { return w.copyIgnoredPath(path.Join(file, name), nil) })
 	case !info.Mode().IsRegular() || w.Withhold != nil && w.Withhold(file, info, left == nil):
 		return os.RemoveAll(copied)
 	}
@@ -80,11 +80,11 @@ func (w *walk) provide(file string, left *budget) error {
 // isForeign reports what is no part of the project: git's files, the agents', Proofmark's state, another work tree.
 func (w *walk) isForeign(file string, info fs.FileInfo) bool {
 	original := w.Workspace.Abs(file)
-	return path.Base(file) == ".git" || judge.IsTooling(file+"/") ||
+	return path.Base(file) == ".git" || judge.IsAgentFile(file+"/") ||
 		info.IsDir() && (toolchains.Has(original, ".git") || strings.HasPrefix(w.place.Root, original+string(filepath.Separator)))
 }
 
-func (b *budget) pay(original string) bool {
+func (b *budget) spend(original string) bool {
 	bytes, files := measure(original, b.files+1)
 	if bytes > b.bytes || files > b.files {
 		return false

@@ -58,13 +58,13 @@ func (t Tree) Place() toolchains.Scratch {
 	}
 }
 
-// Bring makes the copy hold a snapshot, with the workspace's dependencies and other ignored files.
-func (t Tree) Bring(ctx context.Context, tree string) error {
-	err := t.bring(ctx, tree)
+// SyncTo makes the copy hold a snapshot, with the workspace's dependencies and other ignored files.
+func (t Tree) SyncTo(ctx context.Context, tree string) error {
+	err := t.syncTo(ctx, tree)
 	if errors.Is(err, fs.ErrPermission) {
 		// A test has locked one of its folders.
 		if err = removeAll(home(t.Workspace)); err == nil {
-			err = t.bring(ctx, tree)
+			err = t.syncTo(ctx, tree)
 		}
 	}
 	if errors.Is(err, errTooLarge) {
@@ -75,7 +75,7 @@ func (t Tree) Bring(ctx context.Context, tree string) error {
 
 var errTooLarge = fmt.Errorf("the project is over the limit of %d GiB for a copy", MaxBytes>>30)
 
-func (t Tree) bring(ctx context.Context, tree string) error {
+func (t Tree) syncTo(ctx context.Context, tree string) error {
 	marker := filepath.Join(home(t.Workspace), "at")
 	w := &walk{Tree: t, ctx: ctx, place: t.Place(), target: tree, files: t.Repo.FS(tree), stale: map[string]bool{}, unlike: map[string]bool{}}
 	if err := os.MkdirAll(w.place.Root, 0o700); err != nil {
@@ -91,9 +91,9 @@ func (t Tree) bring(ctx context.Context, tree string) error {
 	// With no marker, or none whose snapshot is still stored, all counts as touched.
 	at, _ := os.ReadFile(marker)
 	remembered := strings.Split(string(at), "\x00")
-	w.furnished = map[string]bool{}
+	w.withIgnored = map[string]bool{}
 	for _, dir := range remembered[1:] {
-		w.furnished[dir] = true
+		w.withIgnored[dir] = true
 	}
 	if info, err := os.Stat(marker); err == nil && w.markStale(remembered[0]) {
 		w.since = workspace.ChangeTime(info)

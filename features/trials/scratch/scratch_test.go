@@ -93,13 +93,13 @@ func TestACopyHoldsItsSnapshotWhateverWasDoneToIt(t *testing.T) {
 			check(os.WriteFile(file, []byte(action), 0o644))
 		}
 	}
-	check(tree.Bring(t.Context(), tree.Now))
+	check(tree.SyncTo(t.Context(), tree.Now))
 	rapid.Check(t, func(r *rapid.T) {
 		meddle(r, root, "nowhere")
 		snapshots = append(snapshots, tree.take(t))
 		meddle(r, copied, root)
 		before, target := contents(os.DirFS(root)), snapshots[rapid.IntRange(0, 1000).Draw(r, "target")%len(snapshots)]
-		check(tree.Bring(t.Context(), target))
+		check(tree.SyncTo(t.Context(), target))
 		if diff := cmp.Diff(contents(tree.Repo.FS(target)), contents(os.DirFS(copied))); diff != "" {
 			r.Fatal(diff)
 		}
@@ -118,10 +118,10 @@ func TestIgnoredFilesAreLinkedCopiedOrLeftOut(t *testing.T) {
 	root, copied := tree.Workspace.Root, tree.Place().Root
 	check(os.Truncate(filepath.Join(root, "big"), MaxIgnoredBytes+1))
 	tree.Withhold = func(file string, _ fs.FileInfo, _ bool) bool { return file == "dist/a.js" }
-	check(tree.Bring(t.Context(), tree.Now))
+	check(tree.SyncTo(t.Context(), tree.Now))
 	sh(copied, "echo test >.env; echo 2 >data/rows; touch data/new; mkdir node_modules/.cache")
 	sh(root, "test $(cat .env data/rows | tr -d '\\n') = old1; echo new >.env")
-	check(tree.Bring(t.Context(), tree.Now))
+	check(tree.SyncTo(t.Context(), tree.Now))
 
 	got := contents(os.DirFS(copied))
 	delete(got, ".gitignore")

@@ -34,9 +34,9 @@ type walk struct {
 	since time.Time
 	// stale holds the files that the target changes, with their folders, and unlike those that differ from the workspace's.
 	stale, unlike map[string]bool
-	// furnished holds the folders in which the copy has ignored files.
-	furnished map[string]bool
-	written   atomic.Int64
+	// withIgnored holds the folders in which the copy has ignored files.
+	withIgnored map[string]bool
+	written     atomic.Int64
 
 	mu sync.Mutex
 	// ignored lists the workspace's files and folders that no snapshot holds.
@@ -74,7 +74,7 @@ func (w *walk) run() error {
 			level = append(level, dirs...)
 		}
 	}
-	return w.furnish()
+	return w.copyIgnored()
 }
 
 // entry is what is known of a name in a folder of the copy.
@@ -115,7 +115,7 @@ func (w *walk) folder(dir string) (below []string, err error) {
 		return nil, err
 	}
 	// Most folders hold the same names as before and as the workspace's, and no ignored ones.
-	if !touched && !w.stale[dir] && !w.furnished[dir] && w.sameNames(dir, have) {
+	if !touched && !w.stale[dir] && !w.withIgnored[dir] && w.sameNames(dir, have) {
 		for name, e := range have {
 			if e.isDir {
 				below = append(below, path.Join(dir, name))

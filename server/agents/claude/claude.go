@@ -13,7 +13,7 @@ func Agent() agents.Agent {
 	return agents.Agent{
 		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true, CallIDKey: "claudecode/toolUseId",
 		Programs: []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
-		Headless: headless, Errand: errand, Said: agents.Result,
+		Headless: headless, HeadlessVerify: headlessVerify, HeadlessAnswer: agents.Result,
 	}
 }
 
@@ -26,6 +26,6 @@ func headless(question string, _ bool) ([]string, string) {
 	}, question
 }
 
-func errand(words string) ([]string, string) {
+func headlessVerify(words string) ([]string, string) {
 	return []string{"--print", "--output-format", "json"}, "/proofmark-verify " + words
 }

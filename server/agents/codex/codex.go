@@ -20,7 +20,7 @@ func Agent() agents.Agent {
 	return agents.Agent{
 		Name: name, Title: "Codex", Read: read, Answer: agents.CommonAnswer, HasVerifier: true, CallIDKey: "callId",
 		Programs: []string{"codex"}, Folder: folder, Files: files, Approvals: approvals,
-		Headless: headless, Errand: errand, Said: said,
+		Headless: headless, HeadlessVerify: headlessVerify, HeadlessAnswer: headlessAnswer,
 	}
 }
 
@@ -28,7 +28,7 @@ func headless(question string, _ bool) ([]string, string) {
 	return []string{"exec", "--json", "--sandbox", "read-only", "--ephemeral", "--skip-git-repo-check", "--disable", "hooks", "-"}, question
 }
 
-func said(output []byte) (string, error) {
+func headlessAnswer(output []byte) (string, error) {
 	answer, err := "", errors.New("it gave no answer")
 	gjson.ForEachLine(string(output), func(line gjson.Result) bool {
 		switch {
@@ -42,6 +42,6 @@ func said(output []byte) (string, error) {
 	return answer, err
 }
 
-func errand(words string) ([]string, string) {
+func headlessVerify(words string) ([]string, string) {
 	return []string{"exec", "--json", "--skip-git-repo-check", "-"}, "$proofmark-verify " + words
 }

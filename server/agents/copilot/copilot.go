@@ -19,7 +19,7 @@ func Agent() agents.Agent {
 	return agents.Agent{
 		Name: name, Title: "GitHub Copilot", Sent: sent, Read: read, Answer: answer, HasVerifier: true, CountsOnce: true,
 		Programs: []string{"copilot"}, Folder: folder, Files: files, Approvals: approvals,
-		Headless: headless, Said: said,
+		Headless: headless, HeadlessAnswer: headlessAnswer,
 	}
 }
 
@@ -29,7 +29,7 @@ func headless(question string, _ bool) ([]string, string) {
 	return []string{"--silent", "--no-ask-user", "--available-tools", "view", "grep", "rg", "glob"}, question
 }
 
-func said(output []byte) (string, error) {
+func headlessAnswer(output []byte) (string, error) {
 	if text := strings.TrimSpace(string(output)); text != "" {
 		return text, nil
 	}

@@ -176,7 +176,7 @@ func lastMessage(transcript string) string {
 }
 
 // answer says each thing twice: the command line reads the top level, and VS Code "hookSpecificOutput".
-func answer(kind protocol.EventKind, words agents.Words) any {
+func answer(kind protocol.EventKind, words agents.Messages) any {
 	top, inner := map[string]any{}, map[string]string{}
 	switch {
 	case kind == protocol.EventStop && words.SendBack != "":

@@ -12,9 +12,9 @@ const (
 // Agent describes Cursor.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "Cursor", Sent: sent, Read: read, Answer: answer, Mute: true, CountsOnce: true,
+		Name: name, Title: "Cursor", Sent: sent, Read: read, Answer: answer, CannotShowMessages: true, CountsOnce: true,
 		Programs: []string{"cursor-agent"}, Folder: folder, Files: files, Approvals: approvals,
-		Headless: headless, Said: agents.Result,
+		Headless: headless, HeadlessAnswer: agents.Result,
 	}
 }
 

@@ -102,7 +102,7 @@ func read(data []byte) (protocol.Event, error) {
 	case kind == protocol.EventToolStart, kind == protocol.EventToolEnd:
 		event.Tool = p.call(event.Dir)
 	}
-	return event, agents.Placed(event, "conversation_id", "workspace_roots")
+	return event, agents.RequireSessionAndDir(event, "conversation_id", "workspace_roots")
 }
 
 // ownName gives Cursor's name for an event that is named as in Claude Code.
@@ -227,7 +227,7 @@ func (p payload) conclude(call *protocol.ToolCall) {
 }
 
 // answer has no place for words to the user: Cursor shows none after a turn.
-func answer(kind protocol.EventKind, words agents.Words) any {
+func answer(kind protocol.EventKind, words agents.Messages) any {
 	switch {
 	case kind == protocol.EventStop && words.SendBack != "":
 		return map[string]string{"followup_message": agents.FollowUp(words.SendBack)}

@@ -91,7 +91,7 @@ func (p payload) describe(event *protocol.Event) {
 
 func toolName(tool string) string { return agents.Server + "_" + tool }
 
-func answer(_ protocol.EventKind, words agents.Words) any {
+func answer(_ protocol.EventKind, words agents.Messages) any {
 	if words.SendBack != "" {
 		words.SendBack = agents.FollowUp(words.SendBack)
 	}

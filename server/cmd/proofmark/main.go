@@ -47,8 +47,8 @@ func allPlatforms() []drivers.Platform {
 	}
 }
 
-func kit() engine.Kit {
-	return engine.Kit{Toolchains: builtin.All(), Word: render.Reason, Platforms: allPlatforms()}
+func dependencies() engine.Dependencies {
+	return engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: allPlatforms()}
 }
 
 func main() {
@@ -60,7 +60,7 @@ func run() int {
 	defer stop()
 	// The first signal ends the checks in good order; a second ends Proofmark at once.
 	context.AfterFunc(ctx, stop)
-	env := cli.Env{Agents: allAgents(), Kit: kit(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	env := cli.Env{Agents: allAgents(), Dependencies: dependencies(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if len(os.Args) > 2 && os.Args[1] == "hook" && !strings.HasPrefix(os.Args[2], "-") {
 		// A fault that nothing can recover would exit with 2, which tells an agent to block.
 		debug.SetTraceback("crash")

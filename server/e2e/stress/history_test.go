@@ -37,7 +37,7 @@ func (s stage) repeat(sample string, turns map[string]int) {
 		var all []protocol.Record
 		for range n {
 			all = append(all, records...)
-			for _, e := range []error{store.AddRun(runs[0]), store.Claim(session, "a/lib.sh")} {
+			for _, e := range []error{store.AddRun(runs[0]), store.RecordWrite(session, "a/lib.sh")} {
 				if e != nil {
 					err = e
 				}

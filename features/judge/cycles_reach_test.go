@@ -10,7 +10,7 @@ import (
 func scriptEdited(w *world) {
 	w.enableBrowser()
 	w.facts.Checks, w.facts.Cycles[0].Patterns = nil, []string{"web/**"}
-	w.rewrite = protocol.Rewrite{Lines: []int{3}, Functions: []protocol.Function{{Start: 1, Body: 2, End: 5}}}
+	w.rewrite = protocol.CodeChange{Lines: []int{3}, Functions: []protocol.Function{{Start: 1, Body: 2, End: 5}}}
 	w.edit("web/app.js")
 }
 
@@ -49,12 +49,12 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 		{"only read", ran(protocol.FileCoverage{Opened: true}, outside), unverified, "no call loaded"},
 		{"a callback that was only defined", ran(protocol.FileCoverage{Hit: []int{3}, Uncalled: []int{3}}, oneLine), unverified, "no call ran"},
 		{"no pattern matches", ran(protocol.FileCoverage{Hit: []int{3}}, func(w *world) { w.facts.Cycles[0].Patterns = nil }), verified, ""},
-		{"types only", func(w *world) { scriptEdited(w); w.rewrite = protocol.Rewrite{Inert: true}; visit(w); pass(w) }, verified, ""},
+		{"types only", func(w *world) { scriptEdited(w); w.rewrite = protocol.CodeChange{NoCode: true}; visit(w); pass(w) }, verified, ""},
 		{"deleted", func(w *world) { scriptEdited(w); delete(w.files, "web/app.js"); visit(w); pass(w) }, verified, ""},
 		{"no observer", func(w *world) { scriptEdited(w); visit(w).Unwatched = []string{"javascript"}; pass(w) }, unverified, "nothing could see"},
 		{"by pattern", unobservable(func(e *protocol.Evidence) { e.Expectation = true }), verified, "by pattern"},
 		{"no expectation", unobservable(func(*protocol.Evidence) {}), unverified, "one met expectation"},
-		{"a query", unobservable(func(e *protocol.Evidence) { e.Expectation, e.Aside = true, true }), unverified, "one met expectation"},
+		{"a query", unobservable(func(e *protocol.Evidence) { e.Expectation, e.OutsideApp = true, true }), unverified, "one met expectation"},
 		{"a stub", unobservable(func(e *protocol.Evidence) { e.Expectation, e.Stubbed = true, true }), unverified, "one met expectation"},
 		{"one exercise for two cycles", ran(protocol.FileCoverage{Hit: []int{3}}, func(w *world) {
 			w.settings().Mode = protocol.ModeEnforce
@@ -65,7 +65,7 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 			visit(w)
 			w.facts.Turn.Verdicts = []protocol.Verdict{{Status: protocol.VerdictPass, Fingerprint: w.fingerprint()}}
 			w.end()
-			w.facts.Turn.End.ByReach = false
+			w.facts.Turn.End.RecordsReach = false
 		}, verified, "the browser cycle passed"},
 	})
 }

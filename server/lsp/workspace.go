@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// lookAge is how long a look answers requests when nothing is known to have changed.
-	lookAge = 2 * time.Second
+	// maxStateAge is how long a look answers requests when nothing is known to have changed.
+	maxStateAge = 2 * time.Second
 	// burst is how long to wait for the events that come together with one.
 	burst = 15 * time.Millisecond
 	// After a look, a flood of events waits floodRest times as long as the look took.
@@ -28,8 +28,8 @@ const (
 	idleGap  = 5 * time.Second
 )
 
-// place is a workspace that the server follows.
-type place struct {
+// followedWorkspace is a workspace that the server follows.
+type followedWorkspace struct {
 	s        *server
 	engine   *engine.Engine
 	follower *live.Follower
@@ -44,12 +44,12 @@ type place struct {
 	looking chan struct{}
 
 	mu       sync.Mutex
-	last     outlook
+	last     stateOrError
 	outdated time.Time
 
 	sent published
-	// led is where proofmark.nextUnexecuted last went.
-	led atomic.Pointer[protocol.Span]
+	// lastUnexecuted is where proofmark.nextUnexecuted last went.
+	lastUnexecuted atomic.Pointer[protocol.Span]
 	// reviewed is where proofmark.nextReview last went.
 	reviewed atomic.Pointer[reviewStop]
 	// older is how many turns the status lists beyond the usual.
@@ -58,36 +58,36 @@ type place struct {
 	receiptSaved atomic.Bool
 }
 
-// outlook is a look, or why there is none.
-type outlook struct {
-	look        *live.Look
+// stateOrError is a look, or why there is none.
+type stateOrError struct {
+	state       *live.State
 	err         error
 	hooks       []setup.ClientHealth
 	began, done time.Time
 }
 
 // follow starts to follow a workspace.
-func (s *server) follow(e *engine.Engine) *place {
+func (s *server) follow(e *engine.Engine) *followedWorkspace {
 	one := func() chan struct{} { return make(chan struct{}, 1) }
-	p := &place{s: s, engine: e, follower: live.Follow(e), urgent: one(), lazy: one(), edited: one(), looking: one(), outdated: time.Now()}
+	p := &followedWorkspace{s: s, engine: e, follower: live.Follow(e), urgent: one(), lazy: one(), edited: one(), looking: one(), outdated: time.Now()}
 	p.ctx, p.close = context.WithCancel(s.ctx)
 	s.work.Go(p.watch)
 	s.work.Go(p.keepPublishing)
 	return p
 }
 
-func (p *place) project() setup.Project {
+func (p *followedWorkspace) project() setup.Project {
 	return setup.Project{Engine: p.engine, Agents: p.s.Agents, Platforms: p.s.Platforms}
 }
 
 // watch listens for changes. While it cannot, it has the workspace looked at now and then.
-func (p *place) watch() {
+func (p *followedWorkspace) watch() {
 	for logged := false; ; logged = true {
-		err := p.follower.Watch(p.ctx, p.outdate)
+		err := p.follower.Watch(p.ctx, p.invalidate)
 		if err != nil && !logged {
 			p.s.log.Printf("%s: cannot watch for changes, and will look every %s: %v", p.engine.Workspace().Root, idleGap, err)
 		}
-		p.outdate(false)
+		p.invalidate(false)
 		if !p.pause(idleGap, nil) {
 			return
 		}
@@ -95,7 +95,7 @@ func (p *place) watch() {
 }
 
 // pause waits, unless cut short. It reports false once the place is closed.
-func (p *place) pause(d time.Duration, cut <-chan struct{}) bool {
+func (p *followedWorkspace) pause(d time.Duration, cut <-chan struct{}) bool {
 	select {
 	case <-p.ctx.Done():
 		return false
@@ -105,8 +105,8 @@ func (p *place) pause(d time.Duration, cut <-chan struct{}) bool {
 	return true
 }
 
-// outdate notes that something has changed: no request is answered from an earlier look.
-func (p *place) outdate(urgent bool) {
+// invalidate notes that something has changed: no request is answered from an earlier look.
+func (p *followedWorkspace) invalidate(urgent bool) {
 	p.mu.Lock()
 	p.outdated = time.Now()
 	p.mu.Unlock()
@@ -118,12 +118,12 @@ func (p *place) outdate(urgent bool) {
 }
 
 // recheck has the workspace looked at soon, though nothing is known to have changed.
-func (p *place) recheck() { signal(p.lazy) }
+func (p *followedWorkspace) recheck() { signal(p.lazy) }
 
 // republish tells the editor what the last look means for its buffers as they are now.
-func (p *place) republish() { signal(p.edited) }
+func (p *followedWorkspace) republish() { signal(p.edited) }
 
-func (p *place) latest() (last outlook, outdated time.Time) {
+func (p *followedWorkspace) latest() (last stateOrError, outdated time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.last, p.outdated
@@ -131,7 +131,7 @@ func (p *place) latest() (last outlook, outdated time.Time) {
 
 // since returns a look that began after a moment and after every known change.
 // Its error is only ever that ctx has ended.
-func (p *place) since(ctx context.Context, moment time.Time) (outlook, error) {
+func (p *followedWorkspace) since(ctx context.Context, moment time.Time) (stateOrError, error) {
 	last, outdated := p.latest()
 	// A file's time may come from another machine's clock.
 	if moment.Before(outdated) || moment.After(time.Now()) {
@@ -144,12 +144,12 @@ func (p *place) since(ctx context.Context, moment time.Time) (outlook, error) {
 	case p.looking <- struct{}{}:
 		defer func() { <-p.looking }()
 	case <-ctx.Done():
-		return outlook{}, ctx.Err()
+		return stateOrError{}, ctx.Err()
 	}
 	if last, _ = p.latest(); last.began.After(moment) {
 		return last, nil
 	}
-	last = p.takeLook()
+	last = p.refresh()
 	p.mu.Lock()
 	p.last = last
 	p.mu.Unlock()
@@ -158,30 +158,30 @@ func (p *place) since(ctx context.Context, moment time.Time) (outlook, error) {
 }
 
 // current returns a look that is not old, or why there is none.
-func (p *place) current(ctx context.Context) (*live.Look, error) {
-	last, err := p.since(ctx, time.Now().Add(-lookAge))
+func (p *followedWorkspace) current(ctx context.Context) (*live.State, error) {
+	last, err := p.since(ctx, time.Now().Add(-maxStateAge))
 	if err != nil {
 		return nil, err
 	}
-	return last.look, last.err
+	return last.state, last.err
 }
 
-func (p *place) takeLook() (o outlook) {
+func (p *followedWorkspace) refresh() (o stateOrError) {
 	o.began = time.Now()
 	defer func() {
 		if fault := recover(); fault != nil {
 			p.s.log.Printf("%v\n%s", fault, debug.Stack())
-			o.look, o.err = nil, fmt.Errorf("a fault in Proofmark: %v", fault)
+			o.state, o.err = nil, fmt.Errorf("a fault in Proofmark: %v", fault)
 		}
 		o.done = time.Now()
 	}()
-	o.look, o.err = p.follower.Look(p.ctx)
+	o.state, o.err = p.follower.Refresh(p.ctx)
 	o.hooks, _ = setup.Health(p.project()) // with no answer, they count as missing
 	return o
 }
 
 // keepPublishing tells the editor of every change, until the place is closed.
-func (p *place) keepPublishing() {
+func (p *followedWorkspace) keepPublishing() {
 	defer p.withdraw()
 	var again <-chan time.Time
 	for {
@@ -207,8 +207,8 @@ func (p *place) keepPublishing() {
 		}
 		again = nil
 		// A check's process may die, and a fault be mended, with no event.
-		if verified := p.publish(last); verified || last.err != nil || len(last.look.Status.Running) > 0 ||
-			last.look.Branch.Settling {
+		if verified := p.publish(last); verified || last.err != nil || len(last.state.Status.Running) > 0 ||
+			last.state.Branch.Settling {
 			again = time.After(max(idleGap, idleRest*last.done.Sub(last.began)))
 		}
 	}

@@ -16,10 +16,10 @@ import (
 	"proofmark/server/agents"
 )
 
-// ledger is what an uninstall needs and cannot read off the files. Without it,
+// installRecord is what an uninstall needs and cannot read off the files. Without it,
 // Proofmark's parts are still removed, and only an empty list, a folder or a
 // last newline may differ from before.
-type ledger struct {
+type installRecord struct {
 	Version int `json:"version"`
 	// Repairs turn a file without Proofmark's part into the file as it was,
 	// where the two differ. They are keyed by the path and the former's
@@ -42,24 +42,24 @@ type repair struct {
 	Text []byte `json:"text"`
 }
 
-func ledgerPath() (string, error) {
+func recordPath() (string, error) {
 	dir, err := workspace.StateDir()
 	return filepath.Join(dir, "installs.json"), err
 }
 
-func readLedger() *ledger {
-	var read ledger
-	if path, err := ledgerPath(); err == nil {
+func readRecord() *installRecord {
+	var read installRecord
+	if path, err := recordPath(); err == nil {
 		data, _ := agents.ReadSettings(path) // see the type's comment
 		if json.Unmarshal(data, &read) == nil && read.Repairs != nil && read.Users != nil {
 			return &read
 		}
 	}
-	return &ledger{Version: 1, Repairs: map[string]repair{}, Users: map[string][]string{}}
+	return &installRecord{Version: 1, Repairs: map[string]repair{}, Users: map[string][]string{}}
 }
 
-func (l *ledger) write() error {
-	path, err := ledgerPath()
+func (l *installRecord) write() error {
+	path, err := recordPath()
 	if err != nil {
 		return err
 	}
@@ -70,9 +70,9 @@ func (l *ledger) write() error {
 	return workspace.WriteFile(path, data, 0o600)
 }
 
-// lockLedger keeps an editor and a terminal from installing at once.
-func lockLedger(ctx context.Context) (*flock.Flock, error) {
-	path, err := ledgerPath()
+// lockRecord keeps an editor and a terminal from installing at once.
+func lockRecord(ctx context.Context) (*flock.Flock, error) {
+	path, err := recordPath()
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
@@ -93,7 +93,7 @@ func repairKey(path string, stripped []byte) string {
 }
 
 // remember notes how to get from a stripped file back to the original.
-func (l *ledger) remember(path string, stripped, original []byte) {
+func (l *installRecord) remember(path string, stripped, original []byte) {
 	key := repairKey(path, stripped)
 	if original == nil || identical(stripped, original) {
 		delete(l.Repairs, key)
@@ -110,7 +110,7 @@ func (l *ledger) remember(path string, stripped, original []byte) {
 }
 
 // restore returns the file as it was before the install, and forgets how.
-func (l *ledger) restore(path string, stripped []byte) []byte {
+func (l *installRecord) restore(path string, stripped []byte) []byte {
 	key := repairKey(path, stripped)
 	fix, ok := l.Repairs[key]
 	if !ok || fix.At < 0 || fix.Cut < 0 || fix.At+fix.Cut > len(stripped) {
@@ -121,7 +121,7 @@ func (l *ledger) restore(path string, stripped []byte) []byte {
 }
 
 // use records that a project relies on a user-level file.
-func (l *ledger) use(path, user string) {
+func (l *installRecord) use(path, user string) {
 	if !slices.Contains(l.Users[path], user) {
 		l.Users[path] = append(l.Users[path], user)
 	}
@@ -129,7 +129,7 @@ func (l *ledger) use(path, user string) {
 
 // release undoes use, and returns the others that rely on the file. A project
 // that has been deleted no longer does.
-func (l *ledger) release(path, user string) []string {
+func (l *installRecord) release(path, user string) []string {
 	others := slices.DeleteFunc(l.Users[path], func(other string) bool {
 		return other == user || other != everyProject && !exists(other)
 	})

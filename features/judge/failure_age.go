@@ -10,8 +10,8 @@ import (
 // Origin is the snapshot against which the age of a check's failures is told.
 func (f Facts) Origin(check string) string { return cmp.Or(f.Trials.Origins[check], f.Base) }
 
-// earlier lists what a check is known to have done on its origin: the runs on record, then the trials.
-func (f Facts) earlier(s standing) []protocol.Baseline {
+// originResults lists what a check is known to have done on its origin: the runs on record, then the trials.
+func (f Facts) originResults(s checkState) []protocol.Baseline {
 	var all []protocol.Baseline
 	for _, run := range s.runs {
 		if run.Status == protocol.RunCouldNotRun || !f.stale(asDefinedFor(run, s.Check), run, f.Origin(s.ID)).Fresh() {
@@ -27,10 +27,10 @@ func (f Facts) earlier(s standing) []protocol.Baseline {
 	return append(all, f.Trials.Baselines[s.ID]...)
 }
 
-// aged marks a fresh run's failures as new or already failing, where a run or a trial tells.
-func (f Facts) aged(s standing) []protocol.Failure {
+// failuresWithAge marks a fresh run's failures as new or already failing, where a run or a trial tells.
+func (f Facts) failuresWithAge(s checkState) []protocol.Failure {
 	failures := slices.Clone(s.fresh.Failures)
-	for _, before := range f.earlier(s) {
+	for _, before := range f.originResults(s) {
 		// Each old failure accounts for one: a compiler may make the same complaint twice.
 		left := slices.Clone(before.Failures)
 		for i, failure := range failures {
@@ -39,7 +39,7 @@ func (f Facts) aged(s standing) []protocol.Failure {
 			case before.NotTried != "" || failure.Age == protocol.FailureKnown:
 			case j >= 0:
 				failures[i].Age, left = protocol.FailureOld, slices.Delete(left, j, j+1)
-			case failure.Age == "" && answers(before, failure):
+			case failure.Age == "" && tellsAgeOf(before, failure):
 				failures[i].Age = protocol.FailureNew
 			}
 		}
@@ -52,7 +52,7 @@ func (f Facts) aged(s standing) []protocol.Failure {
 	return failures
 }
 
-func answers(before protocol.Baseline, failure protocol.Failure) bool {
+func tellsAgeOf(before protocol.Baseline, failure protocol.Failure) bool {
 	return before.Whole || slices.ContainsFunc(before.Asked, func(asked protocol.Failure) bool {
 		return asked.Test == failure.Test && asked.Path == failure.Path
 	})
@@ -63,30 +63,30 @@ func isOld(failure protocol.Failure) bool {
 }
 
 // onlyOld reports whether a check failed, and in no way that came with the session's changes.
-func (f Facts) onlyOld(s standing) bool {
+func (f Facts) onlyOld(s checkState) bool {
 	if !s.failed() || s.fresh.Status != protocol.RunFailed || len(s.fresh.Failures) >= listedFailures {
 		return false
 	}
 	if len(s.fresh.Failures) > 0 {
-		return !slices.ContainsFunc(f.aged(s), func(failure protocol.Failure) bool { return !isOld(failure) })
+		return !slices.ContainsFunc(f.failuresWithAge(s), func(failure protocol.Failure) bool { return !isOld(failure) })
 	}
-	return slices.ContainsFunc(f.earlier(s), func(before protocol.Baseline) bool {
+	return slices.ContainsFunc(f.originResults(s), func(before protocol.Baseline) bool {
 		return before.NotTried == "" && before.Status == protocol.RunFailed && len(before.Failures) == 0 &&
 			before.ExitCode == s.fresh.ExitCode && sameMessage(before.Excerpt, s.fresh.Excerpt)
 	})
 }
 
-func (a *assessment) describeFailure(s standing) protocol.Reason {
+func (a *assessment) describeFailure(s checkState) protocol.Reason {
 	if !a.described[s.ID].Given() {
-		a.described[s.ID] = a.agedFailure(s)
+		a.described[s.ID] = a.describeNewFailures(s)
 	}
 	return a.described[s.ID]
 }
 
-// agedFailure says how a check's fresh run failed. Where some failures are new, it names only those.
-func (f Facts) agedFailure(s standing) protocol.Reason {
+// describeNewFailures says how a check's fresh run failed. Where some failures are new, it names only those.
+func (f Facts) describeNewFailures(s checkState) protocol.Reason {
 	run := *s.fresh
-	if run.Failures = slices.DeleteFunc(f.aged(s), isOld); len(run.Failures) == len(s.fresh.Failures) || f.Base == f.Fingerprint {
+	if run.Failures = slices.DeleteFunc(f.failuresWithAge(s), isOld); len(run.Failures) == len(s.fresh.Failures) || f.Base == f.Fingerprint {
 		return failureOf(*s.fresh)
 	}
 	old := protocol.Reason{Code: protocol.ReasonAlsoOld, Check: s.ID, Count: len(s.fresh.Failures) - len(run.Failures)}
@@ -98,38 +98,38 @@ func (f Facts) agedFailure(s standing) protocol.Reason {
 	return reason
 }
 
-// weighAge marks the gap of a check whose failures are all old, unless the turn has to cure them all the same.
-func (f Facts) weighAge(s standing, gap *protocol.Gap) {
+// markAlreadyFailing marks the gap of a check whose failures are all old, unless the turn has to cure them all the same.
+func (f Facts) markAlreadyFailing(s checkState, gap *protocol.Gap) {
 	if s.required() || f.Turn.Intent == protocol.IntentFix || !f.onlyOld(s) {
 		return
 	}
 	// With nothing named, or nothing passing, the run says nothing of the change. The agent may be able to start what is missing.
-	gap.Old, gap.Blind = true, len(s.fresh.Failures) == 0 || s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
+	gap.AlreadyFailing, gap.Uninformative = true, len(s.fresh.Failures) == 0 || s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
 }
 
-// Unaged is a failed run for which a baseline is wanted.
-type Unaged struct {
+// UnknownAge is a failed run for which a baseline is wanted.
+type UnknownAge struct {
 	Check protocol.Check
 	Run   protocol.Run
 	// Failures are those whose age nothing tells. A run that names none has none.
 	Failures []protocol.Failure
 }
 
-// Unaged lists the failed runs of which neither the record nor a trial tells the age.
+// UnknownAges lists the failed runs of which neither the record nor a trial tells the age.
 // With again, a trial that gave no answer does not count.
-func (f Facts) Unaged(again bool) []Unaged {
-	var all []Unaged
+func (f Facts) UnknownAges(again bool) []UnknownAge {
+	var all []UnknownAge
 	for _, check := range f.Checks {
-		s := f.stand(check)
+		s := f.checkStateOf(check)
 		if !s.failed() || s.fresh.Status != protocol.RunFailed || check.Kind == protocol.KindScenario || f.onlyOld(s) {
 			continue
 		}
-		earlier := slices.DeleteFunc(f.earlier(s), func(b protocol.Baseline) bool { return again && b.NotTried != "" })
+		earlier := slices.DeleteFunc(f.originResults(s), func(b protocol.Baseline) bool { return again && b.NotTried != "" })
 		answered := func(failure protocol.Failure) bool {
-			return isOld(failure) || slices.ContainsFunc(earlier, func(b protocol.Baseline) bool { return answers(b, failure) })
+			return isOld(failure) || slices.ContainsFunc(earlier, func(b protocol.Baseline) bool { return tellsAgeOf(b, failure) })
 		}
-		if open := slices.DeleteFunc(f.aged(s), answered); len(open) > 0 || len(s.fresh.Failures) == 0 && !answered(protocol.Failure{}) {
-			all = append(all, Unaged{Check: check, Run: *s.fresh, Failures: open})
+		if open := slices.DeleteFunc(f.failuresWithAge(s), answered); len(open) > 0 || len(s.fresh.Failures) == 0 && !answered(protocol.Failure{}) {
+			all = append(all, UnknownAge{Check: check, Run: *s.fresh, Failures: open})
 		}
 	}
 	return all
@@ -138,17 +138,17 @@ func (f Facts) Unaged(again bool) []Unaged {
 // ageNotes says why a baseline gave no answer.
 func (a *assessment) ageNotes() []protocol.Reason {
 	var notes []protocol.Reason
-	for _, unaged := range a.Unaged(true) {
-		if tried := a.Trials.Baselines[unaged.Check.ID]; len(tried) > 0 && tried[len(tried)-1].NotTried != "" {
-			notes = append(notes, protocol.Reason{Code: protocol.ReasonNoBaseline, Check: unaged.Check.ID, Detail: tried[len(tried)-1].NotTried})
+	for _, unknown := range a.UnknownAges(true) {
+		if tried := a.Trials.Baselines[unknown.Check.ID]; len(tried) > 0 && tried[len(tried)-1].NotTried != "" {
+			notes = append(notes, protocol.Reason{Code: protocol.ReasonNoBaseline, Check: unknown.Check.ID, Detail: tried[len(tried)-1].NotTried})
 		}
 	}
 	return notes
 }
 
-// Undo adds to before what a turn's own files were until it changed them. Turns
+// RevertOwnChanges adds to before what a turn's own files were until it changed them. Turns
 // come newest first, and between holds what changed from the turn before to its prompt.
-func Undo(before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool) {
+func RevertOwnChanges(before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool) {
 	atPrompt := map[string]protocol.Entry{}
 	for _, change := range between {
 		atPrompt[change.Path] = change.New

@@ -8,16 +8,16 @@ import (
 	"time"
 )
 
-// Loose returns the journal of the calls and verdicts that came with no open
+// Sessionless returns the journal of the calls and verdicts that came with no open
 // turn, as from a client without hooks. They are the working tree's own, and
 // the journal is not listed among the sessions.
-func (s *Store) Loose() Session {
+func (s *Store) Sessionless() Session {
 	return Session{s, filepath.Join(s.dir, "sessions", "working-tree.log")}
 }
 
-// Recording announces a record that is about to be written, until done is
+// BeginRecord announces a record that is about to be written, until done is
 // called or this process ends.
-func (s *Store) Recording(ctx context.Context) (done func(), err error) {
+func (s *Store) BeginRecord(ctx context.Context) (done func(), err error) {
 	lock, err := s.lockFile("recording")
 	if err != nil {
 		return nil, err

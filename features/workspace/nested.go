@@ -9,12 +9,12 @@ import (
 	"strings"
 )
 
-// disowned returns the project around start that a repository above it does
+// nestedProject returns the project around start that a repository above it does
 // not claim: the nearest folder with settings, or else with a build file. A
 // dotfiles repository would otherwise make one workspace of the home folder,
 // and trusting one project would trust them all.
-func disowned(repo Workspace, start string) (project string, found bool) {
-	folders := unclaimedFolders(repo, start)
+func nestedProject(repo Workspace, start string) (project string, found bool) {
+	folders := foldersOutsideRepo(repo, start)
 	for _, marked := range []func(string) bool{hasProjectConfig, hasBuildFile} {
 		for _, dir := range slices.Backward(folders) {
 			if marked(dir) {
@@ -25,9 +25,9 @@ func disowned(repo Workspace, start string) (project string, found bool) {
 	return "", false
 }
 
-// unclaimedFolders lists the folders on the way from the root down to start that
+// foldersOutsideRepo lists the folders on the way from the root down to start that
 // the repository ignores, or all of them if the root is the home folder.
-func unclaimedFolders(repo Workspace, start string) []string {
+func foldersOutsideRepo(repo Workspace, start string) []string {
 	rel, inside := repo.below(start)
 	if !inside || rel == "." {
 		return nil

@@ -8,24 +8,24 @@ import (
 	"proofmark/protocol"
 )
 
-// contact is how some calls stand to one changed file.
-type contact int
+// fileReach is how some calls stand to one changed file.
+type fileReach int
 
 const (
-	// untouched files could have been seen to run, and were not.
-	untouched contact = iota
-	// unseen files may have run in a Node or Python program that carried no observer.
-	unseen
-	// unseeable files are of a kind that nothing can observe, and patterned ones are those with a met expectation.
-	unseeable
-	patterned
-	// inert files are deleted, or hold only types.
-	inert
+	// notExecuted files could have been seen to run, and were not.
+	notExecuted fileReach = iota
+	// noObserver files may have run in a Node or Python program that carried no observer.
+	noObserver
+	// unobservable files are of a kind that nothing can observe, and patterned ones are those with a met expectation.
+	unobservable
+	provenByPattern
+	// nothingToRun files are deleted, or hold only types.
+	nothingToRun
 	reached
 )
 
-// exercise is what some calls reached.
-type exercise struct {
+// callCoverage is what some calls reached.
+type callCoverage struct {
 	reports map[string][]protocol.FileCoverage
 	// watched says that a program carried an observer, and unwatched lists the languages of those that did not.
 	watched   bool
@@ -34,8 +34,8 @@ type exercise struct {
 	expected bool
 }
 
-func exerciseOf(calls []protocol.Evidence) exercise {
-	x := exercise{reports: map[string][]protocol.FileCoverage{}}
+func coverageOf(calls []protocol.Evidence) callCoverage {
+	x := callCoverage{reports: map[string][]protocol.FileCoverage{}}
 	for _, call := range calls {
 		if !call.OK {
 			continue
@@ -44,46 +44,46 @@ func exerciseOf(calls []protocol.Evidence) exercise {
 			x.reports[file.Path] = append(x.reports[file.Path], file)
 		}
 		x.watched, x.unwatched = x.watched || call.Watched, append(x.unwatched, call.Unwatched...)
-		x.expected = x.expected || call.Expectation && !call.Aside && !call.Stubbed
+		x.expected = x.expected || call.Expectation && !call.OutsideApp && !call.Stubbed
 	}
 	return x
 }
 
-// byPattern reports whether the turn was stored by release 0.1.0, whose cycles proved the files that made them due.
-func (f Facts) byPattern() bool { return f.Turn.End != nil && !f.Turn.End.ByReach }
+// predatesReach reports whether the turn was stored by release 0.1.0, whose cycles proved the files that made them due.
+func (f Facts) predatesReach() bool { return f.Turn.End != nil && !f.Turn.End.RecordsReach }
 
-// contact says how an exercise stands to a file. For one that is untouched, it also gives the changed lines that should have run.
-func (a *assessment) contact(x exercise, file string) (contact, []int) {
-	if a.byPattern() {
-		return patterned, nil
+// reachOf says how an exercise stands to a file. For one that is untouched, it also gives the changed lines that should have run.
+func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
+	if a.predatesReach() {
+		return provenByPattern, nil
 	}
-	rewrite, read := a.Lines.Rewrites[file]
-	if a.deleted[file] || rewrite.Inert || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
-		return inert, nil
+	codeChange, read := a.Lines.CodeChanges[file]
+	if a.deleted[file] || codeChange.NoCode || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
+		return nothingToRun, nil
 	}
 	language, reports := Language(file), x.reports[file]
 	script := isScript(file)
 	if IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
 	}
-	idle, inFunction := idleLines(rewrite, reports)
+	idle, inFunction := unexecutedLines(codeChange, reports)
 	switch {
-	case len(reports) > 0 && (!script || read && rewrite.Unread == "" && !inFunction), inFunction && idle == nil:
+	case len(reports) > 0 && (!script || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
 		return reached, nil
 	case script && len(reports) == 0 && slices.Contains(x.unwatched, language):
-		return unseen, nil
+		return noObserver, nil
 	case script, language == "web" && x.watched && len(x.unwatched) == 0:
-		return untouched, idle
+		return notExecuted, idle
 	case x.expected:
-		return patterned, nil
+		return provenByPattern, nil
 	}
-	return unseeable, nil
+	return unobservable, nil
 }
 
-// idleLines reports whether a change touches a function, and unless one of those changes ran, where they are.
-func idleLines(rewrite protocol.Rewrite, reports []protocol.FileCoverage) (idle []int, inFunction bool) {
-	functions := slices.Clone(rewrite.Functions)
-	for _, line := range rewrite.Callbacks {
+// unexecutedLines reports whether a change touches a function, and unless one of those changes ran, where they are.
+func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCoverage) (idle []int, inFunction bool) {
+	functions := slices.Clone(codeChange.Functions)
+	for _, line := range codeChange.Callbacks {
 		// An arrow may also be part of a type, which leaves no code.
 		if slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool {
 			return r.Partial || slices.Contains(slices.Concat(r.Hit, r.Missed), line)
@@ -103,7 +103,7 @@ func idleLines(rewrite protocol.Rewrite, reports []protocol.FileCoverage) (idle 
 				}
 			}
 		}
-		changed := slices.DeleteFunc(slices.Clone(rewrite.Lines), func(line int) bool { return line < f.Body || line > f.End })
+		changed := slices.DeleteFunc(slices.Clone(codeChange.Lines), func(line int) bool { return line < f.Body || line > f.End })
 		if len(changed) == 0 {
 			// Only its head changed, or lines were taken out.
 			if slices.Contains(slices.Collect(maps.Values(ran)), true) {
@@ -128,29 +128,29 @@ func idleLines(rewrite protocol.Rewrite, reports []protocol.FileCoverage) (idle 
 
 // credit notes what an exercise that has passed proves: any file that it reached, and of
 // those that it vouches for, the ones that need no reach or that nothing can observe.
-func (a *assessment) credit(c *cycleStanding, x exercise, vouches func(file string) bool) {
+func (a *assessment) credit(c *cycleState, x callCoverage, covers func(file string) bool) {
 	for _, file := range a.code {
-		switch how, _ := a.contact(x, file); {
+		switch how, _ := a.reachOf(x, file); {
 		case how == reached && !IsTest(file):
 			c.proven[file] = protocol.Observed
-		case !vouches(file) || c.proven[file] != "":
-		case how == inert || how == patterned:
-			c.proven[file], c.byPattern[file] = protocol.Declared, how == patterned && !a.byPattern()
+		case !covers(file) || c.proven[file] != "":
+		case how == nothingToRun || how == provenByPattern:
+			c.proven[file], c.byPattern[file] = protocol.Declared, how == provenByPattern && !a.predatesReach()
 		default:
 			c.unproven[file] = a.whyUnreached(x, c.Name, file)
 		}
 	}
 }
 
-func (a *assessment) whyUnreached(x exercise, cycle, file string) protocol.Reason {
+func (a *assessment) whyUnreached(x callCoverage, cycle, file string) protocol.Reason {
 	why := protocol.Reason{Code: protocol.ReasonCycleUnloaded, Cycle: cycle, Path: file}
-	switch how, idle := a.contact(x, file); {
-	case how == unseen:
+	switch how, idle := a.reachOf(x, file); {
+	case how == noObserver:
 		why.Code = protocol.ReasonCycleUnseen
-	case how == unseeable:
+	case how == unobservable:
 		why.Code = protocol.ReasonCycleUnexpected
 	case len(idle) > 0:
-		why.Code = protocol.ReasonCycleIdle
+		why.Code = protocol.ReasonCycleUnexecuted
 		for _, span := range appendSpans(nil, file, idle) {
 			why.Functions = append(why.Functions, protocol.Function{Start: span.Start, End: span.End})
 		}
@@ -159,18 +159,18 @@ func (a *assessment) whyUnreached(x exercise, cycle, file string) protocol.Reaso
 }
 
 // whyNoReach says why a pass of a cycle is refused for having reached none of the files that made it due, if it is.
-func (a *assessment) whyNoReach(c cycleStanding) protocol.Reason {
+func (a *assessment) whyNoReach(c cycleState) protocol.Reason {
 	// What any platform's call ran has run, but an expectation speaks only for its own.
 	x := a.allCalls
-	x.expected = exerciseOf(c.calls).expected
+	x.expected = coverageOf(c.calls).expected
 	var whys []protocol.Reason
 	for _, file := range c.files {
-		switch how, _ := a.contact(x, file); how {
-		case reached, patterned, unseen:
+		switch how, _ := a.reachOf(x, file); how {
+		case reached, provenByPattern, noObserver:
 			return protocol.Reason{}
-		case untouched, unseeable:
+		case notExecuted, unobservable:
 			whys = append(whys, a.whyUnreached(x, c.Name, file))
-		case inert:
+		case nothingToRun:
 		}
 	}
 	if len(whys) == 0 {
@@ -179,21 +179,21 @@ func (a *assessment) whyNoReach(c cycleStanding) protocol.Reason {
 	return protocol.Reason{Code: protocol.ReasonCycleUnreached, Cycle: c.Name, Parts: whys}
 }
 
-// standsIn names another cycle whose calls are complete and have reached all of this one's files, or returns "".
-func (a *assessment) standsIn(c cycleStanding) string {
+// coveringCycle names another cycle whose calls are complete and have reached all of this one's files, or returns "".
+func (a *assessment) coveringCycle(c cycleState) string {
 	for _, other := range a.Cycles {
 		calls := slices.DeleteFunc(slices.Clone(a.freshCalls), func(call protocol.Evidence) bool { return call.Cycle != other.Name })
-		if other.Name != c.Name && len(calls) > 0 && len(Lacks(other, calls)) == 0 && a.reachesAll(exerciseOf(calls), c.files) {
+		if other.Name != c.Name && len(calls) > 0 && len(UnmetNeeds(other, calls)) == 0 && a.reachesAll(coverageOf(calls), c.files) {
 			return other.Name
 		}
 	}
 	return ""
 }
 
-func (a *assessment) reachesAll(x exercise, files []string) (some bool) {
+func (a *assessment) reachesAll(x callCoverage, files []string) (some bool) {
 	for _, file := range files {
-		how, _ := a.contact(x, file)
-		if how < inert {
+		how, _ := a.reachOf(x, file)
+		if how < nothingToRun {
 			return false
 		}
 		some = some || how == reached
@@ -211,13 +211,13 @@ func (a *assessment) whyCycleMissed(file string) (why protocol.Reason) {
 
 // Reached lists the changed files that some calls loaded.
 func (f Facts) Reached(calls []protocol.Evidence) []string {
-	x := exerciseOf(calls)
+	x := coverageOf(calls)
 	return slices.DeleteFunc(f.Code(), func(file string) bool { return len(x.reports[file]) == 0 || IsTest(file) })
 }
 
 // exercisedChanges lists the changes whose rewrites the cycles need.
 func (a *assessment) exercisedChanges() []protocol.Change {
-	replayed := slices.ContainsFunc(a.checks, func(s standing) bool { return s.fresh != nil && len(s.fresh.Steps) > 0 })
+	replayed := slices.ContainsFunc(a.checks, func(s checkState) bool { return s.fresh != nil && len(s.fresh.Steps) > 0 })
 	if len(a.freshCalls) == 0 && !replayed {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// exerciseReason words the reasons about what a cycle reached.
-func exerciseReason(r protocol.Reason) string {
+// cycleReachReason words the reasons about what a cycle reached.
+func cycleReachReason(r protocol.Reason) string {
 	const shown = 10
 	each := func(separator string) string {
 		var texts []string
@@ -23,7 +23,7 @@ func exerciseReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonCycleUnreached:
 		return "the " + r.Cycle + " cycle reached none of its changed files: " + each("; ")
-	case protocol.ReasonCycleIdle:
+	case protocol.ReasonCycleUnexecuted:
 		var spans []string
 		for _, span := range r.Functions[:min(len(r.Functions), shown)] {
 			if span.End > span.Start {

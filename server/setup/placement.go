@@ -120,16 +120,16 @@ func (p *placement) avoid(file agents.File, rel string) {
 func (p *placement) userFiles(user string, needs func(agents.File) bool) error {
 	for _, file := range p.files(agents.Global, p.site.Root) {
 		if !file.Unwanted && needs(file) {
-			p.ledger.use(file.Path, user)
+			p.record.use(file.Path, user)
 			if _, err := p.put(file); err != nil {
 				return err
 			}
 			continue
 		}
-		if user != everyProject && !slices.Contains(p.ledger.Users[file.Path], user) {
+		if user != everyProject && !slices.Contains(p.record.Users[file.Path], user) {
 			continue
 		}
-		if others := p.ledger.release(file.Path, user); len(others) > 0 {
+		if others := p.record.release(file.Path, user); len(others) > 0 {
 			if user == everyProject {
 				p.note("%s keeps its %s, which %s still uses.", file.Path, file.Purpose, strings.Join(others, ", "))
 			}

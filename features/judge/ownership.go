@@ -19,40 +19,40 @@ const unendedSpan = 10 * time.Second
 // Own returns which of the paths that changed since a turn's prompt are its
 // own. changedAt holds when each last changed on disk, and claims are the
 // workspace's since the prompt.
-func Own(turn protocol.Turn, changedAt map[string]time.Time, claims []protocol.Claim) map[string]bool {
-	edited, claimed := map[string]bool{}, map[string]bool{}
+func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.Authorship) map[string]bool {
+	edited, attributed := map[string]bool{}, map[string]bool{}
 	for _, call := range turn.Calls {
 		for _, path := range call.Paths {
 			edited[path] = true
 		}
 	}
-	pending := map[[2]string]protocol.Claim{}
-	for _, claim := range claims {
-		if key := [2]string{claim.Session, claim.Path}; claim.Pending {
-			pending[key] = claim
+	pending := map[[2]string]protocol.Authorship{}
+	for _, write := range writes {
+		if key := [2]string{write.Session, write.Path}; write.Pending {
+			pending[key] = write
 		} else {
 			delete(pending, key)
 			// A claim explains the file as it is only if nothing wrote it again afterwards.
-			if claim.Session != turn.Session && !claim.At.Add(clockSlack).Before(changedAt[claim.Path]) {
-				claimed[claim.Path] = true
+			if write.Session != turn.Session && !write.At.Add(clockSlack).Before(changedAt[write.Path]) {
+				attributed[write.Path] = true
 			}
 		}
 	}
-	for _, claim := range pending {
-		if claim.Session != turn.Session && within(changedAt[claim.Path], claim.At, claim.At.Add(unendedSpan)) {
-			claimed[claim.Path] = true
+	for _, write := range pending {
+		if write.Session != turn.Session && within(changedAt[write.Path], write.At, write.At.Add(unendedSpan)) {
+			attributed[write.Path] = true
 		}
 	}
 	silent := !turn.UsesTools && len(turn.Calls) == 0
 	own := map[string]bool{}
 	for path, at := range changedAt {
 		during := func(call protocol.Call) bool { return mayHaveWritten(call, at) }
-		if edited[path] || !claimed[path] && (silent || slices.ContainsFunc(turn.Calls, during)) {
+		if edited[path] || !attributed[path] && (silent || slices.ContainsFunc(turn.Calls, during)) {
 			own[path] = true
 		}
 	}
 	if len(turn.Calls) > 0 {
-		for _, change := range turn.Handed {
+		for _, change := range turn.CarriedIn {
 			own[change.Path] = true
 		}
 	}
@@ -70,32 +70,32 @@ func Inherited(turn protocol.Turn) []protocol.Change {
 	if len(turn.Calls) == 0 {
 		return turn.Adopted
 	}
-	return slices.Concat(turn.Adopted, turn.Handed)
+	return slices.Concat(turn.Adopted, turn.CarriedIn)
 }
 
-// Hands lists the changes that a turn leaves to its session's next one: its
+// CarryOver lists the changes that a turn leaves to its session's next one: its
 // own if it was interrupted, and those that it was handed and never took up.
-func Hands(f Facts, interrupted bool) []protocol.Change {
-	var hands []protocol.Change
+func CarryOver(f Facts, interrupted bool) []protocol.Change {
+	var carried []protocol.Change
 	if len(f.Turn.Calls) == 0 {
-		hands = slices.Clone(f.Turn.Handed)
+		carried = slices.Clone(f.Turn.CarriedIn)
 	}
 	for _, change := range f.Changed {
 		if interrupted && f.Own[change.Path] {
-			hands = append(hands, change)
+			carried = append(carried, change)
 		}
 	}
-	return hands
+	return carried
 }
 
-// StillHanded returns the handed changes that nobody has touched since. What a
+// StillCarried returns the handed changes that nobody has touched since. What a
 // person has rewritten or switched away from is no longer the agent's.
-func StillHanded(hands, since []protocol.Change) []protocol.Change {
+func StillCarried(carried, since []protocol.Change) []protocol.Change {
 	touched := map[string]bool{}
 	for _, change := range since {
 		touched[change.Path] = true
 	}
-	return slices.DeleteFunc(slices.Clone(hands), func(change protocol.Change) bool { return touched[change.Path] })
+	return slices.DeleteFunc(slices.Clone(carried), func(change protocol.Change) bool { return touched[change.Path] })
 }
 
 func mayHaveWritten(call protocol.Call, at time.Time) bool {

@@ -26,29 +26,29 @@ func (s *Store) LastHook(client string) time.Time {
 	return info.ModTime()
 }
 
-// Presence says in which workspaces a session has an open turn. It lies beside
+// SessionIndex says in which workspaces a session has an open turn. It lies beside
 // the workspaces' folders, since an agent's stop may come from any of them.
-type Presence struct {
+type SessionIndex struct {
 	stateDir, session, dir string
 }
 
-// PresenceOf returns a session's presence, given the folder of all state.
-func PresenceOf(stateDir, session string) Presence {
-	return Presence{stateDir, session, filepath.Join(stateDir, "presence", fileName(session))}
+// IndexOf returns a session's presence, given the folder of all state.
+func IndexOf(stateDir, session string) SessionIndex {
+	return SessionIndex{stateDir, session, filepath.Join(stateDir, "presence", fileName(session))}
 }
 
-// Enter notes an open turn in the workspace at root.
-func (p Presence) Enter(root string) error {
+// AddRoot notes an open turn in the workspace at root.
+func (p SessionIndex) AddRoot(root string) error {
 	return writeFile(filepath.Join(p.dir, "open", fileName(root)), root)
 }
 
-// Leave notes that the turn in the workspace at root has ended.
-func (p Presence) Leave(root string) {
+// RemoveRoot notes that the turn in the workspace at root has ended.
+func (p SessionIndex) RemoveRoot(root string) {
 	_ = os.Remove(filepath.Join(p.dir, "open", fileName(root)))
 }
 
 // Roots lists the workspaces with an open turn.
-func (p Presence) Roots() []string {
+func (p SessionIndex) Roots() []string {
 	dir := filepath.Join(p.dir, "open")
 	entries, _ := os.ReadDir(dir)
 	var roots []string
@@ -60,8 +60,8 @@ func (p Presence) Roots() []string {
 	return roots
 }
 
-// First reports whether this is the first delivery of the event with this key.
-func (p Presence) First(key string) (bool, error) {
+// FirstDelivery reports whether this is the first delivery of the event with this key.
+func (p SessionIndex) FirstDelivery(key string) (bool, error) {
 	dir := filepath.Join(p.dir, "events")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return false, cannotWrite(err)
@@ -75,9 +75,9 @@ func (p Presence) First(key string) (bool, error) {
 	return true, f.Close()
 }
 
-// Calls notes that the session, at work in root, is about to make the MCP call
+// NoteCall notes that the session, at work in root, is about to make the MCP call
 // with this tool-use id. Some clients tell an MCP server nothing else.
-func (p Presence) Calls(toolUseID, root string) error {
+func (p SessionIndex) NoteCall(toolUseID, root string) error {
 	return writeFile(callerPath(p.stateDir, toolUseID), p.session+"\x00"+root)
 }
 

@@ -20,9 +20,9 @@ const (
 	maxNotes     = 3
 )
 
-// logbook holds what the pages did. It outlasts a browser, so that a crash is
+// pageLog holds what the pages did. It outlasts a browser, so that a crash is
 // reported, and is safe for concurrent use.
-type logbook struct {
+type pageLog struct {
 	mu sync.Mutex
 	// Since the last bdt_navigate:
 	errors, messages []entry
@@ -31,7 +31,7 @@ type logbook struct {
 	// maps holds the address of each script's source map.
 	maps map[string]string
 	// Since the last call:
-	sightings []protocol.Sighting
+	sightings []protocol.ObservedError
 	unlisted  int
 	notes     []string
 
@@ -43,7 +43,7 @@ type entry struct {
 	times int
 }
 
-func (l *logbook) add(list *[]entry, text string) {
+func (l *pageLog) add(list *[]entry, text string) {
 	text = toolset.Clip(text, maxLine)
 	if last := len(*list) - 1; last >= 0 && (*list)[last].text == text {
 		(*list)[last].times++
@@ -55,22 +55,22 @@ func (l *logbook) add(list *[]entry, text string) {
 	*list = append(*list, entry{text, 1})
 }
 
-func (l *logbook) message(text string) {
+func (l *pageLog) message(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.add(&l.messages, text)
 }
 
 // fault records an error that a pass must name. Its first line is the sighting.
-func (l *logbook) fault(text string, keys ...string) {
+func (l *pageLog) fault(text string, keys ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.add(&l.errors, text)
 	text = headline(text)
 	switch {
-	case slices.ContainsFunc(l.sightings, func(s protocol.Sighting) bool { return s.Text == text }):
+	case slices.ContainsFunc(l.sightings, func(s protocol.ObservedError) bool { return s.Text == text }):
 	case len(l.sightings) < maxSightings:
-		l.sightings = append(l.sightings, protocol.Sighting{Text: text, Keys: keys})
+		l.sightings = append(l.sightings, protocol.ObservedError{Text: text, Keys: keys})
 	default:
 		l.unlisted++
 	}
@@ -81,20 +81,20 @@ func headline(text string) string {
 	return toolset.Clip(first, 300)
 }
 
-func (l *logbook) hang(url string) {
+func (l *pageLog) hang(url string) {
 	l.fault("the page hung: "+url, "hung", "hangs", "froze", "freezes", "unresponsive")
 }
 
 // forget takes back a fault, if no call has reported it yet.
-func (l *logbook) forget(text string) {
+func (l *pageLog) forget(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sightings = slices.DeleteFunc(l.sightings, func(s protocol.Sighting) bool { return s.Text == headline(text) })
+	l.sightings = slices.DeleteFunc(l.sightings, func(s protocol.ObservedError) bool { return s.Text == headline(text) })
 	l.errors = slices.DeleteFunc(l.errors, func(e entry) bool { return e.text == text })
 }
 
 // note adds a line to the next reply.
-func (l *logbook) note(format string, args ...any) {
+func (l *pageLog) note(format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if text := toolset.Clip(fmt.Sprintf(format, args...), 200); !slices.Contains(l.notes, text) {
@@ -103,13 +103,13 @@ func (l *logbook) note(format string, args ...any) {
 	}
 }
 
-// news returns what has happened since it was last called.
-func (l *logbook) news() ([]protocol.Sighting, []string) {
+// unreported returns what has happened since it was last called.
+func (l *pageLog) unreported() ([]protocol.ObservedError, []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sightings, notes := l.sightings, l.notes
 	if l.unlisted > 0 {
-		sightings = append(sightings, protocol.Sighting{
+		sightings = append(sightings, protocol.ObservedError{
 			Text: toolset.Count(l.unlisted, "more error") + " in the console", Keys: []string{"more error", "other errors", "many errors"},
 		})
 	}
@@ -117,13 +117,13 @@ func (l *logbook) news() ([]protocol.Sighting, []string) {
 	return sightings, notes
 }
 
-func (l *logbook) turnPage() {
+func (l *pageLog) startNewPage() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.errors, l.messages, l.dropped, l.requests, l.maps = nil, nil, 0, nil, nil
 }
 
-func (l *logbook) addRequest(r *request) {
+func (l *pageLog) addRequest(r *request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.requestCount++
@@ -131,20 +131,20 @@ func (l *logbook) addRequest(r *request) {
 	l.requests = append(l.requests[max(0, len(l.requests)+1-maxEntries):], r)
 }
 
-func (l *logbook) lastRequest() int {
+func (l *pageLog) lastRequest() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.requestCount
 }
 
-func (l *logbook) allRequests() []*request {
+func (l *pageLog) allRequests() []*request {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.requests)
 }
 
 // console lists the errors first, so that cutting the reply cannot hide them.
-func (l *logbook) console() string {
+func (l *pageLog) console() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	lines := []string{fmt.Sprintf("Console: %s, %s", toolset.Count(len(l.errors), "error"), toolset.Count(len(l.messages), "other message"))}

@@ -7,42 +7,42 @@ import (
 	"proofmark/protocol"
 )
 
-// standing is where one check stands for a turn.
-type standing struct {
+// checkState is where one check stands for a turn.
+type checkState struct {
 	protocol.Check
 	// runs are those that bear on the turn, newest first. Cancelled ones
 	// neither prove nor fail, so they are left out.
 	runs []protocol.Run
 	// fresh is the newest run on the turn's files, or nil.
 	fresh *protocol.Run
-	// evidence is the fresh run that says most, and observed the run whose reach is to go by. Either may be nil.
-	evidence, observed *protocol.Run
-	// noted says what is wrong with a check that nobody asked for, and that bears on no badge.
-	noted protocol.Reason
+	// bestRun is the fresh run that says most, and observed the run whose reach is to go by. Either may be nil.
+	bestRun, reachRun *protocol.Run
+	// note says what is wrong with a check that nobody asked for, and that bears on no badge.
+	note protocol.Reason
 	// doubt says why a fresh pass proves nothing.
 	doubt protocol.Reason
-	// owed marks a check that must pass again before what it covers is proven.
-	owed bool
+	// mustPassAgain marks a check that must pass again before what it covers is proven.
+	mustPassAgain bool
 }
 
-func (s standing) passed() bool {
+func (s checkState) passed() bool {
 	return s.fresh != nil && s.fresh.Status == protocol.RunPassed
 }
 
-func (s standing) passedTests() bool {
+func (s checkState) passedTests() bool {
 	return s.passed() && s.Kind == protocol.KindTest
 }
 
-func (s standing) failed() bool {
+func (s checkState) failed() bool {
 	return s.fresh != nil && isFailure(*s.fresh)
 }
 
-// sound reports whether the check has a fresh pass that can be relied on.
-func (s standing) sound() bool {
+// reliablePass reports whether the check has a fresh pass that can be relied on.
+func (s checkState) reliablePass() bool {
 	return s.passed() && !s.doubt.Given()
 }
 
-func (s standing) required() bool {
+func (s checkState) required() bool {
 	return s.Required || s.Conclusive
 }
 
@@ -50,8 +50,8 @@ func canProve(check protocol.Check, file string) bool {
 	return Proves(check) && (check.Kind != protocol.KindBuild || check.Conclusive || !IsTest(file))
 }
 
-// touches reports whether a change to the file can break the check.
-func (s standing) touches(file string) bool {
+// affectedBy reports whether a change to the file can break the check.
+func (s checkState) affectedBy(file string) bool {
 	// A dependency may be in any language.
 	return Covers(s.Check, file) && !IsForeign(s.Check, file) || len(s.Paths) == 0 && deepest(s.DependsOn, file) >= 0
 }
@@ -60,9 +60,9 @@ func isFailure(run protocol.Run) bool {
 	return run.Status == protocol.RunFailed || run.Status == protocol.RunTimedOut
 }
 
-func (f Facts) stand(check protocol.Check) standing {
-	s := standing{Check: check}
-	history := f.history(check.ID)
+func (f Facts) checkStateOf(check protocol.Check) checkState {
+	s := checkState{Check: check}
+	history := f.runsAndFailedAttempts(check.ID)
 	for i, run := range history {
 		if run.Status == protocol.RunCancelled {
 			continue
@@ -73,9 +73,9 @@ func (f Facts) stand(check protocol.Check) standing {
 		}) {
 			continue
 		}
-		if f.isOnlyANote(check, run) {
-			if s.fresh == nil && !s.noted.Given() && f.stale(check, run, f.Fingerprint).Fresh() {
-				s.noted = because(protocol.ReasonOnlyNoted, problemOf(run))
+		if f.isOptionalTypecheckProblem(check, run) {
+			if s.fresh == nil && !s.note.Given() && f.stale(check, run, f.Fingerprint).Fresh() {
+				s.note = because(protocol.ReasonOnlyNoted, problemOf(run))
 			}
 			continue
 		}
@@ -86,9 +86,9 @@ func (f Facts) stand(check protocol.Check) standing {
 		}
 		s.runs = append(s.runs, run)
 	}
-	f.standReach(&s)
+	f.findReachRuns(&s)
 	if s.passed() {
-		s.doubt = f.doubt(check, *s.evidence)
+		s.doubt = f.doubt(check, *s.bestRun)
 	}
 	if len(s.runs) > 0 && !s.passed() {
 		newest := s.runs[0]
@@ -98,20 +98,20 @@ func (f Facts) stand(check protocol.Check) standing {
 			failedHere = isFailure(newest)
 		}
 		proving := Proves(check) || check.Kind == protocol.KindScenario
-		s.owed = watched && newest.Status != protocol.RunPassed || proving && failedHere
+		s.mustPassAgain = watched && newest.Status != protocol.RunPassed || proving && failedHere
 	}
 	// Skipping the test that failed is an edit too, and erases nothing.
 	if s.passed() && s.doubt.Given() && Proves(check) {
-		s.owed = slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+		s.mustPassAgain = slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
 			return f.Turn.Session != "" && f.inTurn(run) && isFailure(run)
 		})
 	}
 	return s
 }
 
-// isOnlyANote reports whether a run is that of a type check which only the default
+// isOptionalTypecheckProblem reports whether a run is that of a type check which only the default
 // chose, and which cannot run here, or has never passed here and complains only of unchanged files.
-func (f Facts) isOnlyANote(check protocol.Check, run protocol.Run) bool {
+func (f Facts) isOptionalTypecheckProblem(check protocol.Check, run protocol.Run) bool {
 	if !f.Turn.Settings.AutoByDefault || check.Kind != protocol.KindTypecheck || check.Required || check.Conclusive {
 		return false
 	}
@@ -134,7 +134,7 @@ func problemOf(run protocol.Run) protocol.Reason {
 func (f Facts) doubt(check protocol.Check, run protocol.Run) protocol.Reason {
 	counted := run.Tests != nil && run.Tests.Passed > 0
 	switch {
-	case unsettled(run):
+	case otherTestsUnconfirmed(run):
 		return about(check.ID, protocol.ReasonKnownUnsettled)
 	case run.Doubt != "":
 		return protocol.Reason{Code: protocol.ReasonDoubted, Check: check.ID, Detail: run.Doubt}
@@ -169,7 +169,7 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 }
 
 // baseline returns the check's newest run on the files from before the turn, or nil.
-func (f Facts) baseline(s standing) *protocol.Run {
+func (f Facts) baseline(s checkState) *protocol.Run {
 	for _, run := range s.runs {
 		if run.Status != protocol.RunCouldNotRun && run.Attempt == nil && f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
 			return &run

@@ -12,8 +12,8 @@ import (
 	"proofmark/protocol"
 )
 
-// maxLoose is how many calls the working tree's journal holds before it starts a new page.
-const maxLoose = 1000
+// maxSessionlessCalls is how many calls the working tree's journal holds before it starts a new page.
+const maxSessionlessCalls = 1000
 
 // ActiveSession returns the workspace's most recently active session, or "".
 func (e *Engine) ActiveSession() string {
@@ -29,7 +29,7 @@ func (e *Engine) RootOf(session string) string {
 	if err != nil {
 		return e.ws.Root
 	}
-	roots := journal.PresenceOf(stateDir, session).Roots()
+	roots := journal.IndexOf(stateDir, session).Roots()
 	if len(roots) == 0 || slices.Contains(roots, e.ws.Root) {
 		return e.ws.Root
 	}
@@ -56,29 +56,29 @@ func (e *Engine) awaitRecords(ctx context.Context) {
 	_ = e.store.AwaitRecords(ctx)
 }
 
-// appendLoose adds a record to the working tree's journal. A commit ends one
+// appendSessionless adds a record to the working tree's journal. A commit ends one
 // change, so it starts a new page.
-func (e *Engine) appendLoose(ctx context.Context, now protocol.Snapshot, record protocol.Record) error {
-	loose := e.store.Loose()
-	return loose.Update(ctx, func(protocol.Record) ([]protocol.Record, error) {
-		page, err := loose.Latest()
-		if err != nil || page.Number > 0 && page.Snapshot.Head == now.Head && len(page.Evidence) < maxLoose {
+func (e *Engine) appendSessionless(ctx context.Context, now protocol.Snapshot, record protocol.Record) error {
+	sessionless := e.store.Sessionless()
+	return sessionless.Update(ctx, func(protocol.Record) ([]protocol.Record, error) {
+		page, err := sessionless.Latest()
+		if err != nil || page.Number > 0 && page.Snapshot.Head == now.Head && len(page.Evidence) < maxSessionlessCalls {
 			return []protocol.Record{record}, err
 		}
 		return []protocol.Record{{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &protocol.TurnStart{Snapshot: now}}, record}, nil
 	})
 }
 
-// withLoose gives a turn without a session the calls and verdicts that came
+// withSessionless gives a turn without a session the calls and verdicts that came
 // with no open turn, and puts all its verdicts in the order in which they came.
-func (e *Engine) withLoose(turn protocol.Turn) (protocol.Turn, error) {
+func (e *Engine) withSessionless(turn protocol.Turn) (protocol.Turn, error) {
 	var pages []protocol.Turn
-	err := e.store.Loose().Turns(func(page protocol.Turn) bool {
+	err := e.store.Sessionless().Turns(func(page protocol.Turn) bool {
 		pages = append(pages, page)
 		return len(pages) < 2
 	})
 	if len(pages) > 0 {
-		turn = judge.Borrow(turn, pages[1:])
+		turn = judge.WithLaterEvidence(turn, pages[1:])
 		turn.Evidence, turn.Verdicts = slices.Concat(turn.Evidence, pages[0].Evidence), slices.Concat(turn.Verdicts, pages[0].Verdicts)
 	}
 	slices.SortStableFunc(turn.Evidence, func(a, b protocol.Evidence) int { return a.At.Compare(b.At) })
