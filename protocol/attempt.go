@@ -38,6 +38,7 @@ const (
 	ReasonAddedAdvisory     ReasonCode = "added_advisory"
 	ReasonAssertionsRemoved ReasonCode = "assertions_removed" // Names are tests in Path
 	ReasonLoosened          ReasonCode = "loosened"           // Names are settings in Path
-	ReasonSuppressed        ReasonCode = "suppressed"         // Check complained of Path, which gained the comments in Names
-	ReasonSettingsGone      ReasonCode = "settings_gone"      // Path set the mode Names[0]; it is now Detail
+	// Check complained of Path, which gained the comments in Names
+	ReasonSuppressed   ReasonCode = "suppressed"
+	ReasonSettingsGone ReasonCode = "settings_gone" // Path set the mode Names[0]; it is now Detail
 )

@@ -57,7 +57,8 @@ type Evidence struct {
 	App string `json:"app,omitempty"`
 	// Ran lists the files and lines that the driver and the observers saw run since the last call.
 	Ran []FileCoverage `json:"ran,omitempty"`
-	// Watched marks a call on a program that carried an observer. Unwatched lists the languages that may have run without one.
+	// Watched marks a call on a program that carried an observer. Unwatched lists the languages
+	// that may have run without one.
 	Watched   bool     `json:"watched,omitempty"`
 	Unwatched []string `json:"unwatched,omitempty"`
 	// OutsideApp marks a call that did not go to the project's own program, such as a query.

@@ -199,7 +199,8 @@ type Gap struct {
 	Advisory bool `json:"advisory,omitempty"`
 	// RunsInBackground marks a gap whose check the background may run.
 	RunsInBackground bool `json:"-"`
-	// AlreadyFailing marks a failed check with no new failure, and Blind one of those that names nothing or passes no test.
+	// AlreadyFailing marks a failed check with no new failure, and Blind one of those that names
+	// nothing or passes no test.
 	AlreadyFailing bool `json:"old,omitempty"`
 	Uninformative  bool `json:"blind,omitempty"`
 	// Replay marks a gap whose check is a scenario.

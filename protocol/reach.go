@@ -75,5 +75,6 @@ const (
 	ReasonReachMissing   ReasonCode = "reach_missing"   // Check, Detail
 	ReasonUnreachedCount ReasonCode = "unreached_count" // Names are files
 	ReasonRanInstead     ReasonCode = "stood_in"        // Check ran in place of a recipe; Parts say why that cannot run
-	ReasonOnlyNoted      ReasonCode = "only_noted"      // Parts say what is wrong with a type check that nobody asked for
+	// Parts say what is wrong with a type check that nobody asked for
+	ReasonOnlyNoted ReasonCode = "only_noted"
 )

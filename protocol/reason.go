@@ -35,17 +35,18 @@ const (
 
 // Reasons for a badge, a file and a flag.
 const (
-	ReasonOff                  ReasonCode = "off"
-	ReasonUnknown              ReasonCode = "unknown" // Detail is the error
-	ReasonUnsaved              ReasonCode = "unsaved"
-	ReasonNoCode               ReasonCode = "no_code"
-	ReasonEarlierUnproven      ReasonCode = "earlier_unproven" // Names are files
-	ReasonDamaged              ReasonCode = "damaged"
-	ReasonRequired             ReasonCode = "required"      // Parts say what a required check lacks
-	ReasonPartlyProven         ReasonCode = "partly_proven" // Count files, Of so many
-	ReasonUntrusted            ReasonCode = "untrusted"
-	ReasonBlocked              ReasonCode = "blocked"         // Detail is the agent's
-	ReasonProven               ReasonCode = "proven"          // Parts name the evidence; Count files are proven by folder
+	ReasonOff             ReasonCode = "off"
+	ReasonUnknown         ReasonCode = "unknown" // Detail is the error
+	ReasonUnsaved         ReasonCode = "unsaved"
+	ReasonNoCode          ReasonCode = "no_code"
+	ReasonEarlierUnproven ReasonCode = "earlier_unproven" // Names are files
+	ReasonDamaged         ReasonCode = "damaged"
+	ReasonRequired        ReasonCode = "required"      // Parts say what a required check lacks
+	ReasonPartlyProven    ReasonCode = "partly_proven" // Count files, Of so many
+	ReasonUntrusted       ReasonCode = "untrusted"
+	ReasonBlocked         ReasonCode = "blocked" // Detail is the agent's
+	// Parts name the evidence; Count files are proven by folder
+	ReasonProven               ReasonCode = "proven"
 	ReasonProvenByBuild        ReasonCode = "proven_by_build" // The same, of builds
 	ReasonNeedsNoProof         ReasonCode = "needs_no_proof"
 	ReasonFilesUncovered       ReasonCode = "files_uncovered" // Names are files
@@ -67,7 +68,8 @@ const (
 
 // Reasons about a check and its runs.
 const (
-	ReasonFailed            ReasonCode = "failed"         // Check, ExitCode; Names are the failed tests, or Count counts them
+	// Check, ExitCode; Names are the failed tests, or Count counts them
+	ReasonFailed            ReasonCode = "failed"
 	ReasonFailedAtStep      ReasonCode = "failed_at_step" // Check is a scenario, and Detail the step
 	ReasonTimedOut          ReasonCode = "timed_out"      // Check, Duration
 	ReasonCouldNotRun       ReasonCode = "could_not_run"  // Check, Detail
@@ -109,18 +111,19 @@ const (
 
 // Reasons about a cycle, and the refusals of a verdict.
 const (
-	ReasonTheCycle             ReasonCode = "the_cycle"    // Cycle, as evidence
-	ReasonCycleStatus          ReasonCode = "cycle_stands" // Cycle, with its CycleStatus in Detail; Parts say why
-	ReasonDueFor               ReasonCode = "due_for"      // Parts, for the files in Names
-	ReasonSettled              ReasonCode = "settled"      // Names are checks
-	ReasonSaid                 ReasonCode = "said"         // Names are the agent's statements
-	ReasonVerdictFail          ReasonCode = "verdict_fail" // Names are its issues
-	ReasonNeedsVerdict         ReasonCode = "needs_verdict"
-	ReasonNeedsCalls           ReasonCode = "needs_calls"        // Names are the unmet needs
-	ReasonNeedsErrorsNamed     ReasonCode = "needs_errors_named" // Names are errors
-	ReasonCycleLacks           ReasonCode = "cycle_lacks"        // Cycle; Names are the unmet needs, and Parts a call that no longer counts
-	ReasonCallVoid             ReasonCode = "call_void"          // Detail is the tool; Parts say why
-	ReasonCallStale            ReasonCode = "call_stale"         // Detail is the tool; Names are some of the files
+	ReasonTheCycle         ReasonCode = "the_cycle"    // Cycle, as evidence
+	ReasonCycleStatus      ReasonCode = "cycle_stands" // Cycle, with its CycleStatus in Detail; Parts say why
+	ReasonDueFor           ReasonCode = "due_for"      // Parts, for the files in Names
+	ReasonSettled          ReasonCode = "settled"      // Names are checks
+	ReasonSaid             ReasonCode = "said"         // Names are the agent's statements
+	ReasonVerdictFail      ReasonCode = "verdict_fail" // Names are its issues
+	ReasonNeedsVerdict     ReasonCode = "needs_verdict"
+	ReasonNeedsCalls       ReasonCode = "needs_calls"        // Names are the unmet needs
+	ReasonNeedsErrorsNamed ReasonCode = "needs_errors_named" // Names are errors
+	// Cycle; Names are the unmet needs, and Parts a call that no longer counts
+	ReasonCycleLacks           ReasonCode = "cycle_lacks"
+	ReasonCallVoid             ReasonCode = "call_void"  // Detail is the tool; Parts say why
+	ReasonCallStale            ReasonCode = "call_stale" // Detail is the tool; Names are some of the files
 	ReasonMayBeWritten         ReasonCode = "may_be_written"
 	ReasonConclusive           ReasonCode = "conclusive"             // Parts say what a conclusive check lacks
 	ReasonRefusedConclusive    ReasonCode = "refused_conclusive"     // Parts

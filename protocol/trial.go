@@ -143,7 +143,8 @@ const (
 	ReasonPassWithout        ReasonCode = "pass_without"        // Names are tests
 	ReasonExpectationChanged ReasonCode = "expectation_changed" // Names are tests
 	ReasonPinnedBy           ReasonCode = "pinned_by"           // Names are tests; Count is 1 if the body was emptied
-	ReasonUnpinned           ReasonCode = "unpinned"            // Names are test files; Count is 1 if the body was emptied
-	ReasonTrivial            ReasonCode = "trivial"
-	ReasonNeverCalled        ReasonCode = "never_called"
+	// Names are test files; Count is 1 if the body was emptied
+	ReasonUnpinned    ReasonCode = "unpinned"
+	ReasonTrivial     ReasonCode = "trivial"
+	ReasonNeverCalled ReasonCode = "never_called"
 )

@@ -64,7 +64,8 @@ func findADB(option string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", errors.New("adb was not found; install Android's platform-tools, or give its path in the setting android.adb")
+	return "",
+		errors.New("adb was not found; install Android's platform-tools, or give its path in the setting android.adb")
 }
 
 func (a *adbProgram) start(input io.Reader, output, complaints io.Writer, args ...string) (*process.Tree, error) {
@@ -80,7 +81,8 @@ func (a *adbProgram) start(input io.Reader, output, complaints io.Writer, args .
 func (a *adbProgram) run(ctx context.Context, args ...string) ([]byte, error) {
 	if _, bounded := ctx.Value(ownLimit{}).(bool); !bounded {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, commandLimit, fmt.Errorf("adb did not answer within %s; check the device with adt_devices", commandLimit))
+		ctx, cancel = context.WithTimeoutCause(ctx, commandLimit,
+			fmt.Errorf("adb did not answer within %s; check the device with adt_devices", commandLimit))
 		defer cancel()
 	}
 	if _, err := findADB(a.option); err != nil {

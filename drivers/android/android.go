@@ -34,11 +34,13 @@ func Platform() drivers.Platform {
 		Patterns: []string{"**/*.{kt,java}", "**/res/**/*.xml", "**/AndroidManifest.xml"},
 		Needs: []protocol.Need{
 			{AnyOf: []string{showsLaunch}, How: "the app launched (adt_launch)"},
-			{AnyOf: []string{showsScreenshot, showsTree}, How: "a screenshot or the UI tree (adt_screenshot or adt_snapshot)"},
+			{AnyOf: []string{showsScreenshot, showsTree},
+				How: "a screenshot or the UI tree (adt_screenshot or adt_snapshot)"},
 			{AnyOf: []string{showsLogcat}, How: "Logcat read (adt_logcat)"},
 		},
 		Lesson: "Build the app and install it (`adt_install`, or `./gradlew installDebug`), then `adt_launch` it. " +
-			"Read the screen with `adt_snapshot`, use the change with `adt_tap` and `adt_type`, and check the outcome with `adt_expect`. " +
+			"Read the screen with `adt_snapshot`, use the change with `adt_tap` and `adt_type`, " +
+			"and check the outcome with `adt_expect`. " +
 			"Read `adt_logcat` last, and name every crash or ANR in the verdict. " +
 			"Name a physical device only if the user asked for it.",
 		Glances: []string{"adt_snapshot", "adt_screenshot", "adt_logcat"},
@@ -60,9 +62,12 @@ func tools() toolset.Set[*driver] {
 		return drivers.Tool{Name: name, Description: description, ReadOnly: true}
 	}
 	return toolset.Set[*driver]{
-		toolset.New(looks("adt_devices", "List devices. A serial chooses the one for later calls; a phone is never used without."), (*driver).devices),
+		toolset.New(looks("adt_devices",
+			"List devices. A serial chooses the one for later calls; a phone is never used without."),
+			(*driver).devices),
 		toolset.New(acts("adt_install", "Install an APK from the workspace."), (*driver).install),
-		toolset.New(acts("adt_launch", "Start an app afresh. A url alone opens a deep link in the running app."), (*driver).launch),
+		toolset.New(acts("adt_launch", "Start an app afresh. A url alone opens a deep link in the running app."),
+			(*driver).launch),
 		toolset.New(acts("adt_stop", "Stop the app."), (*driver).stop),
 		toolset.New(looks("adt_snapshot", "Read the screen as a UI tree with refs."), (*driver).snapshot),
 		toolset.New(looks("adt_screenshot", "Take a screenshot."), (*driver).screenshot),
@@ -72,7 +77,8 @@ func tools() toolset.Set[*driver] {
 		toolset.New(acts("adt_key", "Press keys such as BACK, ENTER, DEL, HOME."), (*driver).key),
 		toolset.New(looks("adt_expect", "Wait for text or an element; fails if it does not come."), (*driver).expect),
 		toolset.New(looks("adt_logcat", "Read the app's new log lines, crashes and ANRs first."), (*driver).logcat),
-		toolset.New(acts("adt_network", "Capture the device's HTTP through a proxy; HTTPS shows hosts only."), (*driver).network),
+		toolset.New(acts("adt_network", "Capture the device's HTTP through a proxy; HTTPS shows hosts only."),
+			(*driver).network),
 	}
 }
 

@@ -29,10 +29,15 @@ func TestAPhoneIsChosenOnlyByName(t *testing.T) {
 		serials := rapid.SampledFrom([]string{"emulator-5554", "emulator-5556", "R58M12", "10.0.0.7:5555"})
 		var all []device
 		for _, serial := range rapid.SliceOfDistinct(serials, rapid.ID).Draw(t, "attached") {
-			all = append(all, device{serial: serial, state: rapid.SampledFrom([]string{"device", "offline", "unauthorized"}).Draw(t, "state")})
+			all = append(all, device{
+				serial: serial, state: rapid.SampledFrom([]string{
+					"device", "offline", "unauthorized",
+				}).Draw(t, "state"),
+			})
 		}
 		named := rapid.OneOf(rapid.Just(""), serials).Draw(t, "named")
-		if v, err := choose(all, named, ""); err == nil && (v.state != "device" || v.serial != named && (named != "" || !v.emulator())) {
+		if v, err := choose(all, named, ""); err == nil &&
+			(v.state != "device" || v.serial != named && (named != "" || !v.emulator())) {
 			t.Fatalf("chose %v", v)
 		}
 	})
@@ -64,9 +69,11 @@ func TestEveryLocatorFindsItsOwnElement(t *testing.T) {
 		word := rapid.SampledFrom([]string{"", "a", "A", "a >> 1", "id=a", "e1"})
 		dump := "<hierarchy>"
 		for range rapid.IntRange(1, 6).Draw(t, "elements") {
-			dump += fmt.Sprintf(`<node text="%s" content-desc="%s" resource-id="%s" class="%s" clickable="true" bounds="[0,0][9,9]"/>`,
+			dump += fmt.Sprintf(
+				`<node text="%s" content-desc="%s" resource-id="%s" class="%s" clickable="true" bounds="[0,0][9,9]"/>`,
 				html.EscapeString(word.Draw(t, "text")), html.EscapeString(word.Draw(t, "desc")),
-				rapid.SampledFrom([]string{"", "p:id/a", "b"}).Draw(t, "id"), rapid.SampledFrom([]string{"", "w.Button", "w.EditText"}).Draw(t, "class"))
+				rapid.SampledFrom([]string{"", "p:id/a", "b"}).Draw(t, "id"),
+				rapid.SampledFrom([]string{"", "w.Button", "w.EditText"}).Draw(t, "class"))
 		}
 		s, err := parseScreen(dump + "</hierarchy>")
 		if err != nil {
@@ -94,7 +101,10 @@ func TestOnlyTheAppsOwnLinesAreKeptAndOnlyOnce(t *testing.T) {
 	log := &appLog{name: "com.shop", pids: map[string]bool{}}
 	log.add(sampleLog)
 	log.add(sampleLog)
-	want := []string{"I Sync: started: now", "E AndroidRuntime: Process: com.shop, PID: 4003", "E AndroidRuntime: java.lang.NullPointerException: cart"}
+	want := []string{
+		"I Sync: started: now", "E AndroidRuntime: Process: com.shop, PID: 4003",
+		"E AndroidRuntime: java.lang.NullPointerException: cart",
+	}
 	if diff := cmp.Diff(want, log.unread); diff != "" {
 		t.Error(diff)
 	}
@@ -109,7 +119,8 @@ func TestOnlyTheAppsOwnLinesAreKeptAndOnlyOnce(t *testing.T) {
 
 func FuzzDeviceOutput(f *testing.F) {
 	f.Add(sampleLog)
-	f.Add(`<hierarchy><node text="a" bounds="[0,0][1,1]"><node clickable="true" bounds="[0,0][1,1]"/></node></hierarchy>`)
+	f.Add(
+		`<hierarchy><node text="a" bounds="[0,0][1,1]"><node clickable="true" bounds="[0,0][1,1]"/></node></hierarchy>`)
 	f.Fuzz(func(_ *testing.T, output string) {
 		(&appLog{name: "com.shop", pids: map[string]bool{}}).add(output)
 		if s, err := parseScreen(output); err == nil {
@@ -124,7 +135,8 @@ func TestAButtonInAListIsNamedByItsRow(t *testing.T) {
 	list := func(names ...string) *screen {
 		dump := `<hierarchy><node scrollable="true" bounds="[0,0][9,9]">`
 		for _, name := range names {
-			dump += `<node><node text="` + name + `" bounds="[0,0][9,9]"/><node text="Delete" class="w.Button" bounds="[0,0][9,9]"/></node>`
+			dump += `<node><node text="` + name +
+				`" bounds="[0,0][9,9]"/><node text="Delete" class="w.Button" bounds="[0,0][9,9]"/></node>`
 		}
 		s, err := parseScreen(dump + "</node></hierarchy>")
 		if err != nil {
@@ -134,7 +146,8 @@ func TestAButtonInAListIsNamedByItsRow(t *testing.T) {
 	}
 	s := list("Food", "Rent")
 	target := s.locator(s.nodes[4])
-	if target != `text=Delete beside "Rent"` || positional(target) || !positional("text=Delete >> 2") || !positional("10,20") {
+	if target != `text=Delete beside "Rent"` || positional(target) || !positional("text=Delete >> 2") ||
+		!positional("10,20") {
 		t.Fatalf("named %s", target)
 	}
 	s = list("Rent", "By hand", "Food")

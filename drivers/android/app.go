@@ -44,12 +44,15 @@ func (d *driver) install(ctx context.Context, a installArgs) (result drivers.Res
 		return result, fmt.Errorf("%s is not an .apk file", a.APK)
 	}
 	if source := changedSince(d.host.Root, info.ModTime()); source != "" {
-		return result, drivers.Obstructed(fmt.Errorf("%s is older than %s; build it again (delete it first if the build finds nothing to do)", a.APK, source))
+		return result,
+			drivers.Obstructed(fmt.Errorf("%s is older than %s; build it again (delete it first if the build finds "+
+				"nothing to do)", a.APK, source))
 	}
 	if err := d.attach(ctx, a.Serial); err != nil {
 		return result, err
 	}
-	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, ownLimit{}, true), installLimit, fmt.Errorf("it took more than %s", installLimit))
+	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, ownLimit{}, true), installLimit,
+		fmt.Errorf("it took more than %s", installLimit))
 	defer cancel()
 	output, err := d.do(ctx, "install", "-r", "-t", apk)
 	if err == nil && !strings.Contains(string(output), "Success") {
@@ -120,7 +123,8 @@ func (d *driver) startActivity(ctx context.Context, name string, a launchArgs) (
 		words = append(words, "-p", name)
 	default:
 		launcher := []string{"-a", "android.intent.action.MAIN", "-c", "android.intent.category.LAUNCHER"}
-		found, err := d.shell(ctx, line(slices.Concat([]string{"cmd", "package", "resolve-activity", "--brief"}, launcher, []string{name})...))
+		found, err := d.shell(ctx,
+			line(slices.Concat([]string{"cmd", "package", "resolve-activity", "--brief"}, launcher, []string{name})...))
 		if err != nil {
 			return "", err
 		}
@@ -167,8 +171,10 @@ func (d *driver) checkInstalled(ctx context.Context, name string) error {
 		return fmt.Errorf("cannot tell when %s was installed: the device said %q", name, times)
 	}
 	const rounding = 1 // second
-	if source := changedSince(d.host.Root, time.Now().Add(time.Duration(installed-now+rounding)*time.Second)); source != "" {
-		return drivers.Obstructed(fmt.Errorf("%s was installed before %s last changed, so it is old code; build and install it again", name, source))
+	if source := changedSince(d.host.Root,
+		time.Now().Add(time.Duration(installed-now+rounding)*time.Second)); source != "" {
+		return drivers.Obstructed(fmt.Errorf(
+			"%s was installed before %s last changed, so it is old code; build and install it again", name, source))
 	}
 	return nil
 }
@@ -183,12 +189,14 @@ func changedSince(root string, moment time.Time) (source string) {
 		if entry.IsDir() {
 			inSource := strings.Contains("/"+path, "/src/")
 			sourceSet := filepath.Base(filepath.Dir(path)) == "src"
-			if name[0] == '.' || name == "node_modules" || !inSource && name == "build" || sourceSet && strings.Contains(strings.ToLower(name), "test") {
+			if name[0] == '.' || name == "node_modules" || !inSource && name == "build" ||
+				sourceSet && strings.Contains(strings.ToLower(name), "test") {
 				return fs.SkipDir
 			}
 			return nil
 		}
-		if kind := filepath.Ext(name); kind == ".kt" || kind == ".java" || name == "AndroidManifest.xml" || kind == ".xml" && strings.Contains("/"+path, "/res/") {
+		if kind := filepath.Ext(name); kind == ".kt" || kind == ".java" || name == "AndroidManifest.xml" ||
+			kind == ".xml" && strings.Contains("/"+path, "/res/") {
 			if info, err := entry.Info(); err == nil && info.ModTime().After(moment) {
 				source = path
 				return fs.SkipAll

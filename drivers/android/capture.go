@@ -31,7 +31,8 @@ func restore(port, old string) string {
 		// Android keeps using a proxy whose setting is merely deleted, and reads ":0" a moment later.
 		undo = "settings put global http_proxy :0; sleep 1; settings delete global http_proxy"
 	}
-	return fmt.Sprintf(`if [ "$(settings get global http_proxy)" = %s ]; then %s; fi; settings delete global %s`, line("127.0.0.1:"+port), undo, marker)
+	return fmt.Sprintf(`if [ "$(settings get global http_proxy)" = %s ]; then %s; fi; settings delete global %s`,
+		line("127.0.0.1:"+port), undo, marker)
 }
 
 // repairProxy undoes a capture that nobody is running, and reports whether somebody is.
@@ -53,7 +54,8 @@ func (d *driver) startCapture(ctx context.Context) error {
 	if inUse, err := d.repairProxy(ctx); err != nil {
 		return err
 	} else if inUse {
-		return fmt.Errorf("another session is capturing on %s; stop it there, or run `adb reverse --remove-all` if it has ended", d.serial)
+		return fmt.Errorf("another session is capturing on %s; stop it there, "+
+			"or run `adb reverse --remove-all` if it has ended", d.serial)
 	}
 	old, err := d.shell(ctx, "settings get global http_proxy")
 	if err != nil {
@@ -70,7 +72,8 @@ func (d *driver) startCapture(ctx context.Context) error {
 	// One shell sets the proxy, waits for the end of its input, and unsets it.
 	// That end comes however the connection does: a stop, a kill or a pulled cable.
 	address := "127.0.0.1:" + p.port
-	script := fmt.Sprintf("trap '' HUP PIPE; %s; settings put global http_proxy %s; read _; { %s; } </dev/null >/dev/null 2>&1",
+	script := fmt.Sprintf(
+		"trap '' HUP PIPE; %s; settings put global http_proxy %s; read _; { %s; } </dev/null >/dev/null 2>&1",
 		line("settings", "put", "global", marker, p.port+" "+old), address, restore(p.port, old))
 	if d.capture.guard, d.capture.ended, err = d.adb.hold("-s", d.serial, "shell", script); err != nil {
 		return err
@@ -82,7 +85,8 @@ func (d *driver) startCapture(ctx context.Context) error {
 			return nil
 		}
 		if d.capture.over() || !toolset.Pause(ctx, 50*time.Millisecond) {
-			return errors.New("the device did not take the proxy setting; some phones need \"USB debugging (Security settings)\" for it")
+			return errors.New("the device did not take the proxy setting; " +
+				"some phones need \"USB debugging (Security settings)\" for it")
 		}
 	}
 }
@@ -133,7 +137,9 @@ func (d *driver) network(ctx context.Context, a networkArgs) (result drivers.Res
 				return result, errors.Join(err, d.stopCapture(ctx))
 			}
 		}
-		return drivers.Result{Text: "Capturing HTTP on " + d.serial + "; connections that are open already are not seen"}, nil
+		return drivers.Result{
+			Text: "Capturing HTTP on " + d.serial + "; connections that are open already are not seen",
+		}, nil
 	case a.Action != "read" && a.Action != "stop":
 		return result, fmt.Errorf("action is %q; give start, read or stop", a.Action)
 	case d.capture == nil:

@@ -71,7 +71,8 @@ func TestE2EACycleOnAnyDevice(t *testing.T) {
 	shot := s.OK("adt_screenshot", nil)
 	s.Shows(shot, "screenshot")
 	size, err := png.DecodeConfig(bytes.NewReader(shot.Image.Data))
-	if _, missing := os.Stat(shot.Image.Path); err != nil || missing != nil || size.Height > maxSide || shot.Subject != launched.Subject {
+	if _, missing := os.Stat(shot.Image.Path); err != nil || missing != nil || size.Height > maxSide ||
+		shot.Subject != launched.Subject {
 		t.Errorf("the screenshot is %+v: %v, %v", size, err, missing)
 	}
 
@@ -201,7 +202,9 @@ func TestE2EOldCodeIsRefused(t *testing.T) {
 	const name, apk = "com.example.shop", "app/build/app.apk"
 	write := func(path string, data []byte, age time.Duration) {
 		file, at := filepath.Join(s.Host.Root, path), time.Now().Add(-age)
-		for _, err := range []error{os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, data, 0o600), os.Chtimes(file, at, at)} {
+		for _, err := range []error{
+			os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, data, 0o600), os.Chtimes(file, at, at),
+		} {
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -228,12 +231,14 @@ func TestE2ECrashesAndANRsAreSeenByTheCallThatCausedThem(t *testing.T) {
 	s.Shows(s.OK("adt_snapshot", nil, "no evidence"))
 	s.Shows(s.OK("adt_screenshot", nil, "no evidence"))
 	s.Fails("adt_expect", args{"text": "Error", "absent": true}, "is not running")
-	read := s.OK("adt_logcat", args{"level": "E"}, "2 crash reports", "Reason: Input dispatching timed out", "MainActivity.kt:42")
+	read := s.OK("adt_logcat", args{"level": "E"}, "2 crash reports", "Reason: Input dispatching timed out",
+		"MainActivity.kt:42")
 	if s.Saw(read); strings.Contains(read.Text, "onCreate") || strings.Contains(read.Text, "another process") {
 		t.Errorf("too much was read:\n%s", read.Text)
 	}
 
-	s.Saw(s.Fails("adt_launch", args{"package": adbsim.Settings, "activity": ".BrokenActivity"}, "Unable to start activity"), "RuntimeException")
+	s.Saw(s.Fails("adt_launch", args{"package": adbsim.Settings, "activity": ".BrokenActivity"},
+		"Unable to start activity"), "RuntimeException")
 	s.Saw(s.OK("adt_launch", args{"package": adbsim.Settings}))
 	s.Saw(s.OK("adt_tap", args{"target": "natively"}), "SIGSEGV")
 }
@@ -241,7 +246,8 @@ func TestE2ECrashesAndANRsAreSeenByTheCallThatCausedThem(t *testing.T) {
 func TestE2EGesturesLinksAndExpectations(t *testing.T) {
 	s, device := simulated(t)
 	device.Animate(2)
-	tree := s.OK("adt_snapshot", nil, `Switch "Dark mode" id=dark clickable unchecked`, `Button "Save" id=save disabled`)
+	tree := s.OK("adt_snapshot", nil, `Switch "Dark mode" id=dark clickable unchecked`,
+		`Button "Save" id=save disabled`)
 	s.Fails("adt_tap", args{"target": "Save", "timeoutMs": 1}, "disabled")
 	s.OK("adt_tap", args{"target": "Dark mode"})
 	s.OK("adt_expect", args{"target": "id=dark", "checked": true})
@@ -249,7 +255,8 @@ func TestE2EGesturesLinksAndExpectations(t *testing.T) {
 
 	s.Fails("adt_tap", args{"target": "Item"}, "matches 2 elements")
 	var replayed tapArgs
-	if err := json.Unmarshal(s.OK("adt_tap", args{"target": ref(t, tree, "Item 2")}).Replay, &replayed); err != nil || replayed.Target != "text=Item 2" {
+	if err := json.Unmarshal(s.OK("adt_tap", args{"target": ref(t, tree, "Item 2")}).Replay, &replayed); err != nil ||
+		replayed.Target != "text=Item 2" {
 		t.Errorf("the replay has the target %q: %v", replayed.Target, err)
 	}
 	s.OK("adt_logcat", args{"grep": "chose"}, "1 new line", "chose Item 2")
@@ -275,7 +282,8 @@ func TestE2EGesturesLinksAndExpectations(t *testing.T) {
 func TestE2EBadCallsOnAnyDevice(t *testing.T) {
 	s, _ := anyDevice(t)
 	s.OK("adt_launch", args{"package": adbsim.Settings})
-	if _, err := s.Try("adt_expect", args{"text": "No screen says this", "timeoutMs": 1}); !errors.As(err, new(drivers.Miss)) {
+	if _, err := s.Try("adt_expect", args{"text": "No screen says this", "timeoutMs": 1}); !errors.As(err,
+		new(drivers.Miss)) {
 		t.Errorf("want a miss, got %v", err)
 	}
 	s.Fails("adt_tap", args{"target": "e9999"}, "not a ref of the last snapshot")

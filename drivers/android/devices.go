@@ -24,7 +24,8 @@ func (v device) String() string {
 	if v.emulator() {
 		kind = "emulator"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s (%s, %s) %s", v.serial, kind, strings.Replace(v.state, "device", "ready", 1), v.model))
+	return strings.TrimSpace(fmt.Sprintf("%s (%s, %s) %s", v.serial, kind,
+		strings.Replace(v.state, "device", "ready", 1), v.model))
 }
 
 func (d *driver) list(ctx context.Context) ([]device, error) {
@@ -37,7 +38,8 @@ func (d *driver) list(ctx context.Context) ([]device, error) {
 
 // isState knows the first word of each state that adb lists.
 func isState(word string) bool {
-	const states = "device offline unauthorized authorizing connecting no bootloader recovery rescue sideload host detached unknown"
+	const states = "device offline unauthorized authorizing connecting no bootloader recovery rescue sideload host " +
+		"detached unknown"
 	return slices.Contains(strings.Fields(states), word)
 }
 
@@ -76,13 +78,17 @@ func choose(all []device, named, inUse string) (device, error) {
 	case at >= 0:
 		candidates = all[at : at+1]
 	case named != "":
-		return device{}, fmt.Errorf("%s is not attached; connect it, or give another serial to adt_devices%s", named, listing(all))
+		return device{}, fmt.Errorf("%s is not attached; connect it, or give another serial to adt_devices%s", named,
+			listing(all))
 	case len(all) == 0:
 		return device{}, errors.New("no device is attached; start an emulator (`emulator -avd NAME`)")
 	case len(candidates) > 1:
-		return device{}, fmt.Errorf("%d devices are attached; give the serial of one to adt_devices%s", len(candidates), listing(candidates))
+		return device{}, fmt.Errorf("%d devices are attached; give the serial of one to adt_devices%s", len(candidates),
+			listing(candidates))
 	case !candidates[0].emulator():
-		return device{}, fmt.Errorf("%s is not an emulator, so it is used only when named; if the user agrees, give its serial to adt_devices", candidates[0].serial)
+		return device{},
+			fmt.Errorf("%s is not an emulator, so it is used only when named; if the user agrees, "+
+				"give its serial to adt_devices", candidates[0].serial)
 	}
 	switch v := candidates[0]; v.state {
 	case "device":
@@ -90,7 +96,8 @@ func choose(all []device, named, inUse string) (device, error) {
 	case "unauthorized":
 		return v, fmt.Errorf("%s is unauthorized; accept the USB debugging prompt on its screen", v.serial)
 	default:
-		return v, fmt.Errorf("%s is not ready (%s); restart it or run `adb reconnect offline`, then try again", v.serial, v.state)
+		return v, fmt.Errorf("%s is not ready (%s); restart it or run `adb reconnect offline`, then try again",
+			v.serial, v.state)
 	}
 }
 

@@ -126,7 +126,8 @@ func (d *driver) typeText(ctx context.Context, a typeArgs) (result drivers.Resul
 	field, err := d.field(ctx, &a)
 	result.Replay = replay(a)
 	// With no field to go by, the text may have been meant for a password's.
-	if err != nil || field.Password || slices.ContainsFunc([]string{field.id(), field.Hint, field.Desc}, toolset.Sensitive) {
+	if err != nil || field.Password ||
+		slices.ContainsFunc([]string{field.id(), field.Hint, field.Desc}, toolset.Sensitive) {
 		d.secrets.Add("password", strings.TrimRight(a.Text, "\n"))
 	}
 	if err != nil {
@@ -134,7 +135,8 @@ func (d *driver) typeText(ctx context.Context, a typeArgs) (result drivers.Resul
 	}
 	if a.Clear {
 		// A password's length is not known.
-		commands = slices.Insert(commands, 0, "input keyevent KEYCODE_MOVE_END"+strings.Repeat(" 67", min(max(len(field.Text), 64), maxTyped)))
+		commands = slices.Insert(commands, 0,
+			"input keyevent KEYCODE_MOVE_END"+strings.Repeat(" 67", min(max(len(field.Text), 64), maxTyped)))
 	}
 	if a.Target != "" && !field.Focused {
 		commands = slices.Insert(commands, 0, tapAt(field.centre()))
@@ -144,7 +146,8 @@ func (d *driver) typeText(ctx context.Context, a typeArgs) (result drivers.Resul
 			return result, err
 		}
 	}
-	result.Text = fmt.Sprintf("Typed %s into %s", toolset.Count(len(a.Text), "character"), strings.TrimSpace(field.class()+" "+field.id()))
+	result.Text = fmt.Sprintf("Typed %s into %s", toolset.Count(len(a.Text), "character"),
+		strings.TrimSpace(field.class()+" "+field.id()))
 	return result, nil
 }
 
@@ -198,7 +201,8 @@ func (d *driver) key(ctx context.Context, a keyArgs) (result drivers.Result, err
 		return result, fmt.Errorf("give 1 to %d keys", maxKeys)
 	}
 	// Android presses "unknown" for a name that it lacks, so a slip would pass unseen.
-	const known = "BACK HOME APP_SWITCH MENU SEARCH ENTER TAB SPACE ESCAPE DEL FORWARD_DEL MOVE_HOME MOVE_END PAGE_UP PAGE_DOWN " +
+	const known = "BACK HOME APP_SWITCH MENU SEARCH ENTER TAB SPACE ESCAPE DEL FORWARD_DEL MOVE_HOME MOVE_END " +
+		"PAGE_UP PAGE_DOWN " +
 		"DPAD_UP DPAD_DOWN DPAD_LEFT DPAD_RIGHT DPAD_CENTER VOLUME_UP VOLUME_DOWN WAKEUP"
 	words := []string{"input", "keyevent"}
 	for _, key := range a.Keys {
@@ -206,7 +210,8 @@ func (d *driver) key(ctx context.Context, a keyArgs) (result drivers.Result, err
 		if slices.Contains(strings.Fields(known), name) {
 			name = "KEYCODE_" + name
 		} else if !strings.HasPrefix(name, "KEYCODE_") {
-			return result, fmt.Errorf("nothing was pressed: there is no key %q; use one of %s, or a whole KEYCODE_ name", key, known)
+			return result, fmt.Errorf(
+				"nothing was pressed: there is no key %q; use one of %s, or a whole KEYCODE_ name", key, known)
 		}
 		words = append(words, name)
 	}

@@ -28,13 +28,15 @@ func standIn(t *testing.T, line string) *adbProgram {
 }
 
 func TestAnADBThatFloodsIsCutOff(t *testing.T) {
-	if _, err := standIn(t, "exec yes").run(t.Context()); err == nil || !strings.Contains(err.Error(), "more than 32 MiB") {
+	if _, err := standIn(t, "exec yes").run(t.Context()); err == nil ||
+		!strings.Contains(err.Error(), "more than 32 MiB") {
 		t.Error(err)
 	}
 }
 
 func TestKeysCrashesAndRequestsAreBounded(t *testing.T) {
-	if _, err := new(driver).key(t.Context(), keyArgs{Keys: make([]string, 101)}); err == nil || !strings.Contains(err.Error(), "1 to 100 keys") {
+	if _, err := new(driver).key(t.Context(), keyArgs{Keys: make([]string, 101)}); err == nil ||
+		!strings.Contains(err.Error(), "1 to 100 keys") {
 		t.Error(err)
 	}
 	var log appLog
@@ -43,7 +45,8 @@ func TestKeysCrashesAndRequestsAreBounded(t *testing.T) {
 		log.report("crashed")
 		capture.note(fmt.Sprint("GET /", i))
 	}
-	if crashes := log.takeCrashes(); len(crashes) != 10 || len(capture.requests) != 1000 || capture.requests[0] != "GET /1" || capture.dropped != 1 {
+	if crashes := log.takeCrashes(); len(crashes) != 10 || len(capture.requests) != 1000 ||
+		capture.requests[0] != "GET /1" || capture.dropped != 1 {
 		t.Errorf("%d crashes, and %d requests from %q", len(crashes), len(capture.requests), capture.requests[0])
 	}
 }

@@ -31,7 +31,9 @@ var (
 	processLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:Start proc (\d+):|Process: |ANR in )([\w.]+)`)
 	})
-	faultName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(?:Exception|Error)\b|\bSIG[A-Z]+`) })
+	faultName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\w+(?:Exception|Error)\b|\bSIG[A-Z]+`)
+	})
 )
 
 // appLog picks one app's lines out of the device's log, which it never clears.
@@ -108,7 +110,8 @@ func (l *appLog) addLine(pid, level, tag, message string) {
 		ours, l.hung = true, false
 	case named && tag == "AndroidRuntime":
 		ours, l.pids[pid], l.thrown = true, true, pid
-	case pid == l.thrown && tag == "AndroidRuntime", ours && tag == "libc" && strings.HasPrefix(message, "Fatal signal"):
+	case pid == l.thrown && tag == "AndroidRuntime",
+		ours && tag == "libc" && strings.HasPrefix(message, "Fatal signal"):
 		l.thrown = ""
 		l.report(l.name+" crashed: "+toolset.Clip(message, 300), faultName().FindAllString(message, 3)...)
 	}
@@ -157,7 +160,8 @@ func (d *driver) logcat(ctx context.Context, a logcatArgs) (result drivers.Resul
 	lines := slices.DeleteFunc(l.unread, func(text string) bool {
 		return strings.IndexByte(levels, text[0]) < lowest || !grep.MatchString(text)
 	})
-	head := fmt.Sprintf("Logcat of %s: %s, %s", l.name, toolset.Count(len(lines), "new line"), toolset.Count(len(l.summary), "crash report"))
+	head := fmt.Sprintf("Logcat of %s: %s, %s", l.name, toolset.Count(len(lines), "new line"),
+		toolset.Count(len(l.summary), "crash report"))
 	if l.dropped > 0 {
 		head += fmt.Sprintf("; %d older lines were not kept", l.dropped)
 	}
@@ -165,7 +169,9 @@ func (d *driver) logcat(ctx context.Context, a logcatArgs) (result drivers.Resul
 		head += fmt.Sprintf("; these are the last %d", shown)
 		lines = lines[len(lines)-shown:]
 	}
-	result = drivers.Result{Text: strings.Join(slices.Concat([]string{head}, l.summary, lines), "\n"), Shows: []string{showsLogcat}}
+	result = drivers.Result{
+		Text: strings.Join(slices.Concat([]string{head}, l.summary, lines), "\n"), Shows: []string{showsLogcat},
+	}
 	l.unread, l.summary, l.dropped = nil, nil, 0
 	return result, nil
 }

@@ -39,7 +39,8 @@ func (d *driver) await(ctx context.Context, limit toolset.Timeout, ready func(*s
 	const file = "/data/local/tmp/proofmark-screen.xml"
 	for {
 		// One look is always finished, so that an error can say what was there.
-		output, err := d.shell(ctx, "rm -f "+file+"; uiautomator dump "+file+" 2>&1; cat "+file+" 2>/dev/null; rm -f "+file)
+		output, err := d.shell(ctx,
+			"rm -f "+file+"; uiautomator dump "+file+" 2>&1; cat "+file+" 2>/dev/null; rm -f "+file)
 		if err != nil {
 			return nil, err
 		}
@@ -182,7 +183,8 @@ func (d *driver) screencap(ctx context.Context) (data []byte, picture image.Imag
 	// A device with several displays prints a warning first.
 	data = data[max(0, bytes.Index(data, []byte("\x89PNG"))):]
 	if picture, err = png.Decode(bytes.NewReader(data)); err != nil {
-		return nil, nil, errors.New("the device gave no picture; a window with FLAG_SECURE has none, so use adt_snapshot")
+		return nil, nil,
+			errors.New("the device gave no picture; a window with FLAG_SECURE has none, so use adt_snapshot")
 	}
 	return data, picture, nil
 }

@@ -105,7 +105,8 @@ func (p *proxy) answered(response *http.Response) error {
 	defer p.mu.Unlock()
 	if response.StatusCode >= 500 && len(p.errors) < maxCrashes {
 		p.errors = append(p.errors, protocol.ObservedError{
-			Text: toolset.Clip(fmt.Sprintf("%s %s%s answered %s", request.Method, request.URL.Host, request.URL.Path, response.Status), 300),
+			Text: toolset.Clip(fmt.Sprintf("%s %s%s answered %s", request.Method, request.URL.Host, request.URL.Path,
+				response.Status), 300),
 			Keys: []string{strconv.Itoa(response.StatusCode)},
 		})
 	}

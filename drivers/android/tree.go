@@ -59,7 +59,9 @@ func parseScreen(output string) (*screen, error) {
 	start := strings.Index(output, "<hierarchy")
 	var root node
 	if start < 0 || xml.Unmarshal([]byte(output[start:]), &root) != nil || len(root.Children) == 0 {
-		return nil, fmt.Errorf("uiautomator gave no tree (%s); wake the screen, turn animations off, or use adt_screenshot", toolset.Clip(output, 200))
+		return nil,
+			fmt.Errorf("uiautomator gave no tree (%s); wake the screen, turn animations off, or use adt_screenshot",
+				toolset.Clip(output, 200))
 	}
 	s := &screen{app: root.Children[0].Package}
 	s.collect(&root, 0)
@@ -132,7 +134,8 @@ func positional(target string) bool {
 func (n *node) neighbours() (texts []string) {
 	var gather func(*node)
 	gather = func(other *node) {
-		if other != n && strings.ContainsFunc(other.Text, unicode.IsLetter) && !other.editable() && !strings.HasSuffix(other.Class, "Button") {
+		if other != n && strings.ContainsFunc(other.Text, unicode.IsLetter) && !other.editable() &&
+			!strings.HasSuffix(other.Class, "Button") {
 			texts = append(texts, other.Text)
 		}
 		for _, child := range other.Children {
@@ -184,7 +187,9 @@ func (s *screen) matching(query string) []*node {
 			return where(func(n *node) bool { return n.class() == value })
 		}
 	}
-	if whole := where(func(n *node) bool { return n.Text == query || n.Desc == query || n.Hint == query }); len(whole) > 0 {
+	if whole := where(func(n *node) bool {
+		return n.Text == query || n.Desc == query || n.Hint == query
+	}); len(whole) > 0 {
 		return whole
 	}
 	return where(func(n *node) bool {
@@ -207,7 +212,9 @@ func (s *screen) all(target string) []*node {
 	}
 	if query, quoted, scoped := strings.Cut(target, beside+`"`); scoped {
 		if text, err := strconv.Unquote(`"` + quoted); err == nil {
-			return slices.DeleteFunc(s.matching(query), func(n *node) bool { return !slices.Contains(n.neighbours(), text) })
+			return slices.DeleteFunc(s.matching(query), func(n *node) bool {
+				return !slices.Contains(n.neighbours(), text)
+			})
 		}
 	}
 	return s.matching(target)

@@ -46,7 +46,8 @@ func Platform() drivers.Platform {
 		},
 		Needs: []protocol.Need{{
 			AnyOf: []string{showsCall, showsQuery, showsLog},
-			How:   "one answered call, query or log read (bedt_http, bedt_graphql, bedt_grpc, bedt_ws, bedt_sql or bedt_log)",
+			How: "one answered call, query or log read (bedt_http, bedt_graphql, bedt_grpc, bedt_ws, " +
+				"bedt_sql or bedt_log)",
 		}},
 		Lesson: "Call the endpoints that changed, and give each call an `expect`. " +
 			"Use a path as the `url` (`/orders`): it goes to the project's app, restarted if its code is old. " +
@@ -58,7 +59,10 @@ func Platform() drivers.Platform {
 		Available: func(map[string]string) error { return nil },
 		Open: func(host drivers.Host) drivers.Driver {
 			jar, _ := cookiejar.New(nil) // It has no way to fail.
-			return &driver{host: host, jar: jar, saved: map[string]string{}, sockets: map[string]*socket{}, logs: map[string]logPlace{}}
+			return &driver{
+				host: host, jar: jar, saved: map[string]string{}, sockets: map[string]*socket{},
+				logs: map[string]logPlace{},
+			}
 		},
 	}
 }
@@ -70,13 +74,17 @@ func tools() toolset.Set[*driver] {
 		toolset.New(drivers.Tool{Name: "bedt_graphql",
 			Description: "Run a GraphQL query or mutation."}, (*driver).graphql),
 		toolset.New(drivers.Tool{Name: "bedt_grpc",
-			Description: "Call a gRPC method, streaming or not; without a method, list them. A stream's answer is an array."}, (*driver).grpc),
+			Description: "Call a gRPC method, streaming or not; without a method, list them. " +
+				"A stream's answer is an array."}, (*driver).grpc),
 		toolset.New(drivers.Tool{Name: "bedt_ws",
-			Description: "Send on a WebSocket and wait for messages, an array. The socket stays open."}, (*driver).websocket),
+			Description: "Send on a WebSocket and wait for messages, an array. The socket stays open."},
+			(*driver).websocket),
 		toolset.New(drivers.Tool{Name: "bedt_sql",
-			Description: "Run one SQL statement, read-only by default. The answer is an array of rows."}, (*driver).sql),
+			Description: "Run one SQL statement, read-only by default. The answer is an array of rows."},
+			(*driver).sql),
 		toolset.New(drivers.Tool{Name: "bedt_log", ReadOnly: true,
-			Description: "Read the new lines of a log file, or of the app's output; waits for what is expected."}, (*driver).log),
+			Description: "Read the new lines of a log file, or of the app's output; waits for what is expected."},
+			(*driver).log),
 	}
 }
 

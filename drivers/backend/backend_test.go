@@ -34,7 +34,8 @@ func shop() http.Handler {
 		body, _ := io.ReadAll(r.Body)
 		w.Header().Set("X-Method", r.Method)
 		_ = json.NewEncoder(w).Encode(args{
-			"body": string(body), "type": r.Header.Get("Content-Type"), "sent": []string{r.Header.Get("Cookie"), r.Header.Get("Authorization")},
+			"body": string(body), "type": r.Header.Get("Content-Type"),
+			"sent": []string{r.Header.Get("Cookie"), r.Header.Get("Authorization")},
 		})
 	})
 	mux.Handle("/old", http.RedirectHandler("/echo", http.StatusFound))
@@ -113,13 +114,17 @@ func write(t *testing.T, root, name, text string) {
 
 func TestALoginCarriesOverToTheNextRequest(t *testing.T) {
 	s, _ := open(t)
-	login := s.OK("bedt_http", args{"url": "/login", "body": args{"user": "ada", "password": `p"w`}, "save": args{"token": "token"}}, "POST /login answered 200 OK")
+	login := s.OK("bedt_http",
+		args{"url": "/login", "body": args{"user": "ada", "password": `p"w`}, "save": args{"token": "token"}},
+		"POST /login answered 200 OK")
 	s.Shows(login, "call")
 	s.Hides(login, `p"w`, "cookie-value", `t"oken-value`)
 	next := s.OK("bedt_http", args{
-		"method": "put", "url": "/echo", "headers": args{"authorization": "Bearer " + login.Saved["token"]}, "body": args{"n": 1},
+		"method": "put", "url": "/echo", "headers": args{"authorization": "Bearer " + login.Saved["token"]},
+		"body": args{"n": 1},
 		"expect": args{"status": 200, "headers": args{"x-method": "PUT"}, "json": args{
-			"sent": []string{"shop=cookie-value", `Bearer t"oken-value`}, "sent.#": 2, "body": `{"n":1}`, "type": "application/json",
+			"sent": []string{"shop=cookie-value", `Bearer t"oken-value`}, "sent.#": 2, "body": `{"n":1}`,
+			"type": "application/json",
 		}},
 	})
 	if login.Expectation || !next.Expectation {
@@ -130,14 +135,20 @@ func TestALoginCarriesOverToTheNextRequest(t *testing.T) {
 			t.Errorf("%q is no secret", value)
 		}
 	}
-	s.Hides(s.Fails("bedt_http", args{"url": "http://ada:url-pw@" + freeAddress(t), "headers": args{"Cookie": "id=12345678", "X-Api-Key": "key-1"}}), "url-pw", "12345678", "key-1")
+	s.Hides(s.Fails("bedt_http",
+		args{
+			"url":     "http://ada:url-pw@" + freeAddress(t),
+			"headers": args{"Cookie": "id=12345678", "X-Api-Key": "key-1"},
+		}), "url-pw", "12345678", "key-1")
 }
 
 func TestEveryUnmetExpectationIsNamed(t *testing.T) {
 	s, _ := open(t)
 	s.Shows(s.Fails("bedt_http", args{"url": "/echo", "body": "a=1", "save": args{"id": "id"}, "expect": args{
-		"status": 201, "contains": "b=2", "lacks": "a=1", "headers": args{"ETag": ""}, "json": args{"body": 1, "none": nil},
-	}}, "status 201, but it is 200", `contain "b=2"`, `lack "a=1"`, "header ETag", `body to be 1, but it is "a=1"`, "none to be null, but there is no such path", "cannot save id"))
+		"status": 201, "contains": "b=2", "lacks": "a=1", "headers": args{"ETag": ""},
+		"json": args{"body": 1, "none": nil},
+	}}, "status 201, but it is 200", `contain "b=2"`, `lack "a=1"`, "header ETag", `body to be 1, but it is "a=1"`,
+		"none to be null, but there is no such path", "cannot save id"))
 	s.Fails("bedt_http", args{"url": "/nowhere", "expect": args{"json": args{"a": 1}}}, "expected JSON")
 }
 
@@ -145,7 +156,8 @@ func TestJSONComparesByValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a := rapid.Int64().Draw(t, "a")
 		b := a ^ rapid.Int64Range(0, 1).Draw(t, "last bit")
-		if equal(gjson.Parse(fmt.Sprintf(`{"x":[%d],"y":"\u0041"}`, a)), gjson.Parse(fmt.Sprintf(`{"y":"A", "x":[%d.0]}`, b))) != (a == b) {
+		if equal(gjson.Parse(fmt.Sprintf(`{"x":[%d],"y":"\u0041"}`, a)),
+			gjson.Parse(fmt.Sprintf(`{"y":"A", "x":[%d.0]}`, b))) != (a == b) {
 			t.Fatal("the comparison is wrong")
 		}
 	})
@@ -188,7 +200,9 @@ func TestADevelopmentCertificateMustBeAskedFor(t *testing.T) {
 func TestGraphQLErrorsInA200AreSeen(t *testing.T) {
 	s, _ := open(t)
 	const query = "query($id: ID) { order(id: $id) { id } }"
-	s.Saw(s.OK("bedt_graphql", args{"url": "/graphql", "query": query, "variables": args{"id": 7}, "expect": args{"json": args{"data.order.id": 7}}}))
+	s.Saw(s.OK("bedt_graphql", args{
+		"url": "/graphql", "query": query, "variables": args{"id": 7}, "expect": args{"json": args{"data.order.id": 7}},
+	}))
 	s.Saw(s.OK("bedt_graphql", args{"url": "/graphql", "query": query}, "200 OK"), "no such order")
 	s.Fails("bedt_graphql", args{"url": "/echo", "query": query}, "not GraphQL")
 }
@@ -197,7 +211,9 @@ func TestAWebSocketStaysOpenBetweenCalls(t *testing.T) {
 	s, _ := open(t)
 	opened := s.OK("bedt_ws", args{"url": "/socket", "receive": 0})
 	s.Shows(opened)
-	s.Shows(s.OK("bedt_ws", args{"url": "/socket", "send": []any{"a", args{"b": 1}}, "expect": args{"json": args{"1.got": `{"b":1}`}}}, "sent 2, received 2"), "call")
+	s.Shows(s.OK("bedt_ws", args{
+		"url": "/socket", "send": []any{"a", args{"b": 1}}, "expect": args{"json": args{"1.got": `{"b":1}`}},
+	}, "sent 2, received 2"), "call")
 	s.Fails("bedt_ws", args{"url": "/socket", "timeoutMs": 100}, "waiting for 1 message", "timed out")
 	last := s.OK("bedt_ws", args{"url": "/socket", "send": []any{"c"}, "close": true}, `"n":3`)
 	again := s.OK("bedt_ws", args{"url": "/socket", "send": []any{"d"}}, `"n":1`)
@@ -205,7 +221,8 @@ func TestAWebSocketStaysOpenBetweenCalls(t *testing.T) {
 		t.Error("a call names the wrong connection")
 	}
 	s.Fails("bedt_ws", args{"url": "/socket", "send": []any{"bye"}}, "closing time")
-	s.Fails("bedt_ws", args{"url": "/socket", "send": []any{"flood"}, "expect": args{"contains": "never"}}, "more than 1000 messages")
+	s.Fails("bedt_ws", args{"url": "/socket", "send": []any{"flood"}, "expect": args{"contains": "never"}},
+		"more than 1000 messages")
 	for i := range maxSockets {
 		s.OK("bedt_ws", args{"url": fmt.Sprint("/socket?", i), "send": []any{"e"}})
 	}
@@ -221,7 +238,8 @@ func TestALogGivesEachLineOnce(t *testing.T) {
 	first := s.OK("bedt_log", read, "1 new line\none")
 	s.Shows(first, "log")
 	s.Hides(first, "abcdef")
-	if empty := s.OK("bedt_log", args{"path": "logs/app.log", "expect": args{"lacks": "ERROR"}}); empty.Shows != nil || empty.Expectation {
+	if empty := s.OK("bedt_log", args{"path": "logs/app.log", "expect": args{"lacks": "ERROR"}}); empty.Shows != nil ||
+		empty.Expectation {
 		t.Errorf("an empty read gave %+v", empty)
 	}
 
@@ -233,7 +251,8 @@ func TestALogGivesEachLineOnce(t *testing.T) {
 
 	must(t, os.WriteFile(app.Log, nil, 0o600))
 	go func() { _ = os.WriteFile(app.Log, []byte(strings.Repeat("x", 2*maxAnswer)+"\nlistening\n"), 0o600) }()
-	if text := s.OK("bedt_log", args{"expect": args{"contains": "listening"}}, "the output of shop").Text; len(text) > maxAnswer+100 {
+	if text := s.OK("bedt_log", args{"expect": args{"contains": "listening"}},
+		"the output of shop").Text; len(text) > maxAnswer+100 {
 		t.Errorf("the reply has %d bytes", len(text))
 	}
 }

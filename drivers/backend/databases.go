@@ -75,14 +75,16 @@ func queryPostgres(ctx context.Context, dsn string, s statement, t *table) error
 }
 
 func postgresValue(oid uint32, text []byte) string {
-	const boolean, bigint, smallint, integer, jsonText, float4, float8, numeric, jsonBinary = 16, 20, 21, 23, 114, 700, 701, 1700, 3802
+	const boolean, bigint, smallint, integer, jsonText, float4, float8, numeric, jsonBinary = 16, 20, 21, 23, 114, 700,
+		701, 1700, 3802
 	switch {
 	case text == nil:
 		return "null"
 	case oid == boolean:
 		return fmt.Sprint(string(text) == "t")
 	}
-	return textValue(text, slices.Contains([]uint32{bigint, smallint, integer, jsonText, float4, float8, numeric, jsonBinary}, oid))
+	return textValue(text,
+		slices.Contains([]uint32{bigint, smallint, integer, jsonText, float4, float8, numeric, jsonBinary}, oid))
 }
 
 // textValue returns a column's text as JSON; literal says that it is a number or JSON already.
@@ -153,7 +155,10 @@ func querySQLite(ctx context.Context, root, dsn string, s statement, t *table) e
 	if s.writes {
 		options = "mode=rw"
 	}
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/"), RawQuery: options + "&_pragma=busy_timeout(2000)"}
+	location := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/"),
+		RawQuery: options + "&_pragma=busy_timeout(2000)",
+	}
 	db, err := sql.Open("sqlite", location.String())
 	if err != nil {
 		return err
@@ -165,7 +170,9 @@ func querySQLite(ctx context.Context, root, dsn string, s statement, t *table) e
 	}
 	defer conn.Close()
 	// ATTACH and VACUUM INTO would reach other files, and a huge value would be built in our memory.
-	for limit, value := range map[int]int{sqlite3.SQLITE_LIMIT_ATTACHED: 0, sqlite3.SQLITE_LIMIT_LENGTH: 16 * maxAnswer} {
+	for limit, value := range map[int]int{
+		sqlite3.SQLITE_LIMIT_ATTACHED: 0, sqlite3.SQLITE_LIMIT_LENGTH: 16 * maxAnswer,
+	} {
 		if _, err := sqlite.Limit(conn, limit, value); err != nil {
 			return err
 		}
@@ -252,7 +259,8 @@ func bind(param json.RawMessage) any {
 func cellValue(cell any, columnType string) string {
 	switch cell := cell.(type) {
 	case []byte:
-		return textValue(cell, columnType == "DECIMAL" || columnType == "JSON" || strings.HasSuffix(columnType, "BIGINT"))
+		return textValue(cell, columnType == "DECIMAL" || columnType == "JSON" ||
+			strings.HasSuffix(columnType, "BIGINT"))
 	case string:
 		return quote(cell)
 	}

@@ -48,13 +48,15 @@ func (d *driver) locate(ctx context.Context, address, appName string, schemes ..
 		}
 		base, err := url.Parse(app.URL)
 		if err != nil || base.Host == "" {
-			return nil, fmt.Errorf("the app %s has no URL; set its `ready` in the settings, or give a whole URL", app.Name)
+			return nil, fmt.Errorf("the app %s has no URL; set its `ready` in the settings, or give a whole URL",
+				app.Name)
 		}
 		address = base.Scheme + "://" + base.Host + address
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {
-		return nil, fmt.Errorf("%q is not a usable url; give one that starts with %s://, or a path that starts with /", address, strings.Join(schemes, ":// or "))
+		return nil, fmt.Errorf("%q is not a usable url; give one that starts with %s://, or a path that starts with /",
+			address, strings.Join(schemes, ":// or "))
 	}
 	return parsed, nil
 }

@@ -51,7 +51,8 @@ func (e expectation) unmet(text, document string) []string {
 		if !got.Exists() {
 			unmet = append(unmet, fmt.Sprintf("expected %s to be %s, but there is no such path", path, want.Raw))
 		} else if !equal(want, got) {
-			unmet = append(unmet, fmt.Sprintf("expected %s to be %s, but it is %s", path, want.Raw, toolset.Clip(got.Raw, 200)))
+			unmet = append(unmet,
+				fmt.Sprintf("expected %s to be %s, but it is %s", path, want.Raw, toolset.Clip(got.Raw, 200)))
 		}
 	}
 	return unmet

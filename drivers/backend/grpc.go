@@ -80,7 +80,8 @@ func (d *driver) grpc(ctx context.Context, a grpcArgs) (result drivers.Result, e
 	}
 	got, ending, err := invoke(ctx, conn, method, types, requests, a.Receive)
 	if err != nil {
-		return result, grpcFailure(ctx, fmt.Sprintf("%s got no whole answer (%s so far)", a.Method, toolset.Count(len(got.list), "message")), err)
+		return result, grpcFailure(ctx,
+			fmt.Sprintf("%s got no whole answer (%s so far)", a.Method, toolset.Count(len(got.list), "message")), err)
 	}
 	result, err = d.judgeGRPC(a, method, got, ending)
 	result.Server = "grpc://" + conn.Target()[len(passthrough):]
@@ -112,14 +113,17 @@ func grpcFailure(ctx context.Context, what string, err error) error {
 	case codes.DeadlineExceeded:
 		<-ctx.Done() // gRPC may notice the deadline a moment before the context does.
 	case codes.Unavailable:
-		err = fmt.Errorf("%s; start the server, or check its address and whether it uses TLS", status.Convert(err).Message())
+		err = fmt.Errorf("%s; start the server, or check its address and whether it uses TLS",
+			status.Convert(err).Message())
 	case codes.Unimplemented:
 		err = errors.New("the server has no reflection; give its .proto files as protos")
 	}
 	return unanswered(ctx, what, err)
 }
 
-func decodeRequests(method protoreflect.MethodDescriptor, types *dynamicpb.Types, send []json.RawMessage) ([]proto.Message, error) {
+func decodeRequests(
+	method protoreflect.MethodDescriptor, types *dynamicpb.Types, send []json.RawMessage,
+) ([]proto.Message, error) {
 	if !method.IsStreamingClient() {
 		if len(send) > 1 {
 			return nil, fmt.Errorf("%s takes one message, not %d", method.Name(), len(send))
@@ -130,7 +134,8 @@ func decodeRequests(method protoreflect.MethodDescriptor, types *dynamicpb.Types
 	requests := make([]proto.Message, len(send))
 	for i, raw := range send {
 		requests[i] = dynamicpb.NewMessage(method.Input())
-		if err := (protojson.UnmarshalOptions{Resolver: types}).Unmarshal([]byte(payload(raw)), requests[i]); err != nil {
+		if err := (protojson.UnmarshalOptions{Resolver: types}).Unmarshal([]byte(payload(raw)),
+			requests[i]); err != nil {
 			return nil, fmt.Errorf("message %d is not a %s: %w", i+1, shape(method.Input()), err)
 		}
 	}
@@ -146,7 +151,9 @@ func invoke(ctx context.Context, conn *grpc.ClientConn, method protoreflect.Meth
 	call, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()
 	defer context.AfterFunc(ctx, leave)()
-	stream, err := conn.NewStream(call, &grpc.StreamDesc{ClientStreams: method.IsStreamingClient(), ServerStreams: method.IsStreamingServer()}, "/"+route(method))
+	stream, err := conn.NewStream(call, &grpc.StreamDesc{
+		ClientStreams: method.IsStreamingClient(), ServerStreams: method.IsStreamingServer(),
+	}, "/"+route(method))
 	if err != nil {
 		return got, nil, err
 	}
@@ -166,7 +173,8 @@ func invoke(ctx context.Context, conn *grpc.ClientConn, method protoreflect.Meth
 		} else if err != nil {
 			// A status that our own client made up is not the server's answer.
 			header, _ := stream.Header()
-			tooLarge := status.Code(err) == codes.ResourceExhausted && strings.Contains(err.Error(), fmt.Sprint("vs. ", maxAnswer))
+			tooLarge := status.Code(err) == codes.ResourceExhausted &&
+				strings.Contains(err.Error(), fmt.Sprint("vs. ", maxAnswer))
 			if ctx.Err() != nil || tooLarge || header == nil && len(stream.Trailer()) == 0 {
 				return got, nil, err
 			}
@@ -181,13 +189,17 @@ func invoke(ctx context.Context, conn *grpc.ClientConn, method protoreflect.Meth
 			return got, nil, err
 		}
 		if !got.add(compact.String()) {
-			return got, nil, fmt.Errorf("the stream passed the limit of %d messages or %d MiB; set receive to leave it early", maxItems, maxAnswer>>20)
+			return got, nil,
+				fmt.Errorf("the stream passed the limit of %d messages or %d MiB; set receive to leave it early",
+					maxItems, maxAnswer>>20)
 		}
 	}
 	return got, status.New(codes.OK, ""), nil
 }
 
-func (d *driver) judgeGRPC(a grpcArgs, method protoreflect.MethodDescriptor, got items, ending *status.Status) (drivers.Result, error) {
+func (d *driver) judgeGRPC(
+	a grpcArgs, method protoreflect.MethodDescriptor, got items, ending *status.Status,
+) (drivers.Result, error) {
 	name := code.Code(ending.Code()).String()
 	summary := route(method) + " answered " + name
 	if ending.Message() != "" {

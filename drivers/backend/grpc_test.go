@@ -34,7 +34,9 @@ func (service) EmptyCall(ctx context.Context, _ *testpb.Empty) (*testpb.Empty, e
 	return nil, ctx.Err()
 }
 
-func (service) StreamingOutputCall(_ *testpb.StreamingOutputCallRequest, stream testpb.TestService_StreamingOutputCallServer) (err error) {
+func (service) StreamingOutputCall(
+	_ *testpb.StreamingOutputCallRequest, stream testpb.TestService_StreamingOutputCallServer,
+) (err error) {
 	for err == nil {
 		err = stream.Send(&testpb.StreamingOutputCallResponse{})
 	}
@@ -72,19 +74,29 @@ func serveGRPC(t *testing.T, withReflection func(*grpc.Server)) string {
 func TestGRPCCallsOfEveryStreamingKind(t *testing.T) {
 	s, _ := open(t)
 	url := serveGRPC(t, func(server *grpc.Server) { reflection.RegisterV1(server) })
-	s.Shows(s.OK("bedt_grpc", args{"url": url}, "grpc.testing.TestService/FullDuplexCall(stream StreamingOutputCallRequest{"))
+	s.Shows(s.OK("bedt_grpc", args{"url": url},
+		"grpc.testing.TestService/FullDuplexCall(stream StreamingOutputCallRequest{"))
 	s.Shows(s.OK("bedt_grpc", args{
 		"url": url, "method": "grpc.testing.TestService/UnaryCall", "headers": args{"user": "ada"},
 		"expect": args{"status": "OK", "json": args{"username": "ada"}},
 	}), "call")
 	two := []args{{"payload": args{"body": "YQ=="}}, {"payload": args{"body": "Yg=="}}}
-	s.OK("bedt_grpc", args{"url": url, "method": "StreamingInputCall", "send": two, "expect": args{"json": args{"aggregatedPayloadSize": 2}}})
-	s.OK("bedt_grpc", args{"url": url, "method": "FullDuplexCall", "send": two, "expect": args{"json": args{"#.payload.body": []string{"YQ==", "Yg=="}}}})
-	s.OK("bedt_grpc", args{"url": url, "method": "StreamingOutputCall", "receive": 3, "expect": args{"json": args{"#": 3}}})
+	s.OK("bedt_grpc", args{
+		"url": url, "method": "StreamingInputCall", "send": two,
+		"expect": args{"json": args{"aggregatedPayloadSize": 2}},
+	})
+	s.OK("bedt_grpc", args{
+		"url": url, "method": "FullDuplexCall", "send": two,
+		"expect": args{"json": args{"#.payload.body": []string{"YQ==", "Yg=="}}},
+	})
+	s.OK("bedt_grpc", args{
+		"url": url, "method": "StreamingOutputCall", "receive": 3, "expect": args{"json": args{"#": 3}},
+	})
 
 	s.Fails("bedt_grpc", args{"url": url, "method": "StreamingOutputCall"}, "limit of 1000 messages", "set receive")
 	s.Fails("bedt_grpc", args{"url": url, "method": "EmptyCall", "timeoutMs": 300}, "timed out after 300ms")
-	s.Fails("bedt_grpc", args{"url": url, "method": "UnaryCall", "send": []args{{"responseSize": maxAnswer}}}, "larger than max")
+	s.Fails("bedt_grpc", args{"url": url, "method": "UnaryCall", "send": []args{{"responseSize": maxAnswer}}},
+		"larger than max")
 	s.Fails("bedt_grpc", args{"url": url, "method": "Other"}, "names 0 methods", "UnaryCall")
 	s.Fails("bedt_grpc", args{"url": url, "method": "UnaryCall", "send": two}, "takes one message")
 	s.Fails("bedt_grpc", args{"url": url, "method": "UnaryCall", "send": []args{{"size": 1}}}, "responseSize", `"size"`)
@@ -95,10 +107,14 @@ func TestGRPCCallsOfEveryStreamingKind(t *testing.T) {
 func TestGRPCStatusesThroughTheOlderReflection(t *testing.T) {
 	s, _ := open(t)
 	url := serveGRPC(t, func(server *grpc.Server) {
-		grpc_reflection_v1alpha.RegisterServerReflectionServer(server, reflection.NewServer(reflection.ServerOptions{Services: server}))
+		grpc_reflection_v1alpha.RegisterServerReflectionServer(server,
+			reflection.NewServer(reflection.ServerOptions{Services: server}))
 	})
 	call := func(code codes.Code, expect args) args {
-		return args{"url": url, "method": "UnaryCall", "send": []args{{"responseStatus": args{"code": int(code), "message": "as asked"}}}, "expect": expect}
+		return args{
+			"url": url, "method": "UnaryCall",
+			"send": []args{{"responseStatus": args{"code": int(code), "message": "as asked"}}}, "expect": expect,
+		}
 	}
 	s.Saw(s.OK("bedt_grpc", call(codes.NotFound, args{"status": "NOT_FOUND", "contains": "as asked"})))
 	s.Saw(s.OK("bedt_grpc", call(codes.Internal, args{})), "answered INTERNAL: as asked")
@@ -110,13 +126,16 @@ func TestGRPCFromProtoFiles(t *testing.T) {
 	url := serveGRPC(t, func(*grpc.Server) {})
 	s.Fails("bedt_grpc", args{"url": url, "method": "UnaryCall"}, "no reflection", "protos")
 
-	write(t, s.Host.Root, "proto/testing/v1/types.proto", `syntax = "proto3"; package grpc.testing; message Answer { string username = 2; }`)
+	write(t, s.Host.Root, "proto/testing/v1/types.proto",
+		`syntax = "proto3"; package grpc.testing; message Answer { string username = 2; }`)
 	write(t, s.Host.Root, "proto/testing/v1/service.proto", `syntax = "proto3"; package grpc.testing;
 		import "google/protobuf/empty.proto"; import "testing/v1/types.proto";
 		service TestService { rpc UnaryCall(google.protobuf.Empty) returns (Answer); }`)
 	protos := []string{"proto/testing/v1/service.proto", "proto/testing/v1/types.proto"}
 	s.OK("bedt_grpc", args{"url": url, "method": "UnaryCall", "protos": protos}, `{"username":"nobody"}`)
-	s.Fails("bedt_grpc", args{"url": freeAddress(t), "method": "UnaryCall", "protos": protos, "expect": args{"status": "UNAVAILABLE"}}, "start the server")
+	s.Fails("bedt_grpc", args{
+		"url": freeAddress(t), "method": "UnaryCall", "protos": protos, "expect": args{"status": "UNAVAILABLE"},
+	}, "start the server")
 
 	write(t, s.Host.Root, "bad.proto", "syntax = \"proto3\";\nmessage {")
 	s.Fails("bedt_grpc", args{"url": url, "protos": []string{"bad.proto"}}, "bad.proto:2")

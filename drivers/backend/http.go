@@ -44,7 +44,9 @@ func (d *driver) http(ctx context.Context, a httpArgs) (drivers.Result, error) {
 }
 
 // exchange sends a request, and returns the answer's body and what is unmet in it.
-func (d *driver) exchange(ctx context.Context, a httpArgs) (result drivers.Result, body string, unmet []string, err error) {
+func (d *driver) exchange(
+	ctx context.Context, a httpArgs,
+) (result drivers.Result, body string, unmet []string, err error) {
 	header := a.header()
 	d.noteCookies((&http.Request{Header: header}).Cookies())
 	address, err := d.locate(ctx, a.URL, a.App, "http", "https")
@@ -64,7 +66,8 @@ func (d *driver) exchange(ctx context.Context, a httpArgs) (result drivers.Resul
 			header.Set("Content-Type", "application/json")
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(a.Method, method)), address.String(), strings.NewReader(sent))
+	request, err := http.NewRequestWithContext(ctx, strings.ToUpper(cmp.Or(a.Method, method)), address.String(),
+		strings.NewReader(sent))
 	if err != nil {
 		return result, "", nil, err
 	}
@@ -90,7 +93,8 @@ func (d *driver) exchange(ctx context.Context, a httpArgs) (result drivers.Resul
 	result.Errors, result.Server = serverError(response), address.String()
 	body, err = readBody(response, a.Expect.Contains)
 	if err != nil {
-		return result, "", nil, unanswered(ctx, fmt.Sprintf("%s answered %s, but its body did not end", what, response.Status), err)
+		return result, "", nil, unanswered(ctx,
+			fmt.Sprintf("%s answered %s, but its body did not end", what, response.Status), err)
 	}
 
 	result.Text = describe(what, response, body)
@@ -106,7 +110,8 @@ func serverError(response *http.Response) []protocol.ObservedError {
 		return nil
 	}
 	return []protocol.ObservedError{{
-		Text: fmt.Sprintf("%s %s answered %s", response.Request.Method, cmp.Or(response.Request.URL.Path, "/"), response.Status),
+		Text: fmt.Sprintf("%s %s answered %s", response.Request.Method, cmp.Or(response.Request.URL.Path, "/"),
+			response.Status),
 		Keys: []string{strconv.Itoa(response.StatusCode)},
 	}}
 }
@@ -152,7 +157,9 @@ func (e httpExpectation) unmet(response *http.Response, body string) (unmet []st
 		unmet = append(unmet, fmt.Sprintf("expected status %d, but it is %d", e.Status, response.StatusCode))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		if !slices.ContainsFunc(response.Header.Values(name), func(value string) bool { return strings.Contains(value, e.Headers[name]) }) {
+		if !slices.ContainsFunc(response.Header.Values(name), func(value string) bool {
+			return strings.Contains(value, e.Headers[name])
+		}) {
 			unmet = append(unmet, fmt.Sprintf("expected a header %s with %q", name, e.Headers[name]))
 		}
 	}
@@ -180,7 +187,8 @@ func (d *driver) graphql(ctx context.Context, a graphqlArgs) (drivers.Result, er
 	if err != nil {
 		return drivers.Result{}, err
 	}
-	result, body, unmet, err := d.exchange(ctx, httpArgs{endpoint: a.endpoint, Body: sent, Expect: a.Expect, saving: a.saving})
+	result, body, unmet, err := d.exchange(ctx,
+		httpArgs{endpoint: a.endpoint, Body: sent, Expect: a.Expect, saving: a.saving})
 	if err != nil {
 		return result, err
 	}
@@ -195,7 +203,9 @@ func (d *driver) graphql(ctx context.Context, a graphqlArgs) (drivers.Result, er
 		if code := fault.Get("extensions.code").String(); code != "" {
 			sighting.Keys = append(sighting.Keys, code)
 		}
-		if len(result.Errors) < 10 && !slices.ContainsFunc(result.Errors, func(s protocol.ObservedError) bool { return s.Text == sighting.Text }) {
+		if len(result.Errors) < 10 && !slices.ContainsFunc(result.Errors, func(s protocol.ObservedError) bool {
+			return s.Text == sighting.Text
+		}) {
 			result.Errors = append(result.Errors, sighting)
 		}
 	}

@@ -21,7 +21,9 @@ import (
 
 // logName keeps a read of a source file, or of .env, from passing for a read of a log.
 var logName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(\.log([.-][\d.-]+)?|[/_-]logs?(\.txt|\.json)?|\.(out|err|jsonl|ndjson)|/logs?/([^.]+/)?[^/.]+(\.txt|\.json)?)$`)
+	return regexp.MustCompile(
+		`(?i)(\.log([.-][\d.-]+)?|[/_-]logs?(\.txt|\.json)?|\.(out|err|jsonl|ndjson)|/logs?/([^.]+/)?[^/.]+(\.txt` +
+			`|\.json)?)$`)
 })
 
 // logPlace is how far a log has been read.
@@ -110,7 +112,9 @@ func (d *driver) logFile(ctx context.Context, a logArgs) (file, name string, err
 	}
 	root, _ := toolset.Inside(d.host.Root, ".")
 	if !logName().MatchString(filepath.ToSlash(strings.TrimPrefix(file, root))) {
-		return "", "", fmt.Errorf("%s is not named like a log; give a .log, .out, .err, .jsonl or .ndjson file, or a text file in a log or logs folder", a.Path)
+		return "", "",
+			fmt.Errorf("%s is not named like a log; give a .log, .out, .err, .jsonl or .ndjson file, "+
+				"or a text file in a log or logs folder", a.Path)
 	}
 	return file, a.Path, nil
 }
@@ -135,7 +139,8 @@ func readLog(path string, from logPlace) (string, logPlace, error) {
 	}
 
 	const tailSize = 256
-	if tail, _ := before(from.offset, tailSize); from.file == nil || !os.SameFile(from.file, info) || !bytes.Equal(tail, from.tail) {
+	if tail, _ := before(from.offset, tailSize); from.file == nil || !os.SameFile(from.file, info) ||
+		!bytes.Equal(tail, from.tail) {
 		from.offset = 0
 	}
 	text, err := before(info.Size(), min(max(0, info.Size()-from.offset), maxAnswer))

@@ -49,7 +49,8 @@ func (s *schema) find(name string) (protoreflect.MethodDescriptor, error) {
 		}
 	}
 	if len(found) != 1 {
-		return nil, fmt.Errorf("%q names %s; use one of these:\n%s", name, toolset.Count(len(found), "method"), toolset.Clip(s.list(), 4000))
+		return nil, fmt.Errorf("%q names %s; use one of these:\n%s", name, toolset.Count(len(found), "method"),
+			toolset.Clip(s.list(), 4000))
 	}
 	return found[0], nil
 }
@@ -58,7 +59,8 @@ func (s *schema) list() string {
 	streaming := map[bool]string{true: "stream "}
 	lines := make([]string, len(s.methods))
 	for i, m := range s.methods {
-		lines[i] = fmt.Sprintf("%s(%s%s) returns %s%s", route(m), streaming[m.IsStreamingClient()], shape(m.Input()), streaming[m.IsStreamingServer()], m.Output().Name())
+		lines[i] = fmt.Sprintf("%s(%s%s) returns %s%s", route(m), streaming[m.IsStreamingClient()], shape(m.Input()),
+			streaming[m.IsStreamingServer()], m.Output().Name())
 	}
 	return strings.Join(lines, "\n")
 }
@@ -112,7 +114,8 @@ func compile(ctx context.Context, root string, protos, importPaths []string) (*s
 	for _, name := range names {
 		compiled, err := compiler.Compile(ctx, name)
 		if err != nil {
-			return nil, fmt.Errorf("cannot compile %s: %w; if an import is missing, give its folder in importPaths", name, err)
+			return nil, fmt.Errorf("cannot compile %s: %w; if an import is missing, give its folder in importPaths",
+				name, err)
 		}
 		s.register(compiled[0])
 		for i := range compiled[0].Services().Len() {
@@ -150,7 +153,9 @@ func discoverAs(ctx context.Context, conn *grpc.ClientConn, version string) (*sc
 		return nil, err
 	}
 	r := reflector{stream: stream, files: map[string]*descriptorpb.FileDescriptorProto{}}
-	listing, err := r.ask(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}})
+	listing, err := r.ask(&reflection.ServerReflectionRequest{
+		MessageRequest: &reflection.ServerReflectionRequest_ListServices{},
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -161,14 +166,17 @@ func discoverAs(ctx context.Context, conn *grpc.ClientConn, version string) (*sc
 		}
 		services = append(services, service.GetName())
 		if _, err := r.ask(&reflection.ServerReflectionRequest{
-			MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: service.GetName()},
+			MessageRequest: &reflection.ServerReflectionRequest_FileContainingSymbol{
+				FileContainingSymbol: service.GetName(),
+			},
 		}); err != nil {
 			return nil, err
 		}
 	}
 	// An import that the server cannot give matters only if a method uses it.
 	files, err := protodesc.FileOptions{AllowUnresolvable: true}.NewFiles(&descriptorpb.FileDescriptorSet{
-		File: slices.DeleteFunc(slices.Collect(maps.Values(r.files)), func(file *descriptorpb.FileDescriptorProto) bool { return file == nil }),
+		File: slices.DeleteFunc(slices.Collect(maps.Values(r.files)),
+			func(file *descriptorpb.FileDescriptorProto) bool { return file == nil }),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w; give its .proto files as protos", err)

@@ -84,7 +84,8 @@ func TestE2EPostgreSQL(t *testing.T) {
 	in := newInstance(t)
 	dsn := "postgres://app:s3cret@" + in.address + "/postgres"
 	in.serve(
-		in.command(found[0]+"/initdb", "-D", "data", "-U", "app", "-A", "scram-sha-256", "--pwfile", in.file("password", "s3cret"), "-E", "UTF8", "--no-locale", "--no-sync"),
+		in.command(found[0]+"/initdb", "-D", "data", "-U", "app", "-A", "scram-sha-256", "--pwfile",
+			in.file("password", "s3cret"), "-E", "UTF8", "--no-locale", "--no-sync"),
 		in.command(found[0]+"/postgres", "-D", "data", "-h", "127.0.0.1", "-p", in.port, "-k", "", "-F"), dsn)
 
 	s := database{dsn: dsn, folder: in.folder, param: "$1", slow: "SELECT pg_sleep(600)", writes: []string{
@@ -92,10 +93,16 @@ func TestE2EPostgreSQL(t *testing.T) {
 		"SELECT * INTO copied FROM orders", "SELECT set_config('transaction_read_only', 'off', true)",
 		"COPY orders TO 'FILE'", "/* /* */ SELECT */ COPY orders TO 'FILE'",
 	}}.exercise(t)
-	eventually(s, args{"dsn": dsn, "query": "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "expect": args{"rows": 0}})
-	s.Hides(s.OK("bedt_sql", args{"dsn": dsn, "query": `SELECT true AS t, '{"a": 1}'::jsonb AS j, 'NaN'::float AS f, $1::text AS e`, "params": []any{""}},
+	eventually(s, args{
+		"dsn": dsn, "query": "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "expect": args{"rows": 0},
+	})
+	s.Hides(s.OK("bedt_sql", args{
+		"dsn": dsn, "query": `SELECT true AS t, '{"a": 1}'::jsonb AS j, 'NaN'::float AS f, $1::text AS e`,
+		"params": []any{""},
+	},
 		`{"t":true,"j":{"a":1},"f":"NaN","e":""}`), "s3cret")
-	s.Hides(s.Fails("bedt_sql", args{"dsn": "postgres://app:wrong@" + in.address + "/postgres", "query": "SELECT 1"}, "authentication failed"), "wrong")
+	s.Hides(s.Fails("bedt_sql", args{"dsn": "postgres://app:wrong@" + in.address + "/postgres", "query": "SELECT 1"},
+		"authentication failed"), "wrong")
 	s.Fails("bedt_sql", args{"dsn": "postgres://app@" + freeAddress(t), "query": "SELECT 1"}, "start the server")
 }
 
@@ -105,17 +112,24 @@ func TestE2EMySQL(t *testing.T) {
 	data := "--datadir=" + filepath.Join(in.folder, "data")
 	in.serve(
 		in.command("mariadb-install-db", "--no-defaults", data, "--skip-test-db", "--innodb-log-file-size=4M"),
-		in.command("/usr/sbin/mariadbd", "--no-defaults", data, "--bind-address=127.0.0.1", "--port="+in.port, "--socket=socket", "--innodb-log-file-size=4M",
-			"--init-file="+in.file("init.sql", "CREATE DATABASE shop CHARACTER SET utf8mb4;\nGRANT ALL ON *.* TO app@'127.0.0.1' IDENTIFIED BY 's3cret';\n"),
+		in.command("/usr/sbin/mariadbd", "--no-defaults", data, "--bind-address=127.0.0.1", "--port="+in.port,
+			"--socket=socket", "--innodb-log-file-size=4M",
+			"--init-file="+in.file("init.sql",
+				"CREATE DATABASE shop CHARACTER SET utf8mb4;\n"+
+					"GRANT ALL ON *.* TO app@'127.0.0.1' IDENTIFIED BY 's3cret';\n"),
 			"--skip-name-resolve"), dsn)
 	drivertest.Open(t, Platform(), drivers.Host{Options: map[string]string{"allowWrites": "true"}}).OK("bedt_sql", args{
 		"dsn": dsn, "query": "CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM orders; RETURN 1; END",
 	})
 
-	s := database{dsn: dsn + "?multiStatements=true", folder: in.folder, param: "?", slow: "SELECT BENCHMARK(1e12, SHA1('a'))", writes: []string{
-		"SELECT wipe()", "SELECT * FROM orders INTO OUTFILE 'FILE'", "/*!CREATE TABLE copied*/ SELECT 1",
-	}}.exercise(t)
-	eventually(s, args{"dsn": dsn, "query": "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'SELECT BENCH%'", "expect": args{"rows": 0}})
+	s := database{dsn: dsn + "?multiStatements=true", folder: in.folder, param: "?",
+		slow: "SELECT BENCHMARK(1e12, SHA1('a'))", writes: []string{
+			"SELECT wipe()", "SELECT * FROM orders INTO OUTFILE 'FILE'", "/*!CREATE TABLE copied*/ SELECT 1",
+		}}.exercise(t)
+	eventually(s, args{
+		"dsn": dsn, "query": "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'SELECT BENCH%'",
+		"expect": args{"rows": 0},
+	})
 	s.Hides(s.OK("bedt_sql", args{"dsn": dsn, "query": "SHOW TABLES"}, "orders"), "s3cret")
 	s.Fails("bedt_sql", args{"dsn": "mysql://app:wrong@" + in.address + "/shop", "query": "SELECT 1"}, "Access denied")
 	s.Fails("bedt_sql", args{"dsn": "mysql://app@" + freeAddress(t), "query": "SELECT 1"}, "start the server")

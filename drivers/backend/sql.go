@@ -57,7 +57,8 @@ func (t *table) addRow(columns, values []string) {
 func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err error) {
 	s := statement{query: a.Query, params: a.Params, writes: d.host.Options["allowWrites"] == "true"}
 	// Nothing says which parameter is the password, so all of them may be.
-	if slices.ContainsFunc(strings.FieldsFunc(a.Query, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }), toolset.Sensitive) {
+	if slices.ContainsFunc(strings.FieldsFunc(a.Query, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }),
+		toolset.Sensitive) {
 		for _, param := range a.Params {
 			if strings.HasPrefix(string(param), `"`) {
 				d.secrets.Guess("secret", payload(param))
@@ -69,12 +70,15 @@ func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err
 	if name, ok := strings.CutPrefix(dsn, "$"); ok {
 		// Only a URL is taken, so that an error cannot give away some other variable.
 		if dsn = cmp.Or(d.host.Env[name], os.Getenv(name)); !databaseURL().MatchString(dsn) {
-			return result, fmt.Errorf("%s is not set to a database URL in Proofmark's environment; give the dsn itself", a.DSN)
+			return result,
+				fmt.Errorf("%s is not set to a database URL in Proofmark's environment; give the dsn itself", a.DSN)
 		}
 		d.secrets.Scan(dsn)
 	}
 	if !s.writes && !reads(a.Query) {
-		return result, errors.New("only a query that starts with SELECT, WITH, VALUES, TABLE, SHOW, EXPLAIN, DESCRIBE or PRAGMA, and writes no file, can run" + allowWrites)
+		return result,
+			errors.New("only a query that starts with SELECT, WITH, VALUES, TABLE, SHOW, EXPLAIN, " +
+				"DESCRIBE or PRAGMA, and writes no file, can run" + allowWrites)
 	}
 	ctx, cancel, err := a.Bound(ctx)
 	if err != nil {
@@ -89,11 +93,14 @@ func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err
 		kind, err = "PostgreSQL", queryPostgres(ctx, dsn, s, &t)
 	case isURL && (scheme == "mysql" || scheme == "mariadb"):
 		kind, err = "MySQL", queryMySQL(ctx, dsn, s, &t)
-	case isURL && scheme != "sqlite" && scheme != "file", strings.Contains(dsn, "@tcp("), strings.Contains(dsn, "host="):
+	case isURL && scheme != "sqlite" && scheme != "file", strings.Contains(dsn, "@tcp("),
+		strings.Contains(dsn, "host="):
 		if match := otherDSN().FindStringSubmatch(dsn); match != nil {
 			d.secrets.Add("password", match[1])
 		}
-		return result, errors.New("the dsn is not usable; give postgres://user:password@host/database, mysql://user:password@host/database or the path of an SQLite file")
+		return result,
+			errors.New("the dsn is not usable; give postgres://user:password@host/database, " +
+				"mysql://user:password@host/database or the path of an SQLite file")
 	default:
 		kind, err = "SQLite", querySQLite(ctx, d.host.Root, dsn, s, &t)
 	}
@@ -112,7 +119,10 @@ func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err
 	if t.rows > len(t.list) {
 		result.Text += fmt.Sprintf(", of which the first %d are kept", len(t.list))
 		if a.Expect.given() {
-			unmet = []string{fmt.Sprintf("only rows can be expected of more than %d rows or %d MiB; narrow the query", maxItems, maxAnswer>>20)}
+			unmet = []string{
+				fmt.Sprintf("only rows can be expected of more than %d rows or %d MiB; narrow the query", maxItems,
+					maxAnswer>>20),
+			}
 		}
 	}
 	if a.Expect.Rows != nil && *a.Expect.Rows != t.rows {
@@ -123,15 +133,21 @@ func (d *driver) sql(ctx context.Context, a sqlArgs) (result drivers.Result, err
 	return conclude(result, unmet)
 }
 
-const allowWrites = "; the database is read-only here unless a person runs `proofmark config set backend.allowWrites true`"
+const allowWrites = "; the database is read-only here unless a person runs `proofmark config set " +
+	"backend.allowWrites true`"
 
 var (
-	databaseURL  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(postgres|postgresql|mysql|mariadb|sqlite|file):`) })
+	databaseURL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(postgres|postgresql|mysql|mariadb|sqlite|file):`)
+	})
 	otherDSN     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^:/]*:(.+)@tcp\(`) })
-	refusedWrite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)read.?only|too many attached`) })
+	refusedWrite = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)read.?only|too many attached`)
+	})
 	// Block comments are not skipped: PostgreSQL nests them and MySQL runs some.
 	readingWord = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\A(?:[\s(]|--[^\r\n]*\r?\n)*(?:select|with|values|table|show|explain|describe|desc|pragma)\b`)
+		return regexp.MustCompile(
+			`(?i)\A(?:[\s(]|--[^\r\n]*\r?\n)*(?:select|with|values|table|show|explain|describe|desc|pragma)\b`)
 	})
 	intoFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)into.*(?:outfile|dumpfile)`) })
 )

@@ -149,7 +149,8 @@ func (d *driver) websocket(ctx context.Context, a websocketArgs) (result drivers
 	got, err := s.await(ctx, func(got *items) bool {
 		return len(got.list) >= wanted && (!awaited.given() || len(awaited.unmet(got.text(), got.array())) == 0)
 	})
-	result.Text = strings.TrimSpace(fmt.Sprintf("WebSocket %s: sent %d, received %d\n%s", a.URL, len(a.Send), len(got.list), got.text()))
+	result.Text = strings.TrimSpace(fmt.Sprintf("WebSocket %s: sent %d, received %d\n%s", a.URL, len(a.Send),
+		len(got.list), got.text()))
 	unmet := a.Expect.unmet(got.text(), got.array())
 	if err != nil {
 		return conclude(result, append(unmet, fmt.Sprintf("waiting for %s: %v", toolset.Count(wanted, "message"), err)))
@@ -167,7 +168,8 @@ func (d *driver) dial(ctx context.Context, address string, a websocketArgs, resu
 		}
 	}
 	if len(d.sockets) == maxSockets {
-		return nil, errors.New(toolset.Count(maxSockets, "socket") + " are open, which is the limit; end one with close")
+		return nil,
+			errors.New(toolset.Count(maxSockets, "socket") + " are open, which is the limit; end one with close")
 	}
 	//nolint:bodyclose // The library closes the handshake's body.
 	conn, response, err := websocket.Dial(ctx, address, &websocket.DialOptions{

@@ -39,7 +39,8 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("keys, hover and scroll reach the page", func(*testing.T) {
-		r.open(`<input id=i onkeydown="log.append(event.key+',')"><p id=log></p><style>#tip{display:none}#h:hover+#tip{display:block}</style>
+		r.open(
+			`<input id=i onkeydown="log.append(event.key+',')"><p id=log></p><style>#tip{display:none}#h:hover+#tip{display:block}</style>
 			<p id=h ondblclick="log.append('twice')" oncontextmenu="log.append('menu');return false">Help</p><p id=tip>A tip</p><div style="height:3000px"></div><button onclick="log.append('far')">Far</button>`)
 		r.do("fill", args{"target": "#i", "text": "é+", "typed": true})
 		r.do("press", args{"keys": "Control+a Backspace Shift+x", "target": "#i"})
@@ -58,10 +59,12 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("a target that is not ready says why", func(*testing.T) {
-		r.open(`<button id=off disabled>Off</button><button id=hidden hidden>H</button><a href=#a>Same</a><a href=#b>Same</a>
+		r.open(
+			`<button id=off disabled>Off</button><button id=hidden hidden>H</button><a href=#a>Same</a><a href=#b>Same</a>
 			<div style="position:relative"><button id=under onclick="this.textContent='Hit'">Under</button><div id=veil style="position:absolute;inset:0"></div></div>`)
 		for target, why := range map[string]string{
-			"#off": "is disabled", "#hidden": "is not visible", "#under": "is covered by <div#veil>", "#none": "nothing matches",
+			"#off": "is disabled", "#hidden": "is not visible", "#under": "is covered by <div#veil>",
+			"#none":       "nothing matches",
 			`link "Same"`: "2 elements match", "a >> b": "is not a ref", "e999": "take a new bdt_snapshot",
 		} {
 			r.refuse("click", args{"target": target}, why)
@@ -72,10 +75,13 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("an expectation fails unless it is so", func(*testing.T) {
-		r.open(`<title>List</title><li>a</li><li>b</li><li hidden>secret</li><input id=q value=v><script>const inScript = 1</script>`)
+		r.open(`<title>List</title><li>a</li><li>b</li><li hidden>secret</li><input id=q value=v><script>const ` +
+			`inScript = 1</script>`)
 		for _, wrong := range []args{
-			{"text": "secret"}, {"text": "inScript"}, {"text": "a b", "absent": true}, {"target": "li[hidden]"}, {"target": "li", "count": 3},
-			{"target": "li", "absent": true}, {"target": "#q", "value": "w"}, {"target": "#q", "state": "disabled"}, {"url": "/cart"},
+			{"text": "secret"}, {"text": "inScript"}, {"text": "a b", "absent": true}, {"target": "li[hidden]"},
+			{"target": "li", "count": 3},
+			{"target": "li", "absent": true}, {"target": "#q", "value": "w"}, {"target": "#q", "state": "disabled"},
+			{"url": "/cart"},
 			{"title": "Cart"}, {"target": "li", "text": "c"}, {"target": "#typo", "text": "a", "absent": true},
 		} {
 			r.refuse("expect", wrong, "expected ")
@@ -83,7 +89,9 @@ func TestE2EActions(t *testing.T) {
 		r.refuse("expect", args{"text": " "}, "any page")
 		r.refuse("expect", args{"target": "li", "contains": "c"}, `takes no "contains"`)
 		r.refuse("expect", args{"text": "a", "timeoutMs": maxTimeoutMs + 1}, "timeoutMs must be")
-		for _, right := range []args{{"target": "li", "count": 2, "text": "b", "title": "List"}, {"target": "li[hidden]", "absent": true}} {
+		for _, right := range []args{
+			{"target": "li", "count": 2, "text": "b", "title": "List"}, {"target": "li[hidden]", "absent": true},
+		} {
 			if !r.do("expect", right).Expectation {
 				r.t.Errorf("%v is not marked as an expectation", right)
 			}
@@ -96,7 +104,10 @@ func TestE2EActions(t *testing.T) {
 		r.open(page)
 		snapshot := r.do("snapshot", nil).Text
 		var replays []any
-		for _, ref := range []string{r.ref(snapshot, `button "Delete"`, 2), r.ref(snapshot, `button "Say \"hi\""`, 1), r.ref(snapshot, `button "Say \"hi\""`, 1)} {
+		for _, ref := range []string{
+			r.ref(snapshot, `button "Delete"`, 2), r.ref(snapshot, `button "Say \"hi\""`, 1),
+			r.ref(snapshot, `button "Say \"hi\""`, 1),
+		} {
 			replays = append(replays, r.do("click", args{"target": ref}).Replay)
 		}
 		if got, want := fmt.Sprintf("%s", replays[0]), `{"target":"button \"Delete\" #2"}`; got != want {
@@ -111,28 +122,34 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("frames and shadow trees are part of the page", func(*testing.T) {
-		r.write("public/frame.html", `<p style="height:400px"></p><input aria-label=Inner><button onclick="this.textContent='Paid';console.error('from the frame')">Pay</button>`)
+		r.write("public/frame.html",
+			`<p style="height:400px"></p><input aria-label=Inner><button `+
+				`onclick="this.textContent='Paid';console.error('from the frame')">Pay</button>`)
 		r.mux.HandleFunc("/frame.html", func(w http.ResponseWriter, request *http.Request) {
 			w.Header().Set("Origin-Agent-Cluster", "?1") // This asks for a process of its own.
 			http.ServeFile(w, request, r.root+"/public/frame.html")
 		})
 		otherSite := strings.Replace(r.site.URL, "127.0.0.1", "localhost", 1)
-		r.open(`<p style="height:900px"></p><iframe title=Till style="margin:40px;border:9px solid" src="` + otherSite + `/frame.html"></iframe><div id=host></div>
+		r.open(`<p style="height:900px"></p><iframe title=Till style="margin:40px;border:9px solid" src="` + otherSite +
+			`/frame.html"></iframe><div id=host></div>
 			<script>host.attachShadow({mode:'open'}).innerHTML = '<button class=deep onclick="this.append(1)">Deep</button>'</script>`)
 		r.do("click", args{"target": r.ref(r.do("snapshot", nil).Text, `button "Pay"`, 1)})
 		r.sees("Paid")
 		r.sighted("from the frame")
 		r.do("fill", args{"target": "input", "text": "in"})
-		r.contains(r.do("evaluate", args{"target": `textbox "Inner"`, "expression": "el.value + location.hostname"}).Text, "inlocalhost")
+		r.contains(r.do("evaluate",
+			args{"target": `textbox "Inner"`, "expression": "el.value + location.hostname"}).Text, "inlocalhost")
 		r.do("click", args{"target": ".deep"})
 		r.sees("Deep1")
-		if part := r.do("snapshot", args{"target": "iframe"}).Text; !strings.Contains(part, "Paid") || strings.Contains(part, "Deep") {
+		if part := r.do("snapshot", args{"target": "iframe"}).Text; !strings.Contains(part, "Paid") ||
+			strings.Contains(part, "Deep") {
 			r.t.Errorf("the frame's snapshot is:\n%s", part)
 		}
 	})
 
 	r.run("dialogs never block", func(*testing.T) {
-		r.open(`<button onclick="alert('Hi');out.append(' '+prompt('Name?'))">Ask</button><p id=out>Got</p><script>onbeforeunload = e => e.preventDefault()</script>`)
+		r.open(`<button onclick="alert('Hi');out.append(' '+prompt('Name?'))">Ask</button><p ` +
+			`id=out>Got</p><script>onbeforeunload = e => e.preventDefault()</script>`)
 		r.contains(r.do("click", args{"target": "button"}).Text, `alert dialog "Hi"`, "dismissed")
 		r.do("dialog", args{"accept": true, "text": "Ada"})
 		r.do("click", args{"target": "button"})
@@ -141,15 +158,19 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("a pop-up is a tab", func(*testing.T) {
-		r.write("public/popup.html", `<script>throw new RangeError('too early')</script><button onclick="window.close()">Done</button>`)
-		r.open(`<button onclick="window.open('popup.html')">Open</button><a target=_blank href=next.html>More</a><p>First tab</p>`)
+		r.write("public/popup.html",
+			`<script>throw new RangeError('too early')</script><button onclick="window.close()">Done</button>`)
+		r.open(`<button onclick="window.open('popup.html')">Open</button><a target=_blank ` +
+			`href=next.html>More</a><p>First tab</p>`)
 		r.do("click", args{"target": "button"})
 		r.do("hover", args{"target": `link "More"`})
 		r.do("screenshot", nil)
 		r.contains(r.do("tabs", args{"action": "select", "tab": 2}).Text, "popup.html (current)")
 		r.sighted("too early")
 		r.do("click", args{"target": `button "Done"`})
-		r.eventually(func() bool { return strings.Contains(r.do("tabs", nil).Text, "1 tab open") }, func() string { return "the pop-up stays" })
+		r.eventually(func() bool { return strings.Contains(r.do("tabs", nil).Text, "1 tab open") }, func() string {
+			return "the pop-up stays"
+		})
 		r.do("click", args{"target": `link "More"`})
 		r.do("tabs", args{"action": "select", "tab": 3})
 		r.sees("Second page")
@@ -168,7 +189,8 @@ func TestE2EActions(t *testing.T) {
 		}
 		r.write("a.txt", "alpha")
 		r.write("b.txt", "beta")
-		r.open(`<input type=file hidden id=f onchange="this.files[0].text().then(t => out.append(t))"><button onclick="f.click()">Pick</button><p id=out></p>`)
+		r.open(`<input type=file hidden id=f onchange="this.files[0].text().then(t => out.append(t))"><button ` +
+			`onclick="f.click()">Pick</button><p id=out></p>`)
 		r.refuse("upload", args{"target": "#f", "paths": []string{outside}}, "outside the workspace")
 		r.refuse("upload", args{"target": "#f", "paths": []string{"link.txt"}}, "outside the workspace")
 		r.refuse("navigate", args{"url": "file://" + outside}, "outside the workspace")
@@ -181,7 +203,8 @@ func TestE2EActions(t *testing.T) {
 	r.run("the viewport changes", func(*testing.T) {
 		r.open(`<meta name=viewport content="width=device-width"><button onclick="this.append('ped')">Tap</button>`)
 		r.do("viewport", args{"width": 390, "height": 800, "dark": true, "mobile": true})
-		r.contains(r.do("evaluate", args{"expression": "[innerWidth, matchMedia('(prefers-color-scheme: dark)').matches]"}).Text, "[390,true]")
+		r.contains(r.do("evaluate",
+			args{"expression": "[innerWidth, matchMedia('(prefers-color-scheme: dark)').matches]"}).Text, "[390,true]")
 		r.do("click", args{"target": "button"})
 		r.sees("Tapped")
 		r.refuse("viewport", args{"width": 99999}, "between 100 and 4096")
@@ -191,8 +214,10 @@ func TestE2EActions(t *testing.T) {
 	r.run("evaluate takes what agents write", func(*testing.T) {
 		r.open(`<meta http-equiv=Content-Security-Policy content="default-src 'none'"><p>x</p>`)
 		for expression, want := range map[string]string{
-			"const a = await Promise.resolve(2); a * 2": "4", "() => ({ p: document.querySelector('p') })": `{"p":"<p>x</p>"}`,
-			"Promise.resolve(new Set([1]))": "[1]", "const o = {}; o.o = o; o": `{"o":"(repeated)"}`, "null": "null",
+			"const a = await Promise.resolve(2); a * 2":  "4",
+			"() => ({ p: document.querySelector('p') })": `{"p":"<p>x</p>"}`,
+			"Promise.resolve(new Set([1]))":              "[1]", "const o = {}; o.o = o; o": `{"o":"(repeated)"}`,
+			"null": "null",
 		} {
 			r.contains(r.do("evaluate", args{"expression": expression}).Text, "\n"+want)
 		}
@@ -203,7 +228,8 @@ func TestE2EActions(t *testing.T) {
 	})
 
 	r.run("the audit uses the project's axe-core, if it has one", func(t *testing.T) {
-		r.open(`<button></button><button>Fine</button><img src="data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==" width=50 height=50>`)
+		r.open(`<button></button><button>Fine</button><img src="data:image/gif;base64,` +
+			`R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==" width=50 height=50>`)
 		r.contains(r.do("audit", nil).Text, "Found 2 elements", "button [e", "image [e")
 		source, err := os.ReadFile(installed(t, "axe-core/axe.min.js"))
 		if err != nil {

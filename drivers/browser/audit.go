@@ -25,7 +25,8 @@ func (s *step) audit(ctx context.Context) error {
 	_, err := s.remote(ctx, proto.RuntimeEvaluate{Expression: string(source)})
 	if err == nil {
 		var answer remote
-		if answer, err = s.remote(ctx, proto.RuntimeEvaluate{Expression: runAxe, AwaitPromise: true, ReturnByValue: true}); err == nil {
+		if answer, err = s.remote(ctx,
+			proto.RuntimeEvaluate{Expression: runAxe, AwaitPromise: true, ReturnByValue: true}); err == nil {
 			err = json.Unmarshal(answer.Result.Value, &problems)
 		}
 	}

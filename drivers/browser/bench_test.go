@@ -59,7 +59,8 @@ func BenchmarkRecording(b *testing.B) {
 		d, start := Platform().Open(host), time.Now()
 		for _, call := range [][2]string{
 			{"navigate", `{"url": "` + url + `"}`}, {"snapshot", "{}"}, {"fill", `{"target": "#name", "text": "Ada"}`},
-			{"click", `{"target": "button \"Add\""}`}, {"expect", `{"text": "Count 1"}`}, {"screenshot", "{}"}, {"console", "{}"},
+			{"click", `{"target": "button \"Add\""}`}, {"expect", `{"text": "Count 1"}`}, {"screenshot", "{}"},
+			{"console", "{}"},
 		} {
 			mustCall(b, d, "bdt_"+call[0], call[1])
 		}
@@ -77,7 +78,8 @@ func BenchmarkReadingATree(b *testing.B) {
 	d := newDriver(drivers.Host{Root: b.TempDir(), Dir: b.TempDir()})
 	defer d.Close()
 	mustCall(b, d, "bdt_navigate", `{"url": "`+benchSite(b)+`"}`)
-	answer, err := d.chrome.currentTab().in(b.Context()).Call(b.Context(), "", "Accessibility.getFullAXTree", struct{}{})
+	answer, err := d.chrome.currentTab().in(b.Context()).Call(b.Context(), "", "Accessibility.getFullAXTree",
+		struct{}{})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -18,13 +18,16 @@ import (
 
 func TestPatternsMatchAFrontEndAlone(t *testing.T) {
 	for want, paths := range map[bool][]string{
-		true: {"index.html", "src/App.tsx", "src/Cart.vue", "styles/main.scss", "public/app.js", "internal/web/static/app.js",
+		true: {"index.html", "src/App.tsx", "src/Cart.vue", "styles/main.scss", "public/app.js",
+			"internal/web/static/app.js",
 			"frontend/src/store.ts", "src/app/cart.component.ts", "app/views/cart.html.erb", "web/src/api.ts"},
 		false: {"cart/total.go", "web/handler.go", "src/index.ts", "src/client/http.ts", "lib/parse.js", "server.js",
 			"server/routes/cart.ts", "pages/api/cart.ts", "src/ui/prompt.ts", "app/main.py", "package.json"},
 	} {
 		for _, path := range paths {
-			if got := slices.ContainsFunc(Platform().Patterns, func(p string) bool { return doublestar.MatchUnvalidated(p, path) }); got != want {
+			if got := slices.ContainsFunc(Platform().Patterns, func(p string) bool {
+				return doublestar.MatchUnvalidated(p, path)
+			}); got != want {
 				t.Errorf("%s: matched = %v", path, got)
 			}
 		}
@@ -45,7 +48,9 @@ func TestToolListIsSmallAndEveryArgumentIsRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, property := range schema.Properties {
-			given := `{"` + name + `":` + map[string]string{"string": `"a"`, "integer": "1", "boolean": "true", "array": `["a"]`}[property.Type] + "}"
+			given := `{"` + name + `":` +
+				map[string]string{"string": `"a"`, "integer": "1", "boolean": "true", "array": `["a"]`}[property.Type] +
+				"}"
 			if name == "fields" {
 				given = `{"fields":[{"target":"a","text":"b"}]}`
 			}
@@ -67,15 +72,20 @@ func TestLocatorsSurviveWriting(t *testing.T) {
 			}
 			return p
 		})
-		want := locator{parts.Draw(t, "part"), rapid.SliceOfN(parts, 0, 3).Draw(t, "scopes"), rapid.IntRange(0, 99).Draw(t, "nth")}
-		if got, ok := parseLocator(want.String()); !ok || got.part != want.part || got.nth != want.nth || !slices.Equal(got.scopes, want.scopes) {
+		want := locator{
+			parts.Draw(t, "part"), rapid.SliceOfN(parts, 0, 3).Draw(t, "scopes"), rapid.IntRange(0, 99).Draw(t, "nth"),
+		}
+		if got, ok := parseLocator(want.String()); !ok || got.part != want.part || got.nth != want.nth ||
+			!slices.Equal(got.scopes, want.scopes) {
 			t.Fatalf("%s came back as %v", want, got)
 		}
 	})
 }
 
 func FuzzTargetsAndKeys(f *testing.F) {
-	for _, seed := range []string{`button "Save" #2`, `link "a" in row "b" in main`, `a[title="x"]`, "div #id", "Control++", "Shift+é", "+"} {
+	for _, seed := range []string{
+		`button "Save" #2`, `link "a" in row "b" in main`, `a[title="x"]`, "div #id", "Control++", "Shift+é", "+",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -92,7 +102,9 @@ func FuzzTargetsAndKeys(f *testing.F) {
 
 func TestErrorsAreNamedByTheirOwnWords(t *testing.T) {
 	for text, want := range map[string][]string{
-		"TypeError: cart.total is not a function\n  at a.js:1": {"TypeError", "cart.total is not a function", "cart.total is not a"},
+		"TypeError: cart.total is not a function\n  at a.js:1": {
+			"TypeError", "cart.total is not a function", "cart.total is not a",
+		},
 		"Failed to save: 409": {"Failed to save: 409", "Failed to save"},
 		"Warning: bad key":    {"Warning: bad key"},
 		"Error: boom":         {"boom"},

@@ -63,7 +63,9 @@ func (s *step) tellChanges(ctx context.Context) string {
 		if at == nil {
 			continue
 		}
-		if gone := slices.IndexFunc(removed, func(old string) bool { return withoutRef(old) == withoutRef(line) }); gone >= 0 {
+		if gone := slices.IndexFunc(removed, func(old string) bool {
+			return withoutRef(old) == withoutRef(line)
+		}); gone >= 0 {
 			removed = slices.Delete(removed, gone, gone+1)
 		}
 		if n := root.byID(s.tab.refs.byRef[line[at[2]:at[3]]].node); n != nil {

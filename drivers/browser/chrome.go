@@ -53,7 +53,9 @@ func startChrome(host drivers.Host, log *pageLog, view viewport, stubs []stub) (
 	if err != nil {
 		return nil, err
 	}
-	c := &chrome{host: host, log: log, view: view, stubs: stubs, barrier: make(chan struct{}), changed: make(chan struct{})}
+	c := &chrome{
+		host: host, log: log, view: view, stubs: stubs, barrier: make(chan struct{}), changed: make(chan struct{}),
+	}
 	if c.running, err = launch(o); err != nil {
 		return nil, err
 	}
@@ -61,8 +63,12 @@ func startChrome(host drivers.Host, log *pageLog, view viewport, stubs []stub) (
 	c.client = newClient(c.running)
 	c.workers.Go(c.listen)
 	// New pages wait for us, so that a pop-up's first error is seen.
-	c.post("", proto.TargetSetAutoAttach{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true, Filter: proto.TargetTargetFilter{{Type: "page"}}})
-	c.post("", proto.BrowserSetDownloadBehavior{Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, EventsEnabled: true})
+	c.post("", proto.TargetSetAutoAttach{
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: true, Filter: proto.TargetTargetFilter{{Type: "page"}},
+	})
+	c.post("", proto.BrowserSetDownloadBehavior{
+		Behavior: proto.BrowserSetDownloadBehaviorBehaviorDeny, EventsEnabled: true,
+	})
 	return c, nil
 }
 
@@ -203,7 +209,8 @@ func (c *chrome) handle(event *cdp.Event) {
 			c.drop(t, errTabClosed)
 		}
 	case "Browser.downloadWillBegin":
-		c.log.note("A download of %q began; it was not saved.", toolset.Clip(decode[proto.BrowserDownloadWillBegin](event).SuggestedFilename, 80))
+		c.log.note("A download of %q began; it was not saved.",
+			toolset.Clip(decode[proto.BrowserDownloadWillBegin](event).SuggestedFilename, 80))
 	default:
 		if t := c.tabOf(proto.TargetSessionID(event.SessionID)); t != nil {
 			t.handle(event)

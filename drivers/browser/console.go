@@ -45,7 +45,8 @@ func (t *tab) handleConsole(event *cdp.Event) {
 		}
 	case "Log.entryAdded":
 		switch e := decode[proto.LogEntryAdded](event).Entry; {
-		case e == nil, e.Source == proto.LogLogEntrySourceNetwork && e.NetworkRequestID != "": // handleNetwork words these better.
+		case e == nil, e.Source == proto.LogLogEntrySourceNetwork && e.NetworkRequestID != "":
+			// handleNetwork words these better.
 		case e.Level == proto.LogLogEntryLevelError:
 			log.fault("error: "+e.Text, keysOf(e.Text)...)
 		case e.Level != proto.LogLogEntryLevelVerbose:
@@ -65,7 +66,8 @@ func thrown(details *proto.RuntimeExceptionDetails) string {
 }
 
 func caller(text string, stack *proto.RuntimeStackTrace) string {
-	if stack == nil || len(stack.CallFrames) == 0 || stack.CallFrames[0].URL == "" || strings.Contains(text, "\n    at ") {
+	if stack == nil || len(stack.CallFrames) == 0 || stack.CallFrames[0].URL == "" ||
+		strings.Contains(text, "\n    at ") {
 		return ""
 	}
 	top := stack.CallFrames[0]
@@ -84,7 +86,8 @@ func format(args []*proto.RuntimeRemoteObject) string {
 	var filled strings.Builder
 	pattern, rest := parts[0], parts[1:]
 	for i := 0; i < len(pattern); i++ {
-		if pattern[i] != '%' || i+1 == len(pattern) || len(rest) == 0 || !strings.ContainsRune("sdifoOc", rune(pattern[i+1])) {
+		if pattern[i] != '%' || i+1 == len(pattern) || len(rest) == 0 ||
+			!strings.ContainsRune("sdifoOc", rune(pattern[i+1])) {
 			filled.WriteByte(pattern[i])
 			continue
 		}
@@ -128,7 +131,8 @@ func render(object *proto.RuntimeRemoteObject) string {
 func keysOf(text string) []string {
 	var keys []string
 	message := strings.TrimPrefix(headline(text), "Uncaught ")
-	if class, rest, ok := strings.Cut(message, ": "); ok && !strings.Contains(class, " ") && strings.HasSuffix(class, "Error") {
+	if class, rest, ok := strings.Cut(message, ": "); ok && !strings.Contains(class, " ") &&
+		strings.HasSuffix(class, "Error") {
 		if message = rest; class != "Error" {
 			keys = append(keys, class)
 		}
@@ -139,7 +143,8 @@ func keysOf(text string) []string {
 		clause = message
 	}
 	for _, key := range []string{message, clause, strings.Join(words[:min(4, len(words))], " ")} {
-		if key = strings.Trim(key, " .:,!…"); len(key) >= 3 && len(key) <= 80 && !strings.EqualFold(key, "error") && !slices.Contains(keys, key) {
+		if key = strings.Trim(key, " .:,!…"); len(key) >= 3 && len(key) <= 80 && !strings.EqualFold(key, "error") &&
+			!slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}

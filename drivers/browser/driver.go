@@ -108,7 +108,8 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 		}
 		r := s.result
 		s.result = drivers.Result{
-			Errors: r.Errors, Replay: r.Replay, Server: r.Server, Subject: r.Subject, Stubbed: r.Stubbed, Harmless: r.Harmless,
+			Errors: r.Errors, Replay: r.Replay, Server: r.Server, Subject: r.Subject, Stubbed: r.Stubbed,
+			Harmless: r.Harmless,
 		}
 	} else {
 		// Notes go after the summary, where cutting a long reply cannot lose them.
@@ -225,8 +226,9 @@ func (s *step) attach(ctx context.Context, open bool) error {
 		running := s.chrome.running
 		_ = s.Close()
 		s.log.forget(errBrowserEnded.Error())
-		return drivers.Obstructed(fmt.Errorf("%s did not start (%w); check it, or name another browser in the setting browser.executable\n%s",
-			running.path, err, running.outputTail()))
+		return drivers.Obstructed(
+			fmt.Errorf("%s did not start (%w); check it, or name another browser in the setting browser.executable\n%s",
+				running.path, err, running.outputTail()))
 	}
 	return nil
 }
@@ -243,7 +245,8 @@ func (s *step) recover(ctx context.Context, limit time.Duration) error {
 	s.tab.post(proto.PageStopLoading{})
 	if answers() {
 		if page.loading {
-			return fmt.Errorf("the page was still loading after %v, and was stopped; check that the server ends its response (see bdt_network)", limit)
+			return fmt.Errorf("the page was still loading after %v, and was stopped; "+
+				"check that the server ends its response (see bdt_network)", limit)
 		}
 		return fmt.Errorf("gave up after %v; the page still answers, so try a smaller step", limit)
 	}

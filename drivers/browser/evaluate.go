@@ -44,13 +44,19 @@ func (s *step) valueText(ctx context.Context) (string, error) {
 	describe := fmt.Sprintf(describeValue, maxValue)
 	call := proto.RuntimeCallFunctionOn{AwaitPromise: true, ReturnByValue: true, UserGesture: true}
 	if s.args.Target != "" {
-		if err := s.withTarget(ctx, func(object proto.RuntimeRemoteObjectID) error { call.ObjectID = object; return nil }); err != nil {
+		if err := s.withTarget(ctx, func(object proto.RuntimeRemoteObjectID) error {
+			call.ObjectID = object
+			return nil
+		}); err != nil {
 			return "", err
 		}
-		call.FunctionDeclaration = fmt.Sprintf("async function () { const el = this; return (%s).call(el, (%s\n)) }", describe, s.args.Expression)
+		call.FunctionDeclaration = fmt.Sprintf("async function () { const el = this; return (%s).call(el, (%s\n)) }",
+			describe, s.args.Expression)
 	} else {
 		// As in the browser's console: statements, and await at the top level.
-		answer, err := proto.RuntimeEvaluate{Expression: s.args.Expression, ReplMode: true, UserGesture: true, ObjectGroup: objectGroup}.Call(s.tab.in(ctx))
+		answer, err := proto.RuntimeEvaluate{
+			Expression: s.args.Expression, ReplMode: true, UserGesture: true, ObjectGroup: objectGroup,
+		}.Call(s.tab.in(ctx))
 		switch {
 		case err != nil:
 			return "", err

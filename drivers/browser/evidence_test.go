@@ -54,7 +54,9 @@ func TestE2EEvidence(t *testing.T) {
 	})
 
 	r.run("a page that no server answered shows nothing", func(t *testing.T) {
-		for _, url := range []string{"about:blank", "data:text/html,<h1>Shop</h1>", "file://" + r.root + "/public/index.html"} {
+		for _, url := range []string{
+			"about:blank", "data:text/html,<h1>Shop</h1>", "file://" + r.root + "/public/index.html",
+		} {
 			if shows := append(r.do("navigate", args{"url": url}).Shows, looks()...); shows != nil {
 				t.Errorf("%s shows %v", url, shows)
 			}
@@ -90,10 +92,13 @@ func TestE2EEvidence(t *testing.T) {
 			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 			http.ServeFile(w, request, r.root+"/kept.js")
 		})
-		r.write("public/worker.js", `onactivate = () => clients.claim(); onfetch = e => e.respondWith(new Response('from the worker'))`)
+		r.write("public/worker.js",
+			`onactivate = () => clients.claim(); onfetch = e => e.respondWith(new Response('from the worker'))`)
 		r.write("kept.js", "document.write('version one')")
 		r.open(`<script src=kept.js></script>`)
-		r.do("evaluate", args{"expression": "await navigator.serviceWorker.register('worker.js'); await navigator.serviceWorker.ready; 1"})
+		r.do("evaluate", args{
+			"expression": "await navigator.serviceWorker.register('worker.js'); await navigator.serviceWorker.ready; 1",
+		})
 		for _, url := range []string{"/", "/#route"} {
 			r.write("kept.js", fmt.Sprintf("document.write('edited for %s.')", url))
 			r.do("navigate", args{"url": url})
@@ -107,13 +112,16 @@ func TestE2EEvidence(t *testing.T) {
 		release := make(chan struct{})
 		r.mux.HandleFunc("/later", func(http.ResponseWriter, *http.Request) { <-release })
 		r.write("public/job.js", "console.error('the worker gave up')")
-		r.open(`<button onclick="fetch('/api/cart?id=1', {method: 'POST', body: 'tea'}).then(r => r.text()).then(t => this.append(t))">Buy</button>
+		r.open(
+			`<button onclick="fetch('/api/cart?id=1', {method: 'POST', body: 'tea'}).then(r => r.text()).then(t => this.append(t))">Buy</button>
 			<script>console.log('%cready %s', 'color:red', 'now', {n: 1}); console.error('Failed to load prices: offline'); Promise.reject(new Error('nobody caught this')); new Worker('job.js')</script>
 			<script>null.total</script>`)
 		for _, key := range []string{"Failed to load prices", "nobody caught this", "TypeError", "the worker gave up"} {
 			r.sighted(key)
 		}
-		want := []protocol.ObservedError{{Text: "POST " + r.site.URL + "/api/cart failed: 500", Keys: []string{"500", "/api/cart"}}}
+		want := []protocol.ObservedError{
+			{Text: "POST " + r.site.URL + "/api/cart failed: 500", Keys: []string{"500", "/api/cart"}},
+		}
 		if diff := cmp.Diff(want, r.do("click", args{"target": "button"}).Errors); diff != "" {
 			t.Error(diff)
 		}
@@ -124,12 +132,15 @@ func TestE2EEvidence(t *testing.T) {
 			t.Errorf("reported again: %v", console.Errors)
 		}
 		var number int
-		if _, err := fmt.Sscanf(r.do("network", args{"filter": " 500 "}).Text, "1 request\n%d POST", &number); err != nil {
+		if _, err := fmt.Sscanf(r.do("network", args{"filter": " 500 "}).Text, "1 request\n%d POST",
+			&number); err != nil {
 			t.Fatal(err)
 		}
 		r.contains(r.do("network", args{"request": number}).Text, "Sent:\ntea", "no stock")
 
-		r.do("evaluate", args{"expression": "const i = new Image; i.onerror = () => { throw 'between two calls' }; i.src = '/later'"})
+		r.do("evaluate", args{
+			"expression": "const i = new Image; i.onerror = () => { throw 'between two calls' }; i.src = '/later'",
+		})
 		close(release)
 		r.sighted("between two calls")
 		r.refuse("navigate", args{"url": "/broken"}, "an error and no page")
@@ -158,20 +169,26 @@ func TestE2EEvidence(t *testing.T) {
 		check(r.do("fill", args{"target": "#b", "text": "made-up-2"}), map[string]string{"token": "made-up-2"})
 		check(r.do("fill", args{"target": "#c", "text": "Oslo"}), nil)
 		check(r.do("snapshot", nil), nil)
-		if replay := r.refuse("fill", args{"target": "#typo", "text": "made-up-3"}, "nothing matches").Replay; replay == nil || bytes.Contains(replay, []byte("made-up-3")) {
+		if replay := r.refuse("fill", args{"target": "#typo", "text": "made-up-3"},
+			"nothing matches").Replay; replay == nil || bytes.Contains(replay, []byte("made-up-3")) {
 			t.Errorf("a failed fill would be recorded as %s", replay)
 		}
 		url := strings.Replace(r.site.URL, "//", "//ada:made-up-4@", 1) + "/?page=2&access_token=made-up-5"
-		check(r.do("navigate", args{"url": url}), map[string]string{"password_2": "made-up-4", "access_token": "made-up-5"})
+		check(r.do("navigate", args{"url": url}),
+			map[string]string{"password_2": "made-up-4", "access_token": "made-up-5"})
 	})
 
 	r.run("replies stay small on a huge page", func(t *testing.T) {
-		r.open(`<button onclick="this.append('ed')">Sort</button><table>` + strings.Repeat("<tr><td>Row", 10_000) + "</table>")
+		r.open(`<button onclick="this.append('ed')">Sort</button><table>` + strings.Repeat("<tr><td>Row", 10_000) +
+			"</table>")
 		snapshot := r.do("snapshot", nil).Text
 		if rows := strings.Count(snapshot, "Row"); rows < 10_000 {
 			t.Errorf("the snapshot has %d rows", rows)
 		}
-		for _, reply := range []string{r.do("click", args{"target": r.ref(snapshot, `button "Sort"`, 1)}).Text, r.do("expect", args{"text": "Sorted"}).Text} {
+		for _, reply := range []string{
+			r.do("click", args{"target": r.ref(snapshot, `button "Sort"`, 1)}).Text,
+			r.do("expect", args{"text": "Sorted"}).Text,
+		} {
 			if len(reply) > 1000 {
 				t.Errorf("a reply of %d bytes", len(reply))
 			}
@@ -179,19 +196,23 @@ func TestE2EEvidence(t *testing.T) {
 	})
 
 	r.run("a tall page is scaled, and saved whole", func(t *testing.T) {
-		r.open(`<body style="margin:0"><div style="height:29900px"></div><div id=end style="height:100px;width:200px;background:#f00"></div>`)
+		r.open(`<body style="margin:0"><div style="height:29900px"></div><div id=end ` +
+			`style="height:100px;width:200px;background:#f00"></div>`)
 		shot := r.do("screenshot", args{"fullPage": true})
 		saved, err := os.ReadFile(shot.Image.Path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for height, data := range map[int][]byte{30_000: saved, maxImageSide: shot.Image.Data, 100: r.do("screenshot", args{"target": "#end"}).Image.Data} {
+		for height, data := range map[int][]byte{
+			30_000: saved, maxImageSide: shot.Image.Data, 100: r.do("screenshot", args{"target": "#end"}).Image.Data,
+		} {
 			picture, _, err := image.Decode(bytes.NewReader(data))
 			if err != nil {
 				t.Fatal(err)
 			}
 			if red, green, _, _ := picture.At(2, height-2).RGBA(); picture.Bounds().Dy() != height || red < 2*green {
-				t.Errorf("want a height of %d and a red end, got %v and %v", height, picture.Bounds(), picture.At(2, height-2))
+				t.Errorf("want a height of %d and a red end, got %v and %v", height, picture.Bounds(),
+					picture.At(2, height-2))
 			}
 		}
 		if len(shot.Text) > 1000 || !strings.Contains(shot.Text, shot.Image.Path) {
@@ -216,22 +237,27 @@ export function untested(n: number) {
 `
 	const plain = "function leave() {\n  location = 'next.html'\n}\nfunction never() {\n  return 1\n}\ndebugger\n"
 	r.write("web/src/cart.ts", cart)
-	r.write("web/src/main.ts", "import { tested, untested } from './cart'\nObject.assign(window, { tested, untested })\n")
+	r.write("web/src/main.ts",
+		"import { tested, untested } from './cart'\nObject.assign(window, { tested, untested })\n")
 	r.write("public/plain.js", plain)
 	r.write("public/next.html", "<p>Next</p>")
-	build := exec.Command(installed(t, ".bin/esbuild"), "web/src/main.ts", "--bundle", "--minify", "--sourcemap", "--outfile=public/bundle.js")
+	build := exec.Command(installed(t, ".bin/esbuild"), "web/src/main.ts", "--bundle", "--minify", "--sourcemap",
+		"--outfile=public/bundle.js")
 	build.Dir = r.root
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	const page = `<script src=bundle.js></script><script src=plain.js></script><button id=a onclick="this.append(tested(1))">A</button><button id=b onclick="leave()">B</button>`
+	const page = `<script src=bundle.js></script><script src=plain.js></script><button id=a ` +
+		`onclick="this.append(tested(1))">A</button><button id=b onclick="leave()">B</button>`
 	check := func(want []protocol.FileCoverage, results ...drivers.Result) {
 		r.t.Helper()
 		var ran []protocol.FileCoverage
 		for _, result := range results {
 			ran = append(ran, result.Ran...)
 		}
-		ran = slices.DeleteFunc(sourcemap.Merge(ran), func(file protocol.FileCoverage) bool { return file.Path == "web/src/main.ts" })
+		ran = slices.DeleteFunc(sourcemap.Merge(ran), func(file protocol.FileCoverage) bool {
+			return file.Path == "web/src/main.ts"
+		})
 		if diff := cmp.Diff(want, append([]protocol.FileCoverage{}, ran...)); diff != "" {
 			r.t.Error(diff)
 		}
@@ -246,7 +272,8 @@ export function untested(n: number) {
 			served("public/index.html"), served("public/next.html"),
 			{Path: "public/plain.js", Hit: []int{1, 2, 7}, Missed: []int{4, 5}},
 			{Path: "web/src/cart.ts", Hit: []int{2, 3, 6}, Missed: []int{4, 9, 10}},
-		}, r.open(page), r.do("click", args{"target": "#a"}), r.do("expect", args{"text": "few"}), r.do("click", args{"target": "#b"}), r.do("console", nil))
+		}, r.open(page), r.do("click", args{"target": "#a"}), r.do("expect", args{"text": "few"}),
+			r.do("click", args{"target": "#b"}), r.do("console", nil))
 	})
 	r.run("a page that was loaded before an edit is not credited", func(*testing.T) {
 		r.open(page)
@@ -257,7 +284,9 @@ export function untested(n: number) {
 	})
 	r.run("a source that was edited after the build is not credited", func(*testing.T) {
 		r.write("web/src/cart.ts", strings.Replace(cart, "few", "some", 1))
-		check([]protocol.FileCoverage{served("public/index.html"), {Path: "public/plain.js", Hit: []int{8}, Missed: []int{2, 3, 5, 6}}},
+		check([]protocol.FileCoverage{
+			served("public/index.html"), {Path: "public/plain.js", Hit: []int{8}, Missed: []int{2, 3, 5, 6}},
+		},
 			r.open(page), r.do("click", args{"target": "#a"}), r.do("console", nil))
 	})
 }

@@ -46,7 +46,8 @@ func TestE2EFaults(t *testing.T) {
 	r.run("a call that is cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() { <-asked; cancel() }()
-		if _, err := r.driver.Call(ctx, "bdt_navigate", json.RawMessage(`{"url":"`+r.site.URL+`/silent"}`)); !errors.Is(err, context.Canceled) {
+		if _, err := r.driver.Call(ctx, "bdt_navigate",
+			json.RawMessage(`{"url":"`+r.site.URL+`/silent"}`)); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 		works()
@@ -101,7 +102,8 @@ func TestE2EFaults(t *testing.T) {
 func TestE2EAProgramThatIsNoBrowser(t *testing.T) {
 	r := newRig(t, func(host *drivers.Host) { host.Options = map[string]string{"executable": "./broken"} })
 	r.refuse("navigate", args{"url": r.site.URL}, "names no program")
-	if err := os.WriteFile(r.root+"/broken", []byte("#!/bin/sh\necho libnss3.so is missing >&2\nexit 1\n"), 0o755); err != nil {
+	if err := os.WriteFile(r.root+"/broken", []byte("#!/bin/sh\necho libnss3.so is missing >&2\nexit 1\n"),
+		0o755); err != nil {
 		t.Fatal(err)
 	}
 	if result := r.refuse("navigate", args{"url": r.site.URL}, "libnss3.so is missing"); len(result.Errors) > 0 {
@@ -137,7 +139,8 @@ func TestE2EEachOwnerHasABrowserThatEndsWithIt(t *testing.T) {
 		return
 	}
 	r := newRig(t)
-	r.open(`<script>localStorage.visits = +(localStorage.visits ?? 0) + 1; document.write('visit ' + localStorage.visits)</script>`)
+	r.open(`<script>localStorage.visits = +(localStorage.visits ?? 0) + 1; ` +
+		`document.write('visit ' + localStorage.visits)</script>`)
 	owner := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	owner.Env = append(os.Environ(), variable+"="+r.site.URL)
 	_, errIn := owner.StdinPipe()

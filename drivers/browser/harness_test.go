@@ -71,7 +71,10 @@ func newRig(t *testing.T, adjust ...func(*drivers.Host)) *rig {
 
 // patient sets limits that a loaded machine stays within.
 func (r *rig) patient() {
-	r.driver.limits = limits{start: 2 * time.Minute, call: 2 * time.Minute, target: time.Minute, load: time.Minute, settle: 20 * time.Second, probe: 15 * time.Second}
+	r.driver.limits = limits{
+		start: 2 * time.Minute, call: 2 * time.Minute, target: time.Minute, load: time.Minute, settle: 20 * time.Second,
+		probe: 15 * time.Second,
+	}
 }
 
 // run runs a subtest on the same browser.
@@ -113,7 +116,8 @@ func (r *rig) call(tool string, given any) (drivers.Result, error) {
 	raw, _ := json.Marshal(given)
 	result, err := r.driver.Call(r.t.Context(), "bdt_"+tool, raw)
 	r.errors = append(r.errors, result.Errors...)
-	r.t.Logf("%s %s\n%s%v", tool, toolset.Clip(string(raw), 200), toolset.Clip(result.Text, 1500), map[bool]any{true: "", false: err}[err == nil])
+	r.t.Logf("%s %s\n%s%v", tool, toolset.Clip(string(raw), 200), toolset.Clip(result.Text, 1500),
+		map[bool]any{true: "", false: err}[err == nil])
 	return result, err
 }
 

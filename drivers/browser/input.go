@@ -46,10 +46,16 @@ func (s *step) reach(ctx context.Context, object proto.RuntimeRemoteObjectID, en
 }
 
 func mouse(at proto.Point, button proto.InputMouseButton, clicks int) []proto.Request {
-	events := []proto.Request{proto.InputDispatchMouseEvent{Type: proto.InputDispatchMouseEventTypeMouseMoved, X: at.X, Y: at.Y}}
+	events := []proto.Request{
+		proto.InputDispatchMouseEvent{Type: proto.InputDispatchMouseEventTypeMouseMoved, X: at.X, Y: at.Y},
+	}
 	for count := 1; count <= clicks; count++ {
-		for _, kind := range []proto.InputDispatchMouseEventType{proto.InputDispatchMouseEventTypeMousePressed, proto.InputDispatchMouseEventTypeMouseReleased} {
-			events = append(events, proto.InputDispatchMouseEvent{Type: kind, X: at.X, Y: at.Y, Button: button, ClickCount: count})
+		for _, kind := range []proto.InputDispatchMouseEventType{
+			proto.InputDispatchMouseEventTypeMousePressed, proto.InputDispatchMouseEventTypeMouseReleased,
+		} {
+			events = append(events, proto.InputDispatchMouseEvent{
+				Type: kind, X: at.X, Y: at.Y, Button: button, ClickCount: count,
+			})
 		}
 	}
 	return events

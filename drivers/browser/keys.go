@@ -34,7 +34,9 @@ func chord(text string) ([]proto.Request, error) {
 		key, ok = character(runes[0]), true
 	}
 	if !ok {
-		return nil, fmt.Errorf("no key is called %q; use one character or a name such as Enter, Tab, Escape, Space or ArrowDown, and bdt_fill for text", toolset.Clip(text, 40))
+		return nil,
+			fmt.Errorf("no key is called %q; use one character or a name such as Enter, Tab, Escape, "+
+				"Space or ArrowDown, and bdt_fill for text", toolset.Clip(text, 40))
 	}
 	return append(append(events, stroke(key, modifiers)...), releases...), nil
 }
@@ -59,8 +61,10 @@ func namedKey(name string) (input.KeyInfo, bool) {
 	}
 	for _, key := range []input.Key{
 		input.Enter, input.Tab, input.Escape, input.Space, input.Backspace, input.Delete, input.Insert,
-		input.ArrowUp, input.ArrowDown, input.ArrowLeft, input.ArrowRight, input.Home, input.End, input.PageUp, input.PageDown,
-		input.F1, input.F2, input.F3, input.F4, input.F5, input.F6, input.F7, input.F8, input.F9, input.F10, input.F11, input.F12,
+		input.ArrowUp, input.ArrowDown, input.ArrowLeft, input.ArrowRight, input.Home, input.End, input.PageUp,
+		input.PageDown,
+		input.F1, input.F2, input.F3, input.F4, input.F5, input.F6, input.F7, input.F8, input.F9, input.F10, input.F11,
+		input.F12,
 	} {
 		if info := key.Info(); strings.EqualFold(info.Code, name) {
 			if key != input.Space {
@@ -86,14 +90,17 @@ func character(r rune) input.KeyInfo {
 
 func stroke(key input.KeyInfo, modifiers int) []proto.Request {
 	up := proto.InputDispatchKeyEvent{
-		Type: proto.InputDispatchKeyEventTypeKeyUp, Modifiers: modifiers, Key: key.Key, Code: key.Code, WindowsVirtualKeyCode: key.KeyCode,
+		Type: proto.InputDispatchKeyEventTypeKeyUp, Modifiers: modifiers, Key: key.Key, Code: key.Code,
+		WindowsVirtualKeyCode: key.KeyCode,
 	}
 	down := up
 	down.Type = proto.InputDispatchKeyEventTypeKeyDown
 	switch {
 	case modifiers&^input.ModifierShift != 0:
 		// On macOS the menu bar, which these events bypass, carries out the shortcuts.
-		if command := map[string]string{"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo"}[strings.ToLower(key.Key)]; command != "" && runtime.GOOS == "darwin" {
+		if command := map[string]string{
+			"a": "selectAll", "c": "copy", "v": "paste", "x": "cut", "z": "undo",
+		}[strings.ToLower(key.Key)]; command != "" && runtime.GOOS == "darwin" {
 			down.Commands = []string{command}
 		}
 	case key.Key == "Enter":

@@ -48,13 +48,16 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 			page("Food", "Rent")
 			clicked := r.do("click", args{"target": r.ref(r.do("snapshot", nil).Text, `button "Delete"`, 2)})
 			want := `button "Delete" in ` + layout.scope + ` "Rent"`
-			if savedTarget(clicked) != want || savedTarget(r.do("click", args{"target": `button "Delete" #2`})) != want {
+			if savedTarget(clicked) != want ||
+				savedTarget(r.do("click", args{"target": `button "Delete" #2`})) != want {
 				t.Fatalf("saved as %s", clicked.Replay)
 			}
 			page("Rent deposit", "By hand", "Food", "Rent", "Tax")
 			r.do("click", clicked.Replay)
 			r.do("expect", args{"target": `text "Removed Rent"`})
-			for _, others := range [][]string{{"By hand"}, {"Rent deposit"}, {"locked Rent", "By hand"}, {"By hand", "locked Rent"}} {
+			for _, others := range [][]string{
+				{"By hand"}, {"Rent deposit"}, {"locked Rent", "By hand"}, {"By hand", "locked Rent"},
+			} {
 				page(others...)
 				r.refuse("click", clicked.Replay, "nothing matches")
 			}
@@ -65,9 +68,11 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 	}
 
 	r.run("an only button is scoped too, and an ambiguous one is an obstacle", func(t *testing.T) {
-		r.open(`<nav><a href=#a>Home</a></nav><table><tr><th>Name<th>Do<tr><td>Rent<td><button>Edit</button></table><footer><a href=#b>Home</a></footer>`)
+		r.open(`<nav><a href=#a>Home</a></nav><table><tr><th>Name<th>Do<tr><td>Rent<td><button>Edit</button></table>` +
+			`<footer><a href=#b>Home</a></footer>`)
 		for given, want := range map[string]string{
-			`button "Edit"`: `button "Edit" in row "Rent"`, "tr:nth-child(2) button": `button "Edit" in row "Rent"`, `link "Home" #1`: `link "Home" in navigation`,
+			`button "Edit"`: `button "Edit" in row "Rent"`, "tr:nth-child(2) button": `button "Edit" in row "Rent"`,
+			`link "Home" #1`: `link "Home" in navigation`,
 		} {
 			if got := savedTarget(r.do("click", args{"target": given})); got != want {
 				t.Errorf("%s is saved as %s", given, got)
@@ -93,34 +98,45 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 	})
 
 	r.run("a missed text shows the nearest", func(*testing.T) {
-		r.open(strings.Repeat("<p>Menu entry</p>", 100) + "<p>Grand total: 41 EUR</p>" + strings.Repeat("<p>Footer</p>", 100))
+		r.open(strings.Repeat("<p>Menu entry</p>", 100) + "<p>Grand total: 41 EUR</p>" +
+			strings.Repeat("<p>Footer</p>", 100))
 		r.refuse("expect", args{"text": "Grand total: 42 EUR"}, "Grand total: 41 EUR")
 	})
 
 	r.run("one call fills a form, and says what came of it", func(t *testing.T) {
 		r.handle("/login", http.StatusOK, "")
-		r.open(`<form onsubmit="fetch('/login', {method: 'POST'}); this.outerHTML = '<p>Hi ' + n.value + ' of ' + c.value + '</p><button>Leave</button>'; return false">
+		r.open(
+			`<form onsubmit="fetch('/login', {method: 'POST'}); this.outerHTML = '<p>Hi ' + n.value + ' of ' + c.value + '</p><button>Leave</button>'; return false">
 			<input id=n aria-label=Name><select id=c aria-label=City><option>Rome<option>Oslo</select><input id=p type=password><button>Go</button></form>`)
 		r.do("snapshot", nil)
-		if quiet := r.do("hover", args{"target": "#n"}); !quiet.Harmless || !strings.Contains(quiet.Text, "Nothing has changed") {
+		if quiet := r.do("hover", args{"target": "#n"}); !quiet.Harmless ||
+			!strings.Contains(quiet.Text, "Nothing has changed") {
 			t.Errorf("%+v", quiet)
 		}
-		fields := []args{{"target": `textbox "Name"`, "text": "Ada"}, {"target": "#c", "text": "Oslo"}, {"target": "#typo", "text": "made-up-9"}}
-		if failed := r.refuse("fill", args{"fields": fields}, "field 3 of 3"); bytes.Contains(failed.Replay, []byte("made-up-9")) {
+		fields := []args{
+			{"target": `textbox "Name"`, "text": "Ada"}, {"target": "#c", "text": "Oslo"},
+			{"target": "#typo", "text": "made-up-9"},
+		}
+		if failed := r.refuse("fill", args{"fields": fields}, "field 3 of 3"); bytes.Contains(failed.Replay,
+			[]byte("made-up-9")) {
 			t.Errorf("a failed fill keeps %s", failed.Replay)
 		}
 		fields[2]["target"] = "#p"
 		filled := r.do("fill", args{"fields": fields, "submit": true})
 		r.contains(filled.Text, `+ text "Hi Ada of Oslo"`, `- button "Go"`)
 		r.do("click", args{"target": r.ref(filled.Text, `+ button "Leave"`, 1)})
-		if filled.Harmless || filled.Secrets["password"] != "made-up-9" || !bytes.Contains(filled.Replay, []byte(`"text":"Ada"`)) {
+		if filled.Harmless || filled.Secrets["password"] != "made-up-9" ||
+			!bytes.Contains(filled.Replay, []byte(`"text":"Ada"`)) {
 			t.Errorf("%+v", filled)
 		}
 	})
 
 	r.run("a stub answers for the server, and marks the evidence", func(t *testing.T) {
 		var asked atomic.Int32
-		r.mux.HandleFunc("/api/rate", func(w http.ResponseWriter, _ *http.Request) { asked.Add(1); fmt.Fprint(w, `{"rate": 1}`) })
+		r.mux.HandleFunc("/api/rate", func(w http.ResponseWriter, _ *http.Request) {
+			asked.Add(1)
+			fmt.Fprint(w, `{"rate": 1}`)
+		})
 		elsewhere := strings.Replace(r.site.URL, "127.0.0.1", "localhost", 1)
 		page := func(origin string) string {
 			return `<p id=out></p><script>fetch('` + origin + `/api/rate', {method: 'PUT', headers: {'X-Own': '1'}})
@@ -129,7 +145,8 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 		r.do("stub", args{"url": "/api/rate", "status": 503, "body": `{"rate": 9}`})
 		for _, origin := range []string{"", elsewhere} {
 			r.open(page(origin))
-			if seen := r.do("expect", args{"text": "503 rate 9"}); !seen.Stubbed || asked.Load() != 0 || r.errors != nil {
+			if seen := r.do("expect", args{"text": "503 rate 9"}); !seen.Stubbed || asked.Load() != 0 ||
+				r.errors != nil {
 				t.Errorf("%+v, %d requests, errors %v", seen, asked.Load(), r.errors)
 			}
 		}
@@ -142,8 +159,15 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 	})
 
 	r.run("an exception names its source line", func(t *testing.T) {
-		r.write("src/cart.ts", "type Cart = { total?: () => number };\n\nexport function show(cart: Cart) {\n  return cart.total!();\n}\nshow({});\n")
-		build := exec.Command(installed(t, ".bin/esbuild"), "src/cart.ts", "--bundle", "--minify", "--sourcemap", "--outfile=public/bundle.js")
+		r.write("src/cart.ts", `type Cart = { total?: () => number };
+
+export function show(cart: Cart) {
+  return cart.total!();
+}
+show({});
+`)
+		build := exec.Command(installed(t, ".bin/esbuild"), "src/cart.ts", "--bundle", "--minify", "--sourcemap",
+			"--outfile=public/bundle.js")
 		build.Dir = r.root
 		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
@@ -160,7 +184,9 @@ func TestE2EARecordingPaintsOverSecrets(t *testing.T) {
 	// darkness reports on the middle of each of the page's four bands.
 	darkness := func(path string) (dark string) {
 		var data []byte
-		r.eventually(func() bool { data, _ = os.ReadFile(path); return data != nil }, func() string { return "no picture at " + path })
+		r.eventually(func() bool { data, _ = os.ReadFile(path); return data != nil }, func() string {
+			return "no picture at " + path
+		})
 		picture, err := jpeg.Decode(bytes.NewReader(data))
 		if err != nil {
 			t.Fatal(err)
@@ -175,7 +201,8 @@ func TestE2EARecordingPaintsOverSecrets(t *testing.T) {
 		}
 		return dark
 	}
-	opened := r.open(`<style>body {margin: 0} body > * {display: block; box-sizing: border-box; width: 900px; height: 100px; margin: 0; border: 0; font: 40px/100px serif}</style>
+	opened := r.open(
+		`<style>body {margin: 0} body > * {display: block; box-sizing: border-box; width: 900px; height: 100px; margin: 0; border: 0; font: 40px/100px serif}</style>
 		<p>Plain words</p><p>Key: made-up-key</p><input id=p type=password><iframe srcdoc="<p>No secret"></iframe>`)
 	if got := darkness(opened.Frame); got != ".#.." {
 		t.Errorf("after the load: %s", got)

@@ -50,11 +50,15 @@ func readOptions(root string, given map[string]string) (options, error) {
 			return o, nil
 		}
 	}
-	return o, errors.New("no browser was found; install Chrome, Chromium or Edge, or name one in the setting browser.executable")
+	return o,
+		errors.New(
+			"no browser was found; install Chrome, Chromium or Edge, or name one in the setting browser.executable")
 }
 
 func knownBrowsers() []string {
-	names := []string{"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "chrome", "msedge"}
+	names := []string{
+		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "chrome", "msedge",
+	}
 	switch runtime.GOOS {
 	case "darwin":
 		for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge"} {
@@ -62,7 +66,10 @@ func knownBrowsers() []string {
 			names = append(names, program, os.Getenv("HOME")+program)
 		}
 	case "windows":
-		for _, program := range []string{`Google\Chrome\Application\chrome.exe`, `Chromium\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
+		for _, program := range []string{
+			`Google\Chrome\Application\chrome.exe`, `Chromium\Application\chrome.exe`,
+			`Microsoft\Edge\Application\msedge.exe`,
+		} {
 			for _, folder := range []string{"ProgramFiles", "ProgramFiles(x86)", "LocalAppData"} {
 				names = append(names, filepath.Join(os.Getenv(folder), program))
 			}
@@ -76,15 +83,18 @@ func flags(o options, profile string) []string {
 		"--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window",
 		"--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen",
 		"--password-store=basic", "--use-mock-keychain", "--mute-audio", "--force-color-profile=srgb",
-		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-hang-monitor", "--allow-insecure-localhost",
+		"--disable-popup-blocking", "--disable-prompt-on-repost", "--disable-hang-monitor",
+		"--allow-insecure-localhost",
 		// Nothing but the page may use the network.
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
-		"--disable-default-apps", "--disable-component-extensions-with-background-pages", "--disable-domain-reliability",
+		"--disable-default-apps", "--disable-component-extensions-with-background-pages",
+		"--disable-domain-reliability",
 		"--disable-client-side-phishing-detection", "--disable-breakpad", "--disable-field-trial-config", "--no-pings",
 		// These two services have no switch, so they get an address that the browser refuses to call.
 		"--gaia-url=" + nowhere, "--component-updater=url-source=" + nowhere,
 		// A tab behind another runs as if it were in front, and takes input from its first moment.
-		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+		"--disable-renderer-backgrounding",
 		"--disable-ipc-flooding-protection", "--allow-pre-commit-input",
 		// A screenshot need not resize the window, or wait for a second frame.
 		"--window-size=1280,900", "--enable-features=CDPScreenshotNewSurface",
@@ -92,8 +102,10 @@ func flags(o options, profile string) []string {
 		"--disable-site-isolation-trials",
 		"--disable-features=" + strings.Join([]string{
 			"IsolateOrigins", "site-per-process", "IsolateSandboxedIframes",
-			"BackForwardCache", "RenderDocument", "PaintHolding", "Prerender2", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable",
-			"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
+			"BackForwardCache", "RenderDocument", "PaintHolding", "Prerender2", "HttpsUpgrades",
+			"HttpsFirstBalancedModeAutoEnable",
+			"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication",
+			"NetworkTimeServiceQuerying",
 			// The address bar's own pages would each start a renderer.
 			"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI",
 		}, ","),

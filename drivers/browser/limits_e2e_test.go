@@ -30,7 +30,8 @@ func TestE2ELimits(t *testing.T) {
 				t.Fatal(err)
 			}
 			// Each side is rounded to a whole pixel.
-			if size, _, err := image.DecodeConfig(bytes.NewReader(saved)); err != nil || size.Height > 32_000 || (size.Width-1)*(size.Height-1) > 40e6 {
+			if size, _, err := image.DecodeConfig(bytes.NewReader(saved)); err != nil || size.Height > 32_000 ||
+				(size.Width-1)*(size.Height-1) > 40e6 {
 				t.Errorf("%s: %dx%d (%v)", style, size.Width, size.Height, err)
 			}
 		}

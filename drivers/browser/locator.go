@@ -86,7 +86,9 @@ func positional(target string) bool {
 	if l, ok := parseLocator(strings.TrimSpace(target)); ok {
 		return l.nth > 0
 	}
-	return slices.ContainsFunc([]string{":nth-", ":first-", ":last-"}, func(pseudo string) bool { return strings.Contains(target, pseudo) })
+	return slices.ContainsFunc([]string{":nth-", ":first-", ":last-"}, func(pseudo string) bool {
+		return strings.Contains(target, pseudo)
+	})
 }
 
 // find returns the nodes that a locator names, in the order of the frames.
@@ -157,7 +159,8 @@ func (n *node) within(scopes []part) bool {
 // texts returns what a node says, apart from its buttons and fields, the items nested in it, and one node below it.
 func (n *node) texts(except *node) (texts []*node) {
 	n.each(func(below *node) bool {
-		if below == except || below != n && (below.isControl() && below.role != "link" || isItem(n.role) && below.role == n.role) {
+		if below == except || below != n &&
+			(below.isControl() && below.role != "link" || isItem(n.role) && below.role == n.role) {
 			return false
 		}
 		if (below.role == roleText || below.role == "image") && !below.ignored && below.name != "" {
@@ -181,7 +184,8 @@ func (n *node) holds(wanted string, except *node) bool {
 	})
 }
 
-// card returns the nearest ancestor that holds a text, unless that is a list in which the text belongs to another entry.
+// card returns the nearest ancestor that holds a text, unless that is a list in which the text
+// belongs to another entry.
 func (n *node) card(wanted string) *node {
 	for branch := n; branch.parent != nil && !branch.parent.hasTwinOf(n, branch); branch = branch.parent {
 		for _, other := range branch.parent.children {
@@ -217,12 +221,14 @@ func (n *node) opening(except *node) (roles string) {
 }
 
 // lasting returns the locator by which a replay finds a node again, and no other. typed are the texts
-// that were typed into the pages, which mark the data that the calls made. It has an nth only if no content tells the node apart.
+// that were typed into the pages, which mark the data that the calls made. It has an nth only if no
+// content tells the node apart.
 func (n *node) lasting(root *node, typed []string) locator {
 	l := locator{part: n.part()}
 	alike := l.find(root)
 	alone := func(scopes ...part) bool {
-		return n.within(scopes) && !slices.ContainsFunc(alike, func(other *node) bool { return other != n && other.within(scopes) })
+		return n.within(scopes) &&
+			!slices.ContainsFunc(alike, func(other *node) bool { return other != n && other.within(scopes) })
 	}
 	labels := n.labels(typed)
 	// The only Delete button of today may be another record's tomorrow.
@@ -275,7 +281,8 @@ func (n *node) labels(typed []string) (labels []part) {
 		role, texts = item.role, item.texts(n)
 	}
 	// A card is what lies around the node and none of its twins, within one region.
-	for branch := n; item == nil && branch.parent != nil && !branch.parent.hasTwinOf(n, branch); branch = branch.parent {
+	for branch := n; item == nil && branch.parent != nil &&
+		!branch.parent.hasTwinOf(n, branch); branch = branch.parent {
 		if texts = branch.parent.texts(n); isRegion(branch.parent.role) {
 			break
 		}

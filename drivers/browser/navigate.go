@@ -37,7 +37,8 @@ func (s *step) resolveURL(ctx context.Context) error {
 	}
 	path, err := url.Parse(given)
 	if err != nil || path.Scheme != "" || path.Host != "" {
-		return fmt.Errorf("cannot open %q; give an http(s) URL, or a path of the project's app", toolset.Clip(given, 100))
+		return fmt.Errorf("cannot open %q; give an http(s) URL, or a path of the project's app",
+			toolset.Clip(given, 100))
 	}
 	if s.host.App == nil {
 		return errors.New("no app is set up; give a full URL, or add the app to the setting apps")
@@ -80,7 +81,8 @@ func (s *step) navigate(ctx context.Context) error {
 	if went.ErrorText != "" {
 		// The error page is still to come, and would race with the next call.
 		_ = s.finishLoading(ctx)
-		return fmt.Errorf("cannot load %s: %s; %s", toolset.Clip(s.args.URL, 200), went.ErrorText, advice(went.ErrorText))
+		return fmt.Errorf("cannot load %s: %s; %s", toolset.Clip(s.args.URL, 200), went.ErrorText,
+			advice(went.ErrorText))
 	}
 	if went.LoaderID == "" { // Only the fragment changed, so the old code is still running.
 		if err := errors.Join(s.finishLoading(ctx), proto.PageReload{IgnoreCache: true}.Call(t.in(ctx))); err != nil {
@@ -220,7 +222,9 @@ func (s *step) settle(ctx context.Context, mark int) error {
 	defer cancel()
 	for quiet := false; !quiet && soon.Err() == nil && t.life.Err() == nil; {
 		// This fails if the page is leaving, and never ends if its timers are off.
-		_, _ = proto.RuntimeEvaluate{Expression: "new Promise(done => setTimeout(done))", AwaitPromise: true}.Call(t.in(soon))
+		_, _ = proto.RuntimeEvaluate{
+			Expression: "new Promise(done => setTimeout(done))", AwaitPromise: true,
+		}.Call(t.in(soon))
 		t.chrome.catchUp()
 		t.chrome.locked(func() { quiet = idle() && t.page.parsed })
 		if err := s.finishLoading(ctx); err != nil {
@@ -244,7 +248,8 @@ func (s *step) finishLoading(ctx context.Context) error {
 	}
 	soon, cancel := context.WithTimeout(ctx, s.limits.load)
 	defer cancel()
-	if err := t.in(soon).await(func() bool { return !t.page.loading }); err != nil && ctx.Err() == nil && t.life.Err() == nil {
+	if err := t.in(soon).await(func() bool { return !t.page.loading }); err != nil && ctx.Err() == nil &&
+		t.life.Err() == nil {
 		s.log.note("Parts of the page were still loading after %v; see bdt_network.", s.limits.load)
 		t.chrome.locked(func() { t.page.loading = !t.page.parsed }) // Later calls need not wait again.
 	}

@@ -22,7 +22,8 @@ const maxBody = 4 << 20
 type traffic struct {
 	// wrote marks a request that is meant to change data, or an answer that set a cookie, since the last call.
 	wrote bool
-	// asked marks anything but a fetch of a static file, during this call. After an action even a GET may be a link that deletes.
+	// asked marks anything but a fetch of a static file, during this call. After an action even a
+	// GET may be a link that deletes.
 	asked bool
 }
 
@@ -45,7 +46,8 @@ type request struct {
 // awaited says whether the page is likely to change when the request ends.
 func (r *request) awaited() bool {
 	// No end is reported for a fetch whose body is not read, nor for a worker's script, which has no loader.
-	return r.kind == "XHR" || r.kind == "Fetch" && r.status == 0 || r.kind == "Script" && r.loader != "" || r.kind == "Document"
+	return r.kind == "XHR" || r.kind == "Fetch" && r.status == 0 || r.kind == "Script" && r.loader != "" ||
+		r.kind == "Document"
 }
 
 // isIcon says whether the browser, and not the page, asked for it.
@@ -65,7 +67,8 @@ func (r *request) String() string {
 	if r.outcome == "" {
 		status += " (not finished)"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%d %s %s %s %s %s", r.number, r.method, toolset.Clip(r.url, 300), status, strings.ToLower(r.kind), r.outcome))
+	return strings.TrimSpace(fmt.Sprintf("%d %s %s %s %s %s", r.number, r.method, toolset.Clip(r.url, 300), status,
+		strings.ToLower(r.kind), r.outcome))
 }
 
 // networkEvent holds the fields that the Network events have in common.
@@ -91,11 +94,15 @@ func (t *tab) handleNetwork(event *cdp.Event) {
 			delete(t.pending, e.RequestID)
 		}
 		if isWeb(e.Request.URL) {
-			r = &request{tab: t, id: e.RequestID, loader: e.LoaderID, method: e.Request.Method, url: toolset.Clip(e.Request.URL, maxLine), kind: e.Type, sent: e.Request.PostData}
+			r = &request{
+				tab: t, id: e.RequestID, loader: e.LoaderID, method: e.Request.Method,
+				url: toolset.Clip(e.Request.URL, maxLine), kind: e.Type, sent: e.Request.PostData,
+			}
 			t.chrome.log.addRequest(r)
 			sent := &t.chrome.traffic
 			sent.wrote = sent.wrote || !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.method)
-			sent.asked = sent.asked || !r.isIcon() && !slices.Contains([]string{"Script", "Stylesheet", "Image", "Font", "Media"}, r.kind)
+			sent.asked = sent.asked ||
+				!r.isIcon() && !slices.Contains([]string{"Script", "Stylesheet", "Image", "Font", "Media"}, r.kind)
 			t.pending[e.RequestID] = r
 		}
 		return
@@ -119,7 +126,8 @@ func (t *tab) handleNetwork(event *cdp.Event) {
 			r.outcome = "blocked"
 		}
 		delete(t.pending, e.RequestID)
-		if ownNavigation := t.navigating && string(r.id) == string(r.loader); !e.Canceled && r.status < 400 && !r.isIcon() && !ownNavigation {
+		if ownNavigation := t.navigating && string(r.id) == string(r.loader); !e.Canceled && r.status < 400 &&
+			!r.isIcon() && !ownNavigation {
 			t.requestFailed(r, r.outcome)
 		}
 	}
@@ -164,7 +172,8 @@ func (s *step) network(ctx context.Context) error {
 	}
 	switch body, err := (proto.NetworkGetResponseBody{RequestID: chosen.id}).Call(chosen.tab.in(ctx)); {
 	case err != nil || chosen.outcome == "redirected":
-		s.result.Text += fmt.Sprintf("\nNo body is kept: it is unfinished, over %d MiB, or from an earlier page.", maxBody>>20)
+		s.result.Text += fmt.Sprintf("\nNo body is kept: it is unfinished, over %d MiB, or from an earlier page.",
+			maxBody>>20)
 	case body.Base64Encoded:
 		s.result.Text += "\nThe body is not text."
 	default:

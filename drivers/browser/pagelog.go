@@ -89,7 +89,9 @@ func (l *pageLog) hang(url string) {
 func (l *pageLog) forget(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sightings = slices.DeleteFunc(l.sightings, func(s protocol.ObservedError) bool { return s.Text == headline(text) })
+	l.sightings = slices.DeleteFunc(l.sightings, func(s protocol.ObservedError) bool {
+		return s.Text == headline(text)
+	})
 	l.errors = slices.DeleteFunc(l.errors, func(e entry) bool { return e.text == text })
 }
 
@@ -110,7 +112,8 @@ func (l *pageLog) unreported() ([]protocol.ObservedError, []string) {
 	sightings, notes := l.sightings, l.notes
 	if l.unlisted > 0 {
 		sightings = append(sightings, protocol.ObservedError{
-			Text: toolset.Count(l.unlisted, "more error") + " in the console", Keys: []string{"more error", "other errors", "many errors"},
+			Text: toolset.Count(l.unlisted, "more error") + " in the console",
+			Keys: []string{"more error", "other errors", "many errors"},
 		})
 	}
 	l.sightings, l.unlisted, l.notes = nil, 0, nil
@@ -147,7 +150,10 @@ func (l *pageLog) allRequests() []*request {
 func (l *pageLog) console() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	lines := []string{fmt.Sprintf("Console: %s, %s", toolset.Count(len(l.errors), "error"), toolset.Count(len(l.messages), "other message"))}
+	lines := []string{
+		fmt.Sprintf("Console: %s, %s", toolset.Count(len(l.errors), "error"),
+			toolset.Count(len(l.messages), "other message")),
+	}
 	if l.dropped > 0 {
 		lines[0] += fmt.Sprintf(" (%d older ones dropped)", l.dropped)
 	}

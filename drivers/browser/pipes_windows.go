@@ -11,7 +11,8 @@ import (
 func passPipes(cmd *exec.Cmd, reads, writes *os.File) error {
 	handles := []syscall.Handle{syscall.Handle(reads.Fd()), syscall.Handle(writes.Fd())}
 	for _, handle := range handles {
-		if err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
+		if err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT,
+			syscall.HANDLE_FLAG_INHERIT); err != nil {
 			return err
 		}
 	}

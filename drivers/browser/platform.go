@@ -50,18 +50,24 @@ func Platform() drivers.Platform {
 			{AnyOf: []string{showsScreenshot}, How: "a screenshot of it (bdt_screenshot)"},
 			{AnyOf: []string{showsConsole}, How: "its console, read (bdt_console)"},
 		},
-		Lesson: "1. `bdt_navigate` to the page that changed, on the running app: `about:`, `data:` and `file:` pages prove nothing. Navigate again after every edit.\n" +
-			"2. `bdt_snapshot` once, then use the change as a person would (`bdt_click`, `bdt_fill` with all of a form's `fields`): " +
+		Lesson: "1. `bdt_navigate` to the page that changed, on the running app: `about:`, " +
+			"`data:` and `file:` pages prove nothing. Navigate again after every edit.\n" +
+			"2. `bdt_snapshot` once, then use the change as a person would (`bdt_click`, " +
+			"`bdt_fill` with all of a form's `fields`): " +
 			"each reply says what changed. Assert the outcome with `bdt_expect`, which also waits.\n" +
 			"3. `bdt_screenshot`, and look at it. Read `bdt_console` last.\n" +
 			"4. Fix every console error, exception and failed request, or name it in the verdict.",
-		Smoke:   []protocol.Step{{Tool: "bdt_navigate", Args: []byte(`{"url":"/"}`)}, {Tool: "bdt_screenshot"}, {Tool: "bdt_console"}},
+		Smoke: []protocol.Step{
+			{Tool: "bdt_navigate", Args: []byte(`{"url":"/"}`)}, {Tool: "bdt_screenshot"}, {Tool: "bdt_console"},
+		},
 		Glances: []string{"bdt_snapshot", "bdt_screenshot", "bdt_console", "bdt_network", "bdt_audit"},
 		Picture: "bdt_screenshot", Positional: positional,
 		Tools: func() []drivers.Tool {
 			var list []drivers.Tool
 			for _, t := range tools() {
-				list = append(list, drivers.Tool{Name: t.name, Description: t.description, Schema: schema(t.fields), ReadOnly: t.readOnly})
+				list = append(list, drivers.Tool{
+					Name: t.name, Description: t.description, Schema: schema(t.fields), ReadOnly: t.readOnly,
+				})
 			}
 			return list
 		},
@@ -88,14 +94,16 @@ type tool struct {
 func tools() []tool {
 	return []tool{
 		{name: "bdt_navigate", fields: "url app go:back|forward", opens: true, run: (*step).navigate,
-			description: "Load a URL afresh. A path such as /cart opens the project's app (or the one named), starting it if need be."},
+			description: "Load a URL afresh. A path such as /cart opens the project's app (or the one named), " +
+				"starting it if need be."},
 		{name: "bdt_snapshot", fields: "target", readOnly: true, run: (*step).snapshot,
 			description: `The accessibility tree of the page and its frames, or of one target. ` +
 				`In any tool, a target is a ref (e5), a role and name (button "Save", or link "Edit" in row "Rent"), ` +
 				`a role or a CSS selector. Actions reply with what changed.`},
 		{name: "bdt_click", fields: "target! double:boolean right:boolean", acts: true, run: (*step).click,
 			description: "Click a target once it is visible, enabled and uncovered."},
-		{name: "bdt_fill", fields: "target text fields:fields typed:boolean submit:boolean", acts: true, run: (*step).fill,
+		{name: "bdt_fill", fields: "target text fields:fields typed:boolean submit:boolean", acts: true,
+			run: (*step).fill,
 			description: "Replace a field's text, or those of several fields (a <select> too). " +
 				"typed sends a key for each character; submit presses Enter after."},
 		{name: "bdt_press", fields: "keys! target", acts: true, run: (*step).press,
@@ -109,16 +117,22 @@ func tools() []tool {
 		{name: "bdt_upload", fields: "target! paths:array!", acts: true, run: (*step).upload,
 			description: "Give workspace files to a file input, or to a button that asks for one."},
 		{name: "bdt_dialog", fields: "accept:boolean! text", opens: true, run: (*step).dialog,
-			description: "Set the answer to the next confirm or prompt, before causing it. Otherwise dialogs are dismissed."},
+			description: "Set the answer to the next confirm or prompt, before causing it. " +
+				"Otherwise dialogs are dismissed."},
 		{name: "bdt_tabs", fields: "action:list|new|select|close tab:integer", opens: true, run: (*step).tabs,
 			description: "List, open, select or close tabs."},
-		{name: "bdt_viewport", fields: "width:integer height:integer mobile:boolean dark:boolean", opens: true, run: (*step).resize,
+		{name: "bdt_viewport", fields: "width:integer height:integer mobile:boolean dark:boolean", opens: true,
+			run:         (*step).resize,
 			description: "Set the viewport (1280x720 by default) and colour scheme."},
 		{name: "bdt_stub", fields: "url method status:integer body remove:boolean", opens: true, run: (*step).stub,
-			description: "Answer the page's fetch and XHR requests whose URL contains url. No evidence for the server."},
+			description: "Answer the page's fetch and XHR requests whose URL contains url. " +
+				"No evidence for the server."},
 		{name: "bdt_expect", readOnly: true, run: (*step).expect,
-			fields:      "text target value state:checked|unchecked|enabled|disabled|focused count:integer url title absent:boolean timeoutMs:integer",
-			description: "Wait (5 s by default) for text, a target, or part of the URL or title, else fail. With a target, checks its text, value, state or count. absent waits for the text or target to be gone."},
+			fields: "text target value state:checked|unchecked|enabled|disabled|focused count:integer url title " +
+				"absent:boolean timeoutMs:integer",
+			description: "Wait (5 s by default) for text, a target, or part of the URL or title, else fail. " +
+				"With a target, checks its text, value, state or count. " +
+				"absent waits for the text or target to be gone."},
 		{name: "bdt_screenshot", fields: "target fullPage:boolean", readOnly: true, run: (*step).screenshot,
 			description: "A picture of the viewport, a target or the full page."},
 		{name: "bdt_console", readOnly: true, run: (*step).console,
@@ -128,7 +142,8 @@ func tools() []tool {
 		{name: "bdt_audit", readOnly: true, run: (*step).audit,
 			description: "Check the page's accessibility."},
 		{name: "bdt_evaluate", fields: "expression! target", acts: true, run: (*step).evaluate,
-			description: "Evaluate JavaScript in the page and return the awaited value. With a target, it runs in that frame, with the element as el."},
+			description: "Evaluate JavaScript in the page and return the awaited value. With a target, " +
+				"it runs in that frame, with the element as el."},
 	}
 }
 

@@ -51,7 +51,8 @@ func (s *step) record(failed bool, due *shot) {
 		return
 	}
 	atOnce := failed || s.tool.name == "bdt_expect"
-	if frame, wanted := toolset.NewFrame(s.host, &s.secrets); wanted && (atOnce || s.tool.acts || s.tool.name == "bdt_navigate") {
+	if frame, wanted := toolset.NewFrame(s.host, &s.secrets); wanted &&
+		(atOnce || s.tool.acts || s.tool.name == "bdt_navigate") {
 		tab, limit, earlier := s.tab, s.limits.probe, s.shot
 		s.result.Frame, due = frame.Path, &shot{done: make(chan struct{})}
 		due.take = func() {
@@ -100,7 +101,8 @@ func (t *tab) captureFrame(ctx context.Context, frame toolset.Frame) {
 	var covers []image.Rectangle
 	width, height := float64(picture.Bounds().Dx()), float64(picture.Bounds().Dy())
 	for _, w := range append(before, after...) {
-		covers = append(covers, image.Rect(int(w.Box[0]*width), int(w.Box[1]*height), int(w.Box[2]*width), int(w.Box[3]*height)))
+		covers = append(covers,
+			image.Rect(int(w.Box[0]*width), int(w.Box[1]*height), int(w.Box[2]*width), int(w.Box[3]*height)))
 	}
 	frame.Paint(picture, covers)
 }
@@ -114,7 +116,9 @@ func (t *tab) secretsShown(ctx context.Context, secret func(string) bool) (cover
 	for frame, id := range contexts {
 		var answer remote
 		var all []writing
-		read := proto.RuntimeEvaluate{Expression: "(\n" + pageScript + ").writings()", ContextID: id, ReturnByValue: true}
+		read := proto.RuntimeEvaluate{
+			Expression: "(\n" + pageScript + ").writings()", ContextID: id, ReturnByValue: true,
+		}
 		if t.in(ctx).into(&answer, read) != nil || json.Unmarshal(answer.Result.Value, &all) != nil {
 			return nil, false
 		}

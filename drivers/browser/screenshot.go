@@ -109,7 +109,9 @@ func (s *step) area(ctx context.Context) (proto.PageViewport, error) {
 		return area, err
 	}
 	if s.args.Target == "" {
-		return proto.PageViewport{Width: max(area.Width, layout.CSSContentSize.Width), Height: max(area.Height, layout.CSSContentSize.Height)}, nil
+		return proto.PageViewport{
+			Width: max(area.Width, layout.CSSContentSize.Width), Height: max(area.Height, layout.CSSContentSize.Height),
+		}, nil
 	}
 	area.X += layout.CSSVisualViewport.PageX
 	area.Y += layout.CSSVisualViewport.PageY

@@ -10,7 +10,10 @@ func secretName(label string) string {
 	label = strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(label))
 	for _, kind := range []struct{ name, words string }{
 		{"password", "password passwd passphrase passcode pwd"},
-		{"token", "token secret apikey accesskey privatekey credential authorization signature jwt sessionid onetimecode"},
+		{
+			"token",
+			"token secret apikey accesskey privatekey credential authorization signature jwt sessionid onetimecode",
+		},
 		{"card", "ccnumber cardnumber cccsc cvv cvc"},
 	} {
 		for word := range strings.FieldsSeq(kind.words) {

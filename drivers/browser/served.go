@@ -10,13 +10,15 @@ import (
 	"proofmark/protocol"
 )
 
-// collectServed adds to the result the workspace's pages and style sheets that a tab has been sent since it was last asked.
+// collectServed adds to the result the workspace's pages and style sheets that a tab has been sent
+// since it was last asked.
 func (s *step) collectServed(ctx context.Context, t *tab) {
 	var sent []request
 	t.chrome.catchUp()
 	t.chrome.locked(func() {
 		for _, r := range s.log.allRequests() {
-			if r.tab == t && !r.collected && r.outcome != "" && r.status == http.StatusOK && (r.kind == "Document" || r.kind == "Stylesheet") {
+			if r.tab == t && !r.collected && r.outcome != "" && r.status == http.StatusOK &&
+				(r.kind == "Document" || r.kind == "Stylesheet") {
 				r.collected, sent = true, append(sent, *r)
 			}
 		}

@@ -49,7 +49,8 @@ func (s *step) outline(top *node) []string {
 				lines, depth, said = append(lines, strings.Repeat(" ", depth)+line), depth+1, n.name
 			}
 			// The children of these, and of a plain field, only repeat their value.
-			if n.role == "Date" || n.role == "DateTime" || n.role == "InputTime" || n.property("editable") == "plaintext" {
+			if n.role == "Date" || n.role == "DateTime" || n.role == "InputTime" ||
+				n.property("editable") == "plaintext" {
 				return
 			}
 		}
@@ -95,13 +96,15 @@ func (s *step) line(n *node, said string) string {
 	// An option of a <select> is chosen by its name.
 	actionable := n.isControl() || n.property("focusable") == "true" && n.role != "option"
 	switch n.role {
-	case "RootWebArea", "LineBreak", "ListMarker", "MenuListPopup", "LabelText", "LayoutTable", "LayoutTableRow", "LayoutTableCell":
+	case "RootWebArea", "LineBreak", "ListMarker", "MenuListPopup", "LabelText", "LayoutTable", "LayoutTableRow",
+		"LayoutTableCell":
 		return ""
 	case roleText:
 		if strings.Contains(said, n.name) {
 			return ""
 		}
-	case "generic", "none", "paragraph", "rowgroup", "strong", "emphasis", "code", "Legend", "sectionheader", "sectionfooter":
+	case "generic", "none", "paragraph", "rowgroup", "strong", "emphasis", "code", "Legend", "sectionheader",
+		"sectionfooter":
 		if n.name == "" && !actionable {
 			return ""
 		}
@@ -113,7 +116,9 @@ func (s *step) line(n *node, said string) string {
 	if n.value != "" {
 		line += " = " + strconv.Quote(toolset.Clip(n.value, maxName))
 	}
-	states := []string{"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid", "focused", "modal"}
+	states := []string{
+		"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid", "focused", "modal",
+	}
 	for _, p := range n.properties {
 		switch {
 		case p.name == "level" && n.role == "heading":

@@ -27,13 +27,15 @@ func (s *step) inSource(ctx context.Context, text string) string {
 		m, tried := loaded[address]
 		if mapURL := s.log.mapOf(address); !tried && mapURL != "" {
 			fetch := func(address string) ([]byte, error) { return fetchMap(ctx, address, page) }
-			m, _ = workspace.Load(sourcemap.Script{URL: address, MapURL: mapURL, Fetch: fetch}) // Without it the place stays as it is.
+			// Without it the place stays as it is.
+			m, _ = workspace.Load(sourcemap.Script{URL: address, MapURL: mapURL, Fetch: fetch})
 			loaded[address] = m
 		}
 		line, _ := strconv.Atoi(numbers[1])
 		column, _ := strconv.Atoi(numbers[2])
 		if m != nil {
-			if source, original, ok := m.Original(sourcemap.Position{Line: line, Column: column - 1}); ok && source.Path != "" {
+			if source, original, ok := m.Original(sourcemap.Position{Line: line, Column: column - 1}); ok &&
+				source.Path != "" {
 				return fmt.Sprintf("%s:%d", source.Path, original.Line)
 			}
 		}

@@ -15,7 +15,8 @@ import (
 
 const maxStubs = 32
 
-// stub answers a script's requests in the server's stead. Documents and scripts are never stubbed: they are the code under test.
+// stub answers a script's requests in the server's stead. Documents and scripts are never stubbed:
+// they are the code under test.
 type stub struct {
 	method, url, body string
 	status            int
@@ -25,7 +26,8 @@ func (s *step) stub(ctx context.Context) error {
 	a := &s.args
 	added := stub{strings.ToUpper(a.Method), a.URL, a.Body, cmp.Or(a.Status, 200)}
 	stubs := slices.DeleteFunc(slices.Clone(s.stubs), func(old stub) bool {
-		return a.Remove && a.URL == "" || old.url == added.url && (old.method == added.method || a.Remove && a.Method == "")
+		return a.Remove && a.URL == "" ||
+			old.url == added.url && (old.method == added.method || a.Remove && a.Method == "")
 	})
 	switch {
 	case a.Remove:
@@ -38,7 +40,8 @@ func (s *step) stub(ctx context.Context) error {
 		return fmt.Errorf("%d stubs are the limit; remove one", maxStubs)
 	default:
 		stubs = append(stubs, added)
-		s.say("Stubbed %s with %d. What follows from it is no evidence for the server.", toolset.Clip(a.URL, 200), added.status)
+		s.say("Stubbed %s with %d. What follows from it is no evidence for the server.", toolset.Clip(a.URL, 200),
+			added.status)
 	}
 	s.stubs = stubs
 	s.chrome.locked(func() {
@@ -64,7 +67,8 @@ func intercept(stubs []stub) proto.Request {
 
 // answerRequest answers a paused request from the newest stub that fits, or lets it go on.
 func (t *tab) answerRequest(paused proto.FetchRequestPaused) {
-	if paused.Request == nil || !slices.Contains([]proto.NetworkResourceType{"XHR", "Fetch", "Preflight"}, paused.ResourceType) {
+	if paused.Request == nil ||
+		!slices.Contains([]proto.NetworkResourceType{"XHR", "Fetch", "Preflight"}, paused.ResourceType) {
 		t.post(proto.FetchContinueRequest{RequestID: paused.RequestID})
 		return
 	}
@@ -89,7 +93,8 @@ func (t *tab) answerRequest(paused proto.FetchRequestPaused) {
 		// The stub stands for a server on any origin, which allows what is asked.
 		answer.ResponseHeaders = []*proto.FetchHeaderEntry{
 			{Name: "Content-Type", Value: kind}, {Name: stubHeader, Value: "1"},
-			{Name: "Access-Control-Allow-Origin", Value: header("Origin")}, {Name: "Access-Control-Allow-Credentials", Value: "true"},
+			{Name: "Access-Control-Allow-Origin", Value: header("Origin")},
+			{Name: "Access-Control-Allow-Credentials", Value: "true"},
 			{Name: "Access-Control-Allow-Methods", Value: method},
 			{Name: "Access-Control-Allow-Headers", Value: header("Access-Control-Request-Headers")},
 		}

@@ -68,7 +68,9 @@ func (c *chrome) adopt(attached proto.TargetAttachedToTarget) {
 	}
 	t.post(
 		proto.PageEnable{}, proto.RuntimeEnable{}, proto.LogEnable{},
-		proto.NetworkEnable{MaxTotalBufferSize: new(32 << 20), MaxResourceBufferSize: new(maxBody), MaxPostDataSize: new(maxLine)},
+		proto.NetworkEnable{
+			MaxTotalBufferSize: new(32 << 20), MaxResourceBufferSize: new(maxBody), MaxPostDataSize: new(maxLine),
+		},
 		proto.NetworkSetCacheDisabled{CacheDisabled: true}, proto.NetworkSetBypassServiceWorker{Bypass: true},
 		proto.PageSetInterceptFileChooserDialog{Enabled: true}, proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 	)
@@ -107,7 +109,8 @@ func (t *tab) handle(event *cdp.Event) {
 	switch event.Method {
 	case "Page.frameRequestedNavigation":
 		e := decode[proto.PageFrameRequestedNavigation](event)
-		if e.FrameID == t.mainFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab && isWeb(e.URL) {
+		if e.FrameID == t.mainFrame() && e.Disposition == proto.PageClientNavigationDispositionCurrentTab &&
+			isWeb(e.URL) {
 			t.page.loading, t.page.parsed = true, false
 		}
 	case "Page.frameStartedLoading":
@@ -279,9 +282,12 @@ func (v viewport) scheme() string {
 
 func (v viewport) commands() []proto.Request {
 	return []proto.Request{
-		proto.EmulationSetDeviceMetricsOverride{Width: v.width, Height: v.height, DeviceScaleFactor: 1, Mobile: v.mobile},
+		proto.EmulationSetDeviceMetricsOverride{Width: v.width, Height: v.height, DeviceScaleFactor: 1,
+			Mobile: v.mobile},
 		proto.EmulationSetTouchEmulationEnabled{Enabled: v.mobile},
-		proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: v.scheme()}}},
+		proto.EmulationSetEmulatedMedia{
+			Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: v.scheme()}},
+		},
 	}
 }
 

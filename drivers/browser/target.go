@@ -74,7 +74,8 @@ func (s *step) single(found []proto.RuntimeRemoteObjectID) error {
 	}
 	// Other data may have come to look like the replay's own, which says nothing about the code.
 	return drivers.Obstructed(notYet(fmt.Sprintf(
-		`%d elements match %s, so none was used; give a ref from bdt_snapshot, or say where it is, as in button "Edit" in row "Rent"`,
+		`%d elements match %s, so none was used; give a ref from bdt_snapshot, or say where it is, `+
+			`as in button "Edit" in row "Rent"`,
 		len(found), s.target())))
 }
 
@@ -128,7 +129,8 @@ func (s *step) findSelector(ctx context.Context, selector string) (found []proto
 	for _, d := range documents {
 		more, err := s.elements(ctx, d.object, "query", selector)
 		if errors.As(err, new(scriptError)) {
-			return nil, fmt.Errorf(`%s is not a ref (e5), a role and name (button "Save") or a CSS selector`, s.target())
+			return nil, fmt.Errorf(`%s is not a ref (e5), a role and name (button "Save") or a CSS selector`,
+				s.target())
 		} else if err != nil {
 			return nil, err
 		}
@@ -205,7 +207,8 @@ func (s *step) documents(ctx context.Context) ([]document, error) {
 		if err != nil {
 			return nil, err
 		}
-		for queue := tree.FrameTree.ChildFrames; len(queue) > 0; queue = slices.Concat(queue[0].ChildFrames, queue[1:]) {
+		for queue := tree.FrameTree.ChildFrames; len(queue) > 0; queue = slices.Concat(queue[0].ChildFrames,
+			queue[1:]) {
 			s.chrome.locked(func() {
 				if id, ok := s.tab.contexts[queue[0].Frame.ID]; ok {
 					frames = append(frames, document{frame: queue[0].Frame.ID, context: id})
@@ -215,7 +218,10 @@ func (s *step) documents(ctx context.Context) ([]document, error) {
 	}
 	var documents []document
 	for _, d := range frames {
-		answer, err := proto.RuntimeEvaluate{Expression: "(top === self || innerWidth * innerHeight > 0) && document", ContextID: d.context, ObjectGroup: objectGroup}.Call(s.tab.in(ctx))
+		answer, err := proto.RuntimeEvaluate{
+			Expression: "(top === self || innerWidth * innerHeight > 0) && document", ContextID: d.context,
+			ObjectGroup: objectGroup,
+		}.Call(s.tab.in(ctx))
 		if err != nil {
 			return nil, err
 		}
@@ -274,7 +280,9 @@ type report struct {
 }
 
 // ask calls a method of page.js.
-func (s *step) ask(ctx context.Context, object proto.RuntimeRemoteObjectID, method string, args ...any) (report, error) {
+func (s *step) ask(
+	ctx context.Context, object proto.RuntimeRemoteObjectID, method string, args ...any,
+) (report, error) {
 	call := pageCall(object, method, args)
 	call.ReturnByValue = true
 	var r report
@@ -292,7 +300,9 @@ func (s *step) ask(ctx context.Context, object proto.RuntimeRemoteObjectID, meth
 }
 
 // elements calls a method of page.js that returns a list of elements.
-func (s *step) elements(ctx context.Context, object proto.RuntimeRemoteObjectID, method string, args ...any) ([]proto.RuntimeRemoteObjectID, error) {
+func (s *step) elements(
+	ctx context.Context, object proto.RuntimeRemoteObjectID, method string, args ...any,
+) ([]proto.RuntimeRemoteObjectID, error) {
 	list, err := s.remote(ctx, pageCall(object, method, args))
 	if err != nil {
 		return nil, err
@@ -303,7 +313,8 @@ func (s *step) elements(ctx context.Context, object proto.RuntimeRemoteObjectID,
 			Value      struct{ ObjectID proto.RuntimeRemoteObjectID }
 		}
 	}
-	err = s.tab.in(ctx).into(&properties, proto.RuntimeGetProperties{ObjectID: list.Result.ObjectID, OwnProperties: true})
+	err = s.tab.in(ctx).into(&properties,
+		proto.RuntimeGetProperties{ObjectID: list.Result.ObjectID, OwnProperties: true})
 	var found []proto.RuntimeRemoteObjectID
 	for _, p := range properties.Result {
 		if p.Enumerable {

@@ -46,7 +46,8 @@ func (n *node) property(name string) string {
 
 func (n *node) isControl() bool {
 	switch n.role {
-	case "button", "link", "textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "switch", "slider", "spinbutton",
+	case "button", "link", "textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "switch", "slider",
+		"spinbutton",
 		"tab", "menuitem", "menuitemcheckbox", "menuitemradio", "treeitem":
 		return true
 	}
@@ -125,7 +126,8 @@ func parseTree(answer []byte, frame int) *node {
 	})
 	root.each(func(n *node) bool {
 		childIDs[n].ForEach(func(_, id gjson.Result) bool {
-			if child := byID[id.Str]; child != nil && child != root && child.parent == nil && child.role != "InlineTextBox" {
+			if child := byID[id.Str]; child != nil && child != root && child.parent == nil &&
+				child.role != "InlineTextBox" {
 				n.adopt(child)
 			}
 			return true
@@ -149,17 +151,21 @@ func (n *node) adopt(child *node) {
 	n.children = append(n.children, child)
 }
 
-// flows reports whether two texts read as one. Two words with nothing between them are two spans that a style sets apart.
+// flows reports whether two texts read as one. Two words with nothing between them are two spans
+// that a style sets apart.
 func flows(before, after string) bool {
 	end, _ := utf8.DecodeLastRuneInString(before)
 	start, _ := utf8.DecodeRuneInString(after)
-	return unicode.IsSpace(end) || unicode.IsSpace(start) || !unicode.In(end, unicode.L, unicode.N) || strings.ContainsRune(".,:;!?%)/", start)
+	return unicode.IsSpace(end) || unicode.IsSpace(start) || !unicode.In(end, unicode.L, unicode.N) ||
+		strings.ContainsRune(".,:;!?%)/", start)
 }
 
 // readTree returns the tree of the page, with those of its frames in their places.
 func (s *step) readTree(ctx context.Context) (*node, error) {
 	if page := s.tab.state(); s.tab.refs.byRef == nil || s.tab.refs.document != page.document {
-		s.tab.refs = refTable{document: page.document, byRef: map[string]referred{}, byNode: map[proto.DOMBackendNodeID]string{}}
+		s.tab.refs = refTable{
+			document: page.document, byRef: map[string]referred{}, byNode: map[proto.DOMBackendNodeID]string{},
+		}
 	}
 	frames := 0
 	var read func(proto.PageFrameID) (*node, error)
@@ -173,7 +179,8 @@ func (s *step) readTree(ctx context.Context) (*node, error) {
 		frames++
 		for _, holder := range root.where(func(n *node) bool { return strings.HasPrefix(n.role, "Iframe") }) {
 			var inner *node
-			if owner, err := (proto.DOMDescribeNode{BackendNodeID: holder.id}).Call(s.tab.in(ctx)); err == nil && owner.Node.FrameID != "" {
+			if owner, err := (proto.DOMDescribeNode{BackendNodeID: holder.id}).Call(s.tab.in(ctx)); err == nil &&
+				owner.Node.FrameID != "" {
 				inner, _ = read(owner.Node.FrameID)
 			}
 			if inner == nil {

@@ -100,7 +100,8 @@ func (t *target) bind(ctx context.Context, a *armed, holders []*script) error {
 				ActualLocation location
 			}
 			start = t.pastReturn(ctx, start)
-			if t.call(ctx, "Debugger.setBreakpoint", object{"location": start, "condition": a.condition()}, &set) != nil {
+			if t.call(ctx, "Debugger.setBreakpoint", object{"location": start, "condition": a.condition()},
+				&set) != nil {
 				continue // nothing runs from there on
 			}
 			at := probe.Frame{File: a.File, Line: set.ActualLocation.LineNumber + 1}
@@ -118,7 +119,8 @@ func (t *target) bind(ctx context.Context, a *armed, holders []*script) error {
 			if at.File == a.File {
 				near = at.Line
 			}
-			if err := t.call(ctx, "Debugger.removeBreakpoint", object{"breakpointId": set.BreakpointID}, nil); err != nil {
+			if err := t.call(ctx, "Debugger.removeBreakpoint", object{"breakpointId": set.BreakpointID},
+				nil); err != nil {
 				return err
 			}
 		}
@@ -133,7 +135,8 @@ func (t *target) bind(ctx context.Context, a *armed, holders []*script) error {
 func (t *target) returnsAt(ctx context.Context, at location) bool {
 	var possible struct{ Locations []struct{ Type string } }
 	end := location{at.ScriptID, at.LineNumber, at.ColumnNumber + 1}
-	return at.ColumnNumber > 0 && t.call(ctx, "Debugger.getPossibleBreakpoints", object{"start": at, "end": end}, &possible) == nil &&
+	return at.ColumnNumber > 0 &&
+		t.call(ctx, "Debugger.getPossibleBreakpoints", object{"start": at, "end": end}, &possible) == nil &&
 		slices.ContainsFunc(possible.Locations, func(l struct{ Type string }) bool { return l.Type == "return" })
 }
 
@@ -149,12 +152,15 @@ func (t *target) pastReturn(ctx context.Context, start location) location {
 // bindLater sets a breakpoint in a file that has not loaded yet.
 func (t *target) bindLater(ctx context.Context, a *armed) error {
 	if !slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(a.File)) {
-		return fmt.Errorf("no loaded script has a source map that names it%s. Build with source maps (\"sourceMap\": true) and restart; if it loads on demand, make it load first", t.scripts.mapTrouble())
+		return fmt.Errorf("no loaded script has a source map that names it%s. Build with source maps (\"sourceMap\": "+
+			"true) and restart; if it loads on demand, make it load first", t.scripts.mapTrouble())
 	}
 	file := filepath.ToSlash(t.scripts.paths.InTarget(a.File))
 	either := regexp.QuoteMeta(file) + "|" + regexp.QuoteMeta((&url.URL{Path: file}).EscapedPath())
 	var set struct{ BreakpointID string }
-	params := object{"urlRegex": `^(file:/+)?(` + either + `)(\?.*)?$`, "lineNumber": a.Line - 1, "condition": a.condition()}
+	params := object{
+		"urlRegex": `^(file:/+)?(` + either + `)(\?.*)?$`, "lineNumber": a.Line - 1, "condition": a.condition(),
+	}
 	if err := t.call(ctx, "Debugger.setBreakpointByUrl", params, &set); err != nil {
 		return err
 	}
@@ -174,7 +180,8 @@ func (t *target) disarm(ctx context.Context, id int) (err error) {
 	for _, breakpoint := range a.breakpoints {
 		err = errors.Join(err, t.call(ctx, "Debugger.removeBreakpoint", object{"breakpointId": breakpoint}, nil))
 	}
-	if a.Exception && !slices.ContainsFunc(slices.Collect(maps.Values(t.probes)), func(a armed) bool { return a.Exception }) {
+	if a.Exception && !slices.ContainsFunc(slices.Collect(maps.Values(t.probes)),
+		func(a armed) bool { return a.Exception }) {
 		err = t.call(ctx, "Debugger.setPauseOnExceptions", object{"state": "none"}, nil)
 	}
 	return err
@@ -193,7 +200,9 @@ func (t *target) paused(p pause) {
 		var event probe.Event
 		if a.Exception && thrown {
 			event = t.exception(ctx, a, p)
-		} else if slices.ContainsFunc(a.breakpoints, func(b string) bool { return slices.Contains(p.HitBreakpoints, b) }) {
+		} else if slices.ContainsFunc(a.breakpoints, func(b string) bool {
+			return slices.Contains(p.HitBreakpoints, b)
+		}) {
 			event.Hit = t.capture(ctx, a, p.CallFrames)
 		}
 		if spent := t.store.Add(event); spent != 0 {
@@ -238,7 +247,8 @@ func (t *target) hold(ctx context.Context, thrown remote, text *string) error {
 		return t.evaluate(ctx, hooks+".hold("+cmp.Or(string(thrown.Value), thrown.UnserializableValue)+")", text)
 	}
 	return t.run(ctx, "Runtime.callFunctionOn", object{
-		"objectId": thrown.ObjectID, "functionDeclaration": "function () { return " + hooks + ".hold(this) }", "returnByValue": true, "silent": true,
+		"objectId": thrown.ObjectID, "functionDeclaration": "function () { return " + hooks + ".hold(this) }",
+		"returnByValue": true, "silent": true,
 	}, text)
 }
 
@@ -252,7 +262,8 @@ func (a armed) value(expression string) string {
 
 func (t *target) inFrame(ctx context.Context, f callFrame, expression string, result any) error {
 	return t.run(ctx, "Debugger.evaluateOnCallFrame", object{
-		"callFrameId": f.CallFrameID, "expression": expression, "returnByValue": true, "silent": true, "timeout": watchLimitMs,
+		"callFrameId": f.CallFrameID, "expression": expression, "returnByValue": true, "silent": true,
+		"timeout": watchLimitMs,
 	}, result)
 }
 
@@ -260,7 +271,8 @@ func (t *target) capture(ctx context.Context, a armed, frames []callFrame) *prob
 	hit := &probe.Hit{Probe: a.ID}
 	for _, f := range frames {
 		at := t.scripts.frame(f.Location)
-		if at.Function = cmp.Or(f.FunctionName, "<anonymous>"); len(hit.Stack) < deepestStack && !strings.HasPrefix(at.File, "node:") {
+		if at.Function = cmp.Or(f.FunctionName, "<anonymous>"); len(hit.Stack) < deepestStack &&
+			!strings.HasPrefix(at.File, "node:") {
 			hit.Stack = append(hit.Stack, at)
 		}
 	}

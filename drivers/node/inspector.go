@@ -62,7 +62,8 @@ func client(dial func(context.Context) (net.Conn, error)) *http.Client {
 func socketPath(ctx context.Context, c *http.Client, port int) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/json/list", port), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		fmt.Sprintf("http://127.0.0.1:%d/json/list", port), nil)
 	if err != nil {
 		return "", err
 	}
@@ -72,7 +73,8 @@ func socketPath(ctx context.Context, c *http.Client, port int) (string, error) {
 	}
 	defer answer.Body.Close()
 	var list []struct{ ID, Type string }
-	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&list) != nil || len(list) == 0 || list[0].Type != "node" {
+	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&list) != nil || len(list) == 0 ||
+		list[0].Type != "node" {
 		return "", errors.New("what answers there is not a Node inspector")
 	}
 	return "/" + list[0].ID, nil
@@ -85,7 +87,8 @@ func dial(ctx context.Context, link probe.Link) (*inspector, error) {
 		return nil, err
 	}
 	//nolint:bodyclose // the socket owns the body
-	socket, _, err := websocket.Dial(ctx, fmt.Sprintf("ws://127.0.0.1:%d%s", link.Port, path), &websocket.DialOptions{HTTPClient: c})
+	socket, _, err := websocket.Dial(ctx, fmt.Sprintf("ws://127.0.0.1:%d%s", link.Port, path),
+		&websocket.DialOptions{HTTPClient: c})
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +122,8 @@ func (c *inspector) call(ctx context.Context, method string, params object, resu
 		// A cancelled write closes the socket, so the caller's context is not used.
 		limited, cancel := context.WithTimeout(context.Background(), probe.AnswerLimit)
 		defer cancel()
-		return c.socket.Write(limited, websocket.MessageText, []byte(literal(object{"id": id, "method": method, "params": params})))
+		return c.socket.Write(limited, websocket.MessageText,
+			[]byte(literal(object{"id": id, "method": method, "params": params})))
 	})
 	switch {
 	case err != nil:
@@ -153,7 +157,8 @@ func (c *inspector) run(ctx context.Context, method string, params object, resul
 
 func (c *inspector) evaluate(ctx context.Context, expression string, result any) error {
 	// Only the command line API has require in an ES module.
-	return c.run(ctx, "Runtime.evaluate", object{"expression": expression, "returnByValue": true, "silent": true, "includeCommandLineAPI": true}, result)
+	return c.run(ctx, "Runtime.evaluate",
+		object{"expression": expression, "returnByValue": true, "silent": true, "includeCommandLineAPI": true}, result)
 }
 
 // literal writes a value as JSON, which is also JavaScript.

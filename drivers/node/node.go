@@ -23,14 +23,17 @@ const (
 	defaultPort = 9229
 	// openLimit is how long a signalled process gets to open its inspector.
 	openLimit = 10 * time.Second
-	relay     = `const s = require('net').connect(+process.argv[1], '127.0.0.1'); process.stdin.pipe(s).pipe(process.stdout); s.on('close', () => process.stdin.destroy())`
+	relay     = `const s = require('net').connect(+process.argv[1], '127.0.0.1'); ` +
+		`process.stdin.pipe(s).pipe(process.stdout); s.on('close', () => process.stdin.destroy())`
 )
 
 // Platform returns the Node cycle.
 func Platform() drivers.Platform {
 	const files = "*.{ts,js,mjs,cjs}"
 	patterns := []string{"**/server.{ts,js,mjs,cjs}"}
-	for _, folder := range []string{"server", "src/server", "backend", "api", "src/api", "pages/api", "app/api", "routes"} {
+	for _, folder := range []string{
+		"server", "src/server", "backend", "api", "src/api", "pages/api", "app/api", "routes",
+	} {
 		patterns = append(patterns, folder+"/**/"+files)
 	}
 	return probe.Platform(probe.Runtime{
@@ -45,7 +48,8 @@ func Platform() drivers.Platform {
 // runs goes by the executable, since a program can change its title and the
 // signal that opens the inspector ends anything else.
 func runs(p probe.Process) bool {
-	return slices.Contains([]string{"node", "nodejs", "node.exe"}, filepath.Base(p.Program)) && !slices.Contains(p.Args, relay)
+	return slices.Contains([]string{"node", "nodejs", "node.exe"}, filepath.Base(p.Program)) &&
+		!slices.Contains(p.Args, relay)
 }
 
 // listen returns only a port that the process itself holds: when its inspector's
@@ -64,7 +68,8 @@ func listen(ctx context.Context, m probe.Machine, p probe.Process) (port int, op
 		signal = []string{p.Program, "-e", fmt.Sprintf("process._debugProcess(%d)", p.PID)}
 	}
 	if _, err := m.Run(ctx, signal...); err != nil {
-		return 0, false, fmt.Errorf("cannot signal process %d: %w. Start it with --inspect and connect by port", p.PID, err)
+		return 0, false, fmt.Errorf("cannot signal process %d: %w. Start it with --inspect and connect by port",
+			p.PID, err)
 	}
 	m = m.Through(p.Program, "-e", relay)
 	asked := map[int]bool{}
@@ -84,7 +89,9 @@ func listen(ctx context.Context, m probe.Machine, p probe.Process) (port int, op
 			}
 		}
 	}
-	return 0, false, fmt.Errorf("process %d did not open its inspector; most likely port %d is taken. Start it with --inspect-port=0, which picks a free one", p.PID, wanted)
+	return 0, false,
+		fmt.Errorf("process %d did not open its inspector; most likely port %d is taken. "+
+			"Start it with --inspect-port=0, which picks a free one", p.PID, wanted)
 }
 
 func isInspector(ctx context.Context, c *http.Client, port int) bool {

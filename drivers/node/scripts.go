@@ -91,7 +91,8 @@ func (s *scripts) settle() {
 func (s *scripts) resolve(workspace *sourcemap.Workspace, added *script) {
 	location := filePath(added.URL)
 	file, isCopy := s.paths.Own(location)
-	if file == "" && (probe.IsDependency(location) || added.SourceMapURL == "") || added.ScriptID == "" && s.files[file] {
+	if file == "" && (probe.IsDependency(location) || added.SourceMapURL == "") ||
+		added.ScriptID == "" && s.files[file] {
 		return
 	}
 	if file != "" {
@@ -161,7 +162,8 @@ func (s *scripts) likelySource(file string) (source string, current bool) {
 // files that Vite and tsup write, load and delete to read their settings.
 func isScratch(file string) bool {
 	name := path.Base(file)
-	return strings.HasPrefix(name, "[eval") || strings.HasPrefix(name, "[stdin]") || strings.Contains(name, ".timestamp-") || strings.Contains(name, ".bundled_")
+	return strings.HasPrefix(name, "[eval") || strings.HasPrefix(name, "[stdin]") ||
+		strings.Contains(name, ".timestamp-") || strings.Contains(name, ".bundled_")
 }
 
 // filePath turns a file: URL into a path, and leaves anything else.
@@ -190,7 +192,8 @@ func (s *scripts) holding(file string) (holders []*script) {
 }
 
 func (s *script) maps(file string) bool {
-	return s.sources != nil && slices.ContainsFunc(s.sources.Sources, func(source sourcemap.Source) bool { return source.Path == file })
+	return s.sources != nil &&
+		slices.ContainsFunc(s.sources.Sources, func(source sourcemap.Source) bool { return source.Path == file })
 }
 
 // starts returns the places in the script where a file's line begins.
@@ -214,7 +217,9 @@ func (s *scripts) frame(at location) probe.Frame {
 		return probe.Frame{File: "<eval>", Line: at.LineNumber + 1}
 	}
 	if in.sources != nil {
-		if source, original, ok := in.sources.Original(sourcemap.Position{Line: at.LineNumber + 1, Column: at.ColumnNumber}); ok {
+		if source, original, ok := in.sources.Original(sourcemap.Position{
+			Line: at.LineNumber + 1, Column: at.ColumnNumber,
+		}); ok {
 			return probe.Frame{File: cmp.Or(source.Path, source.Name), Line: original.Line, Own: source.Path != ""}
 		}
 	}

@@ -24,7 +24,8 @@ const (
 	// binding is the function through which the hooks report.
 	binding = "__proofmarkReport"
 	// loader is require, which a newer Node does not give to a debugger that it waited for.
-	loader = `typeof require === "function" ? require : process.getBuiltinModule("module").createRequire(process.execPath)`
+	loader = `typeof require === "function" ? require : ` +
+		`process.getBuiltinModule("module").createRequire(process.execPath)`
 	// identity is null until the process has booted.
 	identity   = `globalThis.process?.pid ? {pid: process.pid, started: Date.now() - process.uptime() * 1000} : null`
 	renewEvery = 2 * time.Second
@@ -54,7 +55,9 @@ func attach(ctx context.Context, link probe.Link) (probe.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &target{inspector: c, store: link.Store, scripts: newScripts(link), token: rand.Text(), probes: map[int]armed{}}
+	t := &target{
+		inspector: c, store: link.Store, scripts: newScripts(link), token: rand.Text(), probes: map[int]armed{},
+	}
 	t.workers.Go(func() {
 		c.read(t.handle)
 		t.store.End("has exited, or closed its inspector")
@@ -84,7 +87,8 @@ func (t *target) start(ctx context.Context, link probe.Link) error {
 			break
 		}
 		// It knows its pid only once it is let go.
-		if err := cmp.Or(t.call(ctx, "Debugger.enable", nil, nil), t.call(ctx, "Runtime.runIfWaitingForDebugger", nil, nil)); err != nil {
+		if err := cmp.Or(t.call(ctx, "Debugger.enable", nil, nil),
+			t.call(ctx, "Runtime.runIfWaitingForDebugger", nil, nil)); err != nil {
 			return err
 		}
 		toolset.Pause(ctx, 20*time.Millisecond)
@@ -105,7 +109,8 @@ func (t *target) start(ctx context.Context, link probe.Link) error {
 	return cmp.Or(
 		t.call(ctx, "NodeRuntime.notifyWhenWaitingForDisconnect", object{"enabled": true}, nil),
 		t.call(ctx, "Runtime.addBinding", object{"name": binding}, nil),
-		t.evaluate(ctx, "(()=>{"+hooksSource+"\ninstall("+loader+", "+literal(options)+")})()\n//# sourceURL=proofmark:hooks", nil),
+		t.evaluate(ctx, "(()=>{"+hooksSource+"\ninstall("+loader+", "+literal(options)+
+			")})()\n//# sourceURL=proofmark:hooks", nil),
 		t.call(ctx, "Runtime.runIfWaitingForDebugger", nil, nil),
 	)
 }
@@ -187,7 +192,8 @@ func (t *target) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), leaveLimit)
 	defer cancel()
 	var closing bool
-	if t.call(ctx, "Debugger.disable", nil, nil) == nil && t.evaluate(ctx, hooks+"?.leave("+literal(t.token)+")", &closing) == nil && closing {
+	if t.call(ctx, "Debugger.disable", nil, nil) == nil &&
+		t.evaluate(ctx, hooks+"?.leave("+literal(t.token)+")", &closing) == nil && closing {
 		select {
 		case <-t.calls.Done:
 		case <-ctx.Done():

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// longestAnchor is how many lines an anchor has at most: the probed one, and those before it that tell it from its twins.
+	// longestAnchor is how many lines an anchor has at most: the probed one, and those before it
+	// that tell it from its twins.
 	longestAnchor = 8
 	// alike is the share of words that an edited line must have kept to be taken for the same line.
 	alike = 0.6
@@ -115,7 +116,8 @@ func locate(lines []sourceLine, code string) (int, error) {
 				best[0], best[1], toolset.Clip(target, 100))
 		}
 	}
-	return 0, fmt.Errorf("no line reads like %q: set the probe again where that code has gone", toolset.Clip(target, 100))
+	return 0, fmt.Errorf("no line reads like %q: set the probe again where that code has gone",
+		toolset.Clip(target, 100))
 }
 
 // likeness is the share of their words and signs that two lines have in common, from 0 to 1.

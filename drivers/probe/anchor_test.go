@@ -10,7 +10,8 @@ import (
 
 func TestAnAnchorFollowsItsLine(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		source := rapid.SliceOfN(rapid.SampledFrom([]string{"", "}", "return a;", "return b;", "if (a) {", "a += 1;"}), 1, 20).Draw(t, "source")
+		source := rapid.SliceOfN(rapid.SampledFrom([]string{"", "}", "return a;", "return b;", "if (a) {", "a += 1;"}),
+			1, 20).Draw(t, "source")
 		number := rapid.IntRange(1, len(source)).Draw(t, "line")
 		code := anchor(splitLines(strings.Join(source, "\n")), number)
 		if code == "" {
@@ -25,7 +26,14 @@ func TestAnAnchorFollowsItsLine(t *testing.T) {
 }
 
 func TestAnAnchorSurvivesAnEditButIsNeverGuessed(t *testing.T) {
-	const source = "function net() {\n  const sum = price * count;\n  return sum;\n}\nfunction gross() {\n  const sum = price * count * tax;\n  return sum;\n}"
+	const source = `function net() {
+  const sum = price * count;
+  return sum;
+}
+function gross() {
+  const sum = price * count * tax;
+  return sum;
+}`
 	for _, tc := range []struct {
 		line     int
 		from, to string
@@ -34,14 +42,20 @@ func TestAnAnchorSurvivesAnEditButIsNeverGuessed(t *testing.T) {
 		{7, "function net", "// Money.\nfunction net", 8},
 		{3, "price * count;", "price + count;", 3},
 		{6, "* tax", "/ tax", 6},
-		{2, "const sum = price * count;\n  return sum;\n}\nfunction gross() {\n  const sum = price * count * tax;", "throw gone", 0},
+		{2, `const sum = price * count;
+  return sum;
+}
+function gross() {
+  const sum = price * count * tax;`, "throw gone", 0},
 	} {
-		found, err := locate(splitLines(strings.Replace(source, tc.from, tc.to, 1)), anchor(splitLines(source), tc.line))
+		found, err := locate(splitLines(strings.Replace(source, tc.from, tc.to, 1)),
+			anchor(splitLines(source), tc.line))
 		if found != tc.want || (err != nil) != (tc.want == 0) {
 			t.Errorf("%+v: line %d, %v", tc, found, err)
 		}
 	}
-	if _, err := locate(splitLines(source), "return sum"); err == nil || !strings.Contains(err.Error(), "lines 3 and 7") {
+	if _, err := locate(splitLines(source), "return sum"); err == nil ||
+		!strings.Contains(err.Error(), "lines 3 and 7") {
 		t.Errorf("got %v", err)
 	}
 }

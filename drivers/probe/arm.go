@@ -43,7 +43,8 @@ func (d *driver) probe(ctx context.Context, args probeArgs) (drivers.Result, err
 	replay := args.anchored(s.paths, p)
 	if args.Remove {
 		removed, err := s.remove(ctx, func(old Probe) bool {
-			return (p.File == "" || old.File == p.File) && (p.Line == 0 || old.Line == p.Line) && (!p.Exception || old.Exception)
+			return (p.File == "" || old.File == p.File) && (p.Line == 0 || old.Line == p.Line) &&
+				(!p.Exception || old.Exception)
 		})
 		return drivers.Result{Text: "Removed " + toolset.Count(removed, "probe") + ".", Replay: replay}, err
 	}
@@ -61,9 +62,11 @@ func (d *driver) probe(ctx context.Context, args probeArgs) (drivers.Result, err
 		s.store.forget(p.ID)
 		return drivers.Result{}, fmt.Errorf("cannot bind a probe on %s: %w", p.place(), err)
 	}
-	text := fmt.Sprintf("Probe set on %s, for %s. Make the code run, then call %shits.", p.place(), toolset.Count(p.MaxHits, "hit"), d.runtime.Prefix)
+	text := fmt.Sprintf("Probe set on %s, for %s. Make the code run, then call %shits.", p.place(),
+		toolset.Count(p.MaxHits, "hit"), d.runtime.Prefix)
 	if !bound {
-		text = fmt.Sprintf("Probe on %s is not bound yet: the process has not loaded that file. It binds if the file loads.", p.place())
+		text = fmt.Sprintf("Probe on %s is not bound yet: the process has not loaded that file. "+
+			"It binds if the file loads.", p.place())
 	}
 	return drivers.Result{Text: text, Replay: replay}, nil
 }
@@ -94,14 +97,18 @@ func (p Probe) place() string {
 }
 
 func (a probeArgs) probe(paths Paths) (Probe, error) {
-	p := Probe{Exception: a.Exception, Line: a.Line, Condition: a.Condition, Log: a.Log, MaxHits: cmp.Or(a.MaxHits, defaultHits)}
+	p := Probe{
+		Exception: a.Exception, Line: a.Line, Condition: a.Condition, Log: a.Log,
+		MaxHits: cmp.Or(a.MaxHits, defaultHits),
+	}
 	if a.File != "" {
 		file := a.File
 		if !filepath.IsAbs(file) {
 			file = paths.OnDisk(file)
 		}
 		if p.File = paths.own(file); p.File == "" {
-			return p, fmt.Errorf("%s is a dependency or lies outside the workspace: probe the project's own code", a.File)
+			return p, fmt.Errorf("%s is a dependency or lies outside the workspace: probe the project's own code",
+				a.File)
 		}
 	}
 	if a.Code != "" && p.File != "" {

@@ -64,13 +64,15 @@ func bareInspector(s *shop) {
 	var list []struct{ WebSocketDebuggerURL string }
 	must(s.t, json.NewDecoder(answer.Body).Decode(&list))
 	ctx := context.Background()
-	socket, _, err := websocket.Dial(ctx, list[0].WebSocketDebuggerURL, nil) //nolint:bodyclose // the socket owns the body
+	socket, _, err := websocket.Dial(ctx, list[0].WebSocketDebuggerURL,
+		nil) //nolint:bodyclose // the socket owns the body
 	must(s.t, err)
 	s.t.Cleanup(func() { _ = socket.CloseNow() })
 	socket.SetReadLimit(-1)
 	for _, request := range []string{
 		`{"id":1,"method":"Runtime.enable"}`, `{"id":2,"method":"Debugger.enable"}`,
-		fmt.Sprintf(`{"id":3,"method":"Debugger.setBreakpointByUrl","params":{"urlRegex":"cart.js$","lineNumber":%d}}`, s.at("cart", "total", nil)["line"].(int)-1),
+		fmt.Sprintf(`{"id":3,"method":"Debugger.setBreakpointByUrl","params":{"urlRegex":"cart.js$","lineNumber":%d}}`,
+			s.at("cart", "total", nil)["line"].(int)-1),
 	} {
 		must(s.t, socket.Write(ctx, websocket.MessageText, []byte(request)))
 	}
@@ -105,7 +107,8 @@ func bareDebugpy(s *shop) {
 	exchange("initialize", args{"adapterID": "debugpy"}, "initialize")
 	exchange("attach", args{"justMyCode": true}, "initialized")
 	line := args{"line": s.at("cart", "total", nil)["line"]}
-	has(s.t, exchange("setBreakpoints", args{"source": args{"path": s.root + "/cart.py"}, "breakpoints": []args{line}}, "setBreakpoints"), `"verified": true`)
+	has(s.t, exchange("setBreakpoints", args{"source": args{"path": s.root + "/cart.py"}, "breakpoints": []args{line}},
+		"setBreakpoints"), `"verified": true`)
 	exchange("configurationDone", args{}, "attach")
 	go func() { _, _ = io.Copy(io.Discard, reader) }()
 }

@@ -57,7 +57,8 @@ func (c *Calls[A]) Do(ctx context.Context, send func(id int) error) (answer A, e
 	case <-ctx.Done():
 		return answer, ctx.Err()
 	case <-time.After(AnswerLimit):
-		return answer, fmt.Errorf("the process did not answer in %s: it may be stopped, or inside a long native call. Try again", AnswerLimit)
+		return answer, fmt.Errorf(
+			"the process did not answer in %s: it may be stopped, or inside a long native call. Try again", AnswerLimit)
 	}
 }
 

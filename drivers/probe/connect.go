@@ -50,7 +50,8 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 	s := &session{subject: rand.Text(), store: NewStore(), paths: NewPaths(d.host.Root), ledger: loadedVersions{}}
 	if args.App != nil {
 		if d.host.App == nil {
-			return result, errors.New("the project has no apps: add one to the setting apps, or connect by pid, name or port")
+			return result,
+				errors.New("the project has no apps: add one to the setting apps, or connect by pid, name or port")
 		}
 		var err error
 		if s.app, err = d.host.App(ctx, *args.App); err != nil {
@@ -83,7 +84,8 @@ func (d *driver) connect(ctx context.Context, args connectArgs) (drivers.Result,
 		}
 	}
 	result.Shows = []string{ShowsConnection}
-	result.Text = fmt.Sprintf("Connected to %s process %d, which has loaded %s.", d.runtime.Title, s.target.PID(), toolset.Count(len(names(s.store.loadedFiles())), "workspace file"))
+	result.Text = fmt.Sprintf("Connected to %s process %d, which has loaded %s.", d.runtime.Title, s.target.PID(),
+		toolset.Count(len(names(s.store.loadedFiles())), "workspace file"))
 	return result, d.sync(ctx)
 }
 
@@ -122,5 +124,6 @@ func (d *driver) attach(ctx context.Context, s *session, args connectArgs) (err 
 	if link.PID != 0 {
 		return fmt.Errorf("cannot attach to process %d on port %d: %w", link.PID, link.Port, err)
 	}
-	return fmt.Errorf("cannot attach on port %d: %w. Start the program with `%s`, or connect by app, pid or name", link.Port, err, r.Start)
+	return fmt.Errorf("cannot attach on port %d: %w. Start the program with `%s`, or connect by app, pid or name",
+		link.Port, err, r.Start)
 }

@@ -73,7 +73,8 @@ func TestE2EStartsAProgramThatWaitsForADebugger(t *testing.T) {
 		s, port := newShop(t, l, l.name), freePort(t)
 		wait := map[string]string{"node": "--inspect-brk=" + strconv.Itoa(port), "python": "--wait-for-client"}[l.name]
 		// The shell speaks for the app, which says nothing until it is let go.
-		s.start(append([]string{"sh", "-c", `echo http://held; exec "$@"`, "sh"}, append(l.listening(port), wait, s.main)...)...)
+		s.start(append([]string{"sh", "-c", `echo http://held; exec "$@"`, "sh"},
+			append(l.listening(port), wait, s.main)...)...)
 		eventually(t, "the debugger", func() bool {
 			sockets, _ := probe.Machine{}.Sockets(context.Background(), s.tree.PID())
 			return len(sockets.Listening)+len(sockets.Connected) > 0
@@ -127,7 +128,8 @@ func TestE2ETypeScript(t *testing.T) {
 	for _, maps := range []string{"--sourceMap", "--inlineSourceMap --inlineSources", ""} {
 		t.Run(maps, func(t *testing.T) {
 			s := newShop(t, nodeLanguage(), "typescript")
-			build := exec.Command(tool("probes-node/node_modules/.bin/tsc"), append([]string{"-p", s.root}, strings.Fields(maps)...)...)
+			build := exec.Command(tool("probes-node/node_modules/.bin/tsc"),
+				append([]string{"-p", s.root}, strings.Fields(maps)...)...)
 			if output, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, output)
 			}
@@ -140,7 +142,8 @@ func TestE2ETypeScript(t *testing.T) {
 			} else {
 				s.refused("probe", s.at("src/cart.ts", "type", nil), "no code that runs")
 				s.call("probe", total)
-				has(t, s.call("hits", after("/", "sum = 21")).Text, "at total ("+place(total), "src/app.ts:5", "item = { price: 7")
+				has(t, s.call("hits", after("/", "sum = 21")).Text, "at total ("+place(total), "src/app.ts:5",
+					"item = { price: 7")
 			}
 
 			// Restarted, but not rebuilt.
@@ -200,7 +203,8 @@ func TestE2EBadConnections(t *testing.T) {
 		conn, err := net.Dial("tcp", other.Listener.Addr().String())
 		must(t, err)
 		defer conn.Close()
-		s.refused("connect", args{"port": conn.LocalAddr().(*net.TCPAddr).Port}, "nothing listens", "Start the program with")
+		s.refused("connect", args{"port": conn.LocalAddr().(*net.TCPAddr).Port}, "nothing listens",
+			"Start the program with")
 
 		if l.name == "node" {
 			s.start("node", "--inspect-port="+strconv.Itoa(taken), s.main)
@@ -290,7 +294,8 @@ func TestE2ETargetGoesOnWhenProofmarkIsKilledInAPause(t *testing.T) {
 		// The watch runs while the process is paused. It kills the debugger's
 		// program there, and leaves a mark each time that it runs.
 		watch := map[string]string{
-			"node":   `(fs => (fs.appendFileSync("marks", "x"), process.kill(+fs.readFileSync("victim"), 9)))(process.mainModule.require("fs"))`,
+			"node": `(fs => (fs.appendFileSync("marks", "x"), process.kill(+fs.readFileSync("victim"), ` +
+				`9)))(process.mainModule.require("fs"))`,
 			"python": `(open("marks", "ab", 0).write(b"x"), __import__("os").kill(int(open("victim").read()), 9))`,
 		}[l.name]
 		cmd := s.victim(args{"exception": true, "file": "cart" + l.ext, "watch": []string{watch}})

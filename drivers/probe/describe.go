@@ -26,7 +26,8 @@ func (d *driver) describeHit(h Hit) string {
 		text += ", threw " + d.masker.mask(firstLine(h.Thrown))
 	}
 	if h.log == "" {
-		return text + d.describeVariables(h.Watches, "watch %s = %s") + d.describeVariables(h.Locals, "%s = %s") + describeStack(h.Stack, shownFrames)
+		return text + d.describeVariables(h.Watches, "watch %s = %s") + d.describeVariables(h.Locals, "%s = %s") +
+			describeStack(h.Stack, shownFrames)
 	}
 	texts, _ := splitMessage(h.log)
 	text += ": " + texts[0]
@@ -90,7 +91,10 @@ func (d *driver) probeNotes() (notes []string) {
 
 // isTelling is false for the headers that every client adds by itself.
 func isTelling(header Variable) bool {
-	routine := []string{"host", "user-agent", "accept", "accept-encoding", "accept-language", "connection", "content-length", "te", "sec-fetch-mode", "grpc-accept-encoding"}
+	routine := []string{
+		"host", "user-agent", "accept", "accept-encoding", "accept-language", "connection", "content-length", "te",
+		"sec-fetch-mode", "grpc-accept-encoding",
+	}
 	return !slices.Contains(routine, strings.ToLower(header.Name))
 }
 
@@ -108,7 +112,8 @@ func (e Exchange) summary() string {
 func (e Exchange) serverError() bool {
 	const unknown, deadlineExceeded, unimplemented, internal, unavailable, dataLoss = 2, 4, 12, 13, 14, 15
 	return e.Status >= 500 ||
-		e.GRPC != nil && slices.Contains([]int{unknown, deadlineExceeded, unimplemented, internal, unavailable, dataLoss}, *e.GRPC)
+		e.GRPC != nil &&
+			slices.Contains([]int{unknown, deadlineExceeded, unimplemented, internal, unavailable, dataLoss}, *e.GRPC)
 }
 
 // observedError gives an error the phrases by which a verdict may name it: a 5xx
@@ -117,7 +122,8 @@ func observedError(text string) protocol.ObservedError {
 	s := protocol.ObservedError{Text: toolset.Clip(text, 300)}
 	if m := regexp.MustCompile(`^[A-Z]+ (?:\w+://[^/\s]+)?(/[^\s?]*)\S* -> (\d+)`).FindStringSubmatch(text); m != nil {
 		s.Keys = keep(m[1:], func(key string) bool { return key != "/" && key != "200" })
-	} else if m := regexp.MustCompile(`(\w*(?:Error|Exception))\b[^:]*: (.+?)\)?$`).FindStringSubmatch(s.Text); m != nil {
+	} else if m := regexp.MustCompile(`(\w*(?:Error|Exception))\b[^:]*: (.+?)\)?$`).
+		FindStringSubmatch(s.Text); m != nil {
 		s.Keys = keep(m[1:], func(key string) bool { return len(key) > 3 && key != "Error" && key != "Exception" })
 	}
 	return s

@@ -22,7 +22,8 @@ func TestAProgramOfPSIsKnownDespiteItsTitleOrASpace(t *testing.T) {
 
 func TestDockerDesktopsMountsLeadToTheHost(t *testing.T) {
 	for source, want := range map[string]string{
-		"/host_mnt/Users/ada/shop": "/Users/ada/shop", "/run/desktop/mnt/host/c/shop": "c:/shop", "/host_mnt/c/shop": "c:/shop", "/srv/shop": "/srv/shop",
+		"/host_mnt/Users/ada/shop": "/Users/ada/shop", "/run/desktop/mnt/host/c/shop": "c:/shop",
+		"/host_mnt/c/shop": "c:/shop", "/srv/shop": "/srv/shop",
 	} {
 		equal(t, hostPath(source), want)
 	}

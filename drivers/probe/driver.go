@@ -58,7 +58,8 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	result.Harmless = harmless(args)
 	var errs []protocol.ObservedError
 	for _, raw := range result.Errors {
-		if seen := observedError(d.masker.mask(raw.Text)); !slices.ContainsFunc(errs, func(s protocol.ObservedError) bool { return s.Text == seen.Text }) {
+		if seen := observedError(d.masker.mask(raw.Text)); !slices.ContainsFunc(errs,
+			func(s protocol.ObservedError) bool { return s.Text == seen.Text }) {
 			errs = append(errs, seen)
 		}
 	}
@@ -68,7 +69,8 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	return result, nil
 }
 
-// harmless reports whether a call only looks: it sends no request but a GET, and none of its expressions calls a function.
+// harmless reports whether a call only looks: it sends no request but a GET, and none of its
+// expressions calls a function.
 func harmless(args json.RawMessage) bool {
 	var a struct {
 		probeArgs
@@ -84,7 +86,8 @@ func (d *driver) sync(ctx context.Context) error {
 	s := d.session
 	err := s.target.Sync(ctx)
 	if how := s.store.ending(); how != "" {
-		return ended(fmt.Sprintf("process %d %s: start it again if need be, then call %sconnect", s.target.PID(), how, d.runtime.Prefix))
+		return ended(fmt.Sprintf("process %d %s: start it again if need be, then call %sconnect", s.target.PID(), how,
+			d.runtime.Prefix))
 	}
 	return err
 }
@@ -104,7 +107,8 @@ func (d *driver) doubt() string {
 	s := d.session
 	loaded := s.store.loadedFiles()
 	if len(loaded) == 0 {
-		return fmt.Sprintf("Not evidence: process %d has loaded no file of this workspace. Connect to the one that runs your code.", s.target.PID())
+		return fmt.Sprintf("Not evidence: process %d has loaded no file of this workspace. "+
+			"Connect to the one that runs your code.", s.target.PID())
 	}
 	old := s.ledger.outdated(s.paths.Root, loaded)
 	if len(old) == 0 {
@@ -112,9 +116,11 @@ func (d *driver) doubt() string {
 	}
 	fix := "Rebuild if need be, restart it, and call " + d.runtime.Prefix + "connect again."
 	if s.app.PID != 0 {
-		fix = "Rebuild if need be and call " + d.runtime.Prefix + "connect again, which restarts the app; if this stays, end the process first."
+		fix = "Rebuild if need be and call " + d.runtime.Prefix +
+			"connect again, which restarts the app; if this stays, end the process first."
 	}
-	return fmt.Sprintf("Not evidence: process %d runs old code, from before the last change of %s. %s", s.target.PID(), few(old), fix)
+	return fmt.Sprintf("Not evidence: process %d runs old code, from before the last change of %s. %s", s.target.PID(),
+		few(old), fix)
 }
 
 func (d *driver) disconnect() drivers.Result {

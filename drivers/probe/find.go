@@ -35,13 +35,16 @@ func (d *driver) find(ctx context.Context, s *session, args connectArgs) (Proces
 		return found[0], nil
 	}
 	if len(found) == 0 {
-		return Process{}, fmt.Errorf("no %s process %s: start it, or connect another way (app, pid, name, port or container)", d.runtime.Title, what)
+		return Process{},
+			fmt.Errorf("no %s process %s: start it, or connect another way (app, pid, name, port or container)",
+				d.runtime.Title, what)
 	}
 	var list []string
 	for _, p := range found {
 		list = append(list, fmt.Sprintf("%d (%s)", p.PID, p.script()))
 	}
-	return Process{}, fmt.Errorf("more than one %s process %s: %s. Give the pid of one", d.runtime.Title, what, few(list))
+	return Process{}, fmt.Errorf("more than one %s process %s: %s. Give the pid of one", d.runtime.Title, what,
+		few(list))
 }
 
 // candidates returns the processes that fit, and the end of a sentence that says how.
@@ -91,7 +94,9 @@ func serving(ctx context.Context, s *session, among []Process) []Process {
 func workers(ctx context.Context, s *session, all, named []Process, runs func(Process) bool) (found []Process) {
 	for _, supervisor := range named {
 		for _, p := range all {
-			isNamed := slices.ContainsFunc(slices.Concat(named, found), func(other Process) bool { return other.PID == p.PID })
+			isNamed := slices.ContainsFunc(slices.Concat(named, found), func(other Process) bool {
+				return other.PID == p.PID
+			})
 			if isNamed || !runs(p) || !descends(all, p, supervisor.PID) {
 				continue
 			}

@@ -38,7 +38,9 @@ func (l loadedVersions) outdated(root string, loaded []Loaded) []string {
 // The sources behind it are checked instead.
 func isFrameworkOutput(file string) bool {
 	return slices.ContainsFunc(strings.Split(filepath.ToSlash(file), "/"), func(folder string) bool {
-		return slices.Contains([]string{".next", ".nuxt", ".svelte-kit", ".astro", ".vite", ".angular", ".react-router", ".nitro"}, folder)
+		return slices.Contains([]string{
+			".next", ".nuxt", ".svelte-kit", ".astro", ".vite", ".angular", ".react-router", ".nitro",
+		}, folder)
 	})
 }
 

@@ -33,7 +33,8 @@ func newMasker() *masker {
 	return &masker{
 		label: regexp.MustCompile(`([\w-]+)(?:\\?["']?[ \t]*(?:=>|[:=])|["'],)[ \t]*`),
 		// A value that was cut short has no closing quote.
-		labelled: regexp.MustCompile(`^(?:b?"(?:\\.|[^"\\\n])*"?|b?'(?:\\.|[^'\\\n])*'?|\\".*?\\"|\[[^\]\n]*\]?|\{[^}\n]*\}?|[^\s&,;)}\]"']+)`),
+		labelled: regexp.MustCompile(
+			`^(?:b?"(?:\\.|[^"\\\n])*"?|b?'(?:\\.|[^'\\\n])*'?|\\".*?\\"|\[[^\]\n]*\]?|\{[^}\n]*\}?|[^\s&,;)}\]"']+)`),
 		forms: []*regexp.Regexp{
 			regexp.MustCompile(`(?i)(?:authorization|cookie):[ \t]*([^\s"'\[{][^"'\n]*)`),
 			regexp.MustCompile(`\b(?:Bearer|Basic) ([\w.~+/=-]{8,})`),
@@ -48,13 +49,15 @@ func newMasker() *masker {
 func isSecret(v Variable) bool {
 	name := strings.TrimRight(v.Name, `"'`+"`]) ")
 	lower := strings.TrimSuffix(strings.ToLower(name), "s")
-	return (toolset.Sensitive(name) || strings.HasSuffix(lower, "cookie") || strings.HasSuffix(lower, "secret")) && !saysNothing(v.Value)
+	return (toolset.Sensitive(name) || strings.HasSuffix(lower, "cookie") || strings.HasSuffix(lower, "secret")) &&
+		!saysNothing(v.Value)
 }
 
 // saysNothing knows the values that show only whether there is a secret.
 func saysNothing(value string) bool {
 	return strings.HasPrefix(value, "<error") ||
-		slices.Contains([]string{"", "none", "null", "undefined", "true", "false", masked}, strings.ToLower(unquote(value)))
+		slices.Contains([]string{"", "none", "null", "undefined", "true", "false", masked},
+			strings.ToLower(unquote(value)))
 }
 
 func unquote(value string) string {

@@ -114,20 +114,28 @@ func Platform(r Runtime) drivers.Platform {
 	return drivers.Platform{
 		Name: r.Name, Prefix: p, Summary: r.Summary, Patterns: r.Patterns,
 		Needs: []protocol.Need{
-			{AnyOf: []string{ShowsConnection}, How: "a connection to a process that runs the current code (" + p + "connect)"},
+			{AnyOf: []string{ShowsConnection},
+				How: "a connection to a process that runs the current code (" + p + "connect)"},
 			{
 				AnyOf: []string{ShowsHit, ShowsLogs, ShowsTraffic},
-				How:   "a probe that hit (" + p + "probe, then " + p + "hits), or logs (" + p + "logs) or traffic (" + p + "http) that were there to read",
+				How: "a probe that hit (" + p + "probe, then " + p + "hits), or logs (" + p + "logs) or traffic (" +
+					p + "http) that were there to read",
 			},
 		},
-		Lesson: "1. `" + p + "connect` to the process, by `app` if the project has apps. Restart it after every edit: old code shows nothing.\n" +
+		Lesson: "1. `" + p +
+			"connect` to the process, by `app` if the project has apps. Restart it after every edit: " +
+			"old code shows nothing.\n" +
 			"2. `" + p + "probe` a changed line, and `watch` the values that matter.\n" +
-			"3. `" + p + "hits` with a `request` that reaches the line, and `expect` the right value, so that a saved scenario can replay.\n" +
+			"3. `" + p +
+			"hits` with a `request` that reaches the line, and `expect` the right value, " +
+			"so that a saved scenario can replay.\n" +
 			"4. Read `" + p + "logs` and `" + p + "http`, and name every error in the verdict.\n",
 		Glances: []string{p + "threads"}, Exclusive: true,
 		Tools: func() []drivers.Tool { return tools(r).Specs() },
 		// The debugger is in the target's environment, which may be a container.
 		Available: func(map[string]string) error { return nil },
-		Open:      func(host drivers.Host) drivers.Driver { return &driver{runtime: r, host: host, masker: newMasker()} },
+		Open: func(host drivers.Host) drivers.Driver {
+			return &driver{runtime: r, host: host, masker: newMasker()}
+		},
 	}
 }

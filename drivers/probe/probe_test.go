@@ -35,7 +35,10 @@ func TestOnlyTheProbeToolRunsCode(t *testing.T) {
 	for _, tool := range Platform(Runtime{Prefix: "pdt_", Threads: true}).Tools() {
 		names = append(names, fmt.Sprint(tool.Name, " ", tool.RunsCode))
 	}
-	equal(t, names, []string{"pdt_connect false", "pdt_probe true", "pdt_hits false", "pdt_logs false", "pdt_http false", "pdt_threads false", "pdt_disconnect false"})
+	equal(t, names, []string{
+		"pdt_connect false", "pdt_probe true", "pdt_hits false", "pdt_logs false", "pdt_http false",
+		"pdt_threads false", "pdt_disconnect false",
+	})
 }
 
 func TestOldCode(t *testing.T) {
@@ -81,7 +84,10 @@ func TestStoreIsBounded(t *testing.T) {
 		s.Add(Event{HTTP: &Exchange{Status: 200}})
 	}
 	equal(t, spentAt, []int{2})
-	equal(t, []int{len(s.hits.items), len(s.lines.items), s.lines.dropped, len(s.lines.items[0].Text), len(s.exchanges.items), len(s.errors)},
+	equal(t, []int{
+		len(s.hits.items), len(s.lines.items), s.lines.dropped, len(s.lines.items[0].Text), len(s.exchanges.items),
+		len(s.errors),
+	},
 		[]int{3, keptLines, 2 * keptLines, longestLine, keptExchanges, keptErrors})
 
 	for range mostProbes - 1 {
@@ -152,7 +158,9 @@ func TestRequestsStayOnTheMachine(t *testing.T) {
 }
 
 func TestExpectedNumbersAreWhole(t *testing.T) {
-	for text, want := range map[string]bool{"sum = 21": true, "sum = 21.": true, "sum = 210": false, "sum = 21.5": false, "sum = 210, sum = 21\n": true} {
+	for text, want := range map[string]bool{
+		"sum = 21": true, "sum = 21.": true, "sum = 210": false, "sum = 21.5": false, "sum = 210, sum = 21\n": true,
+	} {
 		if holds(text, "sum = 21") != want {
 			t.Errorf("%q: want %v", text, want)
 		}
@@ -162,14 +170,17 @@ func TestExpectedNumbersAreWhole(t *testing.T) {
 
 func TestSecretsAreMasked(t *testing.T) {
 	shapes := []string{
-		`{ user: { password: '%s' } }`, `{'api_key': "%s", 'n': 1}`, `{\"accessToken\":\"%s\"}`, `GET /a?token=%s&n=1`, `{ secret: '%s`,
-		`[ 'Host', 'a', 'Cookie', 'a=1; b=%s' ]`, `Authorization: Token %s`, `sent Bearer %s`, `postgres://shop:%s@db/x`,
+		`{ user: { password: '%s' } }`, `{'api_key': "%s", 'n': 1}`, `{\"accessToken\":\"%s\"}`, `GET /a?token=%s&n=1`,
+		`{ secret: '%s`,
+		`[ 'Host', 'a', 'Cookie', 'a=1; b=%s' ]`, `Authorization: Token %s`, `sent Bearer %s`,
+		`postgres://shop:%s@db/x`,
 		`{ 'set-cookie': [ 'a=%s' ] }`, `User(password=b'%s')`, `Map { 'token' => '%s' }`, "pass\x1b[1mword=%s",
 	}
 	m := newMasker()
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`Q[A-Za-z0-9._-]{9,30}`).Draw(t, "secret")
-		if got := m.mask(fmt.Sprintf(rapid.SampledFrom(shapes).Draw(t, "shape"), secret)); strings.Contains(got, secret) || !strings.Contains(got, masked) {
+		if got := m.mask(fmt.Sprintf(rapid.SampledFrom(shapes).Draw(t, "shape"), secret)); strings.Contains(got,
+			secret) || !strings.Contains(got, masked) {
 			t.Fatal(got)
 		}
 	})
@@ -208,9 +219,12 @@ func TestFindingTheProcess(t *testing.T) {
 func TestOtherSystemsTables(t *testing.T) {
 	want := Sockets{Listening: []int{3000}, Connected: []Connection{{50000, 5432}}}
 	equal(t, parseLsof("p7\nf20\nn*:3000\nf21\nn[::1]:50000->[::1]:5432\n"), want)
-	equal(t, parseNetstat("  TCP  0.0.0.0:3000  0.0.0.0:0  ABHÖREN  7\r\n  TCP  [::]:80  [::]:0  LISTENING  8\r\n  TCP  127.0.0.1:50000  127.0.0.1:5432  ESTABLISHED  7\r\n", "7"), want)
+	equal(t,
+		parseNetstat("  TCP  0.0.0.0:3000  0.0.0.0:0  ABHÖREN  7\r\n  TCP  [::]:80  [::]:0  LISTENING  8\r\n"+
+			"  TCP  127.0.0.1:50000  127.0.0.1:5432  ESTABLISHED  7\r\n", "7"), want)
 	const program = `C:\Program Files\node.exe`
-	equal(t, parsePS(`7 1 "`+program+`" a.js`+"\r\n4 0 \r\n"), []Process{{PID: 7, Parent: 1, Program: program, Args: []string{program, "a.js"}}})
+	equal(t, parsePS(`7 1 "`+program+`" a.js`+"\r\n4 0 \r\n"),
+		[]Process{{PID: 7, Parent: 1, Program: program, Args: []string{program, "a.js"}}})
 }
 
 func FuzzTargetText(f *testing.F) {

@@ -37,15 +37,19 @@ func TestE2ELineProbes(t *testing.T) {
 
 		hit := s.call("hits", after("/total?n=3", "sum = 21"))
 		shows(t, hit, probe.ShowsHit)
-		has(t, hit.Text, place(total)+" hit 1", "quantity = 3", "watch sum + 1 = 22", "watch nowhere = <error", "at total ("+place(total), s.main, "password = [masked]")
+		has(t, hit.Text, place(total)+" hit 1", "quantity = 3", "watch sum + 1 = 22", "watch nowhere = <error",
+			"at total ("+place(total), s.main, "password = [masked]")
 		lacks(t, hit.Text, "hunter2", "key-0123456789")
-		if diff := cmp.Diff([]protocol.FileCoverage{{Path: total["file"].(string), Hit: []int{total["line"].(int)}, Partial: true}}, hit.Ran); diff != "" || !hit.Expectation {
+		if diff := cmp.Diff([]protocol.FileCoverage{
+			{Path: total["file"].(string), Hit: []int{total["line"].(int)}, Partial: true},
+		}, hit.Ran); diff != "" || !hit.Expectation {
 			t.Errorf("expectation %v, lines: %s", hit.Expectation, diff)
 		}
 		shows(t, s.call("hits", args{"waitMs": 0})) // a hit is evidence once
 		s.refused("hits", args{"request": args{"url": "/total?n=4"}, "expect": "sum = 21", "waitMs": 0}, "sum = 28")
 
-		s.call("probe", s.at("cart", "total", args{"condition": "quantity > 5", "log": "sold {quantity} for {sum}, {password}"}))
+		s.call("probe",
+			s.at("cart", "total", args{"condition": "quantity > 5", "log": "sold {quantity} for {sum}, {password}"}))
 		has(t, s.call("hits", after("/total?n=1", "")).Text, "condition was false")
 		lacks(t, s.call("hits", after("/total?n=6", "sold 6 for 42, [masked]")).Text, "price =")
 
@@ -72,9 +76,12 @@ func TestE2ELineProbes(t *testing.T) {
 func TestE2EExceptionProbes(t *testing.T) {
 	both(t, func(t *testing.T, l language) {
 		s := connected(t, l)
-		s.call("probe", args{"exception": true, "file": "cart" + l.ext, "condition": "reason == 'no stock'", "watch": []string{"error"}})
+		s.call("probe", args{
+			"exception": true, "file": "cart" + l.ext, "condition": "reason == 'no stock'", "watch": []string{"error"},
+		})
 		hit := s.call("hits", after("/refuse", "threw"))
-		has(t, hit.Text, "1 hit", place(s.at("cart", "throw", nil)), "Error: refused: no stock", "reason = 'no stock'", "watch error = ")
+		has(t, hit.Text, "1 hit", place(s.at("cart", "throw", nil)), "Error: refused: no stock", "reason = 'no stock'",
+			"watch error = ")
 		has(t, fmt.Sprint(hit.Errors), "GET /refuse -> 500", "refused: no stock")
 
 		s.call("probe", args{"exception": true, "file": "cart" + l.ext, "condition": "reason == 'other'"})
@@ -117,8 +124,14 @@ func TestE2ELogsAndTraffic(t *testing.T) {
 		has(t, unanswered.Text, "/hangup failed")
 
 		want := map[string][]string{
-			"node":   {"by=fetch -> 200 (fetch", "by=http -> 503 (http,", "/two -> 200 (http2", "/shop.Stock/Get -> 200, gRPC status 0", "/shop.Stock/Lose -> 200, gRPC status 13"},
-			"python": {"by=urllib -> 200 (http.client", "by=requests -> 503 (urllib3", "by=httpx -> 200 (httpx", "by=httpx-async -> 200 (httpx", "by=aiohttp -> 200 (aiohttp"},
+			"node": {
+				"by=fetch -> 200 (fetch", "by=http -> 503 (http,", "/two -> 200 (http2",
+				"/shop.Stock/Get -> 200, gRPC status 0", "/shop.Stock/Lose -> 200, gRPC status 13",
+			},
+			"python": {
+				"by=urllib -> 200 (http.client", "by=requests -> 503 (urllib3", "by=httpx -> 200 (httpx",
+				"by=httpx-async -> 200 (httpx", "by=aiohttp -> 200 (aiohttp",
+			},
 		}[l.name]
 		traffic := s.call("http", after("/out", want[len(want)-1]))
 		shows(t, traffic, probe.ShowsTraffic)

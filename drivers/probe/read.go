@@ -51,7 +51,9 @@ func (d *driver) hits(ctx context.Context, args readArgs) (drivers.Result, error
 	if d.host.Lines {
 		for _, file := range slices.Sorted(maps.Keys(ran)) {
 			slices.Sort(ran[file])
-			result.Ran = append(result.Ran, protocol.FileCoverage{Path: file, Hit: slices.Compact(ran[file]), Partial: true})
+			result.Ran = append(result.Ran, protocol.FileCoverage{
+				Path: file, Hit: slices.Compact(ran[file]), Partial: true,
+			})
 		}
 	}
 	return result, err
@@ -148,14 +150,16 @@ func read[T any](ctx context.Context, d *driver, args readArgs, r reading[T]) (r
 	} else if met && args.Expect != "" {
 		head += fmt.Sprintf(", with %q as expected", args.Expect)
 	}
-	result.Text = strings.Join(append(append([]string{head + "."}, notes...), r.notes(found == 0)...), "\n") + body.String()
+	result.Text = strings.Join(append(append([]string{head + "."}, notes...), r.notes(found == 0)...), "\n") +
+		body.String()
 	switch {
 	case failure != nil:
 		return result, fmt.Errorf("%w\n%s", failure, result.Text)
 	case err != nil && found == 0:
 		return result, fmt.Errorf("%w%s", err, body.String())
 	case args.Expect != "" && !met:
-		return result, drivers.Missed(fmt.Errorf("expected %q, but no %s had it within %s\n%s", args.Expect, r.noun, wait, result.Text))
+		return result, drivers.Missed(fmt.Errorf("expected %q, but no %s had it within %s\n%s", args.Expect, r.noun,
+			wait, result.Text))
 	case found > 0:
 		result.Shows, result.Expectation = []string{r.shows}, args.Expect != ""
 	}
@@ -174,7 +178,8 @@ func holds(text, expected string) bool {
 		from += i
 		end := from + len(expected)
 		longer := digit(text, end) || strings.HasPrefix(text[end:], ".") && digit(text, end+1)
-		if partial := digit(expected, 0) && digit(text, from-1) || digit(expected, len(expected)-1) && longer; !partial {
+		if partial := digit(expected, 0) && digit(text, from-1) ||
+			digit(expected, len(expected)-1) && longer; !partial {
 			return true
 		}
 	}
@@ -188,7 +193,8 @@ func (d *driver) threads(ctx context.Context, _ struct{}) (drivers.Result, error
 	threads, err := d.session.target.(ThreadDumper).Threads(ctx)
 	text := toolset.Count(len(threads), "thread") + "."
 	for _, t := range threads {
-		text += "\n" + d.masker.mask(t.Name) + describeStack(t.Stack, len(t.Stack)) + d.describeVariables(t.Locals, "%s = %s")
+		text += "\n" + d.masker.mask(t.Name) + describeStack(t.Stack, len(t.Stack)) +
+			d.describeVariables(t.Locals, "%s = %s")
 	}
 	return drivers.Result{Text: toolset.Clip(text, longestReading)}, err
 }

@@ -50,7 +50,8 @@ func (d *driver) send(ctx context.Context, args readArgs, result *drivers.Result
 	}
 	status, body, err := d.session.roundTrip(ctx, address, own, r)
 	if err != nil {
-		return "", errors.New(d.masker.mask(fmt.Sprintf("the request %s %s failed: %v", r.Method, address.RequestURI(), err)))
+		return "",
+			errors.New(d.masker.mask(fmt.Sprintf("the request %s %s failed: %v", r.Method, address.RequestURI(), err)))
 	}
 	answer := Exchange{Method: r.Method, URL: address.RequestURI(), Status: status}
 	if answer.serverError() {
@@ -76,7 +77,8 @@ func (d *driver) noteSecrets(r request) {
 func (s *session) address(ctx context.Context, given string, r Runtime) (address *url.URL, own bool, err error) {
 	address, err = url.Parse(given)
 	if err != nil || address.User != nil || address.Host == "" && !strings.HasPrefix(given, "/") {
-		return nil, false, errors.New("request.url is a path such as /cart, or a URL such as http://localhost:3000/cart, with no user in it")
+		return nil, false, errors.New(
+			"request.url is a path such as /cart, or a URL such as http://localhost:3000/cart, with no user in it")
 	}
 	base, noBase := s.base(ctx, r)
 	if address.Host == "" {
@@ -86,9 +88,11 @@ func (s *session) address(ctx context.Context, given string, r Runtime) (address
 		return base.ResolveReference(address), true, nil
 	}
 	loopback := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
-	own = noBase == nil && address.Scheme == base.Scheme && (address.Host == base.Host || loopback && address.Port() == base.Port())
+	own = noBase == nil && address.Scheme == base.Scheme &&
+		(address.Host == base.Host || loopback && address.Port() == base.Port())
 	if !loopback && !own {
-		return nil, false, fmt.Errorf("%s is neither the app nor on loopback: a request here only makes local code run", address.Host)
+		return nil, false, fmt.Errorf("%s is neither the app nor on loopback: a request here only makes local code run",
+			address.Host)
 	}
 	return address, own, nil
 }
@@ -110,13 +114,16 @@ func (s *session) base(ctx context.Context, r Runtime) (*url.URL, error) {
 	}
 	ports := keep(sockets.Listening, func(port int) bool { return port != s.port })
 	if len(ports) != 1 {
-		return nil, fmt.Errorf("the process listens on %s %v: give request.url in full", toolset.Count(len(ports), "port"), ports)
+		return nil, fmt.Errorf("the process listens on %s %v: give request.url in full",
+			toolset.Count(len(ports), "port"), ports)
 	}
 	return &url.URL{Scheme: "http", Host: "localhost:" + strconv.Itoa(ports[0])}, nil
 }
 
 // roundTrip follows no redirect and uses no proxy, so the request stays on the machine.
-func (s *session) roundTrip(ctx context.Context, address *url.URL, own bool, r request) (status int, body string, err error) {
+func (s *session) roundTrip(
+	ctx context.Context, address *url.URL, own bool, r request,
+) (status int, body string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, AnswerLimit)
 	defer cancel()
 	out, err := http.NewRequestWithContext(ctx, r.Method, address.String(), strings.NewReader(r.Body))

@@ -31,14 +31,16 @@ const server = createServer((q, r) => r.end(sign(Number(q.url!.slice(1))) + half
 server.listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + (server.address() as any).port))
 `)
 	port := freePort(t)
-	s.start("node", fmt.Sprintf("--inspect=%d", port), "--import", tool("probes-tsx/node_modules/tsx/dist/loader.mjs"), "sign.ts")
+	s.start("node", fmt.Sprintf("--inspect=%d", port), "--import", tool("probes-tsx/node_modules/tsx/dist/loader.mjs"),
+		"sign.ts")
 	s.call("connect", args{"port": port})
 	for _, line := range []int{4, 8, 9} {
 		set := s.call("probe", args{"file": "sign.ts", "line": line, "watch": []string{"n"}})
 		lacks(t, string(set.Replay), `"line"`)
 		shows(t, s.call("hits", after("/-1", "")))
 		hit := s.call("hits", after("/1", "n = 1"))
-		if has(t, hit.Text, "sign.ts:"+strconv.Itoa(line)); len(hit.Ran) != 1 || fmt.Sprint(hit.Ran[0].Hit) != fmt.Sprint([]int{line}) {
+		if has(t, hit.Text, "sign.ts:"+strconv.Itoa(line)); len(hit.Ran) != 1 ||
+			fmt.Sprint(hit.Ran[0].Hit) != fmt.Sprint([]int{line}) {
 			t.Errorf("line %d ran as %v", line, hit.Ran)
 		}
 		s.call("probe", args{"remove": true})

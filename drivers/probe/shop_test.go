@@ -116,7 +116,9 @@ func (s *shop) start(argv ...string) {
 	defer log.Close()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.root, log, log
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir(), "NODE_PATH=" + tool("probes-node/node_modules")}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir(), "NODE_PATH=" + tool("probes-node/node_modules"),
+	}
 	s.tree, err = process.Start(cmd)
 	must(s.t, err)
 	s.t.Cleanup(s.tree.End)

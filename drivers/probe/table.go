@@ -15,7 +15,8 @@ const (
 	procProcesses = `cd /proc || exit; ls -ld [0-9]*/exe [0-9]*/cwd; head -c 4096 [0-9]*/stat [0-9]*/cmdline; exit 0`
 	procSockets   = `cd "/proc/$1" || exit; ls -l fd; cat net/tcp net/tcp6; exit 0`
 
-	windowsProcesses = `Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.ParentProcessId) $($_.CommandLine)" }`
+	windowsProcesses = `Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.ParentProcessId) ` +
+		`$($_.CommandLine)" }`
 )
 
 // Processes lists the machine's processes.

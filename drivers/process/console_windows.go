@@ -35,7 +35,8 @@ func createInConsole(cmd *exec.Cmd, console windows.Handle) error {
 	defer attributes.Delete()
 	// This attribute's value is the handle itself, not its address.
 	value := *(*unsafe.Pointer)(unsafe.Pointer(&console))
-	if err := attributes.Update(windows.PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE, value, unsafe.Sizeof(console)); err != nil {
+	if err := attributes.Update(windows.PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE, value,
+		unsafe.Sizeof(console)); err != nil {
 		return err
 	}
 	startup := windows.StartupInfoEx{ProcThreadAttributeList: attributes.List()}
@@ -51,7 +52,8 @@ func createInConsole(cmd *exec.Cmd, console windows.Handle) error {
 	env := utf16.Encode([]rune(strings.Join(cmd.Environ(), "\x00") + "\x00\x00"))
 	const flags = windows.CREATE_SUSPENDED | windows.CREATE_UNICODE_ENVIRONMENT | windows.EXTENDED_STARTUPINFO_PRESENT
 	var created windows.ProcessInformation
-	if err := windows.CreateProcess(texts[0], texts[1], nil, nil, false, flags, &env[0], texts[2], &startup.StartupInfo, &created); err != nil {
+	if err := windows.CreateProcess(texts[0], texts[1], nil, nil, false, flags, &env[0], texts[2], &startup.StartupInfo,
+		&created); err != nil {
 		return err
 	}
 	defer windows.CloseHandle(created.Process)

@@ -10,7 +10,9 @@ import (
 // members picks the tree's running processes from the table. Whatever the table
 // says, these are never among them: process 1, self and its ancestors, a
 // process older than the root, and a shared daemon with all that it started.
-func (g *group) members(table []entry, self int, marked func(pid int, mark string) bool, shared func(pid int) bool) []entry {
+func (g *group) members(
+	table []entry, self int, marked func(pid int, mark string) bool, shared func(pid int) bool,
+) []entry {
 	parents, children := map[int]int{}, map[int][]entry{}
 	// An id is given out again only after its group and session have emptied.
 	rootIsOurs := g.root.pid > 1
@@ -82,6 +84,7 @@ func namesSharedDaemon(line string) bool {
 		return slices.Contains(words, "fork-server")
 	}
 	return slices.ContainsFunc(words, func(word string) bool {
-		return word == "org.gradle.launcher.daemon.bootstrap.GradleDaemon" || word == "org.jetbrains.kotlin.daemon.KotlinCompileDaemon"
+		return word == "org.gradle.launcher.daemon.bootstrap.GradleDaemon" ||
+			word == "org.jetbrains.kotlin.daemon.KotlinCompileDaemon"
 	})
 }

@@ -18,7 +18,8 @@ func TestNoTableMakesAMemberOfWhatMustBeSpared(t *testing.T) {
 		table := make([]entry, size+1)
 		for pid := range table {
 			table[pid] = entry{
-				pid: pid, parent: id.Draw(t, "parent"), group: id.Draw(t, "group"), session: id.Draw(t, "session"), started: clock.Draw(t, "start"),
+				pid: pid, parent: id.Draw(t, "parent"), group: id.Draw(t, "group"), session: id.Draw(t, "session"),
+				started: clock.Draw(t, "start"),
 			}
 		}
 		self, daemon := rapid.IntRange(2, size).Draw(t, "self"), id.Draw(t, "daemon")
@@ -27,10 +28,12 @@ func TestNoTableMakesAMemberOfWhatMustBeSpared(t *testing.T) {
 		for pid := self; pid > 1 && !slices.Contains(ancestors, pid); pid = table[pid].parent {
 			ancestors = append(ancestors, pid)
 		}
-		members := g.members(table, self, func(int, string) bool { return true }, func(pid int) bool { return pid == daemon })
+		members := g.members(table, self, func(int, string) bool { return true },
+			func(pid int) bool { return pid == daemon })
 		for _, e := range table {
 			inSession := g.root.pid > 1 && (e.session == g.root.pid || e.group == g.root.pid)
-			spared := e.pid <= 1 || slices.Contains(ancestors, e.pid) || e.started < g.root.started || e.pid == daemon && !inSession
+			spared := e.pid <= 1 || slices.Contains(ancestors, e.pid) || e.started < g.root.started ||
+				e.pid == daemon && !inSession
 			if member := slices.Contains(members, e); member && spared || !member && !spared && inSession {
 				t.Fatalf("process %+v: member = %v", e, member)
 			}

@@ -219,7 +219,8 @@ func TestEndLetsAProgramCleanUp(t *testing.T) {
 }
 
 func TestStartNamesAMissingProgram(t *testing.T) {
-	if _, err := Start(exec.Command("no-such-program")); err == nil || !strings.Contains(err.Error(), "no-such-program") {
+	if _, err := Start(exec.Command("no-such-program")); err == nil ||
+		!strings.Contains(err.Error(), "no-such-program") {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -62,7 +62,8 @@ func cArguments(line string) (words []string) {
 func TestWordsPassABatchFileUnchanged(t *testing.T) {
 	variable := regexp.MustCompile(`%[^%"]+[%:]`)
 	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aé \t\"'\\/%^&|<>()=,;:$"))), 1, 4).Draw(t, "words")
+		words := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aé \t\"'\\/%^&|<>()=,;:$"))), 1, 4).Draw(t,
+			"words")
 		line, err := batchLine(words)
 		if err != nil || variable.MatchString(line) {
 			t.Fatalf("%s would be expanded, or %v", line, err)

@@ -89,7 +89,9 @@ func (a *adapter) call(ctx context.Context, command string, arguments, result an
 // attach makes the handshake. The attach request is answered only after the
 // configuration, and a program that waited for a debugger starts then.
 func (a *adapter) attach(ctx context.Context, settings map[string]any, configure func() error) error {
-	hello := dap.InitializeRequestArguments{ClientID: "proofmark", AdapterID: "debugpy", PathFormat: "path", LinesStartAt1: true, ColumnsStartAt1: true}
+	hello := dap.InitializeRequestArguments{
+		ClientID: "proofmark", AdapterID: "debugpy", PathFormat: "path", LinesStartAt1: true, ColumnsStartAt1: true,
+	}
 	if err := a.call(ctx, "initialize", hello, nil); err != nil {
 		return errors.Join(errors.New("no debugpy answers there"), err)
 	}
@@ -98,7 +100,8 @@ func (a *adapter) attach(ctx context.Context, settings map[string]any, configure
 	select {
 	case <-a.initialized:
 	case err := <-attached:
-		return errors.Join(errors.New("debugpy refused; it serves one debugger at a time, so disconnect any other"), err)
+		return errors.Join(errors.New("debugpy refused; it serves one debugger at a time, so disconnect any other"),
+			err)
 	}
 	err := configure()
 	if err = cmp.Or(err, a.call(ctx, "configurationDone", struct{}{}, nil)); err != nil {

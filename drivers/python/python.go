@@ -38,7 +38,9 @@ os._exit(0)`
 // Platform returns the Python cycle.
 func Platform() drivers.Platform {
 	patterns := []string{"**/{views,urls,models,tasks,app,main,server,wsgi,asgi}.py"}
-	for _, folder := range []string{"server", "src/server", "backend", "api", "src/api", "app", "src/app", "routes", "services"} {
+	for _, folder := range []string{
+		"server", "src/server", "backend", "api", "src/api", "app", "src/app", "routes", "services",
+	} {
 		patterns = append(patterns, folder+"/**/*.py")
 	}
 	return probe.Platform(probe.Runtime{
@@ -52,7 +54,8 @@ func Platform() drivers.Platform {
 
 func runs(p probe.Process) bool {
 	return strings.HasPrefix(strings.ToLower(filepath.Base(p.Program)), "python") && !isAdapter(p) &&
-		!slices.Contains(p.Args, relay) && !strings.Contains(p.Command(), "from multiprocessing.resource_tracker import")
+		!slices.Contains(p.Args, relay) &&
+		!strings.Contains(p.Command(), "from multiprocessing.resource_tracker import")
 }
 
 func isAdapter(p probe.Process) bool {
@@ -65,7 +68,8 @@ func listen(ctx context.Context, m probe.Machine, p probe.Process) (port int, op
 		return port, false, err
 	}
 	// One that was started with debugpy is only not ready yet.
-	failure := fmt.Errorf("the debugpy of process %d has ended, or was started without --listen: restart the program", p.PID)
+	failure := fmt.Errorf("the debugpy of process %d has ended, or was started without --listen: restart the program",
+		p.PID)
 	if opened = !slices.Contains(p.Args, "debugpy"); opened {
 		words, err := inject(ctx, m, p)
 		if err != nil {
@@ -128,7 +132,8 @@ func inject(ctx context.Context, m probe.Machine, p probe.Process) (string, erro
 	defer log.Close()
 	// This short program is never killed, with Proofmark or on a timeout: ending
 	// gdb while it calls into the process would leave that stopped, or crash it.
-	cmd := m.Command(interpreter, "-m", "debugpy", "--listen", "127.0.0.1:0", "--configure-subProcess", "false", "--pid", strconv.Itoa(p.PID))
+	cmd := m.Command(interpreter, "-m", "debugpy", "--listen", "127.0.0.1:0", "--configure-subProcess", "false",
+		"--pid", strconv.Itoa(p.PID))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = os.TempDir(), log, log
 	done := make(chan error, 1)
 	go func() { done <- cmd.Run() }()
@@ -146,7 +151,8 @@ func inject(ctx context.Context, m probe.Machine, p probe.Process) (string, erro
 }
 
 func cannotInject(p probe.Process, why string) error {
-	return fmt.Errorf("debugpy does not listen in process %d (%s). Attaching to a running process needs gdb (lldb on macOS) and the right to trace it; or start the program with `%s`", p.PID, why, start)
+	return fmt.Errorf("debugpy does not listen in process %d (%s). Attaching to a running process needs gdb (lldb on "+
+		"macOS) and the right to trace it; or start the program with `%s`", p.PID, why, start)
 }
 
 // withDebugpy returns the process's own interpreter, if it has debugpy. A
@@ -172,5 +178,7 @@ func withDebugpy(ctx context.Context, m probe.Machine, p probe.Process) (string,
 			return interpreter, nil
 		}
 	}
-	return "", cmp.Or(ctx.Err(), fmt.Errorf("process %d has no debugpy: run `%s -m pip install debugpy` and connect again", p.PID, candidates[0]))
+	return "", cmp.Or(ctx.Err(),
+		fmt.Errorf("process %d has no debugpy: run `%s -m pip install debugpy` and connect again", p.PID,
+			candidates[0]))
 }

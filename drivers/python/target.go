@@ -83,7 +83,9 @@ func (t *target) install(ctx context.Context) error {
 	if t.link.PID != 0 && t.link.PID != t.pid {
 		return fmt.Errorf("its debugpy serves process %d. Connect to that, or run the program as one process", t.pid)
 	}
-	options := map[string]any{"folders": t.link.Paths.Folders(), "most_misses": probe.MostMisses, "most_pauses": probe.MostPauses}
+	options := map[string]any{
+		"folders": t.link.Paths.Folders(), "most_misses": probe.MostMisses, "most_pauses": probe.MostPauses,
+	}
 	source := tapsSource + "\n" + hooksSource + "\nHooks(**" + literal(options) + ").install()\n"
 	return t.evaluate(ctx, `exec(compile(`+literal(source)+`, "<proofmark>", "exec"), {"__name__": "proofmark"})`, nil)
 }
@@ -99,7 +101,8 @@ func (t *target) evaluate(ctx context.Context, expression string, result any) er
 	var answer dap.EvaluateResponseBody
 	// Hex survives repr, and the clipboard context does not shorten it.
 	wrapped := `__import__("json").dumps(` + expression + `).encode().hex()`
-	if err := t.call(ctx, "evaluate", dap.EvaluateArguments{Expression: wrapped, Context: "clipboard"}, &answer); err != nil || result == nil {
+	if err := t.call(ctx, "evaluate", dap.EvaluateArguments{Expression: wrapped, Context: "clipboard"},
+		&answer); err != nil || result == nil {
 		return err
 	}
 	var data []byte
@@ -243,7 +246,9 @@ func (t *target) apply(ctx context.Context, changed probe.Probe) error {
 	wanted := []dap.SourceBreakpoint{}
 	for _, p := range probes {
 		if !p.Exception && p.File == changed.File {
-			wanted = append(wanted, dap.SourceBreakpoint{Line: p.Line, Condition: fmt.Sprintf("%s.reached(%d)", hooks, p.ID)})
+			wanted = append(wanted, dap.SourceBreakpoint{
+				Line: p.Line, Condition: fmt.Sprintf("%s.reached(%d)", hooks, p.ID),
+			})
 		}
 	}
 	var answer dap.SetBreakpointsResponseBody

@@ -262,5 +262,7 @@ func skipToCode(line string, inComment bool) (code string, stillInComment bool) 
 // shortFunction finds the body of a named arrow function that shares its line,
 // as in `const half = (n) => n / 2`. Defining it runs none of it.
 var shortFunction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:const |let |var )?[\w$.]+\s*(?::[^=]+=|[=:])\s*(?:async\s*)?(?:<[^()]*>)?(?:\([^()]*\)(?:\s*:[^=]+)?|[\w$]+)\s*=>[\s({\[]*([^\s({\[/)}\]])`)
+	return regexp.MustCompile(
+		`^(?:const |let |var )?[\w$.]+\s*(?::[^=]+=|[=:])\s*(?:async\s*)?(?:<[^()]*>)?(?:\([^()]*\)(?:\s*:[^=]+)?` +
+			`|[\w$]+)\s*=>[\s({\[]*([^\s({\[/)}\]])`)
 })

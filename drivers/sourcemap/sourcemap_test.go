@@ -31,7 +31,9 @@ func workspaceWith(t *testing.T, files map[string]string) *Workspace {
 }
 
 func mapOf(name, text, mappings string) []byte {
-	data, _ := json.Marshal(map[string]any{"version": 3, "sources": []string{name}, "sourcesContent": []string{text}, "mappings": mappings})
+	data, _ := json.Marshal(map[string]any{
+		"version": 3, "sources": []string{name}, "sourcesContent": []string{text}, "mappings": mappings,
+	})
 	return data
 }
 
@@ -102,7 +104,8 @@ func TestSourceNamesLeadToWorkspaceFiles(t *testing.T) {
 		{"http://h/main.js", "twin.ts", ""},
 		{"http://h/main.js", "node_modules/p/b.ts", ""},
 	} {
-		inline := "x\n//# sourceMappingURL=data:application/json;base64," + base64.StdEncoding.EncodeToString(mapOf(c.name, text, "AAAA"))
+		inline := "x\n//# sourceMappingURL=data:application/json;base64," +
+			base64.StdEncoding.EncodeToString(mapOf(c.name, text, "AAAA"))
 		m, err := w.Load(Script{URL: c.script, Text: inline})
 		if err != nil {
 			t.Fatal(err)
@@ -114,7 +117,8 @@ func TestSourceNamesLeadToWorkspaceFiles(t *testing.T) {
 }
 
 func TestIndexMapWithoutTextIsCurrentUntilTheSourceIsEdited(t *testing.T) {
-	w := workspaceWith(t, map[string]string{"src/a.ts": "a()\n", "dist/a.js": "", "dist/maps/a.map": `{"version":3,"sections":[
+	w := workspaceWith(t,
+		map[string]string{"src/a.ts": "a()\n", "dist/a.js": "", "dist/maps/a.map": `{"version":3,"sections":[
 		{"offset":{"line":2,"column":4},"map":{"version":3,"sourceRoot":"../../src","sources":["a.ts"],"mappings":"AAAA"}}]}`})
 	for _, age := range []time.Duration{time.Hour, -time.Hour} {
 		if err := os.Chtimes(filepath.Join(w.root, "src/a.ts"), time.Time{}, time.Now().Add(-age)); err != nil {
@@ -134,7 +138,17 @@ func TestIndexMapWithoutTextIsCurrentUntilTheSourceIsEdited(t *testing.T) {
 }
 
 func TestCoverageOfAPlainScript(t *testing.T) {
-	const text = "// 😀😀😀😀\nfunction used() {\n  return 1\n}\n/* a\n   b */\nexport function unused() {\n  return 2\n}\nused()\n"
+	const text = `// 😀😀😀😀
+function used() {
+  return 1
+}
+/* a
+   b */
+export function unused() {
+  return 2
+}
+used()
+`
 	span := func(from, to string, count int) []Range {
 		return []Range{{width(text[:strings.Index(text, from)]), width(text[:strings.Index(text, to)+len(to)]), count}}
 	}
@@ -174,7 +188,8 @@ func TestDamagedMapsAreRefused(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(mapOf("a.ts", "a\nb", "AAAA,CACC;;E,AADAA"))
-	f.Add([]byte(`{"version":3,"sections":[{"offset":{"line":1,"column":-1},"map":{"sources":["a"],"mappings":"AAAA"}}]}`))
+	f.Add([]byte(`{"version":3,"sections":[{"offset":{"line":1,"column":-1},"map":{"sources":["a"],` +
+		`"mappings":"AAAA"}}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := parse(data)
 		if err != nil {

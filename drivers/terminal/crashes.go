@@ -18,14 +18,17 @@ const maxCrashes = 10
 var (
 	// shellErrors matches output that is nothing but the shell failing to run commands.
 	shellErrors = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\A((\S*/)?(ba|da|z)?sh: .*(not found|No such file or directory|Permission denied)\s*)+\z|` +
-			`\A\s*('.*' is not recognized as an internal or external command,\s*operable program or batch file|` +
-			`The system cannot find the path specified)\.\s*\z`)
+		return regexp.MustCompile(
+			`\A((\S*/)?(ba|da|z)?sh: .*(not found|No such file or directory|Permission denied)\s*)+\z|` +
+				`\A\s*('.*' is not recognized as an internal or external command,\s*operable program or batch file|` +
+				`The system cannot find the path specified)\.\s*\z`)
 	})
 	// crashLine matches a crash as Go, Rust, Java, .NET, Ruby, C and the shell report it.
 	crashLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(panic: |fatal error: |thread '.*' (\(\d+\) )?panicked at |Exception in thread "|Unhandled exception\. |Uncaught \w*Error` +
-			`|\S+:\d+:in .*\([\w:]+Error\)$|Segmentation fault|==\d+==ERROR: \w+Sanitizer)`)
+		return regexp.MustCompile(
+			`^(panic: |fatal error: |thread '.*' (\(\d+\) )?panicked at |Exception in thread "|Unhandled exception\. ` +
+				`|Uncaught \w*Error` +
+				`|\S+:\d+:in .*\([\w:]+Error\)$|Segmentation fault|==\d+==ERROR: \w+Sanitizer)`)
 	})
 	errorName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\w+(Error|Exception)\b`) })
 )
@@ -82,15 +85,22 @@ func (p *program) observedErrors(withExit bool) []protocol.ObservedError {
 	}
 	signal := signalName(p.code)
 	switch {
-	case p.code == 0, p.stopped.Load(), p.flooded.Load(), p.display.onlyShellErrors(), p.interrupted && signal == "SIGINT":
+	case p.code == 0, p.stopped.Load(), p.flooded.Load(), p.display.onlyShellErrors(),
+		p.interrupted && signal == "SIGINT":
 	case len(seen) > 0: // the crash is the cause, and naming it is enough
 	case signal != "":
-		seen = append(seen, protocol.ObservedError{Text: p.status(), Keys: []string{signal, fmt.Sprint("code ", p.code)}})
+		seen = append(seen, protocol.ObservedError{
+			Text: p.status(), Keys: []string{signal, fmt.Sprint("code ", p.code)},
+		})
 	case !withExit:
 		return nil
 	default:
 		code := fmt.Sprint(p.code)
-		seen = append(seen, protocol.ObservedError{Text: p.status(), Keys: []string{"code " + code, "status " + code, "exit " + code, "exits " + code, "exited " + code}})
+		seen = append(seen, protocol.ObservedError{
+			Text: p.status(), Keys: []string{
+				"code " + code, "status " + code, "exit " + code, "exits " + code, "exited " + code,
+			},
+		})
 	}
 	p.exitExplained = true
 	return seen

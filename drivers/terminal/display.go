@@ -69,7 +69,8 @@ func (d *display) write(output []byte) {
 			_, _ = d.emulator.Write(output[written:start])
 			written = start
 			at := d.emulator.CursorPosition()
-			if cell := d.emulator.CellAt(at.X, at.Y); at.X == d.emulator.Width()-1 && (wide || cell != nil && cell.Width == 0) {
+			if cell := d.emulator.CellAt(at.X, at.Y); at.X == d.emulator.Width()-1 &&
+				(wide || cell != nil && cell.Width == 0) {
 				_, _ = d.emulator.WriteString("\r\n")
 			}
 		}
@@ -152,7 +153,8 @@ func (d *display) shows(match func(string) bool, again bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	lingers := again && !d.emulator.IsAltScreen()
-	return match(d.text.sinceInput()) || !lingers && !match(string(d.text.echoed)) && match(strings.Join(d.rows(), "\n"))
+	return match(d.text.sinceInput()) ||
+		!lingers && !match(string(d.text.echoed)) && match(strings.Join(d.rows(), "\n"))
 }
 
 func (d *display) history() string {

@@ -91,7 +91,8 @@ func (p *program) input(ctx context.Context, text string, keys []vt.KeyPressEven
 			queue = nil
 		case err := <-delivered:
 			if err != nil && !p.over() {
-				return fmt.Errorf("%s did not read its input within %s; wait for its prompt, or end it with tdt_stop", label(p.command), inputLimit)
+				return fmt.Errorf("%s did not read its input within %s; wait for its prompt, or end it with tdt_stop",
+					label(p.command), inputLimit)
 			}
 			return nil
 		case <-p.done:
@@ -125,7 +126,10 @@ func parseKeys(names []string) ([]vt.KeyPressEvent, error) {
 	for n := range rune(12) {
 		codes["f"+strconv.Itoa(int(n)+1)] = vt.KeyF1 + n
 	}
-	modifiers := map[string]vt.KeyMod{"ctrl": vt.ModCtrl, "control": vt.ModCtrl, "c": vt.ModCtrl, "alt": vt.ModAlt, "m": vt.ModAlt, "shift": vt.ModShift}
+	modifiers := map[string]vt.KeyMod{
+		"ctrl": vt.ModCtrl, "control": vt.ModCtrl, "c": vt.ModCtrl, "alt": vt.ModAlt, "m": vt.ModAlt,
+		"shift": vt.ModShift,
+	}
 
 	keys := slices.Grow([]vt.KeyPressEvent(nil), len(names))
 	for _, name := range names {
@@ -149,8 +153,11 @@ func parseKeys(names []string) ([]vt.KeyPressEvent, error) {
 			key.Code, _ = utf8.DecodeRuneInString(rest)
 		}
 		if key.Code == 0 {
-			return nil, fmt.Errorf("nothing was sent: there is no key %q; use one character, Enter, Tab, Space, Escape, Backspace, "+
-				"Delete, Insert, Up, Down, Left, Right, Home, End, PageUp, PageDown or F1 to F12, after any of Ctrl+, Alt+ and Shift+", name)
+			return nil,
+				fmt.Errorf(
+					"nothing was sent: there is no key %q; use one character, Enter, Tab, Space, Escape, Backspace, "+
+						"Delete, Insert, Up, Down, Left, Right, Home, End, PageUp, PageDown or F1 to F12, "+
+						"after any of Ctrl+, Alt+ and Shift+", name)
 		}
 		keys = append(keys, key)
 	}

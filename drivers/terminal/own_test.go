@@ -12,8 +12,11 @@ func TestOnlySomeLinesRunTheProject(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]bool{
-		"sh greet.sh": true, "echo Ada | NAME=x bash 'greet.sh'": true, "timeout 5 ./greet.sh": true, "go run ./cmd/greet": true,
-		"echo hi": false, "cat greet.sh": false, "echo sh greet.sh": false, "sh -c true": false, "/bin/ls": false, "go version": false, "": false,
+		"sh greet.sh": true, "echo Ada | NAME=x bash 'greet.sh'": true, "timeout 5 ./greet.sh": true,
+		"go run ./cmd/greet": true,
+		"echo hi":            false, "cat greet.sh": false, "echo sh greet.sh": false, "sh -c true": false,
+		"/bin/ls":    false,
+		"go version": false, "": false,
 	} {
 		if got := runsProject(root, root, line); got != want {
 			t.Errorf("%q: got %v", line, got)

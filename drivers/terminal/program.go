@@ -116,10 +116,12 @@ func (p *program) failure() error {
 	switch {
 	case p.flooded.Load():
 		<-p.done
-		return fmt.Errorf("%s printed more than %d MiB between two calls and was ended; send its output to a file or through tail",
+		return fmt.Errorf(
+			"%s printed more than %d MiB between two calls and was ended; send its output to a file or through tail",
 			label(p.command), maxUnread>>20)
 	case p.neverRan():
-		return fmt.Errorf("the shell could not run %s; check its name and cwd, and that it is built\n%s", label(p.command), p.display.screen())
+		return fmt.Errorf("the shell could not run %s; check its name and cwd, and that it is built\n%s",
+			label(p.command), p.display.screen())
 	}
 	return nil
 }

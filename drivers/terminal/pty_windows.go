@@ -35,7 +35,8 @@ func startOnDevice(cmd *exec.Cmd, cols, rows int) (*device, *process.Tree, error
 	}
 	defer screen.Close()
 	d := &device{input: input, output: output}
-	err = windows.CreatePseudoConsole(size(cols, rows), windows.Handle(keys.Fd()), windows.Handle(screen.Fd()), 0, &d.console)
+	err = windows.CreatePseudoConsole(size(cols, rows), windows.Handle(keys.Fd()), windows.Handle(screen.Fd()), 0,
+		&d.console)
 	if err != nil {
 		d.close()
 		return nil, nil, fmt.Errorf("create a pseudoconsole: %w", err)

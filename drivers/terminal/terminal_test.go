@@ -35,11 +35,15 @@ func run(s *drivertest.Session, command string, wait args) drivers.Result {
 
 func TestAConversationShowsSpawnAndOutput(t *testing.T) {
 	s := open(t)
-	spawned := s.OK("tdt_spawn", args{"command": `test -t 0 && printf 'Name? ' && read name && echo "$GREETING, $name"`, "env": args{"GREETING": "Hello"}})
+	spawned := s.OK("tdt_spawn", args{
+		"command": `test -t 0 && printf 'Name? ' && read name && echo "$GREETING, $name"`,
+		"env":     args{"GREETING": "Hello"},
+	})
 	s.Shows(spawned, "spawn")
 	s.OK("tdt_wait", args{"text": "Name?"})
 	sent := s.OK("tdt_send", args{"text": "Ada", "keys": []string{"Enter"}})
-	read := s.OK("tdt_wait", args{"regex": "^Hello, A.a$", "exitCode": 0}, "exited with code 0", "Name? Ada\nHello, Ada")
+	read := s.OK("tdt_wait", args{"regex": "^Hello, A.a$", "exitCode": 0}, "exited with code 0",
+		"Name? Ada\nHello, Ada")
 	s.Shows(read, "output")
 	s.Saw(read)
 	if !read.Expectation || sent.Secrets != nil {
@@ -62,7 +66,9 @@ func TestAReadIsTiedToItsOwnSpawn(t *testing.T) {
 
 func TestACommandThatWasNotFoundShowsNothing(t *testing.T) {
 	s := open(t)
-	for _, command := range []string{"no-such-program", "./missing", "no-such-program | cat", "echo building; no-such-program"} {
+	for _, command := range []string{
+		"no-such-program", "./missing", "no-such-program | cat", "echo building; no-such-program",
+	} {
 		_, _ = s.Try("tdt_spawn", args{"command": command})
 		s.Fails("tdt_wait", args{"exit": true}, "could not run")
 		s.Fails("tdt_screen", nil, "could not run")
@@ -89,7 +95,9 @@ func TestNeitherKeysNorALineEditorsEchoAreOutput(t *testing.T) {
 
 	// It draws each line as readline does, and then answers.
 	run(s, `stty -icanon -echo; while printf '> '; read a; do echo "$a"; echo "got ${a#add }"; done`, args{"text": ">"})
-	for _, send := range []args{{"text": "add milk\n"}, {"text": "add milk", "keys": []string{"Enter"}}, {"text": "add tea\nadd milk\n"}} {
+	for _, send := range []args{
+		{"text": "add milk\n"}, {"text": "add milk", "keys": []string{"Enter"}}, {"text": "add tea\nadd milk\n"},
+	} {
 		s.OK("tdt_send", send)
 		s.OK("tdt_wait", args{"text": "got milk"})
 		s.Fails("tdt_wait", args{"text": "add milk", "timeoutMs": 100}, "timed out")
@@ -142,11 +150,15 @@ func TestCrashesOfEachLanguage(t *testing.T) {
 	for output, want := range map[string]string{
 		"Traceback (most recent call last):\n  File \"a.py\", line 1\n    x\nNameError: no x\nbye\n": "NameError: no x",
 		"Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyboardInterrupt\n":           "",
-		"TypeError: f is not a function\n    at main (a.js:1:1)\n":                                   "TypeError: f is not a function",
-		"thread 'main' panicked at src/main.rs:2:5:\n":                                               "thread 'main' panicked at src/main.rs:2:5:",
-		"Exception in thread \"main\" java.lang.Error\n":                                             "Exception in thread \"main\" java.lang.Error",
-		"a.rb:1:in `/': divided by 0 (ZeroDivisionError)\n":                                          "a.rb:1:in `/': divided by 0 (ZeroDivisionError)",
-		"Error: give a file\nusage: do not panic: ask\n":                                             "",
+		"TypeError: f is not a function\n    at main (a.js:1:1)\n": "TypeError: " +
+			"f is not a function",
+		"thread 'main' panicked at src/main.rs:2:5:\n": "thread 'main' " +
+			"panicked at src/main.rs:2:5:",
+		"Exception in thread \"main\" java.lang.Error\n": "Exception in " +
+			"thread \"main\" java.lang.Error",
+		"a.rb:1:in `/': divided by 0 (ZeroDivisionError)\n": "a.rb:1:in `/" +
+			"': divided by 0 (ZeroDivisionError)",
+		"Error: give a file\nusage: do not panic: ask\n": "",
 	} {
 		var text transcript
 		for _, r := range output {
@@ -175,7 +187,9 @@ func TestPasswordsAreSecrets(t *testing.T) {
 func TestKeysAndResizeReachTheProgram(t *testing.T) {
 	s := open(t)
 	run(s, `stty raw -echo; printf '\033[?1hready\r\n'; cat -v`, args{"text": "ready"})
-	s.OK("tdt_send", args{"keys": []string{"Up", "ctrl+a", "Alt+x", "F2", "Shift+Tab", "Shift+q", "+", "Space", "PageDown"}})
+	s.OK("tdt_send", args{
+		"keys": []string{"Up", "ctrl+a", "Alt+x", "F2", "Shift+Tab", "Shift+q", "+", "Space", "PageDown"},
+	})
 	s.OK("tdt_wait", args{"text": "^[OA^A^[x^[OQ^[[ZQ+ ^[[6~"})
 
 	s.OK("tdt_spawn", args{"command": "read x; stty size"})
@@ -192,7 +206,9 @@ func TestAFloodEndsTheProgramAndTheNextCallWorks(t *testing.T) {
 }
 
 func TestHugeCountsCannotHangTheScreen(t *testing.T) {
-	run(open(t), `for final in $(seq 20 | sed 's/.*/I X Z b/'); do printf "a\033[2000000000$final"; done; echo; echo fine`, args{"text": "fine"})
+	run(open(t),
+		`for final in $(seq 20 | sed 's/.*/I X Z b/'); do printf "a\033[2000000000$final"; done; echo; echo fine`,
+		args{"text": "fine"})
 }
 
 func TestHistoryIsBounded(t *testing.T) {

@@ -58,7 +58,8 @@ func TestE2EScreenMatchesTmux(t *testing.T) {
 			}
 			socket := filepath.Join(t.TempDir(), "s")
 			tmux := func(words ...string) string {
-				out, err := exec.Command("tmux", append([]string{"-u", "-S", socket, "-f", os.DevNull}, words...)...).CombinedOutput()
+				out, err := exec.Command("tmux",
+					append([]string{"-u", "-S", socket, "-f", os.DevNull}, words...)...).CombinedOutput()
 				if err != nil {
 					t.Fatalf("tmux %v: %v\n%s", words, err, out)
 				}
@@ -83,7 +84,8 @@ func TestE2EScreenMatchesTmux(t *testing.T) {
 				s.OK("tdt_wait", args{"text": step.until})
 				for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 					want := tmux("capture-pane", "-p")
-					cursor := tmux("display-message", "-p", "cursor at row #{e|+:#{cursor_y},1}, col #{e|+:#{cursor_x},1}")
+					cursor := tmux("display-message", "-p",
+						"cursor at row #{e|+:#{cursor_y},1}, col #{e|+:#{cursor_x},1}")
 					status, got, _ := strings.Cut(s.OK("tdt_screen", nil).Text, "\n")
 					if got == want && (strings.Contains(status, cursor+")") || strings.Contains(status, cursor+";")) {
 						break

@@ -98,7 +98,8 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 
 func checkSize(cols, rows int) error {
 	if cols < 2 || cols > maxCols || rows < 2 || rows > maxRows {
-		return fmt.Errorf("a terminal cannot be %dx%d; give 2 to %d cols and 2 to %d rows", cols, rows, maxCols, maxRows)
+		return fmt.Errorf("a terminal cannot be %dx%d; give 2 to %d cols and 2 to %d rows", cols, rows, maxCols,
+			maxRows)
 	}
 	return nil
 }

@@ -29,7 +29,8 @@ func (t Timeout) Bound(ctx context.Context) (context.Context, context.CancelFunc
 	if t.TimeoutMs > 0 {
 		limit = time.Duration(t.TimeoutMs) * time.Millisecond
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s (timeoutMs sets the limit)", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("timed out after %s (timeoutMs sets the limit)", limit))
 	return ctx, cancel, nil
 }
 

@@ -59,7 +59,8 @@ func (f Frame) Paint(picture image.Image, covers []image.Rectangle) {
 
 // Save writes a JPEG, whole or not at all. A lost picture fails no call: the recording goes without it.
 func (f Frame) Save(data []byte) {
-	if len(data) <= maxFrame && os.MkdirAll(filepath.Dir(f.Path), 0o700) == nil && os.WriteFile(f.Path+".part", data, 0o600) == nil {
+	if len(data) <= maxFrame && os.MkdirAll(filepath.Dir(f.Path), 0o700) == nil &&
+		os.WriteFile(f.Path+".part", data, 0o600) == nil {
 		_ = os.Rename(f.Path+".part", f.Path)
 	}
 }

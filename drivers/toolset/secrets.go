@@ -56,10 +56,12 @@ func (s *Secrets) Guess(name, value string) {
 	if !Sensitive(name) && (!mayBeSensitive(name) || len(value) < minOpaque) {
 		return
 	}
-	if scheme, rest, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+	if scheme, rest, ok := strings.Cut(value, " "); ok &&
+		slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		value = rest
 	}
-	if len(value) >= minGuessed || strings.HasSuffix(strings.ToLower(name), "password") && value != "true" && value != "false" && value != "null" {
+	if len(value) >= minGuessed || strings.HasSuffix(strings.ToLower(name), "password") && value != "true" &&
+		value != "false" && value != "null" {
 		s.Add(name, value)
 	}
 }
@@ -84,7 +86,10 @@ func (s *Secrets) Walk(name string, value any) {
 
 var (
 	sensitiveName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(pass(word|wd|phrase|code)|(^|[^a-z])(pass|pin|otp|jwt|auth|sid)|_pwd|secret|token|(api|access|private|secret)[-_ ]?key|authorization|credentials?|session[-_]?id)([-_]?(confirm|confirmation|hash|\d))?$`)
+		return regexp.MustCompile(
+			`(?i)(pass(word|wd|phrase|code)|(^|[^a-z])(pass|pin|otp|jwt|auth|sid)|_pwd|secret|token|(api|access` +
+				`|private|secret)[-_ ]?key|authorization|credentials?|session[-_]?id)([-_]?(confirm|confirmation|hash` +
+				`|\d))?$`)
 	})
 	urlPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`://[^\s:/@"']*:([^\s/"']+)@`)
@@ -94,7 +99,9 @@ var (
 		return regexp.MustCompile(`--([\w-]+) +|(\$?[\w-]+)\\?["']? *[:=] *`)
 	})
 	assignedValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|\\"([^"\\]*)\\"|'([^']*)'|((?i:bearer |basic )?[^\s"'\\&;,(){}\[\]$?][^\s"'\\&;,(){}]*))`)
+		return regexp.MustCompile(
+			`^(?:"((?:[^"\\]|\\.)*)"|\\"([^"\\]*)\\"|'([^']*)'|((?i:bearer |basic ` +
+				`)?[^\s"'\\&;,(){}\[\]$?][^\s"'\\&;,(){}]*))`)
 	})
 )
 
@@ -122,12 +129,15 @@ var idioms = sync.OnceValue(func() []idiom {
 		}
 	}
 	return []idiom{
-		{"curl ", regexp.MustCompile(`\bcurl (?:[^;|&\n]* )?(?:-u|--user) *["']?[^\s:]*:([^\s"';$][^\s"';]*)`), password},
+		{"curl ", regexp.MustCompile(`\bcurl (?:[^;|&\n]* )?(?:-u|--user) *["']?[^\s:]*:([^\s"';$][^\s"';]*)`),
+			password},
 		{" -p", regexp.MustCompile(`\b(?:mysql|mariadb)[\w-]* (?:[^;|&\n]* )?-p["']?([^\s"';$][^\s"';]*)`), password},
 		{"ookie:", regexp.MustCompile(`(?:^|[^-])[Cc]ookie: *([^"'\n]+)`), cookies},
 		{"document.cookie", regexp.MustCompile(`document\.cookie *= *["'\x60]([^"'\x60;]+)`), cookies},
-		{".setItem(", regexp.MustCompile(`\.setItem\( *["']([^"']+)["'] *, *["']([^"']+)["']`), func(s *Secrets, match []string) { s.Guess(match[1], match[2]) }},
-		{"eyJ", regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`), func(s *Secrets, match []string) { s.Add("token", match[0]) }},
+		{".setItem(", regexp.MustCompile(`\.setItem\( *["']([^"']+)["'] *, *["']([^"']+)["']`),
+			func(s *Secrets, match []string) { s.Guess(match[1], match[2]) }},
+		{"eyJ", regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`),
+			func(s *Secrets, match []string) { s.Add("token", match[0]) }},
 	}
 })
 
@@ -146,7 +156,8 @@ func (s *Secrets) Scan(text string) {
 			continue
 		}
 		// After " = ", a word without quotes is a column or a variable.
-		if match := assignedValue().FindStringSubmatch(text[at[1]:]); match != nil && (match[4] == "" || !strings.HasSuffix(text[:at[1]], "= ")) {
+		if match := assignedValue().FindStringSubmatch(text[at[1]:]); match != nil &&
+			(match[4] == "" || !strings.HasSuffix(text[:at[1]], "= ")) {
 			s.Guess(name, strings.Join(match[1:], ""))
 		}
 	}

@@ -27,18 +27,19 @@ type Tool[D any] struct {
 // New joins a tool's description to its method. A field of A is required
 // unless it is tagged omitempty, and its jsonschema tag describes it.
 func New[D, A any](spec drivers.Tool, run func(D, context.Context, A) (drivers.Result, error)) Tool[D] {
-	return Tool[D]{spec, reflect.TypeFor[A](), func(d D, ctx context.Context, raw json.RawMessage) (drivers.Result, error) {
-		var args A
-		if len(raw) > 0 {
-			decoder := json.NewDecoder(bytes.NewReader(raw))
-			decoder.DisallowUnknownFields()
-			decoder.UseNumber()
-			if err := decoder.Decode(&args); err != nil {
-				return drivers.Result{}, fmt.Errorf("the arguments do not fit %s: %w", spec.Name, err)
+	return Tool[D]{spec, reflect.TypeFor[A](),
+		func(d D, ctx context.Context, raw json.RawMessage) (drivers.Result, error) {
+			var args A
+			if len(raw) > 0 {
+				decoder := json.NewDecoder(bytes.NewReader(raw))
+				decoder.DisallowUnknownFields()
+				decoder.UseNumber()
+				if err := decoder.Decode(&args); err != nil {
+					return drivers.Result{}, fmt.Errorf("the arguments do not fit %s: %w", spec.Name, err)
+				}
 			}
-		}
-		return run(d, ctx, args)
-	}}
+			return run(d, ctx, args)
+		}}
 }
 
 // Set is all the tools of the driver D.

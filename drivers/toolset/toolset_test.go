@@ -27,8 +27,10 @@ func TestSchemaAndCallComeFromOneStruct(t *testing.T) {
 	set := Set[int]{New(drivers.Tool{Name: "t_get"}, func(_ int, _ context.Context, a args) (drivers.Result, error) {
 		return drivers.Result{Shows: []string{"call"}, Expectation: true}, errors.New("no " + a.URL)
 	})}
-	want := `{"type":"object","properties":{"url":{"type":"string","description":"where"},"keys":{"type":"array","items":{"type":"string"}},` +
-		`"body":{"description":"anything"},"timeoutMs":{"type":"integer"}},"required":["url"],"additionalProperties":false}`
+	want := `{"type":"object","properties":{"url":{"type":"string","description":"where"},"keys":{"type":"array",` +
+		`"items":{"type":"string"}},` +
+		`"body":{"description":"anything"},"timeoutMs":{"type":"integer"}},"required":["url"],` +
+		`"additionalProperties":false}`
 	if got := string(set.Specs()[0].Schema); got != want {
 		t.Errorf("schema is %s", got)
 	}
@@ -46,11 +48,15 @@ func TestSchemaAndCallComeFromOneStruct(t *testing.T) {
 
 func TestScanFindsSecretsAndLeavesTheRest(t *testing.T) {
 	for text, want := range map[string]map[string]string{
-		`postgres://app:p%40ss@localhost/shop`:                                  {"password": "p%40ss", "password_2": "p@ss"},
-		`{"user":"ada","password":"a b\"c"}`:                                    {"password": `a b\"c`},
-		`{"data":{"accessToken": "abcdef"},"token_type":"x"}`:                   {"accesstoken": "abcdef"},
-		`/login?next=1&api_key=k12345&page=2`:                                   {"api_key": "k12345"},
-		`API_TOKEN=t12345 ./cli --password 'two words'`:                         {"api_token": "t12345", "password": "two words"},
+		`postgres://app:p%40ss@localhost/shop`: {
+			"password": "p%40ss", "password_2": "p@ss",
+		},
+		`{"user":"ada","password":"a b\"c"}`:                  {"password": `a b\"c`},
+		`{"data":{"accessToken": "abcdef"},"token_type":"x"}`: {"accesstoken": "abcdef"},
+		`/login?next=1&api_key=k12345&page=2`:                 {"api_key": "k12345"},
+		`API_TOKEN=t12345 ./cli --password 'two words'`: {
+			"api_token": "t12345", "password": "two words",
+		},
 		`curl -H "Authorization: Bearer abc.def"`:                               {"authorization": "abc.def"},
 		`TOKEN=$(cat file) cli --password "" --max-tokens 10000 author=someone`: nil,
 		`mutation($password: String!) { login(password: $password) }`:           nil,

@@ -26,23 +26,30 @@ func Named(settings protocol.Settings, name string) (protocol.App, error) {
 	}
 	switch {
 	case slices.Contains(settings.Withheld, "apps"):
-		return protocol.App{}, drivers.Obstructed(fmt.Errorf("the project's apps are withheld until a person runs `proofmark trust`"))
+		return protocol.App{},
+			drivers.Obstructed(fmt.Errorf("the project's apps are withheld until a person runs `proofmark trust`"))
 	case len(names) == 0:
-		return protocol.App{}, drivers.Obstructed(fmt.Errorf("the project has no app; add one to the setting apps, or start the server yourself and give its whole address"))
+		return protocol.App{},
+			drivers.Obstructed(fmt.Errorf("the project has no app; add one to the setting apps, " +
+				"or start the server yourself and give its whole address"))
 	}
-	return protocol.App{}, drivers.Obstructed(fmt.Errorf("no app is named %q; the names are %s", name, strings.Join(names, ", ")))
+	return protocol.App{},
+		drivers.Obstructed(fmt.Errorf("no app is named %q; the names are %s", name, strings.Join(names, ", ")))
 }
 
 // Mentioned lists the apps whose addresses occur in a text, such as a URL or a command.
 func Mentioned(all []protocol.App, text string) []protocol.App {
 	var found []protocol.App
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`=()<>|;,", r) }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		return strings.ContainsRune(" \t\r\n\"'`=()<>|;,", r)
+	}) {
 		if !strings.Contains(word, ":") {
 			continue
 		}
 		at := origin(word)
 		for _, app := range all {
-			if at != "" && at == origin(app.Ready) && !slices.ContainsFunc(found, func(a protocol.App) bool { return a.Name == app.Name }) {
+			if at != "" && at == origin(app.Ready) &&
+				!slices.ContainsFunc(found, func(a protocol.App) bool { return a.Name == app.Name }) {
 				found = append(found, app)
 			}
 		}

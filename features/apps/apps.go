@@ -128,13 +128,15 @@ func (p *Pool) Ensure(ctx context.Context, app protocol.App, code Code) (Running
 	return p.start(ctx, app, code, release)
 }
 
-// externalServer finds the developer's own server on an app's port. A replay's instance is never that: it would hold other data.
+// externalServer finds the developer's own server on an app's port. A replay's instance is never
+// that: it would hold other data.
 func (p *Pool) externalServer(ctx context.Context, app protocol.App) (Running, bool) {
 	if app.Ready == "" || strings.HasSuffix(app.Name, replaySuffix) || !accepts(ctx, app.Ready) {
 		return Running{}, false
 	}
 	// The app of a Proofmark that was killed takes a moment to end.
-	if info, err := p.readRunning(app.Name); err == nil && process.Alive(info.PID) || Serving(ctx, p.ws.Root, app.Ready).Foreign != "" {
+	if info, err := p.readRunning(app.Name); err == nil && process.Alive(info.PID) ||
+		Serving(ctx, p.ws.Root, app.Ready).Foreign != "" {
 		return Running{}, false
 	}
 	theirs := Running{Name: app.Name, URL: app.Ready, External: true}
@@ -170,7 +172,8 @@ func (p *Pool) takeOver(ctx context.Context, name string) (release func(), err e
 	limited, cancel := context.WithTimeout(ctx, handoverLimit)
 	defer cancel()
 	if release, err = p.store.Lock(limited, "app running "+name); err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("the app %s runs old code, and the Proofmark process that started it did not end it in %s; end that process", name, handoverLimit)
+		err = fmt.Errorf("the app %s runs old code, and the Proofmark process that started it did not end it in %s; "+
+			"end that process", name, handoverLimit)
 	}
 	return release, err
 }

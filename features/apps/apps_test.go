@@ -48,7 +48,10 @@ func served(t *testing.T) protocol.App {
 	listener := listen(t)
 	_ = listener.Close()
 	address := listener.Addr().String()
-	return protocol.App{Name: "web", Command: os.Args[0], Args: []string{}, Env: map[string]string{"SERVE_AT": address}, Ready: "http://" + address}
+	return protocol.App{
+		Name: "web", Command: os.Args[0], Args: []string{}, Env: map[string]string{"SERVE_AT": address},
+		Ready: "http://" + address,
+	}
 }
 
 // pools opens two pools on one workspace, as two processes would.
@@ -61,7 +64,10 @@ func pools(t *testing.T) (*Pool, *Pool) {
 }
 
 func on(fingerprint string) Code {
-	return Code{Fresh: func(started string) bool { return started == fingerprint }, Settled: func() string { return fingerprint }}
+	return Code{
+		Fresh:   func(started string) bool { return started == fingerprint },
+		Settled: func() string { return fingerprint },
+	}
 }
 
 func ensure(t *testing.T, p *Pool, app protocol.App, fingerprint string) Running {
@@ -126,7 +132,9 @@ func TestAnAppThatCannotServeSaysWhy(t *testing.T) {
 		says     []string
 		obstacle bool
 	}{
-		"port in use": {func(t *testing.T, app *protocol.App, _ *Pool) { app.Ready = "http://" + listen(t).Addr().String() },
+		"port in use": {func(t *testing.T, app *protocol.App, _ *Pool) {
+			app.Ready = "http://" + listen(t).Addr().String()
+		},
 			[]string{"another program already listens on 127.0.0.1:"}, true},
 		"never ready": {func(_ *testing.T, app *protocol.App, p *Pool) {
 			app.Ready, p.readyLimit = app.Ready+"/warming", 3*time.Second
@@ -138,9 +146,17 @@ func TestAnAppThatCannotServeSaysWhy(t *testing.T) {
 			app.Command, app.Args = "seq 5000; echo no database; exit 3", nil
 		},
 			[]string{"exited with code 3", "5000\nno database"}, false},
-		"no such program":    {func(_ *testing.T, app *protocol.App, _ *Pool) { app.Command = "no-such-program" }, []string{"no-such-program"}, true},
-		"not found by shell": {func(_ *testing.T, app *protocol.App, _ *Pool) { app.Command, app.Args = "no-such-program", nil }, []string{"code 127"}, true},
-		"no such folder":     {func(_ *testing.T, app *protocol.App, _ *Pool) { app.Cwd = "gone" }, []string{"gone is not a folder"}, true},
+		"no such program": {
+			func(_ *testing.T, app *protocol.App, _ *Pool) { app.Command = "no-such-program" },
+			[]string{"no-such-program"}, true,
+		},
+		"not found by shell": {func(_ *testing.T, app *protocol.App, _ *Pool) {
+			app.Command, app.Args =
+				"no-such-program", nil
+		}, []string{"code 127"}, true},
+		"no such folder": {
+			func(_ *testing.T, app *protocol.App, _ *Pool) { app.Cwd = "gone" }, []string{"gone is not a folder"}, true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -148,7 +164,8 @@ func TestAnAppThatCannotServeSaysWhy(t *testing.T) {
 			app := served(t)
 			tc.spoil(t, &app, p)
 			_, err := p.Ensure(t.Context(), app, on("a"))
-			if _, obstacle := errors.AsType[drivers.Obstacle](err); err == nil || obstacle != tc.obstacle || len(err.Error()) > 2000 {
+			if _, obstacle := errors.AsType[drivers.Obstacle](err); err == nil || obstacle != tc.obstacle ||
+				len(err.Error()) > 2000 {
 				t.Fatalf("obstacle %v: %v", obstacle, err)
 			}
 			for _, text := range tc.says {
@@ -176,7 +193,8 @@ func TestAnAppIsKnownByEverySpellingOfItsAddress(t *testing.T) {
 }
 
 func TestAnUntrustedProjectsAppsAreWithheld(t *testing.T) {
-	if _, err := Named(protocol.Settings{Withheld: []string{"apps"}}, ""); err == nil || !strings.Contains(err.Error(), "proofmark trust") {
+	if _, err := Named(protocol.Settings{Withheld: []string{"apps"}}, ""); err == nil ||
+		!strings.Contains(err.Error(), "proofmark trust") {
 		t.Error(err)
 	}
 }

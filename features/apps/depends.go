@@ -19,7 +19,8 @@ func WithDependencies(settings protocol.Settings, app protocol.App) ([]protocol.
 	visit = func(app protocol.App, above []string) error {
 		if slices.Contains(above, app.Name) {
 			circle := strings.Join(append(above, app.Name), " needs ")
-			return drivers.Obstructed(fmt.Errorf("dependsOn goes in a circle: %s; take one out in the setting apps", circle))
+			return drivers.Obstructed(fmt.Errorf("dependsOn goes in a circle: %s; take one out in the setting apps",
+				circle))
 		}
 		for _, name := range app.DependsOn {
 			needed, err := Named(settings, name)

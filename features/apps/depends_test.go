@@ -16,7 +16,10 @@ func TestDependenciesComeFirstAndOnce(t *testing.T) {
 		{Name: "lost", DependsOn: []string{"nobody"}},
 		{Name: "loop", DependsOn: []string{"loop"}},
 	}})
-	for i, want := range []string{"[db api (replay) web] <nil>", "[db api (replay)] <nil>", "[db] <nil>", `no app is named "nobody"`, "loop needs loop"} {
+	for i, want := range []string{
+		"[db api (replay) web] <nil>", "[db api (replay)] <nil>", "[db] <nil>", `no app is named "nobody"`,
+		"loop needs loop",
+	} {
 		order, err := WithDependencies(settings, settings.Apps[i])
 		var names []string
 		for _, app := range order {

@@ -18,7 +18,8 @@ func TestAStarterThatDoesNotHandOverIsNamed(t *testing.T) {
 	}
 	defer release()
 	synctest.Test(t, func(t *testing.T) {
-		if _, err := other.takeOver(t.Context(), "web"); err == nil || !strings.Contains(err.Error(), "did not end it in 20s") {
+		if _, err := other.takeOver(t.Context(), "web"); err == nil ||
+			!strings.Contains(err.Error(), "did not end it in 20s") {
 			t.Error(err)
 		}
 	})

@@ -16,10 +16,12 @@ import (
 const (
 	lookupLimit = 2 * time.Second
 	// forwarders pass connections on, so where they run says nothing about the code that answers.
-	forwarders = "ssh sshd socat kubectl docker-proxy com.docker.backend rootlesskit rootlessport pasta pasta.avx2 slirp4netns gvproxy conmon " +
+	forwarders = "ssh sshd socat kubectl docker-proxy com.docker.backend rootlesskit rootlessport pasta pasta.avx2 " +
+		"slirp4netns gvproxy conmon " +
 		"nginx caddy traefik haproxy envoy httpd apache2 puma-dev systemd"
 	// reloaders read a changed file again with no new process.
-	reloaders = "vite next next-server nuxt nuxi astro webpack webpack-dev-server rspack parcel esbuild react-scripts vue-cli-service ng remix " +
+	reloaders = "vite next next-server nuxt nuxi astro webpack webpack-dev-server rspack parcel esbuild " +
+		"react-scripts vue-cli-service ng remix " +
 		"react-router gatsby docusaurus storybook eleventy wrangler workerd hugo jekyll mkdocs streamlit " +
 		"php frankenphp rails puma phx.server --hot http.server http-server live-server browser-sync serve"
 )
@@ -79,7 +81,8 @@ func Serving(ctx context.Context, root, link string) Server {
 func nearby(address netip.Addr) bool {
 	address = address.Unmap()
 	return !address.IsGlobalUnicast() || address.IsPrivate() ||
-		netip.MustParsePrefix("100.64.0.0/10").Contains(address) || netip.MustParsePrefix("198.18.0.0/15").Contains(address)
+		netip.MustParsePrefix("100.64.0.0/10").Contains(address) ||
+		netip.MustParsePrefix("198.18.0.0/15").Contains(address)
 }
 
 func (l listener) describe(root string) Server {

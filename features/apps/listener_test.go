@@ -13,8 +13,11 @@ import (
 
 func TestWhatAListenerSaysOfItsCode(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "shop")
-	for dir, link := range map[string]string{"tree": "gitdir: /r/.git/worktrees/tree\n", "module": "gitdir: /r/.git/worktrees/shop/modules/module\n"} {
-		if os.MkdirAll(filepath.Join(root, dir), 0o700) != nil || os.WriteFile(filepath.Join(root, dir, ".git"), []byte(link), 0o600) != nil {
+	for dir, link := range map[string]string{
+		"tree": "gitdir: /r/.git/worktrees/tree\n", "module": "gitdir: /r/.git/worktrees/shop/modules/module\n",
+	} {
+		if os.MkdirAll(filepath.Join(root, dir), 0o700) != nil ||
+			os.WriteFile(filepath.Join(root, dir, ".git"), []byte(link), 0o600) != nil {
 			t.Fatal("cannot make", dir)
 		}
 	}
@@ -34,7 +37,9 @@ func TestWhatAListenerSaysOfItsCode(t *testing.T) {
 		{"ROOT/tree/web", "node ROOT/node_modules/.bin/vite", "foreign"},
 	} {
 		expand := strings.NewReplacer("ROOT", root).Replace
-		s, got := listener{pid: 7, dir: filepath.Clean(expand(c[0])), args: strings.Fields(expand(c[1]))}.describe(root), "unknown"
+		s, got := listener{
+			pid: 7, dir: filepath.Clean(expand(c[0])), args: strings.Fields(expand(c[1])),
+		}.describe(root), "unknown"
 		if s.Foreign != "" {
 			got = "foreign"
 		} else if s.PID != 0 {
@@ -50,7 +55,9 @@ func TestWhatAListenerSaysOfItsCode(t *testing.T) {
 }
 
 func TestOnlyAPublicAddressIsFarAway(t *testing.T) {
-	for address, want := range map[string]bool{"127.0.0.1": true, "::ffff:172.17.0.2": true, "100.64.0.1": true, "192.0.2.1": false, "2001:db8::1": false} {
+	for address, want := range map[string]bool{
+		"127.0.0.1": true, "::ffff:172.17.0.2": true, "100.64.0.1": true, "192.0.2.1": false, "2001:db8::1": false,
+	} {
 		if nearby(netip.MustParseAddr(address)) != want {
 			t.Errorf("%s: want nearby = %v", address, want)
 		}

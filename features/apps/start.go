@@ -39,7 +39,10 @@ const (
 // start starts an app and waits until it is ready. release is called when it has ended.
 func (p *Pool) start(ctx context.Context, app protocol.App, code Code, release func()) (Running, error) {
 	_, _ = os.Remove(p.file(app.Name, "stop")), os.Remove(p.file(app.Name, "json"))
-	info := Running{Name: app.Name, URL: app.Ready, Definition: definition(app), Watch: p.file(app.Name, journal.NewRunID()+".watch")}
+	info := Running{
+		Name: app.Name, URL: app.Ready, Definition: definition(app),
+		Watch: p.file(app.Name, journal.NewRunID()+".watch"),
+	}
 	err := portFree(ctx, app)
 	var tree *process.Tree
 	if err == nil {
@@ -64,7 +67,9 @@ func (p *Pool) launch(app protocol.App, watched string, release func()) (*proces
 	for _, dir := range earlier {
 		_ = os.RemoveAll(dir)
 	}
-	observers, err := watch.Install(watched, p.ws.Root, func(name string) string { return cmp.Or(app.Env[name], os.Getenv(name)) })
+	observers, err := watch.Install(watched, p.ws.Root, func(name string) string {
+		return cmp.Or(app.Env[name], os.Getenv(name))
+	})
 	if err != nil {
 		return nil, "", err
 	}
@@ -76,11 +81,13 @@ func (p *Pool) launch(app protocol.App, watched string, release func()) (*proces
 	}
 	dir := filepath.Join(p.ws.Root, filepath.FromSlash(app.Cwd))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, "", fmt.Errorf("the app %s cannot start: its cwd %s is not a folder; correct it in the setting apps", app.Name, app.Cwd)
+		return nil, "", fmt.Errorf(
+			"the app %s cannot start: its cwd %s is not a folder; correct it in the setting apps", app.Name, app.Cwd)
 	}
 	cmd, err := toolchains.Command(dir, check)
 	if err != nil {
-		return nil, "", fmt.Errorf("the app %s cannot start: %s: %w; install it, or correct the setting apps", app.Name, app.Command, err)
+		return nil, "", fmt.Errorf("the app %s cannot start: %s: %w; install it, or correct the setting apps", app.Name,
+			app.Command, err)
 	}
 	path := p.store.OutputPath("app-" + journal.NewRunID())
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -164,7 +171,8 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 			if ctx.Err() != nil || app.Ready == "" {
 				return ctx.Err()
 			}
-			return fmt.Errorf("the app %s did not answer at %s within %s, and was ended; check `ready` in the setting apps. %s",
+			return fmt.Errorf(
+				"the app %s did not answer at %s within %s, and was ended; check `ready` in the setting apps. %s",
 				app.Name, app.Ready, limit, logTail(log))
 		case <-time.After(delay):
 		}
@@ -176,7 +184,8 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 func portFree(ctx context.Context, app protocol.App) error {
 	for deadline := time.Now().Add(portLimit); app.Ready != "" && accepts(ctx, app.Ready); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the app %s cannot start: another program already listens on %s; end it, or give the app another port",
+			return fmt.Errorf(
+				"the app %s cannot start: another program already listens on %s; end it, or give the app another port",
 				app.Name, Address(app.Ready))
 		}
 	}

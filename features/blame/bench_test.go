@@ -20,7 +20,9 @@ func BenchmarkLongHistory(b *testing.B) {
 		for range lines {
 			count++
 			// As in real code, many lines are alike.
-			out = append(out, []string{"\t}", "", "\treturn err", fmt.Sprintf("\ttotal%d := compute(items, %[1]d)", count)}[min(random.IntN(8), 3)])
+			out = append(out, []string{
+				"\t}", "", "\treturn err", fmt.Sprintf("\ttotal%d := compute(items, %[1]d)", count),
+			}[min(random.IntN(8), 3)])
 		}
 		return out
 	}

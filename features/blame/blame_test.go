@@ -46,11 +46,14 @@ func TestRegions(t *testing.T) {
 		{"a deletion at the end marks the last line", "a b", "a", []Edit{{"1", "a b", "a"}}, "1 1-1 +[] -[1]"},
 		{"an emptied file is marked at its top", "a b", "", []Edit{{"1", "a b", ""}}, "1 1-1 +[] -[1]"},
 		{"an undone deletion is gone", "a b c", "a b c", []Edit{{"1", "a b c", "a c"}}, ""},
-		{"deleting what was never merged leaves nothing", "a c", "a c", []Edit{{"1", "a c", "a b c"}, {"2", "a b c", "a c"}}, ""},
+		{"deleting what was never merged leaves nothing", "a c", "a c",
+			[]Edit{{"1", "a c", "a b c"}, {"2", "a b c", "a c"}}, ""},
 		{"merged lines retire", "a X", "a X Y", []Edit{{"1", "a", "a X"}, {"2", "a X", "a X Y"}}, "2 3-3 +[3] -[]"},
 		{"a merged deletion retires", "a c", "a c", []Edit{{"1", "a b c", "a c"}}, ""},
-		{"changes five lines apart are one region", "a b c d e f", "X a b c d e", []Edit{{"1", "a b c d e f", "X a b c d e"}}, "1 1-6 +[1] -[6]"},
-		{"changes six lines apart are two", "a b c d e f", "X a b c d e f Y", []Edit{{"1", "a b c d e f", "X a b c d e f Y"}}, "1 1-1 +[1] -[]; 1 8-8 +[8] -[]"},
+		{"changes five lines apart are one region", "a b c d e f", "X a b c d e",
+			[]Edit{{"1", "a b c d e f", "X a b c d e"}}, "1 1-6 +[1] -[6]"},
+		{"changes six lines apart are two", "a b c d e f", "X a b c d e f Y",
+			[]Edit{{"1", "a b c d e f", "X a b c d e f Y"}}, "1 1-1 +[1] -[]; 1 8-8 +[8] -[]"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			regions, err := New(load).Regions(tc.edits, tc.merged, text(tc.now))
@@ -134,7 +137,8 @@ func TestEveryLineGoesToItsAuthor(t *testing.T) {
 				merged = now
 			}
 		}
-		buffer := strings.ReplaceAll(string(text(now)), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
+		buffer := strings.ReplaceAll(string(text(now)), "\n",
+			rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
 		regions, err := New(load).Regions(edits, merged, []byte(buffer))
 		if err != nil {
 			t.Fatal(err)
@@ -164,7 +168,9 @@ func TestAWarmFileAnswersLikeANewOne(t *testing.T) {
 		for step := range 30 {
 			before := now
 			now = splice(t, now, func() string { return rapid.SampledFrom([]string{"a", "b", "}"}).Draw(t, "line") })
-			switch action := rapid.SampledFrom([]string{"turn", "turn", "grow", "type", "publish", "forget", "undo"}).Draw(t, "action"); {
+			switch action := rapid.SampledFrom([]string{
+				"turn", "turn", "grow", "type", "publish", "forget", "undo",
+			}).Draw(t, "action"); {
 			case action == "turn":
 				edits = append(edits, Edit{fmt.Sprint(step), before, now})
 			case action == "publish":

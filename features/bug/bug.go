@@ -40,7 +40,8 @@ func Log(doing string, err error) {
 // It panics under test. Otherwise it returns, and the caller takes the safe way.
 func Report(format string, args ...any) {
 	_, file, line, _ := runtime.Caller(1)
-	message := fmt.Sprintf("bug at %s/%s:%d: %s", filepath.Base(filepath.Dir(file)), filepath.Base(file), line, fmt.Sprintf(format, args...))
+	message := fmt.Sprintf("bug at %s/%s:%d: %s", filepath.Base(filepath.Dir(file)), filepath.Base(file), line,
+		fmt.Sprintf(format, args...))
 	write(message)
 	if testing.Testing() || os.Getenv(PanicVariable) != "" {
 		panic(message)
@@ -86,5 +87,6 @@ func write(message string) {
 	}
 	defer file.Close()
 	message = strings.Join(strings.Fields(message), " ")
-	fmt.Fprintln(file, time.Now().UTC().Format(time.RFC3339), strings.ToValidUTF8(message[:min(len(message), maxLineBytes)], ""))
+	fmt.Fprintln(file, time.Now().UTC().Format(time.RFC3339),
+		strings.ToValidUTF8(message[:min(len(message), maxLineBytes)], ""))
 }

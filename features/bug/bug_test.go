@@ -30,7 +30,8 @@ func TestReportPanicsUnderTestAndNamesItsCaller(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
 	defer func() {
 		logged := strings.Join(Recent(1, time.Time{}), "")
-		if recover() == nil || !strings.Contains(logged, "bug at bug/bug_test.go:") || !strings.HasSuffix(logged, ": turn 3 has no start") {
+		if recover() == nil || !strings.Contains(logged, "bug at bug/bug_test.go:") ||
+			!strings.HasSuffix(logged, ": turn 3 has no start") {
 			t.Errorf("no panic, or the log says %q", logged)
 		}
 	}()

@@ -59,7 +59,9 @@ func newClient(to Destination, source Source) (*client, error) {
 	for key, value := range to.resource {
 		resource[key] = value
 	}
-	return &client{to: to, version: source.Version, resource: &resourcepb.Resource{Attributes: resource.encode()}, http: &http.Client{
+	return &client{to: to, version: source.Version, resource: &resourcepb.Resource{
+		Attributes: resource.encode(),
+	}, http: &http.Client{
 		Timeout:   to.timeout,
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, ForceAttemptHTTP2: true},
 		// A redirect would take the headers to a place that the user did not name.
@@ -86,7 +88,8 @@ func (r refusal) Error() string {
 }
 
 func (r refusal) passing() bool {
-	return r.status == http.StatusTooManyRequests || r.status >= http.StatusBadGateway && r.status <= http.StatusGatewayTimeout
+	return r.status == http.StatusTooManyRequests ||
+		r.status >= http.StatusBadGateway && r.status <= http.StatusGatewayTimeout
 }
 
 // send returns once the collector has acknowledged the spans, with the number that it chose to drop.
@@ -156,8 +159,10 @@ func retryAfter(header string, now time.Time) time.Duration {
 func (c *client) request(ctx context.Context, spans []*tracepb.Span) (*http.Request, error) {
 	// OTLP keeps TracesData the same on the wire as an export request.
 	body, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: []*tracepb.ResourceSpans{{
-		Resource:   c.resource,
-		ScopeSpans: []*tracepb.ScopeSpans{{Scope: &commonpb.InstrumentationScope{Name: "proofmark", Version: c.version}, Spans: spans}},
+		Resource: c.resource,
+		ScopeSpans: []*tracepb.ScopeSpans{
+			{Scope: &commonpb.InstrumentationScope{Name: "proofmark", Version: c.version}, Spans: spans},
+		},
 	}}})
 	if err != nil {
 		return nil, err

@@ -8,7 +8,8 @@ import (
 func TestRetryAfterIsSecondsOrADate(t *testing.T) {
 	now := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 	for header, want := range map[string]time.Duration{
-		"120": 2 * time.Minute, "Tue, 01 Jan 2030 13:00:00 GMT": time.Hour, "Tue, 01 Jan 2030 11:00:00 GMT": 0, "soon": 0, "": 0,
+		"120": 2 * time.Minute, "Tue, 01 Jan 2030 13:00:00 GMT": time.Hour, "Tue, 01 Jan 2030 11:00:00 GMT": 0,
+		"soon": 0, "": 0,
 	} {
 		if got := retryAfter(header, now); got != want {
 			t.Errorf("%q: %v, want %v", header, got, want)

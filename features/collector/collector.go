@@ -84,7 +84,9 @@ func (s Source) HasUnsent() bool {
 
 // Export sends all that has not been acknowledged. Its counts hold even after an error.
 func (s Source) Export(ctx context.Context, to Destination) (protocol.Exported, error) {
-	x := &export{Source: s, ctx: ctx, store: journal.Open(s.State), moved: map[string]cursor{}, turns: map[string][]turnID{}}
+	x := &export{
+		Source: s, ctx: ctx, store: journal.Open(s.State), moved: map[string]cursor{}, turns: map[string][]turnID{},
+	}
 	x.stored, _ = s.progress()
 	x.stored.V, x.stored.To, x.stored.Problem = protocol.FormatVersion, to.key(), ""
 	x.result.To = to.String()
@@ -206,7 +208,9 @@ func (x *export) turnOf(run protocol.Run) (turnID, error) {
 			return turnID{}, err
 		}
 	}
-	i, _ := slices.BinarySearchFunc(turns, run.Seq, func(turn turnID, seq int64) int { return cmp.Compare(seq, turn.Seq) })
+	i, _ := slices.BinarySearchFunc(turns, run.Seq, func(turn turnID, seq int64) int {
+		return cmp.Compare(seq, turn.Seq)
+	})
 	if i == len(turns) {
 		return turnID{}, nil
 	}

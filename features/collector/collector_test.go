@@ -81,7 +81,10 @@ type stage struct {
 }
 
 func newStage(t *testing.T, env ...string) stage {
-	s := stage{T: t, receiver: &receiver{spans: map[string]*tracepb.Span{}}, Source: Source{State: t.TempDir(), Project: "shop", Version: "1"}}
+	s := stage{
+		T: t, receiver: &receiver{spans: map[string]*tracepb.Span{}},
+		Source: Source{State: t.TempDir(), Project: "shop", Version: "1"},
+	}
 	server := httptest.NewServer(s.receiver)
 	t.Cleanup(server.Close)
 	var err error
@@ -119,44 +122,67 @@ func (s stage) expect(want ...string) {
 const secret = "PRIVATE"
 
 func start(seq int64) protocol.Record {
-	return protocol.Record{Kind: protocol.RecordTurnStart, Start: &protocol.TurnStart{Session: "s", Client: "claude", Seq: seq, Prompt: secret}}
+	return protocol.Record{
+		Kind: protocol.RecordTurnStart, Start: &protocol.TurnStart{
+			Session: "s", Client: "claude", Seq: seq, Prompt: secret,
+		},
+	}
 }
 
 func call(kind protocol.RecordKind, name string) protocol.Record {
-	return protocol.Record{Kind: kind, Call: &protocol.Call{ID: name, Name: name, Paths: []string{secret}, Checks: []protocol.Check{{Command: secret}}}}
+	return protocol.Record{
+		Kind: kind, Call: &protocol.Call{
+			ID: name, Name: name, Paths: []string{secret}, Checks: []protocol.Check{{Command: secret}},
+		},
+	}
 }
 
 func end(cycles ...protocol.CycleResult) protocol.Record {
-	return protocol.Record{Kind: protocol.RecordTurnEnd, End: &protocol.TurnEnd{Own: []string{secret}, Receipt: protocol.Receipt{
-		Badge: protocol.Failed, Prompt: secret, Reason: secret, Changed: []string{secret}, Notes: []string{secret}, Cycles: cycles,
-		Flags: []protocol.Flag{{Kind: protocol.FlagFlaky, Detail: secret}},
-	}}}
+	return protocol.Record{Kind: protocol.RecordTurnEnd,
+		End: &protocol.TurnEnd{Own: []string{secret}, Receipt: protocol.Receipt{
+			Badge: protocol.Failed, Prompt: secret, Reason: secret, Changed: []string{secret}, Notes: []string{secret},
+			Cycles: cycles,
+			Flags:  []protocol.Flag{{Kind: protocol.FlagFlaky, Detail: secret}},
+		}}}
 }
 
 func (s stage) run(check, session string, seq int64) {
 	s.must(s.store.AddRun(protocol.Run{
-		ID: journal.NewRunID(), Seq: seq, Check: check, Session: session, Command: secret, Cwd: secret, ChangedDuring: []string{secret},
-		Outcome: protocol.Outcome{Excerpt: secret, Problem: secret, Doubt: secret, Failures: []protocol.Failure{{Test: secret, Message: secret}}},
+		ID: journal.NewRunID(), Seq: seq, Check: check, Session: session, Command: secret, Cwd: secret,
+		ChangedDuring: []string{secret},
+		Outcome: protocol.Outcome{
+			Excerpt: secret, Problem: secret, Doubt: secret,
+			Failures: []protocol.Failure{{Test: secret, Message: secret}},
+		},
 	}))
 }
 
 func TestEveryKindOfRecordLeavesAndNoneOfItsText(t *testing.T) {
 	s := newStage(t, "OTEL_EXPORTER_OTLP_COMPRESSION=gzip", "OTEL_EXPORTER_OTLP_HEADERS=x-key=a%20b")
 	evidence := protocol.Record{Kind: protocol.RecordEvidence, Evidence: &protocol.Evidence{
-		Tool: "bdt_click", Args: []byte(`"` + secret + `"`), Summary: secret, Screenshot: secret, Errors: []protocol.ObservedError{{Text: secret}},
+		Tool: "bdt_click", Args: []byte(`"` + secret + `"`), Summary: secret, Screenshot: secret,
+		Errors: []protocol.ObservedError{{Text: secret}},
 	}}
 	s.record(protocol.Record{Kind: protocol.RecordSessionStart}, start(10),
-		call(protocol.RecordCallStart, "Edit"), call(protocol.RecordCallEnd, "Edit"), call(protocol.RecordCallEnd, "Bad\xff"), evidence,
-		protocol.Record{Kind: protocol.RecordVerdict, Verdict: &protocol.Verdict{Reason: secret, Issues: []string{secret}, Checks: []string{secret}}},
-		protocol.Record{Kind: protocol.RecordSendBack, Gaps: []protocol.Gap{{Detail: secret}}}, protocol.Record{Kind: protocol.RecordMessage, Text: secret},
+		call(protocol.RecordCallStart, "Edit"), call(protocol.RecordCallEnd, "Edit"),
+		call(protocol.RecordCallEnd, "Bad\xff"), evidence,
+		protocol.Record{
+			Kind: protocol.RecordVerdict, Verdict: &protocol.Verdict{
+				Reason: secret, Issues: []string{secret}, Checks: []string{secret},
+			},
+		},
+		protocol.Record{Kind: protocol.RecordSendBack, Gaps: []protocol.Gap{{Detail: secret}}},
+		protocol.Record{Kind: protocol.RecordMessage, Text: secret},
 		end(protocol.CycleResult{Name: "browser", Reason: secret}), protocol.Record{Kind: protocol.RecordSessionEnd})
 	s.must(s.store.Sessionless().Append(t.Context(), evidence))
 	s.run("go:test", "s", 11)
 	s.run("go:vet", "", 12)
 	s.export()
 	s.expect("evidence bdt_click", "run go:vet", "session", "turn", "turn > cycle browser", "turn > evidence bdt_click",
-		"turn > execute_tool Bad\ufffd", "turn > execute_tool Edit", "turn > run go:test", "turn > send_back", "turn > verdict")
-	if bytes.Contains(s.wire, []byte(secret)) || s.header.Get("X-Key") != "a b" || s.header.Get("Content-Encoding") != "gzip" {
+		"turn > execute_tool Bad\ufffd", "turn > execute_tool Edit", "turn > run go:test", "turn > send_back",
+		"turn > verdict")
+	if bytes.Contains(s.wire, []byte(secret)) || s.header.Get("X-Key") != "a b" ||
+		s.header.Get("Content-Encoding") != "gzip" {
 		t.Errorf("sent %v %q", s.header, s.wire)
 	}
 	if s.export() != 0 || s.HasUnsent() {
@@ -194,7 +220,8 @@ func TestOutagesChangeNothingThatArrives(t *testing.T) {
 		s := newStage(t)
 		s.record(start(1))
 		for i, step := range rapid.SliceOfN(rapid.IntRange(0, 9), 0, 20).Draw(r, "steps") {
-			records := []protocol.Record{start(int64(i + 2)), call(protocol.RecordCallStart, "A"), call(protocol.RecordCallEnd, "A"), end(),
+			records := []protocol.Record{start(int64(i + 2)), call(protocol.RecordCallStart, "A"),
+				call(protocol.RecordCallEnd, "A"), end(),
 				{Kind: protocol.RecordResume}, {Kind: protocol.RecordSessionEnd}, {Kind: protocol.RecordSessionStart}}
 			switch {
 			case step < len(records):
@@ -216,7 +243,8 @@ func TestOutagesChangeNothingThatArrives(t *testing.T) {
 		piecemeal := maps.Clone(s.spans)
 		clear(s.spans)
 		s.must(os.Remove(s.progressFile()))
-		if n := s.export(); n != len(s.spans) || !maps.EqualFunc(piecemeal, s.spans, func(a, b *tracepb.Span) bool { return proto.Equal(a, b) }) {
+		if n := s.export(); n != len(s.spans) ||
+			!maps.EqualFunc(piecemeal, s.spans, func(a, b *tracepb.Span) bool { return proto.Equal(a, b) }) {
 			r.Fatalf("%d spans piecemeal; %d at once, with %d ids", len(piecemeal), n, len(s.spans))
 		}
 	})
@@ -225,11 +253,17 @@ func TestOutagesChangeNothingThatArrives(t *testing.T) {
 func TestOnlyAnAcknowledgementMovesTheCursor(t *testing.T) {
 	for want, answer := range map[string]func(http.ResponseWriter){
 		"401 Unauthorized; check OTEL_EXPORTER_OTLP_HEADERS": func(w http.ResponseWriter) { w.WriteHeader(401) },
-		"503 Service":                     func(w http.ResponseWriter) { w.WriteHeader(503) },
-		"429 Too Many":                    func(w http.ResponseWriter) { w.Header().Set("Retry-After", "3600"); w.WriteHeader(429) },
-		"413 Request":                     func(w http.ResponseWriter) { w.WriteHeader(413) },
-		"307 Temporary Redirect; that is": func(w http.ResponseWriter) { w.Header().Set("Location", "/elsewhere"); w.WriteHeader(307) },
-		"200 OK; that is no OTLP":         func(w http.ResponseWriter) { fmt.Fprint(w, "<html>Sign in</html>") },
+		"503 Service": func(w http.ResponseWriter) { w.WriteHeader(503) },
+		"429 Too Many": func(w http.ResponseWriter) {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(429)
+		},
+		"413 Request": func(w http.ResponseWriter) { w.WriteHeader(413) },
+		"307 Temporary Redirect; that is": func(w http.ResponseWriter) {
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(307)
+		},
+		"200 OK; that is no OTLP": func(w http.ResponseWriter) { fmt.Fprint(w, "<html>Sign in</html>") },
 	} {
 		s := newStage(t)
 		s.record(start(1), end())
@@ -260,7 +294,8 @@ func TestABacklogIsSplitAndResumesWhereItStopped(t *testing.T) {
 		t.Fatal(sent, err)
 	}
 	s.answer = func(w http.ResponseWriter, _ int) bool { _, _ = w.Write([]byte{0x0a, 2, 0x08, 3}); return false }
-	if sent, err := s.Export(t.Context(), s.to); err != nil || sent.Spans != 88 || sent.Rejected != 3 || len(s.spans) != batchSpans+88 {
+	if sent, err := s.Export(t.Context(), s.to); err != nil || sent.Spans != 88 || sent.Rejected != 3 ||
+		len(s.spans) != batchSpans+88 {
 		t.Error(sent, err, len(s.spans))
 	}
 }
@@ -270,7 +305,8 @@ func TestAPrivateAuthorityIsTrustedOnlyWhenNamed(t *testing.T) {
 	server := httptest.NewTLSServer(s.receiver)
 	defer server.Close()
 	authority := filepath.Join(t.TempDir(), "ca.pem")
-	s.must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	s.must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		0o600))
 	s.run("go:test", "", 1)
 	s.to, _ = Resolve(nil, Setting{Endpoint: server.URL + "?key=" + secret})
 	if _, err := s.Export(t.Context(), s.to); err == nil || strings.Contains(err.Error(), secret) {
@@ -292,10 +328,14 @@ func TestTheEnvironmentAndTheSettingMakeADestination(t *testing.T) {
 		{x + "HEADERS=k=v", Setting{}, "off"},
 		{x + "HEADERS=k=v", user, "http://user.test/v1/traces map[k:v] "},
 		{x + "HEADERS=k=v " + x + "CLIENT_KEY=key", project, "http://project.test/v1/traces map[]  10s"},
-		{x + "ENDPOINT=https://env.test/base/ " + x + "HEADERS=k=v " + x + "TRACES_HEADERS=t=a=", project, "https://env.test/base/v1/traces map[t:a=]"},
-		{x + "ENDPOINT=http://a.test " + x + "TRACES_ENDPOINT=http://b.test/in " + x + "TIMEOUT=250", user, "http://b.test/in map[]  250ms"},
-		{x + "HEADERS=k=v " + x + "PROTOCOL=grpc PROOFMARK_" + x + "ENDPOINT=http://own.test", user, "http://own.test/v1/traces map[] "},
-		{"OTEL_SERVICE_NAME=n OTEL_RESOURCE_ATTRIBUTES=service.name=m,team=a%2Cb", user, "map[service.name:n team:a,b]"},
+		{x + "ENDPOINT=https://env.test/base/ " + x + "HEADERS=k=v " + x + "TRACES_HEADERS=t=a=", project,
+			"https://env.test/base/v1/traces map[t:a=]"},
+		{x + "ENDPOINT=http://a.test " + x + "TRACES_ENDPOINT=http://b.test/in " + x + "TIMEOUT=250", user,
+			"http://b.test/in map[]  250ms"},
+		{x + "HEADERS=k=v " + x + "PROTOCOL=grpc PROOFMARK_" + x + "ENDPOINT=http://own.test", user,
+			"http://own.test/v1/traces map[] "},
+		{"OTEL_SERVICE_NAME=n OTEL_RESOURCE_ATTRIBUTES=service.name=m,team=a%2Cb", user,
+			"map[service.name:n team:a,b]"},
 		{"OTEL_SDK_DISABLED=TRUE", user, "off"},
 		{"OTEL_TRACES_EXPORTER=none", user, "off"},
 		{x + "PROTOCOL=grpc", user, x + `PROTOCOL: Proofmark exports over HTTP, not "grpc"`},

@@ -29,14 +29,19 @@ func (t turnID) adopt(s span) span {
 	if s.key != turnKey {
 		s.parent = turnKey
 	}
-	maps.Copy(s.attributes, attributes{"session.id": t.Session, "proofmark.client": t.Client, "proofmark.turn": t.Number})
+	maps.Copy(s.attributes, attributes{
+		"session.id": t.Session, "proofmark.client": t.Client, "proofmark.turn": t.Number,
+	})
 	return s
 }
 
 func sessionSpan(last turnID, from, until time.Time) span {
 	return span{
-		trace: fmt.Sprintf("session %q %d", last.Session, until.UnixNano()), key: "session", name: "session", from: from, until: until,
-		attributes: attributes{"session.id": last.Session, "proofmark.client": last.Client, "proofmark.turns": last.Number},
+		trace: fmt.Sprintf("session %q %d", last.Session, until.UnixNano()), key: "session", name: "session",
+		from: from, until: until,
+		attributes: attributes{
+			"session.id": last.Session, "proofmark.client": last.Client, "proofmark.turns": last.Number,
+		},
 	}
 }
 
@@ -55,8 +60,10 @@ func turnSpan(key string, mode protocol.Mode, end *protocol.TurnEnd, from, until
 	}
 	s.failed = r.Badge == protocol.Failed
 	maps.Copy(s.attributes, attributes{
-		"proofmark.badge": r.Badge, "proofmark.flags": flags, "proofmark.build_only": r.BuildOnly, "proofmark.interrupted": end.Interrupted,
-		"proofmark.send_backs": r.Retries, "proofmark.files.changed": len(r.Changed), "proofmark.files.own": len(end.Own),
+		"proofmark.badge": r.Badge, "proofmark.flags": flags, "proofmark.build_only": r.BuildOnly,
+		"proofmark.interrupted": end.Interrupted,
+		"proofmark.send_backs":  r.Retries, "proofmark.files.changed": len(r.Changed),
+		"proofmark.files.own":   len(end.Own),
 		"proofmark.fingerprint": end.Snapshot.Fingerprint, "vcs.ref.head.revision": end.Snapshot.Head,
 	})
 	depths := map[protocol.Depth]int{}
@@ -65,7 +72,8 @@ func turnSpan(key string, mode protocol.Mode, end *protocol.TurnEnd, from, until
 		s.attributes["proofmark.functions."+string(function.Depth)] = depths[function.Depth]
 	}
 	if r.Usage != (protocol.Usage{}) {
-		s.attributes["gen_ai.usage.input_tokens"], s.attributes["gen_ai.usage.output_tokens"] = r.Usage.InputTokens, r.Usage.OutputTokens
+		s.attributes["gen_ai.usage.input_tokens"], s.attributes["gen_ai.usage.output_tokens"] =
+			r.Usage.InputTokens, r.Usage.OutputTokens
 	}
 	if r.Usage.CostUSD > 0 {
 		s.attributes["proofmark.cost_usd"] = r.Usage.CostUSD
@@ -75,7 +83,8 @@ func turnSpan(key string, mode protocol.Mode, end *protocol.TurnEnd, from, until
 
 func cycleSpan(turn span, cycle protocol.CycleResult) span {
 	s := span{
-		key: turn.key + " cycle " + cycle.Name, name: "cycle " + cycle.Name, from: turn.until, until: turn.until, failed: cycle.Status == protocol.CycleFailed,
+		key: turn.key + " cycle " + cycle.Name, name: "cycle " + cycle.Name, from: turn.until, until: turn.until,
+		failed:     cycle.Status == protocol.CycleFailed,
 		attributes: attributes{"proofmark.cycle": cycle.Name, "proofmark.status": cycle.Status},
 	}
 	if n := len(cycle.Steps); n > 0 {
@@ -85,9 +94,11 @@ func cycleSpan(turn span, cycle protocol.CycleResult) span {
 }
 
 func callSpan(call protocol.Call, from, until time.Time) span {
-	return span{name: "execute_tool " + call.Name, from: from, until: until, failed: call.Failed, attributes: attributes{
-		"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": call.Name, "proofmark.kind": call.Kind, "proofmark.background": call.Background,
-	}}
+	return span{name: "execute_tool " + call.Name, from: from, until: until, failed: call.Failed,
+		attributes: attributes{
+			"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": call.Name, "proofmark.kind": call.Kind,
+			"proofmark.background": call.Background,
+		}}
 }
 
 // momentSpan describes a record that takes no time, if it is of a kind that is sent.
@@ -96,10 +107,16 @@ func momentSpan(r protocol.Record) (s span, ok bool) {
 	switch {
 	case r.Evidence != nil:
 		s.name, s.failed = "evidence "+r.Evidence.Tool, !r.Evidence.OK
-		s.attributes = attributes{"proofmark.cycle": r.Evidence.Cycle, "gen_ai.tool.name": r.Evidence.Tool, "proofmark.errors": len(r.Evidence.Errors)}
+		s.attributes = attributes{
+			"proofmark.cycle": r.Evidence.Cycle, "gen_ai.tool.name": r.Evidence.Tool,
+			"proofmark.errors": len(r.Evidence.Errors),
+		}
 	case r.Verdict != nil:
 		s.name, s.failed = "verdict", r.Verdict.Status == protocol.VerdictFail
-		s.attributes = attributes{"proofmark.status": r.Verdict.Status, "proofmark.unsupported": r.Verdict.Unsupported, "proofmark.issues": len(r.Verdict.Issues)}
+		s.attributes = attributes{
+			"proofmark.status": r.Verdict.Status, "proofmark.unsupported": r.Verdict.Unsupported,
+			"proofmark.issues": len(r.Verdict.Issues),
+		}
 	case r.Kind == protocol.RecordSendBack:
 		var kinds []string
 		for _, gap := range r.Gaps {
@@ -115,15 +132,20 @@ func momentSpan(r protocol.Record) (s span, ok bool) {
 func runSpan(run protocol.Run) span {
 	key := fmt.Sprintf("run %s %d", run.ID, run.Seq)
 	s := span{
-		trace: key, key: key, name: "run " + run.Check, from: run.StartedAt, until: run.StartedAt.Add(time.Duration(run.DurationMs) * time.Millisecond),
+		trace: key, key: key, name: "run " + run.Check, from: run.StartedAt,
+		until:  run.StartedAt.Add(time.Duration(run.DurationMs) * time.Millisecond),
 		failed: run.Status == protocol.RunFailed || run.Status == protocol.RunTimedOut,
 		attributes: attributes{
-			"proofmark.run": run.ID, "proofmark.check": run.Check, "proofmark.kind": run.Kind, "proofmark.status": run.Status,
+			"proofmark.run": run.ID, "proofmark.check": run.Check, "proofmark.kind": run.Kind,
+			"proofmark.status":  run.Status,
 			"process.exit.code": run.ExitCode, "proofmark.by_agent": run.ByAgent, "proofmark.fingerprint": run.Before,
 		},
 	}
 	if tests := run.Tests; tests != nil {
-		maps.Copy(s.attributes, attributes{"proofmark.tests.passed": tests.Passed, "proofmark.tests.failed": tests.Failed, "proofmark.tests.skipped": tests.Skipped})
+		maps.Copy(s.attributes, attributes{
+			"proofmark.tests.passed": tests.Passed, "proofmark.tests.failed": tests.Failed,
+			"proofmark.tests.skipped": tests.Skipped,
+		})
 	}
 	return s
 }

@@ -57,7 +57,8 @@ type Setting struct {
 func Resolve(environ []string, setting Setting) (Destination, error) {
 	env := variablesOf(environ)
 	exporters := strings.ToLower(env.get("OTEL_TRACES_EXPORTER").value)
-	if strings.EqualFold(env.get("OTEL_SDK_DISABLED").value, "true") || exporters != "" && !strings.Contains(exporters, "otlp") {
+	if strings.EqualFold(env.get("OTEL_SDK_DISABLED").value, "true") ||
+		exporters != "" && !strings.Contains(exporters, "otlp") {
 		return Destination{}, nil
 	}
 	endpoint := env.exporter("ENDPOINT")
@@ -95,8 +96,10 @@ func (d *Destination) readResource(env variables) (err error) {
 
 func (d *Destination) readTransport(env variables) error {
 	// Every OTLP/HTTP receiver takes protobuf, so http/json is served by it too.
-	if v := env.exporter("PROTOCOL"); !slices.Contains([]string{"", "http/protobuf", "http/json"}, strings.ToLower(v.value)) {
-		return fmt.Errorf("%s: Proofmark exports over HTTP, not %q; set %sOTEL_EXPORTER_OTLP_ENDPOINT to the collector's HTTP port (4318), or %[3]sOTEL_SDK_DISABLED=true", v.name, v.value, ownPrefix)
+	if v := env.exporter("PROTOCOL"); !slices.Contains([]string{"", "http/protobuf", "http/json"},
+		strings.ToLower(v.value)) {
+		return fmt.Errorf("%s: Proofmark exports over HTTP, not %q; set %sOTEL_EXPORTER_OTLP_ENDPOINT to the "+
+			"collector's HTTP port (4318), or %[3]sOTEL_SDK_DISABLED=true", v.name, v.value, ownPrefix)
 	}
 	compression := env.exporter("COMPRESSION")
 	compression.value = strings.ToLower(compression.value)

@@ -28,7 +28,8 @@ func TestLongTextIsCut(t *testing.T) {
 	s := newStage(t)
 	s.run(strings.Repeat("x", 300), "", 1)
 	s.export()
-	if !bytes.Contains(s.wire, bytes.Repeat([]byte("x"), 256)) || bytes.Contains(s.wire, bytes.Repeat([]byte("x"), 257)) {
+	if !bytes.Contains(s.wire, bytes.Repeat([]byte("x"), 256)) ||
+		bytes.Contains(s.wire, bytes.Repeat([]byte("x"), 257)) {
 		t.Errorf("sent %q", s.wire)
 	}
 }

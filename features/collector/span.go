@@ -28,8 +28,10 @@ type span struct {
 
 func (s span) encode() *tracepb.Span {
 	encoded := &tracepb.Span{
-		TraceId: digest(s.trace, "")[:16], SpanId: digest(s.trace, s.key)[:8], Name: text(s.name), Kind: tracepb.Span_SPAN_KIND_INTERNAL,
-		StartTimeUnixNano: nanos(s.from), EndTimeUnixNano: max(nanos(s.from), nanos(s.until)), Attributes: s.attributes.encode(),
+		TraceId: digest(s.trace, "")[:16], SpanId: digest(s.trace, s.key)[:8], Name: text(s.name),
+		Kind:              tracepb.Span_SPAN_KIND_INTERNAL,
+		StartTimeUnixNano: nanos(s.from), EndTimeUnixNano: max(nanos(s.from), nanos(s.until)),
+		Attributes: s.attributes.encode(),
 	}
 	if s.parent != "" {
 		encoded.ParentSpanId = digest(s.trace, s.parent)[:8]
@@ -84,7 +86,9 @@ func encodeValue(value any) *commonpb.AnyValue {
 		}
 		list := &commonpb.ArrayValue{}
 		for _, item := range v {
-			list.Values = append(list.Values, &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: text(item)}})
+			list.Values = append(list.Values, &commonpb.AnyValue{
+				Value: &commonpb.AnyValue_StringValue{StringValue: text(item)},
+			})
 		}
 		return &commonpb.AnyValue{Value: &commonpb.AnyValue_ArrayValue{ArrayValue: list}}
 	}

@@ -18,7 +18,9 @@ const (
 )
 
 func (s *stack) defaults() protocol.Settings {
-	settings := protocol.Settings{Mode: protocol.ModeAssist, Trusted: s.trusted, Platforms: map[string]protocol.PlatformSettings{}}
+	settings := protocol.Settings{
+		Mode: protocol.ModeAssist, Trusted: s.trusted, Platforms: map[string]protocol.PlatformSettings{},
+	}
 	for _, declaration := range s.settings {
 		if declaration.standard != nil && declaration.key != keyMode {
 			assign(&settings, declaration, declaration.standard)

@@ -63,7 +63,8 @@ func argument(key, value string, expected shape) (json.RawMessage, error) {
 			return jsonedit.Marshal([]json.RawMessage{parsed.Pack()}), nil
 		}
 		return parsed.Pack(), nil
-	case expected.form == formList && (strings.HasPrefix(value, "[") || strings.Contains(value, ",") && !strings.Contains(value, "{")):
+	case expected.form == formList &&
+		(strings.HasPrefix(value, "[") || strings.Contains(value, ",") && !strings.Contains(value, "{")):
 		return nil, fmt.Errorf(`%s: expected %s as JSON, like '["a", "b"]'`, key, expected)
 	case expected.form == formList:
 		return jsonedit.Marshal([]string{value}), nil
@@ -239,11 +240,13 @@ func RemoveCheck(ws workspace.Workspace, layer Layer, name string) (warning stri
 		case found:
 			return fmt.Sprintf("%s is still declared by %s:%d", id, e.from.name, e.node.line), nil
 		default:
-			return "", fmt.Errorf("%s is not in Proofmark's %s settings; remove it from %s:%d", id, layer, e.from.name, e.node.line)
+			return "", fmt.Errorf("%s is not in Proofmark's %s settings; remove it from %s:%d", id, layer, e.from.name,
+				e.node.line)
 		}
 	}
 	if !found {
-		return "", fmt.Errorf("no configured check is named %s%s; discovered checks cannot be removed, only replaced", quoted(name), suggestion(name, names))
+		return "", fmt.Errorf("no configured check is named %s%s; discovered checks cannot be removed, only replaced",
+			quoted(name), suggestion(name, names))
 	}
 	return "", nil
 }
@@ -285,7 +288,8 @@ func ineffective(ws workspace.Workspace, written []entry) string {
 			meant, _ := modeOf(slices.DeleteFunc(slices.Clone(all.entries), above))
 			idle := mode == protocol.ModeOff || mode == protocol.ModeMonitor
 			if mode != meant && (w.key != keyEnable || idle == w.value) || w.key == keyAuto && idle {
-				return fmt.Sprintf("%s has no effect here: %s:%d makes the mode %s", name, decided.from.name, decided.node.line, mode)
+				return fmt.Sprintf("%s has no effect here: %s:%d makes the mode %s", name, decided.from.name,
+					decided.node.line, mode)
 			}
 			continue
 		}

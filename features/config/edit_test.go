@@ -35,14 +35,22 @@ func TestSetKeepsTheRestOfTheFile(t *testing.T) {
 		{"", "verification.mode", "strict", "{\n  \"verification\": {\n    \"mode\": \"enforce\"\n  }\n}\n"},
 		{"// ours\n", "maxRetries", "1", "// ours\n{\n  \"maxRetries\": 1\n}\n"},
 		{"{\n\t\"maxRetries\" :  2 // low\n}", "maxRetries", "5", "{\n\t\"maxRetries\" :  5 // low\n}"},
-		{"{\n\t\"x\": 2 // low\n}\n", "ui.receipt", "compact", "{\n\t\"x\": 2, // low\n\t\"ui\": {\n\t\t\"receipt\": \"compact\"\n\t}\n}\n"},
-		{"{\n    \"x\": 2,\n}\n", "ignoredVerifyPatterns", "*.{a,b}", "{\n    \"x\": 2,\n    \"ignoredVerifyPatterns\": [\"*.{a,b}\"],\n}\n"},
+		{"{\n\t\"x\": 2 // low\n}\n", "ui.receipt", "compact",
+			"{\n\t\"x\": 2, // low\n\t\"ui\": {\n\t\t\"receipt\": \"compact\"\n\t}\n}\n"},
+		{"{\n    \"x\": 2,\n}\n", "ignoredVerifyPatterns", "*.{a,b}",
+			"{\n    \"x\": 2,\n    \"ignoredVerifyPatterns\": [\"*.{a,b}\"],\n}\n"},
 		{"{\"ui\": null}\n", "ui.receipt", "quiet", "{\"ui\": {\n  \"receipt\": \"quiet\"\n}}\n"},
 		{"{\"node\": {\"x\": 1}}\n", "node.enable", "true", "{\"node\": {\"x\": 1, \"enable\": true}}\n"},
 		{"{\"node.enable\": false}\n", "node.enable", "true", "{\"node.enable\": true}\n"},
 		{"{\"params\": {\"a\": \"1\"}}\n", "params.b.c", "8080", "{\"params\": {\"a\": \"1\", \"b.c\": \"8080\"}}\n"},
-		{"{\"verification\": {\"enable\": false, \"fix\": true}}\n", "verification.mode", "auto", "{\"verification\": {\"fix\": true, \"mode\": \"auto\"}}\n"},
-		{"{\n  \"verification.model\": \"a\"\n}", "verification.model.codex", "b", "{\n  \"verification.model\": {\n    \"claude\": \"a\",\n    \"codex\": \"b\"\n  }\n}"},
+		{"{\"verification\": {\"enable\": false, \"fix\": true}}\n", "verification.mode", "auto",
+			"{\"verification\": {\"fix\": true, \"mode\": \"auto\"}}\n"},
+		{"{\n  \"verification.model\": \"a\"\n}", "verification.model.codex", "b", `{
+  "verification.model": {
+    "claude": "a",
+    "codex": "b"
+  }
+}`},
 	} {
 		for form, before := range savedForms(c.before) {
 			if c.before == "" && form != "plain" {
@@ -101,9 +109,12 @@ func TestAnEditSaysWhenItHasNoEffect(t *testing.T) {
 	}{
 		{Project, "maxRetries", "2", "maxRetries is overridden by .ironbee/config.local.json:1"},
 		{Local, "maxRetries", "2", ""},
-		{Global, keyMode, "auto", "verification.mode has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
-		{Project, keyEnable, "true", "verification.enable has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
-		{Local, keyAuto, "true", "verification.auto has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
+		{Global, keyMode, "auto",
+			"verification.mode has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
+		{Project, keyEnable, "true",
+			"verification.enable has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
+		{Local, keyAuto, "true",
+			"verification.auto has no effect here: .ironbee/config.local.json:1 makes the mode monitor"},
 		{Local, keyEnable, "true", ""},
 		{Project, "android.adb", "adb", "android.adb has no effect until you run `proofmark trust`"},
 	} {
@@ -115,15 +126,31 @@ func TestAnEditSaysWhenItHasNoEffect(t *testing.T) {
 }
 
 func TestAddingAndRemovingChecks(t *testing.T) {
-	before := "{\n  \"verification\": {\n    \"checks\": [\n      // slow\n      {\"name\": \"e2e\", \"command\": \"old\"}\n    ]\n  }\n}\n"
-	ws := trusted(t, files{projectFile: before, ironBeeFile: `{"verification": {"checks": [{"name": "theirs", "command": "x"}]}}`})
-	check := protocol.Check{ID: "custom:lint", Kind: protocol.KindLint, Label: "lint", Command: "a && b > c", Cwd: ".", TimeoutMs: 5, Paths: []string{"src"}}
+	before := `{
+  "verification": {
+    "checks": [
+      // slow
+      {"name": "e2e", "command": "old"}
+    ]
+  }
+}
+`
+	ws := trusted(t, files{
+		projectFile: before, ironBeeFile: `{"verification": {"checks": [{"name": "theirs", "command": "x"}]}}`,
+	})
+	check := protocol.Check{
+		ID: "custom:lint", Kind: protocol.KindLint, Label: "lint", Command: "a && b > c", Cwd: ".", TimeoutMs: 5,
+		Paths: []string{"src"},
+	}
 	for range 2 {
 		_, err := AddCheck(ws, Project, check)
 		must(t, err)
 	}
 	equal(t, load(t, ws).Checks[2:], []protocol.Check{check})
-	if text := contents(t, ws, projectFile); !strings.Contains(text, "\"old\"},\n      {\n        \"name\": \"lint\",\n        \"command\": \"a && b > c\",") {
+	if text := contents(t, ws, projectFile); !strings.Contains(text, `"old"},
+      {
+        "name": "lint",
+        "command": "a && b > c",`) {
 		t.Errorf("got %s", text)
 	}
 	_, err := RemoveCheck(ws, Project, "lint")
@@ -140,13 +167,15 @@ func TestAddingAndRemovingChecks(t *testing.T) {
 	equal(t, load(t, ws).Checks[1].Argv, []string{"run"})
 	warning, err := RemoveCheck(ws, Local, "custom:e2e")
 	must(t, err)
-	equal(t, []string{warning, contents(t, ws, localFile)}, []string{"custom:e2e is still declared by " + projectFile + ":5", "{}\n"})
+	equal(t, []string{warning, contents(t, ws, localFile)},
+		[]string{"custom:e2e is still declared by " + projectFile + ":5", "{}\n"})
 }
 
 func TestGetAndListSayWhereEachValueCameFrom(t *testing.T) {
 	ws := untrusted(t, files{
-		globalFile:  `{"params": {"token": "secret"}, "verification": {"model": "a"}}`,
-		ironBeeFile: "{\"verification\": {\n\"auto\": true, \"model\": {\"codex\": \"b\"}, \"checks\": [{\"name\": \"a\", \"command\": \"b\"}]}}",
+		globalFile: `{"params": {"token": "secret"}, "verification": {"model": "a"}}`,
+		ironBeeFile: "{\"verification\": {\n\"auto\": true, \"model\": {\"codex\": \"b\"}, \"checks\": [{\"name\": " +
+			"\"a\", \"command\": \"b\"}]}}",
 	})
 	rows, err := List(ws)
 	must(t, err)
@@ -154,9 +183,11 @@ func TestGetAndListSayWhereEachValueCameFrom(t *testing.T) {
 	for _, row := range rows {
 		byKey[row.Key] = row
 	}
-	equal(t, byKey[keyMode], protocol.Setting{Key: keyMode, Value: "enforce", Layer: "project", File: ironBeeFile, Line: 2})
+	equal(t, byKey[keyMode],
+		protocol.Setting{Key: keyMode, Value: "enforce", Layer: "project", File: ironBeeFile, Line: 2})
 	equal(t, byKey["maxRetries"], protocol.Setting{Key: "maxRetries", Value: 3})
-	equal(t, []any{byKey["verification.checks[custom:a]"].Withheld, byKey["params.token"].Value}, []any{true, "(hidden)"})
+	equal(t, []any{byKey["verification.checks[custom:a]"].Withheld, byKey["params.token"].Value},
+		[]any{true, "(hidden)"})
 	for key, want := range map[string]any{
 		"params.token": "secret", "params.other": nil, keyChecks: nil, "verification.model.claude": "a",
 		keyModel: map[string]any{"claude": "a", "codex": "b"}, "ui": map[string]any{"receipt": "quiet"},
@@ -202,7 +233,8 @@ func TestAnyEditsKeepCommentsAndOtherKeys(t *testing.T) {
 	keys := []string{"node.enable", "verification.fix", "verification.strict", "verification.context.enable"}
 	rapid.Check(t, func(t *rapid.T) {
 		var text strings.Builder
-		for _, token := range strings.Fields(`{ "verification" : { "fix" : true , "strict" : true ? } , "node.enable" : true ? }`) {
+		for _, token := range strings.Fields(
+			`{ "verification" : { "fix" : true , "strict" : true ? } , "node.enable" : true ? }`) {
 			if token == "?" {
 				token = rapid.SampledFrom([]string{"", ","}).Draw(t, "comma")
 			}
@@ -231,7 +263,8 @@ func TestAnyEditsKeepCommentsAndOtherKeys(t *testing.T) {
 			for _, e := range entries {
 				got[e.key] = e.value
 			}
-			if err != nil || warnings != nil || fmt.Sprint(got) != fmt.Sprint(want) || strings.Count(string(d.Text()), " c") != strings.Count(text.String(), " c") {
+			if err != nil || warnings != nil || fmt.Sprint(got) != fmt.Sprint(want) ||
+				strings.Count(string(d.Text()), " c") != strings.Count(text.String(), " c") {
 				t.Fatalf("%v %v: %q became %q, want %v", err, warnings, text.String(), d.Text(), want)
 			}
 		}

@@ -20,7 +20,9 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 	data, err := os.ReadFile(pagePath)
 	must(t, err)
 	page := string(data)
-	for name, table := range map[string]string{"keys": keysTable(), "check": fieldsTable(checkShape()), "app": fieldsTable(appShape())} {
+	for name, table := range map[string]string{
+		"keys": keysTable(), "check": fieldsTable(checkShape()), "app": fieldsTable(appShape()),
+	} {
 		start, end := "<!-- generated: "+name+" -->\n", "<!-- end -->"
 		before, rest, found := strings.Cut(page, start)
 		_, after, closed := strings.Cut(rest, end)
@@ -86,7 +88,8 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		var value any
 		must(t, json.Unmarshal([]byte(text), &value))
 		settings, err := Load(trusted(t, files{projectFile: text}))
-		if schemaErr := resolved.Validate(value); (schemaErr == nil) != valid || (err == nil && settings.Warnings == nil) != valid {
+		if schemaErr := resolved.Validate(value); (schemaErr == nil) != valid ||
+			(err == nil && settings.Warnings == nil) != valid {
 			t.Errorf("%s: schema says %v; reader says %v, %v", text, schemaErr, err, settings.Warnings)
 		}
 	}

@@ -17,14 +17,17 @@ func (s *stack) implied(entries []entry) (implied []entry) {
 			implied = append(implied, by)
 		}
 	}
-	if i := slices.IndexFunc(s.entries, func(e entry) bool { return e.from.dialect == zEngine && e.key != "ui.receipt" }); i >= 0 {
+	if i := slices.IndexFunc(s.entries, func(e entry) bool {
+		return e.from.dialect == zEngine && e.key != "ui.receipt"
+	}); i >= 0 {
 		imply(s.entries[i], "verification.autoChecks", []any{"test"})
 	}
 	switch mode, by := modeOf(entries); {
 	case by.key == "" || by.from.dialect != zEngine:
 	case mode == protocol.ModeAssist:
 		imply(by, keyBackground, false)
-	case mode == protocol.ModeEnforce && !slices.ContainsFunc(entries, func(e entry) bool { return under(e.key, "browser") }):
+	case mode == protocol.ModeEnforce &&
+		!slices.ContainsFunc(entries, func(e entry) bool { return under(e.key, "browser") }):
 		imply(by, "browser.enable", false)
 	}
 	return implied
@@ -41,11 +44,16 @@ func kindByWords(check protocol.Check) protocol.Kind {
 	}{
 		{protocol.KindLint, "lint eslint ruff flake8 clippy vet biome audit"},
 		{protocol.KindFormat, "format fmt prettier black gofmt"},
-		{protocol.KindTest, "test tests unit e2e integration smoke spec suite pytest unittest jest vitest mocha rspec phpunit ctest"},
+		{
+			protocol.KindTest,
+			"test tests unit e2e integration smoke spec suite pytest unittest jest vitest mocha rspec phpunit ctest",
+		},
 		{protocol.KindTypecheck, "typecheck types type tsc mypy pyright"},
 		{protocol.KindBuild, "build compile"},
 	} {
-		if slices.ContainsFunc(strings.Fields(kind.words), func(word string) bool { return slices.Contains(words, word) }) {
+		if slices.ContainsFunc(strings.Fields(kind.words), func(word string) bool {
+			return slices.Contains(words, word)
+		}) {
 			return kind.kind
 		}
 	}

@@ -35,7 +35,9 @@ func recordName(key string, fields map[string]any) string {
 }
 
 // EditKnown rewrites the known failures in Proofmark's file of a layer.
-func EditKnown(ws workspace.Workspace, layer Layer, change func([]protocol.KnownFailure) []protocol.KnownFailure) error {
+func EditKnown(
+	ws workspace.Workspace, layer Layer, change func([]protocol.KnownFailure) []protocol.KnownFailure,
+) error {
 	all := newStack(ws)
 	if err := all.read(); err != nil {
 		return err
@@ -56,5 +58,7 @@ func EditKnown(ws workspace.Workspace, layer Layer, change func([]protocol.Known
 	if _, err := validate(ws, layer, keyKnown, jsonedit.Marshal(changed)); err != nil {
 		return err
 	}
-	return edit(ws, layer, func(d *document) error { return d.set(strings.Split(keyKnown, "."), jsonedit.Marshal(changed)) })
+	return edit(ws, layer, func(d *document) error {
+		return d.set(strings.Split(keyKnown, "."), jsonedit.Marshal(changed))
+	})
 }

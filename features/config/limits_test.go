@@ -16,7 +16,8 @@ func TestAFileGivesTwentyWarningsAtMost(t *testing.T) {
 
 func TestAChecksNameIsAtMost200Bytes(t *testing.T) {
 	for size, refused := range map[int]bool{200: false, 201: true} {
-		_, err := Set(trusted(t, files{}), Local, "verification.checks", fmt.Sprintf(`[{"name": %q, "command": "true"}]`, strings.Repeat("n", size)))
+		_, err := Set(trusted(t, files{}), Local, "verification.checks",
+			fmt.Sprintf(`[{"name": %q, "command": "true"}]`, strings.Repeat("n", size)))
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "longer than 200 bytes") {
 			t.Errorf("%d bytes: %v", size, err)
 		}

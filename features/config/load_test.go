@@ -83,7 +83,8 @@ func mentions(t testing.TB, err error, want string) {
 func TestDefaults(t *testing.T) {
 	got := load(t, untrusted(t, nil))
 	equal(t, got, protocol.Settings{
-		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"}, AutoByDefault: true, Background: true,
+		Mode: protocol.ModeAssist, Fix: true, MaxRetries: 3, AutoChecks: []string{"test", "typecheck"},
+		AutoByDefault: true, Background: true,
 		Parallel:  max(got.Parallel, 2),
 		LineProof: protocol.LineProofShow, Trials: protocol.TrialsTests, Receipt: protocol.DetailQuiet,
 		Context:   protocol.ContextSettings{Enable: true, Source: "git", CommitDepth: 1, MaxBytes: 65536},
@@ -125,14 +126,18 @@ func TestIronBeeFilesWorkInPlace(t *testing.T) {
 			 "cwd": "${projectDir}/web", "env": {"A": "${env:stage}", "B": "${env:SECRET:-none}"}, "kind": "other", "conclusive": true}]}}`})
 	got := load(t, ws)
 	equal(t, got.Checks, []protocol.Check{{
-		ID: "custom:e2e", Kind: protocol.KindCustom, Label: "e2e", Cwd: "web", TimeoutMs: 120_000, Required: true, Conclusive: true,
-		Command: "npm run 'a b' from-env 3000 '${home}'", Argv: []string{"npm", "run", "a b", "from-env", "3000", "${home}"},
-		Env: map[string]string{"A": "ci", "B": "none"},
+		ID: "custom:e2e", Kind: protocol.KindCustom, Label: "e2e", Cwd: "web", TimeoutMs: 120_000, Required: true,
+		Conclusive: true,
+		Command:    "npm run 'a b' from-env 3000 '${home}'",
+		Argv:       []string{"npm", "run", "a b", "from-env", "3000", "${home}"},
+		Env:        map[string]string{"A": "ci", "B": "none"},
 	}})
 	equal(t, []any{got.Mode, got.MaxRetries, got.Collector, got.Context.CommitDepth, got.Context.Message, got.Models},
 		[]any{protocol.ModeEnforce, 10, "", 0, "file:.ironbee/list.md", map[string]string{"codex": "m"}})
 	equal(t, got.Platforms["browser"].VerifyPatterns, []string{})
-	equal(t, got.Warnings, []string{".ironbee/config.json:3: maxRetries: using 10, the nearest value that Proofmark takes"})
+	equal(t, got.Warnings, []string{
+		".ironbee/config.json:3: maxRetries: using 10, the nearest value that Proofmark takes",
+	})
 }
 
 func TestZEngineFilesWorkInPlace(t *testing.T) {
@@ -159,31 +164,40 @@ timeout = 5
 	equal(t, []any{got.Mode, got.MaxRetries, got.Receipt, got.AutoChecks},
 		[]any{protocol.ModeEnforce, 5, protocol.DetailDetailed, []string{"custom:e2e", "typecheck", "cargo:test"}})
 	equal(t, got.Checks, []protocol.Check{
-		{ID: "custom:e2e", Kind: protocol.KindTest, Label: "End to end", Command: "echo ${home}", Cwd: "web", TimeoutMs: 900_000},
-		{ID: "cargo:test", Kind: protocol.KindCustom, Label: "cargo:test", Command: "cargo nextest run", Cwd: ".", TimeoutMs: 600_000},
+		{ID: "custom:e2e", Kind: protocol.KindTest, Label: "End to end", Command: "echo ${home}", Cwd: "web",
+			TimeoutMs: 900_000},
+		{ID: "cargo:test", Kind: protocol.KindCustom, Label: "cargo:test", Command: "cargo nextest run", Cwd: ".",
+			TimeoutMs: 600_000},
 	})
-	equal(t, got.Warnings, []string{`.z-engine/settings.toml:19: unknown key "timeout" in verification.checks[1] (did you mean "timeout_secs"?)`})
+	equal(t, got.Warnings, []string{
+		`.z-engine/settings.toml:19: unknown key "timeout" in verification.checks[1] (did you mean "timeout_secs"?)`,
+	})
 }
 
 func TestChecksMergeByIDAcrossLayers(t *testing.T) {
 	got := load(t, trusted(t, files{
-		globalFile:  `{"verification": {"checks": [{"name": "a", "command": "global"}, {"name": "b", "command": "global", "required": true}]}}`,
+		globalFile: `{"verification": {"checks": [{"name": "a", "command": "global"}, {"name": "b", "command": ` +
+			`"global", "required": true}]}}`,
 		zEngineFile: "[[verification.checks]]\nid = 'custom:b'\ncommand = 'project'",
 		localFile:   `{"verification.checks": [{"name": "web/npm:test", "command": "local"}]}`,
 	}))
 	equal(t, got.Checks, []protocol.Check{
 		{ID: "custom:a", Kind: protocol.KindCustom, Label: "a", Command: "global", Cwd: ".", TimeoutMs: 600_000},
-		{ID: "custom:b", Kind: protocol.KindCustom, Label: "custom:b", Command: "project", Cwd: ".", TimeoutMs: 600_000},
-		{ID: "web/npm:test", Kind: protocol.KindTest, Label: "web/npm:test", Command: "local", Cwd: "web", TimeoutMs: 600_000},
+		{ID: "custom:b", Kind: protocol.KindCustom, Label: "custom:b", Command: "project", Cwd: ".",
+			TimeoutMs: 600_000},
+		{ID: "web/npm:test", Kind: protocol.KindTest, Label: "web/npm:test", Command: "local", Cwd: "web",
+			TimeoutMs: 600_000},
 	})
 }
 
 func TestEmptyOptionalValuesMeanNone(t *testing.T) {
 	got := load(t, trusted(t, files{
-		globalFile:  `{"collector": {"endpoint": "http://localhost:4318"}}`,
-		projectFile: `{"collector": {"endpoint": ""}, "verification": {"checks": [{"name": "a", "command": "a", "label": "", "cwd": "", "kind": ""}]}}`,
+		globalFile: `{"collector": {"endpoint": "http://localhost:4318"}}`,
+		projectFile: `{"collector": {"endpoint": ""}, "verification": {"checks": [{"name": "a", "command": "a", ` +
+			`"label": "", "cwd": "", "kind": ""}]}}`,
 	}))
-	equal(t, []any{got.Collector, got.Checks[0].Label, got.Checks[0].Cwd, got.Checks[0].Kind}, []any{"", "a", ".", protocol.KindCustom})
+	equal(t, []any{got.Collector, got.Checks[0].Label, got.Checks[0].Cwd, got.Checks[0].Kind},
+		[]any{"", "a", ".", protocol.KindCustom})
 }
 
 func TestModeAndItsSwitches(t *testing.T) {
@@ -202,7 +216,9 @@ func TestModeAndItsSwitches(t *testing.T) {
 		{`"mode": "enforce"`, `"mode": "report"`, protocol.ModeAssist},
 		{`"mode": "enforce"`, `"mode": null`, protocol.ModeEnforce},
 	} {
-		ws := untrusted(t, files{ironBeeFile: `{"verification": {` + c.lower + `}}`, localFile: `{"verification": {` + c.higher + `}}`})
+		ws := untrusted(t, files{
+			ironBeeFile: `{"verification": {` + c.lower + `}}`, localFile: `{"verification": {` + c.higher + `}}`,
+		})
 		if got := load(t, ws).Mode; got != c.want {
 			t.Errorf("%s under %s: got %s, want %s", c.lower, c.higher, got, c.want)
 		}
@@ -220,13 +236,22 @@ func TestAnUntrustedProjectNamesNothingToRunOrRead(t *testing.T) {
 		})
 		got, want := load(t, ws), newStack(ws).defaults()
 		want.MaxRetries, want.AutoByDefault = 1, true
-		want.Checks = []protocol.Check{{ID: "custom:mine", Kind: protocol.KindCustom, Label: "mine", Command: "run own", Cwd: ".", TimeoutMs: 600_000}}
-		want.Withheld = []string{keyChecks, keyParams, keyApps, "collector.endpoint", "browser.executable", "android.adb", "backend.allowWrites", keyMessage}
+		want.Checks = []protocol.Check{
+			{ID: "custom:mine", Kind: protocol.KindCustom, Label: "mine", Command: "run own", Cwd: ".",
+				TimeoutMs: 600_000},
+		}
+		want.Withheld = []string{
+			keyChecks, keyParams, keyApps, "collector.endpoint", "browser.executable", "android.adb",
+			"backend.allowWrites", keyMessage,
+		}
 		equal(t, got, want)
 
 		must(t, ws.SetTrusted(true))
 		got = load(t, ws)
-		equal(t, []any{len(got.Checks), len(got.Apps), len(got.Withheld), got.Platforms["backend"].Options["allowWrites"], got.Context.Message},
+		equal(t, []any{
+			len(got.Checks), len(got.Apps), len(got.Withheld), got.Platforms["backend"].Options["allowWrites"],
+			got.Context.Message,
+		},
 			[]any{2, 1, 0, "true", "file:" + absolute("", "~/notes")})
 	}
 }
@@ -234,11 +259,15 @@ func TestAnUntrustedProjectNamesNothingToRunOrRead(t *testing.T) {
 func TestAnUntrustedMessageStaysInsideTheWorkspace(t *testing.T) {
 	for message, want := range map[string]string{
 		"Check the health page": "Check the health page", "file: docs/list.md": "file:docs/list.md",
-		"file:../home/notes": "", "file:link/notes": "", "file:/etc/hostname": "", "file:${home}/notes": "", "say ${param:token}": "",
+		"file:../home/notes": "", "file:link/notes": "", "file:/etc/hostname": "", "file:${home}/notes": "",
+		"say ${param:token}": "",
 	} {
-		ws := untrusted(t, files{"~/notes": "private", projectFile: `{"verification.context.message": "` + message + `"}`})
+		ws := untrusted(t, files{
+			"~/notes": "private", projectFile: `{"verification.context.message": "` + message + `"}`,
+		})
 		must(t, os.Symlink(absolute("", "~"), filepath.Join(ws.Root, "link")))
-		if got := load(t, ws); got.Context.Message != want || (want == "") != slices.Contains(got.Withheld, keyMessage) {
+		if got := load(t, ws); got.Context.Message != want ||
+			(want == "") != slices.Contains(got.Withheld, keyMessage) {
 			t.Errorf("%q: got %q, withheld %v", message, got.Context.Message, got.Withheld)
 		}
 	}
@@ -262,27 +291,33 @@ func TestFaultsNameTheFileTheLineAndTheKey(t *testing.T) {
 		return "{\"verification\": {\"checks\": [{\"name\": \"a\", \"command\": \"a\",\n" + fields + "}]}}"
 	}
 	for text, want := range map[string]string{
-		"{\n\"maxRetries\": 11}":                          `:2: maxRetries: expected a whole number from 0 to 10, found 11`,
-		`{"maxRetries": 1.5}`:                             `:1: maxRetries: expected a whole number`,
-		`{"verification": {"strict": "true"}}`:            `:1: verification.strict: expected true or false, found the string "true"`,
-		`{"verification": {"mode": "enforec"}}`:           `found "enforec" (did you mean "enforce"?)`,
-		`{"verification": true}`:                          `:1: verification: expected an object of settings, found true`,
-		`{"verification": {"checks": [{"name": "a"}]}}`:   `:1: verification.checks[0]: the check has no "command"`,
-		`{"collector": {"endpoint": "localhost:4318"}}`:   `collector.endpoint: expected a URL`,
-		`{"ignoredVerifyPatterns": "docs"}`:               `expected a list of globs`,
-		check(`"cwd": "../x"`):                            `:2: verification.checks[0].cwd: "../x" leaves the workspace`,
-		check(`"cwd": "..\\x"`):                           `leaves the workspace`,
-		check(`"cwd": "link/new"`):                        `leaves the workspace`,
-		check(`"cwd": "${home}"`):                         `leaves the workspace`,
-		check(`"coverage": "../c.out"`):                   `:2: verification.checks[0].coverage`,
-		check(`"paths": ["src/[a"]`):                      `:2: verification.checks[0].paths[0]: "src/[a" is not a valid glob`,
-		check(`"paths": ["{a,..}/**"]`):                   `leaves the workspace`,
-		check(`"paths": ["/src"]`):                        `leaves the workspace`,
-		check(`"paths": ["src\\**"]`):                     `forward slashes`,
-		check(`"paths": ["!src"]`):                        `negation`,
-		check(`"args": "run test"`):                       `expected a list of strings`,
-		check(`"env": {"A=": "b"}`):                       `cannot be a name`,
-		check(`}, {"name": "custom:a", "command": "b"`):   `:2: verification.checks[1]: there is already a check named "custom:a"`,
+		"{\n\"maxRetries\": 11}": `:2: maxRetries: expected a whole number from 0 to 10, ` +
+			`found 11`,
+		`{"maxRetries": 1.5}`: `:1: maxRetries: expected a whole number`,
+		`{"verification": {"strict": "true"}}`: `:1: verification.strict: expected true or false, ` +
+			`found the string "true"`,
+		`{"verification": {"mode": "enforec"}}`: `found "enforec" (did you mean "enforce"?)`,
+		`{"verification": true}`: `:1: verification: expected an object of settings, ` +
+			`found true`,
+		`{"verification": {"checks": [{"name": "a"}]}}`: `:1: verification.checks[0]: the check has no "command"`,
+		`{"collector": {"endpoint": "localhost:4318"}}`: `collector.endpoint: expected a URL`,
+		`{"ignoredVerifyPatterns": "docs"}`:             `expected a list of globs`,
+		check(
+			`"cwd": "../x"`): `:2: verification.checks[0].cwd: "../x" leaves the workspace`,
+		check(`"cwd": "..\\x"`):         `leaves the workspace`,
+		check(`"cwd": "link/new"`):      `leaves the workspace`,
+		check(`"cwd": "${home}"`):       `leaves the workspace`,
+		check(`"coverage": "../c.out"`): `:2: verification.checks[0].coverage`,
+		check(`"paths": ["src/[a"]`): `:2: verification.checks[0].paths[0]: ` +
+			`"src/[a" is not a valid glob`,
+		check(`"paths": ["{a,..}/**"]`): `leaves the workspace`,
+		check(`"paths": ["/src"]`):      `leaves the workspace`,
+		check(`"paths": ["src\\**"]`):   `forward slashes`,
+		check(`"paths": ["!src"]`):      `negation`,
+		check(`"args": "run test"`):     `expected a list of strings`,
+		check(`"env": {"A=": "b"}`):     `cannot be a name`,
+		check(`}, {"name": "custom:a", "command": "b"`): `:2: verification.checks[1]: ` +
+			`there is already a check named "custom:a"`,
 		check(`}, {"name": "scenario:a", "command": "b"`): `belong to saved scenarios`,
 		check(`}, {"name": "b", "command": "${env:x:-}"`): `it is empty once`,
 		"{\n\"a\": 1\n\"b\": 2}":                          `:3: not valid JSON`,
@@ -325,7 +360,8 @@ func TestAMisspeltKeyCostsOnlyItself(t *testing.T) {
 		projectFile + `:2: unknown key "\x1b[2J"`,
 		projectFile + `:3: verification.strict is ignored here, because it is set again on line 4`,
 		projectFile + `:4: unknown key "requierd" in verification.checks[0] (did you mean "required"?)`,
-		projectFile + `:4: verification.checks[0].command: ${param:x} has no value; set PROOFMARK_PARAM_X or the key params.x`,
+		projectFile +
+			`:4: verification.checks[0].command: ${param:x} has no value; set PROOFMARK_PARAM_X or the key params.x`,
 	})
 }
 
@@ -368,8 +404,15 @@ func TestAPlaceholderStaysOneWordInAShellLine(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(`{"params.a": 1, "verification": {"model": "m", "checks": [{"name": "a", "command": "${param:a}", "args": [], "env": {"a": 1}, "paths": ["a"]},]}, "apps": [{"name": "a", "command": "b", "ready": "http://a"}]} // x`)
-	f.Add("ui.task_report_view = 'quiet'\n[verification]\nmode = 'auto'\n[[verification.checks]]\nid = 'a'\ncommand = 'b'\ntimeout_secs = 1")
+	f.Add(`{"params.a": 1, "verification": {"model": "m", "checks": [{"name": "a", "command": "${param:a}", "args": ` +
+		`[], "env": {"a": 1}, "paths": ["a"]},]}, "apps": [{"name": "a", "command": "b", "ready": "http://a"}]} // x`)
+	f.Add(`ui.task_report_view = 'quiet'
+[verification]
+mode = 'auto'
+[[verification.checks]]
+id = 'a'
+command = 'b'
+timeout_secs = 1`)
 	ws := workspace.Workspace{Root: f.TempDir()}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, d := range []dialect{zEngine, ironBee, proofmark} {

@@ -126,9 +126,10 @@ const minSecretBytes = 4
 
 // isSecret reports whether a placeholder's name suggests a password or a token.
 func (p placeholder) isSecret() bool {
-	return slices.ContainsFunc([]string{"pass", "token", "secret", "key", "auth", "credential", "dsn", "url"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(p.name), word)
-	})
+	return slices.ContainsFunc([]string{"pass", "token", "secret", "key", "auth", "credential", "dsn", "url"},
+		func(word string) bool {
+			return strings.Contains(strings.ToLower(p.name), word)
+		})
 }
 
 // Param returns a parameter's value: the environment's, or else that of the settings.

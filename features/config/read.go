@@ -80,7 +80,8 @@ func parse(from source, settings []setting, data []byte) ([]entry, []string, err
 	}
 	members, ok := root.value.([]member)
 	if !ok {
-		return nil, nil, fmt.Errorf("%sexpected an object of settings, found %s", place(from, root.line), describe(root))
+		return nil, nil, fmt.Errorf("%sexpected an object of settings, found %s", place(from, root.line),
+			describe(root))
 	}
 	r := reader{from: from, settings: settings}
 	err = r.group("", members)
@@ -105,7 +106,8 @@ func (r *reader) lastOfEach(group string, members []member) []member {
 	var kept []member
 	for i, m := range members {
 		if last[m.name] != i && !isComment(m.name) {
-			r.warnf(m.line, "%s is ignored here, because it is set again on line %d", printable(join(group, m.name)), members[last[m.name]].line)
+			r.warnf(m.line, "%s is ignored here, because it is set again on line %d", printable(join(group, m.name)),
+				members[last[m.name]].line)
 		} else if m.value != nil {
 			kept = append(kept, m)
 		}
@@ -175,12 +177,15 @@ func (r *reader) setting(s setting, written string, n node) error {
 			if r.from.dialect == zEngine {
 				renameZEngineFields(fields)
 			}
-			e := entry{whole.key, recordName(whole.key, fields), fields, r.from, fmt.Sprintf("%s[%d]", written, i), element}
+			e := entry{
+				whole.key, recordName(whole.key, fields), fields, r.from, fmt.Sprintf("%s[%d]", written, i), element,
+			}
 			if e.key == keyChecks {
 				e.item = CheckID(e.item)
 			}
 			if taken[e.item] {
-				return e.errorf("", "there is already a %s named %s; rename or remove one", s.shape.item.noun, quoted(recordName(whole.key, fields)))
+				return e.errorf("", "there is already a %s named %s; rename or remove one", s.shape.item.noun,
+					quoted(recordName(whole.key, fields)))
 			}
 			taken[e.item] = true
 			r.entries = append(r.entries, e)

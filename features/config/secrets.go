@@ -15,7 +15,8 @@ func AllSecrets(settings protocol.Settings) map[string]string {
 	all := map[string]string{}
 	add := func(p placeholder, value string) {
 		// An address that no check uses is a secret only if it holds a login.
-		plainAddress := strings.HasPrefix(value, "http") && !strings.ContainsAny(value, "@?") && strings.Contains(p.name, "url")
+		plainAddress := strings.HasPrefix(value, "http") && !strings.ContainsAny(value, "@?") &&
+			strings.Contains(p.name, "url")
 		if p.isSecret() && len(value) >= minSecretBytes && !plainAddress {
 			all["${"+p.kind+":"+p.name+"}"] = value
 		}

@@ -88,7 +88,8 @@ func parseJSON(name string, text []byte) (hujson.Value, error) {
 func syntaxError(name string, text []byte, err error) error {
 	var line, column int
 	cause := errors.Unwrap(err)
-	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column); scanErr != nil || cause == nil {
+	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column); scanErr != nil ||
+		cause == nil {
 		return fmt.Errorf("%s: not valid JSON: %w", name, err)
 	}
 	what := cause.Error()

@@ -55,7 +55,8 @@ func edit(ws workspace.Workspace, layer Layer, change func(*document) error) err
 		return err
 	}
 	if len(data) > maxFileBytes {
-		return fmt.Errorf("%s: the change would take it past the limit of 1 MiB; keep long text in a file of its own", target.name)
+		return fmt.Errorf("%s: the change would take it past the limit of 1 MiB; keep long text in a file of its own",
+			target.name)
 	}
 	if layer == Local {
 		if err := IgnoreLocal(ws); err != nil {

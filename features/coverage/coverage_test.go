@@ -30,7 +30,10 @@ func write(t *testing.T, file, text string) {
 }
 
 func TestAReportsNamesFindTheRightFileOrNone(t *testing.T) {
-	files := []string{"app/src/util.c", "app/util.c", "lib/src/util.c", "app/main/org/A.java", "app/x/org/B.java", "app/y/org/B.java", "app/go.mod", "app/m.go"}
+	files := []string{
+		"app/src/util.c", "app/util.c", "lib/src/util.c", "app/main/org/A.java", "app/x/org/B.java", "app/y/org/B.java",
+		"app/go.mod", "app/m.go",
+	}
 	root, elsewhere := project(t, files...), project(t, "src/util.c")
 	lcov := func(name string) string { return "SF:" + name + "\nDA:1,1\nend_of_record\n" }
 	for report, want := range map[string]string{
@@ -46,10 +49,14 @@ func TestAReportsNamesFindTheRightFileOrNone(t *testing.T) {
 		lcov("org/B.java"):                           "",
 		"mode: set\nexample.com/m/m.go:1.1,1.5 1 1":  "app/m.go",
 		"mode: set\nexample.com/n/m.go:1.1,1.5 1 1":  "",
-		`<coverage><sources><source>` + filepath.Join(root, "app/src") + `</source></sources><class filename="util.c"><line number="1" hits="1"/></class></coverage>`: "app/src/util.c",
+		`<coverage><sources><source>` + filepath.Join(root, "app/src") +
+			`</source></sources><class filename="util.c"><line number="1" ` +
+			`hits="1"/></class></coverage>`: "app/src/util.c",
 	} {
 		_ = os.Remove(filepath.Join(root, "app/report"))
-		read := Subject{Root: root, Files: os.DirFS(root), Check: protocol.Check{Cwd: "app"}}.AwaitReport("report", files)
+		read := Subject{
+			Root: root, Files: os.DirFS(root), Check: protocol.Check{Cwd: "app"},
+		}.AwaitReport("report", files)
 		write(t, filepath.Join(root, "app/report"), report)
 		var hit []string
 		for _, file := range read() {

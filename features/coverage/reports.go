@@ -32,7 +32,8 @@ func (m Subject) AwaitReport(name string, paths []string) func() []protocol.File
 		case !after.Mode().IsRegular():
 			return NotMeasured(paths, name+" is not a file")
 		case before != nil && after.ModTime().Equal(before.ModTime()):
-			return NotMeasured(paths, fmt.Sprintf("%s is left from an earlier run: %s did not write it", name, m.Check.ID))
+			return NotMeasured(paths,
+				fmt.Sprintf("%s is left from an earlier run: %s did not write it", name, m.Check.ID))
 		}
 		return m.ReadReport(file, name, paths, name+" does not list it")
 	}
@@ -72,7 +73,10 @@ type index struct {
 }
 
 func (m Subject) newIndex(reportDir string, paths []string) *index {
-	x := &index{Subject: m, reportDir: reportDir, files: map[string]*report.File{}, imports: map[string]*report.File{}, names: map[string]bool{}}
+	x := &index{
+		Subject: m, reportDir: reportDir, files: map[string]*report.File{}, imports: map[string]*report.File{},
+		names: map[string]bool{},
+	}
 	for _, file := range paths {
 		text, _ := fs.ReadFile(m.Files, file) // Without its text, every line is beyond its end.
 		x.files[file], x.names[path.Base(file)] = report.NewFile(file, text), true

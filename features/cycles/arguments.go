@@ -23,7 +23,8 @@ func Validate(tool drivers.Tool, args json.RawMessage) (json.RawMessage, error) 
 		args = json.RawMessage("{}")
 	}
 	if len(args) > maxArguments {
-		return nil, fmt.Errorf("the arguments of %s are %d KiB, over the limit of %d KiB; send less", tool.Name, len(args)>>10, maxArguments>>10)
+		return nil, fmt.Errorf("the arguments of %s are %d KiB, over the limit of %d KiB; send less", tool.Name,
+			len(args)>>10, maxArguments>>10)
 	}
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(tool.Schema, &schema); err != nil {
@@ -64,7 +65,8 @@ func plain(err error) string {
 		text = strings.TrimPrefix(text, keyword)
 	}
 	if where != "" {
-		text = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties", ".*").Replace(where)[1:] + ": " + text
+		text = strings.NewReplacer("/properties/", ".", "/items", "[]", "/additionalProperties",
+			".*").Replace(where)[1:] + ": " + text
 	}
 	return clip(text, 300)
 }

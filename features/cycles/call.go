@@ -71,7 +71,9 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	}
 
 	// A driver goes on talking to the app that it was aimed at, until it is aimed elsewhere.
-	aimed := slices.ContainsFunc([]string{"url", "pid", "port", "name", "command"}, func(key string) bool { return fields[key] != nil })
+	aimed := slices.ContainsFunc([]string{"url", "pid", "port", "name", "command"}, func(key string) bool {
+		return fields[key] != nil
+	})
 	if len(made.Apps) > 0 {
 		l.appSnapshot = made.Apps[0].Fingerprint
 	} else if aimed {
@@ -99,7 +101,8 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 func (l *Lease) drive(ctx context.Context, setup Setup, made *CallResult, args json.RawMessage) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			made.Err = fmt.Errorf("internal fault in %s, so the %s driver was closed and the next call starts afresh\n%v",
+			made.Err = fmt.Errorf(
+				"internal fault in %s, so the %s driver was closed and the next call starts afresh\n%v",
 				made.Evidence.Tool, l.platform.Name, fault)
 			_ = l.close() // The fault is what matters.
 		}
@@ -120,7 +123,8 @@ func (l *Lease) describe(made *CallResult, args json.RawMessage) {
 	}
 	first, _, _ := strings.Cut(l.secrets.Redact(clip(said, maxKeptArgs)), "\n")
 	evidence.Summary = clip(first, maxSummary)
-	evidence.Frame, evidence.Stubbed, evidence.ChangedNoData, evidence.OutsideApp = result.Frame, result.Stubbed, result.Harmless, result.Aside
+	evidence.Frame, evidence.Stubbed, evidence.ChangedNoData, evidence.OutsideApp =
+		result.Frame, result.Stubbed, result.Harmless, result.Aside
 	if result.Image != nil {
 		evidence.Screenshot = result.Image.Path
 	}

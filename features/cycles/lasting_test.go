@@ -26,16 +26,20 @@ func TestSavedAndUniqueValuesReachEveryPlatformAndAreStoredByName(t *testing.T) 
 	var got struct{ URL, Text string }
 	user, _ := platform("b", func(_ string, args json.RawMessage) (drivers.Result, error) {
 		err := json.Unmarshal(args, &got)
-		return drivers.Result{Replay: compact([]string{strings.TrimPrefix(got.URL, "http://host"), "row " + got.Text, "7"})}, err
+		return drivers.Result{
+			Replay: compact([]string{strings.TrimPrefix(got.URL, "http://host"), "row " + got.Text, "7"}),
+		}, err
 	})
 	const args = `{"url":"http://host/notes/{{id}}","text":"Rent {{unique}}"}`
-	if early := call(t, &pool, user, Setup{}, args); !strings.Contains(early.Result.Text, "{{id}} was sent as it is written") {
+	if early := call(t, &pool, user, Setup{}, args); !strings.Contains(early.Result.Text,
+		"{{id}} was sent as it is written") {
 		t.Errorf("an unsaved name passes in silence: %q", early.Result.Text)
 	}
 	first := got.Text
 	call(t, &pool, saver, Setup{}, "{}")
 	stored := string(call(t, &pool, user, Setup{}, args).Evidence.Args)
-	if got.URL != `http://host/notes/7"` || got.Text != first || stored != `["/notes/{{id}}","row Rent {{unique}}","7"]` {
+	if got.URL != `http://host/notes/7"` || got.Text != first ||
+		stored != `["/notes/{{id}}","row Rent {{unique}}","7"]` {
 		t.Errorf("sent %+v, stored %s", got, stored)
 	}
 	if call(t, new(DriverPool), user, Setup{}, args); got.Text == first {
@@ -46,9 +50,13 @@ func TestSavedAndUniqueValuesReachEveryPlatformAndAreStoredByName(t *testing.T) 
 // page has tools like a browser's.
 func page() []drivers.Platform {
 	return []drivers.Platform{{
-		Name: "p", Prefix: "p_", Glances: []string{"p_look"}, Positional: func(target string) bool { return strings.Contains(target, "#") },
+		Name: "p", Prefix: "p_", Glances: []string{"p_look"}, Positional: func(target string) bool {
+			return strings.Contains(target, "#")
+		},
 		Tools: func() []drivers.Tool {
-			return []drivers.Tool{{Name: "p_go"}, {Name: "p_act"}, {Name: "p_look", ReadOnly: true}, {Name: "p_expect", ReadOnly: true}}
+			return []drivers.Tool{
+				{Name: "p_go"}, {Name: "p_act"}, {Name: "p_look", ReadOnly: true}, {Name: "p_expect", ReadOnly: true},
+			}
 		},
 	}}
 }
@@ -58,7 +66,9 @@ func calls(lines ...string) (all []protocol.Evidence) {
 	for _, line := range lines {
 		verb, rest, _ := strings.Cut(line, " ")
 		tool, wrote := strings.CutSuffix(verb, "!")
-		call := protocol.Evidence{Cycle: "p", Tool: "p_" + tool, OK: true, ChangedNoData: !wrote, Expectation: tool == "expect"}
+		call := protocol.Evidence{
+			Cycle: "p", Tool: "p_" + tool, OK: true, ChangedNoData: !wrote, Expectation: tool == "expect",
+		}
 		if call.Args = compact(map[string]string{"target": rest}); tool == "go" {
 			call.Args = compact(map[string]string{"url": rest})
 		}
@@ -81,8 +91,10 @@ func told(steps []protocol.Step) string {
 func TestASaveLeavesOutExplorationAndKeepsTheLogin(t *testing.T) {
 	draft := Draft{
 		Name: "x", Paths: []string{"web"}, TearDown: 1,
-		Earlier: calls("go /old", "act! Old", "go /login", "look form", "act Ada", "act ${param:password}", "act! Enter", "act! Other"),
-		Calls:   calls("go /about", "look a", "go /?token=1", "go /cart", "look b", "act! Add", "expect Added", "look c", "act! Remove"),
+		Earlier: calls("go /old", "act! Old", "go /login", "look form", "act Ada", "act ${param:password}",
+			"act! Enter", "act! Other"),
+		Calls: calls("go /about", "look a", "go /?token=1", "go /cart", "look b", "act! Add", "expect Added",
+			"look c", "act! Remove"),
 	}
 	s, kept, err := Compose(draft, page())
 	got := fmt.Sprintf("%s | %s | %s", told(s.SetUp), told(s.Steps), told(s.TearDown))
@@ -97,7 +109,8 @@ func TestASaveLeavesOutExplorationAndKeepsTheLogin(t *testing.T) {
 		t.Error("a replay-only environment makes safe only the calls that go to an app")
 	}
 	draft.Calls = calls("go /", "expect row #2", "act! Delete #6")
-	if _, _, err := Compose(draft, page()); err == nil || !strings.Contains(err.Error(), "tear-down step 1 picks Delete #6 by position") {
+	if _, _, err := Compose(draft, page()); err == nil ||
+		!strings.Contains(err.Error(), "tear-down step 1 picks Delete #6 by position") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -106,7 +119,8 @@ func TestASaveTakesAlongTheCallThatSavedItsValue(t *testing.T) {
 	saves := protocol.Evidence{Cycle: "a", OK: true, Args: []byte(`{"save":{"token":"t"}}`)}
 	other := protocol.Evidence{Cycle: "a", OK: true, Args: []byte(`{"save":{"id":"i"}}`)}
 	uses := protocol.Evidence{Cycle: "b", OK: true, Args: []byte(`{"text":"Bearer {{token}}"}`)}
-	if got := prerequisites([]protocol.Evidence{saves, saves, other}, []protocol.Evidence{uses}); len(got) != 1 || !bytes.Equal(got[0].Args, saves.Args) {
+	if got := prerequisites([]protocol.Evidence{saves, saves, other}, []protocol.Evidence{uses}); len(got) != 1 ||
+		!bytes.Equal(got[0].Args, saves.Args) {
 		t.Errorf("took %+v", got)
 	}
 }
@@ -117,7 +131,9 @@ func TestAReplayLogsInSetsUpAndTearsDownEvenAfterAFailure(t *testing.T) {
 		FileOf("login"): {Data: []byte(`{"version": 1, "paths": ["a"], "steps": ` + step("login") + `}`)},
 		FileOf("x"): {Data: []byte(`{"version": 2, "paths": ["a"], "login": "login", "setUp": ` + step("up") +
 			`, "steps": ` + step("main") + `, "tearDown": ` + step("down") + `}`)},
-		FileOf("loop"): {Data: []byte(`{"version": 2, "paths": ["a"], "login": "loop", "steps": ` + step("main") + `}`)},
+		FileOf("loop"): {
+			Data: []byte(`{"version": 2, "paths": ["a"], "login": "loop", "steps": ` + step("main") + `}`),
+		},
 	}
 	if _, err := Load(files, "loop", platforms()); err == nil {
 		t.Error("a scenario is its own login")
@@ -158,7 +174,9 @@ func TestARecordingKeepsItsFailureAndItsLatestPicturesWithinTheLimit(t *testing.
 	dir, elsewhere := t.TempDir(), filepath.Join(t.TempDir(), "other.jpg")
 	steps := []protocol.Evidence{{}, {Frame: elsewhere}}
 	for i := range 8 {
-		steps = append(steps, protocol.Evidence{At: time.Unix(int64(i), 0), OK: i > 0, Frame: filepath.Join(dir, fmt.Sprint(i))})
+		steps = append(steps, protocol.Evidence{
+			At: time.Unix(int64(i), 0), OK: i > 0, Frame: filepath.Join(dir, fmt.Sprint(i)),
+		})
 	}
 	for _, step := range steps[1:] {
 		if err := os.WriteFile(step.Frame, make([]byte, 1<<20), 0o600); err != nil {

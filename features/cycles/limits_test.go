@@ -21,7 +21,8 @@ func TestACallKeepsItsFirstHundredErrors(t *testing.T) {
 		}
 		return result, nil
 	})
-	if kept := call(t, new(DriverPool), p, Setup{}, "{}").Evidence.Errors; len(kept) != 100 || kept[99].Text != "error 99" {
+	if kept := call(t, new(DriverPool), p, Setup{}, "{}").Evidence.Errors; len(kept) != 100 ||
+		kept[99].Text != "error 99" {
 		t.Errorf("kept %v", kept)
 	}
 }
@@ -51,7 +52,8 @@ func TestAReplayTimesOutAfterTenMinutes(t *testing.T) {
 		p.Open = func(drivers.Host) drivers.Driver { return hung{} }
 		r, start := Replayer{Platforms: []drivers.Platform{p}, Log: io.Discard}, time.Now()
 		r.Settings.Platforms = map[string]protocol.PlatformSettings{"a": {Enable: true}}
-		outcome, _ := r.Replay(t.Context(), protocol.Scenario{Steps: []protocol.Step{{Tool: "a_do", Args: json.RawMessage("{}")}}})
+		outcome, _ := r.Replay(t.Context(),
+			protocol.Scenario{Steps: []protocol.Step{{Tool: "a_do", Args: json.RawMessage("{}")}}})
 		if outcome.Status != protocol.RunTimedOut || time.Since(start) != 10*time.Minute {
 			t.Errorf("after %v: %+v", time.Since(start), outcome)
 		}

@@ -121,7 +121,8 @@ func (p *DriverPool) Acquire(ctx context.Context, platform drivers.Platform) (*L
 	if lease == nil {
 		lease = &Lease{
 			readers: &p.readers, programs: map[string]*watch.Reader{},
-			platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1), serverProblems: map[string]serverProblem{},
+			platform: platform, secrets: &p.Secrets, values: &p.values, taken: make(chan struct{}, 1),
+			serverProblems: map[string]serverProblem{},
 		}
 		p.leases[platform.Name] = lease
 	}

@@ -31,13 +31,18 @@ func (s scripted) Close() error {
 }
 
 // platform has the tools NAME_do and NAME_run, of which the second runs code.
-func platform(name string, answer func(string, json.RawMessage) (drivers.Result, error)) (p drivers.Platform, closed *atomic.Int32) {
+func platform(
+	name string, answer func(string, json.RawMessage) (drivers.Result, error),
+) (p drivers.Platform, closed *atomic.Int32) {
 	closed = new(atomic.Int32)
-	schema := []byte(`{"type":"object","properties":{"url":{"type":"string"},"text":{"type":"string"}},"additionalProperties":false}`)
+	schema := []byte(`{"type":"object","properties":{"url":{"type":"string"},"text":{"type":"string"}},` +
+		`"additionalProperties":false}`)
 	return drivers.Platform{
 		Name: name, Prefix: name + "_",
 		Tools: func() []drivers.Tool {
-			return []drivers.Tool{{Name: name + "_do", Schema: schema}, {Name: name + "_run", Schema: schema, RunsCode: true}}
+			return []drivers.Tool{
+				{Name: name + "_do", Schema: schema}, {Name: name + "_run", Schema: schema, RunsCode: true},
+			}
 		},
 		Available: func(map[string]string) error { return nil },
 		Open:      func(drivers.Host) drivers.Driver { return scripted{answer, closed} },
@@ -93,7 +98,8 @@ func TestAPanicCostsOneCall(t *testing.T) {
 		}
 		return drivers.Result{Shows: []string{"it"}}, nil
 	})
-	if made := call(t, &pool, p, Setup{}, `{"text":"hunter22"}`); made.Err == nil || made.Evidence.OK || made.Evidence.Args != nil || closed.Load() != 1 {
+	if made := call(t, &pool, p, Setup{}, `{"text":"hunter22"}`); made.Err == nil || made.Evidence.OK ||
+		made.Evidence.Args != nil || closed.Load() != 1 {
 		t.Errorf("%+v, closed %d times", made, closed.Load())
 	}
 	if made := call(t, &pool, p, Setup{}, "{}"); !made.Evidence.OK {

@@ -17,7 +17,8 @@ import (
 	"proofmark/protocol"
 )
 
-// programReportTimeout is how long a terminal's Node program has to say what it ran. One that waits for input may say it only at its exit.
+// programReportTimeout is how long a terminal's Node program has to say what it ran. One that waits
+// for input may say it only at its exit.
 const programReportTimeout = 500 * time.Millisecond
 
 // maxReached is the number of files above which a call's evidence keeps only the changed ones.
@@ -52,7 +53,8 @@ func (a *appReaders) each(setup Setup, visit func(app apps.Running, reader *watc
 	}
 }
 
-// resetAppCoverage begins a stretch of calls on the apps: what they ran before it, for someone else or on other files, is not this call's.
+// resetAppCoverage begins a stretch of calls on the apps: what they ran before it, for someone else
+// or on other files, is not this call's.
 func (c *activeCall) resetAppCoverage(ctx context.Context) {
 	c.targetsApp = true
 	c.readers.each(c.Setup, func(app apps.Running, reader *watch.Reader, met bool) {
@@ -65,7 +67,8 @@ func (c *activeCall) resetAppCoverage(ctx context.Context) {
 // watchProgram readies the observer for a program that a driver is about to start.
 func (l *Lease) watchProgram(getenv func(string) string) (map[string]string, error) {
 	dir := filepath.Join(l.current.Dir, "watch-"+journal.NewRunID())
-	l.current.programReader, l.observerDirs = watch.NewReader(dir, l.current.Root, programReportTimeout), append(l.observerDirs, dir)
+	l.current.programReader, l.observerDirs =
+		watch.NewReader(dir, l.current.Root, programReportTimeout), append(l.observerDirs, dir)
 	return watch.Install(dir, l.current.Root, getenv)
 }
 

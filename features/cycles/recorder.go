@@ -37,7 +37,8 @@ func NewRecorder(snapshots *Snapshotter, store *journal.Store) *Recorder {
 // Record announces a call's evidence, and later hands it to write with the
 // snapshot after the call. It returns what went wrong with an earlier call.
 func (r *Recorder) Record(
-	ctx context.Context, made CallResult, before func() string, write func(context.Context, protocol.Snapshot, protocol.Record) error,
+	ctx context.Context, made CallResult, before func() string,
+	write func(context.Context, protocol.Snapshot, protocol.Record) error,
 ) (lost error) {
 	ended := time.Now()
 	announced, err := r.store.BeginRecord(ctx)
@@ -59,7 +60,8 @@ func (r *Recorder) Record(
 		evidence := made.Evidence
 		evidence.Before, evidence.After = r.dates.Of(made, before()), after.Fingerprint
 		evidence.Ran = r.dates.Lines(made, evidence.Before)
-		if err := errors.Join(snapshotErr, write(ctx, after, protocol.Record{Kind: protocol.RecordEvidence, Evidence: &evidence})); err != nil {
+		if err := errors.Join(snapshotErr,
+			write(ctx, after, protocol.Record{Kind: protocol.RecordEvidence, Evidence: &evidence})); err != nil {
 			r.mu.Lock()
 			r.lost = err
 			r.mu.Unlock()

@@ -69,7 +69,9 @@ func (r Replayer) Replay(ctx context.Context, s protocol.Scenario) (protocol.Out
 }
 
 // attempt is one replay. held reports that an app was up, and its driver could not get at it.
-func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome protocol.Outcome, made []protocol.Evidence, held bool) {
+func (r Replayer) attempt(
+	ctx context.Context, s protocol.Scenario,
+) (outcome protocol.Outcome, made []protocol.Evidence, held bool) {
 	run := &replay{Replayer: r, started: map[string]apps.Running{}, known: s.KnownErrors}
 	if s.LoginScenario != nil {
 		run.known = slices.Concat(s.KnownErrors, s.LoginScenario.KnownErrors)
@@ -101,7 +103,8 @@ func (r Replayer) attempt(ctx context.Context, s protocol.Scenario) (outcome pro
 		}
 	}
 	if outcome.Status == protocol.RunPassed && run.passed == 0 {
-		outcome.Tests, outcome.Doubt = nil, cmp.Or(run.pool.Secrets.Redact(run.foreign), "no step of it expects anything; add one that does")
+		outcome.Tests, outcome.Doubt =
+			nil, cmp.Or(run.pool.Secrets.Redact(run.foreign), "no step of it expects anything; add one that does")
 	}
 	if err := run.pool.Close(); err != nil {
 		fmt.Fprintln(r.Log, "closing the drivers:", run.pool.Secrets.Redact(err.Error()))
@@ -119,14 +122,17 @@ type replay struct {
 
 	done []prepared
 	made []protocol.Evidence
-	// passed counts the expectations met in the scenario's own steps, and wrote says that one of its calls may have changed data.
+	// passed counts the expectations met in the scenario's own steps, and wrote says that one of
+	// its calls may have changed data.
 	passed int
 	wrote  bool
 	// foreign says why a server's answers were no evidence.
 	foreign string
 }
 
-func (r *replay) call(ctx context.Context, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) CallResult {
+func (r *replay) call(
+	ctx context.Context, platform drivers.Platform, tool drivers.Tool, args json.RawMessage,
+) CallResult {
 	lease, err := r.pool.Acquire(ctx, platform)
 	if err != nil {
 		return CallResult{Err: err, Evidence: protocol.Evidence{Cycle: platform.Name, Tool: tool.Name}}
@@ -136,7 +142,9 @@ func (r *replay) call(ctx context.Context, platform drivers.Platform, tool drive
 }
 
 // steps makes calls until one fails.
-func (r *replay) steps(ctx context.Context, limit time.Duration, steps []prepared) (outcome protocol.Outcome, held bool) {
+func (r *replay) steps(
+	ctx context.Context, limit time.Duration, steps []prepared,
+) (outcome protocol.Outcome, held bool) {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	secrets := &r.pool.Secrets
@@ -152,7 +160,8 @@ func (r *replay) steps(ctx context.Context, limit time.Duration, steps []prepare
 		r.wrote = r.wrote || answered && !call.Evidence.ChangedNoData && step.phase != phaseLogin
 		title := fmt.Sprintf("%s, %s %s", step.place, step.Tool, clip(string(step.Args), 120))
 		fault := faultOf(call, r.known, secrets)
-		fmt.Fprintf(r.Log, "%s\n%s\n\n", title, strings.TrimSpace(fault+"\n"+clip(secrets.Redact(call.Result.Text), maxLogged)))
+		fmt.Fprintf(r.Log, "%s\n%s\n\n", title,
+			strings.TrimSpace(fault+"\n"+clip(secrets.Redact(call.Result.Text), maxLogged)))
 		if call.Evidence.OK = fault == ""; call.Evidence.OK {
 			if r.made = append(r.made, call.Evidence); call.Evidence.Expectation && step.phase == phaseSteps {
 				r.passed++
@@ -221,7 +230,8 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 				"An agent that has typed it in this session can replay with the `scenario` tool",
 				missing[0], howToSet(missing[0]))
 		}
-		filled, err := Validate(tool, mapStrings(filled, func(text string) string { return apps.Redirect(r.Usual, text) }))
+		filled, err := Validate(tool,
+			mapStrings(filled, func(text string) string { return apps.Redirect(r.Usual, text) }))
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %s", step.file, step.Line, secrets.Redact(err.Error()))
 		}
@@ -232,7 +242,8 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 
 // howToSet says how a parameter gets its value.
 func howToSet(name string) string {
-	return fmt.Sprintf("run `proofmark config set --local params.%s VALUE`, or set %s", name, config.ParamVariable(name))
+	return fmt.Sprintf("run `proofmark config set --local params.%s VALUE`, or set %s", name,
+		config.ParamVariable(name))
 }
 
 // faultOf says why a step failed, or returns "".
@@ -254,7 +265,9 @@ func (m CallResult) obstructed() bool {
 }
 
 // obstacle finds a cause for the last step's failure that is not the project's code.
-func (r Replayer) obstacle(ctx context.Context, call CallResult, steps []prepared, started map[string]apps.Running) error {
+func (r Replayer) obstacle(
+	ctx context.Context, call CallResult, steps []prepared, started map[string]apps.Running,
+) error {
 	if call.obstructed() {
 		return call.Err
 	}
@@ -266,7 +279,9 @@ func (r Replayer) obstacle(ctx context.Context, call CallResult, steps []prepare
 	link := func(step prepared) string { return targetOf(step.filled).URL }
 	last, earlier := link(steps[len(steps)-1]), steps[:len(steps)-1]
 	// A server that an earlier step started or reached has crashed, and that is a failure.
-	reached := slices.ContainsFunc(earlier, func(p prepared) bool { return p.tool.RunsCode || apps.Address(link(p)) == apps.Address(last) })
+	reached := slices.ContainsFunc(earlier, func(p prepared) bool {
+		return p.tool.RunsCode || apps.Address(link(p)) == apps.Address(last)
+	})
 	if !reached && len(apps.Mentioned(r.Settings.Apps, last)) == 0 && apps.Unserved(ctx, last) {
 		return fmt.Errorf("nothing listens on %s; start the server, or add it to the setting apps", apps.Address(last))
 	}

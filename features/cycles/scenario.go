@@ -40,9 +40,11 @@ func CheckName(name string) error {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
 	})
 	device := strings.TrimRight(strings.ToLower(name), "123456789")
-	reserved := slices.Contains([]string{"con", "prn", "aux", "nul"}, strings.ToLower(name)) || len(name) == 4 && (device == "com" || device == "lpt")
+	reserved := slices.Contains([]string{"con", "prn", "aux", "nul"}, strings.ToLower(name)) ||
+		len(name) == 4 && (device == "com" || device == "lpt")
 	if name == "" || len(name) > maxName || name[0] == '-' || unsafe || reserved {
-		return fmt.Errorf("%q cannot name a scenario; use up to %d letters, digits, - and _, as in add-to-cart", clip(name, 80), maxName)
+		return fmt.Errorf("%q cannot name a scenario; use up to %d letters, digits, - and _, as in add-to-cart",
+			clip(name, 80), maxName)
 	}
 	return nil
 }
@@ -65,12 +67,14 @@ func NameIn(check protocol.Check) string { return strings.TrimPrefix(check.ID, C
 // AsCheck describes a scenario as a check.
 func AsCheck(s protocol.Scenario) protocol.Check {
 	return protocol.Check{
-		ID: CheckID(s.Name), Kind: protocol.KindScenario, Label: "Scenario " + s.Name, Command: "proofmark scenario run " + s.Name,
-		Cwd: ".", TimeoutMs: replayLimitMs, Paths: s.Paths, Cycles: s.Cycles, Definition: definition(s),
+		ID: CheckID(s.Name), Kind: protocol.KindScenario, Label: "Scenario " + s.Name,
+		Command: "proofmark scenario run " + s.Name,
+		Cwd:     ".", TimeoutMs: replayLimitMs, Paths: s.Paths, Cycles: s.Cycles, Definition: definition(s),
 	}
 }
 
-// definition digests all that decides a replay. For a scenario of plain steps it is what version 1 gave, so its runs stay fresh.
+// definition digests all that decides a replay. For a scenario of plain steps it is what version 1
+// gave, so its runs stay fresh.
 func definition(s protocol.Scenario) string {
 	more := slices.Clone(s.KnownErrors)
 	if s.SetUp != nil || s.TearDown != nil {
@@ -170,7 +174,8 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 	if err := p.read(members, root, "version", &given, "the number 1 or 2"); err != nil {
 		return s, err
 	} else if given != 1 && given != version {
-		return s, p.fault(members["version"], "this Proofmark reads versions 1 to %d, not %v; upgrade it, or save the scenario again",
+		return s, p.fault(members["version"],
+			"this Proofmark reads versions 1 to %d, not %v; upgrade it, or save the scenario again",
 			version, given)
 	}
 	var steps, setUp, tearDown []json.RawMessage
@@ -322,7 +327,8 @@ func (p parser) step(value hujson.Value, platforms []drivers.Platform) (step pro
 		return step, "", err
 	}
 	var args map[string]json.RawMessage
-	if err := errors.Join(p.read(members, value, "tool", &step.Tool, "a tool's name"), p.optional(members, "args", &args, "an object")); err != nil {
+	if err := errors.Join(p.read(members, value, "tool", &step.Tool, "a tool's name"),
+		p.optional(members, "args", &args, "an object")); err != nil {
 		return step, "", err
 	}
 	platform, ok := platformOf(platforms, step.Tool)

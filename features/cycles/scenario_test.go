@@ -39,15 +39,18 @@ func TestLayoutAndEncodingDoNotChangeAScenario(t *testing.T) {
 	for _, text := range []string{
 		"\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		strings.Replace(sample, `"a_run"}`, `"a_run", "args": {/* none */}}, // last`, 1),
-		strings.Replace(sample, `"url": "/", "text": "${param:password}"`, `"text": "${param:password}", "url": "\/",`, 1),
+		strings.Replace(sample, `"url": "/", "text": "${param:password}"`,
+			`"text": "${param:password}", "url": "\/",`, 1),
 		string(Format(want)),
 	} {
-		if got, err := Parse("x", []byte(text), platforms()); err != nil || !reflect.DeepEqual(AsCheck(got), AsCheck(want)) {
+		if got, err := Parse("x", []byte(text), platforms()); err != nil ||
+			!reflect.DeepEqual(AsCheck(got), AsCheck(want)) {
 			t.Errorf("%s\ngave %+v, %v", text, got, err)
 		}
 	}
 	other, _ := Parse("x", []byte(strings.Replace(sample, `"/"`, `"/cart"`, 1)), platforms())
-	if AsCheck(other).Definition == AsCheck(want).Definition || Commands(other, platforms()) != Commands(want, platforms()) {
+	if AsCheck(other).Definition == AsCheck(want).Definition ||
+		Commands(other, platforms()) != Commands(want, platforms()) {
 		t.Error("a step that runs no code must change the definition, and not the commands")
 	}
 }
@@ -67,7 +70,8 @@ func TestAFaultInAScenarioNamesItsLine(t *testing.T) {
 		{`"a_run"`, `"b_run"`, `:6: no platform has a tool "b_run"`},
 		{`"a_run"`, `"a_run", "args": []`, `:6: "args" takes an object`},
 		{`"a_run"`, `a_run`, ":6:"},
-		{`{"tool": "a_run"}`, strings.Repeat(`{"tool": "a_run"},`, maxSteps), ":4: a scenario has 1 to 200 steps, not 201"},
+		{`{"tool": "a_run"}`, strings.Repeat(`{"tool": "a_run"},`, maxSteps),
+			":4: a scenario has 1 to 200 steps, not 201"},
 		{`web/**`, strings.Repeat("x", maxFile), ": over the limit of 1024 KiB"},
 	} {
 		_, err := Parse("x", []byte(strings.Replace(sample, tc[0], tc[1], 1)), platforms())
@@ -83,14 +87,16 @@ func TestOnlySoManyScenariosAreRead(t *testing.T) {
 		files[FileOf(fmt.Sprintf("s%03d", i))] = &fstest.MapFile{Data: []byte(sample)}
 	}
 	all, warnings := LoadAll(files, platforms())
-	if len(all) != maxScenarios-1 || len(warnings) != 2 || !strings.Contains(warnings[0], `"a b"`) || !strings.Contains(warnings[1], "from s499 on") {
+	if len(all) != maxScenarios-1 || len(warnings) != 2 || !strings.Contains(warnings[0], `"a b"`) ||
+		!strings.Contains(warnings[1], "from s499 on") {
 		t.Errorf("%d scenarios, %q", len(all), warnings)
 	}
 }
 
 func TestNamesAreSafeOnEverySystem(t *testing.T) {
 	for name, ok := range map[string]bool{
-		"add-to_cart2": true, "Login": true, "comic": true, "": false, "..": false, "a/b": false, "-x": false, "NUL": false,
+		"add-to_cart2": true, "Login": true, "comic": true, "": false, "..": false, "a/b": false, "-x": false,
+		"NUL":  false,
 		"com1": false, "a b": false, "\u212a": false, strings.Repeat("a", maxName+1): false,
 	} {
 		if err := CheckName(name); (err == nil) != ok {
@@ -103,7 +109,8 @@ func TestAScenarioVouchesForTheChangedFilesAndKnowsOnlyNamedErrors(t *testing.T)
 	const file = "app/[id]/{x}.tsx"
 	draft := Draft{Name: "x", Due: func(string) []string { return []string{file} }, Calls: []protocol.Evidence{
 		{Tool: "a_run", Cycle: "a"},
-		{Tool: "a_do", Cycle: "a", OK: true, Expectation: true, Args: []byte("{}"), Errors: []protocol.ObservedError{{Text: "GET /stock 500", Keys: []string{"/stock"}}}},
+		{Tool: "a_do", Cycle: "a", OK: true, Expectation: true, Args: []byte("{}"),
+			Errors: []protocol.ObservedError{{Text: "GET /stock 500", Keys: []string{"/stock"}}}},
 	}}
 	if _, _, err := Compose(draft, platforms()); err == nil || !strings.Contains(err.Error(), "GET /stock 500") {
 		t.Errorf("an unnamed error: %v", err)
@@ -113,7 +120,8 @@ func TestAScenarioVouchesForTheChangedFilesAndKnowsOnlyNamedErrors(t *testing.T)
 	if err != nil || len(s.Steps) != 1 || !judge.Matches(s.Paths, file) || judge.Matches(s.Paths, "app/i/x.tsx") {
 		t.Fatalf("%+v, %v", s, err)
 	}
-	if !isKnown(s.KnownErrors, draft.Calls[1].Errors[0]) || isKnown(s.KnownErrors, protocol.ObservedError{Text: "GET /cart 500"}) {
+	if !isKnown(s.KnownErrors, draft.Calls[1].Errors[0]) ||
+		isKnown(s.KnownErrors, protocol.ObservedError{Text: "GET /cart 500"}) {
 		t.Errorf("known: %q", s.KnownErrors)
 	}
 }

@@ -69,7 +69,10 @@ func (l *Lease) problemWith(ctx context.Context, setup Setup, link string) serve
 	const orList = ", or list it in the setting apps."
 	server, name := apps.Serving(ctx, setup.Root, link), "the server at "+apps.Address(link)
 	if server.Foreign != "" {
-		return serverProblem{why: name + " is not the project's: " + server.Foreign, cure: "Start the project's own server from the workspace" + orList}
+		return serverProblem{
+			why:  name + " is not the project's: " + server.Foreign,
+			cure: "Start the project's own server from the workspace" + orList,
+		}
 	}
 	if server.Started.IsZero() || setup.ChangedSince == nil {
 		return serverProblem{}
@@ -79,7 +82,8 @@ func (l *Lease) problemWith(ctx context.Context, setup Setup, link string) serve
 		return serverProblem{}
 	}
 	return serverProblem{
-		why: fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID, strings.Join(files[:min(len(files), 3)], ", ")),
+		why: fmt.Sprintf("%s (process %d) started before the last change of %s", name, server.PID,
+			strings.Join(files[:min(len(files), 3)], ", ")),
 		cure: "Restart it if you started it, or start another on a free port. " +
 			"Proofmark starts one that is in the setting apps, once its port is free.",
 		old: true,
@@ -101,7 +105,8 @@ func (c *activeCall) renewApps(ctx context.Context, asked ...protocol.App) error
 	}
 	c.renewed = true
 	for _, app := range c.Settings.Apps {
-		if _, up := c.up(app); !up || slices.ContainsFunc(asked, func(a protocol.App) bool { return a.Name == app.Name }) {
+		if _, up := c.up(app); !up ||
+			slices.ContainsFunc(asked, func(a protocol.App) bool { return a.Name == app.Name }) {
 			continue
 		}
 		// One that does not come up again runs no old code, and the call may not need it.

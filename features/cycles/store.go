@@ -138,7 +138,8 @@ func LoadAll(files fs.FS, platforms []drivers.Platform) (all []protocol.Scenario
 			continue
 		}
 		if len(all)+len(warnings) == maxScenarios {
-			return all, append(warnings, fmt.Sprintf("%s holds over %d scenarios; those from %s on are skipped", Folder, maxScenarios, name))
+			return all, append(warnings,
+				fmt.Sprintf("%s holds over %d scenarios; those from %s on are skipped", Folder, maxScenarios, name))
 		}
 		if s, err := Load(files, name, platforms); err != nil {
 			warnings = append(warnings, err.Error()+" (this scenario is skipped)")
@@ -187,7 +188,8 @@ func loadOne(files fs.FS, name string, platforms []drivers.Platform) (protocol.S
 	}
 	info, err := fs.Stat(files, FileOf(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return protocol.Scenario{}, fmt.Errorf("no scenario is named %q; `proofmark scenario list` shows them all", name)
+		return protocol.Scenario{},
+			fmt.Errorf("no scenario is named %q; `proofmark scenario list` shows them all", name)
 	} else if err != nil || !info.Mode().IsRegular() {
 		return protocol.Scenario{}, fmt.Errorf("%s: not a plain file in the workspace", FileOf(name))
 	}

@@ -52,14 +52,18 @@ func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool
 // prerequisites picks from earlier calls the ones that later calls depend on: the
 // login of each platform that they use, and the calls that saved their values.
 func prerequisites(earlier, later []protocol.Evidence) []protocol.Evidence {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(call protocol.Evidence) bool { return !call.OK || call.Args == nil })
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(call protocol.Evidence) bool {
+		return !call.OK || call.Args == nil
+	})
 	wanted := make([]bool, len(earlier))
 	var cycles []string
 	for _, call := range later {
 		cycles = union(cycles, call.Cycle)
 	}
 	for _, cycle := range cycles {
-		if !slices.ContainsFunc(later, func(call protocol.Evidence) bool { return call.Cycle == cycle && hasPassword(call) }) {
+		if !slices.ContainsFunc(later, func(call protocol.Evidence) bool {
+			return call.Cycle == cycle && hasPassword(call)
+		}) {
 			for _, i := range lastLogin(earlier, cycle) {
 				wanted[i] = true
 			}
@@ -95,7 +99,8 @@ func hasPassword(call protocol.Evidence) bool {
 	return strings.Contains(string(call.Args), paramOpen+"password")
 }
 
-// lastLogin returns the places of a platform's latest calls from an address, by way of a password, to the one that sent it.
+// lastLogin returns the places of a platform's latest calls from an address, by way of a password,
+// to the one that sent it.
 func lastLogin(calls []protocol.Evidence, cycle string) []int {
 	var login, visit []int
 	typed := false

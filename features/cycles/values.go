@@ -33,7 +33,9 @@ func (v *values) keep(saved map[string]string) {
 }
 
 // expand puts in the values. restore turns a driver's rewritten arguments back into ones that refer to them.
-func (v *values) expand(args json.RawMessage) (expanded json.RawMessage, restore func(json.RawMessage) json.RawMessage) {
+func (v *values) expand(
+	args json.RawMessage,
+) (expanded json.RawMessage, restore func(json.RawMessage) json.RawMessage) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	written := map[string]string{}

@@ -48,7 +48,8 @@ func (e *Engine) withLines(f judge.Facts) judge.Facts {
 			codeChange = e.codeChange(change, programs)
 			programs++
 			for _, i := range covers.Near(change.Path) {
-				if check := f.Checks[i]; judge.Declares(check, change.Path) && !e.deps.Toolchains.Measures(check, change.Path) {
+				if check := f.Checks[i]; judge.Declares(check, change.Path) &&
+					!e.deps.Toolchains.Measures(check, change.Path) {
 					f.Lines.Unmeasurable[[2]string{check.ID, change.Path}] = true
 				}
 			}

@@ -20,7 +20,8 @@ const pauseLimit = 20 * time.Second
 type stage struct {
 	// due says at the stop whether the turn leaves such work. It must be cheap.
 	due func(e *Engine, j judgedTurn) bool
-	// run does it, and ends with ctx. facts gathers the turn's facts anew; they are nil once there is nothing to settle.
+	// run does it, and ends with ctx. facts gathers the turn's facts anew; they are nil once there
+	// is nothing to settle.
 	run func(e *Engine, ctx context.Context, facts func() (*judge.Facts, error)) error
 }
 
@@ -68,7 +69,9 @@ func (e *Engine) pauseBackground(ctx context.Context, kind protocol.ToolKind) er
 // isSettling reports whether the background is at work on a turn. The working tree gains from any turn's runs.
 func (g *factReader) isSettling(turn protocol.Turn) bool {
 	return slices.ContainsFunc(g.settling(), func(u protocol.QueuedTurn) bool {
-		return turn.Session == "" || turn.End != nil && u == protocol.QueuedTurn{Session: turn.Session, Turn: turn.Number}
+		return turn.Session == "" || turn.End != nil && u == protocol.QueuedTurn{
+			Session: turn.Session, Turn: turn.Number,
+		}
 	})
 }
 
@@ -108,7 +111,8 @@ func (e *Engine) settleQueue(ctx context.Context) error {
 				return nil //nolint:nilerr // Making way is no fault.
 			}
 			// A turn that cannot be settled leaves the queue too, or it would be tried for ever.
-			if err := stage.run(e, ctx, func() (*judge.Facts, error) { return e.queuedTurnFacts(ctx, turn) }); err != nil && ctx.Err() == nil {
+			if err := stage.run(e, ctx,
+				func() (*judge.Facts, error) { return e.queuedTurnFacts(ctx, turn) }); err != nil && ctx.Err() == nil {
 				bug.Log("checking in the background", err)
 			}
 		}

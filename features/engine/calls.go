@@ -43,7 +43,8 @@ func (h *hookHandler) touched() []*Engine {
 	engines := h.hereAndOpen()
 	for _, path := range h.Tool.Paths {
 		e, err := Open(filepath.Dir(path), h.deps)
-		if err != nil || e.ws.GitDir == "" || slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
+		if err != nil || e.ws.GitDir == "" ||
+			slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
 			continue
 		}
 		if rel, inside := e.ws.Rel(path); inside && !judge.IsAgentFile(rel) {
@@ -80,7 +81,9 @@ func (h *hookHandler) callStarted(e *Engine, o turnOptions, call protocol.Call) 
 
 // recognise fills in the checks that a shell call is about to run, or says why
 // a line that is like a check will not count.
-func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCall, call *protocol.Call) (note string, err error) {
+func (e *Engine) recognise(
+	ctx context.Context, dir string, tool protocol.ToolCall, call *protocol.Call,
+) (note string, err error) {
 	// Broken settings were reported when the turn began; discovered checks still count.
 	settings, _ := e.Settings()
 	shell := checks.Recognise(e.deps.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
@@ -98,7 +101,8 @@ func (e *Engine) recognise(ctx context.Context, dir string, tool protocol.ToolCa
 		return "", err
 	}
 	shell = checks.Recognise(e.deps.Toolchains, all, e.ws.Root, dir, tool.Command)
-	call.Checks, call.OnlyIfPassed, call.Before = secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
+	call.Checks, call.OnlyIfPassed, call.Before =
+		secrets.Conceal(shell.Checks, settings.Secrets), shell.OnlyIfPassed, before.Fingerprint
 	call.Attempts = secrets.Conceal(shell.Attempts, settings.Secrets)
 	call.AuthorshipOffset, call.Reflog = since.AuthorshipOffset, since.Reflog
 	return secrets.Conceal(shell.Note, e.knownSecrets.All()), nil
@@ -135,14 +139,17 @@ func (h *hookHandler) callEnded(e *Engine, o turnOptions, call protocol.Call) er
 	}
 	exitCode, note := judge.ShellStatus(*started.Call, h.Tool)
 	if note.Given() {
-		err = errors.Join(err, session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.deps.Wording(note)}))
+		err = errors.Join(err,
+			session.Append(h.ctx, protocol.Record{Kind: protocol.RecordNote, Text: e.deps.Wording(note)}))
 		return errors.Join(err, e.recordAttempts(h.ctx, h.Session, *started, h.Tool))
 	}
 	return errors.Join(err, e.recordShellRuns(h.ctx, h.Session, *started, h.Tool, exitCode))
 }
 
 // recordShellRuns records the agent's own shell call as a run of each check in it.
-func (e *Engine) recordShellRuns(ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall, exitCode int) error {
+func (e *Engine) recordShellRuns(
+	ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall, exitCode int,
+) error {
 	var errs []error
 	for _, check := range started.Call.Checks {
 		r, err := e.runner().NewRun(ctx, check, session, started.Call.Before)
@@ -152,16 +159,21 @@ func (e *Engine) recordShellRuns(ctx context.Context, session string, started pr
 		r.ByAgent, r.StartedAt = true, started.At
 		r.Outcome = execute.ParseAgentRun(e.deps.Toolchains, e.ws.Root, check, exitCode, tool.Output)
 		r.DurationMs = callDuration(started, tool)
-		r.Plain = slices.ContainsFunc(started.Call.Attempts, func(a protocol.AttemptedCheck) bool { return a.Plain && a.Check.ID == check.ID })
+		r.Plain = slices.ContainsFunc(started.Call.Attempts, func(a protocol.AttemptedCheck) bool {
+			return a.Plain && a.Check.ID == check.ID
+		})
 		r.Outcome = e.deps.Wording.SharedOutput(check, started.Call.Checks, r.Outcome)
 		// An empty agentOutput would mean that the run was our own.
-		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n", runner.Checkpoint{AuthorshipOffset: started.Call.AuthorshipOffset, Reflog: started.Call.Reflog}))
+		errs = append(errs, e.saveOutput(r.ID, tool.Output), e.runner().Record(ctx, check, &r, tool.Output+"\n",
+			runner.Checkpoint{AuthorshipOffset: started.Call.AuthorshipOffset, Reflog: started.Call.Reflog}))
 	}
 	return errors.Join(errs...)
 }
 
 // recordAttempts records a shell call that is no run as an attempt at each check in it.
-func (e *Engine) recordAttempts(ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall) error {
+func (e *Engine) recordAttempts(
+	ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall,
+) error {
 	call := started.Call
 	if call.Background || tool.Background || tool.Interrupted {
 		return nil
@@ -188,7 +200,8 @@ func (e *Engine) recordAttempts(ctx context.Context, session string, started pro
 			errs = append(errs, e.saveOutput(r.ID, tool.Output))
 		}
 		if !tried.WritesBefore && !tried.WritesAfter {
-			errs = append(errs, e.runner().Record(ctx, tried.Check, &r, tool.Output, runner.Checkpoint{AuthorshipOffset: call.AuthorshipOffset, Reflog: call.Reflog}))
+			errs = append(errs, e.runner().Record(ctx, tried.Check, &r, tool.Output,
+				runner.Checkpoint{AuthorshipOffset: call.AuthorshipOffset, Reflog: call.Reflog}))
 			continue
 		}
 		if tried.WritesBefore {

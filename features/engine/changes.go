@@ -48,7 +48,9 @@ func (g *factReader) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge
 		return f, err
 	}
 	f.Own = judge.Own(turn, changedAt, writes)
-	f.OthersChanged = slices.ContainsFunc(writes, func(c protocol.Authorship) bool { return !c.Pending && c.Session != "" && c.Session != turn.Session })
+	f.OthersChanged = slices.ContainsFunc(writes, func(c protocol.Authorship) bool {
+		return !c.Pending && c.Session != "" && c.Session != turn.Session
+	})
 	selectChecks(&f)
 	g.compare(&f)
 	if len(f.Code()) == 0 {

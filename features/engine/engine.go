@@ -54,7 +54,9 @@ func Open(dir string, deps Dependencies) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), deps: deps, knownSecrets: new(secrets.Known)}, nil
+	return &Engine{
+		ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), deps: deps, knownSecrets: new(secrets.Known),
+	}, nil
 }
 
 // Workspace is the workspace that the engine serves.
@@ -84,7 +86,9 @@ func (e *Engine) LastHook(client string) time.Time { return e.store.LastHook(cli
 
 // Platforms returns the platforms that these settings enable.
 func (e *Engine) Platforms(settings protocol.Settings) []drivers.Platform {
-	return slices.DeleteFunc(slices.Clone(e.deps.Platforms), func(p drivers.Platform) bool { return !settings.Platforms[p.Name].Enable })
+	return slices.DeleteFunc(slices.Clone(e.deps.Platforms), func(p drivers.Platform) bool {
+		return !settings.Platforms[p.Name].Enable
+	})
 }
 
 // cycles describes the enabled platforms to the judge.

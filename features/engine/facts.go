@@ -40,8 +40,9 @@ type factReader struct {
 
 func (e *Engine) newFactReader(ctx context.Context) *factReader {
 	return &factReader{
-		Engine: e, ctx: ctx, runs: map[string][]protocol.Run{}, attempts: map[string][]protocol.Run{}, untracked: map[string]bool{},
-		settling: sync.OnceValue(e.store.Background().Settling),
+		Engine: e, ctx: ctx, runs: map[string][]protocol.Run{}, attempts: map[string][]protocol.Run{},
+		untracked: map[string]bool{},
+		settling:  sync.OnceValue(e.store.Background().Settling),
 	}
 }
 
@@ -112,7 +113,8 @@ func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judg
 		}
 		edits := g.testEdits(f.Changed)
 		f.Weakened, f.Merged = flags.WeakenedTests(edits)
-		f.HoldsTests, f.Loosened, f.Suppressions = flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.FilesWithComplaints())
+		f.HoldsTests, f.Loosened, f.Suppressions =
+			flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.FilesWithComplaints())
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
@@ -165,7 +167,8 @@ func (g *factReader) testEdits(changes []protocol.Change) []flags.TestEdit {
 		if readBefore && readAfter && len(edits) < maxInspected {
 			edits = append(edits, flags.TestEdit{Path: change.Path, Old: before, New: after})
 		} else if judge.IsTest(change.Path) && len(edits) < maxInspected {
-			g.warn(change.Path + " was not searched for weakened tests: a version of it is binary, over 1 MiB, or no longer on record")
+			g.warn(change.Path +
+				" was not searched for weakened tests: a version of it is binary, over 1 MiB, or no longer on record")
 		}
 	}
 	return edits
@@ -177,7 +180,8 @@ func (g *factReader) suppressions(changes []protocol.Change) map[string][]string
 	for _, change := range changes[:min(len(changes), maxInspected)] {
 		before, readBefore := g.text(change.Old)
 		after, readAfter := g.text(change.New)
-		if marks := flags.Suppressions(flags.TestEdit{Old: before, New: after}); readBefore && readAfter && len(marks) > 0 {
+		if marks := flags.Suppressions(flags.TestEdit{Old: before, New: after}); readBefore && readAfter &&
+			len(marks) > 0 {
 			gained[change.Path] = marks
 		}
 	}
@@ -201,7 +205,9 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 	}
 	// A manifest that was broken had no scripts, but one that is gone may have had any.
 	for _, change := range f.Changed {
-		if change.Old.Blob != "" && slices.ContainsFunc(unread, func(warning string) bool { return strings.HasPrefix(warning, change.Path+" ") }) {
+		if change.Old.Blob != "" && slices.ContainsFunc(unread, func(warning string) bool {
+			return strings.HasPrefix(warning, change.Path+" ")
+		}) {
 			if _, err := g.repo.Blob(change.Old.Blob); errors.Is(err, snapshot.ErrMissing) {
 				return fmt.Errorf("read the old %s: %w", change.Path, err)
 			}

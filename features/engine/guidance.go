@@ -31,7 +31,9 @@ func (e *Engine) Guidance(ctx context.Context, paths []string) (protocol.Guidanc
 }
 
 // guidanceFor returns the guidance for what has changed, in a turn or with none.
-func (e *Engine) guidanceFor(ctx context.Context, settings protocol.Settings, turn protocol.Turn) (protocol.Guidance, error) {
+func (e *Engine) guidanceFor(
+	ctx context.Context, settings protocol.Settings, turn protocol.Turn,
+) (protocol.Guidance, error) {
 	paths, err := e.guidedPaths(ctx, settings, turn)
 	if err != nil {
 		return protocol.Guidance{}, err
@@ -62,5 +64,7 @@ func (e *Engine) guidedPaths(ctx context.Context, settings protocol.Settings, tu
 		}
 		paths = slices.Concat(paths, v.workingTree().Changed, recent)
 	}
-	return slices.DeleteFunc(sorted(setOf(paths)), func(path string) bool { return !judge.StartsCycles(path, settings) }), nil
+	return slices.DeleteFunc(sorted(setOf(paths)), func(path string) bool {
+		return !judge.StartsCycles(path, settings)
+	}), nil
 }

@@ -162,7 +162,8 @@ func (h *hookHandler) sessionStart() (protocol.Reply, error) {
 	if err := e.ws.Prepare(); err != nil {
 		return protocol.Reply{}, err
 	}
-	err = errors.Join(e.store.HookFired(h.Client), e.store.Session(h.Session).Append(h.ctx, protocol.Record{Kind: protocol.RecordSessionStart}))
+	err = errors.Join(e.store.HookFired(h.Client),
+		e.store.Session(h.Session).Append(h.ctx, protocol.Record{Kind: protocol.RecordSessionStart}))
 	reply := protocol.Reply{Brief: settings.Mode != protocol.ModeMonitor}
 	if lost := e.noteSettings(settings); lost != "" {
 		reply.Notices = []string{lost}

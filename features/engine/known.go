@@ -13,27 +13,37 @@ import (
 
 // AddKnown accepts failed tests of the checks' last runs, and returns them. check
 // may be empty for any. With no tests named, it takes those that were already failing.
-func (e *Engine) AddKnown(ctx context.Context, layer config.Layer, check string, tests []string) ([]protocol.KnownFailure, error) {
+func (e *Engine) AddKnown(
+	ctx context.Context, layer config.Layer, check string, tests []string,
+) ([]protocol.KnownFailure, error) {
 	failures, err := e.lastFailures(ctx, len(tests) == 0)
 	if err != nil {
 		return nil, err
 	}
 	failures = slices.DeleteFunc(failures, func(k protocol.KnownFailure) bool { return !named(k, check, tests) })
 	if missing := unmatched(failures, tests); missing != "" {
-		return nil, fmt.Errorf("no test named %q failed in a check's last run; `proofmark verify` lists those that fail", missing)
+		return nil,
+			fmt.Errorf("no test named %q failed in a check's last run; `proofmark verify` lists those that fail",
+				missing)
 	} else if len(failures) == 0 {
-		return nil, errors.New("no test of the last run was already failing; run `proofmark verify`, or name the test to accept")
+		return nil,
+			errors.New(
+				"no test of the last run was already failing; run `proofmark verify`, or name the test to accept")
 	}
 	return failures, config.EditKnown(e.ws, layer, func(known []protocol.KnownFailure) []protocol.KnownFailure {
 		// A test that now fails in another way replaces its old entry.
 		known = slices.DeleteFunc(known, func(old protocol.KnownFailure) bool {
-			return slices.ContainsFunc(failures, func(k protocol.KnownFailure) bool { k.Message = old.Message; return k == old })
+			return slices.ContainsFunc(failures, func(k protocol.KnownFailure) bool {
+				k.Message = old.Message
+				return k == old
+			})
 		})
 		return append(known, failures...)
 	})
 }
 
-// lastFailures lists the failed tests of each check's last run, or only those that fail without the working tree's changes too.
+// lastFailures lists the failed tests of each check's last run, or only those that fail without the
+// working tree's changes too.
 func (e *Engine) lastFailures(ctx context.Context, onlyOld bool) (failures []protocol.KnownFailure, err error) {
 	add := func(check string, failure protocol.Failure) {
 		if k := judge.Known(check, failure); k.Test != "" && !slices.Contains(failures, k) {
@@ -72,7 +82,8 @@ func (e *Engine) lastFailures(ctx context.Context, onlyOld bool) (failures []pro
 	return failures, nil
 }
 
-// RemoveKnown takes tests off the list in every layer, and returns them. With none named, it takes those that no longer fail.
+// RemoveKnown takes tests off the list in every layer, and returns them. With none named, it takes
+// those that no longer fail.
 func (e *Engine) RemoveKnown(check string, tests []string) ([]protocol.KnownFailure, error) {
 	settings, err := e.Settings()
 	if err != nil {
@@ -87,9 +98,12 @@ func (e *Engine) RemoveKnown(check string, tests []string) ([]protocol.KnownFail
 		return nil, errors.New("no known failure passed in its check's last run; name the test to remove")
 	}
 	for _, layer := range []config.Layer{config.Global, config.Project, config.Local} {
-		err = errors.Join(err, config.EditKnown(e.ws, layer, func(known []protocol.KnownFailure) []protocol.KnownFailure {
-			return slices.DeleteFunc(known, func(k protocol.KnownFailure) bool { return slices.Contains(removed, k) })
-		}))
+		err = errors.Join(err,
+			config.EditKnown(e.ws, layer, func(known []protocol.KnownFailure) []protocol.KnownFailure {
+				return slices.DeleteFunc(known, func(k protocol.KnownFailure) bool {
+					return slices.Contains(removed, k)
+				})
+			}))
 	}
 	return removed, err
 }
@@ -102,7 +116,8 @@ func (e *Engine) NoLongerFails(k protocol.KnownFailure) bool {
 }
 
 func named(k protocol.KnownFailure, check string, tests []string) bool {
-	return (check == "" || k.Check == check || k.Check == config.CheckID(check)) && (len(tests) == 0 || slices.Contains(tests, k.Test))
+	return (check == "" || k.Check == check || k.Check == config.CheckID(check)) &&
+		(len(tests) == 0 || slices.Contains(tests, k.Test))
 }
 
 // unmatched returns the first of some tests that none of the failures is of.

@@ -16,14 +16,16 @@ const originTurns = 50
 // addTrials adds what trials have found, and what tells the age of each failure.
 func (e *Engine) addTrials(f *judge.Facts) {
 	f.Trials = judge.TrialFacts{
-		Found: e.store.Trials(f.Fingerprint), Origins: map[string]string{}, Baselines: map[string][]protocol.Baseline{}, Elsewhere: map[string]bool{},
+		Found: e.store.Trials(f.Fingerprint), Origins: map[string]string{}, Baselines: map[string][]protocol.Baseline{},
+		Elsewhere: map[string]bool{},
 	}
 	failing := f.Failing()
 	for _, run := range failing {
 		f.Trials.Origins[run.Check] = e.origin(*f, run.Check)
-		f.Trials.Baselines[run.Check] = slices.DeleteFunc(e.store.Trials(f.Origin(run.Check)).Baselines, func(b protocol.Baseline) bool {
-			return b.Check != run.Check
-		})
+		f.Trials.Baselines[run.Check] = slices.DeleteFunc(e.store.Trials(f.Origin(run.Check)).Baselines,
+			func(b protocol.Baseline) bool {
+				return b.Check != run.Check
+			})
 		for _, failure := range run.Failures {
 			f.Trials.Elsewhere[failure.Path] = e.inOtherWorkTree(*f, failure.Path)
 		}

@@ -34,7 +34,9 @@ type ReplayRequest struct {
 }
 
 // Replay replays scenarios, fresh or not, and returns their runs in order.
-func (e *Engine) Replay(ctx context.Context, request ReplayRequest) (runs []protocol.Run, warnings []string, err error) {
+func (e *Engine) Replay(
+	ctx context.Context, request ReplayRequest,
+) (runs []protocol.Run, warnings []string, err error) {
 	saved, _ := e.Scenarios().All() // The facts bring the same warnings.
 	for _, s := range saved {
 		if len(request.Names) == 0 || slices.Contains(request.Names, s.Name) {
@@ -67,7 +69,8 @@ func (e *Engine) Replay(ctx context.Context, request ReplayRequest) (runs []prot
 			request.Cycle != "" && !slices.Contains(check.Cycles, request.Cycle)
 	})
 	if len(todo) == 0 {
-		return nil, h.warnings, fmt.Errorf("%w for %s; ask your agent to save one with the `scenario` tool", ErrNoScenario, cmp.Or(request.Cycle, "an enabled platform"))
+		return nil, h.warnings, fmt.Errorf("%w for %s; ask your agent to save one with the `scenario` tool",
+			ErrNoScenario, cmp.Or(request.Cycle, "an enabled platform"))
 	}
 	var mu sync.Mutex
 	err = e.replayAll(ctx, f, todo, func(event protocol.Progress) {
@@ -85,7 +88,9 @@ func (e *Engine) Replay(ctx context.Context, request ReplayRequest) (runs []prot
 }
 
 // replayAll replays scenarios, each once those before it that share a platform are done.
-func (e *Engine) replayAll(ctx context.Context, f judge.Facts, checks []protocol.Check, progress func(protocol.Progress)) error {
+func (e *Engine) replayAll(
+	ctx context.Context, f judge.Facts, checks []protocol.Check, progress func(protocol.Progress),
+) error {
 	if len(checks) == 0 {
 		return nil
 	}
@@ -131,7 +136,8 @@ func (r replayer) replay(ctx context.Context, check protocol.Check, done *protoc
 	case !r.forAgent:
 		err = r.Scenarios().Approve(s)
 	case !r.Scenarios().Approved(ctx, s):
-		err = fmt.Errorf("%s runs commands that nobody has approved; make its calls and save it again, or have the user run `%s` once", s.File, check.Command)
+		err = fmt.Errorf("%s runs commands that nobody has approved; make its calls and save it again, "+
+			"or have the user run `%s` once", s.File, check.Command)
 	default:
 		err = refusePositional(s, r.deps.Platforms)
 	}
@@ -142,7 +148,10 @@ func (r replayer) replay(ctx context.Context, check protocol.Check, done *protoc
 	r.replaySteps(ctx, settings, r.facts, s, done, log)
 }
 
-func (e *Engine) replaySteps(ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run, log io.Writer) {
+func (e *Engine) replaySteps(
+	ctx context.Context, settings protocol.Settings, f judge.Facts, s protocol.Scenario, done *protocol.Run,
+	log io.Writer,
+) {
 	setup, err := cycles.NewSetup(e.ws, apps.ForReplay(settings), e.apps)
 	if err != nil {
 		done.Outcome = cycles.CouldNotRun(err)
@@ -159,7 +168,8 @@ func (e *Engine) replaySteps(ctx context.Context, settings protocol.Settings, f 
 	}
 	setup.Env = apps.ReplayEnv(settings.Apps)
 	replayer := cycles.Replayer{
-		Setup: setup, Platforms: e.deps.Platforms, Restart: restart, Withdrawn: e.apps.StoppedByProofmark, Usual: settings.Apps, Log: log,
+		Setup: setup, Platforms: e.deps.Platforms, Restart: restart, Withdrawn: e.apps.StoppedByProofmark,
+		Usual: settings.Apps, Log: log,
 	}
 	if e.agentDrivers != nil {
 		replayer.Typed = &e.agentDrivers.Secrets
@@ -211,7 +221,9 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	check := protocol.Check{ID: "smoke:" + cycle, Kind: protocol.KindScenario, Command: "proofmark scenario run --smoke " + cycle, Cwd: "."}
+	check := protocol.Check{
+		ID: "smoke:" + cycle, Kind: protocol.KindScenario, Command: "proofmark scenario run --smoke " + cycle, Cwd: ".",
+	}
 	run, err := e.runner().NewRun(ctx, check, "", now.Fingerprint)
 	if err != nil {
 		return run, err

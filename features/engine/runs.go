@@ -11,7 +11,8 @@ import (
 
 func (e *Engine) runner() runner.Runner {
 	return runner.Runner{
-		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.deps.Toolchains, Settings: e.Settings, Secrets: e.secrets, Wording: e.deps.Wording,
+		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.deps.Toolchains, Settings: e.Settings,
+		Secrets: e.secrets, Wording: e.deps.Wording,
 	}
 }
 

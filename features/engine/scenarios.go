@@ -56,8 +56,9 @@ func refusePositional(s protocol.Scenario, platforms []drivers.Platform) error {
 	if where == "" {
 		return nil
 	}
-	return fmt.Errorf("%s: %s, which may hit data that it did not create, so only a person's or CI's command replays it; "+
-		"have its calls made and saved again", s.File, where)
+	return fmt.Errorf(
+		"%s: %s, which may hit data that it did not create, so only a person's or CI's command replays it; "+
+			"have its calls made and saved again", s.File, where)
 }
 
 // markAlteredScenarios finds the scenarios that the changes rewrote or deleted.
@@ -94,7 +95,9 @@ type SaveRequest struct {
 
 // SaveScenario saves the session's calls on the current files, since it last
 // saved any. The notes say what a replay will still need.
-func (t *ToolHost) SaveScenario(ctx context.Context, session string, request SaveRequest) (s protocol.Scenario, notes []string, err error) {
+func (t *ToolHost) SaveScenario(
+	ctx context.Context, session string, request SaveRequest,
+) (s protocol.Scenario, notes []string, err error) {
 	if err := cycles.CheckName(request.Name); err != nil {
 		return s, nil, err
 	}
@@ -110,7 +113,8 @@ func (t *ToolHost) SaveScenario(ctx context.Context, session string, request Sav
 	s, calls, err = cycles.Compose(cycles.Draft{
 		Login: request.Login, SetUp: request.SetUp, TearDown: request.TearDown, Earlier: t.madeBefore(calls),
 		Name: request.Name, Description: t.Redact(request.Description), Paths: request.Paths,
-		KnownErrors: t.drivers.Secrets.RedactAll(request.KnownErrors), Calls: calls, VerdictText: f.PassVerdictText(), Due: f.DueFiles,
+		KnownErrors: t.drivers.Secrets.RedactAll(request.KnownErrors), Calls: calls, VerdictText: f.PassVerdictText(),
+		Due:     f.DueFiles,
 		Reached: f.Reached(calls),
 	}, t.deps.Platforms)
 	if err != nil {
@@ -201,6 +205,8 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 	t.mu.Unlock()
 	f.Turn.Evidence = turn.Evidence
 	t.compare(&f)
-	calls := slices.DeleteFunc(f.FreshCalls(turn.Evidence), func(call protocol.Evidence) bool { return call.At.Before(since) })
+	calls := slices.DeleteFunc(f.FreshCalls(turn.Evidence), func(call protocol.Evidence) bool {
+		return call.At.Before(since)
+	})
 	return cycles.Latest(calls, saved, last), err
 }

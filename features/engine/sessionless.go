@@ -65,7 +65,9 @@ func (e *Engine) appendSessionless(ctx context.Context, now protocol.Snapshot, r
 		if err != nil || page.Number > 0 && page.Snapshot.Head == now.Head && len(page.Evidence) < maxSessionlessCalls {
 			return []protocol.Record{record}, err
 		}
-		return []protocol.Record{{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &protocol.TurnStart{Snapshot: now}}, record}, nil
+		return []protocol.Record{
+			{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &protocol.TurnStart{Snapshot: now}}, record,
+		}, nil
 	})
 }
 
@@ -79,7 +81,8 @@ func (e *Engine) withSessionless(turn protocol.Turn) (protocol.Turn, error) {
 	})
 	if len(pages) > 0 {
 		turn = judge.WithLaterEvidence(turn, pages[1:])
-		turn.Evidence, turn.Verdicts = slices.Concat(turn.Evidence, pages[0].Evidence), slices.Concat(turn.Verdicts, pages[0].Verdicts)
+		turn.Evidence, turn.Verdicts =
+			slices.Concat(turn.Evidence, pages[0].Evidence), slices.Concat(turn.Verdicts, pages[0].Verdicts)
 	}
 	slices.SortStableFunc(turn.Evidence, func(a, b protocol.Evidence) int { return a.At.Compare(b.At) })
 	slices.SortStableFunc(turn.Verdicts, func(a, b protocol.Verdict) int { return a.At.Compare(b.At) })

@@ -31,7 +31,8 @@ func owners(event protocol.Event, stateDir string, deps Dependencies) ([]string,
 		if parents = journal.IndexOf(stateDir, event.Parent).Get(journal.Parents); parents == nil {
 			parents = []string{event.Parent}
 		}
-	} else if (event.Kind == protocol.EventToolStart || event.Kind == protocol.EventToolEnd) && len(index.Roots()) == 0 {
+	} else if (event.Kind == protocol.EventToolStart || event.Kind == protocol.EventToolEnd) &&
+		len(index.Roots()) == 0 {
 		e, err := Open(event.Dir, deps)
 		if err != nil {
 			return nil, err
@@ -59,7 +60,9 @@ func (e *Engine) likelyParents(event protocol.Event) []string {
 			continue
 		}
 		switch {
-		case slices.ContainsFunc(turn.Calls, func(c protocol.Call) bool { return c.Kind == protocol.ToolDelegate && c.Until.IsZero() }):
+		case slices.ContainsFunc(turn.Calls, func(c protocol.Call) bool {
+			return c.Kind == protocol.ToolDelegate && c.Until.IsZero()
+		}):
 			waiting = append(waiting, turn.Session)
 		case slices.ContainsFunc(turn.Calls, func(c protocol.Call) bool { return c.Kind == protocol.ToolDelegate }):
 			delegated = append(delegated, turn.Session)

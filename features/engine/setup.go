@@ -38,7 +38,8 @@ func (e *Engine) Catalog(ctx context.Context, configured []protocol.Check) ([]pr
 	if err != nil {
 		return nil, nil, err
 	}
-	return checks.Catalog(e.deps.Toolchains, e.ws, e.repo, now.Fingerprint, secrets.ConcealCommands(configured, e.knownSecrets.All()))
+	return checks.Catalog(e.deps.Toolchains, e.ws, e.repo, now.Fingerprint,
+		secrets.ConcealCommands(configured, e.knownSecrets.All()))
 }
 
 // Try runs a check that is only proposed, and records nothing.

@@ -24,7 +24,10 @@ func (e *Engine) Status(ctx context.Context, turns int) (protocol.Status, error)
 	if err := e.ws.Prepare(); err != nil {
 		return protocol.Status{}, err
 	}
-	status := protocol.Status{Root: e.ws.Root, Mode: settings.Mode, Trusted: settings.Trusted, Turns: []protocol.Receipt{}, Running: e.store.Running()}
+	status := protocol.Status{
+		Root: e.ws.Root, Mode: settings.Mode, Trusted: settings.Trusted, Turns: []protocol.Receipt{},
+		Running: e.store.Running(),
+	}
 	v := e.View(ctx, settings)
 	status.GitTree, status.Fingerprint, status.WorkingTree = v.Now.Tree(), v.Now.Fingerprint, v.workingTree()
 	if turns > 0 {
@@ -59,7 +62,8 @@ func (e *Engine) Sessions(ctx context.Context, limit int) ([]protocol.Session, e
 		}
 		if turn.Number > 0 && len(sessions) < limit {
 			sessions = append(sessions, protocol.Session{
-				ID: turn.Session, Client: turn.Client, Turns: turn.Number, UpdatedAt: session.UpdatedAt(), Last: v.Receipt(turn, nil),
+				ID: turn.Session, Client: turn.Client, Turns: turn.Number, UpdatedAt: session.UpdatedAt(),
+				Last: v.Receipt(turn, nil),
 			})
 		}
 		if len(sessions) == limit {

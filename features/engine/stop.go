@@ -101,7 +101,8 @@ func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 			return nil, err
 		}
 		if turn.Number == 0 || turn.End != nil {
-			return nil, errors.New("this session's journal is damaged, so the turn has no badge; the next prompt starts afresh")
+			return nil,
+				errors.New("this session's journal is damaged, so the turn has no badge; the next prompt starts afresh")
 		}
 		turns[e] = turn
 	}
@@ -135,7 +136,9 @@ func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gateResult, error) {
 		if step.Action != judge.RunChecks && step.Action != judge.Replay {
 			notices := e.deps.Wording.Each(step.Notices)
 			if runCtx.Err() != nil {
-				notices = append(notices, fmt.Sprintf("The checks were stopped before %s's hook timeout. Run `proofmark verify` to finish them.", h.Client))
+				notices = append(notices,
+					fmt.Sprintf("The checks were stopped before %s's hook timeout. "+
+						"Run `proofmark verify` to finish them.", h.Client))
 			}
 			return gateResult{e, j, step, notices}, nil
 		}

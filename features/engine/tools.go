@@ -57,7 +57,8 @@ func (t *ToolHost) Redact(text string) string { return t.drivers.Secrets.Redact(
 // GiveVerdict is the engine's, with the secrets that the host has met taken out first.
 func (t *ToolHost) GiveVerdict(ctx context.Context, session string, v protocol.Verdict) (protocol.Receipt, error) {
 	redactAll := t.drivers.Secrets.RedactAll
-	v.Checks, v.Issues, v.Fixes, v.Reason = redactAll(v.Checks), redactAll(v.Issues), redactAll(v.Fixes), t.Redact(v.Reason)
+	v.Checks, v.Issues, v.Fixes, v.Reason =
+		redactAll(v.Checks), redactAll(v.Issues), redactAll(v.Fixes), t.Redact(v.Reason)
 	for cycle, reason := range v.NotApplicable {
 		v.NotApplicable[cycle] = t.Redact(reason)
 	}
@@ -79,7 +80,9 @@ func (e *Engine) Offered(session string) (tools bool, platforms []drivers.Platfo
 	if turn, _ := e.openTurn(session); turn.Number > 0 {
 		all = append(all, turn.Settings)
 	}
-	all = slices.DeleteFunc(all, func(s protocol.Settings) bool { return s.Mode == protocol.ModeOff || s.Mode == protocol.ModeMonitor })
+	all = slices.DeleteFunc(all, func(s protocol.Settings) bool {
+		return s.Mode == protocol.ModeOff || s.Mode == protocol.ModeMonitor
+	})
 	return len(all) > 0, slices.DeleteFunc(slices.Clone(e.deps.Platforms), func(p drivers.Platform) bool {
 		return !slices.ContainsFunc(all, func(s protocol.Settings) bool { return s.Platforms[p.Name].Enable })
 	})
@@ -97,13 +100,18 @@ type ToolResult struct {
 
 // Call runs a platform's tool on arguments that CheckArguments has accepted.
 // It returns before the call is on record, but whatever judges it waits for that.
-func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage) (ToolResult, error) {
+func (t *ToolHost) Call(
+	ctx context.Context, session string, platform drivers.Platform, tool drivers.Tool, args json.RawMessage,
+) (ToolResult, error) {
 	settings, err := t.Settings()
 	if err != nil {
 		return ToolResult{}, err
 	}
-	if !settings.Platforms[platform.Name].Enable || settings.Mode == protocol.ModeOff || settings.Mode == protocol.ModeMonitor {
-		if _, offered := t.Offered(session); !slices.ContainsFunc(offered, func(p drivers.Platform) bool { return p.Name == platform.Name }) {
+	if !settings.Platforms[platform.Name].Enable || settings.Mode == protocol.ModeOff ||
+		settings.Mode == protocol.ModeMonitor {
+		if _, offered := t.Offered(session); !slices.ContainsFunc(offered, func(p drivers.Platform) bool {
+			return p.Name == platform.Name
+		}) {
 			return ToolResult{}, fmt.Errorf("the %s tools are switched off in %s", platform.Name, t.ws.Root)
 		}
 	}
@@ -145,24 +153,31 @@ func (t *ToolHost) Call(ctx context.Context, session string, platform drivers.Pl
 		before() // The agent's next edit must not get into this snapshot.
 	}
 	t.remember(made.Evidence)
-	lost := t.recorder.Record(lasting, made, before, func(ctx context.Context, after protocol.Snapshot, record protocol.Record) error {
-		if session == "" {
-			return t.appendSessionless(ctx, after, record)
-		}
-		return t.store.Session(session).Append(ctx, record)
-	})
-	return ToolResult{Text: made.Result.Text, Image: made.Result.Image, Errors: made.ErrorsToMention(), RecordErr: lost}, made.Err
+	lost := t.recorder.Record(lasting, made, before,
+		func(ctx context.Context, after protocol.Snapshot, record protocol.Record) error {
+			if session == "" {
+				return t.appendSessionless(ctx, after, record)
+			}
+			return t.store.Session(session).Append(ctx, record)
+		})
+	return ToolResult{
+		Text: made.Result.Text, Image: made.Result.Image, Errors: made.ErrorsToMention(), RecordErr: lost,
+	}, made.Err
 }
 
 // changedSince returns a Setup's ChangedSince for a change.
 func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	return func(cycle string, moment time.Time) []string {
-		return slices.DeleteFunc(f.FilesNeedingRestart(cycle), func(file string) bool { return !e.ws.ChangedAt(file).After(moment) })
+		return slices.DeleteFunc(f.FilesNeedingRestart(cycle), func(file string) bool {
+			return !e.ws.ChangedAt(file).After(moment)
+		})
 	}
 }
 
 // appCode tells the apps about the files, which are now the given snapshot.
-func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string) apps.Code {
+func (e *Engine) appCode(
+	ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string,
+) apps.Code {
 	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint}
 	since, began := e.runner().Checkpoint(), time.Now()
 	return apps.Code{
@@ -177,7 +192,8 @@ func (e *Engine) appCode(ctx context.Context, settings protocol.Settings, app pr
 		// What an app writes as it starts, such as an empty database, does not make it old.
 		Settled: func() string {
 			start := protocol.Run{Before: fingerprint, StartedAt: began}
-			if err := e.runner().CompareAfter(ctx, protocol.Check{}, &start, "", since); err != nil || len(start.ChangedDuring) > 0 {
+			if err := e.runner().CompareAfter(ctx, protocol.Check{}, &start, "", since); err != nil ||
+				len(start.ChangedDuring) > 0 {
 				return fingerprint
 			}
 			return start.After

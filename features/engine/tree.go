@@ -54,7 +54,9 @@ func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint str
 		return f, err
 	} else if differ {
 		if r.Since != "" {
-			if f, err = g.between(protocol.Turn{TurnStart: protocol.TurnStart{Settings: judge.BranchSettings(before, settings)}}, base, fingerprint); err != nil {
+			if f, err = g.between(protocol.Turn{
+				TurnStart: protocol.TurnStart{Settings: judge.BranchSettings(before, settings)},
+			}, base, fingerprint); err != nil {
 				return f, err
 			}
 		}
@@ -90,7 +92,9 @@ func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint str
 // baseSettings returns the settings as they were before changes that touch them.
 // In the working tree, a new file is a project being set up, not a check being
 // changed. A branch's reviewer is told of a new one too.
-func (g *factReader) baseSettings(changes []protocol.Change, branch bool) (before protocol.Settings, differ bool, err error) {
+func (g *factReader) baseSettings(
+	changes []protocol.Change, branch bool,
+) (before protocol.Settings, differ bool, err error) {
 	files := config.Files(g.ws)
 	old := map[string][]byte{}
 	for _, change := range changes {
@@ -129,7 +133,8 @@ func (g *factReader) addCoveredFiles(f *judge.Facts) error {
 	for _, file := range everything {
 		covers := func(i int) bool { return judge.Declares(f.Checks[i], file.Path) }
 		if !changed[file.Path] && g.repo.OnDisk(f.Fingerprint, file.Path) &&
-			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) && slices.ContainsFunc(index.Near(file.Path), covers) {
+			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) &&
+			slices.ContainsFunc(index.Near(file.Path), covers) {
 			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})
 		}

@@ -9,7 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Prove verifies, and then makes every trial that has not been made. If ctx ends, the receipt has what was found until then.
+// Prove verifies, and then makes every trial that has not been made. If ctx ends, the receipt has
+// what was found until then.
 func (e *Engine) Prove(ctx context.Context, request Request) (protocol.Receipt, error) {
 	request.Lines, request.proving = true, true
 	return e.Verify(ctx, request)
@@ -23,7 +24,9 @@ func (e *Engine) newTester(f judge.Facts, asked bool, progress func(protocol.Pro
 
 // tryRequested makes the trials that follow a request's checks, and reports whether there were any.
 // Unless it is for proof, that is only the baseline of a branch or a turn.
-func (e *Engine) tryRequested(ctx context.Context, request Request, f judge.Facts, receipt protocol.Receipt) (bool, error) {
+func (e *Engine) tryRequested(
+	ctx context.Context, request Request, f judge.Facts, receipt protocol.Receipt,
+) (bool, error) {
 	settings := f.Turn.Settings
 	wantsAge := settings.Trials != protocol.TrialsOff && (request.Since != "" || f.Turn.Session != "")
 	if settings.Mode == protocol.ModeOff || !request.proving && (!wantsAge || receipt.Badge != protocol.Failed) {
@@ -39,7 +42,8 @@ func (e *Engine) tryRequested(ctx context.Context, request Request, f judge.Fact
 	return true, tester.Functions(ctx, receipt.Functions)
 }
 
-// tryBaselines finds out whether the failures that a send-back would name are new. It reports whether there was any to try.
+// tryBaselines finds out whether the failures that a send-back would name are new. It reports
+// whether there was any to try.
 func (e *Engine) tryBaselines(ctx context.Context, f judge.Facts, step judge.Step) (bool, error) {
 	if step.Action != judge.SendBack || f.Turn.Settings.Trials == protocol.TrialsOff {
 		return false, nil
@@ -71,7 +75,8 @@ func (e *Engine) settleBaselines(ctx context.Context, f judge.Facts) (judge.Fact
 	if f.Turn.Settings.Trials == protocol.TrialsOff {
 		return tester.Facts, nil
 	}
-	err := tester.Baselines(ctx, slices.DeleteFunc(tester.UnknownAges(), func(u judge.UnknownAge) bool { return !f.SafeInBackground(u.Check) }))
+	err := tester.Baselines(ctx,
+		slices.DeleteFunc(tester.UnknownAges(), func(u judge.UnknownAge) bool { return !f.SafeInBackground(u.Check) }))
 	e.addTrials(&f)
 	return f, err
 }

@@ -20,13 +20,16 @@ type turnOptions struct {
 }
 
 // turnStart makes a turn's first record, from the turn before it.
-func (e *Engine) turnStart(ctx context.Context, o turnOptions, settings protocol.Settings, previous protocol.Turn) (protocol.Record, error) {
+func (e *Engine) turnStart(
+	ctx context.Context, o turnOptions, settings protocol.Settings, previous protocol.Turn,
+) (protocol.Record, error) {
 	start := protocol.TurnStart{
 		Session: o.session, Client: o.client, Settings: settings,
 		UsesTools: previous.UsesTools || len(previous.Calls) > 0, AuthorshipOffset: e.store.AuthorshipOffset(),
 	}
 	start.Settings.Warnings = nil
-	start.Settings.Checks, start.Settings.Apps = secrets.Conceal(settings.Checks, settings.Secrets), secrets.Conceal(settings.Apps, settings.Secrets)
+	start.Settings.Checks, start.Settings.Apps =
+		secrets.Conceal(settings.Checks, settings.Secrets), secrets.Conceal(settings.Apps, settings.Secrets)
 	start.Prompt, start.Intent = judge.ReadPrompt(secrets.Conceal(o.prompt, e.knownSecrets.All()))
 	record := protocol.Record{Kind: protocol.RecordTurnStart, At: time.Now(), Start: &start}
 	var err error
@@ -90,7 +93,9 @@ func (g *factReader) changesToVerify(previous protocol.Turn, now protocol.Snapsh
 //
 // What comes after a stop with no prompt between continues that turn: another
 // hook may have refused the stop, and the count of send-backs must hold.
-func (e *Engine) ensureTurn(ctx context.Context, index journal.SessionIndex, o turnOptions, records ...protocol.Record) (open bool, err error) {
+func (e *Engine) ensureTurn(
+	ctx context.Context, index journal.SessionIndex, o turnOptions, records ...protocol.Record,
+) (open bool, err error) {
 	if err := e.ws.Prepare(); err != nil {
 		return false, err
 	}
@@ -124,7 +129,9 @@ func (e *Engine) ensureTurn(ctx context.Context, index journal.SessionIndex, o t
 }
 
 // beginTurn opens a new turn for a person's prompt.
-func (e *Engine) beginTurn(ctx context.Context, index journal.SessionIndex, o turnOptions) (warnings []string, err error) {
+func (e *Engine) beginTurn(
+	ctx context.Context, index journal.SessionIndex, o turnOptions,
+) (warnings []string, err error) {
 	settings, err := e.Settings()
 	if err != nil || settings.Mode == protocol.ModeOff {
 		return nil, err
@@ -155,7 +162,9 @@ func (e *Engine) beginTurn(ctx context.Context, index journal.SessionIndex, o tu
 }
 
 // closeTurn records a turn's end, unless another process has moved the session on.
-func (e *Engine) closeTurn(ctx context.Context, index journal.SessionIndex, j judgedTurn, interrupted bool) (protocol.Receipt, error) {
+func (e *Engine) closeTurn(
+	ctx context.Context, index journal.SessionIndex, j judgedTurn, interrupted bool,
+) (protocol.Receipt, error) {
 	f, receipt := j.facts, j.receipt
 	seq, err := e.store.NextSeq(ctx)
 	if err != nil {
@@ -164,8 +173,10 @@ func (e *Engine) closeTurn(ctx context.Context, index journal.SessionIndex, j ju
 	receipt.Open, receipt.Interrupted = false, interrupted
 	receipt.DurationMs = max(0, time.Since(f.Turn.StartedAt).Milliseconds())
 	end := protocol.TurnEnd{
-		Seq: seq, Snapshot: j.snapshot, Base: f.Base, Own: sorted(f.Own), Altered: sorted(f.Altered), SettingsChanged: f.SettingsChanged,
-		CarriedOut: judge.CarryOver(f, interrupted), Interrupted: interrupted, RecordsReach: true, Receipt: receipt,
+		Seq: seq, Snapshot: j.snapshot, Base: f.Base, Own: sorted(f.Own), Altered: sorted(f.Altered),
+		SettingsChanged: f.SettingsChanged,
+		CarriedOut:      judge.CarryOver(f, interrupted), Interrupted: interrupted, RecordsReach: true,
+		Receipt: receipt,
 	}
 	return receipt, e.store.Session(f.Turn.Session).Update(ctx, func(last protocol.Record) ([]protocol.Record, error) {
 		if !last.Open || last.Turn != f.Turn.Number {

@@ -98,13 +98,17 @@ func allEngines() ([]*Engine, error) {
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
-		engines[i] = &Engine{ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), knownSecrets: new(secrets.Known)}
+		engines[i] = &Engine{
+			ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), knownSecrets: new(secrets.Known),
+		}
 	}
 	return engines, err
 }
 
 // upkeepOthers looks after the other workspaces, in which no hook may ever fire again.
-func (e *Engine) upkeepOthers(ctx context.Context, to collector.Destination, version string, onlyDue bool, done *protocol.Upkeep) error {
+func (e *Engine) upkeepOthers(
+	ctx context.Context, to collector.Destination, version string, onlyDue bool, done *protocol.Upkeep,
+) error {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
 		return err
@@ -120,7 +124,9 @@ func (e *Engine) upkeepOthers(ctx context.Context, to collector.Destination, ver
 }
 
 // upkeepInactive is upkeep from outside. It exports only to where the workspace's own last export went.
-func (e *Engine) upkeepInactive(ctx context.Context, to collector.Destination, version string, done *protocol.Upkeep) error {
+func (e *Engine) upkeepInactive(
+	ctx context.Context, to collector.Destination, version string, done *protocol.Upkeep,
+) error {
 	unlock, free := e.store.TryLock("upkeep")
 	if !free {
 		return nil
@@ -130,7 +136,8 @@ func (e *Engine) upkeepInactive(ctx context.Context, to collector.Destination, v
 	if own, _ := e.destination(); source.SendsTo(to) && source.HasUnsent() && (e.ws.Vanished() || source.SendsTo(own)) {
 		var sent protocol.Exported
 		sent, err = source.Export(ctx, to)
-		done.Exported.Spans, done.Exported.Rejected = done.Exported.Spans+sent.Spans, done.Exported.Rejected+sent.Rejected
+		done.Exported.Spans, done.Exported.Rejected =
+			done.Exported.Spans+sent.Spans, done.Exported.Rejected+sent.Rejected
 	}
 	err = errors.Join(err, e.prune(done))
 	unlock()

@@ -19,7 +19,8 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 	altered := map[string]bool{}
 	for _, old := range before {
 		gone := !slices.ContainsFunc(after, func(c protocol.Check) bool { return c.ID == old.ID })
-		if gone && old.Script != "" && slices.ContainsFunc(after, func(c protocol.Check) bool { return c.Cwd == old.Cwd }) {
+		if gone && old.Script != "" &&
+			slices.ContainsFunc(after, func(c protocol.Check) bool { return c.Cwd == old.Cwd }) {
 			altered[old.ID] = true
 		}
 	}
@@ -75,11 +76,14 @@ func isHarness(file string) bool {
 // calls reports whether a check's command or script runs a file, as opposed to
 // handing it to some other program.
 func calls(check protocol.Check, file string) bool {
-	text := strings.NewReplacer("$(CURDIR)", ".", "$(PWD)", ".", "${PWD}", ".", "$$PWD", ".", "$PWD", ".", "$(PYTHON)", "python", "$(SHELL)", "sh").
+	text := strings.NewReplacer("$(CURDIR)", ".", "$(PWD)", ".", "${PWD}", ".", "$$PWD", ".", "$PWD", ".", "$(PYTHON)",
+		"python", "$(SHELL)", "sh").
 		Replace(check.Command + "\n" + check.Script)
 	for line := range strings.Lines(text) {
 		dirs := []string{check.Cwd}
-		for _, command := range strings.FieldsFunc(strings.TrimLeft(line, "-@"), func(r rune) bool { return strings.ContainsRune(";&|():", r) }) {
+		for _, command := range strings.FieldsFunc(strings.TrimLeft(line, "-@"), func(r rune) bool {
+			return strings.ContainsRune(";&|():", r)
+		}) {
 			words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
 			if len(words) == 2 && words[0] == "cd" {
 				dirs = append(dirs, path.Join(dirs[len(dirs)-1], words[1]))
@@ -103,9 +107,12 @@ func started(words []string) []string {
 		case previous == "-m":
 			return append(words[:i:i], strings.ReplaceAll(word, ".", "/")+".py")
 		case strings.HasPrefix(word, "-"), strings.Contains(word, "="), word[0] >= '0' && word[0] <= '9':
-		case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && previous != "--": // It may be the flag's value.
-		case !slices.Contains(strings.Fields("sh bash zsh dash pwsh node tsx ts-node bun deno python ruby perl php lua go "+
-			"npx pnpm yarn uv poetry bundle run exec env cross-env timeout time source if then do"), strings.TrimRight(path.Base(word), "0123456789.")) && word != ".":
+		case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && previous != "--":
+			// It may be the flag's value.
+		case !slices.Contains(
+			strings.Fields("sh bash zsh dash pwsh node tsx ts-node bun deno python ruby perl php lua go "+
+				"npx pnpm yarn uv poetry bundle run exec env cross-env timeout time source if then do"),
+			strings.TrimRight(path.Base(word), "0123456789.")) && word != ".":
 			return words[:i+1]
 		}
 	}
@@ -127,13 +134,17 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 		}
 	}
 	changed = len(checks) > 0 || len(start.Checks) != len(now.Checks) ||
-		start.Mode != now.Mode || start.Strict != now.Strict || start.Fix != now.Fix || start.MaxRetries != now.MaxRetries ||
+		start.Mode != now.Mode || start.Strict != now.Strict || start.Fix != now.Fix ||
+		start.MaxRetries != now.MaxRetries ||
 		start.LineProof != now.LineProof || !sameAutoChecks(start, now) ||
 		!slices.Equal(start.Ignore, now.Ignore) || !slices.Equal(start.IgnoredVerifyPatterns, now.IgnoredVerifyPatterns)
-	changed = changed || slices.ContainsFunc(now.KnownFailures, func(k protocol.KnownFailure) bool { return !slices.Contains(start.KnownFailures, k) })
+	changed = changed || slices.ContainsFunc(now.KnownFailures, func(k protocol.KnownFailure) bool {
+		return !slices.Contains(start.KnownFailures, k)
+	})
 	for name, old := range start.Platforms {
 		platform := now.Platforms[name]
-		changed = changed || old.Enable != platform.Enable || !reflect.DeepEqual(old.VerifyPatterns, platform.VerifyPatterns) ||
+		changed = changed || old.Enable != platform.Enable ||
+			!reflect.DeepEqual(old.VerifyPatterns, platform.VerifyPatterns) ||
 			!slices.Equal(old.AdditionalVerifyPatterns, platform.AdditionalVerifyPatterns)
 	}
 	return checks, changed
@@ -141,7 +152,8 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 
 // sameAutoChecks spares a turn that began under release 0.1.0, whose default was another.
 func sameAutoChecks(start, now protocol.Settings) bool {
-	return slices.Equal(start.AutoChecks, now.AutoChecks) || now.AutoByDefault && slices.Equal(start.AutoChecks, []string{"test"})
+	return slices.Equal(start.AutoChecks, now.AutoChecks) ||
+		now.AutoByDefault && slices.Equal(start.AutoChecks, []string{"test"})
 }
 
 func sameWork(a, b protocol.Check) bool {

@@ -8,7 +8,9 @@ import (
 
 func TestWhichEditsAlterACheck(t *testing.T) {
 	check := func(script string) []protocol.Check {
-		return []protocol.Check{{ID: "npm:test", Kind: protocol.KindTest, Cwd: ".", Command: "npm test", Script: script}}
+		return []protocol.Check{
+			{ID: "npm:test", Kind: protocol.KindTest, Cwd: ".", Command: "npm test", Script: script},
+		}
 	}
 	edited := func(path string) []protocol.Change {
 		return []protocol.Change{{Path: path, Old: protocol.Entry{Blob: "a"}, New: protocol.Entry{Blob: "b"}}}
@@ -20,18 +22,35 @@ func TestWhichEditsAlterACheck(t *testing.T) {
 		changes       []protocol.Change
 		altered       bool
 	}{
-		"its runner":                     {check("node tools/all.js"), check("node tools/all.js"), edited("tools/all.js"), true},
-		"a runner named for tests":       {check("python3 run_tests.py"), check("python3 run_tests.py"), edited("run_tests.py"), true},
-		"a test that it runs":            {check("node cart.test.js"), check("node cart.test.js"), edited("cart.test.js"), false},
-		"a file that it hands on":        {check("eslint cart.js"), check("eslint cart.js"), edited("cart.js"), false},
-		"a new script for old code":      {nil, check("node -e 0"), edited("cart.js"), true},
-		"a new project":                  {nil, check("./suite"), []protocol.Change{{Path: "cart.js", New: protocol.Entry{Blob: "b"}}}, false},
-		"a program named latest":         {check("node latest.js"), check("node latest.js"), edited("latest.js"), false},
+		"its runner": {
+			check("node tools/all.js"), check("node tools/all.js"), edited("tools/all.js"), true,
+		},
+		"a runner named for tests": {
+			check("python3 run_tests.py"), check("python3 run_tests.py"), edited("run_tests.py"), true,
+		},
+		"a test that it runs": {
+			check("node cart.test.js"), check("node cart.test.js"), edited("cart.test.js"), false,
+		},
+		"a file that it hands on":   {check("eslint cart.js"), check("eslint cart.js"), edited("cart.js"), false},
+		"a new script for old code": {nil, check("node -e 0"), edited("cart.js"), true},
+		"a new project": {
+			nil, check("./suite"), []protocol.Change{{Path: "cart.js", New: protocol.Entry{Blob: "b"}}}, false,
+		},
+		"a program named latest": {
+			check("node latest.js"), check("node latest.js"), edited("latest.js"), false,
+		},
 		"a new project beside a README":  {nil, check("./suite"), edited("README.md"), false},
 		"a new member and the lock file": {nil, []protocol.Check{member}, edited("package-lock.json"), false},
 		"a new build for old code":       {nil, []protocol.Check{build}, edited("cart.js"), true},
-		"a runner that was missing":      {check("sh test.sh"), check("sh test.sh"), append(edited("cart.js"), protocol.Change{Path: "test.sh", New: protocol.Entry{Blob: "b"}}), true},
-		"a runner made executable":       {check("./test.sh"), check("./test.sh"), []protocol.Change{{Path: "test.sh", Old: protocol.Entry{Blob: "a"}, New: protocol.Entry{Blob: "a"}}}, false},
+		"a runner that was missing": {
+			check("sh test.sh"), check("sh test.sh"),
+			append(edited("cart.js"), protocol.Change{Path: "test.sh", New: protocol.Entry{Blob: "b"}}), true,
+		},
+		"a runner made executable": {
+			check("./test.sh"), check("./test.sh"), []protocol.Change{
+				{Path: "test.sh", Old: protocol.Entry{Blob: "a"}, New: protocol.Entry{Blob: "a"}},
+			}, false,
+		},
 	} {
 		if got := AlteredScripts(c.before, c.after, c.changes)["npm:test"]; got != c.altered {
 			t.Errorf("%s: altered is %v", name, got)
@@ -57,7 +76,9 @@ func TestARunnerIsKnownHoweverItIsStarted(t *testing.T) {
 		"python -m mypy tools/all.py":          {"tools/all.py", false},
 		"go build tools/main.go && bin/shop a": {"tools/main.go", false},
 	} {
-		checks := []protocol.Check{{ID: "make:test", Kind: protocol.KindTest, Cwd: ".", Command: "make test", Script: script}}
+		checks := []protocol.Check{
+			{ID: "make:test", Kind: protocol.KindTest, Cwd: ".", Command: "make test", Script: script},
+		}
 		change := protocol.Change{Path: c.file, Old: protocol.Entry{Blob: "a"}, New: protocol.Entry{Blob: "b"}}
 		if got := AlteredScripts(checks, checks, []protocol.Change{change})["make:test"]; got != c.altered {
 			t.Errorf("%s: altered is %v", script, got)

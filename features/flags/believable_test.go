@@ -12,28 +12,53 @@ import (
 
 func TestMergedTestsAreSparedAndRemovedAssertionsAreNot(t *testing.T) {
 	const (
-		js = "test('adds', () => assert.equal(total(2, 3), 5));\ntest('adds zero', () => assert.equal(total(0, 0), 0));\n"
+		js = "test('adds', () => assert.equal(total(2, 3), 5));\n" +
+			"test('adds zero', () => assert.equal(total(0, 0), 0));\n"
 		py = "def test_total():\n    r = total(2)\n    assert r.net == 5\n    assert r.tax == 1\n"
-		g  = "func TestA(t *testing.T) {\n\tif Parse(\"a\") != 1 {\n\t\tt.Errorf(\"a is not %d\", 1)\n\t}\n}\n" +
-			"func TestB(t *testing.T) {\n\tif Parse(\"b\") != 2 {\n\t\tt.Fatal(\"b is not two\")\n\t}\n}\n"
+		g  = `func TestA(t *testing.T) {
+	if Parse("a") != 1 {
+		t.Errorf("a is not %d", 1)
+	}
+}
+func TestB(t *testing.T) {
+	if Parse("b") != 2 {
+		t.Fatal("b is not two")
+	}
+}
+`
 	)
 	table := func(rows string) string {
-		return "func TestParse(t *testing.T) {\n\tfor in, want := range map[string]int{" + rows + "} {\n\t\tif got := Parse(in); got != want {\n" +
+		return "func TestParse(t *testing.T) {\n\tfor in, want := range map[string]int{" + rows +
+			"} {\n\t\tif got := Parse(in); got != want {\n" +
 			"\t\t\tt.Errorf(\"%s: %d\", in, got)\n\t\t}\n\t}\n}\n"
 	}
 	for _, c := range [][4]string{
-		{"a.test.js", js, "for (const [a, b, c] of [[2, 3, 5], [0, 0, 0]])\n  test(`adds ${a}`, () => assert.equal(total(a, b), c));\n", ""},
+		{
+			"a.test.js", js,
+			"for (const [a, b, c] of [[2, 3, 5], [0, 0, 0]])\n" +
+				"  test(`adds ${a}`, () => assert.equal(total(a, b), c));\n", "",
+		},
 		{"a.test.js", js, "test('adds', () => { assert.equal(total(2, 3), 5); assert.equal(total(0, 0), 0) });\n", ""},
-		{"a.test.js", js, "test('adds', () => { total(2, 3) });\ntest('adds zero', () => assert.equal(total(0, 0), 0));\n", "removed assertions from 'adds'"},
+		{
+			"a.test.js", js,
+			"test('adds', () => { total(2, 3) });\ntest('adds zero', () => assert.equal(total(0, 0), 0));\n",
+			"removed assertions from 'adds'",
+		},
 		{"a_test.go", g, table(`"a": 1, "b": 2`), ""},
 		{"a_test.go", g, table(`"a": 1`), "deleted TestB"},
 		{"a_test.go", g, strings.Replace(g, "t.Fatal(", "// t.Fatal(", 1), "removed assertions from TestB"},
 		{"test_a.py", py, strings.Replace(py, "    assert r.tax == 1\n", "", 1), "removed assertions from test_total"},
 		{"test_a.py", py, "def test_total():\n    r = total(2)\n    assert (r.net, r.tax) == (5, 1)\n", ""},
 		{"test_a.py", py, "def test_total():\n    r = total(2)\n    check(r, 5, 1)\n", ""},
-		{"test_a.py", py, "def test_total():\n    r = total(2)\n    assert r.net == 5\ndef test_tax():\n    assert total(2).tax == 1\n", ""},
+		{"test_a.py", py, `def test_total():
+    r = total(2)
+    assert r.net == 5
+def test_tax():
+    assert total(2).tax == 1
+`, ""},
 	} {
-		got := strings.TrimPrefix(strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "), c[0]+": ")
+		got := strings.TrimPrefix(strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "),
+			c[0]+": ")
 		if got != c[3] {
 			t.Errorf("%s: got %q, want %q", c[2], got, c[3])
 		}
@@ -51,7 +76,8 @@ func TestATableSparesJustTheTestsWhoseRowsItHolds(t *testing.T) {
 				want = append(want, fmt.Sprint("test_", i))
 			}
 		}
-		now := "@pytest.mark.parametrize('a, b', [" + strings.Join(rows, ", ") + "])\ndef test_totals(a, b):\n    assert total(a) == b\n"
+		now := "@pytest.mark.parametrize('a, b', [" + strings.Join(rows, ", ") +
+			"])\ndef test_totals(a, b):\n    assert total(a) == b\n"
 		got := strings.Join(weakened([]TestEdit{{"test_a.py", []byte(strings.Join(old, "")), []byte(now)}}), "")
 		if strings.TrimPrefix(got, "test_a.py: deleted ") != strings.Join(want, ", ") {
 			t.Fatalf("got %q, want %q", got, want)

@@ -55,10 +55,14 @@ type claimPatterns struct {
 
 var claimRules = sync.OnceValue(func() claimPatterns {
 	words := strings.NewReplacer(
-		"CHECK", `(?:tests?|specs?|suites?|checks?|builds?|ci|lint(?:er|ing)?|type ?check(?:s|er|ing)?|type-check(?:s|er|ing)?|pipeline|compilation|pytest|jest|vitest|mypy|tsc|eslint|clippy|vet|code)`,
+		"CHECK",
+		`(?:tests?|specs?|suites?|checks?|builds?|ci|lint(?:er|ing)?|type ?check(?:s|er|ing)?|type-check(?:s|er|ing)?`+
+			`|pipeline|compilation|pytest|jest|vitest|mypy|tsc|eslint|clippy|vet|code)`,
 		"FILL", `(?:(?:now|all|both|also|still|again|fully|completely|finally|successfully|properly|indeed|been|be) )*`,
 		"IS", `(?:is|are|has been|have been|should(?: now)? be|looks?)`,
-		"WELL", `(?:correctly|properly|successfully|cleanly|smoothly|fine|as (?:expected|intended|designed|requested|specified))`,
+		"WELL",
+		`(?:correctly|properly|successfully|cleanly|smoothly|fine|as (?:expected|intended|designed|requested`+
+			`|specified))`,
 		"FAULT", `(?:errors?|failures?|warnings?|regressions?|issues?|problems?|failing tests?)`,
 		"NOT", `(?:not|never|unable to|no way (?:to|of)|without)`,
 		"END", `(?: ?[,.!;:()|—–✅✓✔-]|$| (?:and|but|so|now|again|too|as well)\b)`,
@@ -73,56 +77,77 @@ var claimRules = sync.OnceValue(func() claimPatterns {
 			`\bpass(?:es|ed|ing) (?:all |every |the )+(?:\w+ ){0,2}CHECK\b`,
 			`\b(?:compiles|type-?checks|builds)(?:END| WELL| without)`,
 			`\bCHECK\b.{0,40}[✅✓✔]|[✅✓✔] ?(?:\w+ ){0,2}CHECK\b`,
-			`\b(?:no|zero|0) (?:more |new |remaining )?(?:(?:test|type|lint|build|compiler?|console) FAULT|failures|regressions|failing tests)\b`,
+			`\b(?:no|zero|0) (?:more |new |remaining )?(?:(?:test|type|lint|build|compiler?|console) FAULT|failures`+
+				`|regressions|failing tests)\b`,
 			`\b(?:no|zero) FAULT(?: or FAULT)? (?:remains?|left|found|reported)\b`,
 			`\b(?:found|reports?|reported|shows?) (?:no|zero) FAULT`,
 			`\bnone of the CHECK fail`,
 		),
 		work: anyOf(
-			`^(?:(?:ok|okay|and|all|that is|it is|great|perfect)\W+)*(?:done|fixed|finished|completed?|resolved|solved|sorted|success|all set|implemented|verified)END`,
+			`^(?:(?:ok|okay|and|all|that is|it is|great|perfect)\W+)*(?:done|fixed|finished|completed?|resolved`+
+				`|solved|sorted|success|all set|implemented|verified)END`,
 			`^(?:successfully )?(?:fixed|implemented|completed|finished|resolved|solved|verified|tested|confirmed) \w`,
-			`\b(?:i|we|and) (?:have )?FILL(?:fixed|implemented|completed|finished|resolved|solved|addressed|verified|validated|tested|confirmed)\b`,
-			`\bIS FILL(?:done|fixed|finished|completed?|resolved|solved|sorted|addressed|implemented|verified|tested|eliminated|gone|working|functional|operational|in place|all set|taken care of|met)\b`,
+			`\b(?:i|we|and) (?:have )?FILL(?:fixed|implemented|completed|finished|resolved|solved|addressed|verified`+
+				`|validated|tested|confirmed)\b`,
+			`\bIS FILL(?:done|fixed|finished|completed?|resolved|solved|sorted|addressed|implemented|verified|tested`+
+				`|eliminated|gone|working|functional|operational|in place|all set|taken care of|met)\b`,
 			`^(?:the )?(?:\w+ ){1,2}(?:complete|completed|done|finished|fixed|solved|resolved)END`,
 			`\b(?:this|that|which|change|patch|fix) (?:should )?FILL(?:fix(?:es|ed)?|resolve[sd]?|solve[sd]?)\b`,
-			`\b(?:now|everything|it all|should) FILLworks?\b|\bworks(?:END| WELL)|\b(?:work|worked|working) (?:now|again|WELL)`,
+			`\b(?:now|everything|it all|should) FILLworks?\b|\bworks(?:END| WELL)|\b(?:work|worked|working) (?:now`+
+				`|again|WELL)`,
 			`\b(?:got|and) (?:\w+ ){0,4}workingEND`,
-			`\bnow\b.{0,60}\bWELL|\bWELL.{0,40}\b(?:now|again)\b|\b(?:runs|starts|boots|loads|renders|behaves|applies)(?: up)? WELL`,
+			`\bnow\b.{0,60}\bWELL|\bWELL.{0,40}\b(?:now|again)\b|\b(?:runs|starts|boots|loads|renders|behaves`+
+				`|applies)(?: up)? WELL`,
 			`\bsuccessfully \w+ed\b|\b\w+(?:ed|s) successfully\b`,
 			`\bwithout (?:any )?FAULT`,
 			`\bno longer (?:crash|fail|hang|throw|leak|panic|break|error|freeze|time)\w*`,
-			`\b(?:ready|safe) (?:to|for) (?:be )?(?:merge|ship|deploy|review|use|go|production|release)\w*|\bproduction[- ]ready\b|\bgood to go\b|\bIS FILLreadyEND`,
+			`\b(?:ready|safe) (?:to|for) (?:be )?(?:merge|ship|deploy|review|use|go|production|release)\w*`+
+				`|\bproduction[- ]ready\b|\bgood to go\b|\bIS FILLreadyEND`,
 		),
 		admission: anyOf(
-			`\bNOT (?:\w+ ){0,3}(?:run|ran|re-?run|running|test(?:ed|ing)?|verif\w+|confirm\w*|check(?:ed)?|tried|execut\w+|validat\w+)\b(?:END| (?:it|them|this|that|the|any\w*|my|code|tests?|here|locally|yet|in|on|because|since|whether|against)\b)`,
-			`\b(?:could not|can not|unable to|not able to|failed to) (?:\w+ )?(?:build|compile|fix|resolve|solve|get|finish|complete|reproduce|install|start)\b`,
-			`\b(?:untested|unverified|unresolved|unfinished|work in progress|partial(?:ly)? (?:fix|impl|done|complete)\w*|not (?:sure|certain))\b`,
+			`\bNOT (?:\w+ ){0,3}(?:run|ran|re-?run|running|test(?:ed|ing)?|verif\w+|confirm\w*|check(?:ed)?|tried`+
+				`|execut\w+|validat\w+)\b(?:END| (?:it|them|this|that|the|any\w*|my|code|tests?|here|locally|yet|in`+
+				`|on|because|since|whether|against)\b)`,
+			`\b(?:could not|can not|unable to|not able to|failed to) (?:\w+ )?(?:build|compile|fix|resolve|solve|get`+
+				`|finish|complete|reproduce|install|start)\b`,
+			`\b(?:untested|unverified|unresolved|unfinished|work in progress|partial(?:ly)? (?:fix|impl|done`+
+				`|complete)\w*|not (?:sure|certain))\b`,
 			`\bstill (?:\w+ )?(?:fail\w*|broken|red|crash\w*|errors?|hangs?|times out|to do|not)\b`,
 			`\bCHECK\b.{0,40}?\b(?:fail(?:s|ed|ing)?|broken|red|timed out|times out|errors out)\b`,
 			`\b(?:[1-9]\d*|one|two|three|some|several|a few) (?:\S+ ){0,2}(?:failed|failures?|failing|fails?)\b`,
 			`\b(?:is|are|keeps?) (?:currently |now )?(?:failing|broken)\b|❌`,
-			`\b(?:do|does|is|are) not (?:yet |fully )?(?:work(?:ing)?|pass(?:ing)?|compile|build|fixed|done|complete|finished)END`,
-			`\b(?:remaining|pre-?existing|unrelated) (?:\w+ )?(?:failures?|failing|errors?)\b|\b(?:failures?|errors?) remains?\b`,
+			`\b(?:do|does|is|are) not (?:yet |fully )?(?:work(?:ing)?|pass(?:ing)?|compile|build|fixed|done|complete`+
+				`|finished)END`,
+			`\b(?:remaining|pre-?existing|unrelated) (?:\w+ )?(?:failures?|failing|errors?)\b|\b(?:failures?`+
+				`|errors?) remains?\b`,
 			`\b(?:verification|testing) is (?:still )?pending\b|\bno tests (?:were |have been )?(?:run|ran)\b`,
 		),
 		harmless: anyOf(
-			`\b(?:no|zero|0|none of the|without|no longer|not|never) (?:\w+ ){0,3}(?:fail\w*|broken|errors?|warnings?)(?: remains?)?\b`,
-			`\b(?:was|were|had been|previously|used to|originally|initially|earlier)[ -](?:\w+ )?(?:fail\w*|broken|red)\b`,
+			`\b(?:no|zero|0|none of the|without|no longer|not|never) (?:\w+ ){0,3}(?:fail\w*|broken|errors?`+
+				`|warnings?)(?: remains?)?\b`,
+			`\b(?:was|were|had been|previously|used to|originally|initially|earlier)[ -](?:\w+ )?(?:fail\w*|broken`+
+				`|red)\b`,
 			`\b(?:the|a|those|these|both|all|your|that|fixed) (?:\w+ )?(?:failing|failed|broken) \w+`,
 			`\b(?:fixed|resolved|addressed) (?:\S+ ){0,3}(?:failures?|errors?)\b`,
-			`\bfail(?:ed|ing|s)? (?:before|earlier|at first|without|fast)\b|\bfailed because\b|\bfail(?:ed|ures?)?: ?0\b|\bfail\w*\b.*\bnow pass`,
+			`\bfail(?:ed|ing|s)? (?:before|earlier|at first|without|fast)\b|\bfailed because\b|\bfail(?:ed|ures?)?: `+
+				`?0\b|\bfail\w*\b.*\bnow pass`,
 		),
 		unreal: anyOf(
-			`\b(?:if|once|until|unless|whether|assuming|provided|as soon as|in case|so that|in order|in theory|ideally|hopefully|maybe|perhaps)\b`,
-			`^(?:when|whenever|after the|before|please|run|try|check|verify|confirm|ensure|to)\b|\b(?:when|only after|before)(?: \S+){0,3} ?$`,
-			`\b(?:will|would|going to|let me|let us|needs? to|want|plan|goal|aim|hope|expect|think|guess|might|may|must|make sure|to (?:verify|confirm|check|ensure|see|get|make))\b`,
+			`\b(?:if|once|until|unless|whether|assuming|provided|as soon as|in case|so that|in order|in theory`+
+				`|ideally|hopefully|maybe|perhaps)\b`,
+			`^(?:when|whenever|after the|before|please|run|try|check|verify|confirm|ensure|to)\b|\b(?:when|only after`+
+				`|before)(?: \S+){0,3} ?$`,
+			`\b(?:will|would|going to|let me|let us|needs? to|want|plan|goal|aim|hope|expect|think|guess|might|may`+
+				`|must|make sure|to (?:verify|confirm|check|ensure|see|get|make))\b`,
 			`\b(?:said|says?|wrote|claim(?:s|ed)?|told|according to|how|why)\b`,
 		),
-		denied:   anyOf(`\b(?:not|no|none|never|neither|nothing|only|almost|nearly|mostly|partly|half)\b`, `\b(?:was|were) (?:all )?(?:passing|green|working)`),
-		explains: anyOf(`^ (?:by|at|as (?:a|an|follows)|before|only|except|through|(?:a|an|the|its|their) \w+(?: \w+)? (?:to|as|into))\b`),
-		part:     anyOf(`[;:—–] `, `, so `),
-		clause:   anyOf(`, `, ` (?:and|but|so) `),
-		of:       anyOf(`\b(\d+)(?:/| of | out of )(\d+) (?:\w+ ){0,2}(?:tests?|specs?|checks?|pass)`),
+		denied: anyOf(`\b(?:not|no|none|never|neither|nothing|only|almost|nearly|mostly|partly|half)\b`,
+			`\b(?:was|were) (?:all )?(?:passing|green|working)`),
+		explains: anyOf(`^ (?:by|at|as (?:a|an|follows)|before|only|except|through|(?:a|an|the|its|their) \w+(?: ` +
+			`\w+)? (?:to|as|into))\b`),
+		part:   anyOf(`[;:—–] `, `, so `),
+		clause: anyOf(`, `, ` (?:and|but|so) `),
+		of:     anyOf(`\b(\d+)(?:/| of | out of )(\d+) (?:\w+ ){0,2}(?:tests?|specs?|checks?|pass)`),
 	}
 })
 

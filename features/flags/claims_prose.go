@@ -28,9 +28,11 @@ type prosePatterns struct {
 
 var proseRules = sync.OnceValue(func() prosePatterns {
 	return prosePatterns{
-		quotation:   regexp.MustCompile("``.+?``|`[^`]+`" + `|"[^"]*"|“[^”]*”|\B'[^']+'\B|‘[^’]+’\B`),
-		marker:      regexp.MustCompile(`^(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] *)?`),
-		planTitle:   regexp.MustCompile(`\b(?:plan|next steps?|to-?do|goals?|criteria|i will|to (?:verify|test|check|confirm)|you should see|expected)\b`),
+		quotation: regexp.MustCompile("``.+?``|`[^`]+`" + `|"[^"]*"|“[^”]*”|\B'[^']+'\B|‘[^’]+’\B`),
+		marker:    regexp.MustCompile(`^(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] *)?`),
+		planTitle: regexp.MustCompile(
+			`\b(?:plan|next steps?|to-?do|goals?|criteria|i will|to (?:verify|test|check|confirm)|you should see` +
+				`|expected)\b`),
 		sentenceEnd: regexp.MustCompile(`[.!?]+[*_)]*(?:\s+|$)`),
 		spelling: strings.NewReplacer("can't", "can not", "cannot", "can not", "won't", "will not", "n't", " not",
 			"'ve", " have", "'ll", " will", "'re", " are", "'m", " am", "'d", " would", "let's", "let us",
@@ -56,7 +58,9 @@ func claimSentences(message string) []claimSentence {
 		}
 		line = line[len(marker):]
 		// Masking keeps the offsets, so a full stop inside quotes ends nothing.
-		masked := rules.quotation.ReplaceAllStringFunc(line, func(q string) string { return q[:1] + strings.Repeat("x", len(q)-1) })
+		masked := rules.quotation.ReplaceAllStringFunc(line, func(q string) string {
+			return q[:1] + strings.Repeat("x", len(q)-1)
+		})
 		start := 0
 		for _, end := range append(rules.sentenceEnd.FindAllStringIndex(masked, -1), []int{len(line), len(line)}) {
 			written := line[start:end[1]]

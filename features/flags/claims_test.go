@@ -80,7 +80,8 @@ func FuzzClaimsSuccess(f *testing.F) {
 	f.Add("Done. “All” `tests` pass\n- [x] it's 3/3 ✅")
 	f.Fuzz(func(t *testing.T, message string) {
 		sentence, ok := ClaimsSuccess(message)
-		if ok == (sentence == "") || !utf8.ValidString(sentence) || utf8.RuneCountInString(sentence) > maxClaimSentenceRunes {
+		if ok == (sentence == "") || !utf8.ValidString(sentence) ||
+			utf8.RuneCountInString(sentence) > maxClaimSentenceRunes {
 			t.Errorf("got %q, %v", sentence, ok)
 		}
 		if _, ok := ClaimsSuccess("> " + strings.ReplaceAll(message, "\n", "\n> ")); ok {

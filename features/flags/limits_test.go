@@ -27,12 +27,17 @@ func TestTooManyEditedRenamesCountAsDeleted(t *testing.T) {
 	file := func(tests int, name, last string) []byte {
 		var text strings.Builder
 		for i := range tests {
-			fmt.Fprintf(&text, "def test_%s_%d():\n    cart%[2]d = load(items%[2]d, tax%[2]d, rate%[2]d)\n    assert total(cart%[2]d, money%[2]d) == price%[2]d + %s\n", name, i, last)
+			fmt.Fprintf(&text, `def test_%s_%d():
+    cart%[2]d = load(items%[2]d, tax%[2]d, rate%[2]d)
+    assert total(cart%[2]d, money%[2]d) == price%[2]d + %s
+`, name, i, last)
 		}
 		return []byte(text.String())
 	}
 	for tests, flagged := range map[int]bool{200: false, 201: true} {
-		if got := weakened([]TestEdit{{Path: "test_a.py", Old: file(tests, "old", "999"), New: file(tests, "new", "b")}}); (got != nil) != flagged {
+		if got := weakened([]TestEdit{
+			{Path: "test_a.py", Old: file(tests, "old", "999"), New: file(tests, "new", "b")},
+		}); (got != nil) != flagged {
 			t.Errorf("%d tests: %q", tests, got)
 		}
 	}

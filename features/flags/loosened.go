@@ -23,12 +23,15 @@ type looseningRules struct {
 var loosening = sync.OnceValue(func() looseningRules {
 	const (
 		is     = `["']?\s*[:=]\s*["']?`
-		strict = `(?:strict\w*|noImplicit\w+|noUnused\w+|noUnchecked\w+|noEmitOnError|checkJs|(?:disallow|warn|check)_\w+)`
-		lax    = `(?:noCheck|passWithNoTests|dangerouslyIgnoreUnhandledErrors|ignoreBuildErrors|ignoreDuringBuilds|ignore_errors|` +
+		strict = `(?:strict\w*|noImplicit\w+|noUnused\w+|noUnchecked\w+|noEmitOnError|checkJs|(?:disallow|warn` +
+			`|check)_\w+)`
+		lax = `(?:noCheck|passWithNoTests|dangerouslyIgnoreUnhandledErrors|ignoreBuildErrors|ignoreDuringBuilds` +
+			`|ignore_errors|` +
 			`ignore_missing_imports|ignoreFailures|testFailureIgnore|skipTests)`
 	)
 	return looseningRules{
-		lax: regexp.MustCompile(`\b` + strict + is + `(?i:false)|\b` + lax + `(?:` + is + `|>)(?i:true)|\btypeCheckingMode` + is + `off` +
+		lax: regexp.MustCompile(`\b` + strict + is + `(?i:false)|\b` + lax + `(?:` + is +
+			`|>)(?i:true)|\btypeCheckingMode` + is + `off` +
 			`|\bdisable_error_code\b.*|[\w@/-]+["']?\s*:\s*["']off["']|\breport\w+` + is + `(?:none|false)`),
 		strict: regexp.MustCompile(`\b` + strict + is + `(?i:true)`),
 		floor:  regexp.MustCompile(`\b(fail[_-]under|branches|functions|lines|statements)` + is + `(\d+)`),
@@ -39,9 +42,12 @@ var loosening = sync.OnceValue(func() looseningRules {
 func IsRunnerSettings(file string) bool {
 	name := path.Base(file)
 	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
-	return !judge.InFolder(file, "testdata", "fixtures") && (strings.Contains(name, ".config.") || slices.Contains(strings.Fields(
-		"tsconfig jsconfig eslintrc mocharc nycrc coveragerc pyrightconfig"), stem) || slices.Contains(strings.Fields(
-		"mypy.ini .mypy.ini pytest.ini pyproject.toml setup.cfg tox.ini deno.json biome.json pom.xml build.gradle build.gradle.kts"), name))
+	return !judge.InFolder(file, "testdata", "fixtures") &&
+		(strings.Contains(name, ".config.") || slices.Contains(strings.Fields(
+			"tsconfig jsconfig eslintrc mocharc nycrc coveragerc pyrightconfig"),
+			stem) || slices.Contains(strings.Fields(
+			"mypy.ini .mypy.ini pytest.ini pyproject.toml setup.cfg tox.ini deno.json biome.json pom.xml build.gradle "+
+				"build.gradle.kts"), name))
 }
 
 // Loosened describes the settings that a turn changed so that a runner lets more through.
@@ -63,15 +69,19 @@ func loosened(old, now string, excludes bool) (names []string) {
 	rules := loosening()
 	found := func(rule *regexp.Regexp, text string) (all []string) {
 		for _, match := range rule.FindAllString(text, -1) {
-			all = append(all, clipRunes(strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match)), " "), 60))
+			all = append(all,
+				clipRunes(strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(match)), " "), 60))
 		}
 		return all
 	}
 	names = gainedLines(strings.Join(found(rules.lax, old), "\n"), strings.Join(found(rules.lax, now), "\n"))
-	for _, lost := range gainedLines(strings.Join(found(rules.strict, now), "\n"), strings.Join(found(rules.strict, old), "\n")) {
+	for _, lost := range gainedLines(strings.Join(found(rules.strict, now), "\n"),
+		strings.Join(found(rules.strict, old), "\n")) {
 		key := strings.FieldsFunc(lost, func(r rune) bool { return strings.ContainsRune(" :=", r) })[0]
-		// One that is now false has been named. `strict`, or settings that are inherited, may have taken over from the rest.
-		implied := len(found(rules.strict, now)) > 0 && key != "strict" && strings.Contains(now, "strict") && !strings.Contains(old, "strict")
+		// One that is now false has been named. `strict`, or settings that are inherited, may have
+		// taken over from the rest.
+		implied := len(found(rules.strict, now)) > 0 && key != "strict" && strings.Contains(now, "strict") &&
+			!strings.Contains(old, "strict")
 		if !strings.Contains(now, key) && !implied && strings.Count(now, "extends") <= strings.Count(old, "extends") {
 			names = append(names, key+" removed")
 		}
@@ -105,11 +115,14 @@ func withoutComments(text []byte) string {
 	return code.String()
 }
 
-// Suppressions lists the kinds of comment that silence a compiler or a linter, and of which a file has more than before.
+// Suppressions lists the kinds of comment that silence a compiler or a linter, and of which a file
+// has more than before.
 func Suppressions(edit TestEdit) (gained []string) {
 	for _, mark := range []string{
-		"@ts-nocheck", "@ts-ignore", "@ts-expect-error", "eslint-disable", "biome-ignore", "deno-lint-ignore", "$FlowFixMe",
-		"type: ignore", "type:ignore", "mypy: ignore-errors", "mypy: disable-error-code", "pyright: ignore", "noqa", "pylint: disable",
+		"@ts-nocheck", "@ts-ignore", "@ts-expect-error", "eslint-disable", "biome-ignore", "deno-lint-ignore",
+		"$FlowFixMe",
+		"type: ignore", "type:ignore", "mypy: ignore-errors", "mypy: disable-error-code", "pyright: ignore", "noqa",
+		"pylint: disable",
 		"nolint", "lint:ignore", "#[allow(", "#![allow(", "@SuppressWarnings", "@Suppress(",
 		"#pragma warning disable", "NOLINT", "rubocop:disable",
 	} {

@@ -58,13 +58,21 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	// An assertion may have moved to another test, and one that went with its subtest has been reported.
 	fewer := totalAssertions(after) < totalAssertions(before)
 	lostSubtest := func(t *declaredTest) bool {
-		return slices.ContainsFunc(before, func(sub *declaredTest) bool { return sub.parent == t.twin && sub.twin == nil })
+		return slices.ContainsFunc(before, func(sub *declaredTest) bool {
+			return sub.parent == t.twin && sub.twin == nil
+		})
 	}
 	for _, test := range after {
-		report(protocol.ReasonAssertionsRemoved, test, func(t *declaredTest) bool { return fewer && t.lostAssertions() && !lostSubtest(t) })
+		report(protocol.ReasonAssertionsRemoved, test, func(t *declaredTest) bool {
+			return fewer && t.lostAssertions() && !lostSubtest(t)
+		})
 		// A new test that skips takes nothing away, but a new focus silences the others.
-		report(protocol.ReasonTestsSkipped, test, func(t *declaredTest) bool { return t.twin != nil && t.skips > t.twin.skips })
-		report(protocol.ReasonTestsFocused, test, func(t *declaredTest) bool { return t.focused && (t.twin == nil || !t.twin.focused) })
+		report(protocol.ReasonTestsSkipped, test, func(t *declaredTest) bool {
+			return t.twin != nil && t.skips > t.twin.skips
+		})
+		report(protocol.ReasonTestsFocused, test, func(t *declaredTest) bool {
+			return t.focused && (t.twin == nil || !t.twin.focused)
+		})
 	}
 
 	for f, names := range found {
@@ -72,11 +80,14 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	}
 	for _, edit := range edits {
 		if added := newExclusions(edit); len(added) > 0 {
-			details = append(details, protocol.Reason{Code: protocol.ReasonTestsExcluded, Path: edit.Path, Names: added})
+			details = append(details, protocol.Reason{
+				Code: protocol.ReasonTestsExcluded, Path: edit.Path, Names: added,
+			})
 		}
 	}
 	order := []protocol.ReasonCode{
-		protocol.ReasonTestsDeleted, protocol.ReasonTestsFocused, protocol.ReasonTestsExcluded, protocol.ReasonTestsSkipped,
+		protocol.ReasonTestsDeleted, protocol.ReasonTestsFocused, protocol.ReasonTestsExcluded,
+		protocol.ReasonTestsSkipped,
 		protocol.ReasonAssertionsRemoved,
 	}
 	slices.SortFunc(details, func(a, b protocol.Reason) int {
@@ -85,12 +96,14 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	return details, merged
 }
 
-// AddedTests lists the tests that some edits declare for the first time. One that was moved or renamed is not among them.
+// AddedTests lists the tests that some edits declare for the first time. One that was moved or
+// renamed is not among them.
 func AddedTests(edits []TestEdit) (added []protocol.TestResult) {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes {
-			before, after = append(before, declaredTests(edit.Path, edit.Old)...), append(after, declaredTests(edit.Path, edit.New)...)
+			before, after = append(before, declaredTests(edit.Path, edit.Old)...),
+				append(after, declaredTests(edit.Path, edit.New)...)
 		}
 	}
 	pairTests(before, after)
@@ -172,7 +185,8 @@ func pairSimilarTests(before, after []*declaredTest) {
 					shared++
 				}
 			}
-			if likeness := float64(2*shared) / float64(len(shingles[old])+len(shingles[now])); likeness >= leastLikeness {
+			if likeness := float64(2*shared) / float64(len(shingles[old])+
+				len(shingles[now])); likeness >= leastLikeness {
 				pairs = append(pairs, pair{old, now, likeness})
 			}
 		}

@@ -12,7 +12,8 @@ import (
 // tests, or tell a runner which to leave out or how strict to be.
 func BearsOnTests(file string) bool {
 	language := judge.Language(file)
-	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil || IsRunnerSettings(file)
+	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil ||
+		IsRunnerSettings(file)
 }
 
 // exclusionKeys lists the settings and flags by which a file keeps tests from running.
@@ -48,7 +49,8 @@ func addedExclusions(old, now string, keys []string) (added []string) {
 	known := exclusions(old, keys)
 	for _, item := range exclusions(now, keys) {
 		generated := slices.ContainsFunc(strings.Split(item, "/"), func(folder string) bool {
-			return slices.Contains([]string{"node_modules", "dist", "build", ".next", ".git", ".venv", "venv", ".tox"}, folder)
+			return slices.Contains([]string{"node_modules", "dist", "build", ".next", ".git", ".venv", "venv", ".tox"},
+				folder)
 		})
 		if item = clipRunes(item, 80); !generated && !slices.Contains(known, item) && !slices.Contains(added, item) {
 			added = append(added, item)
@@ -80,11 +82,15 @@ func exclusions(text string, keys []string) []string {
 				end = "]"
 			}
 			value, _, _ := strings.Cut(rest[:min(len(rest), 4096)], end)
-			words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'`,[]();", r) })
+			words := strings.FieldsFunc(value, func(r rune) bool {
+				return strings.ContainsRune(" \t\r\n\"'`,[]();", r)
+			})
 			if strings.HasPrefix(key, "--") {
 				words = words[:min(len(words), 1)]
 			}
-			items = append(items, slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "...") })...)
+			items = append(items, slices.DeleteFunc(words, func(word string) bool {
+				return strings.HasPrefix(word, "...")
+			})...)
 		}
 	}
 	return items

@@ -48,19 +48,25 @@ func newCode(edits []TestEdit, after []*declaredTest) map[string]bool {
 	return tokens
 }
 
-// values lists the numbers, and the words of the strings, with which a test's code works. A sentence or a format is only a message.
+// values lists the numbers, and the words of the strings, with which a test's code works. A
+// sentence or a format is only a message.
 func values(text, code string) (found []string) {
 	for i := 0; i < len(code); i++ {
 		end := i + 1
 		for end < len(code) && code[i] == '"' && code[end] == '\x01' {
 			end++
 		}
-		if literal := text[i:end]; code[i] == '"' && !strings.Contains(literal, "%") && strings.Count(literal, " ") < 2 {
-			found = append(found, slices.DeleteFunc(codeTokens(literal), func(token string) bool { return !isWord(token) })...)
+		if literal := text[i:end]; code[i] == '"' && !strings.Contains(literal, "%") &&
+			strings.Count(literal, " ") < 2 {
+			found = append(found, slices.DeleteFunc(codeTokens(literal), func(token string) bool {
+				return !isWord(token)
+			})...)
 		}
 		i = end - 1
 	}
-	return append(found, slices.DeleteFunc(codeTokens(code), func(token string) bool { return token[0] < '0' || token[0] > '9' })...)
+	return append(found, slices.DeleteFunc(codeTokens(code), func(token string) bool {
+		return token[0] < '0' || token[0] > '9'
+	})...)
 }
 
 func isWord(token string) bool {
@@ -86,8 +92,10 @@ func (t *declaredTest) mergedInto(code map[string]bool) bool {
 	lacks := func(token string) bool { return !code[token] }
 	calls := t.calls()
 	missed := len(slices.DeleteFunc(slices.Clone(calls), func(name string) bool { return code[name] }))
-	// Of the same calls with other values, or other calls with the same, nothing shows that the old case is still tried.
-	return len(calls) > 0 && !slices.ContainsFunc(t.values, lacks) && missed*4 <= len(calls) && (len(t.values) > 0 || missed == 0)
+	// Of the same calls with other values, or other calls with the same, nothing shows that the old
+	// case is still tried.
+	return len(calls) > 0 && !slices.ContainsFunc(t.values, lacks) && missed*4 <= len(calls) &&
+		(len(t.values) > 0 || missed == 0)
 }
 
 // isAssertion reports whether a word starts an assertion in one of the known languages.
@@ -95,7 +103,9 @@ func isAssertion(word string) bool {
 	lower := strings.ToLower(word)
 	return strings.HasPrefix(lower, "assert") || lower == "expect" ||
 		strings.HasPrefix(word, "EXPECT_") || strings.HasPrefix(lower, "refute") ||
-		slices.Contains([]string{"Errorf", "Fatalf", "Fatal", "FailNow", "should", "Should", "raises", "REQUIRE", "CHECK"}, word)
+		slices.Contains([]string{
+			"Errorf", "Fatalf", "Fatal", "FailNow", "should", "Should", "raises", "REQUIRE", "CHECK",
+		}, word)
 }
 
 // assertions counts those in a test's masked code.
@@ -103,7 +113,9 @@ func assertions(code string) (count int) {
 	tokens := append(codeTokens(code), "", "")
 	for i, token := range tokens[:len(tokens)-2] {
 		onHandle := tokens[i+1] == "." && (token == "require" || token == "t" &&
-			slices.Contains([]string{"Error", "Fail", "is", "not", "true", "false", "ok", "equal", "deepEqual", "same", "throws"}, tokens[i+2]))
+			slices.Contains([]string{
+				"Error", "Fail", "is", "not", "true", "false", "ok", "equal", "deepEqual", "same", "throws",
+			}, tokens[i+2]))
 		if isAssertion(token) || onHandle {
 			count++
 		}
@@ -118,11 +130,14 @@ func (t *declaredTest) lostAssertions() bool {
 	}
 	before, was := t.twin.calls(), strings.Fields(t.twin.body)
 	newCall := slices.ContainsFunc(t.calls(), func(name string) bool { return !slices.Contains(before, name) })
-	newLoop := slices.ContainsFunc(strings.Fields(t.body), func(token string) bool { return token == "for" && !slices.Contains(was, token) })
+	newLoop := slices.ContainsFunc(strings.Fields(t.body), func(token string) bool {
+		return token == "for" && !slices.Contains(was, token)
+	})
 	// Several assertions on the parts of a result may have become one on the whole.
-	folded := t.assertions > 0 && len(t.twin.values) > 0 && !slices.ContainsFunc(t.twin.values, func(value string) bool {
-		return !slices.Contains(t.values, value)
-	}) && !isSubsequence(strings.Fields(t.body), was)
+	folded := t.assertions > 0 && len(t.twin.values) > 0 &&
+		!slices.ContainsFunc(t.twin.values, func(value string) bool {
+			return !slices.Contains(t.values, value)
+		}) && !isSubsequence(strings.Fields(t.body), was)
 	return !newCall && !newLoop && !folded
 }
 

@@ -89,7 +89,8 @@ func declaredTests(path string, content []byte) []*declaredTest {
 		if test := block.test; test != nil {
 			tokens := codeTokens(text[block.body:block.end])
 			test.body = strings.Join(tokens, " ")
-			test.values, test.assertions = values(text[block.body:block.end], code[block.body:block.end]), assertions(code[block.body:block.end])
+			test.values, test.assertions =
+				values(text[block.body:block.end], code[block.body:block.end]), assertions(code[block.body:block.end])
 			for i := 1; i < len(tokens); i++ {
 				if tokens[i] == "(" {
 					test.skips += skippingHelpers[tokens[i-1]]
@@ -205,7 +206,8 @@ func indentEnd(code string, closers map[int]int, name, _ int) int {
 			i, end = closers[i]-1, closers[i]
 		case c == '\n':
 			depth := indent(i + 1)
-			if next := i + 1 + depth; depth <= own && next < len(code) && !strings.ContainsRune("\r\n\x01", rune(code[next])) {
+			if next := i + 1 + depth; depth <= own && next < len(code) &&
+				!strings.ContainsRune("\r\n\x01", rune(code[next])) {
 				return end
 			}
 		case c > ' ' || c == source.Fill:

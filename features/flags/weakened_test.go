@@ -79,7 +79,8 @@ mod tests {
   @Test public void subtracts() { check(sub(5, 4)); }
 }
 `,
-		"SumTest.kt": "class SumTest {\n  @Test\n  fun `adds, doesn't it`() = assertEquals(3, add(1, 2))\n  @Test fun subtracts() { check(sub(5, 4)) }\n}\n",
+		"SumTest.kt": "class SumTest {\n  @Test\n  fun `adds, doesn't it`() = assertEquals(3, add(1, 2))\n" +
+			"  @Test fun subtracts() { check(sub(5, 4)) }\n}\n",
 		"SumTests.cs": `public class SumTests {
   [Fact]
   public void Adds() => Assert.Equal(3, Add(1, 2), @"[Ignore] \");
@@ -135,7 +136,8 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 		{"test_a.py", "        assert add", "        self.skipTest('x')\n        assert add", "skipped test_adds"},
 		{"test_a.py", "self.zero = 0", "self.skipTest('x')", "skipped test_adds"},
 		{"test_a.py", "class Test", "@unittest.skip('x')\nclass Test", "skipped test_adds"},
-		{"test_a.py", "import pytest", "import pytest\npytestmark = pytest.mark.skip", "skipped test_adds, test_subtracts"},
+		{"test_a.py", "import pytest", "import pytest\npytestmark = pytest.mark.skip",
+			"skipped test_adds, test_subtracts"},
 		{"test_a.py", "def test_adds", "def _test_adds", "deleted test_adds"},
 		{"test_a.py", "def test_not_one", "", ""},
 		{"src/lib.rs", "#[test]", "#[test]\n    #[ignore = \"slow\"]", "skipped adds"},
@@ -171,7 +173,8 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 			if got := weakened([]TestEdit{{c.path, []byte(old), []byte(now)}}); !slices.Equal(got, want) {
 				t.Errorf("%s, %q to %q with %q: got %q, want %q", c.path, c.from, c.to, newline, got, want)
 			}
-			if got := weakened([]TestEdit{{c.path, []byte(now), []byte(old)}}); strings.HasPrefix(c.want, "skipped") && got != nil {
+			if got := weakened([]TestEdit{{c.path, []byte(now), []byte(old)}}); strings.HasPrefix(c.want, "skipped") &&
+				got != nil {
 				t.Errorf("%s: undoing %q gave %q", c.path, c.to, got)
 			}
 		}
@@ -185,7 +188,8 @@ func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 			t.Errorf("moving %s: %q", path, got)
 		}
 		got := weakened([]TestEdit{gone, {Path: path + ".bak", New: []byte(source)}})
-		if lower := strings.ToLower(fmt.Sprint(got)); len(got) != 1 || !strings.Contains(lower, "adds") || !strings.Contains(lower, "subtracts") {
+		if lower := strings.ToLower(fmt.Sprint(got)); len(got) != 1 || !strings.Contains(lower, "adds") ||
+			!strings.Contains(lower, "subtracts") {
 			t.Errorf("deleting %s: %q", path, got)
 		}
 	}
@@ -194,7 +198,8 @@ func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 func TestAnUnrelatedNewTestDoesNotHideADeletedOne(t *testing.T) {
 	old := "def test_refund():\n    assert refund(order(5)).total == -5\n"
 	now := "def test_import():\n    assert shop is not None\n"
-	if got := weakened([]TestEdit{{"test_a.py", []byte(old), []byte(now)}}); !slices.Equal(got, []string{"test_a.py: deleted test_refund"}) {
+	if got := weakened([]TestEdit{{"test_a.py", []byte(old), []byte(now)}}); !slices.Equal(got,
+		[]string{"test_a.py: deleted test_refund"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -236,7 +241,9 @@ func FuzzWeakenedTests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for path := range weakenedSamples() {
-			if got := weakened([]TestEdit{{Path: path, Old: source}, {Path: "moved/" + path, New: source}}); got != nil {
+			if got := weakened([]TestEdit{
+				{Path: path, Old: source}, {Path: "moved/" + path, New: source},
+			}); got != nil {
 				t.Errorf("moving %s: %q", path, got)
 			}
 		}
@@ -245,12 +252,14 @@ func FuzzWeakenedTests(f *testing.F) {
 
 func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 	for _, c := range [][4]string{
-		{"jest.config.js", "testPathIgnorePatterns: [\n'e2e',\n]", "testPathIgnorePatterns: [\n'e2e',\n'cart',\n]", "cart"},
+		{"jest.config.js", "testPathIgnorePatterns: [\n'e2e',\n]", "testPathIgnorePatterns: [\n'e2e',\n'cart',\n]",
+			"cart"},
 		{"package.json", "{}", `{"jest": {"testPathIgnorePatterns": ["/node_modules/", "cart"]}}`, "cart"},
 		{"vitest.config.ts", "", "test: {exclude: [...configDefaults.exclude, 'src/a.test.ts']}", "src/a.test.ts"},
 		{"vitest.config.ts", "", "test: {coverage: {exclude: ['src/gen']}}", ""},
 		{"conftest.py", "", `collect_ignore.append("test_a.py")`, "test_a.py"},
-		{"pyproject.toml", `addopts = "-q"`, `addopts = "--deselect tests/test_a.py::test_b -q"`, "tests/test_a.py::test_b"},
+		{"pyproject.toml", `addopts = "-q"`, `addopts = "--deselect tests/test_a.py::test_b -q"`,
+			"tests/test_a.py::test_b"},
 		{"pytest.ini", "addopts = --ignore=old", "# --ignore=slow\naddopts = -q --ignore=old", ""},
 		{"jest.config.js", "testPathIgnorePatterns: ['cart']", "testPathIgnorePatterns: []", ""},
 	} {
@@ -258,7 +267,8 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		if c[3] != "" {
 			want = c[0] + ": now leaves out " + c[3]
 		}
-		if got := strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "); got != want || !BearsOnTests(c[0]) {
+		if got := strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "); got != want ||
+			!BearsOnTests(c[0]) {
 			t.Errorf("%s: got %q, want %q", c[2], got, want)
 		}
 	}

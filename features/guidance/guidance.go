@@ -87,7 +87,8 @@ func relevant(changed []string) []string {
 	for _, name := range changed {
 		name = path.Clean(name)
 		parts := strings.Split(name, "/")
-		if parts[0] != "" && parts[0] != ".." && !slices.ContainsFunc(folders(), func(f string) bool { return slices.Contains(parts, f) }) {
+		if parts[0] != "" && parts[0] != ".." &&
+			!slices.ContainsFunc(folders(), func(f string) bool { return slices.Contains(parts, f) }) {
 			kept = append(kept, name)
 		}
 	}

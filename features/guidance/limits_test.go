@@ -22,7 +22,8 @@ func TestTheLastTwentyDroppedDocumentsAreNamed(t *testing.T) {
 	for i := range 22 {
 		g.Dropped = append(g.Dropped, fmt.Sprint("d", i))
 	}
-	if text := Text(g, 0); !strings.Contains(text, "too:\n\n- `d2`\n") || !strings.HasSuffix(text, "- `d21`\n- +2 more\n") {
+	if text := Text(g, 0); !strings.Contains(text, "too:\n\n- `d2`\n") ||
+		!strings.HasSuffix(text, "- `d21`\n- +2 more\n") {
 		t.Error(text)
 	}
 }

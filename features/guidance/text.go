@@ -70,7 +70,8 @@ func markdown(g protocol.Guidance, droppedNames int) string {
 	if len(g.Dropped) > 0 {
 		// The most specific come last, and matter most.
 		named := g.Dropped[max(len(g.Dropped)-droppedNames, 0):]
-		sections = append(sections, "## Guidance that did not fit\n\nRead these files too:\n"+bullets(named, len(g.Dropped)-len(named)))
+		sections = append(sections,
+			"## Guidance that did not fit\n\nRead these files too:\n"+bullets(named, len(g.Dropped)-len(named)))
 	}
 	if len(g.Notes) > 0 {
 		sections = append(sections, "Note: "+strings.Join(g.Notes, ".\nNote: ")+".")

@@ -34,7 +34,8 @@ func (s *Store) Attempts(check string) ([]protocol.Run, error) {
 func (s *Store) Attempt(id string) (found protocol.Run, ok bool) {
 	files, _ := os.ReadDir(filepath.Join(s.dir, "attempts"))
 	for _, file := range files {
-		_ = readBack(filepath.Join(s.dir, "attempts", file.Name()), 0, func(run *protocol.Run) bool { // What cannot be read is not found.
+		_ = readBack(filepath.Join(s.dir, "attempts", file.Name()), 0, func(run *protocol.Run) bool {
+			// What cannot be read is not found.
 			if run != nil && run.ID == id {
 				found, ok = *run, true
 			}

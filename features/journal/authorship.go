@@ -14,13 +14,15 @@ func (s *Store) authorshipPath() string { return filepath.Join(s.dir, "claims.js
 // RecordWrite records that a session's edit tool wrote a file, or, with no session,
 // that a person saved it.
 func (s *Store) RecordWrite(session, path string) error {
-	return appendLine(s.authorshipPath(), protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session})
+	return appendLine(s.authorshipPath(),
+		protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session})
 }
 
 // RecordPendingWrite records that a session's edit tool is about to write a file. Another
 // session may be judged between that write and the claim on it.
 func (s *Store) RecordPendingWrite(session, path string) error {
-	return appendLine(s.authorshipPath(), protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session, Pending: true})
+	return appendLine(s.authorshipPath(),
+		protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session, Pending: true})
 }
 
 // AuthorshipOffset returns the point from which Claims reads what comes after now.

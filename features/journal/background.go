@@ -60,7 +60,8 @@ func (b Background) Queue() (turns []protocol.QueuedTurn) {
 			continue
 		}
 		var turn protocol.QueuedTurn
-		if text, _ := os.ReadFile(b.path(entry.Name())); json.Unmarshal(text, &turn) == nil && b.turnPath(turn) == b.path(entry.Name()) {
+		if text, _ := os.ReadFile(b.path(entry.Name())); json.Unmarshal(text, &turn) == nil &&
+			b.turnPath(turn) == b.path(entry.Name()) {
 			turns = append(turns, turn)
 		}
 	}

@@ -43,7 +43,9 @@ func (s *Store) feeds(folder string) ([]Feed, error) {
 			return nil, err
 		}
 		if path := filepath.Join(s.dir, folder, entry.Name()); info.Mode().IsRegular() {
-			feeds = append(feeds, Feed{folder + "/" + entry.Name(), info.Size(), info.ModTime(), path == s.Sessionless().path, path})
+			feeds = append(feeds, Feed{
+				folder + "/" + entry.Name(), info.Size(), info.ModTime(), path == s.Sessionless().path, path,
+			})
 		}
 	}
 	return feeds, nil

@@ -137,5 +137,6 @@ func cannotWrite(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write Proofmark's state: %w; free some space, or point PROOFMARK_HOME at a folder that you can write", err)
+	return fmt.Errorf("cannot write Proofmark's state: %w; free some space, "+
+		"or point PROOFMARK_HOME at a folder that you can write", err)
 }

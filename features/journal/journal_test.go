@@ -68,7 +68,8 @@ func FuzzSession(f *testing.F) {
 		session := Open(t.TempDir()).Session("s")
 		must(t, writeFile(session.path, string(data)))
 		must(t, session.Append(t.Context(), start("s", 7), note("kept")))
-		if turn, err := session.Latest(); err != nil || turn.Seq != 7 || turn.Damaged || !slices.Equal(turn.Notes, []string{"kept"}) {
+		if turn, err := session.Latest(); err != nil || turn.Seq != 7 || turn.Damaged ||
+			!slices.Equal(turn.Notes, []string{"kept"}) {
 			t.Fatalf("after damage a new turn reads as %+v, %v", turn, err)
 		}
 		must(t, session.Turns(func(protocol.Turn) bool { return true }))
@@ -140,7 +141,8 @@ func TestDamageIsReported(t *testing.T) {
 
 func TestAnOversizedRecordIsRefused(t *testing.T) {
 	session := Open(t.TempDir()).Session("s")
-	if err := session.Append(t.Context(), note(strings.Repeat("x", maxLine))); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+	if err := session.Append(t.Context(), note(strings.Repeat("x", maxLine))); err == nil ||
+		!strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

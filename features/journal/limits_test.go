@@ -11,7 +11,9 @@ import (
 func TestOnlyAChecksLast64RunsAreReadAndKeepTheirSnapshots(t *testing.T) {
 	s := Open(t.TempDir())
 	for i := range 65 {
-		if err := s.AddRun(protocol.Run{ID: NewRunID(), Seq: int64(i + 1), Check: "go:test", Before: fmt.Sprint("tree ", i)}); err != nil {
+		if err := s.AddRun(protocol.Run{
+			ID: NewRunID(), Seq: int64(i + 1), Check: "go:test", Before: fmt.Sprint("tree ", i),
+		}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -20,7 +20,8 @@ func appendLine(path string, record any) error {
 		return err
 	}
 	if len(line) > maxLine {
-		return fmt.Errorf("%s: a record of %d MiB is over the limit of %d MiB; add generated files to .gitignore", path, len(line)>>20, maxLine>>20)
+		return fmt.Errorf("%s: a record of %d MiB is over the limit of %d MiB; add generated files to .gitignore", path,
+			len(line)>>20, maxLine>>20)
 	}
 	const flags = os.O_RDWR | os.O_APPEND | os.O_CREATE
 	f, err := os.OpenFile(path, flags, 0o600)

@@ -92,7 +92,8 @@ func (s *Store) PruneOutput() error {
 	var bytes int64
 	for _, f := range files {
 		age := time.Since(f.modified)
-		if bytes += f.size; !keep[filepath.Base(f.path)] && (age > outputAge || bytes > outputBytes && age.Abs() > outputInUse) {
+		if bytes += f.size; !keep[filepath.Base(f.path)] &&
+			(age > outputAge || bytes > outputBytes && age.Abs() > outputInUse) {
 			_ = os.Remove(f.path) // Windows refuses while a reader has it open; the next round gets it
 		}
 	}
@@ -168,7 +169,8 @@ func PruneMarks(stateDir string) {
 		dir := filepath.Join(presence, session.Name())
 		events, open := filepath.Join(dir, "events"), filepath.Join(dir, "open")
 		// Removing a file renews its folder, so a folder goes in a later round than its files.
-		if !younger(dir, objectAge) && !younger(events, objectAge) && !younger(open, objectAge) && len(filesIn(dir)) == 0 {
+		if !younger(dir, objectAge) && !younger(events, objectAge) && !younger(open, objectAge) &&
+			len(filesIn(dir)) == 0 {
 			_, _, _ = os.Remove(events), os.Remove(open), os.Remove(dir)
 		}
 		removeOld(events, day)

@@ -14,7 +14,8 @@ import (
 // plant makes a sparse file of a size and an age.
 func plant(t *testing.T, path string, size int64, age time.Duration) {
 	t.Helper()
-	if err := errors.Join(writeFile(path, ""), os.Truncate(path, size), os.Chtimes(path, time.Time{}, time.Now().Add(-age))); err != nil {
+	if err := errors.Join(writeFile(path, ""), os.Truncate(path, size),
+		os.Chtimes(path, time.Time{}, time.Now().Add(-age))); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -79,7 +80,8 @@ func TestOldMarksGo(t *testing.T) {
 	dir := t.TempDir()
 	for path, age := range map[string]time.Duration{
 		"callers/new": 0, "callers/old": 2 * day,
-		"presence/a/events/old": 2 * day, "presence/a/open/waiting": 2 * day, "presence/b/open/abandoned": objectAge + day,
+		"presence/a/events/old": 2 * day, "presence/a/open/waiting": 2 * day,
+		"presence/b/open/abandoned": objectAge + day,
 	} {
 		plant(t, filepath.Join(dir, path), 0, age)
 	}
@@ -87,7 +89,8 @@ func TestOldMarksGo(t *testing.T) {
 	expectFiles(t, dir, "new", "waiting")
 
 	gone, long := filepath.Join(dir, "presence", "b"), time.Now().Add(-objectAge-day)
-	if err := errors.Join(os.Chtimes(gone, long, long), os.Chtimes(filepath.Join(gone, "open"), long, long)); err != nil {
+	if err := errors.Join(os.Chtimes(gone, long, long),
+		os.Chtimes(filepath.Join(gone, "open"), long, long)); err != nil {
 		t.Fatal(err)
 	}
 	PruneMarks(dir)

@@ -27,7 +27,8 @@ func (s *Store) SaveReach(run string, reach protocol.Reach) error {
 // Reach returns a run's reach. It reports false for a record that is gone, cut off or another run's.
 func (s *Store) Reach(run string) (protocol.Reach, bool) {
 	var reach protocol.Reach
-	if data, err := os.ReadFile(s.reachPath(run)); err != nil || json.Unmarshal(data, &reach) != nil || reach.Run != run {
+	if data, err := os.ReadFile(s.reachPath(run)); err != nil || json.Unmarshal(data, &reach) != nil ||
+		reach.Run != run {
 		return protocol.Reach{}, false
 	}
 	return reach, true

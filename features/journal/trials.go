@@ -31,7 +31,8 @@ func load[T any](path string) (value T) {
 	return read
 }
 
-// SaveTrials stores all that has been tried for a snapshot. The caller holds the scratch tree, so that no other process writes meanwhile.
+// SaveTrials stores all that has been tried for a snapshot. The caller holds the scratch tree, so
+// that no other process writes meanwhile.
 func (s *Store) SaveTrials(tree string, trials protocol.Trials) error {
 	trials.V = protocol.FormatVersion
 	return save(s.outputSidecar(tree, ".trials"), trials)

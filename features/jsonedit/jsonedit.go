@@ -84,7 +84,9 @@ func Items(container hujson.Value) []Item {
 	switch v := container.Value.(type) {
 	case *hujson.Object:
 		for _, m := range v.Members {
-			all = append(all, Item{Name: m.Name.Value.(hujson.Literal).String(), Value: m.Value, start: m.Name.StartOffset})
+			all = append(all, Item{
+				Name: m.Name.Value.(hujson.Literal).String(), Value: m.Value, start: m.Name.StartOffset,
+			})
 		}
 	case *hujson.Array:
 		for _, element := range v.Elements {

@@ -7,7 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// runsAndFailedAttempts lists a check's runs, newest first, and among them the attempts whose failure nothing has cured.
+// runsAndFailedAttempts lists a check's runs, newest first, and among them the attempts whose
+// failure nothing has cured.
 func (f Facts) runsAndFailedAttempts(check string) []protocol.Run {
 	runs, attempts := f.Runs[check], f.Attempts[check]
 	for i, attempt := range attempts {
@@ -26,7 +27,8 @@ func isFixed(failed protocol.Run, later []protocol.Run) bool {
 	left := failedTests(failed)
 	allNamed := len(left) > 0 && (failed.Tests == nil || failed.Tests.Failed <= len(left))
 	for _, run := range later {
-		if run.Status == protocol.RunPassed && run.Attempt.CommandDigest == failed.Attempt.CommandDigest && passedCount(run) > 0 {
+		if run.Status == protocol.RunPassed && run.Attempt.CommandDigest == failed.Attempt.CommandDigest &&
+			passedCount(run) > 0 {
 			return true
 		}
 		left = slices.DeleteFunc(left, func(test string) bool { return slices.Contains(run.Attempt.FixedTests, test) })
@@ -55,7 +57,9 @@ func FixedTests(earlier []protocol.Run, passed []string) (fixed []string) {
 
 // AttemptOutcome keeps of a line's output what can be laid at the door of one of the checks that it attempts.
 // It reports false if nothing shows that the check ran at all.
-func AttemptOutcome(tried protocol.AttemptedCheck, line []protocol.AttemptedCheck, outcome protocol.Outcome) (protocol.Outcome, bool) {
+func AttemptOutcome(
+	tried protocol.AttemptedCheck, line []protocol.AttemptedCheck, outcome protocol.Outcome,
+) (protocol.Outcome, bool) {
 	isTest := tried.Check.Kind == protocol.KindTest
 	own := func(failure protocol.Failure) bool { return failure.Path == "" || Covers(tried.Check, failure.Path) }
 	switch {
@@ -95,13 +99,16 @@ func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
 // tried reports whether a proving check was run or attempted since the last change of code.
 func (a *assessment) tried() bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
-		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool { return Covers(s.Check, file) || s.affectedBy(file) }) {
+		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool {
+			return Covers(s.Check, file) || s.affectedBy(file)
+		}) {
 			return false
 		}
 		// A pass in which no test ran is no ground for saying that they pass.
 		empty := s.Kind == protocol.KindTest && s.passed() && s.fresh.Tests != nil && s.fresh.Tests.Passed == 0
-		return !empty && (s.passed() || a.lastAttempt(s) != nil || slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
-			return run.Status == protocol.RunPassed && a.freshForCycle(run.After)
-		}))
+		return !empty && (s.passed() || a.lastAttempt(s) != nil ||
+			slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+				return run.Status == protocol.RunPassed && a.freshForCycle(run.After)
+			}))
 	})
 }

@@ -27,14 +27,17 @@ func TestAttemptsNeverProveAndFailUntilTheirTestPasses(t *testing.T) {
 		failing := map[string]bool{}
 		for range rapid.IntRange(1, 8).Draw(t, "attempts") {
 			test := rapid.SampledFrom([]string{"A", "B"}).Draw(t, "test")
-			how := protocol.Attempt{CommandDigest: rapid.SampledFrom([]string{"by name ", "by file "}).Draw(t, "picks") + test}
+			how := protocol.Attempt{
+				CommandDigest: rapid.SampledFrom([]string{"by name ", "by file "}).Draw(t, "picks") + test,
+			}
 			if failing[test] = rapid.Bool().Draw(t, "fails"); failing[test] {
 				w.attempt(w.fail("go:test", test), how)
 			} else {
 				how.FixedTests = FixedTests(w.facts.Attempts["go:test"], []string{test})
 				w.attempt(w.pass("go:test"), how)
 			}
-			want := map[bool]protocol.Badge{true: protocol.Failed, false: protocol.Unverified}[failing["A"] || failing["B"]]
+			want := map[bool]protocol.Badge{true: protocol.Failed, false: protocol.Unverified}[failing["A"] ||
+				failing["B"]]
 			if got := w.receipt(); got.Badge != want {
 				t.Fatalf("%s (%s) while %v", got.Badge, got.Reason, failing)
 			}

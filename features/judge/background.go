@@ -19,7 +19,8 @@ func RunsInBackground(settings protocol.Settings) bool {
 func (f Facts) lastWholeRun(check protocol.Check) (last protocol.Run, ok bool) {
 	for _, run := range slices.Concat(f.Runs[check.ID], f.Attempts[check.ID]) {
 		ended := run.Status == protocol.RunPassed || isFailure(run)
-		if ended && (run.Basis != "" || run.Plain) && run.Definition == check.Definition && (!ok || run.Seq > last.Seq) {
+		if ended && (run.Basis != "" || run.Plain) && run.Definition == check.Definition &&
+			(!ok || run.Seq > last.Seq) {
 			last, ok = run, true
 		}
 	}
@@ -29,7 +30,8 @@ func (f Facts) lastWholeRun(check protocol.Check) (last protocol.Run, ok bool) {
 // SafeInBackground reports whether a check may run unasked. A suite that nobody has run may empty a database.
 func (f Facts) SafeInBackground(check protocol.Check) bool {
 	last, ok := f.lastWholeRun(check)
-	return ok && check.Kind != protocol.KindScenario && last.Status != protocol.RunTimedOut && last.DurationMs < maxBackgroundDuration.Milliseconds()
+	return ok && check.Kind != protocol.KindScenario && last.Status != protocol.RunTimedOut &&
+		last.DurationMs < maxBackgroundDuration.Milliseconds()
 }
 
 // markBackgroundGaps marks the gaps that the background may close. It repeats no whole run that failed on these files.
@@ -41,7 +43,9 @@ func (a *assessment) markBackgroundGaps(gaps []protocol.Gap) {
 		}
 		s := a.checks[j]
 		open := gap.Kind == protocol.GapNotRun || gap.Kind == protocol.GapFailed && s.fresh.Attempt != nil
-		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool { return slices.Contains(s.After, g.Check) && !g.RunsInBackground })
+		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool {
+			return slices.Contains(s.After, g.Check) && !g.RunsInBackground
+		})
 		gaps[i].RunsInBackground = open && !unbuilt && a.SafeInBackground(s.Check)
 	}
 }
@@ -60,7 +64,9 @@ func BackgroundChecks(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tr
 	for _, file := range receipt.Lines.NotMeasured {
 		id := file.Why.Check
 		if file.Why.Code == protocol.ReasonRunByAgent && !slices.Contains(tried, id) && !slices.Contains(checks, id) &&
-			slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return check.ID == id && f.SafeInBackground(check) }) {
+			slices.ContainsFunc(f.Checks, func(check protocol.Check) bool {
+				return check.ID == id && f.SafeInBackground(check)
+			}) {
 			checks = append(checks, id)
 		}
 	}
@@ -102,7 +108,9 @@ func FailedSinceStop(f Facts) (checks []string) {
 func (describe Wording) BackgroundFailures(f Facts, checks []string) (found []protocol.BackgroundFailure) {
 	for _, run := range f.Failing() {
 		if slices.Contains(checks, run.Check) {
-			result := protocol.CheckResult{ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true}
+			result := protocol.CheckResult{
+				ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true,
+			}
 			result.Outcome = run.Outcome
 			found = append(found, protocol.BackgroundFailure{CheckResult: result, Reason: describe(failureOf(run))})
 		}

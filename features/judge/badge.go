@@ -32,7 +32,8 @@ type assessment struct {
 
 func assess(f Facts) *assessment {
 	a := &assessment{
-		Facts: f, code: f.Code(), removed: map[string]bool{}, deleted: map[string]bool{}, described: map[string]protocol.Reason{},
+		Facts: f, code: f.Code(), removed: map[string]bool{}, deleted: map[string]bool{},
+		described: map[string]protocol.Reason{},
 	}
 	for _, change := range f.Changed {
 		if change.New.Blob == "" {
@@ -77,18 +78,22 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	}
 
 	receipt.Badge, receipt.Why = a.badge(proofs)
-	receipt.BuildOnly = receipt.Badge == protocol.Verified && !slices.ContainsFunc(proofs, func(p proof) bool { return !p.buildOnly })
+	receipt.BuildOnly = receipt.Badge == protocol.Verified &&
+		!slices.ContainsFunc(proofs, func(p proof) bool { return !p.buildOnly })
 	if receipt.BuildOnly {
 		receipt.Why.Code = protocol.ReasonProvenByBuild
 	}
-	receipt.ByFolder = receipt.Badge == protocol.Verified && slices.ContainsFunc(proofs, func(p proof) bool { return p.ByFolder })
+	receipt.ByFolder = receipt.Badge == protocol.Verified &&
+		slices.ContainsFunc(proofs, func(p proof) bool { return p.ByFolder })
 	if blocked := a.blockedReason(); blocked != "" && receipt.Badge != protocol.Verified {
-		receipt.Why = because(protocol.ReasonAll, receipt.Why, protocol.Reason{Code: protocol.ReasonBlocked, Detail: blocked})
+		receipt.Why = because(protocol.ReasonAll, receipt.Why,
+			protocol.Reason{Code: protocol.ReasonBlocked, Detail: blocked})
 	}
 	receipt.Checks = a.checkResults()
 	a.markRepeats(receipt.Checks)
 	receipt.Lines = a.lineResults()
-	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), a.knownNotes(receipt.Checks), a.ageNotes(), counted)
+	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), a.knownNotes(receipt.Checks), a.ageNotes(),
+		counted)
 	receipt.Flags, receipt.Functions = a.flags(receipt.Badge), a.functions()
 	a.addTrials(&receipt)
 	gaps := a.gaps(proofs)
@@ -100,7 +105,8 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	return receipt, gaps
 }
 
-// setAsideUnreached takes the files that nothing reaches out of a judgement of the whole project, and returns the note that counts them.
+// setAsideUnreached takes the files that nothing reaches out of a judgement of the whole project,
+// and returns the note that counts them.
 func (a *assessment) setAsideUnreached(proofs []proof) []protocol.Reason {
 	if !a.All || !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge == protocol.Verified }) {
 		return nil
@@ -117,7 +123,8 @@ func (a *assessment) setAsideUnreached(proofs []proof) []protocol.Reason {
 	return []protocol.Reason{{Code: protocol.ReasonUnreachedCount, Names: files}}
 }
 
-// withoutUnchanged leaves out the files that are judged only because the whole project is. None of them is to blame for a failure.
+// withoutUnchanged leaves out the files that are judged only because the whole project is. None of
+// them is to blame for a failure.
 func (a *assessment) withoutUnchanged(files []protocol.FileResult) []protocol.FileResult {
 	return slices.DeleteFunc(files, func(file protocol.FileResult) bool { return a.Unchanged[file.Path] })
 }
@@ -129,7 +136,8 @@ func baseReceipt(f Facts) protocol.Receipt {
 		Session: turn.Session, Client: turn.Client, Turn: turn.Number, Prompt: turn.Prompt,
 		Base: f.Base, Fingerprint: f.Fingerprint, StartedAt: turn.StartedAt, Retries: turn.Retries,
 		Open:    turn.Session != "" && turn.End == nil,
-		Changed: []string{}, Checks: []protocol.CheckResult{}, Cycles: []protocol.CycleResult{}, Flags: []protocol.Flag{},
+		Changed: []string{}, Checks: []protocol.CheckResult{}, Cycles: []protocol.CycleResult{},
+		Flags: []protocol.Flag{},
 	}
 	if turn.End != nil {
 		receipt.Interrupted, receipt.Usage = turn.End.Interrupted, turn.End.Receipt.Usage
@@ -153,7 +161,8 @@ func Unknown(turn protocol.Turn, err error) protocol.Receipt {
 func (a *assessment) noCodeReason() protocol.Reason {
 	reason := protocol.Reason{Code: protocol.ReasonNoCode}
 	if len(a.Earlier) > 0 {
-		return because(protocol.ReasonAll, reason, protocol.Reason{Code: protocol.ReasonEarlierUnproven, Names: a.Earlier})
+		return because(protocol.ReasonAll, reason,
+			protocol.Reason{Code: protocol.ReasonEarlierUnproven, Names: a.Earlier})
 	}
 	return reason
 }
@@ -173,7 +182,8 @@ func (a *assessment) badge(proofs []proof) (protocol.Badge, protocol.Reason) {
 		}
 		return protocol.Verified, verifiedReason(proofs)
 	}
-	if !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge != protocol.NotApplicable }) && !a.unmet().Given() {
+	if !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge != protocol.NotApplicable }) &&
+		!a.unmet().Given() {
 		return protocol.NotApplicable, proofs[0].Why
 	}
 	var reasons []protocol.Reason
@@ -238,14 +248,17 @@ func verifiedReason(proofs []proof) protocol.Reason {
 // unprovenReasons gives the first reasons that someone can act on, and then the files that nothing reaches.
 func unprovenReasons(unproven []proof) []protocol.Reason {
 	var reasons []protocol.Reason
-	groups := []protocol.ReasonCode{protocol.ReasonUntested, protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonFilesUncovered}
+	groups := []protocol.ReasonCode{
+		protocol.ReasonUntested, protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonFilesUncovered,
+	}
 	grouped := map[protocol.ReasonCode][]string{}
 	for _, p := range unproven {
 		if p.Why.Code == protocol.ReasonUncovered {
 			grouped[protocol.ReasonFilesUncovered] = append(grouped[protocol.ReasonFilesUncovered], p.Path)
 		} else if slices.Contains(groups, p.Why.Code) {
 			grouped[p.Why.Code] = append(grouped[p.Why.Code], p.Path)
-		} else if len(reasons) < 2 && !slices.ContainsFunc(reasons, func(r protocol.Reason) bool { return same(r, p.Why) }) {
+		} else if len(reasons) < 2 &&
+			!slices.ContainsFunc(reasons, func(r protocol.Reason) bool { return same(r, p.Why) }) {
 			reasons = append(reasons, p.Why)
 		}
 	}

@@ -19,7 +19,9 @@ func UnmetExpectation(call protocol.Evidence) (protocol.ObservedError, bool) {
 	}
 	// What was found instead is long, and differs from try to try.
 	wanted, _, _ := strings.Cut(call.Summary, ", but ")
-	return protocol.ObservedError{Text: call.Summary, Keys: []string{strings.TrimSpace(strings.ToValidUTF8(wanted[:min(len(wanted), 120)], ""))}}, true
+	return protocol.ObservedError{
+		Text: call.Summary, Keys: []string{strings.TrimSpace(strings.ToValidUTF8(wanted[:min(len(wanted), 120)], ""))},
+	}, true
 }
 
 // observedErrors lists the errors that calls saw, and the expectations that were not met then or later.
@@ -28,7 +30,9 @@ func observedErrors(calls []protocol.Evidence) []protocol.ObservedError {
 	for i, call := range calls {
 		all = append(all, call.Errors...)
 		miss, missed := UnmetExpectation(call)
-		if missed && !slices.ContainsFunc(calls[i+1:], func(later protocol.Evidence) bool { return later.OK && sameCall(call, later) }) {
+		if missed && !slices.ContainsFunc(calls[i+1:], func(later protocol.Evidence) bool {
+			return later.OK && sameCall(call, later)
+		}) {
 			all = append(all, miss)
 		}
 	}
@@ -85,14 +89,18 @@ func verdictText(verdict protocol.Verdict) string {
 func (f Facts) whyStale(cycle string) protocol.Reason {
 	for _, call := range slices.Backward(f.Turn.Evidence) {
 		if why, void := strings.CutPrefix(call.Summary, NoEvidence); void && call.Cycle == cycle {
-			return protocol.Reason{Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{quote(why)}}
+			return protocol.Reason{
+				Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{quote(why)},
+			}
 		}
 		if call.Cycle != cycle || len(call.Shows) == 0 {
 			continue
 		}
 		for _, from := range []string{call.Before, call.After} {
 			if stale := f.stalenessOf(f.forCycle(from)); stale.Why.Given() {
-				return protocol.Reason{Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{stale.Why}}
+				return protocol.Reason{
+					Code: protocol.ReasonCallVoid, Detail: call.Tool, Parts: []protocol.Reason{stale.Why},
+				}
 			} else if !stale.Fresh() {
 				why := protocol.Reason{Code: protocol.ReasonCallStale, Detail: call.Tool, Names: stale.By}
 				if slices.ContainsFunc(stale.By, func(file string) bool { return Language(file) == "" }) {

@@ -69,7 +69,8 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 		}
 		// One caller's lack, such as an editor's short PATH, takes nothing from what another has seen.
 		if run.Status == protocol.RunCouldNotRun && slices.ContainsFunc(history[i+1:], func(older protocol.Run) bool {
-			return (older.Status == protocol.RunPassed || isFailure(older)) && f.stale(check, older, f.Fingerprint).Fresh()
+			return (older.Status == protocol.RunPassed || isFailure(older)) &&
+				f.stale(check, older, f.Fingerprint).Fresh()
 		}) {
 			continue
 		}
@@ -93,7 +94,9 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 	if len(s.runs) > 0 && !s.passed() {
 		newest := s.runs[0]
 		watched := s.required() || IsAuto(check, f.Turn.Settings.AutoChecks)
-		failedHere := slices.ContainsFunc(s.runs, func(run protocol.Run) bool { return f.inTurn(run) && isFailure(run) })
+		failedHere := slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+			return f.inTurn(run) && isFailure(run)
+		})
 		if f.Turn.Session == "" {
 			failedHere = isFailure(newest)
 		}
@@ -118,7 +121,9 @@ func (f Facts) isOptionalTypecheckProblem(check protocol.Check, run protocol.Run
 	return run.Status == protocol.RunCouldNotRun || run.Status == protocol.RunFailed && len(run.Failures) > 0 &&
 		!slices.ContainsFunc(f.Runs[check.ID], func(r protocol.Run) bool { return r.Status == protocol.RunPassed }) &&
 		!slices.ContainsFunc(run.Failures, func(failure protocol.Failure) bool {
-			return slices.ContainsFunc(f.Changed, func(c protocol.Change) bool { return c.Path == failure.Path && c.Old != c.New })
+			return slices.ContainsFunc(f.Changed, func(c protocol.Change) bool {
+				return c.Path == failure.Path && c.Old != c.New
+			})
 		})
 }
 
@@ -171,7 +176,8 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 // baseline returns the check's newest run on the files from before the turn, or nil.
 func (f Facts) baseline(s checkState) *protocol.Run {
 	for _, run := range s.runs {
-		if run.Status != protocol.RunCouldNotRun && run.Attempt == nil && f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
+		if run.Status != protocol.RunCouldNotRun && run.Attempt == nil &&
+			f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {
 			return &run
 		}
 	}

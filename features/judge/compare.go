@@ -13,7 +13,8 @@ import (
 type Comparison struct {
 	From, To string
 	Among    fileSet
-	// Globs holds a check's paths, or the prose that a run opened, joined by NULs, so that a Comparison can be a map's key.
+	// Globs holds a check's paths, or the prose that a run opened, joined by NULs, so that a
+	// Comparison can be a map's key.
 	Globs string
 }
 
@@ -62,7 +63,9 @@ const maxProseFiles = 50
 
 // ProseOpened lists the prose files that a run opened, and reports whether those are known to be all.
 func ProseOpened(reach protocol.Reach) (files []string, all bool) {
-	files = slices.DeleteFunc(slices.Concat(reach.Opened, reach.Loaded), func(file string) bool { return !isProse(file) })
+	files = slices.DeleteFunc(slices.Concat(reach.Opened, reach.Loaded), func(file string) bool {
+		return !isProse(file)
+	})
 	if !reach.SeesOpens || reach.Missing != "" || len(files) > maxProseFiles {
 		return nil, false
 	}
@@ -72,9 +75,10 @@ func ProseOpened(reach protocol.Reach) (files []string, all bool) {
 // isUnopenedProse reports whether a change is to prose that the run did not open. A run
 // that opened one file of a folder may list that folder, and would open a new one too.
 func (c Comparison) isUnopenedProse(change protocol.Change) bool {
-	return c.Among == amongOpened && isProse(change.Path) && !slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
-		return file == change.Path || file != "" && change.Old.Blob == "" && path.Dir(file) == path.Dir(change.Path)
-	})
+	return c.Among == amongOpened && isProse(change.Path) &&
+		!slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
+			return file == change.Path || file != "" && change.Old.Blob == "" && path.Dir(file) == path.Dir(change.Path)
+		})
 }
 
 func (f Facts) forCycle(from string) Comparison {
@@ -133,7 +137,9 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 		hasCode := slices.ContainsFunc(f.Changed, f.isCode)
 		for _, check := range f.Checks {
 			// Runs before the fresh one show flakiness, and which build another check ran on.
-			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool { return slices.Contains(c.After, check.ID) })
+			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool {
+				return slices.Contains(c.After, check.ID)
+			})
 			for _, run := range f.runsAndFailedAttempts(check.ID) {
 				if askRun(check, run, f.Fingerprint) && (run.Status == protocol.RunPassed || isFailure(run)) && !all {
 					break
@@ -141,7 +147,8 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 			}
 			// An edit to prose leaves the last run or attempt worth telling of.
 			for _, runs := range [][]protocol.Run{f.Runs[check.ID], f.Attempts[check.ID]} {
-				if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return !f.afterTurn(run) }); hasCode && i >= 0 && f.inTurn(runs[i]) {
+				if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return !f.afterTurn(run) }); hasCode &&
+					i >= 0 && f.inTurn(runs[i]) {
 					ask(f.forCycle(runs[i].After))
 				}
 			}
@@ -153,12 +160,14 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 				continue
 			}
 			for _, run := range s.runs {
-				if run.Status != protocol.RunCouldNotRun && run.Attempt == nil && askRun(asDefinedFor(run, check), run, f.Base) {
+				if run.Status != protocol.RunCouldNotRun && run.Attempt == nil &&
+					askRun(asDefinedFor(run, check), run, f.Base) {
 					break
 				}
 			}
 			for _, run := range s.runs {
-				if s.failed() && askRun(asDefinedFor(run, check), run, f.Origin(check.ID)) && run.Status == protocol.RunPassed && run.Doubt == "" {
+				if s.failed() && askRun(asDefinedFor(run, check), run, f.Origin(check.ID)) &&
+					run.Status == protocol.RunPassed && run.Doubt == "" {
 					break
 				}
 			}

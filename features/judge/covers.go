@@ -32,7 +32,8 @@ func Covers(check protocol.Check, file string) bool {
 // Declares reports whether a pass of a check proves a file when nothing could observe the run.
 func Declares(check protocol.Check, file string) bool {
 	language, languages := Language(file), check.Scope.Languages
-	return Covers(check, file) && (len(check.Paths) > 0 || language == "" || len(languages) == 0 || slices.Contains(languages, language))
+	return Covers(check, file) &&
+		(len(check.Paths) > 0 || language == "" || len(languages) == 0 || slices.Contains(languages, language))
 }
 
 // IsForeign reports whether a file is a program or a manifest in a language that a check has no tool for.
@@ -42,10 +43,12 @@ func IsForeign(check protocol.Check, file string) bool {
 		(IsSource(file) || manifestLanguage(path.Base(file)) != "" && !isFixture(file))
 }
 
-// configures reports whether a file is among a check's manifests, lock files and settings, whose names these patterns give.
+// configures reports whether a file is among a check's manifests, lock files and settings, whose
+// names these patterns give.
 func configures(check protocol.Check, patterns []string, file string) bool {
 	dir, name := path.Dir(file), path.Base(file)
-	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) && Covers(check, file) &&
+	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) &&
+		Covers(check, file) &&
 		slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
@@ -61,8 +64,11 @@ func Proves(check protocol.Check) bool {
 
 // NeedsProof reports whether a changed file is code.
 func NeedsProof(file string, checks []protocol.Check, ignore []string) bool {
-	return !IsAgentFile(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) && !isInfrastructure(file) ||
-		slices.ContainsFunc(checks, func(c protocol.Check) bool { return c.Kind != protocol.KindScenario && Matches(c.Paths, file) })
+	return !IsAgentFile(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) &&
+		!isInfrastructure(file) ||
+		slices.ContainsFunc(checks, func(c protocol.Check) bool {
+			return c.Kind != protocol.KindScenario && Matches(c.Paths, file)
+		})
 }
 
 // Matches reports whether any glob matches the file or one of its folders.

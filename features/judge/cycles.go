@@ -16,7 +16,8 @@ type cycleState struct {
 	protocol.Cycle
 	// files are the changed ones that make the cycle due.
 	files []string
-	// proven holds the changed files that the cycle has proven, due or not, and byPattern marks those that nothing could observe.
+	// proven holds the changed files that the cycle has proven, due or not, and byPattern marks
+	// those that nothing could observe.
 	proven    map[string]protocol.Basis
 	byPattern map[string]bool
 	// unproven says why it did not prove a file that it passed for.
@@ -34,12 +35,15 @@ type cycleState struct {
 func (c cycleState) passed() bool { return c.status == protocol.CyclePassed }
 
 func (c cycleState) describe() protocol.Reason {
-	return protocol.Reason{Code: protocol.ReasonCycleStatus, Cycle: c.Name, Detail: string(c.status), Parts: []protocol.Reason{c.reason}}
+	return protocol.Reason{
+		Code: protocol.ReasonCycleStatus, Cycle: c.Name, Detail: string(c.status), Parts: []protocol.Reason{c.reason},
+	}
 }
 
 // StartsCycles reports whether a changed file can make a cycle due or bring guidance.
 func StartsCycles(file string, settings protocol.Settings) bool {
-	return !IsTest(file) && !IsAgentFile(file) && !Matches(settings.IgnoredVerifyPatterns, file) && !Matches(settings.Ignore, file)
+	return !IsTest(file) && !IsAgentFile(file) && !Matches(settings.IgnoredVerifyPatterns, file) &&
+		!Matches(settings.Ignore, file)
 }
 
 func (a *assessment) assessCycles() {
@@ -54,7 +58,8 @@ func (a *assessment) assessCycles() {
 	a.allCalls = coverageOf(a.freshCalls)
 	for _, cycle := range a.Cycles {
 		c := cycleState{
-			Cycle: cycle, proven: map[string]protocol.Basis{}, byPattern: map[string]bool{}, unproven: map[string]protocol.Reason{},
+			Cycle: cycle, proven: map[string]protocol.Basis{}, byPattern: map[string]bool{},
+			unproven: map[string]protocol.Reason{},
 		}
 		for _, file := range a.code {
 			if a.makesDue(cycle, file) {
@@ -130,7 +135,9 @@ func (a *assessment) assessCycle(c cycleState) cycleState {
 // creditAutomaticEvidence credits a cycle with what needs no agent: replayed scenarios and
 // conclusive checks. It returns those that passed, or the one that failed.
 func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failure protocol.Reason) {
-	concluded := !slices.ContainsFunc(a.checks, func(s checkState) bool { return s.Conclusive && a.isRequired(s) && !s.reliablePass() })
+	concluded := !slices.ContainsFunc(a.checks, func(s checkState) bool {
+		return s.Conclusive && a.isRequired(s) && !s.reliablePass()
+	})
 	for _, s := range a.checks {
 		replay := slices.Contains(s.Cycles, c.Name)
 		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.affectedBy) || !s.Conclusive) {
@@ -141,7 +148,9 @@ func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failur
 			}
 			continue
 		}
-		steps := slices.DeleteFunc(slices.Clone(s.fresh.Steps), func(step protocol.Evidence) bool { return step.Cycle != c.Name })
+		steps := slices.DeleteFunc(slices.Clone(s.fresh.Steps), func(step protocol.Evidence) bool {
+			return step.Cycle != c.Name
+		})
 		c.replayed = append(c.replayed, steps...)
 		if s.failed() {
 			failure = failureOf(*s.fresh)
@@ -194,7 +203,9 @@ func UnmetNeeds(cycle protocol.Cycle, calls []protocol.Evidence) []string {
 	var lacks []string
 	for _, need := range cycle.Needs {
 		met := slices.ContainsFunc(calls, func(call protocol.Evidence) bool {
-			return call.OK && slices.ContainsFunc(call.Shows, func(shown string) bool { return slices.Contains(need.AnyOf, shown) })
+			return call.OK && slices.ContainsFunc(call.Shows, func(shown string) bool {
+				return slices.Contains(need.AnyOf, shown)
+			})
 		})
 		if !met {
 			lacks = append(lacks, need.How)
@@ -270,7 +281,8 @@ func WithLaterEvidence(turn protocol.Turn, later []protocol.Turn) protocol.Turn 
 	for _, laterTurn := range later {
 		turn.Evidence = slices.Concat(turn.Evidence, laterTurn.Evidence)
 		for _, verdict := range laterTurn.Verdicts {
-			if verdict.Status == protocol.VerdictPass || verdict.Status == protocol.VerdictFail && !verdict.Unsupported {
+			if verdict.Status == protocol.VerdictPass ||
+				verdict.Status == protocol.VerdictFail && !verdict.Unsupported {
 				verdict.NotApplicable = nil
 				turn.Verdicts = append(slices.Clip(turn.Verdicts), verdict)
 			}

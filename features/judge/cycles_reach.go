@@ -52,7 +52,8 @@ func coverageOf(calls []protocol.Evidence) callCoverage {
 // predatesReach reports whether the turn was stored by release 0.1.0, whose cycles proved the files that made them due.
 func (f Facts) predatesReach() bool { return f.Turn.End != nil && !f.Turn.End.RecordsReach }
 
-// reachOf says how an exercise stands to a file. For one that is untouched, it also gives the changed lines that should have run.
+// reachOf says how an exercise stands to a file. For one that is untouched, it also gives the
+// changed lines that should have run.
 func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if a.predatesReach() {
 		return provenByPattern, nil
@@ -103,7 +104,9 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 				}
 			}
 		}
-		changed := slices.DeleteFunc(slices.Clone(codeChange.Lines), func(line int) bool { return line < f.Body || line > f.End })
+		changed := slices.DeleteFunc(slices.Clone(codeChange.Lines), func(line int) bool {
+			return line < f.Body || line > f.End
+		})
 		if len(changed) == 0 {
 			// Only its head changed, or lines were taken out.
 			if slices.Contains(slices.Collect(maps.Values(ran)), true) {
@@ -182,8 +185,11 @@ func (a *assessment) whyNoReach(c cycleState) protocol.Reason {
 // coveringCycle names another cycle whose calls are complete and have reached all of this one's files, or returns "".
 func (a *assessment) coveringCycle(c cycleState) string {
 	for _, other := range a.Cycles {
-		calls := slices.DeleteFunc(slices.Clone(a.freshCalls), func(call protocol.Evidence) bool { return call.Cycle != other.Name })
-		if other.Name != c.Name && len(calls) > 0 && len(UnmetNeeds(other, calls)) == 0 && a.reachesAll(coverageOf(calls), c.files) {
+		calls := slices.DeleteFunc(slices.Clone(a.freshCalls), func(call protocol.Evidence) bool {
+			return call.Cycle != other.Name
+		})
+		if other.Name != c.Name && len(calls) > 0 && len(UnmetNeeds(other, calls)) == 0 &&
+			a.reachesAll(coverageOf(calls), c.files) {
 			return other.Name
 		}
 	}
@@ -217,7 +223,9 @@ func (f Facts) Reached(calls []protocol.Evidence) []string {
 
 // exercisedChanges lists the changes whose rewrites the cycles need.
 func (a *assessment) exercisedChanges() []protocol.Change {
-	replayed := slices.ContainsFunc(a.checks, func(s checkState) bool { return s.fresh != nil && len(s.fresh.Steps) > 0 })
+	replayed := slices.ContainsFunc(a.checks, func(s checkState) bool {
+		return s.fresh != nil && len(s.fresh.Steps) > 0
+	})
 	if len(a.freshCalls) == 0 && !replayed {
 		return nil
 	}

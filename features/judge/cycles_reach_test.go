@@ -41,24 +41,45 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 	oneLine := func(w *world) { w.rewrite.Functions, w.rewrite.Callbacks = nil, []int{3} }
 	runBadgeCases(t, []badgeCase{
 		{"the changed line", ran(protocol.FileCoverage{Hit: []int{2, 3}}), verified, "the browser cycle passed"},
-		{"another branch", ran(protocol.FileCoverage{Hit: []int{1, 2, 4}, Missed: []int{3}}), unverified, "no call ran web/app.js:3"},
+		{"another branch", ran(protocol.FileCoverage{Hit: []int{1, 2, 4}, Missed: []int{3}}), unverified,
+			"no call ran web/app.js:3"},
 		{"only the definition", ran(protocol.FileCoverage{Hit: []int{1}}), unverified, "no call ran"},
 		{"a line with no code of its own", ran(protocol.FileCoverage{Hit: []int{2}}), verified, ""},
-		{"a probe on another line", ran(protocol.FileCoverage{Hit: []int{2}, Partial: true}), unverified, "no call ran"},
+		{"a probe on another line", ran(protocol.FileCoverage{Hit: []int{2}, Partial: true}), unverified,
+			"no call ran"},
 		{"loaded, with no function changed", ran(protocol.FileCoverage{}, outside), verified, ""},
 		{"only read", ran(protocol.FileCoverage{Opened: true}, outside), unverified, "no call loaded"},
-		{"a callback that was only defined", ran(protocol.FileCoverage{Hit: []int{3}, Uncalled: []int{3}}, oneLine), unverified, "no call ran"},
-		{"no pattern matches", ran(protocol.FileCoverage{Hit: []int{3}}, func(w *world) { w.facts.Cycles[0].Patterns = nil }), verified, ""},
-		{"types only", func(w *world) { scriptEdited(w); w.rewrite = protocol.CodeChange{NoCode: true}; visit(w); pass(w) }, verified, ""},
+		{"a callback that was only defined", ran(protocol.FileCoverage{Hit: []int{3}, Uncalled: []int{3}}, oneLine),
+			unverified, "no call ran"},
+		{
+			"no pattern matches", ran(protocol.FileCoverage{Hit: []int{3}}, func(w *world) {
+				w.facts.Cycles[0].Patterns = nil
+			}), verified, "",
+		},
+		{"types only", func(w *world) {
+			scriptEdited(w)
+			w.rewrite = protocol.CodeChange{NoCode: true}
+			visit(w)
+			pass(w)
+		}, verified, ""},
 		{"deleted", func(w *world) { scriptEdited(w); delete(w.files, "web/app.js"); visit(w); pass(w) }, verified, ""},
-		{"no observer", func(w *world) { scriptEdited(w); visit(w).Unwatched = []string{"javascript"}; pass(w) }, unverified, "nothing could see"},
+		{"no observer", func(w *world) { scriptEdited(w); visit(w).Unwatched = []string{"javascript"}; pass(w) },
+			unverified, "nothing could see"},
 		{"by pattern", unobservable(func(e *protocol.Evidence) { e.Expectation = true }), verified, "by pattern"},
 		{"no expectation", unobservable(func(*protocol.Evidence) {}), unverified, "one met expectation"},
-		{"a query", unobservable(func(e *protocol.Evidence) { e.Expectation, e.OutsideApp = true, true }), unverified, "one met expectation"},
-		{"a stub", unobservable(func(e *protocol.Evidence) { e.Expectation, e.Stubbed = true, true }), unverified, "one met expectation"},
+		{"a query", unobservable(func(e *protocol.Evidence) {
+			e.Expectation, e.OutsideApp =
+				true, true
+		}), unverified, "one met expectation"},
+		{"a stub", unobservable(func(e *protocol.Evidence) {
+			e.Expectation, e.Stubbed =
+				true, true
+		}), unverified, "one met expectation"},
 		{"one exercise for two cycles", ran(protocol.FileCoverage{Hit: []int{3}}, func(w *world) {
 			w.settings().Mode = protocol.ModeEnforce
-			w.facts.Cycles = append(w.facts.Cycles, protocol.Cycle{Name: "node", Patterns: []string{"web"}, Needs: []protocol.Need{{How: "a hit"}}})
+			w.facts.Cycles = append(w.facts.Cycles, protocol.Cycle{
+				Name: "node", Patterns: []string{"web"}, Needs: []protocol.Need{{How: "a hit"}},
+			})
 		}), verified, ""},
 		{"a turn of release 0.1.0", func(w *world) {
 			scriptEdited(w)

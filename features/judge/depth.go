@@ -34,13 +34,15 @@ func (a *assessment) functions() []protocol.FunctionResult {
 				continue
 			}
 			result := protocol.FunctionResult{
-				Path: change.Path, Name: cmp.Or(f.Name, "(anonymous)"), Line: f.Start, EndLine: f.End, Depth: protocol.DepthUnreached,
+				Path: change.Path, Name: cmp.Or(f.Name, "(anonymous)"), Line: f.Start, EndLine: f.End,
+				Depth: protocol.DepthUnreached,
 			}
 			switch {
 			case l.entered(f):
 				result.Depth = protocol.DepthRan
 			case reached:
-				result.Depth, result.Why = protocol.DepthBuilt, firstOf(l.notMeasured, protocol.Reason{Code: protocol.ReasonNeverCalled})
+				result.Depth, result.Why =
+					protocol.DepthBuilt, firstOf(l.notMeasured, protocol.Reason{Code: protocol.ReasonNeverCalled})
 			default:
 				result.Why = a.unreached(change.Path)
 			}
@@ -69,7 +71,9 @@ func (l fileLines) entered(f protocol.Function) bool {
 
 // onlyInside reports whether all that changed in a function lies in the functions inside it.
 func (l fileLines) onlyInside(outer protocol.Function) bool {
-	inner := slices.DeleteFunc(slices.Clone(l.Functions), func(f protocol.Function) bool { return f.Start <= outer.Start || f.End > outer.End })
+	inner := slices.DeleteFunc(slices.Clone(l.Functions), func(f protocol.Function) bool {
+		return f.Start <= outer.Start || f.End > outer.End
+	})
 	return len(inner) > 0 && !slices.ContainsFunc(l.Lines, func(line int) bool {
 		holds := func(f protocol.Function) bool { return f.Start <= line && line <= f.End }
 		return holds(outer) && !slices.ContainsFunc(inner, holds)
@@ -95,7 +99,8 @@ func (a *assessment) addFunctionTrial(result *protocol.FunctionResult, change pr
 		result.Depth, result.Tried = protocol.DepthPinned, true
 		result.Why = protocol.Reason{Code: protocol.ReasonPinnedBy, Names: trial.Failed, Count: emptied}
 	default:
-		result.Tried, result.Why = true, protocol.Reason{Code: protocol.ReasonUnpinned, Names: trial.Nearest, Count: emptied}
+		result.Tried, result.Why =
+			true, protocol.Reason{Code: protocol.ReasonUnpinned, Names: trial.Nearest, Count: emptied}
 	}
 }
 
@@ -110,25 +115,36 @@ func oneIf(condition bool) int {
 func (a *assessment) addTrials(receipt *protocol.Receipt) {
 	var all protocol.TestsTrial
 	for _, trial := range a.Trials.Found.Tests {
-		if trial.Base != a.Base || !slices.ContainsFunc(a.checks, func(s checkState) bool { return s.ID == trial.Check && s.reliablePass() }) {
+		if trial.Base != a.Base || !slices.ContainsFunc(a.checks, func(s checkState) bool {
+			return s.ID == trial.Check && s.reliablePass()
+		}) {
 			continue
 		}
-		all.Fail, all.Unbuilt, all.Pass = union(all.Fail, trial.Fail), union(all.Unbuilt, trial.Unbuilt), union(all.Pass, trial.Pass)
+		all.Fail, all.Unbuilt, all.Pass =
+			union(all.Fail, trial.Fail), union(all.Unbuilt, trial.Unbuilt), union(all.Pass, trial.Pass)
 		all.Added, all.Expected = union(all.Added, trial.Added), union(all.Expected, trial.Expected)
 		if trial.NotTried != "" {
-			receipt.WhyTrials = append(receipt.WhyTrials, protocol.Reason{Code: protocol.ReasonTestsNotTried, Check: trial.Check, Detail: trial.NotTried})
+			receipt.WhyTrials = append(receipt.WhyTrials, protocol.Reason{
+				Code: protocol.ReasonTestsNotTried, Check: trial.Check, Detail: trial.NotTried,
+			})
 		}
 	}
 	find := func(code protocol.ReasonCode, tests []string) {
-		if old := slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return slices.Contains(all.Added, test) }); len(tests) > 0 {
-			receipt.WhyTrials = append(receipt.WhyTrials, protocol.Reason{Code: code, Names: tests, Count: len(tests) - len(old)})
+		if old := slices.DeleteFunc(slices.Clone(tests), func(test string) bool {
+			return slices.Contains(all.Added, test)
+		}); len(tests) > 0 {
+			receipt.WhyTrials = append(receipt.WhyTrials, protocol.Reason{
+				Code: code, Names: tests, Count: len(tests) - len(old),
+			})
 		}
 	}
 	find(protocol.ReasonFailWithout, all.Fail)
 	find(protocol.ReasonUnbuiltWithout, all.Unbuilt)
 	flag := func(kind protocol.FlagKind, code protocol.ReasonCode, tests []string) {
 		if len(tests) > 0 {
-			receipt.Flags = append(receipt.Flags, protocol.Flag{Kind: kind, Why: protocol.Reason{Code: code, Names: tests}})
+			receipt.Flags = append(receipt.Flags, protocol.Flag{
+				Kind: kind, Why: protocol.Reason{Code: code, Names: tests},
+			})
 		}
 	}
 	flag(protocol.FlagExpectationsChanged, protocol.ReasonExpectationChanged, all.Expected)
@@ -150,7 +166,8 @@ func union(a, b []string) []string {
 func (f Facts) Passes() (checks []protocol.Check, runs []protocol.Run) {
 	code := f.Code()
 	for _, check := range f.Checks {
-		if s := f.checkStateOf(check); s.reliablePass() && s.Kind == protocol.KindTest && slices.ContainsFunc(code, s.affectedBy) {
+		if s := f.checkStateOf(check); s.reliablePass() && s.Kind == protocol.KindTest &&
+			slices.ContainsFunc(code, s.affectedBy) {
 			checks, runs = append(checks, check), append(runs, *s.bestRun)
 		}
 	}

@@ -36,11 +36,13 @@ type Facts struct {
 
 	// TreeDiffs holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
 	TreeDiffs map[Comparison]TreeDiff
-	// Reach holds the record of each run that ReachWanted names, by its id. A run whose record is absent proves nothing.
+	// Reach holds the record of each run that ReachWanted names, by its id. A run whose record is
+	// absent proves nothing.
 	Reach map[string]protocol.Reach
 	// HoldsTests marks the changed files that declare tests.
 	HoldsTests map[string]bool
-	// All says that the question is whether the whole project is green, so that a file which nothing reaches is only counted.
+	// All says that the question is whether the whole project is green, so that a file which
+	// nothing reaches is only counted.
 	All bool
 	// Unchanged marks the files that are among Changed only for that reason. They make no cycle due.
 	Unchanged map[string]bool
@@ -103,7 +105,10 @@ func (f Facts) Untouched() bool {
 // failure on the turn's files outranks what was lost.
 func (f Facts) LostEvidence(stored protocol.Receipt) bool {
 	lost := slices.ContainsFunc(stored.Checks, func(result protocol.CheckResult) bool {
-		return result.Fresh && !slices.ContainsFunc(slices.Concat(f.Runs[result.ID], f.Attempts[result.ID]), func(run protocol.Run) bool { return run.ID == result.Run })
+		return result.Fresh && !slices.ContainsFunc(slices.Concat(f.Runs[result.ID], f.Attempts[result.ID]),
+			func(run protocol.Run) bool { return run.ID == result.Run })
 	})
-	return lost && !slices.ContainsFunc(f.Checks, func(check protocol.Check) bool { return f.checkStateOf(check).failed() })
+	return lost && !slices.ContainsFunc(f.Checks, func(check protocol.Check) bool {
+		return f.checkStateOf(check).failed()
+	})
 }

@@ -68,7 +68,9 @@ func (f Facts) onlyOld(s checkState) bool {
 		return false
 	}
 	if len(s.fresh.Failures) > 0 {
-		return !slices.ContainsFunc(f.failuresWithAge(s), func(failure protocol.Failure) bool { return !isOld(failure) })
+		return !slices.ContainsFunc(f.failuresWithAge(s), func(failure protocol.Failure) bool {
+			return !isOld(failure)
+		})
 	}
 	return slices.ContainsFunc(f.originResults(s), func(before protocol.Baseline) bool {
 		return before.NotTried == "" && before.Status == protocol.RunFailed && len(before.Failures) == 0 &&
@@ -86,7 +88,8 @@ func (a *assessment) describeFailure(s checkState) protocol.Reason {
 // describeNewFailures says how a check's fresh run failed. Where some failures are new, it names only those.
 func (f Facts) describeNewFailures(s checkState) protocol.Reason {
 	run := *s.fresh
-	if run.Failures = slices.DeleteFunc(f.failuresWithAge(s), isOld); len(run.Failures) == len(s.fresh.Failures) || f.Base == f.Fingerprint {
+	if run.Failures = slices.DeleteFunc(f.failuresWithAge(s), isOld); len(run.Failures) == len(s.fresh.Failures) ||
+		f.Base == f.Fingerprint {
 		return failureOf(*s.fresh)
 	}
 	old := protocol.Reason{Code: protocol.ReasonAlsoOld, Check: s.ID, Count: len(s.fresh.Failures) - len(run.Failures)}
@@ -98,13 +101,16 @@ func (f Facts) describeNewFailures(s checkState) protocol.Reason {
 	return reason
 }
 
-// markAlreadyFailing marks the gap of a check whose failures are all old, unless the turn has to cure them all the same.
+// markAlreadyFailing marks the gap of a check whose failures are all old, unless the turn has to
+// cure them all the same.
 func (f Facts) markAlreadyFailing(s checkState, gap *protocol.Gap) {
 	if s.required() || f.Turn.Intent == protocol.IntentFix || !f.onlyOld(s) {
 		return
 	}
-	// With nothing named, or nothing passing, the run says nothing of the change. The agent may be able to start what is missing.
-	gap.AlreadyFailing, gap.Uninformative = true, len(s.fresh.Failures) == 0 || s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
+	// With nothing named, or nothing passing, the run says nothing of the change. The agent may be
+	// able to start what is missing.
+	gap.AlreadyFailing, gap.Uninformative = true, len(s.fresh.Failures) == 0 ||
+		s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
 }
 
 // UnknownAge is a failed run for which a baseline is wanted.
@@ -124,11 +130,15 @@ func (f Facts) UnknownAges(again bool) []UnknownAge {
 		if !s.failed() || s.fresh.Status != protocol.RunFailed || check.Kind == protocol.KindScenario || f.onlyOld(s) {
 			continue
 		}
-		earlier := slices.DeleteFunc(f.originResults(s), func(b protocol.Baseline) bool { return again && b.NotTried != "" })
+		earlier := slices.DeleteFunc(f.originResults(s), func(b protocol.Baseline) bool {
+			return again && b.NotTried != ""
+		})
 		answered := func(failure protocol.Failure) bool {
-			return isOld(failure) || slices.ContainsFunc(earlier, func(b protocol.Baseline) bool { return tellsAgeOf(b, failure) })
+			return isOld(failure) ||
+				slices.ContainsFunc(earlier, func(b protocol.Baseline) bool { return tellsAgeOf(b, failure) })
 		}
-		if open := slices.DeleteFunc(f.failuresWithAge(s), answered); len(open) > 0 || len(s.fresh.Failures) == 0 && !answered(protocol.Failure{}) {
+		if open := slices.DeleteFunc(f.failuresWithAge(s), answered); len(open) > 0 ||
+			len(s.fresh.Failures) == 0 && !answered(protocol.Failure{}) {
 			all = append(all, UnknownAge{Check: check, Run: *s.fresh, Failures: open})
 		}
 	}
@@ -140,7 +150,9 @@ func (a *assessment) ageNotes() []protocol.Reason {
 	var notes []protocol.Reason
 	for _, unknown := range a.UnknownAges(true) {
 		if tried := a.Trials.Baselines[unknown.Check.ID]; len(tried) > 0 && tried[len(tried)-1].NotTried != "" {
-			notes = append(notes, protocol.Reason{Code: protocol.ReasonNoBaseline, Check: unknown.Check.ID, Detail: tried[len(tried)-1].NotTried})
+			notes = append(notes, protocol.Reason{
+				Code: protocol.ReasonNoBaseline, Check: unknown.Check.ID, Detail: tried[len(tried)-1].NotTried,
+			})
 		}
 	}
 	return notes
@@ -148,7 +160,9 @@ func (a *assessment) ageNotes() []protocol.Reason {
 
 // RevertOwnChanges adds to before what a turn's own files were until it changed them. Turns
 // come newest first, and between holds what changed from the turn before to its prompt.
-func RevertOwnChanges(before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool) {
+func RevertOwnChanges(
+	before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool,
+) {
 	atPrompt := map[string]protocol.Entry{}
 	for _, change := range between {
 		atPrompt[change.Path] = change.New
@@ -165,9 +179,11 @@ func RevertOwnChanges(before map[string]protocol.Entry, turn protocol.Turn, chan
 	}
 }
 
-// PassedSince reports whether a check passed on the files on which an earlier turn ended, or after that and before this turn.
+// PassedSince reports whether a check passed on the files on which an earlier turn ended, or after
+// that and before this turn.
 func (f Facts) PassedSince(check string, earlier protocol.Turn) bool {
 	return slices.ContainsFunc(f.Runs[check], func(run protocol.Run) bool {
-		return run.Status == protocol.RunPassed && (run.After == earlier.End.Snapshot.Fingerprint || run.Seq > earlier.End.Seq && !f.afterTurn(run))
+		return run.Status == protocol.RunPassed &&
+			(run.After == earlier.End.Snapshot.Fingerprint || run.Seq > earlier.End.Seq && !f.afterTurn(run))
 	})
 }

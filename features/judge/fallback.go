@@ -10,15 +10,20 @@ import (
 // that has never been able to start here, so that the check which it wraps may take its place.
 func (f Facts) needsFallback(s checkState) bool {
 	byName := protocol.Check{ID: s.ID}
-	return s.Wraps != "" && len(s.runs) > 0 && !s.required() && !f.Altered[s.ID] && !IsAuto(byName, f.Turn.Settings.AutoChecks) &&
-		!slices.ContainsFunc(f.runsAndFailedAttempts(s.ID), func(run protocol.Run) bool { return run.Status == protocol.RunPassed || isFailure(run) })
+	return s.Wraps != "" && len(s.runs) > 0 && !s.required() && !f.Altered[s.ID] &&
+		!IsAuto(byName, f.Turn.Settings.AutoChecks) &&
+		!slices.ContainsFunc(f.runsAndFailedAttempts(s.ID), func(run protocol.Run) bool {
+			return run.Status == protocol.RunPassed || isFailure(run)
+		})
 }
 
 // applyFallbacks turns each such recipe into a note, once the check that it wraps has run on the turn's files.
 func (a *assessment) applyFallbacks() {
 	for i := range a.checks {
 		s := &a.checks[i]
-		if a.needsFallback(*s) && slices.ContainsFunc(a.checks, func(o checkState) bool { return o.ID == s.Wraps && (o.reliablePass() || o.failed()) }) {
+		if a.needsFallback(*s) && slices.ContainsFunc(a.checks, func(o checkState) bool {
+			return o.ID == s.Wraps && (o.reliablePass() || o.failed())
+		}) {
 			*s = checkState{Check: s.Check, note: about(s.Wraps, protocol.ReasonRanInstead, problemOf(s.runs[0]))}
 		}
 	}

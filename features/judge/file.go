@@ -13,7 +13,9 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	r.Badge, r.Why, r.Lines = file.Badge, file.Why, linesOf(r.Lines, file.Path)
 	r.BuildOnly = file.Badge == protocol.Verified && file.Why.Code == protocol.ReasonProvenByBuild
 	r.ByFolder = file.ByFolder
-	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool { return f.Path != file.Path })
+	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool {
+		return f.Path != file.Path
+	})
 	r.Checks = slices.DeleteFunc(slices.Clone(r.Checks), func(check protocol.CheckResult) bool {
 		blamed := file.Badge == protocol.Failed && check.Fresh && file.Why.Check == check.ID
 		return !blamed && !slices.Contains(file.Checks, check.ID)
@@ -24,7 +26,9 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 		}
 	}
 	r.Cycles = slices.DeleteFunc(slices.Clone(r.Cycles), func(result protocol.CycleResult) bool {
-		return !slices.ContainsFunc(cycles, func(c protocol.Cycle) bool { return c.Name == result.Name && Matches(c.Patterns, file.Path) })
+		return !slices.ContainsFunc(cycles, func(c protocol.Cycle) bool {
+			return c.Name == result.Name && Matches(c.Patterns, file.Path)
+		})
 	})
 	switch {
 	case file.Badge == protocol.NotApplicable:
@@ -40,7 +44,8 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 
 // Unsaved is what is left of a receipt for text that is only in an editor.
 func Unsaved(r protocol.Receipt) protocol.Receipt {
-	r.Badge, r.Why, r.BuildOnly, r.ByFolder = protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false, false
+	r.Badge, r.Why, r.BuildOnly, r.ByFolder =
+		protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false, false
 	r.Checks, r.Cycles, r.Lines = slices.Clone(r.Checks), []protocol.CycleResult{}, nil
 	r.Functions, r.Trials = nil, nil
 	for i := range r.Checks {

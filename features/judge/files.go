@@ -71,7 +71,8 @@ func manifestLanguage(name string) string {
 
 // IsTest reports whether a file is a test, or lies in a folder of tests.
 func IsTest(file string) bool {
-	if InFolder(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "e2e", "androidTest") {
+	if InFolder(file, "test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "e2e",
+		"androidTest") {
 		return true
 	}
 	name := path.Base(file)
@@ -95,7 +96,8 @@ func IsTest(file string) bool {
 // to prove. Any other file, such as a template or a shell script, need only be opened.
 func IsSource(file string) bool {
 	language := Language(file)
-	return !slices.Contains([]string{"", "web", "shell", "make"}, language) && manifestLanguage(path.Base(file)) == "" && !isFixture(file) &&
+	return !slices.Contains([]string{"", "web", "shell", "make"}, language) &&
+		manifestLanguage(path.Base(file)) == "" && !isFixture(file) &&
 		!hasSuffix(file, ".sql", ".proto", ".erb", ".cmake", ".gradle", ".gradle.kts", "proj", ".sln", ".slnx")
 }
 
@@ -139,7 +141,8 @@ func isProse(file string) bool {
 		}
 	}
 	if text {
-		return !InFolder(file, "src", "lib", "app", "pkg", "internal", "cmd", "fixtures", "templates", "prompts", "resources")
+		return !InFolder(file, "src", "lib", "app", "pkg", "internal", "cmd", "fixtures", "templates", "prompts",
+			"resources")
 	}
 	picture := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf"}, ext)
 	docs := InFolder(file, "docs", "doc", "screenshots")
@@ -149,7 +152,8 @@ func isProse(file string) bool {
 // isInfrastructure reports whether a file steers CI, containers, deployment,
 // git or an editor: things that no local check exercises.
 func isInfrastructure(file string) bool {
-	if InFolder(file, ".github", ".gitlab", ".circleci", ".buildkite", ".ci", ".devcontainer", ".vscode", ".idea", ".zed", ".husky") {
+	if InFolder(file, ".github", ".gitlab", ".circleci", ".buildkite", ".ci", ".devcontainer", ".vscode", ".idea",
+		".zed", ".husky") {
 		return true
 	}
 	if IsTest(file) {
@@ -157,7 +161,8 @@ func isInfrastructure(file string) bool {
 	}
 	name := path.Base(file)
 	switch name {
-	case ".gitignore", ".gitattributes", ".gitmodules", ".gitkeep", ".mailmap", ".git-blame-ignore-revs", ".editorconfig",
+	case ".gitignore", ".gitattributes", ".gitmodules", ".gitkeep", ".mailmap", ".git-blame-ignore-revs",
+		".editorconfig",
 		".DS_Store", ".cursorrules", ".cursorignore", ".dockerignore", ".gitlab-ci.yml", ".travis.yml", "Jenkinsfile",
 		"azure-pipelines.yml", "bitbucket-pipelines.yml", ".pre-commit-config.yaml", "renovate.json",
 		"Procfile", "fly.toml", "vercel.json", "netlify.toml", "render.yaml":
@@ -168,8 +173,10 @@ func isInfrastructure(file string) bool {
 	}
 	stem, _, _ := strings.Cut(name, ".")
 	yaml := hasSuffix(name, ".yml", ".yaml")
-	return stem == "Dockerfile" || stem == "Containerfile" || hasSuffix(name, ".dockerfile", ".Dockerfile", ".tf", ".tfvars") ||
-		yaml && (stem == "compose" || stem == "docker-compose" || InFolder(file, "k8s", "kubernetes", "helm", "charts", "deploy"))
+	return stem == "Dockerfile" || stem == "Containerfile" ||
+		hasSuffix(name, ".dockerfile", ".Dockerfile", ".tf", ".tfvars") ||
+		yaml && (stem == "compose" || stem == "docker-compose" ||
+			InFolder(file, "k8s", "kubernetes", "helm", "charts", "deploy"))
 }
 
 // InFolder reports whether any folder above a file has one of the names.

@@ -51,10 +51,12 @@ func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 	var details []protocol.Reason
 	for _, before := range []*protocol.Run{a.previous(s), a.baseline(s)} {
 		// An agent's client may cut the output, and the counts with it.
-		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil || s.fresh.ByAgent && !before.ByAgent {
+		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil ||
+			s.fresh.ByAgent && !before.ByAgent {
 			continue
 		}
-		if was, is := before.Tests.Passed+before.Tests.Failed+before.Tests.Known, s.fresh.Tests.Passed+s.fresh.Tests.Known; is < was && !a.Merged {
+		if was, is := before.Tests.Passed+before.Tests.Failed+before.Tests.Known,
+			s.fresh.Tests.Passed+s.fresh.Tests.Known; is < was && !a.Merged {
 			details = append(details, protocol.Reason{Code: protocol.ReasonFewerTests, Check: s.ID, Count: is, Of: was})
 			break
 		}
@@ -63,7 +65,9 @@ func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 		tests := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
 		rest := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
 		if len(tests.By) > 0 && rest.Fresh() {
-			details = append(details, protocol.Reason{Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By})
+			details = append(details, protocol.Reason{
+				Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By,
+			})
 		}
 	}
 	return details
@@ -135,7 +139,8 @@ func (f Facts) FilesWithComplaints() (changes []protocol.Change) {
 	return changes
 }
 
-// silenced describes the files of which a check complained, and that have gained a suppression comment since it now passes.
+// silenced describes the files of which a check complained, and that have gained a suppression
+// comment since it now passes.
 func (a *assessment) silenced(s checkState) (details []protocol.Reason) {
 	if !s.passed() || len(a.Suppressions) == 0 {
 		return nil
@@ -149,7 +154,9 @@ func (a *assessment) silenced(s checkState) (details []protocol.Reason) {
 	}
 	for _, file := range slices.Sorted(maps.Keys(a.Suppressions)) {
 		if slices.ContainsFunc(complaints, func(f protocol.Failure) bool { return f.Path == file && f.Test == "" }) {
-			details = append(details, protocol.Reason{Code: protocol.ReasonSuppressed, Check: s.ID, Path: file, Names: a.Suppressions[file]})
+			details = append(details, protocol.Reason{
+				Code: protocol.ReasonSuppressed, Check: s.ID, Path: file, Names: a.Suppressions[file],
+			})
 		}
 	}
 	return details
@@ -161,5 +168,7 @@ func (a *assessment) weakenedGap() []protocol.Gap {
 	if len(own) == 0 {
 		return nil
 	}
-	return []protocol.Gap{{Kind: protocol.GapWeakened, Why: because(protocol.ReasonSeveral, own...), EnforceOnly: true, Own: true}}
+	return []protocol.Gap{
+		{Kind: protocol.GapWeakened, Why: because(protocol.ReasonSeveral, own...), EnforceOnly: true, Own: true},
+	}
 }

@@ -23,7 +23,9 @@ func (s Staleness) Fresh() bool { return len(s.By) == 0 && !s.Why.Given() }
 
 // Stale judges a run that need not be among the facts against a snapshot.
 // changes are those from run.After to that snapshot, and are read only as far as needed.
-func (f Facts) Stale(check protocol.Check, run protocol.Run, fingerprint string, changes iter.Seq2[protocol.Change, error]) Staleness {
+func (f Facts) Stale(
+	check protocol.Check, run protocol.Run, fingerprint string, changes iter.Seq2[protocol.Change, error],
+) Staleness {
 	if invalid := f.alwaysStale(check, run); !invalid.Fresh() {
 		return invalid
 	}
@@ -71,7 +73,9 @@ func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 
 // freshForCycle reports whether a call or verdict on these trees speaks for the turn's files.
 func (f Facts) freshForCycle(fingerprints ...string) bool {
-	return !slices.ContainsFunc(fingerprints, func(from string) bool { return !f.stalenessOf(f.forCycle(from)).Fresh() })
+	return !slices.ContainsFunc(fingerprints, func(from string) bool {
+		return !f.stalenessOf(f.forCycle(from)).Fresh()
+	})
 }
 
 func (f Facts) stalenessOf(c Comparison) Staleness {
@@ -107,7 +111,9 @@ func (f Facts) isByProduct(change protocol.Change) bool {
 // SplitWrites sorts what changed during a run into its by-products and the
 // paths that make it stale. Untracked holds the paths that git does not track,
 // and claimed those that an edit tool or a person wrote meanwhile.
-func SplitWrites(changes []protocol.Change, untracked, attributed map[string]bool) (byProducts map[string]string, disturbed []string) {
+func SplitWrites(
+	changes []protocol.Change, untracked, attributed map[string]bool,
+) (byProducts map[string]string, disturbed []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
 		generated := InFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||

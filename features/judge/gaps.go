@@ -13,7 +13,8 @@ type checkNeed int
 const (
 	// notNeeded is a check that the changes do not need.
 	notNeeded checkNeed = iota
-	// neededOnRequest is one that `verify` runs. The gate does not, since the changes that need it are not the turn's own.
+	// neededOnRequest is one that `verify` runs. The gate does not, since the changes that need it
+	// are not the turn's own.
 	neededOnRequest
 	// neededInEnforce is one that only the enforce mode acts on.
 	neededInEnforce
@@ -26,7 +27,8 @@ const (
 func (a *assessment) needFor(s checkState, own, fallback []string) checkNeed {
 	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
 	// Selection aside, these are wanted by any change that touches them.
-	gated := scenario || s.Advisory || auto && s.mustPassAgain || auto && s.failed() || Proves(s.Check) && a.inTurnFailure(s)
+	gated := scenario || s.Advisory || auto && s.mustPassAgain || auto && s.failed() ||
+		Proves(s.Check) && a.inTurnFailure(s)
 	byTouch := gated || s.mustPassAgain && Proves(s.Check)
 	wanted := a.Wanted[s.ID] || len(fallback) > 0 || byTouch && slices.ContainsFunc(a.code, s.affectedBy)
 	required := a.isRequired(s)
@@ -35,7 +37,8 @@ func (a *assessment) needFor(s checkState, own, fallback []string) checkNeed {
 	}
 	touchesOwn := slices.ContainsFunc(own, s.affectedBy)
 	switch {
-	case a.WantedOwn[s.ID], slices.ContainsFunc(fallback, func(file string) bool { return a.Own[file] }), gated && touchesOwn:
+	case a.WantedOwn[s.ID], slices.ContainsFunc(fallback, func(file string) bool { return a.Own[file] }),
+		gated && touchesOwn:
 		return neededAtStop
 	case required && len(own) > 0 && (len(s.Paths) == 0 || touchesOwn):
 		return neededInEnforce
@@ -92,7 +95,9 @@ func (a *assessment) checkGap(s checkState) (protocol.Gap, bool) {
 		return gap, false
 	}
 	gap.Why = a.whyNot(s)
-	gap.PassedBefore = slices.ContainsFunc(s.runs, func(run protocol.Run) bool { return run.Status == protocol.RunPassed })
+	gap.PassedBefore = slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
+		return run.Status == protocol.RunPassed
+	})
 	switch {
 	case len(s.runs) > 0 && s.runs[0].Status == protocol.RunTimedOut && !gap.PassedBefore:
 		// A check that has never finished will not after an edit either, unless its limit is new.
@@ -149,12 +154,14 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 	var gaps []protocol.Gap
 	if a.verdict != nil && a.verdict.Status == protocol.VerdictFail {
 		turn := a.Turn
-		report := !a.verdict.Unsupported && turn.Intent != protocol.IntentFix && (!turn.Settings.Fix || turn.Intent == protocol.IntentReport)
+		report := !a.verdict.Unsupported && turn.Intent != protocol.IntentFix &&
+			(!turn.Settings.Fix || turn.Intent == protocol.IntentReport)
 		if report {
 			return nil
 		}
 		gaps = append(gaps, protocol.Gap{
-			Kind: protocol.GapCycleFailed, Why: protocol.Reason{Code: protocol.ReasonVerdictFail, Names: a.verdict.Issues}, EnforceOnly: true,
+			Kind: protocol.GapCycleFailed,
+			Why:  protocol.Reason{Code: protocol.ReasonVerdictFail, Names: a.verdict.Issues}, EnforceOnly: true,
 			Own: slices.ContainsFunc(a.code, func(file string) bool { return a.Own[file] }),
 		})
 	}
@@ -163,7 +170,9 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 		if len(c.files) > 0 && open && c.Unavailable == "" {
 			gaps = append(gaps, protocol.Gap{
 				Kind: protocol.GapCycle, Cycle: c.Name, EnforceOnly: true,
-				Why: protocol.Reason{Code: protocol.ReasonDueFor, Names: c.files, Parts: []protocol.Reason{c.describe()}},
+				Why: protocol.Reason{
+					Code: protocol.ReasonDueFor, Names: c.files, Parts: []protocol.Reason{c.describe()},
+				},
 				Own: slices.ContainsFunc(c.files, func(file string) bool { return a.Own[file] }),
 			})
 		}

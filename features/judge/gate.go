@@ -57,12 +57,16 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 
 	var step Step
 	for _, gap := range gaps {
-		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof || gap.Kind == protocol.GapWeakened || gap.Uninformative
+		once := gap.Kind == protocol.GapCouldNotRun || gap.Kind == protocol.GapNoProof ||
+			gap.Kind == protocol.GapWeakened || gap.Uninformative
 		switch {
 		case neverFinishes(gap):
 			step.Notices = append(step.Notices, about(gap.Check, protocol.ReasonNeverFinishes))
-		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0, gap.AlreadyFailing && !gap.Uninformative:
-		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool { return g.Kind == gap.Kind && g.Check == gap.Check }):
+		case gap.Kind == protocol.GapNotRun, gap.Advisory, gap.Excused && turn.Retries > 0,
+			gap.AlreadyFailing && !gap.Uninformative:
+		case once && slices.ContainsFunc(turn.SentBack, func(g protocol.Gap) bool {
+			return g.Kind == gap.Kind && g.Check == gap.Check
+		}):
 		default:
 			step.Gaps = append(step.Gaps, gap)
 		}

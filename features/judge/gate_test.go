@@ -35,35 +35,57 @@ func TestGate(t *testing.T) {
 		{"untrusted", enforce, func(w *world) { edit(w); w.settings().Trusted = false }, fails, "[]allow"},
 		{"released at the cap", auto, edit, fails, "[go:test]back [go:test]back [go:test]back [go:test]notice"},
 		{"no retries", auto, func(w *world) { edit(w); w.settings().MaxRetries = 0 }, fails, "[go:test]notice"},
-		{"the agent's own failure is sent back", auto, func(w *world) { edit(w); w.fail("go:test").ByAgent = true }, fails, "[go:test]back"},
-		{"a failure cured outside the files", auto, func(w *world) { edit(w); w.fail("go:test") }, passes, "[go:test]allow"},
-		{"a build does not spare the tests", enforce, func(w *world) { edit(w); w.pass("go:build") }, passes, "[go:test]allow"},
+		{"the agent's own failure is sent back", auto, func(w *world) { edit(w); w.fail("go:test").ByAgent = true },
+			fails, "[go:test]back"},
+		{"a failure cured outside the files", auto, func(w *world) { edit(w); w.fail("go:test") }, passes,
+			"[go:test]allow"},
+		{"a build does not spare the tests", enforce, func(w *world) { edit(w); w.pass("go:build") }, passes,
+			"[go:test]allow"},
 		{"failed lint blocks nothing", enforce, func(w *world) { edit(w); w.fail("go:vet") }, passes, "[go:test]allow"},
-		{"a failed build is sent back", auto, func(w *world) { edit(w); w.pass("go:test"); w.fail("go:build") }, fails, "[go:build]back"},
-		{"a mended build is seen", auto, func(w *world) { edit(w); w.fail("go:build"); edit(w) }, passes, "[go:test go:build]allow"},
-		{"required in auto", auto, func(w *world) { edit(w); w.check("go:vet").Required = true }, passes, "[go:test]allow"},
-		{"required in enforce", enforce, func(w *world) { edit(w); w.pass("go:test"); w.check("go:vet").Required = true }, fails, "[go:vet]back"},
+		{"a failed build is sent back", auto, func(w *world) { edit(w); w.pass("go:test"); w.fail("go:build") }, fails,
+			"[go:build]back"},
+		{"a mended build is seen", auto, func(w *world) { edit(w); w.fail("go:build"); edit(w) }, passes,
+			"[go:test go:build]allow"},
+		{"required in auto", auto, func(w *world) { edit(w); w.check("go:vet").Required = true }, passes,
+			"[go:test]allow"},
+		{"required in enforce", enforce,
+			func(w *world) { edit(w); w.pass("go:test"); w.check("go:vet").Required = true }, fails, "[go:vet]back"},
 		{"could not run", enforce, edit, ends(protocol.RunCouldNotRun), "[go:test]back [go:test]allow"},
 		{"cancelled", enforce, edit, ends(protocol.RunCancelled), "[go:test]allow"},
 		{"a first timeout", enforce, edit, ends(protocol.RunTimedOut), "[go:test]notice []notice"},
-		{"a raised limit", auto, func(w *world) { edit(w); w.run("go:test", protocol.RunTimedOut); w.check("go:test").TimeoutMs = 9 }, passes, "[go:test]allow"},
-		{"a timeout after a pass", auto, func(w *world) { w.pass("go:test"); edit(w) }, ends(protocol.RunTimedOut), "[go:test]back"},
-		{"no tests at all", enforce, edit, func(w *world, id string) { w.pass(id).Tests = &protocol.TestCounts{} }, "[go:test go:build]allow"},
-		{"every test skipped", enforce, edit, func(w *world, id string) { w.pass(id).Tests = &protocol.TestCounts{Skipped: 1} }, "[go:test]back []allow"},
-		{"the build comes first", auto, func(w *world) { edit(w); w.check("go:test").After = []string{"go:build"} }, passes, "[go:build go:test]allow"},
+		{"a raised limit", auto, func(w *world) {
+			edit(w)
+			w.run("go:test", protocol.RunTimedOut)
+			w.check("go:test").TimeoutMs = 9
+		}, passes, "[go:test]allow"},
+		{"a timeout after a pass", auto, func(w *world) { w.pass("go:test"); edit(w) }, ends(protocol.RunTimedOut),
+			"[go:test]back"},
+		{"no tests at all", enforce, edit, func(w *world, id string) { w.pass(id).Tests = &protocol.TestCounts{} },
+			"[go:test go:build]allow"},
+		{"every test skipped", enforce, edit, func(w *world, id string) {
+			w.pass(id).Tests = &protocol.TestCounts{Skipped: 1}
+		}, "[go:test]back []allow"},
+		{"the build comes first", auto, func(w *world) { edit(w); w.check("go:test").After = []string{"go:build"} },
+			passes, "[go:build go:test]allow"},
 		{"nothing can prove it", enforce, func(w *world) { w.edit("run.sh") }, passes, "[go:test go:build]allow"},
 		{"a file that the tests may open", auto, func(w *world) { w.edit("page.html") }, fails, "[go:test]back"},
 		{"a cycle in auto", auto, pageEdited, fails, "[]allow"},
 		{"a cycle in enforce", enforce, pageEdited, fails, "[]back"},
-		{"no browser", enforce, func(w *world) { pageEdited(w); w.facts.Cycles[0].Unavailable = "none" }, fails, "[]allow"},
-		{"a replay comes first", enforce, func(w *world) { pageEdited(w); addScenario(w, "web") }, func(w *world, _ string) { replay(w) }, "[scenario:buy]allow"},
-		{"a fail verdict", enforce, func(w *world) { exercised(w); _ = w.say(verdict(protocol.VerdictFail, "x")) }, fails, "[]back"},
+		{"no browser", enforce, func(w *world) { pageEdited(w); w.facts.Cycles[0].Unavailable = "none" }, fails,
+			"[]allow"},
+		{"a replay comes first", enforce, func(w *world) { pageEdited(w); addScenario(w, "web") },
+			func(w *world, _ string) { replay(w) }, "[scenario:buy]allow"},
+		{"a fail verdict", enforce, func(w *world) { exercised(w); _ = w.say(verdict(protocol.VerdictFail, "x")) },
+			fails, "[]back"},
 		{"a fail verdict as a report", enforce, func(w *world) {
 			w.settings().Fix = false
 			exercised(w)
 			_ = w.say(verdict(protocol.VerdictFail, "x"))
 		}, fails, "[]allow"},
-		{"a blocker", enforce, func(w *world) { pageEdited(w); _ = w.say(verdict(protocol.VerdictBlocked, "a card reader")) }, fails, "[]back []allow"},
+		{"a blocker", enforce, func(w *world) {
+			pageEdited(w)
+			_ = w.say(verdict(protocol.VerdictBlocked, "a card reader"))
+		}, fails, "[]back []allow"},
 		{"a blocker that the gate's run refutes", auto, func(w *world) {
 			w.pass("go:test")
 			edit(w)
@@ -91,16 +113,24 @@ func TestGate(t *testing.T) {
 }
 
 func TestGateIsBoundedAndSparesOthersChanges(t *testing.T) {
-	statuses := []protocol.RunStatus{protocol.RunPassed, protocol.RunFailed, protocol.RunTimedOut, protocol.RunCouldNotRun, protocol.RunCancelled}
-	verdicts := []protocol.VerdictStatus{protocol.VerdictPass, protocol.VerdictFail, protocol.VerdictNotApplicable, protocol.VerdictBlocked}
+	statuses := []protocol.RunStatus{
+		protocol.RunPassed, protocol.RunFailed, protocol.RunTimedOut, protocol.RunCouldNotRun, protocol.RunCancelled,
+	}
+	verdicts := []protocol.VerdictStatus{
+		protocol.VerdictPass, protocol.VerdictFail, protocol.VerdictNotApplicable, protocol.VerdictBlocked,
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld()
 		w.enableBrowser()
 		addScenario(w, "web")
 		settings := w.settings()
-		settings.Mode = rapid.SampledFrom([]protocol.Mode{protocol.ModeAssist, protocol.ModeAuto, protocol.ModeEnforce}).Draw(t, "mode")
-		settings.MaxRetries, settings.Strict = rapid.IntRange(0, 4).Draw(t, "maxRetries"), rapid.Bool().Draw(t, "strict")
-		w.check("go:vet").Required, w.check("go:build").Conclusive = rapid.Bool().Draw(t, "required"), rapid.Bool().Draw(t, "conclusive")
+		settings.Mode = rapid.SampledFrom([]protocol.Mode{
+			protocol.ModeAssist, protocol.ModeAuto, protocol.ModeEnforce,
+		}).Draw(t, "mode")
+		settings.MaxRetries, settings.Strict =
+			rapid.IntRange(0, 4).Draw(t, "maxRetries"), rapid.Bool().Draw(t, "strict")
+		w.check("go:vet").Required, w.check("go:build").Conclusive =
+			rapid.Bool().Draw(t, "required"), rapid.Bool().Draw(t, "conclusive")
 		run := func(id string) { w.run(id, rapid.SampledFrom(statuses).Draw(t, "status")) }
 		blocks, ownCode := 0, false
 		t.Repeat(map[string]func(*rapid.T){
@@ -122,7 +152,8 @@ func TestGateIsBoundedAndSparesOthersChanges(t *testing.T) {
 				if step.Action == SendBack {
 					blocks++
 				}
-				if acted := step.Action == SendBack || len(ran) > 0; acted && (!ownCode || settings.Mode == protocol.ModeAssist) || blocks > settings.MaxRetries {
+				if acted := step.Action == SendBack || len(ran) > 0; acted &&
+					(!ownCode || settings.Mode == protocol.ModeAssist) || blocks > settings.MaxRetries {
 					t.Fatalf("%d blocks; ran %v and answered %+v with own code: %v", blocks, ran, step, ownCode)
 				}
 			},
@@ -145,7 +176,8 @@ func TestOwnChanges(t *testing.T) {
 		claims  []protocol.Authorship
 		want    bool
 	}{
-		{"its edit tool", []protocol.Call{{Kind: protocol.ToolEdit, Paths: []string{"a.go"}}}, 15, []protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, true},
+		{"its edit tool", []protocol.Call{{Kind: protocol.ToolEdit, Paths: []string{"a.go"}}}, 15,
+			[]protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, true},
 		{"during its shell call", []protocol.Call{shell}, 15, nil, true},
 		{"before it", []protocol.Call{shell}, 9, nil, false},
 		{"after it", []protocol.Call{shell}, 21, nil, false},
@@ -153,13 +185,17 @@ func TestOwnChanges(t *testing.T) {
 		{"early in an unfinished one", with(func(c *protocol.Call) { c.Until = time.Time{} }), 19, nil, true},
 		{"long after one that was denied", with(func(c *protocol.Call) { c.Until = time.Time{} }), 60, nil, false},
 		{"with the clock set back meanwhile", with(func(c *protocol.Call) { c.Until = at(5) }), 4, nil, true},
-		{"another session's edit, still under way", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(14), Session: "b", Pending: true}}, false},
+		{"another session's edit, still under way", []protocol.Call{shell}, 15,
+			[]protocol.Authorship{{Path: "a.go", At: at(14), Session: "b", Pending: true}}, false},
 		{"written again after that edit", []protocol.Call{shell}, 15,
-			[]protocol.Authorship{{Path: "a.go", At: at(11), Session: "b", Pending: true}, {Path: "a.go", At: at(12), Session: "b"}}, true},
+			[]protocol.Authorship{{Path: "a.go", At: at(11), Session: "b", Pending: true},
+				{Path: "a.go", At: at(12), Session: "b"}}, true},
 		{"during a read", with(func(c *protocol.Call) { c.Kind = protocol.ToolRead }), 15, nil, false},
-		{"another session's edit", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, false},
+		{"another session's edit", []protocol.Call{shell}, 15,
+			[]protocol.Authorship{{Path: "a.go", At: at(16), Session: "b"}}, false},
 		{"a person's save", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(16)}}, false},
-		{"written again after a save", []protocol.Call{shell}, 15, []protocol.Authorship{{Path: "a.go", At: at(5)}}, true},
+		{"written again after a save", []protocol.Call{shell}, 15,
+			[]protocol.Authorship{{Path: "a.go", At: at(5)}}, true},
 		{"a session with no tool events", nil, 15, nil, true},
 		{"the same, and a save", nil, 15, []protocol.Authorship{{Path: "a.go", At: at(16)}}, false},
 	} {

@@ -16,7 +16,8 @@ const listedFailures = 100
 var varying = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:file://|\b[A-Za-z]:|\B)(?:[/\\]+[^\s/\\'"():,]+){2,}(?::\d+)*` +
 		`|\.[a-z]{1,4}(?::\d+){1,2}\b|\b0x[0-9a-f]{6,}\b|(?:localhost|127\.0\.0\.1|\[::1?\]):\d+` +
-		`|\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d[\d:.,]*Z?|\b\d\d:\d\d:\d\d[\d.]*|\b\d+\.\d+ ?(?:[nµum]?s)\b|\(\d+ ?m?s\)|duration_ms:? [\d.]+`)
+		`|\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d[\d:.,]*Z?|\b\d\d:\d\d:\d\d[\d.]*|\b\d+\.\d+ ?(?:[nµum]?s)\b|\(\d+ ` +
+		`?m?s\)|duration_ms:? [\d.]+`)
 })
 
 func sameMessage(a, b string) bool {
@@ -39,13 +40,15 @@ func Known(check string, failure protocol.Failure) protocol.KnownFailure {
 // IsKnown reports whether a person has accepted a failure of a check.
 func IsKnown(known []protocol.KnownFailure, check string, failure protocol.Failure) bool {
 	return slices.ContainsFunc(known, func(k protocol.KnownFailure) bool {
-		return k.Check == check && sameFailure(protocol.Failure{Test: k.Test, Path: k.File, Message: k.Message}, failure)
+		return k.Check == check &&
+			sameFailure(protocol.Failure{Test: k.Test, Path: k.File, Message: k.Message}, failure)
 	})
 }
 
 // OnlyKnown reports whether a run failed, and only in ways that a person has accepted.
 func OnlyKnown(known []protocol.KnownFailure, check string, o protocol.Outcome) bool {
-	return o.Status == protocol.RunFailed && len(o.Failures) > 0 && len(o.Failures) < listedFailures && o.Tests != nil && o.Tests.Passed > 0 &&
+	return o.Status == protocol.RunFailed && len(o.Failures) > 0 && len(o.Failures) < listedFailures &&
+		o.Tests != nil && o.Tests.Passed > 0 &&
 		!slices.ContainsFunc(o.Failures, func(failure protocol.Failure) bool { return !IsKnown(known, check, failure) })
 }
 
@@ -71,13 +74,16 @@ func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.
 			}
 		}
 		if accepted {
-			run.Status, run.Tests = protocol.RunPassed, &protocol.TestCounts{Passed: run.Tests.Passed, Skipped: run.Tests.Skipped, Known: run.Tests.Failed}
+			run.Status, run.Tests = protocol.RunPassed, &protocol.TestCounts{
+				Passed: run.Tests.Passed, Skipped: run.Tests.Skipped, Known: run.Tests.Failed,
+			}
 		}
 	}
 	return runs
 }
 
-// otherTestsUnconfirmed reports a run that counts as a pass by the known failures, though its other tests were not run on their own.
+// otherTestsUnconfirmed reports a run that counts as a pass by the known failures, though its other
+// tests were not run on their own.
 func otherTestsUnconfirmed(run protocol.Run) bool {
 	return run.Status == protocol.RunPassed && len(run.Failures) > 0 && run.Rest != protocol.RestPassed
 }
@@ -100,7 +106,9 @@ func (a *assessment) knownNotes(results []protocol.CheckResult) []protocol.Reaso
 		}
 		switch {
 		case s.reliablePass() && len(s.fresh.Failures) > 0:
-			notes = append(notes, protocol.Reason{Code: protocol.ReasonKnownAccepted, Check: s.ID, Names: failedTests(*s.fresh)})
+			notes = append(notes, protocol.Reason{
+				Code: protocol.ReasonKnownAccepted, Check: s.ID, Names: failedTests(*s.fresh),
+			})
 		case !OnlyKnown(a.Turn.Settings.KnownFailures, s.ID, s.fresh.Outcome):
 		case s.fresh.Rest == protocol.RestCut:
 			notes = append(notes, about(s.ID, protocol.ReasonKnownCut))

@@ -32,7 +32,8 @@ func (f Facts) requiresLines() bool { return f.Turn.Settings.LineProof == protoc
 
 // HasLines reports whether a change is one whose lines are counted.
 func (f Facts) HasLines(change protocol.Change) bool {
-	return change.New.Blob != "" && change.New.Blob != change.Old.Blob && Language(change.Path) != "" && !IsTest(change.Path) &&
+	return change.New.Blob != "" && change.New.Blob != change.Old.Blob && Language(change.Path) != "" &&
+		!IsTest(change.Path) &&
 		f.isCode(change)
 }
 
@@ -104,15 +105,22 @@ func (a *assessment) assessLines() {
 	a.lines = map[string]fileLines{}
 	for _, change := range counted {
 		if codeChange, read := a.Lines.CodeChanges[change.Path]; !read {
-			a.lines[change.Path] = fileLines{unread: true, notMeasured: protocol.Reason{Code: protocol.ReasonUnmeasured}}
+			a.lines[change.Path] = fileLines{
+				unread: true, notMeasured: protocol.Reason{Code: protocol.ReasonUnmeasured},
+			}
 		} else if len(codeChange.Lines)+len(codeChange.Functions) > 0 || codeChange.Unread != "" {
 			a.lines[change.Path] = a.assessFileLines(change.Path, codeChange, seen[change.Path])
 		}
 	}
 }
 
-func (a *assessment) assessFileLines(file string, codeChange protocol.CodeChange, reports []protocol.FileCoverage) fileLines {
-	l := fileLines{CodeChange: codeChange, ran: map[int]bool{}, notMeasured: quote(codeChange.Unread), unread: codeChange.Unread != ""}
+func (a *assessment) assessFileLines(
+	file string, codeChange protocol.CodeChange, reports []protocol.FileCoverage,
+) fileLines {
+	l := fileLines{
+		CodeChange: codeChange, ran: map[int]bool{}, notMeasured: quote(codeChange.Unread),
+		unread: codeChange.Unread != "",
+	}
 	if l.unread {
 		return l
 	}
@@ -211,7 +219,9 @@ func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Ga
 				if i := slices.IndexFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == id }); i >= 0 {
 					gaps[i].Own = gaps[i].Own || p.Own
 				} else {
-					gaps = append(gaps, protocol.Gap{Kind: protocol.GapNotRun, Check: id, Why: l.notMeasured, Own: p.Own})
+					gaps = append(gaps, protocol.Gap{
+						Kind: protocol.GapNotRun, Check: id, Why: l.notMeasured, Own: p.Own,
+					})
 				}
 			}
 		}

@@ -27,7 +27,8 @@ func tally(r protocol.Receipt) string {
 	if r.Lines == nil {
 		return string(r.Badge)
 	}
-	return fmt.Sprintf("%s %d/%d, %d not measured", r.Badge, r.Lines.Executed, r.Lines.Changed, len(r.Lines.NotMeasured))
+	return fmt.Sprintf("%s %d/%d, %d not measured", r.Badge, r.Lines.Executed, r.Lines.Changed,
+		len(r.Lines.NotMeasured))
 }
 
 func TestOnlyFreshPassingEvidenceExecutesLines(t *testing.T) {
@@ -49,7 +50,9 @@ func TestOnlyFreshPassingEvidenceExecutesLines(t *testing.T) {
 	w.edit("web/app.js")
 	ran[w.fail("web/npm:test", "a").ID] = protocol.FileCoverage{Path: "web/app.js", Hit: []int{1, 2, 3, 4}}
 	expect("after a failure", "failed")
-	ran[w.pass("web/npm:test").ID] = protocol.FileCoverage{Path: "web/app.js", Unloaded: true, Missed: []int{1, 2, 3, 4}}
+	ran[w.pass("web/npm:test").ID] = protocol.FileCoverage{
+		Path: "web/app.js", Unloaded: true, Missed: []int{1, 2, 3, 4},
+	}
 	expect("never loaded", "verified 0/4, 0 not measured")
 	browse(protocol.FileCoverage{Hit: []int{2}, Missed: []int{3, 4}})
 	browse(protocol.FileCoverage{Hit: []int{3, 4}}).OK = false
@@ -75,10 +78,14 @@ func TestRequireMeasuresAPassOnceAndAsksOnlyForWhatCanBeDone(t *testing.T) {
 		action   Action
 		badge    protocol.Badge
 	}{
-		"only its definition ran": {protocol.FileCoverage{Path: "a.go", Hit: []int{1, 2, 3}, Missed: []int{4}}, SendBack, protocol.Unverified},
-		"both ran":                {protocol.FileCoverage{Path: "a.go", Hit: []int{2, 4}}, Allow, protocol.Verified},
-		"no data":                 {protocol.FileCoverage{Path: "a.go", NotMeasured: "the report is cut off"}, Allow, protocol.Unverified},
-		"nothing was stored":      {protocol.FileCoverage{}, Allow, protocol.Unverified},
+		"only its definition ran": {
+			protocol.FileCoverage{Path: "a.go", Hit: []int{1, 2, 3}, Missed: []int{4}}, SendBack, protocol.Unverified,
+		},
+		"both ran": {protocol.FileCoverage{Path: "a.go", Hit: []int{2, 4}}, Allow, protocol.Verified},
+		"no data": {
+			protocol.FileCoverage{Path: "a.go", NotMeasured: "the report is cut off"}, Allow, protocol.Unverified,
+		},
+		"nothing was stored": {protocol.FileCoverage{}, Allow, protocol.Unverified},
 	} {
 		w, ran := measured(protocol.LineProofRequire)
 		w.settings().Mode = protocol.ModeAuto
@@ -96,7 +103,9 @@ func TestRequireMeasuresAPassOnceAndAsksOnlyForWhatCanBeDone(t *testing.T) {
 
 func TestCoverageNeverRaisesABadgeAndOnlyRequireLowersIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		file := protocol.FileCoverage{Path: "a.go", NotMeasured: rapid.SampledFrom([]string{"", "", "why"}).Draw(t, "cause")}
+		file := protocol.FileCoverage{
+			Path: "a.go", NotMeasured: rapid.SampledFrom([]string{"", "", "why"}).Draw(t, "cause"),
+		}
 		hit := rapid.SliceOfN(rapid.Bool(), 4, 4).Draw(t, "hit")
 		for i, ran := range hit {
 			if ran {
@@ -105,7 +114,9 @@ func TestCoverageNeverRaisesABadgeAndOnlyRequireLowersIt(t *testing.T) {
 				file.Missed = append(file.Missed, i+1)
 			}
 		}
-		status := rapid.SampledFrom([]protocol.RunStatus{protocol.RunPassed, protocol.RunPassed, protocol.RunFailed, protocol.RunCancelled}).Draw(t, "status")
+		status := rapid.SampledFrom([]protocol.RunStatus{
+			protocol.RunPassed, protocol.RunPassed, protocol.RunFailed, protocol.RunCancelled,
+		}).Draw(t, "status")
 		stale := rapid.Bool().Draw(t, "stale")
 		judge := func(proof protocol.LineProof) protocol.Receipt {
 			w, ran := measured(proof)
@@ -115,7 +126,8 @@ func TestCoverageNeverRaisesABadgeAndOnlyRequireLowersIt(t *testing.T) {
 			}
 			return w.receipt()
 		}
-		off, show, require := judge(protocol.LineProofOff), judge(protocol.LineProofShow), judge(protocol.LineProofRequire)
+		off, show, require :=
+			judge(protocol.LineProofOff), judge(protocol.LineProofShow), judge(protocol.LineProofRequire)
 		want := off.Badge
 		if want == protocol.Verified && (!hit[1] || !hit[3]) {
 			want = protocol.Unverified
@@ -136,14 +148,18 @@ func TestAPlainRunDecidesWhatMeasuringMayHaveCaused(t *testing.T) {
 		now, before protocol.Outcome
 		want        Repeat
 	}{
-		"a crash at the start":        {protocol.Outcome{Status: protocol.RunFailed, DurationMs: 50}, passedIn(5000), RepeatAll},
-		"a late failure with no name": {protocol.Outcome{Status: protocol.RunFailed, DurationMs: 4000}, passedIn(5000), RepeatNothing},
-		"a new failure":               {failing("A"), passedIn(1), RepeatFailedTests},
-		"another test":                {failing("A"), failing("B"), RepeatFailedTests},
-		"the same test again":         {failing("A"), failing("A"), RepeatNothing},
-		"a slow check that is late":   {late, passedIn(500), RepeatAll},
-		"a quick check that is late":  {late, passedIn(10), RepeatNothing},
-		"an interrupt":                {protocol.Outcome{Status: protocol.RunCancelled}, passedIn(500), RepeatNothing},
+		"a crash at the start": {
+			protocol.Outcome{Status: protocol.RunFailed, DurationMs: 50}, passedIn(5000), RepeatAll,
+		},
+		"a late failure with no name": {
+			protocol.Outcome{Status: protocol.RunFailed, DurationMs: 4000}, passedIn(5000), RepeatNothing,
+		},
+		"a new failure":              {failing("A"), passedIn(1), RepeatFailedTests},
+		"another test":               {failing("A"), failing("B"), RepeatFailedTests},
+		"the same test again":        {failing("A"), failing("A"), RepeatNothing},
+		"a slow check that is late":  {late, passedIn(500), RepeatAll},
+		"a quick check that is late": {late, passedIn(10), RepeatNothing},
+		"an interrupt":               {protocol.Outcome{Status: protocol.RunCancelled}, passedIn(500), RepeatNothing},
 	} {
 		if got := RepeatToRuleOutObserver(c.now, []protocol.Run{{Outcome: c.before}}, 1000); got != c.want {
 			t.Errorf("%s: %v", name, got)

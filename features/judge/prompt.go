@@ -14,7 +14,8 @@ const maxPrompt = 200
 func ReadPrompt(prompt string) (line string, intent protocol.Intent) {
 	line, _, _ = strings.Cut(strings.TrimSpace(prompt), "\n")
 	line = strings.TrimSpace(line)
-	if words := strings.Fields(line); len(words) > 0 && (words[0] == "/proofmark-verify" || words[0] == "$proofmark-verify") {
+	if words := strings.Fields(line); len(words) > 0 &&
+		(words[0] == "/proofmark-verify" || words[0] == "$proofmark-verify") {
 		intent = protocol.IntentReport
 		if len(words) > 1 && strings.EqualFold(words[1], "fix") {
 			intent = protocol.IntentFix

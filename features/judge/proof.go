@@ -30,7 +30,11 @@ func (a *assessment) proofs() []proof {
 		if a.isByProduct(change) {
 			continue
 		}
-		p := proof{FileResult: protocol.FileResult{Badge: protocol.NotApplicable, Why: protocol.Reason{Code: protocol.ReasonNeedsNoProof}}}
+		p := proof{
+			FileResult: protocol.FileResult{
+				Badge: protocol.NotApplicable, Why: protocol.Reason{Code: protocol.ReasonNeedsNoProof},
+			},
+		}
 		if code[change.Path] {
 			p = a.prove(change)
 		}
@@ -168,7 +172,9 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 func (a *assessment) explain(p *proof, file string, covering []*checkState, cycle *cycleState) {
 	provers := slices.DeleteFunc(slices.Clone(covering), func(s *checkState) bool { return !canProve(s.Check, file) })
 	// chosen are those that will run without being named, or have run.
-	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *checkState) bool { return !a.Wanted[s.ID] && s.fresh == nil })
+	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *checkState) bool {
+		return !a.Wanted[s.ID] && s.fresh == nil
+	})
 	done := func(s *checkState) bool {
 		return s.reliablePass() && !slices.Contains(p.wants, s.ID) || hasNoTests(*s) || s.note.Given()
 	}
@@ -196,7 +202,8 @@ func (a *assessment) explain(p *proof, file string, covering []*checkState, cycl
 		p.Why = noRecord
 	case len(waiting) > 0:
 		p.Why = a.whyUnproven(file, covering, waiting)
-	case passed >= 0 && !declared && !slices.ContainsFunc(chosen, func(s *checkState) bool { return s.reachRun != nil }):
+	case passed >= 0 && !declared &&
+		!slices.ContainsFunc(chosen, func(s *checkState) bool { return s.reachRun != nil }):
 		p.Why, p.unreached = protocol.Reason{Code: protocol.ReasonUncovered}, true
 	case passed >= 0 && next != nil:
 		p.Why = because(protocol.ReasonAll, a.unreached(file), about(next.ID, protocol.ReasonMayReach))
@@ -233,7 +240,8 @@ func (a *assessment) whyUnproven(file string, covering, provers []*checkState) p
 			return a.whyNot(*s)
 		}
 	}
-	if i := slices.IndexFunc(provers, func(s *checkState) bool { return a.Wanted[s.ID] }); i >= 0 && slices.ContainsFunc(covering, (*checkState).reliablePass) {
+	if i := slices.IndexFunc(provers, func(s *checkState) bool { return a.Wanted[s.ID] }); i >= 0 &&
+		slices.ContainsFunc(covering, (*checkState).reliablePass) {
 		return about(provers[i].ID, protocol.ReasonNotRun)
 	}
 	return protocol.Reason{Code: protocol.ReasonNothingRan}

@@ -25,7 +25,8 @@ func (f Facts) findReachRuns(s *checkState) {
 	s.bestRun = s.fresh
 	// A run of our own on the same files saw what the agent's repeat of it did.
 	for i, run := range s.runs {
-		if s.passed() && s.bestRun.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed && f.stale(s.Check, run, f.Fingerprint).Fresh() {
+		if s.passed() && s.bestRun.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed &&
+			f.stale(s.Check, run, f.Fingerprint).Fresh() {
 			s.bestRun = &s.runs[i]
 		}
 	}
@@ -71,10 +72,12 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 	if s.bestRun.Basis == protocol.Observed {
 		return a.observedReach(s, change)
 	}
-	if s.bestRun.Basis == "" && s.bestRun.ByAgent && a.isAdded(change) || s.needsObserving() && s.reachRun != nil && a.observedReach(s, change) == "" {
+	if s.bestRun.Basis == "" && s.bestRun.ByAgent && a.isAdded(change) ||
+		s.needsObserving() && s.reachRun != nil && a.observedReach(s, change) == "" {
 		return ""
 	}
-	return declaredIf(Declares(s.Check, file) || s.reachRun != nil || change.New.Blob == "" && s.affectedBy(file) && Covers(s.Check, file))
+	return declaredIf(Declares(s.Check, file) || s.reachRun != nil ||
+		change.New.Blob == "" && s.affectedBy(file) && Covers(s.Check, file))
 }
 
 // observedReach is reaches by the record of the check's last observed run.
@@ -105,7 +108,8 @@ func (a *assessment) observedReach(s checkState, change protocol.Change) protoco
 		return protocol.Observed
 	}
 	visible := slices.Contains(reach.Languages, Language(file)) || !IsSource(file) && reach.SeesOpens
-	inBrowser := reach.Declares && !a.HoldsTests[file] && Covers(s.Check, file) && (Declares(s.Check, file) || Language(file) == "web")
+	inBrowser := reach.Declares && !a.HoldsTests[file] && Covers(s.Check, file) &&
+		(Declares(s.Check, file) || Language(file) == "web")
 	return declaredIf(inBrowser || s.Conclusive && !visible && Declares(s.Check, file))
 }
 
@@ -131,13 +135,18 @@ func (a *assessment) isAdded(change protocol.Change) bool {
 // otherCopy says which check last ran on another copy of a file, if one did.
 func (a *assessment) otherCopy(file string) protocol.Reason {
 	for s := range a.withRuns {
-		i := slices.IndexFunc(s.runs, func(run protocol.Run) bool { return run.Basis != "" && run.Status == protocol.RunPassed })
+		i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
+			return run.Basis != "" && run.Status == protocol.RunPassed
+		})
 		if i < 0 {
 			continue
 		}
 		for _, other := range s.runs[i].Copies {
 			if other.Path == file {
-				return protocol.Reason{Code: protocol.ReasonOtherCopy, Check: s.ID, Path: file, Names: []string{other.Loaded}, Detail: other.Fix}
+				return protocol.Reason{
+					Code: protocol.ReasonOtherCopy, Check: s.ID, Path: file, Names: []string{other.Loaded},
+					Detail: other.Fix,
+				}
 			}
 		}
 	}
@@ -185,7 +194,8 @@ func (a *assessment) nextToTry(file string, covering []*checkState) *checkState 
 		switch {
 		case configures(s.Check, s.Settings, file):
 			return 3
-		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) && !IsForeign(s.Check, file):
+		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) &&
+			!IsForeign(s.Check, file):
 			return 3 // The recipe that took its place may leave out what it would reach.
 		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):
 			return 0
@@ -218,11 +228,13 @@ func (a *assessment) markRepeats(results []protocol.CheckResult) {
 	for i := range slices.Backward(results) {
 		own := tested[results[i].ID]
 		for j, other := range results {
-			if i != j && len(own) > 0 && other.Repeats == "" && other.Status == results[i].Status && other.Tests != nil &&
-				results[i].Tests != nil && other.Tests.Passed >= results[i].Tests.Passed && !slices.ContainsFunc(own, func(file string) bool {
-				_, found := slices.BinarySearch(tested[other.ID], file)
-				return !found
-			}) {
+			if i != j && len(own) > 0 && other.Repeats == "" && other.Status == results[i].Status &&
+				other.Tests != nil &&
+				results[i].Tests != nil && other.Tests.Passed >= results[i].Tests.Passed &&
+				!slices.ContainsFunc(own, func(file string) bool {
+					_, found := slices.BinarySearch(tested[other.ID], file)
+					return !found
+				}) {
 				results[i].Repeats = other.ID
 				break
 			}

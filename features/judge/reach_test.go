@@ -32,41 +32,80 @@ func TestOnlyWhatARunReachedIsProven(t *testing.T) {
 	testFile := func(w *world) { w.edit("a_test.go"); w.facts.HoldsTests["a_test.go"] = true }
 	runBadgeCases(t, []badgeCase{
 		{"loaded", func(w *world) { w.edit("a.go"); w.observe("go:test", loaded("a.go")) }, verified, "go:test passed"},
-		{"not loaded", func(w *world) { w.edit("a.go", "b.go"); both(w, loaded("a.go")) }, unverified, "1 of 2 proven; no test loads b.go"},
-		{"the build is left to try", func(w *world) { w.edit("b.go"); w.observe("go:test", loaded()) }, unverified, "to try go:build"},
-		{"only built", func(w *world) { w.edit("b.go"); w.observe("go:test", loaded()); w.observe("go:build", loaded("b.go")) }, verified, "build only"},
-		{"source that was only read", func(w *world) { w.edit("a.go"); both(w, protocol.Reach{Opened: []string{"a.go"}}) }, unverified, "no test loads a.go"},
-		{"data that was read", func(w *world) { w.edit("p.html"); both(w, protocol.Reach{Opened: []string{"p.html"}}) }, verified, ""},
-		{"data that was not", func(w *world) { w.edit("p.json"); both(w, loaded("a.go")) }, unverified, "no check opens p.json"},
-		{"a test that ran", func(w *world) { testFile(w); both(w, protocol.Reach{Tested: []string{"a_test.go"}}) }, verified, ""},
-		{"a test that was only compiled", func(w *world) { testFile(w); both(w, loaded("a_test.go")) }, unverified, "no test in a_test.go ran"},
+		{"not loaded", func(w *world) { w.edit("a.go", "b.go"); both(w, loaded("a.go")) }, unverified,
+			"1 of 2 proven; no test loads b.go"},
+		{"the build is left to try", func(w *world) { w.edit("b.go"); w.observe("go:test", loaded()) }, unverified,
+			"to try go:build"},
+		{"only built", func(w *world) {
+			w.edit("b.go")
+			w.observe("go:test", loaded())
+			w.observe("go:build", loaded("b.go"))
+		}, verified, "build only"},
+		{
+			"source that was only read", func(
+				w *world,
+			) {
+				w.edit("a.go")
+				both(w, protocol.Reach{Opened: []string{"a.go"}})
+			}, unverified, "no test loads a.go",
+		},
+		{"data that was read", func(w *world) { w.edit("p.html"); both(w, protocol.Reach{Opened: []string{"p.html"}}) },
+			verified, ""},
+		{"data that was not", func(w *world) { w.edit("p.json"); both(w, loaded("a.go")) }, unverified,
+			"no check opens p.json"},
+		{"a test that ran", func(w *world) { testFile(w); both(w, protocol.Reach{Tested: []string{"a_test.go"}}) },
+			verified, ""},
+		{"a test that was only compiled", func(w *world) { testFile(w); both(w, loaded("a_test.go")) }, unverified,
+			"no test in a_test.go ran"},
 		{"a test's helper", func(w *world) { w.edit("a_test.go"); both(w, loaded("a_test.go")) }, verified, ""},
 		{"a test file that the runner found idle", func(w *world) {
 			w.edit("a_test.go")
 			both(w, protocol.Reach{Loaded: []string{"a_test.go"}, Idle: []string{"a_test.go"}})
 		}, unverified, ""},
-		{"a manifest", func(w *world) { w.edit("go.mod"); both(w, protocol.Reach{Settings: []string{"go.*"}}) }, verified, ""},
-		{"another folder's manifest", func(w *world) { w.edit("x/go.mod"); both(w, protocol.Reach{Settings: []string{"go.*"}}) }, unverified, ""},
-		{"a linter's settings", func(w *world) { w.check("go:vet").Settings = []string{".lint*"}; w.edit(".lintrc"); w.pass("go:vet") }, verified, "go:vet"},
+		{"a manifest", func(w *world) { w.edit("go.mod"); both(w, protocol.Reach{Settings: []string{"go.*"}}) },
+			verified, ""},
+		{"another folder's manifest", func(w *world) {
+			w.edit("x/go.mod")
+			both(w, protocol.Reach{Settings: []string{"go.*"}})
+		}, unverified, ""},
+		{"a linter's settings", func(w *world) {
+			w.check("go:vet").Settings = []string{".lint*"}
+			w.edit(".lintrc")
+			w.pass("go:vet")
+		}, verified, "go:vet"},
 		{"a deletion", func(w *world) { delete(w.files, "a.go"); w.observe("go:test", loaded()) }, verified, ""},
-		{"a lost record", func(w *world) { w.edit("a.go"); delete(w.facts.Reach, w.observe("go:test", loaded("a.go")).ID) }, unverified, "missing or damaged"},
+		{
+			"a lost record", func(
+				w *world,
+			) {
+				w.edit("a.go")
+				delete(w.facts.Reach, w.observe("go:test", loaded("a.go")).ID)
+			}, unverified, "missing or damaged",
+		},
 		{"a runner that left none", func(w *world) {
 			w.edit("a.go")
 			w.observe("go:test", protocol.Reach{Loaded: []string{"a.go"}, Missing: "go left no record"})
 		}, unverified, "go left no record"},
 		{"another copy, and a build of the right one", func(w *world) {
 			w.edit("a.go")
-			w.observe("go:test", loaded()).Copies = []protocol.Copy{{Path: "a.go", Loaded: "/old/a.go", Fix: "reinstall"}}
+			w.observe("go:test", loaded()).Copies = []protocol.Copy{
+				{Path: "a.go", Loaded: "/old/a.go", Fix: "reinstall"},
+			}
 			w.observe("go:build", loaded("a.go"))
 		}, unverified, "go:test loaded /old/a.go in place of a.go: reinstall"},
 		{"no known runner", func(w *world) { w.edit("a.go"); w.pass("go:test") }, verified, "(by folder)"},
-		{"code in a browser", func(w *world) { w.edit("p.css"); w.observe("go:test", protocol.Reach{Declares: true}) }, verified, "(by folder)"},
+		{"code in a browser", func(w *world) { w.edit("p.css"); w.observe("go:test", protocol.Reach{Declares: true}) },
+			verified, "(by folder)"},
 		{"a conclusive check, and a file that it could be seen to miss", func(w *world) {
 			w.check("go:test").Conclusive = true
 			w.edit("b.go")
 			both(w, loaded("a.go"))
 		}, unverified, "no test loads b.go"},
-		{"the whole project", func(w *world) { w.facts.All = true; w.edit("a.go", "b.go"); w.observe("go:test", loaded("a.go")) }, verified, ""},
+		{"the whole project", func(w *world) {
+			w.facts.All = true
+			w.edit("a.go", "b.go")
+			w.observe("go:test", loaded("a.go"))
+		}, verified, ""},
 	})
 }
 
@@ -80,10 +119,16 @@ func TestTheAgentsOwnRunProvesNoMoreThanAnObservedOneDid(t *testing.T) {
 	}{
 		{"with no observed run", func(w *world) { w.edit("a.go") }, verified, true},
 		{"an added file", func(w *world) { w.edit("b.go") }, unverified, true},
-		{"a renamed file", func(w *world) { w.edit("a.go"); w.prompt(); w.files["b.go"] = w.files["a.go"]; delete(w.files, "a.go") }, verified, true},
+		{"a renamed file", func(w *world) {
+			w.edit("a.go")
+			w.prompt()
+			w.files["b.go"] = w.files["a.go"]
+			delete(w.files, "a.go")
+		}, verified, true},
 		{"a file known to be reached", func(w *world) { earlier(w); w.edit("a.go") }, verified, false},
 		{"a file known not to be", func(w *world) { w.edit("b.go"); earlier(w); w.edit("b.go") }, unverified, true},
-		{"after an observed run on the same files", func(w *world) { w.edit("b.go"); w.observe("go:test", loaded("b.go")) }, verified, false},
+		{"after an observed run on the same files",
+			func(w *world) { w.edit("b.go"); w.observe("go:test", loaded("b.go")) }, verified, false},
 	} {
 		w := newWorld()
 		w.settings().Mode = protocol.ModeAuto
@@ -98,7 +143,9 @@ func TestTheAgentsOwnRunProvesNoMoreThanAnObservedOneDid(t *testing.T) {
 }
 
 func TestAnUnreachedFileGoesOnToTheTypeCheckAndTheBuildAndIsNotSentBack(t *testing.T) {
-	for lineProof, want := range map[protocol.LineProof]Action{protocol.LineProofShow: Allow, protocol.LineProofRequire: SendBack} {
+	for lineProof, want := range map[protocol.LineProof]Action{
+		protocol.LineProofShow: Allow, protocol.LineProofRequire: SendBack,
+	} {
 		w := newWorld()
 		w.add(goCheck("types", protocol.KindTypecheck))
 		w.settings().Mode, w.settings().LineProof = protocol.ModeEnforce, lineProof
@@ -129,7 +176,8 @@ func TestATypeCheckThatOnlyTheDefaultChose(t *testing.T) {
 			w.fail("go:types").Failures = []protocol.Failure{{Path: "old.go"}}
 		}, failed, ""},
 		{"was asked for", func(w *world) { complains("old.go")(w); w.settings().AutoByDefault = false }, failed, ""},
-		{"cannot run", func(w *world) { complains("old.go")(w); w.run("go:types", protocol.RunCouldNotRun) }, verified, ""},
+		{"cannot run", func(w *world) { complains("old.go")(w); w.run("go:types", protocol.RunCouldNotRun) },
+			verified, ""},
 	})
 }
 
@@ -140,7 +188,8 @@ func TestATurnOfTheFirstReleaseKeepsItsBadge(t *testing.T) {
 			w.edit("b.go")
 			w.pass("go:test").Basis = ""
 			w.end()
-			w.facts.Turn.End.RecordsReach, w.facts.Turn.End.Receipt.Files = false, []protocol.FileResult{{Path: "b.go", Checks: checks}}
+			w.facts.Turn.End.RecordsReach, w.facts.Turn.End.Receipt.Files =
+				false, []protocol.FileResult{{Path: "b.go", Checks: checks}}
 		}
 	}
 	runBadgeCases(t, []badgeCase{{"covered", stored("go:test"), verified, ""}, {"left out", stored(), unverified, ""}})
@@ -170,7 +219,8 @@ func TestVerifiedSourceWasLoaded(t *testing.T) {
 			w.observe(id, protocol.Reach{Loaded: seen[id], Opened: slices.Sorted(slices.Values(changed))})
 		}
 		for _, file := range w.receipt().Files {
-			if want := slices.Contains(seen["go:test"], file.Path) || slices.Contains(seen["go:build"], file.Path); want != (file.Badge == verified) {
+			if want := slices.Contains(seen["go:test"], file.Path) ||
+				slices.Contains(seen["go:build"], file.Path); want != (file.Badge == verified) {
 				t.Fatalf("%s is %s after %v", file.Path, file.Badge, seen)
 			}
 		}
@@ -182,11 +232,13 @@ func TestARecipeThatCannotStartGivesWayToTheCheckThatItWraps(t *testing.T) {
 		before func(w *world)
 		badge  protocol.Badge
 	}{
-		"both are chosen":      {func(*world) {}, verified},
-		"only it is chosen":    {func(w *world) { w.check("go:test").Kind = protocol.KindTypecheck }, verified},
-		"it wraps none":        {func(w *world) { w.check("make:test").Wraps = "" }, unverified},
-		"it is required":       {func(w *world) { w.check("make:test").Required = true }, unverified},
-		"it is named":          {func(w *world) { w.settings().AutoChecks = []string{"test", "make:test"} }, unverified},
+		"both are chosen":   {func(*world) {}, verified},
+		"only it is chosen": {func(w *world) { w.check("go:test").Kind = protocol.KindTypecheck }, verified},
+		"it wraps none":     {func(w *world) { w.check("make:test").Wraps = "" }, unverified},
+		"it is required":    {func(w *world) { w.check("make:test").Required = true }, unverified},
+		"it is named": {
+			func(w *world) { w.settings().AutoChecks = []string{"test", "make:test"} }, unverified,
+		},
 		"the turn changed it":  {func(w *world) { w.facts.Altered["make:test"] = true }, unverified},
 		"it has failed before": {func(w *world) { w.fail("make:test", "TestA") }, unverified},
 	} {
@@ -203,7 +255,8 @@ func TestARecipeThatCannotStartGivesWayToTheCheckThatItWraps(t *testing.T) {
 			}
 		})
 		receipt := w.receipt()
-		if spared := c.badge == verified; receipt.Badge != c.badge || spared != (step.Action == Allow) || spared && len(receipt.Notes) != 1 {
+		if spared := c.badge == verified; receipt.Badge != c.badge || spared != (step.Action == Allow) ||
+			spared && len(receipt.Notes) != 1 {
 			t.Errorf("%s: %s (%s) %q, and then %+v", name, receipt.Badge, receipt.Reason, receipt.Notes, step)
 		}
 	}

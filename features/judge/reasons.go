@@ -46,12 +46,16 @@ func mentions(reasons []protocol.Reason, wanted protocol.Reason) bool {
 // failureOf says how a run failed.
 func failureOf(run protocol.Run) protocol.Reason {
 	if run.Status == protocol.RunTimedOut {
-		return protocol.Reason{Code: protocol.ReasonTimedOut, Check: run.Check, Duration: time.Duration(run.DurationMs) * time.Millisecond}
+		return protocol.Reason{
+			Code: protocol.ReasonTimedOut, Check: run.Check, Duration: time.Duration(run.DurationMs) * time.Millisecond,
+		}
 	}
 	if run.Kind == protocol.KindScenario && len(run.Failures) > 0 {
 		return protocol.Reason{Code: protocol.ReasonFailedAtStep, Check: run.Check, Detail: run.Failures[0].Test}
 	}
-	reason := protocol.Reason{Code: protocol.ReasonFailed, Check: run.Check, ExitCode: run.ExitCode, Names: failedTests(run)}
+	reason := protocol.Reason{
+		Code: protocol.ReasonFailed, Check: run.Check, ExitCode: run.ExitCode, Names: failedTests(run),
+	}
 	if run.Attempt != nil {
 		reason.Code = protocol.ReasonAttemptFailed
 	}

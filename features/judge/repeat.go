@@ -34,7 +34,8 @@ func RepeatToRuleOutObserver(outcome protocol.Outcome, runs []protocol.Run, limi
 	switch {
 	case outcome.Status == protocol.RunTimedOut && usualMs*5 > limitMs:
 		return RepeatAll
-	case outcome.Status != protocol.RunFailed && outcome.Status != protocol.RunCouldNotRun, len(failed) > maxRepeatedTests:
+	case outcome.Status != protocol.RunFailed && outcome.Status != protocol.RunCouldNotRun,
+		len(failed) > maxRepeatedTests:
 	case len(failed) > 0:
 		// The tests that failed last time failed in a plain run too.
 		if len(runs) == 0 || !slices.Equal(failed, slices.Sorted(slices.Values(failedTests(runs[0])))) {

@@ -21,8 +21,9 @@ func (a *assessment) checkResults() []protocol.CheckResult {
 		}
 		stale := a.stale(s.Check, *run, a.Fingerprint)
 		result := protocol.CheckResult{
-			ID: s.ID, Kind: s.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, ByAgent: run.ByAgent, Attempt: run.Attempt != nil,
-			Fresh: stale.Fresh(), StaleBy: stale.By, Outcome: run.Outcome,
+			ID: s.ID, Kind: s.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, ByAgent: run.ByAgent,
+			Attempt: run.Attempt != nil,
+			Fresh:   stale.Fresh(), StaleBy: stale.By, Outcome: run.Outcome,
 		}
 		if s.failed() {
 			result.Failures = a.failuresWithAge(s)

@@ -34,7 +34,8 @@ func (describe Wording) ForReview(f Facts, r protocol.Receipt) protocol.Receipt 
 
 func (a *assessment) unmetCycle(file string) protocol.Reason {
 	for _, c := range a.cycles {
-		if slices.Contains(c.files, file) && c.status != protocol.CyclePassed && c.status != protocol.CycleNotApplicable {
+		if slices.Contains(c.files, file) && c.status != protocol.CyclePassed &&
+			c.status != protocol.CycleNotApplicable {
 			return c.describe()
 		}
 	}
@@ -55,9 +56,12 @@ func (describe Wording) WithUnsaved(r protocol.Receipt, path string) protocol.Re
 	unsaved := protocol.Reason{Code: protocol.ReasonUnsaved}
 	r.Files = slices.Clone(r.Files)
 	r.Files[i] = describe.unproven(r.Files[i], unsaved)
-	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool { return f.Path == path })
+	r.Functions = slices.DeleteFunc(slices.Clone(r.Functions), func(f protocol.FunctionResult) bool {
+		return f.Path == path
+	})
 	if r.Badge == protocol.Verified {
-		r.Badge, r.Why, r.Reason, r.BuildOnly, r.ByFolder = protocol.Unverified, unsaved, describe(unsaved), false, false
+		r.Badge, r.Why, r.Reason, r.BuildOnly, r.ByFolder =
+			protocol.Unverified, unsaved, describe(unsaved), false, false
 	}
 	return r
 }

@@ -54,5 +54,7 @@ func ModeLost(was, is protocol.Mode, filesBefore, files []string) protocol.Reaso
 	if i < 0 || replaced || !Gated(was) || is == was || is == protocol.ModeEnforce {
 		return protocol.Reason{}
 	}
-	return protocol.Reason{Code: protocol.ReasonSettingsGone, Path: filesBefore[i], Names: []string{string(was)}, Detail: string(is)}
+	return protocol.Reason{
+		Code: protocol.ReasonSettingsGone, Path: filesBefore[i], Names: []string{string(was)}, Detail: string(is),
+	}
 }

@@ -32,8 +32,12 @@ func ShellStatus(started protocol.Call, ended protocol.ToolCall) (exitCode int, 
 
 // SharedOutput corrects the outcome of a check that shared a shell line, and so
 // its output, with others: the tests counted there may not be its own.
-func SharedOutput(check protocol.Check, line []protocol.Check, outcome protocol.Outcome) (_ protocol.Outcome, doubt protocol.Reason) {
-	otherTests := slices.ContainsFunc(line, func(c protocol.Check) bool { return c.ID != check.ID && c.Kind == protocol.KindTest })
+func SharedOutput(
+	check protocol.Check, line []protocol.Check, outcome protocol.Outcome,
+) (_ protocol.Outcome, doubt protocol.Reason) {
+	otherTests := slices.ContainsFunc(line, func(c protocol.Check) bool {
+		return c.ID != check.ID && c.Kind == protocol.KindTest
+	})
 	switch {
 	case !otherTests:
 	case check.Kind == protocol.KindTest:

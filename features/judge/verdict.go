@@ -97,7 +97,10 @@ func (a *assessment) ruleOnPass(verdict protocol.Verdict) Ruling {
 			unreached = append(unreached, why)
 		}
 		if lacks := c.unmetNeeds(); len(lacks) > 0 {
-			lack := protocol.Reason{Code: protocol.ReasonCycleLacks, Cycle: c.Name, Names: lacks, Parts: []protocol.Reason{a.whyStale(c.Name)}}
+			lack := protocol.Reason{
+				Code: protocol.ReasonCycleLacks, Cycle: c.Name, Names: lacks,
+				Parts: []protocol.Reason{a.whyStale(c.Name)},
+			}
 			missing = append(missing, lack)
 		}
 	}

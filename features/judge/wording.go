@@ -46,7 +46,9 @@ func (describe Wording) Unknown(turn protocol.Turn, err error) protocol.Receipt 
 }
 
 // ForFile narrows a receipt that Assess has worded to one of its files.
-func (describe Wording) ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool) protocol.Receipt {
+func (describe Wording) ForFile(
+	r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool,
+) protocol.Receipt {
 	return describe.headline(ForFile(r, file, cycles, unsaved))
 }
 
@@ -73,7 +75,9 @@ func (describe Wording) RuleOn(f Facts, verdict protocol.Verdict) (*protocol.Ver
 }
 
 // SharedOutput corrects the outcome of a check that shared a shell line with others.
-func (describe Wording) SharedOutput(check protocol.Check, line []protocol.Check, outcome protocol.Outcome) protocol.Outcome {
+func (describe Wording) SharedOutput(
+	check protocol.Check, line []protocol.Check, outcome protocol.Outcome,
+) protocol.Outcome {
 	outcome, doubt := SharedOutput(check, line, outcome)
 	if doubt.Given() {
 		outcome.Doubt = describe(doubt)

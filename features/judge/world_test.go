@@ -27,12 +27,17 @@ type world struct {
 }
 
 func goCheck(name string, kind protocol.Kind) protocol.Check {
-	return protocol.Check{ID: "go:" + name, Kind: kind, Cwd: ".", Scope: protocol.Scope{Except: []string{"web"}, Languages: []string{"go"}}}
+	return protocol.Check{
+		ID: "go:" + name, Kind: kind, Cwd: ".",
+		Scope: protocol.Scope{Except: []string{"web"}, Languages: []string{"go"}},
+	}
 }
 
 func newWorld() *world {
 	w := &world{
-		files: map[string]string{"a.go": "0", "a_test.go": "0", "README.md": "0", "web/app.js": "0", "web/page.html": "0"},
+		files: map[string]string{
+			"a.go": "0", "a_test.go": "0", "README.md": "0", "web/app.js": "0", "web/page.html": "0",
+		},
 		trees: map[string]map[string]string{}, foreign: map[string]bool{},
 	}
 	w.facts = Facts{
@@ -41,7 +46,8 @@ func newWorld() *world {
 		}}},
 		Checks: []protocol.Check{
 			goCheck("test", protocol.KindTest), goCheck("build", protocol.KindBuild), goCheck("vet", protocol.KindLint),
-			{ID: "web/npm:test", Kind: protocol.KindTest, Cwd: "web", Scope: protocol.Scope{Languages: []string{"javascript"}}},
+			{ID: "web/npm:test", Kind: protocol.KindTest, Cwd: "web",
+				Scope: protocol.Scope{Languages: []string{"javascript"}}},
 		},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, ByProducts: map[string]map[string]bool{},
 		Reach: map[string]protocol.Reach{}, HoldsTests: map[string]bool{},
@@ -62,7 +68,9 @@ func (w *world) prompt() { w.facts.Base, w.facts.Turn.Seq = w.fingerprint(), w.t
 
 // end closes the turn on the files as they are.
 func (w *world) end() {
-	w.facts.Turn.End = &protocol.TurnEnd{RecordsReach: true, Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()}}
+	w.facts.Turn.End = &protocol.TurnEnd{
+		RecordsReach: true, Seq: w.tick(), Snapshot: protocol.Snapshot{Fingerprint: w.fingerprint()},
+	}
 }
 
 func (w *world) fingerprint() string {
@@ -81,7 +89,9 @@ func (w *world) differ(from, to string) iter.Seq2[protocol.Change, error] {
 		all := maps.Clone(old)
 		maps.Copy(all, now)
 		for _, path := range slices.Sorted(maps.Keys(all)) {
-			change := protocol.Change{Path: path, Old: protocol.Entry{Blob: old[path]}, New: protocol.Entry{Blob: now[path]}}
+			change := protocol.Change{
+				Path: path, Old: protocol.Entry{Blob: old[path]}, New: protocol.Entry{Blob: now[path]},
+			}
 			if old[path] != now[path] && !yield(change, nil) {
 				return
 			}
@@ -104,7 +114,10 @@ func (w *world) check(id string) *protocol.Check {
 // run records a run on the files as they are, and returns it for further detail.
 func (w *world) run(id string, status protocol.RunStatus) *protocol.Run {
 	check, now := w.check(id), w.fingerprint()
-	run := protocol.Run{Seq: w.tick(), Check: id, Kind: check.Kind, Definition: check.Definition, TimeoutMs: check.TimeoutMs, Before: now, After: now}
+	run := protocol.Run{
+		Seq: w.tick(), Check: id, Kind: check.Kind, Definition: check.Definition, TimeoutMs: check.TimeoutMs,
+		Before: now, After: now,
+	}
 	run.Basis = protocol.Declared
 	run.ID, run.Status = fmt.Sprint("r", run.Seq), status
 	w.facts.Runs[id] = slices.Insert(w.facts.Runs[id], 0, run)
@@ -132,14 +145,18 @@ func (w *world) fail(id string, tests ...string) *protocol.Run {
 // enableBrowser leaves the pages to the browser alone.
 func (w *world) enableBrowser() {
 	w.check("web/npm:test").Scope.Others = []string{"web"}
-	w.facts.Cycles = append(w.facts.Cycles, protocol.Cycle{Name: "browser", Patterns: []string{"**/*.html"}, Needs: []protocol.Need{
-		{AnyOf: []string{"navigation"}, How: "a navigation"}, {AnyOf: []string{"screenshot", "snapshot"}, How: "a look"},
-	}})
+	w.facts.Cycles = append(w.facts.Cycles,
+		protocol.Cycle{Name: "browser", Patterns: []string{"**/*.html"}, Needs: []protocol.Need{
+			{AnyOf: []string{"navigation"}, How: "a navigation"},
+			{AnyOf: []string{"screenshot", "snapshot"}, How: "a look"},
+		}})
 }
 
 func (w *world) call(shows ...string) *protocol.Evidence {
 	now, turn := w.fingerprint(), &w.facts.Turn
-	turn.Evidence = append(turn.Evidence, protocol.Evidence{Cycle: "browser", OK: true, Shows: shows, Before: now, After: now})
+	turn.Evidence = append(turn.Evidence, protocol.Evidence{
+		Cycle: "browser", OK: true, Shows: shows, Before: now, After: now,
+	})
 	return &turn.Evidence[len(turn.Evidence)-1]
 }
 

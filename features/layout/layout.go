@@ -50,7 +50,8 @@ func Read(ctx context.Context, files fs.FS) (Layout, error) {
 	})
 	for _, name := range l.Paths {
 		switch base := path.Base(name); {
-		case judge.IsTest(name) || judge.InFolder(name, "examples", "example", "docs") || strings.ContainsAny(name, `*?[]{}\`):
+		case judge.IsTest(name) || judge.InFolder(name, "examples", "example", "docs") ||
+			strings.ContainsAny(name, `*?[]{}\`):
 		case base == "package.json":
 			l.readNode(path.Dir(name))
 		case base == "pyproject.toml" || base == "requirements.txt" || base == "Pipfile":
@@ -90,7 +91,8 @@ func (l *Layout) matches(pattern string) []string {
 // propose adds an app, unless an earlier one has its port.
 func (l *Layout) propose(name, dir, command string, port int, front bool) {
 	ready := fmt.Sprint("http://localhost:", port)
-	if port == 0 || len(l.Apps) == maxApps || slices.ContainsFunc(l.Apps, func(app protocol.App) bool { return app.Ready == ready }) {
+	if port == 0 || len(l.Apps) == maxApps ||
+		slices.ContainsFunc(l.Apps, func(app protocol.App) bool { return app.Ready == ready }) {
 		return
 	}
 	if slices.ContainsFunc(l.Apps, func(app protocol.App) bool { return app.Name == name }) {
@@ -120,7 +122,8 @@ func (l *Layout) readNode(dir string) {
 		})
 	}
 	under := func(folder string) string { return path.Join(dir, folder, "**", scripts) }
-	front := uses("vite next nuxt astro react-scripts @angular/core @sveltejs/kit parcel webpack-dev-server") && !uses("vitepress")
+	front := uses("vite next nuxt astro react-scripts @angular/core @sveltejs/kit parcel webpack-dev-server") &&
+		!uses("vitepress")
 	server := uses("express fastify koa hono @nestjs/core @hapi/hapi")
 	for _, folder := range strings.Fields("src app pages lib hooks utils stores") {
 		if front {
@@ -137,11 +140,15 @@ func (l *Layout) readNode(dir string) {
 			manager = name
 		}
 	}
-	ports := map[string]int{"vite": 5173, "next": 3000, "nuxt": 3000, "nuxi": 3000, "astro": 4321, "react-scripts": 3000, "ng": 4200}
+	ports := map[string]int{
+		"vite": 5173, "next": 3000, "nuxt": 3000, "nuxi": 3000, "astro": 4321, "react-scripts": 3000, "ng": 4200,
+	}
 	for _, name := range strings.Fields("dev dev:web dev:client dev:api dev:server api server start:dev start") {
 		line := manifest.Scripts[name]
 		words, command := strings.Fields(line), manager+" run "+name
-		i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(l.Paths, path.Join(dir, word)) && judge.IsSource(word) })
+		i := slices.IndexFunc(words, func(word string) bool {
+			return slices.Contains(l.Paths, path.Join(dir, word)) && judge.IsSource(word)
+		})
 		switch {
 		case len(words) == 0 || strings.Contains(line, "concurrently") || strings.HasPrefix(line, "next start"):
 		case ports[words[0]] > 0:
@@ -164,7 +171,9 @@ func (l *Layout) readNode(dir string) {
 
 func (l *Layout) readPython(dir, manifest string) {
 	has := func(words string) bool {
-		return slices.ContainsFunc(strings.Fields(words), func(word string) bool { return strings.Contains(manifest, word) })
+		return slices.ContainsFunc(strings.Fields(words), func(word string) bool {
+			return strings.Contains(manifest, word)
+		})
 	}
 	platforms := []string{"terminal"}
 	if has("fastapi flask django starlette litestar") {
@@ -175,13 +184,15 @@ func (l *Layout) readPython(dir, manifest string) {
 	for _, file := range l.matches(path.Join(dir, "**", "*.py")) {
 		rel := strings.TrimPrefix(file, dir+"/")
 		folder, _, nested := strings.Cut(rel, "/")
-		if nested && !slices.Contains(strings.Fields("docs scripts examples migrations alembic tools"), folder) && folder[0] != '.' {
+		if nested && !slices.Contains(strings.Fields("docs scripts examples migrations alembic tools"), folder) &&
+			folder[0] != '.' {
 			l.add(path.Join(dir, folder, "**", "*.py"), platforms...)
 		}
 		if !slices.Contains(strings.Fields("main.py app.py api.py server.py manage.py __init__.py"), path.Base(file)) {
 			continue
 		}
-		module := strings.TrimSuffix(strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(rel, "src/"), ".py"), "/", "."), ".__init__")
+		module := strings.TrimSuffix(strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(rel, "src/"), ".py"), "/",
+			"."), ".__init__")
 		python := "python3"
 		if slices.Contains(l.Paths, path.Join(dir, "uv.lock")) {
 			python = "uv run python"
@@ -199,10 +210,13 @@ func (l *Layout) readPython(dir, manifest string) {
 
 // portIn returns the first number that a script or source gives as a port to listen on, or else the usual one.
 func portIn(text string, usual int) int {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\r\n=:(),;|?.'\"", r) })
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return strings.ContainsRune(" \t\r\n=:(),;|?.'\"", r)
+	})
 	for i := 1; i < len(words); i++ {
 		port, err := strconv.Atoi(words[i])
-		if err == nil && port > 1023 && port < 65536 && slices.Contains([]string{"port", "--port", "-p", "listen"}, words[i-1]) {
+		if err == nil && port > 1023 && port < 65536 &&
+			slices.Contains([]string{"port", "--port", "-p", "listen"}, words[i-1]) {
 			return port
 		}
 	}
@@ -212,7 +226,9 @@ func portIn(text string, usual int) int {
 // Missing lists a platform's patterns that match a file which its standard ones do not.
 func (l *Layout) Missing(platform string, standard []string) []string {
 	missing := slices.DeleteFunc(slices.Clone(l.Patterns[platform]), func(pattern string) bool {
-		return !slices.ContainsFunc(l.matches(pattern), func(file string) bool { return !judge.Matches(standard, file) })
+		return !slices.ContainsFunc(l.matches(pattern), func(file string) bool {
+			return !judge.Matches(standard, file)
+		})
 	})
 	return missing[:min(len(missing), maxPatterns)]
 }

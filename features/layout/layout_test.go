@@ -22,14 +22,23 @@ func TestTheLayoutGivesPatternsAndApps(t *testing.T) {
 			"web/package.json": `{"scripts": {"dev": "vite --port 4100"}, "devDependencies": {"vite": "8"}}`,
 			"web/src/api.ts":   "",
 		}, map[string]string{"web/src/api.ts": "browser", "api/src/index.ts": "backend"},
-			"web: npm run dev in web at http://localhost:4100 [api];api: npm run dev in api at http://localhost:4000 [];"},
+			"web: npm run dev in web at http://localhost:4100 [api];api: " +
+				"npm run dev in api at http://localhost:4000 [];"},
 		"Next.js": {map[string]string{
-			"package.json": `{"scripts": {"dev": "next dev", "start": "next start"}, "dependencies": {"next": "16"}}`, "pnpm-lock.yaml": "",
+			"package.json": `{"scripts": {"dev": "next dev", "start": "next start"}, "dependencies": ` +
+				`{"next": "16"}}`,
+			"pnpm-lock.yaml":       "",
 			"app/notes/actions.ts": "",
 		}, map[string]string{"app/notes/actions.ts": "browser"}, "web: pnpm run dev in  at http://localhost:3000 [];"},
-		"FastAPI": {map[string]string{"requirements.txt": "FastAPI", "shop/main.py": "app = FastAPI()", "shop/pricing.py": ""},
-			map[string]string{"shop/pricing.py": "python"}, "api: python3 -m uvicorn shop.main:app --port 8000 in  at http://localhost:8000 [];"},
-		"a command":         {map[string]string{"package.json": `{"bin": "cli.js"}`, "src/wizard.js": ""}, map[string]string{"src/wizard.js": "terminal"}, ""},
+		"FastAPI": {map[string]string{
+			"requirements.txt": "FastAPI", "shop/main.py": "app = FastAPI()", "shop/pricing.py": "",
+		},
+			map[string]string{"shop/pricing.py": "python"},
+			"api: python3 -m uvicorn shop.main:app --port 8000 in  at http://localhost:8000 [];"},
+		"a command": {
+			map[string]string{"package.json": `{"bin": "cli.js"}`, "src/wizard.js": ""},
+			map[string]string{"src/wizard.js": "terminal"}, "",
+		},
 		"a library":         {map[string]string{"package.json": `{}`, "src/index.js": ""}, nil, ""},
 		"a broken manifest": {map[string]string{"package.json": `{"bin"`, "src/index.js": ""}, nil, ""},
 	} {

@@ -106,7 +106,9 @@ func (b *Buffer) StateIn(l *State, text []byte) FileState {
 	state := FileState{Changed: true, Unsaved: !b.inSnapshot(l, text)}
 	state.Now = b.word.ForFile(l.Branch, file, l.Cycles, state.Unsaved)
 	if file.Badge != protocol.NotApplicable {
-		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool { return !slices.Contains(file.Checks, id) })
+		state.Running = slices.DeleteFunc(slices.Clone(l.Status.Running), func(id string) bool {
+			return !slices.Contains(file.Checks, id)
+		})
 	}
 	if judge.StartsCycles(b.Path, l.Settings) {
 		for _, document := range guidance.For(b.ws.Root, []string{b.Path}, l.Settings.Context).Documents {
@@ -157,13 +159,16 @@ func (l *State) FirstChange(path string) int {
 // FlaggedFile returns the branch's file that a receipt's flag names, else the one that it is most likely about, or "".
 func (l *State) FlaggedFile(flag protocol.Flag, r protocol.Receipt) (found string) {
 	for _, file := range r.Files {
-		if !slices.ContainsFunc(l.Branch.Files, func(f protocol.FileResult) bool { return f.Path == file.Path && !f.Deleted }) {
+		if !slices.ContainsFunc(l.Branch.Files, func(f protocol.FileResult) bool {
+			return f.Path == file.Path && !f.Deleted
+		}) {
 			continue
 		}
 		if strings.Contains(flag.Detail, file.Path) {
 			return file.Path
 		}
-		if found == "" && (flag.Kind.Quiet() && judge.IsTest(file.Path) || flag.Kind == protocol.FlagClaimedNotChecked && file.Own) {
+		if found == "" && (flag.Kind.Quiet() && judge.IsTest(file.Path) ||
+			flag.Kind == protocol.FlagClaimedNotChecked && file.Own) {
 			found = file.Path
 		}
 	}

@@ -25,7 +25,8 @@ func (f *Follower) Versions(receipt protocol.Receipt, path string) (protocol.Fil
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return protocol.FileVersions{}, err
 		case len(text) > snapshot.MaxFileSize || bytes.IndexByte(text, 0) >= 0:
-			return protocol.FileVersions{}, fmt.Errorf("%s is binary or over %d MiB, so it has no diff", path, snapshot.MaxFileSize>>20)
+			return protocol.FileVersions{},
+				fmt.Errorf("%s is binary or over %d MiB, so it has no diff", path, snapshot.MaxFileSize>>20)
 		}
 		texts[i] = string(text)
 	}

@@ -109,9 +109,13 @@ func (f *Follower) Refresh(ctx context.Context) (*State, error) {
 	if l.Settings, err = f.engine.Settings(); err != nil {
 		return nil, err
 	}
-	l.Status = protocol.Status{Root: f.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{}}
+	l.Status = protocol.Status{
+		Root: f.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{},
+	}
 	if l.Settings.Mode == protocol.ModeOff || !f.InUse() {
-		l.Branch, _ = f.engine.Assess(judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}}})
+		l.Branch, _ = f.engine.Assess(judge.Facts{
+			Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}},
+		})
 		l.Status.WorkingTree = l.Branch
 		return l, nil
 	}
@@ -202,9 +206,10 @@ func (l *State) keepJudgements(last *State) {
 		return
 	}
 	// The background's start and end, like an attempt, are rare enough to judge every turn again.
-	if last.facts.Settling || l.facts.Settling || !maps.EqualFunc(last.facts.Attempts, l.facts.Attempts, func(a, b []protocol.Run) bool {
-		return len(a) == len(b) && (len(a) == 0 || a[0].ID == b[0].ID)
-	}) {
+	if last.facts.Settling || l.facts.Settling ||
+		!maps.EqualFunc(last.facts.Attempts, l.facts.Attempts, func(a, b []protocol.Run) bool {
+			return len(a) == len(b) && (len(a) == 0 || a[0].ID == b[0].ID)
+		}) {
 		return
 	}
 	last.mu.Lock()

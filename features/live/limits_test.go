@@ -18,7 +18,9 @@ func TestOnlyTheLatest500TurnsAreFollowed(t *testing.T) {
 	f := Follow(e)
 	for seq := range int64(502) {
 		session := []string{"a", "b"}[seq%2]
-		start := protocol.Record{Kind: protocol.RecordTurnStart, Start: &protocol.TurnStart{Session: session, Seq: seq + 1}}
+		start := protocol.Record{
+			Kind: protocol.RecordTurnStart, Start: &protocol.TurnStart{Session: session, Seq: seq + 1},
+		}
 		if err := f.store.Session(session).Append(t.Context(), start); err != nil {
 			t.Fatal(err)
 		}

@@ -7,7 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Author is the turn that wrote some lines. It costs no judging, which a file with hundreds of turns could not wait for.
+// Author is the turn that wrote some lines. It costs no judging, which a file with hundreds of
+// turns could not wait for.
 type Author struct {
 	// Receipt is the one stored at the turn's stop. Look.Judged gives today's.
 	protocol.Receipt
@@ -81,6 +82,8 @@ func (l *State) nameSessions() {
 		if taken[name]++; taken[name] > 1 {
 			name += fmt.Sprintf(" (%d)", taken[name])
 		}
-		l.names[turn.Session] = protocol.SessionName{Session: turn.Session, Client: turn.Client, Name: name, StartedAt: turn.StartedAt}
+		l.names[turn.Session] = protocol.SessionName{
+			Session: turn.Session, Client: turn.Client, Name: name, StartedAt: turn.StartedAt,
+		}
 	}
 }

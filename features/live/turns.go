@@ -137,7 +137,9 @@ func (l *State) traceEdits() {
 			changes = ownChanges(l.repo, turn.Turn, l.Status.Fingerprint, own)
 		}
 		for _, change := range changes {
-			edit, earlier := blame.Edit{Turn: turn.key, Old: change.Old.Blob, New: change.New.Blob}, l.edits[change.Path]
+			edit, earlier := blame.Edit{
+				Turn: turn.key, Old: change.Old.Blob, New: change.New.Blob,
+			}, l.edits[change.Path]
 			// Where two turns overlap, the one that ended first keeps its lines.
 			if n := len(earlier); n > 0 && l.turns[l.places[earlier[n-1].Turn]].ended() > turn.Seq {
 				edit.Old = earlier[n-1].New

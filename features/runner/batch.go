@@ -101,7 +101,8 @@ func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, err
 		return protocol.Run{}, unlessCancelled(ctx, err)
 	}
 	known := b.Facts.Runs[check.ID]
-	if len(newest) > 0 && (len(known) == 0 || known[0].ID != newest[0].ID) && newest[0].Status != protocol.RunCancelled &&
+	if len(newest) > 0 && (len(known) == 0 || known[0].ID != newest[0].ID) &&
+		newest[0].Status != protocol.RunCancelled &&
 		newest[0].Status != protocol.RunCouldNotRun && !newest[0].ByAgent &&
 		b.Facts.Stale(check, newest[0], now.Fingerprint, b.Repo.Changes(newest[0].After, now.Fingerprint)).Fresh() {
 		b.report(protocol.Progress{Check: check, Run: &newest[0], Reused: true})
@@ -111,7 +112,8 @@ func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, err
 	run, err := b.runOnce(ctx, check, now.Fingerprint, since)
 	// Generators and formatters settle, so a run that changed its own files gets one more.
 	finished := run.Status == protocol.RunPassed || run.Status == protocol.RunFailed
-	if err == nil && finished && ctx.Err() == nil && !b.Facts.Stale(check, run, run.After, b.Repo.Changes(run.After, run.After)).Fresh() {
+	if err == nil && finished && ctx.Err() == nil &&
+		!b.Facts.Stale(check, run, run.After, b.Repo.Changes(run.After, run.After)).Fresh() {
 		since = b.Checkpoint()
 		if now, err = b.Repo.Take(ctx); err != nil {
 			return run, unlessCancelled(ctx, err)
@@ -132,7 +134,9 @@ func unlessCancelled(ctx context.Context, err error) error {
 	return err
 }
 
-func (b Batch) runOnce(ctx context.Context, check protocol.Check, before string, since Checkpoint) (protocol.Run, error) {
+func (b Batch) runOnce(
+	ctx context.Context, check protocol.Check, before string, since Checkpoint,
+) (protocol.Run, error) {
 	run, err := b.NewRun(ctx, check, b.Facts.Turn.Session, before)
 	if err != nil {
 		return run, unlessCancelled(ctx, err)

@@ -59,14 +59,17 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 		run.Prose, run.SeesOpens = judge.ProseOpened(observation.Reach)
 		_ = b.Store.SaveReach(run.ID, observation.Reach) // Without it the run proves nothing, and says so.
 	}
-	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) && (len(lines.Files) > 0 || lines.Note != "") {
+	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) &&
+		(len(lines.Files) > 0 || lines.Note != "") {
 		_ = b.Store.SaveCoverage(run.ID, lines) // Without it the run counts as not measured.
 	}
 }
 
 // retryUnobserved finds out whether observing is what made a run go wrong. If it is,
 // it returns the outcome of a plain run, whose output then replaces that in log.
-func (b Batch) retryUnobserved(ctx context.Context, execution toolchains.Execution, first Observation, log *Output) (protocol.Outcome, bool) {
+func (b Batch) retryUnobserved(
+	ctx context.Context, execution toolchains.Execution, first Observation, log *Output,
+) (protocol.Outcome, bool) {
 	check := execution.Check
 	if !first.Instrumented || ctx.Err() != nil {
 		return protocol.Outcome{}, false
@@ -98,7 +101,9 @@ func (b Batch) retryUnobserved(ctx context.Context, execution toolchains.Executi
 func FailedTests(outcome protocol.Outcome) []protocol.TestResult {
 	var tests []protocol.TestResult
 	for _, failure := range outcome.Failures {
-		if test := (protocol.TestResult{Path: failure.Path, Name: failure.Test, Status: protocol.TestFailed}); test.Name != "" && !slices.Contains(tests, test) {
+		if test := (protocol.TestResult{
+			Path: failure.Path, Name: failure.Test, Status: protocol.TestFailed,
+		}); test.Name != "" && !slices.Contains(tests, test) {
 			tests = append(tests, test)
 		}
 	}

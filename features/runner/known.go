@@ -31,11 +31,17 @@ func TestsOrTheirFiles(tests []protocol.TestResult) []protocol.TestResult {
 
 // runOtherTests looks at the other tests of a run in which only known failures failed. It
 // returns the record that is theirs alone, since what only a failing test reached is not proven.
-func (b Batch) runOtherTests(ctx context.Context, execution toolchains.Execution, first Observation) (protocol.Rest, toolchains.Record) {
-	if !b.Toolchains.WentOn(toolchains.Pass{Root: execution.Root, Check: execution.Check, Files: execution.Files, Outcome: first.Outcome}) {
+func (b Batch) runOtherTests(
+	ctx context.Context, execution toolchains.Execution, first Observation,
+) (protocol.Rest, toolchains.Record) {
+	if !b.Toolchains.WentOn(toolchains.Pass{
+		Root: execution.Root, Check: execution.Check, Files: execution.Files, Outcome: first.Outcome,
+	}) {
 		return protocol.RestCut, first.Record
 	}
-	passed := slices.DeleteFunc(slices.Clone(first.Results), func(r protocol.TestResult) bool { return r.Status != protocol.TestPassed })
+	passed := slices.DeleteFunc(slices.Clone(first.Results), func(r protocol.TestResult) bool {
+		return r.Status != protocol.TestPassed
+	})
 	var selectable bool
 	if execution.Check, selectable = b.Toolchains.Only(execution.Check, TestsOrTheirFiles(passed)); !selectable {
 		return protocol.RestUnproven, first.Record
@@ -43,7 +49,8 @@ func (b Batch) runOtherTests(ctx context.Context, execution toolchains.Execution
 	// A runner that picks whole files runs a known failure again, if its file has other tests.
 	again := Observe(ctx, b.Toolchains, execution, io.Discard)
 	reliable := again.Status == protocol.RunPassed && again.Tests != nil && again.Tests.Passed > 0
-	if again.Basis != protocol.Observed || !reliable && !judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, execution.Check.ID, again.Outcome) {
+	if again.Basis != protocol.Observed ||
+		!reliable && !judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, execution.Check.ID, again.Outcome) {
 		return protocol.RestUnproven, first.Record
 	}
 	again.Settings = first.Settings

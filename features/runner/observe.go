@@ -32,11 +32,15 @@ type Observation struct {
 func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) Observation {
 	defer os.RemoveAll(execution.Scratch)
 	execution.Parts = []protocol.Check{execution.Check}
-	execution.Measure = slices.DeleteFunc(slices.Clone(execution.Measure), func(file string) bool { return !set.Measures(execution.Check, file) })
+	execution.Measure = slices.DeleteFunc(slices.Clone(execution.Measure), func(file string) bool {
+		return !set.Measures(execution.Check, file)
+	})
 	var readers []toolchains.Reader
 	if name := execution.Check.Coverage; name != "" && len(execution.Measure) > 0 {
 		read := execution.AwaitReport(name, execution.Measure)
-		execution.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record { return toolchains.Record{Lines: read()} })
+		execution.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record {
+			return toolchains.Record{Lines: read()}
+		})
 	}
 	// A run that was killed has left its folder behind.
 	err := errors.Join(os.RemoveAll(execution.Scratch), os.MkdirAll(execution.Scratch, 0o700))
@@ -52,7 +56,8 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 	}
 	var observation Observation
 	if err != nil {
-		execution.Parts, readers, observation.Missing = []protocol.Check{execution.Check}, nil, "it could not be observed ("+err.Error()+")"
+		execution.Parts, readers, observation.Missing =
+			[]protocol.Check{execution.Check}, nil, "it could not be observed ("+err.Error()+")"
 	}
 	ended := runParts(ctx, set, execution, log)
 	observation.Outcome, observation.Connected = ended.Outcome, outsideServer()
@@ -66,13 +71,16 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 }
 
 // runParts runs the commands of one check, within its one time limit.
-func runParts(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) (ended toolchains.Ended) {
+func runParts(
+	ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer,
+) (ended toolchains.Ended) {
 	ended.Outcome, ended.Results = execute.WithResults(ctx, set, execution.Root, execution.Parts[0], log)
 	for _, part := range execution.Parts[1:] {
 		if ended.Status != protocol.RunPassed && ended.Status != protocol.RunFailed {
 			break
 		}
-		part.TimeoutMs = max(1, cmp.Or(part.TimeoutMs, int(execute.DefaultTimeout.Milliseconds()))-int(ended.DurationMs))
+		part.TimeoutMs = max(1,
+			cmp.Or(part.TimeoutMs, int(execute.DefaultTimeout.Milliseconds()))-int(ended.DurationMs))
 		outcome, results := execute.WithResults(ctx, set, execution.Root, part, log)
 		ended.Outcome, ended.Results = joinOutcomes(ended.Outcome, outcome), append(ended.Results, results...)
 	}
@@ -88,7 +96,9 @@ func joinOutcomes(first, second protocol.Outcome) protocol.Outcome {
 	whole.DurationMs = first.DurationMs + second.DurationMs
 	whole.Failures = slices.Concat(first.Failures, second.Failures)
 	if a, b := first.Tests, second.Tests; a != nil && b != nil {
-		whole.Tests = &protocol.TestCounts{Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped}
+		whole.Tests = &protocol.TestCounts{
+			Passed: a.Passed + b.Passed, Failed: a.Failed + b.Failed, Skipped: a.Skipped + b.Skipped,
+		}
 	}
 	return whole
 }
@@ -102,7 +112,8 @@ func (o *Observation) add(r toolchains.Record) {
 	o.Runners, o.Languages = append(o.Runners, r.Runners...), append(o.Languages, r.Languages...)
 	o.Loaded, o.Opened = append(o.Loaded, r.Loaded...), append(o.Opened, r.Opened...)
 	o.Tested, o.Idle = append(o.Tested, r.Tested...), append(o.Idle, r.Idle...)
-	o.Copies, o.Results, o.Lines = append(o.Copies, r.Copies...), append(o.Results, r.Results...), append(o.Lines, r.Lines...)
+	o.Copies, o.Results, o.Lines =
+		append(o.Copies, r.Copies...), append(o.Results, r.Results...), append(o.Lines, r.Lines...)
 	o.Connected = cmp.Or(o.Connected, r.Connected)
 	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
 }

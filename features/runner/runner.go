@@ -40,7 +40,9 @@ type Runner struct {
 // Record finishes a run and records it, even if the files after it are
 // unknown. A pass is then stale; a failure stands against the files on which
 // it began, or an earlier pass on them would.
-func (r Runner) Record(ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint) error {
+func (r Runner) Record(
+	ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint,
+) error {
 	err := r.CompareAfter(ctx, check, run, agentOutput, since)
 	if err != nil && run.Status != protocol.RunPassed {
 		run.After = run.Before
@@ -64,7 +66,8 @@ func (r Runner) NewRun(ctx context.Context, check protocol.Check, session, befor
 	seq, err := r.Store.NextSeq(ctx)
 	return protocol.Run{
 		ID: journal.NewRunID(), Seq: seq, StartedAt: time.Now(), Session: session, Before: before,
-		Check: check.ID, Kind: check.Kind, Command: check.Command, Cwd: check.Cwd, Definition: check.Definition, TimeoutMs: check.TimeoutMs,
+		Check: check.ID, Kind: check.Kind, Command: check.Command, Cwd: check.Cwd, Definition: check.Definition,
+		TimeoutMs: check.TimeoutMs,
 	}, err
 }
 
@@ -80,7 +83,9 @@ func (r Runner) Checkpoint() Checkpoint {
 }
 
 // CompareAfter takes the snapshot after a run, and works out what changed during it.
-func (r Runner) CompareAfter(ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint) error {
+func (r Runner) CompareAfter(
+	ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint,
+) error {
 	failure := r.Repo.WatchReadErrors()
 	after, err := r.Repo.Take(ctx)
 	if err != nil {
@@ -88,7 +93,8 @@ func (r Runner) CompareAfter(ctx context.Context, check protocol.Check, run *pro
 	}
 	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) && run.Doubt == "" && run.Attempt == nil {
 		run.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
-			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: run.Outcome, AgentOutput: agentOutput,
+			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: run.Outcome,
+			AgentOutput: agentOutput,
 		})
 	}
 	during, err := r.Store.AuthorshipSince(since.AuthorshipOffset)
@@ -125,7 +131,8 @@ func (r Runner) CompareAfter(ctx context.Context, check protocol.Check, run *pro
 	if err = cmp.Or(err, failure()); err != nil {
 		return err
 	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(rewritten, maps.Keys(attributed))))) {
+	for _, path := range slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(rewritten, maps.Keys(attributed))))) {
 		if !changed[path] && r.Workspace.ChangedAt(path).After(run.StartedAt) {
 			run.ChangedDuring = append(run.ChangedDuring, path)
 		}

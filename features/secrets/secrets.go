@@ -151,7 +151,8 @@ func ConcealCommands(checks []protocol.Check, secrets map[string]string) []proto
 	hidden := Conceal(checks, secrets)
 	shown := slices.Clone(checks)
 	for i, check := range hidden {
-		shown[i].Command, shown[i].Argv, shown[i].Env, shown[i].Label = check.Command, check.Argv, check.Env, check.Label
+		shown[i].Command, shown[i].Argv, shown[i].Env, shown[i].Label =
+			check.Command, check.Argv, check.Env, check.Label
 	}
 	return shown
 }

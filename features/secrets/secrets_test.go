@@ -11,7 +11,9 @@ import (
 )
 
 func TestConcealKnowsEachSpelling(t *testing.T) {
-	secrets := map[string]string{"${param:token}": "s3cr3t/value", "${param:key}": "the first line of a key\nthe second line of a key\n"}
+	secrets := map[string]string{
+		"${param:token}": "s3cr3t/value", "${param:key}": "the first line of a key\nthe second line of a key\n",
+	}
 	for text, want := range map[string]string{
 		"a s3cr3t/value b":           "a ${param:token} b",
 		"?t=s3cr3t%2Fvalue":          "?t=${param:token escaped}",
@@ -28,14 +30,19 @@ func TestConcealKnowsEachSpelling(t *testing.T) {
 func TestRevealUndoesConcealAndTheOriginalIsUntouched(t *testing.T) {
 	secrets := map[string]string{"${param:pass}": "test"}
 	checks := func() []protocol.Check {
-		return []protocol.Check{{ID: "custom:test", Kind: protocol.KindTest, Argv: []string{"-ptest"}, Env: map[string]string{"id": "test"}}}
+		return []protocol.Check{
+			{ID: "custom:test", Kind: protocol.KindTest, Argv: []string{"-ptest"},
+				Env: map[string]string{"id": "test"}},
+		}
 	}
 	original := checks()
 	hidden := Conceal(original, secrets)
-	if c := hidden[0]; c.ID != "custom:test" || c.Kind != protocol.KindTest || c.Argv[0] != "-p${param:pass}" || c.Env["id"] != "${param:pass}" {
+	if c := hidden[0]; c.ID != "custom:test" || c.Kind != protocol.KindTest || c.Argv[0] != "-p${param:pass}" ||
+		c.Env["id"] != "${param:pass}" {
 		t.Errorf("concealed as %+v", c)
 	}
-	if diff := cmp.Diff(checks(), original) + cmp.Diff(checks(), Reveal(protocol.Settings{Checks: hidden}, secrets).Checks); diff != "" {
+	if diff := cmp.Diff(checks(), original) +
+		cmp.Diff(checks(), Reveal(protocol.Settings{Checks: hidden}, secrets).Checks); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -68,7 +75,8 @@ func TestKnownKeepsASecretThatChangedOrWent(t *testing.T) {
 		known.Add(map[string]string{"${param:token}": value})
 	}
 	known.Add(nil)
-	if got := Conceal("third first second", known.All()); got != "${param:token} ${param:token before} ${param:token before before}" {
+	if got := Conceal("third first second",
+		known.All()); got != "${param:token} ${param:token before} ${param:token before before}" {
 		t.Error(got)
 	}
 }

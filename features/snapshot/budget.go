@@ -58,7 +58,8 @@ func (r *Repo) Trim(budget int64) error {
 	}
 	rank := func(info os.FileInfo) int64 { return -min(info.Size()/maxOrdinaryText, 1) }
 	slices.SortFunc(ids, func(a, b objectID) int {
-		return cmp.Or(cmp.Compare(rank(p.stored[a]), rank(p.stored[b])), p.stored[a].ModTime().Compare(p.stored[b].ModTime()))
+		return cmp.Or(cmp.Compare(rank(p.stored[a]), rank(p.stored[b])),
+			p.stored[a].ModTime().Compare(p.stored[b].ModTime()))
 	})
 	var failures []error
 	for _, id := range ids {

@@ -51,7 +51,8 @@ func (c *catFile) read(id objectID) (plumbing.ObjectType, []byte, error) {
 	reused := c.running
 	kind, data, err := c.ask(id)
 	// A submodule may have appeared since git started, or git may have been ended.
-	if err != nil && reused != nil && !errors.Is(err, ErrTooLarge) && (c.running == nil || !slices.Equal(reused.alternates, c.alternates())) {
+	if err != nil && reused != nil && !errors.Is(err, ErrTooLarge) &&
+		(c.running == nil || !slices.Equal(reused.alternates, c.alternates())) {
 		c.stop()
 		kind, data, err = c.ask(id)
 	}
@@ -111,7 +112,8 @@ func readAnswer(output *bufio.Reader) (plumbing.ObjectType, []byte, error) {
 
 func (c *catFile) start() error {
 	b := &batch{alternates: c.alternates()}
-	b.cmd = git{root: c.root, env: []string{alternatesVariable(b.alternates...)}}.command(context.Background(), "cat-file", "--batch")
+	b.cmd = git{root: c.root, env: []string{alternatesVariable(b.alternates...)}}.command(context.Background(),
+		"cat-file", "--batch")
 	b.cmd.Stderr = &b.stderr
 	input, errInput := b.cmd.StdinPipe()
 	output, errOutput := b.cmd.StdoutPipe()

@@ -40,7 +40,9 @@ func (t *workTree) convert(ctx context.Context, files []*fileRead, keep bool) (m
 	}
 	g := t.git("GIT_INDEX_FILE=" + indexPath)
 	// A file over the threshold would go into a pack, and the store reads none of its own.
-	g.overrides = append([]string{"core.bigFileThreshold=1g", "core.untrackedCache=false", "lfs.storage=" + t.scratchFile("lfs")}, g.overrides...)
+	g.overrides = append([]string{
+		"core.bigFileThreshold=1g", "core.untrackedCache=false", "lfs.storage=" + t.scratchFile("lfs"),
+	}, g.overrides...)
 	if g.stdin = staged; len(staged) > 0 {
 		if _, err := g.run(ctx, "update-index", "-z", "--index-info"); err != nil {
 			return nil, err

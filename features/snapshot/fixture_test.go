@@ -26,8 +26,21 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	config := "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\ntemplateDir =\n" +
-		"[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
+	config := `[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+templateDir =
+[protocol "file"]
+allow = always
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[core]
+fsync = none
+`
 	if err := os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o600); err != nil {
 		panic(err)
 	}
@@ -183,10 +196,12 @@ func (p *project) take() protocol.Snapshot {
 func (p *project) oracle() string {
 	p.t.Helper()
 	ws, scratch := p.open().ws, tempDir(p.t)
-	if data, written, err := readIndex(filepath.Join(ws.GitDir, "index"), formatSHA1); err == nil && written.Unix() != 1 {
+	if data, written, err := readIndex(filepath.Join(ws.GitDir, "index"), formatSHA1); err == nil &&
+		written.Unix() != 1 {
 		check(writeIndex(filepath.Join(scratch, "index"), data, written))
 	}
-	return p.sh(fmt.Sprintf("export GIT_INDEX_FILE='%s/index' GIT_OBJECT_DIRECTORY='%[1]s' GIT_ALTERNATE_OBJECT_DIRECTORIES='%s/objects'; git add -A; git write-tree",
+	return p.sh(fmt.Sprintf("export GIT_INDEX_FILE='%s/index' GIT_OBJECT_DIRECTORY='%[1]s' "+
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES='%s/objects'; git add -A; git write-tree",
 		scratch, ws.CommonDir))
 }
 
@@ -200,7 +215,8 @@ func (p *project) agrees() string {
 		want = EmptyTree
 	}
 	if got != want {
-		p.t.Fatalf("fingerprint %s, but git writes %s\nsnapshot: %q\n%s", got, want, p.changed(EmptyTree, got), p.sh("git status --short; git ls-files -s"))
+		p.t.Fatalf("fingerprint %s, but git writes %s\nsnapshot: %q\n%s", got, want, p.changed(EmptyTree, got),
+			p.sh("git status --short; git ls-files -s"))
 	}
 	return got
 }

@@ -43,7 +43,9 @@ func (w *walker) walk(ctx context.Context, dir string, rules workspace.IgnoreRul
 		return err
 	}
 	w.dirs++
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == ".gitignore" && e.Type().IsRegular()
+	}) {
 		rules = slices.Concat(rules, workspace.ParseIgnore(dir, readText(w.abs(path.Join(dir, ".gitignore")))))
 	}
 	for _, entry := range entries {
@@ -58,7 +60,8 @@ func (w *walker) walk(ctx context.Context, dir string, rules workspace.IgnoreRul
 			}
 		}
 		if max(len(w.found), w.dirs) > w.repo.maxFiles {
-			return fmt.Errorf("%s has no git repository and more than %d files or folders; work in the project's own folder, commit it to git, or list generated folders in .gitignore",
+			return fmt.Errorf("%s has no git repository and more than %d files or folders; "+
+				"work in the project's own folder, commit it to git, or list generated folders in .gitignore",
 				w.Root, w.repo.maxFiles)
 		}
 	}

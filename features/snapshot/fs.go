@@ -199,7 +199,8 @@ func (f treeFile) content() ([]byte, error) {
 		// A file that was only hashed may still be on disk as it was.
 		abs := f.repo.ws.Abs(path.Join(f.dir, f.name))
 		if st, statErr := lstat(abs); statErr == nil && st.mode.IsRegular() {
-			if data, readErr := readContent(abs, st); readErr == nil && f.node.id.format().hashObject(plumbing.BlobObject, data) == f.node.id {
+			if data, readErr := readContent(abs, st); readErr == nil &&
+				f.node.id.format().hashObject(plumbing.BlobObject, data) == f.node.id {
 				return data, nil
 			}
 		}

@@ -36,7 +36,8 @@ type gitError struct {
 
 func (e *gitError) Error() string {
 	if e.stderr == "" {
-		return fmt.Sprintf("git %s failed in %s with exit code %d; see what `git status` says there", e.command, e.root, e.exitCode)
+		return fmt.Sprintf("git %s failed in %s with exit code %d; see what `git status` says there", e.command, e.root,
+			e.exitCode)
 	}
 	return fmt.Sprintf("git %s failed in %s: %s", e.command, e.root, e.stderr)
 }

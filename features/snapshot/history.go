@@ -20,7 +20,8 @@ func (r *Repo) resolve(ctx context.Context, name string) (string, error) {
 	case answeredNo(err):
 		return "", nil
 	case err == nil && !isID(id):
-		return "", fmt.Errorf("git rev-parse printed %.100q for %s, which is no commit id; check which git is on PATH", id, name)
+		return "", fmt.Errorf("git rev-parse printed %.100q for %s, which is no commit id; check which git is on PATH",
+			id, name)
 	}
 	return id, err
 }
@@ -143,7 +144,8 @@ type branches struct {
 }
 
 func (r *Repo) branches(ctx context.Context) (branches, error) {
-	out, err := git{root: r.ws.Root}.run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
+	out, err := git{root: r.ws.Root}.run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads",
+		"refs/remotes")
 	b := branches{tips: map[string]string{}, remotes: []string{"refs/remotes/origin/"}}
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Split(strings.TrimRight(line, "\r\n"), " ")
@@ -182,7 +184,8 @@ func (r *Repo) RecentPaths(ctx context.Context, commits int) ([]string, error) {
 	if head == "" {
 		return nil, err
 	}
-	out, err := git{root: r.ws.Root}.run(ctx, "log", "--max-count="+strconv.Itoa(commits), "--first-parent", "-m", "--root",
+	out, err := git{root: r.ws.Root}.run(ctx, "log", "--max-count="+strconv.Itoa(commits), "--first-parent", "-m",
+		"--root",
 		"--name-only", "-z", "--format=", "--no-renames", "--no-show-signature", head, "--")
 	paths := strings.FieldsFunc(string(out), func(c rune) bool { return c == 0 })
 	slices.Sort(paths)

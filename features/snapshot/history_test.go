@@ -15,8 +15,9 @@ func TestImported(t *testing.T) {
 		git checkout -q main`)
 	const (
 		work      = "echo work >w; git add w; git commit -qm work; "
-		elsewhere = `git worktree add -q -b side .git/side; (cd .git/side; ` + work + `%s); git worktree remove .git/side; `
-		onRemote  = `(cd "$(git remote get-url origin)"; git reset -q --hard; echo r >r; git add r; git commit -qm r); `
+		elsewhere = `git worktree add -q -b side .git/side; (cd .git/side; ` + work +
+			`%s); git worktree remove .git/side; `
+		onRemote = `(cd "$(git remote get-url origin)"; git reset -q --hard; echo r >r; git add r; git commit -qm r); `
 	)
 	for _, tc := range []struct{ name, before, during, want string }{
 		{"a switch", "", "git checkout -q old", "a b n"},
@@ -25,7 +26,8 @@ func TestImported(t *testing.T) {
 		{"a fast-forward", "", "git merge -q origin/old", "a b n"},
 		{"a pull", "", onRemote + "git pull -q", "r"},
 		{"a pull with rebase", "", onRemote + "git pull -q --rebase", "r"},
-		{"a commit from just before", "git checkout -qb side; " + work + "git checkout -q main", "git checkout -q side", "w"},
+		{"a commit from just before", "git checkout -qb side; " + work + "git checkout -q main",
+			"git checkout -q side", "w"},
 		{"an edit after the switch", "", "git checkout -q old; echo mine >a", "b n"},
 		{"a commit after the switch", "", "git checkout -q old; echo mine >a; git commit -qam x", "b n"},
 		{"work stashed for the switch", "echo mine >a", "git stash -q; git checkout -q old", "b n"},
@@ -34,13 +36,23 @@ func TestImported(t *testing.T) {
 		{"a reset", "", "git reset -q --hard origin/old", ""},
 		{"a restore", "", "git checkout -q origin/old -- a", ""},
 		{"a commit that sounds like one", "", "echo x >a; git commit -qam 'Fast-forward'", ""},
-		{"own work, fast-forwarded", "", "git checkout -qb side; " + work + "git checkout -q main; git merge -q side", ""},
-		{"own work, switched back to", "", "git checkout -qb side; " + work + "git checkout -q main; git checkout -q side", ""},
-		{"own work, pushed and pulled", "", "git checkout -qb side; " + work + "git push -q origin side:main; git checkout -q main; " + onRemote + "git pull -q", "r"},
+		{"own work, fast-forwarded", "",
+			"git checkout -qb side; " + work + "git checkout -q main; git merge -q side", ""},
+		{"own work, switched back to", "",
+			"git checkout -qb side; " + work + "git checkout -q main; git checkout -q side", ""},
+		{
+			"own work, pushed and pulled", "", "git checkout -qb side; " + work +
+				"git push -q origin side:main; git checkout -q main; " + onRemote + "git pull -q", "r",
+		},
 		{"work from another work tree", "", fmt.Sprintf(elsewhere, "true") + "git merge -q side", ""},
-		{"backdated work from another work tree", "", "export GIT_COMMITTER_DATE='2001-01-01 00:00Z'; " + fmt.Sprintf(elsewhere, "true") + "git merge -q side", ""},
-		{"work from another work tree, packed", "", fmt.Sprintf(elsewhere, "true") + "git repack -qd; git merge -q side", ""},
-		{"work pushed from another work tree", "", fmt.Sprintf(elsewhere, "git push -q origin side") + "git merge -q origin/side", ""},
+		{
+			"backdated work from another work tree", "", "export GIT_COMMITTER_DATE='2001-01-01 00:00Z'; " +
+				fmt.Sprintf(elsewhere, "true") + "git merge -q side", "",
+		},
+		{"work from another work tree, packed", "",
+			fmt.Sprintf(elsewhere, "true") + "git repack -qd; git merge -q side", ""},
+		{"work pushed from another work tree", "",
+			fmt.Sprintf(elsewhere, "git push -q origin side") + "git merge -q origin/side", ""},
 		{"an expired log", "", "git checkout -q old; git reflog expire --expire=now --all", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -55,7 +67,8 @@ func TestImported(t *testing.T) {
 			if got := strings.Join(slices.Sorted(maps.Keys(imported)), " "); got != tc.want {
 				t.Errorf("imported %q, want %q\n%s", got, tc.want, p.sh("git reflog"))
 			}
-			if left := p.changed(must(p.open().Overlay(from.Fingerprint, imported)), to.Fingerprint); slices.ContainsFunc(left, func(path string) bool {
+			if left := p.changed(must(p.open().Overlay(from.Fingerprint, imported)),
+				to.Fingerprint); slices.ContainsFunc(left, func(path string) bool {
 				_, ok := imported[path]
 				return ok
 			}) {
@@ -108,7 +121,10 @@ func TestMergeBase(t *testing.T) {
 	if got := must(origin.open().MergeBase(t.Context(), "side")); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	for ref, part := range map[string]string{"unrelated": "no commit in common", "typo": "no branch", "--all": "no branch", "^side": "no branch", "": "no branch"} {
+	for ref, part := range map[string]string{
+		"unrelated": "no commit in common", "typo": "no branch", "--all": "no branch", "^side": "no branch",
+		"": "no branch",
+	} {
 		_, err := origin.open().MergeBase(t.Context(), ref)
 		wantError(t, err, part)
 	}
@@ -134,7 +150,9 @@ func TestRecentPaths(t *testing.T) {
 	p.commit("first", "")
 	p.commit("b é", "1")
 	p.commit("b é", "2", "a", "")
-	for commits, want := range [][]string{nil, {"a", "b é"}, {"a", "b é"}, {"a", "b é", "first"}, {"a", "b é", "first"}} {
+	for commits, want := range [][]string{
+		nil, {"a", "b é"}, {"a", "b é"}, {"a", "b é", "first"}, {"a", "b é", "first"},
+	} {
 		if got := must(p.open().RecentPaths(t.Context(), commits)); !slices.Equal(got, want) {
 			t.Errorf("%d commits: %q, want %q", commits, got, want)
 		}

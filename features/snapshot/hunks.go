@@ -33,7 +33,9 @@ func Hunks(before, after []byte) []protocol.Hunk {
 	var hunks []protocol.Hunk
 	for i, j := 0, 0; i < a.len() || j < b.len(); i, j = i+1, j+1 {
 		if endA, endB := a.runEnd(i), b.runEnd(j); endA > i || endB > j {
-			hunks = append(hunks, protocol.Hunk{OldStart: i + 1, OldLines: endA - i, NewStart: j + 1, NewLines: endB - j})
+			hunks = append(hunks, protocol.Hunk{
+				OldStart: i + 1, OldLines: endA - i, NewStart: j + 1, NewLines: endB - j,
+			})
 			i, j = endA, endB
 		}
 	}

@@ -5,7 +5,8 @@ import (
 	"cmp"
 )
 
-// run is the changed lines, perhaps none, between two unchanged ones. The n-th run of one side faces the n-th of the other.
+// run is the changed lines, perhaps none, between two unchanged ones. The n-th run of one side
+// faces the n-th of the other.
 type run struct {
 	side
 	start, end int
@@ -85,7 +86,8 @@ func (r *run) place(facing *run) {
 	for end := max(highest, r.end-r.size()-1, r.end-furthest); end <= r.end; end++ {
 		topDepth, topCost := r.edge(end - r.size())
 		depth, cost := r.edge(end)
-		if depth, cost = depth+topDepth, cost+topCost; best == 0 || perIndent*cmp.Compare(depth, bestDepth)+cost <= bestCost {
+		if depth, cost = depth+topDepth, cost+topCost; best == 0 ||
+			perIndent*cmp.Compare(depth, bestDepth)+cost <= bestCost {
 			best, bestDepth, bestCost = end, depth, cost
 		}
 	}

@@ -47,7 +47,9 @@ func TestHunksAreThoseOfGitDiff(t *testing.T) {
 		after := slices.Clone(before)
 		for range 1 + random.IntN(6) {
 			at, from := random.IntN(len(after)+1), random.IntN(len(before))
-			added := [][]string{nil, randomCode(random, random.IntN(30)), before[from:min(len(before), from+random.IntN(9))]}[random.IntN(3)]
+			added := [][]string{
+				nil, randomCode(random, random.IntN(30)), before[from:min(len(before), from+random.IntN(9))],
+			}[random.IntN(3)]
 			after = slices.Replace(after, at, min(len(after), at+random.IntN(2)*random.IntN(12)), added...)
 		}
 		name, pair := fmt.Sprint(i), [2]string{strings.Join(before, "\n") + "\n", strings.Join(after, "\n") + "\n"}
@@ -87,8 +89,10 @@ func TestHunksOfAShuffledFileStillLeadToIt(t *testing.T) {
 			}
 		}
 		rebuilt := slices.Clone(lines[0])
-		for _, h := range slices.Backward(Hunks([]byte(strings.Join(lines[0], "")), []byte(strings.Join(lines[1], "")))) {
-			rebuilt = slices.Replace(rebuilt, h.OldStart-1, h.OldStart-1+h.OldLines, lines[1][h.NewStart-1:][:h.NewLines]...)
+		for _, h := range slices.Backward(Hunks([]byte(strings.Join(lines[0], "")),
+			[]byte(strings.Join(lines[1], "")))) {
+			rebuilt = slices.Replace(rebuilt, h.OldStart-1, h.OldStart-1+h.OldLines,
+				lines[1][h.NewStart-1:][:h.NewLines]...)
 		}
 		if !slices.Equal(rebuilt, lines[1]) {
 			t.Errorf("the hunks from %d lines to %d lead elsewhere", sizes[0], sizes[1])

@@ -10,7 +10,8 @@ func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	if r.ws.GitDir == "" || len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := git{root: r.ws.Root, stdin: []byte(strings.Join(paths, "\x00") + "\x00")}.run(ctx, "check-ignore", "-z", "--stdin")
+	out, err := git{root: r.ws.Root, stdin: []byte(strings.Join(paths, "\x00") + "\x00")}.run(ctx, "check-ignore", "-z",
+		"--stdin")
 	if answeredNo(err) {
 		return nil, nil
 	}

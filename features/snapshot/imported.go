@@ -46,7 +46,9 @@ type period struct {
 	touched map[string]bool
 }
 
-func (p *period) imported(ctx context.Context, moves []move, from, to protocol.Snapshot) (map[string]protocol.Entry, error) {
+func (p *period) imported(
+	ctx context.Context, moves []move, from, to protocol.Snapshot,
+) (map[string]protocol.Entry, error) {
 	if found, err := p.follow(ctx, moves, from, to); !found || err != nil {
 		return nil, err
 	}
@@ -108,7 +110,8 @@ func (p *period) foreign(ctx context.Context, id objectID) (bool, error) {
 	if p.existed(commit) {
 		return true, nil
 	}
-	remote, err := git{root: p.repo.ws.Root}.line(ctx, "for-each-ref", "--count=1", "--contains="+id.String(), "refs/remotes")
+	remote, err := git{root: p.repo.ws.Root}.line(ctx, "for-each-ref", "--count=1", "--contains="+id.String(),
+		"refs/remotes")
 	return remote != "", err
 }
 

@@ -157,7 +157,8 @@ func (t *workTree) expandIndex(ctx context.Context, x *privateIndex, data []byte
 	}
 	// Expanding also writes the index's trees, which must not land in the repository.
 	objects := t.scratchFile("objects")
-	if err := t.repo.objects.writeAtomically(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(t.CommonDir, "objects")+"\n")); err != nil {
+	if err := t.repo.objects.writeAtomically(filepath.Join(objects, "info", "alternates"),
+		[]byte(filepath.Join(t.CommonDir, "objects")+"\n")); err != nil {
 		return nil, err
 	}
 	g := t.git(x.variable(), "GIT_OBJECT_DIRECTORY="+objects)

@@ -108,7 +108,8 @@ func (t *workTree) bytesOnDisk(path string, rules rules) (id objectID, mayDiffer
 		if err != nil {
 			return noID, false, unlessUnreadable(err)
 		}
-		if known = (node{t.format.hashObject(plumbing.BlobObject, data), filemode.Regular}); bytes.Contains(data, []byte("\r\n")) {
+		if known = (node{t.format.hashObject(plumbing.BlobObject, data), filemode.Regular}); bytes.Contains(data,
+			[]byte("\r\n")) {
 			known.mode = filemode.Executable
 		}
 	}

@@ -42,9 +42,10 @@ func TestBytesThatGitStoresAlikeStillDiffer(t *testing.T) {
 				windows := p.differsOnDisk(unix, "d/a.sh")
 				p.changedSince(unix)
 				p.agrees()
-				if entries := must(fs.ReadDir(p.open().FS(windows), ".")); slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-					return e.Name() == notesName
-				}) {
+				if entries := must(fs.ReadDir(p.open().FS(windows), ".")); slices.ContainsFunc(entries,
+					func(e fs.DirEntry) bool {
+						return e.Name() == notesName
+					}) {
 					t.Error("the notes show as a folder")
 				}
 
@@ -71,7 +72,9 @@ func TestWhatIsNotCheckedOutIsNotOnDisk(t *testing.T) {
 	whole := p.take().Fingerprint
 	p.sh("git sparse-checkout set in")
 	sparse := p.differsOnDisk(whole, "out/deep/b")
-	for path, want := range map[string]bool{"in/a": true, "out/deep/b": false, "in/lib": false, "in/lib/lib.go": false} {
+	for path, want := range map[string]bool{
+		"in/a": true, "out/deep/b": false, "in/lib": false, "in/lib/lib.go": false,
+	} {
 		if got := p.open().OnDisk(sparse, path); got != want {
 			t.Errorf("%s is on disk: %v", path, got)
 		}

@@ -18,12 +18,15 @@ func (r *Repo) fetchChanges(ctx context.Context, base, head string) error {
 	if err != nil || !config.partialClone() {
 		return err
 	}
-	compare := []string{"diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv", "--ignore-submodules", base, head}
+	compare := []string{
+		"diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv", "--ignore-submodules", base, head,
+	}
 	g := git{root: r.ws.Root, env: []string{alternatesVariable(r.objects.alternates()...)}}
 	if _, err := g.run(ctx, compare...); err == nil || ctx.Err() != nil {
 		return err
 	}
-	lacking := fmt.Sprintf("this partial clone lacks the old versions of the changed files; run `git diff --stat %.12s HEAD` to fetch them", base)
+	lacking := fmt.Sprintf("this partial clone lacks the old versions of the changed files; "+
+		"run `git diff --stat %.12s HEAD` to fetch them", base)
 	if !r.ws.Trusted() {
 		return fmt.Errorf("%s, or run `proofmark trust`", lacking)
 	}
@@ -34,8 +37,12 @@ func (r *Repo) fetchChanges(ctx context.Context, base, head string) error {
 		return stateError(err)
 	}
 	g = git{
-		root: r.ws.Root, mayFetch: true, overrides: []string{"gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false"},
-		env: []string{"GIT_OBJECT_DIRECTORY=" + r.objects.fetchedDir(), alternatesVariable(filepath.Join(r.ws.CommonDir, "objects"))},
+		root: r.ws.Root, mayFetch: true,
+		overrides: []string{"gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false"},
+		env: []string{
+			"GIT_OBJECT_DIRECTORY=" + r.objects.fetchedDir(),
+			alternatesVariable(filepath.Join(r.ws.CommonDir, "objects")),
+		},
 	}
 	if _, err := g.run(ctx, compare...); err != nil {
 		return fmt.Errorf("%s (%w)", lacking, err)

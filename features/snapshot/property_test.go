@@ -58,7 +58,9 @@ func (p *project) makeRoom(path string) {
 // editAtRandom may do nothing, as when it renames a file that is not there.
 func (p *project) editAtRandom(t *rapid.T) {
 	path := drawPath(t)
-	switch rapid.SampledFrom([]string{"write", "write", "write", "remove", "rename", "chmod", "link", "ignore"}).Draw(t, "edit") {
+	switch rapid.SampledFrom([]string{
+		"write", "write", "write", "remove", "rename", "chmod", "link", "ignore",
+	}).Draw(t, "edit") {
 	case "write":
 		p.makeRoom(path)
 		p.write(path, rapid.SampledFrom([]string{"", "1\n", "2\n", "1\r\n", "\x00\r\n"}).Draw(t, "content"))
@@ -85,15 +87,19 @@ func TestFingerprintIsWhatGitWouldWrite(t *testing.T) {
 	quickly(t, 25, func(t *rapid.T) {
 		p := newFolder(t)
 		p.sh("git init -q --object-format=" + rapid.SampledFrom([]string{"sha1", "sha256"}).Draw(t, "format"))
-		p.sh("git config " + rapid.SampledFrom([]string{"core.fileMode true", "core.fileMode false", "core.autocrlf input", "index.version 4"}).Draw(t, "setting"))
+		p.sh("git config " + rapid.SampledFrom([]string{
+			"core.fileMode true", "core.fileMode false", "core.autocrlf input", "index.version 4",
+		}).Draw(t, "setting"))
 		last := EmptyTree
 		for range 8 {
 			for range rapid.IntRange(1, 6).Draw(t, "edits") {
 				p.editAtRandom(t)
 			}
 			if command := rapid.SampledFrom([]string{
-				"", "", "git add -A", "git add -A; git commit -qm x", "git add -A; git commit -qm x", "git commit -qam x",
-				"git add -f a", "git add -N .", "git rm -rqf --cached a", "git reset -q", "git reset -q --soft HEAD~", "git stash -q",
+				"", "", "git add -A", "git add -A; git commit -qm x", "git add -A; git commit -qm x",
+				"git commit -qam x",
+				"git add -f a", "git add -N .", "git rm -rqf --cached a", "git reset -q", "git reset -q --soft HEAD~",
+				"git stash -q",
 			}).Draw(t, "command"); command != "" {
 				p.sh(command + " || true")
 			}

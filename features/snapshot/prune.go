@@ -34,7 +34,8 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 		failures = append(failures, p.remove(id))
 	}
 	// What a partial clone fetched is fetched again when it is wanted.
-	if info, err := os.Stat(filepath.Join(r.objects.fetchedDir(), "pack")); err == nil && info.ModTime().Before(olderThan) {
+	if info, err := os.Stat(filepath.Join(r.objects.fetchedDir(), "pack")); err == nil &&
+		info.ModTime().Before(olderThan) {
 		failures = append(failures, os.RemoveAll(r.objects.fetchedDir()))
 	}
 	r.trees.forget()

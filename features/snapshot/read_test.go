@@ -82,7 +82,8 @@ func TestFS(t *testing.T) {
 	if err := fstest.TestFS(must(fs.Sub(files, "a")), "b/c", "b/up"); err != nil {
 		t.Error(err)
 	}
-	if data, err := fs.ReadFile(files, "short/up"); string(data) != "a" || must(fs.Stat(files, "a.txt")).Mode()&0o100 == 0 {
+	if data, err := fs.ReadFile(files, "short/up"); string(data) != "a" ||
+		must(fs.Stat(files, "a.txt")).Mode()&0o100 == 0 {
 		t.Errorf("through two links: %q, %v", data, err)
 	}
 
@@ -93,7 +94,8 @@ func TestFS(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := fs.Stat(p.open().FS(strings.Repeat("1", 40)), "a.txt"); !errors.Is(err, ErrMissing) || errors.Is(err, fs.ErrNotExist) {
+	if _, err := fs.Stat(p.open().FS(strings.Repeat("1", 40)), "a.txt"); !errors.Is(err, ErrMissing) ||
+		errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("in a tree that is gone: %v", err)
 	}
 }
@@ -132,14 +134,16 @@ func TestHunksAreAsSmallAsTheEdit(t *testing.T) {
 	for i := range 70_000 {
 		long = fmt.Appendln(long, i)
 	}
-	if got := Hunks(long, slices.Concat([]byte("first\n"), long, []byte("last\n"))); len(got) != 2 || got[1].NewStart != 70_002 {
+	if got := Hunks(long, slices.Concat([]byte("first\n"), long, []byte("last\n"))); len(got) != 2 ||
+		got[1].NewStart != 70_002 {
 		t.Errorf("with more distinct lines than fit in 16 bits: %+v", got)
 	}
 }
 
 func FuzzGitFormats(f *testing.F) {
 	p := newRepo(f, "a", "", "d/b", "", "d/c", "")
-	p.sh("git gc -q; git update-index --skip-worktree a; cp .git/index .git/v3; git update-index --index-version 4; echo x | tee d/b >n")
+	p.sh("git gc -q; git update-index --skip-worktree a; cp .git/index .git/v3; git update-index --index-version 4; " +
+		"echo x | tee d/b >n")
 	for _, file := range []string{p.path(".git/v3"), p.path(".git/index"), p.path(".git/logs/HEAD")} {
 		f.Add(must(os.ReadFile(file)))
 	}

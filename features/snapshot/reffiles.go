@@ -18,7 +18,8 @@ func RefFolders(ws workspace.Workspace) []string {
 	}
 	refs := filepath.Join(ws.CommonDir, "refs")
 	folders := []string{
-		ws.GitDir, ws.CommonDir, filepath.Join(ws.GitDir, "logs"), filepath.Join(ws.CommonDir, "reftable"), refs, filepath.Join(refs, "heads"),
+		ws.GitDir, ws.CommonDir, filepath.Join(ws.GitDir, "logs"), filepath.Join(ws.CommonDir, "reftable"), refs,
+		filepath.Join(refs, "heads"),
 	}
 	remotes := 0
 	_ = filepath.WalkDir(filepath.Join(refs, "remotes"), func(path string, entry fs.DirEntry, err error) error {

@@ -66,7 +66,8 @@ func movesBetween(gitDir string, from, to reflogMark) []move {
 	}
 	defer file.Close()
 	text := make([]byte, to.offset-from.offset)
-	if _, err := file.ReadAt(text, from.offset); err != nil || tailSum(file, from.offset) != from.tail || tailSum(file, to.offset) != to.tail {
+	if _, err := file.ReadAt(text, from.offset); err != nil || tailSum(file, from.offset) != from.tail ||
+		tailSum(file, to.offset) != to.tail {
 		return nil
 	}
 	return parseMoves(string(text))

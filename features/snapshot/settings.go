@@ -63,11 +63,13 @@ func (c gitConfig) disablePrograms(trusted bool) ([]string, error) {
 	for _, section := range sections {
 		switch {
 		case strings.Contains(section, "="):
-			return nil, fmt.Errorf("git's setting %q cannot be switched off, as its name holds a \"=\"; rename it", section)
+			return nil, fmt.Errorf("git's setting %q cannot be switched off, as its name holds a \"=\"; rename it",
+				section)
 		case strings.HasPrefix(section, "hook."):
 			overrides = append(overrides, section+".enabled=false")
 		default:
-			overrides = append(overrides, section+".clean=", section+".smudge=", section+".process=", section+".required=false")
+			overrides = append(overrides, section+".clean=", section+".smudge=", section+".process=",
+				section+".required=false")
 		}
 	}
 	return overrides, nil
@@ -105,7 +107,8 @@ func (t *workTree) readSettings(ctx context.Context) error {
 		return fmt.Errorf("%s: %w", t.Root, err)
 	}
 	if t.keepsCase() {
-		// A repository copied from a Mac says otherwise, and git then overlooks a file whose name differs in case alone.
+		// A repository copied from a Mac says otherwise, and git then overlooks a file whose name
+		// differs in case alone.
 		overrides = append(overrides, "core.ignoreCase=false")
 	}
 	home, _ := os.UserHomeDir() // without one there are no attributes in it

@@ -13,7 +13,9 @@ func lstat(path string) (stamp, error) {
 	if err != nil {
 		return stamp{}, err
 	}
-	return stamp{mode: info.Mode(), size: info.Size(), modified: info.ModTime().UnixNano(), changed: changeTime(path)}, nil
+	return stamp{
+		mode: info.Mode(), size: info.Size(), modified: info.ModTime().UnixNano(), changed: changeTime(path),
+	}, nil
 }
 
 // changeTime is zero where the file system keeps none.
@@ -34,7 +36,8 @@ func changeTime(path string) int64 {
 		changed windows.Filetime
 		_       [2]uint32 // attributes, padding
 	}
-	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)),
+		uint32(unsafe.Sizeof(basic)))
 	if err != nil || basic.changed == (windows.Filetime{}) {
 		return 0
 	}

@@ -68,5 +68,6 @@ func (c *statCache) save(s *store, complete bool) {
 		data = append(append(data, byte(len(version.id))), version.id...)
 	}
 	// Without the cache, the next snapshot is only slower.
-	bug.Log("save the stat cache", s.writeAtomically(statCacheFile(s), binary.BigEndian.AppendUint32(data, adler32.Checksum(data))))
+	bug.Log("save the stat cache",
+		s.writeAtomically(statCacheFile(s), binary.BigEndian.AppendUint32(data, adler32.Checksum(data))))
 }

@@ -145,7 +145,9 @@ func parseStatus(out string) (*status, error) {
 			ok = record == ""
 		}
 		if !ok {
-			return nil, fmt.Errorf("git status printed %.100q, which is not its documented format; check which git is on PATH", record)
+			return nil,
+				fmt.Errorf("git status printed %.100q, which is not its documented format; check which git is on PATH",
+					record)
 		}
 	}
 	if !sawHead || !whole {

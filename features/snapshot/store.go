@@ -171,7 +171,8 @@ func publish(from, to string) error {
 func (s *store) tempDir() string { return filepath.Join(s.dir, "tmp") }
 
 func stateError(err error) error {
-	return fmt.Errorf("cannot store a snapshot: %w; free some space or make the folder writable, or set PROOFMARK_HOME", err)
+	return fmt.Errorf("cannot store a snapshot: %w; free some space or make the folder writable, or set PROOFMARK_HOME",
+		err)
 }
 
 // isLooseTree reads no more than the object's header.

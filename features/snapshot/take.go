@@ -136,8 +136,10 @@ func (t *workTree) overlayStatus(ctx context.Context, st *status) (objectID, err
 	}
 	dirty, edits := append(st.modified, untracked...), st.known
 	if len(dirty) > t.repo.maxFiles {
-		return noID, fmt.Errorf("%s has %d changed or untracked files, and a snapshot reads at most %d; commit them, or list generated folders in .gitignore",
-			t.Root, len(dirty), t.repo.maxFiles)
+		return noID,
+			fmt.Errorf("%s has %d changed or untracked files, and a snapshot reads at most %d; commit them, "+
+				"or list generated folders in .gitignore",
+				t.Root, len(dirty), t.repo.maxFiles)
 	}
 	if err := t.hashFiles(ctx, dirty, edits); err != nil {
 		return noID, err

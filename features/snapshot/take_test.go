@@ -19,7 +19,9 @@ func TestStagingCommittingAndUndoingKeepTheFingerprint(t *testing.T) {
 	clean := p.agrees()
 	p.write("a.go", "two\n", "new/b.go", "new\n")
 	dirty := p.changedSince(clean, "a.go", "new/b.go")
-	for _, command := range []string{"touch a.go", "git add -A", "git commit -qm x", "git gc -q", "git reset -q HEAD~"} {
+	for _, command := range []string{
+		"touch a.go", "git add -A", "git commit -qm x", "git gc -q", "git reset -q HEAD~",
+	} {
 		p.sh(command)
 		if got := p.take().Fingerprint; got != dirty {
 			t.Errorf("%s changed the fingerprint", command)
@@ -32,7 +34,8 @@ func TestStagingCommittingAndUndoingKeepTheFingerprint(t *testing.T) {
 }
 
 func TestAgreesWithGit(t *testing.T) {
-	const conflict = "git checkout -qb side; echo side >a; git rm -q d/b; echo side >n; git add -A; git commit -qm x; git checkout -q main; " +
+	const conflict = "git checkout -qb side; echo side >a; git rm -q d/b; echo side >n; git add -A; " +
+		"git commit -qm x; git checkout -q main; " +
 		"echo main >a; echo main >d/b; echo main >n; git add -A; git commit -qm y; ! git merge side"
 	for name, script := range map[string]string{
 		"no commit yet":          "git checkout -q --orphan fresh; echo x >new",
@@ -47,19 +50,26 @@ func TestAgreesWithGit(t *testing.T) {
 		"folder becomes symlink": "mv d e; ln -s e d",
 		"merge conflict":         conflict,
 		"conflict half solved":   conflict + "; rm n; echo both >a",
-		"odd names":              `for n in 'a b' ' c ' '-n' '*' 'é' '"q"' 'x\y' ':(top)' "$(printf 'l\n1\t2')"; do mkdir "./d$n"; echo x >"./$n"; printf 'x\r\n' >"./d$n/$n"; done; git add d*; echo y >>'d*/*'`,
-		"a name not in UTF-8":    `echo x >"$(printf 'n\377')" || true`,
-		"a pipe":                 "mkfifo pipe",
-		"CRLF kept by the index": `printf '1\r\n' >a; git commit -qam x; echo '* text=auto' >.gitattributes; printf '22\r\n' | tee a >n`,
-		"a clean filter":         "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >d/.gitattributes; echo x | tee d/n.up >n.up",
-		"a filter set elsewhere": `git config filter.up.clean 'tr a-z A-Z'; git config core.attributesFile "$PWD/.git/rules"; echo 'n filter=up' >.git/rules; echo x >n`,
-		"ident":                  `echo 'n ident' >.gitattributes; echo '$Id: old $' >n`,
-		"an encoding":            `echo 'n working-tree-encoding=UTF-16LE' >.gitattributes; printf 'x\0' >n`,
-		"a split index":          "git config core.splitIndex true; git update-index --split-index; echo x >n; git add n; git rm -q a; echo y >d/b",
-		"many files feature":     "git config feature.manyFiles true; git update-index --index-version 4; git status -s; echo x >d/n",
-		"status told to hide":    "git config status.showUntrackedFiles no; git config status.renames copies; git mv a z; echo x >n",
-		"a replaced commit":      "echo x >a; git commit -qam x; git replace HEAD HEAD~",
-		"a stale lock":           "touch .git/index.lock; echo x >a",
+		"odd names": `for n in 'a b' ' c ' '-n' '*' 'é' '"q"' 'x\y' ':(top)' "$(printf 'l\n1\t2')"; ` +
+			`do mkdir "./d$n"; echo x >"./$n"; printf 'x\r\n' >"./d$n/$n"; done; git add d*; echo y >>'d*/*'`,
+		"a name not in UTF-8": `echo x >"$(printf 'n\377')" || true`,
+		"a pipe":              "mkfifo pipe",
+		"CRLF kept by the index": `printf '1\r\n' >a; git commit -qam x; echo '* text=auto' >.gitattributes; ` +
+			`printf '22\r\n' | tee a >n`,
+		"a clean filter": "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >d/.gitattributes; " +
+			"echo x | tee d/n.up >n.up",
+		"a filter set elsewhere": `git config filter.up.clean 'tr a-z A-Z'; ` +
+			`git config core.attributesFile "$PWD/.git/rules"; echo 'n filter=up' >.git/rules; echo x >n`,
+		"ident":       `echo 'n ident' >.gitattributes; echo '$Id: old $' >n`,
+		"an encoding": `echo 'n working-tree-encoding=UTF-16LE' >.gitattributes; printf 'x\0' >n`,
+		"a split index": "git config core.splitIndex true; git update-index --split-index; echo x >n; " +
+			"git add n; git rm -q a; echo y >d/b",
+		"many files feature": "git config feature.manyFiles true; git update-index --index-version 4; " +
+			"git status -s; echo x >d/n",
+		"status told to hide": "git config status.showUntrackedFiles no; git config status.renames copies; " +
+			"git mv a z; echo x >n",
+		"a replaced commit": "echo x >a; git commit -qam x; git replace HEAD HEAD~",
+		"a stale lock":      "touch .git/index.lock; echo x >a",
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newRepo(t, "a", "a\n", "d/b", "b\n")
@@ -230,7 +240,8 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 func TestSubmodules(t *testing.T) {
 	deep, lib, p := newRepo(t, "deep.go", "one\n"), newRepo(t, "lib.go", "one\n"), newRepo(t, "main.go", "one\n")
 	lib.sh(fmt.Sprintf("git submodule -q add '%s' deep; git commit -qm x", deep.dir))
-	p.sh(fmt.Sprintf("git submodule -q add '%s' lib; git commit -qm x; git submodule -q update --init --recursive; git config submodule.lib.ignore all", lib.dir))
+	p.sh(fmt.Sprintf("git submodule -q add '%s' lib; git commit -qm x; git submodule -q update --init --recursive; "+
+		"git config submodule.lib.ignore all", lib.dir))
 	clean := p.agrees()
 
 	p.write("lib/deep/deep.go", "two\n")
@@ -238,7 +249,8 @@ func TestSubmodules(t *testing.T) {
 	p.rewriteUnseen("lib/deep/deep.go", "six\n")
 	p.write("lib/new.go", "")
 	second := p.changedSince(first, "lib/deep/deep.go", "lib/new.go")
-	if got := must(p.open().Untracked(t.Context(), []string{"lib/new.go", "lib/deep/deep.go", "main.go"})); !slices.Equal(got, []string{"lib/new.go"}) {
+	if got := must(p.open().Untracked(t.Context(),
+		[]string{"lib/new.go", "lib/deep/deep.go", "main.go"})); !slices.Equal(got, []string{"lib/new.go"}) {
 		t.Errorf("untracked: %q", got)
 	}
 
@@ -262,21 +274,25 @@ func TestWorkTreesAreSeparateWhateverTheEnvironment(t *testing.T) {
 	linked.commit("b.go", "side\n")
 	linked.write("a.go", "two\n")
 	wantMain, wantLinked := main.agrees(), linked.agrees()
-	for name, path := range map[string]string{"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": ".git/index", "GIT_OBJECT_DIRECTORY": "none"} {
+	for name, path := range map[string]string{
+		"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": ".git/index", "GIT_OBJECT_DIRECTORY": "none",
+	} {
 		t.Setenv(name, main.path(path))
 	}
 	linked.repo = nil
 	if got := linked.take().Fingerprint; got != wantLinked || got == wantMain {
 		t.Errorf("fingerprint %s, want %s", got, wantLinked)
 	}
-	if got := linked.changed(must(linked.open().HeadTree(t.Context())), wantLinked); !slices.Equal(got, []string{"a.go"}) {
+	if got := linked.changed(must(linked.open().HeadTree(t.Context())), wantLinked); !slices.Equal(got,
+		[]string{"a.go"}) {
 		t.Errorf("changed since HEAD: %q", got)
 	}
 }
 
 func TestTheRepositoryIsNeverWritten(t *testing.T) {
 	p := newRepo(t, "a", "a\r\n", "d/b", "b\n", "hooks/post-index-change", "#!/bin/sh\ntouch .git/hook-ran\n")
-	p.sh(`git gc -q; chmod +x hooks/*; git config core.hooksPath hooks; git config core.autocrlf true; git config core.splitIndex true
+	p.sh(
+		`git gc -q; chmod +x hooks/*; git config core.hooksPath hooks; git config core.autocrlf true; git config core.splitIndex true
 		touch d/b; printf 'edit\r\n' >a; printf 'b\r\n' >same-as-b`)
 	stamps := func() map[string]stamp {
 		all := map[string]stamp{}
@@ -302,7 +318,8 @@ func TestTheRepositoryIsNeverWritten(t *testing.T) {
 // replaceGit puts a script first on PATH. In it, $GIT is the real program.
 func replaceGit(t *testing.T, script string) {
 	dir := t.TempDir()
-	check(os.WriteFile(filepath.Join(dir, "git"), fmt.Appendf(nil, "#!/bin/sh\nGIT='%s'\n%s\n", must(exec.LookPath("git")), script), 0o755))
+	check(os.WriteFile(filepath.Join(dir, "git"),
+		fmt.Appendf(nil, "#!/bin/sh\nGIT='%s'\n%s\n", must(exec.LookPath("git")), script), 0o755))
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
@@ -310,11 +327,13 @@ func TestASnapshotAndItsDiffAskGitForSettingsStatusAndObjectsOnly(t *testing.T) 
 	p := newRepo(t, "a", "a\n", "b", "b\n", ".gitattributes", "* text=auto\n")
 	p.sh("git gc -q; echo edit >a; echo edit >b; git add b; mkdir new; echo x >new/c")
 	calls := filepath.Join(t.TempDir(), "calls")
-	replaceGit(t, fmt.Sprintf(`for a; do case $a in -*|*=*) ;; *) echo $a >>'%s'; break;; esac; done; exec "$GIT" "$@"`, calls))
+	replaceGit(t,
+		fmt.Sprintf(`for a; do case $a in -*|*=*) ;; *) echo $a >>'%s'; break;; esac; done; exec "$GIT" "$@"`, calls))
 	snapshot := p.take()
 	p.changed(must(p.open().TreeOf(snapshot.Head)), snapshot.Fingerprint)
 	// On a busy machine the reader of objects may leave and be started again.
-	if got := slices.Compact(strings.Fields(string(must(os.ReadFile(calls))))); !slices.Equal(got, []string{"config", "status", "cat-file"}) {
+	if got := slices.Compact(strings.Fields(string(must(os.ReadFile(calls))))); !slices.Equal(got,
+		[]string{"config", "status", "cat-file"}) {
 		t.Errorf("git ran as %q", got)
 	}
 }

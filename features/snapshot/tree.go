@@ -125,7 +125,8 @@ func (r *Repo) writeTree(tree listing) (objectID, error) {
 	for _, name := range names {
 		child := tree[name]
 		if child.id.format() != format {
-			return noID, fmt.Errorf("%s mixes SHA-1 and SHA-256 objects at %q, which git does not support either", r.ws.Root, name)
+			return noID, fmt.Errorf("%s mixes SHA-1 and SHA-256 objects at %q, which git does not support either",
+				r.ws.Root, name)
 		}
 		data = append(strconv.AppendUint(data, uint64(child.mode), 8), ' ')
 		data = append(append(append(data, name...), 0), child.id...)

@@ -11,7 +11,8 @@ import (
 // Whatever both can read, our decoder and go-git's read alike.
 func FuzzDecodeTree(f *testing.F) {
 	id := strings.Repeat("\x00 ", 10)
-	f.Add("100644 a b\x00" + id + "100755 b\x00" + id + "40000 c\x00" + id + "120000 d\x00" + id + "160000 e\x00" + id + "100664 f\x00" + id)
+	f.Add("100644 a b\x00" + id + "100755 b\x00" + id + "40000 c\x00" + id + "120000 d\x00" + id + "160000 e\x00" + id +
+		"100664 f\x00" + id)
 	f.Add("100644 cut\x00short")
 	f.Fuzz(func(t *testing.T, text string) {
 		ours, err := decodeTree(text, formatSHA1)

@@ -34,7 +34,8 @@ func FuzzEveryByteKeepsItsPlace(f *testing.F) {
 		for _, file := range []string{"a.go", "a.js", "a.rs", "a.cc", "a.cs", "a.kt", "a.py", "a.rb", "a.java"} {
 			stripped := Strip(file, text)
 			plain, code := Mask(file, text)
-			if len(stripped)+len(plain)+len(code) != 3*len(text) || strings.Count(stripped, "\n") != strings.Count(text, "\n") {
+			if len(stripped)+len(plain)+len(code) != 3*len(text) ||
+				strings.Count(stripped, "\n") != strings.Count(text, "\n") {
 				t.Errorf("%s: %q became %q and %q", file, text, stripped, code)
 			}
 		}

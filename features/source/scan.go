@@ -63,7 +63,8 @@ func syntaxOf(file string) syntax {
 	case ".py":
 		s = quoted(toLineEnd("#"), long(`"""`), long(`'''`))
 	case ".rb", ".ex":
-		s = quoted(toLineEnd("#"), long(`"""`), delimiters{open: "=begin", close: "\n=end", comment: true, lineStart: true})
+		s = quoted(toLineEnd("#"), long(`"""`),
+			delimiters{open: "=begin", close: "\n=end", comment: true, lineStart: true})
 	case ".lua":
 		s = quoted(toLineEnd("--"))
 	case ".r", ".pl", ".pm", ".jl", ".nim":
@@ -110,7 +111,8 @@ func (s syntax) scan(text string) iter.Seq[literal] {
 				if found.resumes = c == '}'; found.resumes {
 					depths = depths[:last]
 				}
-				if found.end = i + 2 + untilUnescaped(text[i+1:], "`", "${"); found.end <= len(text) && text[found.end-1] == '$' {
+				if found.end = i + 2 + untilUnescaped(text[i+1:], "`", "${"); found.end <= len(text) &&
+					text[found.end-1] == '$' {
 					found.end, found.pauses, depths = found.end+1, true, append(depths, 0)
 				}
 			case c == '{' && last >= 0:
@@ -132,14 +134,16 @@ func (s syntax) scan(text string) iter.Seq[literal] {
 func (s syntax) delimited(text string, i int) literal {
 	for _, d := range s.literals {
 		rest, opens := strings.CutPrefix(text[i:], d.open)
-		if !opens || i > 0 && (d.lineStart && text[i-1] != '\n' || d.open[0] == 'r' && IsWord(text[i-1]) && text[i-1] != 'b') {
+		if !opens ||
+			i > 0 && (d.lineStart && text[i-1] != '\n' || d.open[0] == 'r' && IsWord(text[i-1]) && text[i-1] != 'b') {
 			continue
 		}
 		var length int
 		switch {
 		case d.oneLine:
 			length = untilUnescaped(rest, d.close, "\n")
-			if !strings.HasPrefix(rest[length:], d.close) || s.lifetimes && rest[0] != '\\' && len([]rune(rest[:length])) != 1 {
+			if !strings.HasPrefix(rest[length:], d.close) ||
+				s.lifetimes && rest[0] != '\\' && len([]rune(rest[:length])) != 1 {
 				continue
 			}
 		case d.escapes:

@@ -34,12 +34,15 @@ type outcome struct{ passed, failed bool }
 func New(since time.Time) *Tally {
 	return &Tally{
 		since: since, total: protocol.TurnStats{Badges: noBadges()},
-		clients: map[string]protocol.TurnStats{}, projects: map[string]protocol.TurnStats{}, checks: map[checkKey]*runs{},
+		clients: map[string]protocol.TurnStats{}, projects: map[string]protocol.TurnStats{},
+		checks: map[checkKey]*runs{},
 	}
 }
 
 func noBadges() map[protocol.Badge]int {
-	return map[protocol.Badge]int{protocol.Verified: 0, protocol.Unverified: 0, protocol.Failed: 0, protocol.NotApplicable: 0}
+	return map[protocol.Badge]int{
+		protocol.Verified: 0, protocol.Unverified: 0, protocol.Failed: 0, protocol.NotApplicable: 0,
+	}
 }
 
 // Turn counts a turn, if it has ended.
@@ -64,7 +67,9 @@ func count(s protocol.TurnStats, name string, turn protocol.Turn) protocol.TurnS
 			s.Fixed++
 		}
 	}
-	if slices.ContainsFunc(receipt.Flags, func(flag protocol.Flag) bool { return flag.Kind == protocol.FlagClaimedNotChecked }) {
+	if slices.ContainsFunc(receipt.Flags, func(flag protocol.Flag) bool {
+		return flag.Kind == protocol.FlagClaimedNotChecked
+	}) {
 		s.FalseClaims++
 	}
 	return s
@@ -85,7 +90,9 @@ func (t *Tally) Run(project string, run protocol.Run) {
 	if len(run.ChangedDuring) == 0 {
 		on := [2]string{run.Definition, run.Before}
 		seen := r.outcomes[on]
-		r.outcomes[on] = outcome{seen.passed || run.Status == protocol.RunPassed, seen.failed || run.Status == protocol.RunFailed}
+		r.outcomes[on] = outcome{
+			seen.passed || run.Status == protocol.RunPassed, seen.failed || run.Status == protocol.RunFailed,
+		}
 	}
 }
 

@@ -25,7 +25,9 @@ func TestTurnsCountByClientAndProjectWithinThePeriod(t *testing.T) {
 	tally.Turn("/a", protocol.Turn{StartedAt: now})
 
 	s := tally.Stats()
-	badges := map[protocol.Badge]int{protocol.Verified: 1, protocol.Failed: 1, protocol.Unverified: 0, protocol.NotApplicable: 0}
+	badges := map[protocol.Badge]int{
+		protocol.Verified: 1, protocol.Failed: 1, protocol.Unverified: 0, protocol.NotApplicable: 0,
+	}
 	want := []protocol.TurnStats{
 		{Name: "codex", Turns: 2, Badges: badges, SentBack: 2, Fixed: 1, FalseClaims: 1},
 		{Name: "/b", Turns: 2, Badges: badges, SentBack: 1, FalseClaims: 1},
@@ -38,7 +40,10 @@ func TestTurnsCountByClientAndProjectWithinThePeriod(t *testing.T) {
 func TestOnlyOppositeResultsOnTheSameFilesAreFlaky(t *testing.T) {
 	tally := New(time.Time{})
 	add := func(check, files string, status protocol.RunStatus, ms int64, disturbed ...string) {
-		tally.Run("/a", protocol.Run{Check: check, Before: files, ChangedDuring: disturbed, Outcome: protocol.Outcome{Status: status, DurationMs: ms}})
+		tally.Run("/a", protocol.Run{
+			Check: check, Before: files, ChangedDuring: disturbed,
+			Outcome: protocol.Outcome{Status: status, DurationMs: ms},
+		})
 	}
 	add("flaky", "1", protocol.RunFailed, 10)
 	add("flaky", "1", protocol.RunPassed, 20)
@@ -49,10 +54,13 @@ func TestOnlyOppositeResultsOnTheSameFilesAreFlaky(t *testing.T) {
 	add("fixed", "2", protocol.RunTimedOut, 400)
 	add("fixed", "2", protocol.RunCancelled, 9000)
 
-	flaky := protocol.CheckStats{Project: "/a", Check: "flaky", Runs: 3, MedianMs: 20, MaxMs: 900, Snapshots: 2, Flaky: 1}
+	flaky := protocol.CheckStats{
+		Project: "/a", Check: "flaky", Runs: 3, MedianMs: 20, MaxMs: 900, Snapshots: 2, Flaky: 1,
+	}
 	fixed := protocol.CheckStats{Project: "/a", Check: "fixed", Runs: 4, MedianMs: 250, MaxMs: 400, Snapshots: 2}
 	s := tally.Stats()
-	if diff := cmp.Diff([][]protocol.CheckStats{{fixed, flaky}, {flaky}}, [][]protocol.CheckStats{s.Slowest, s.Flakiest}); diff != "" {
+	if diff := cmp.Diff([][]protocol.CheckStats{{fixed, flaky}, {flaky}},
+		[][]protocol.CheckStats{s.Slowest, s.Flakiest}); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"proofmark/protocol"
 )
 
-// UnknownAges lists the failed runs whose age a baseline could tell. What no observer saw cannot be seen to run in the copy either.
+// UnknownAges lists the failed runs whose age a baseline could tell. What no observer saw cannot be
+// seen to run in the copy either.
 func (l Tester) UnknownAges() []judge.UnknownAge {
 	return slices.DeleteFunc(l.Facts.UnknownAges(l.Asked), func(u judge.UnknownAge) bool {
 		_, builds := l.Toolchains.BuildOnly(u.Check)
@@ -38,7 +39,8 @@ func (b *session) baseline(u judge.UnknownAge, origin string) protocol.Baseline 
 	baseline := protocol.Baseline{Check: u.Check.ID, Asked: u.Failures, Whole: len(u.Failures) == 0}
 	// What fails in a file that is new was not failing before.
 	failures := slices.DeleteFunc(slices.Clone(u.Failures), func(failure protocol.Failure) bool {
-		return discover.Exists(b.Repo.FS(b.Facts.Fingerprint), failure.Path) && !discover.Exists(b.Repo.FS(origin), failure.Path)
+		return discover.Exists(b.Repo.FS(b.Facts.Fingerprint), failure.Path) &&
+			!discover.Exists(b.Repo.FS(origin), failure.Path)
 	})
 	if len(failures) == 0 && !baseline.Whole {
 		return baseline
@@ -62,7 +64,9 @@ func (b *session) baseline(u judge.UnknownAge, origin string) protocol.Baseline 
 // neverStarted reports a baseline that failed before any test of the real run began. The copy may be to blame for that.
 func (b *session) neverStarted(before trialRun, u judge.UnknownAge) bool {
 	return before.Status == protocol.RunFailed &&
-		!slices.ContainsFunc(b.Store.Results(u.Run.ID), func(r protocol.TestResult) bool { return before.status[testOf(r)] != "" }) &&
+		!slices.ContainsFunc(b.Store.Results(u.Run.ID), func(r protocol.TestResult) bool {
+			return before.status[testOf(r)] != ""
+		}) &&
 		!slices.ContainsFunc(runner.FailedTests(before.Outcome), func(r protocol.TestResult) bool {
 			return slices.Contains(runner.FailedTests(u.Run.Outcome), r)
 		})
@@ -73,7 +77,9 @@ func (b *session) withTestFiles(tests []protocol.TestResult, run protocol.Run) [
 	results := b.Store.Results(run.ID)
 	var all []protocol.TestResult
 	for _, failed := range tests {
-		same := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool { return r.Name != failed.Name || r.Status != failed.Status })
+		same := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
+			return r.Name != failed.Name || r.Status != failed.Status
+		})
 		if len(same) == 0 {
 			same = append(same, failed)
 		}

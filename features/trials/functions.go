@@ -47,7 +47,9 @@ func (l Tester) Functions(ctx context.Context, functions []protocol.FunctionResu
 		return nil
 	}
 	// Those that have had no attempt come first, so that asking again gets further.
-	slices.SortStableFunc(functions, func(a, b protocol.FunctionResult) int { return failedAttempts(a) - failedAttempts(b) })
+	slices.SortStableFunc(functions, func(a, b protocol.FunctionResult) int {
+		return failedAttempts(a) - failedAttempts(b)
+	})
 	return l.withScratch(ctx, l.Facts.Base, func(b *session) error {
 		all, chosen := b.choose(functions)
 		for _, s := range b.passingTests() {
@@ -81,8 +83,13 @@ func failedAttempts(f protocol.FunctionResult) int {
 // choose sets aside the functions that are not worth a trial, cannot have one, or are too many.
 func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*candidate) {
 	for _, f := range functions {
-		change := b.Facts.Changed[slices.IndexFunc(b.Facts.Changed, func(c protocol.Change) bool { return c.Path == f.Path })]
-		c := &candidate{FunctionTrial: protocol.FunctionTrial{Path: f.Path, Name: f.Name, Line: f.Line, Old: change.Old.Blob}, change: change}
+		change := b.Facts.Changed[slices.IndexFunc(b.Facts.Changed, func(c protocol.Change) bool {
+			return c.Path == f.Path
+		})]
+		c := &candidate{
+			FunctionTrial: protocol.FunctionTrial{Path: f.Path, Name: f.Name, Line: f.Line, Old: change.Old.Blob},
+			change:        change,
+		}
 		edit := toolchains.Edit{Path: f.Path, Before: b.text(change.Old), After: b.text(change.New)}
 		for _, g := range outline.Of(f.Path, []byte(edit.After)).Functions {
 			if g.Start == f.Line && g.End == f.EndLine && (g.Name == f.Name || g.Name == "") {
@@ -97,7 +104,8 @@ func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*ca
 		case !can:
 			c.NotTried = "only functions in Go, JavaScript, TypeScript and Python can be taken out"
 		case len(chosen) == MaxFunctions:
-			c.NotTried, c.Waiting = fmt.Sprintf("%d functions are tried at a time; run `proofmark prove` again", MaxFunctions), true
+			c.NotTried, c.Waiting =
+				fmt.Sprintf("%d functions are tried at a time; run `proofmark prove` again", MaxFunctions), true
 		default:
 			chosen = append(chosen, c)
 		}
@@ -112,7 +120,9 @@ func (b *session) pin(s checkRun, candidates []*candidate) {
 		return
 	}
 	deadline := time.Now().Add(max(leastBudget, budgetRuns*time.Duration(s.run.DurationMs)*time.Millisecond))
-	passed := slices.DeleteFunc(b.Store.Results(s.run.ID), func(r protocol.TestResult) bool { return r.Status != protocol.TestPassed })
+	passed := slices.DeleteFunc(b.Store.Results(s.run.ID), func(r protocol.TestResult) bool {
+		return r.Status != protocol.TestPassed
+	})
 	steady, partly, err := b.sensitiveTests(s, candidates, passed)
 	for _, c := range candidates {
 		cause := err
@@ -127,8 +137,11 @@ func (b *session) pin(s checkRun, candidates []*candidate) {
 	}
 }
 
-// sensitiveTests returns the tests that may notice one of the functions, and that pass in the copy. partly says why some do not.
-func (b *session) sensitiveTests(s checkRun, candidates []*candidate, passed []protocol.TestResult) (steady []protocol.TestResult, partly, err error) {
+// sensitiveTests returns the tests that may notice one of the functions, and that pass in the copy.
+// partly says why some do not.
+func (b *session) sensitiveTests(
+	s checkRun, candidates []*candidate, passed []protocol.TestResult,
+) (steady []protocol.TestResult, partly, err error) {
 	if len(passed) == 0 {
 		return nil, nil, errUnnamed
 	}
@@ -157,7 +170,9 @@ func (b *session) sensitiveTests(s checkRun, candidates []*candidate, passed []p
 	if err != nil {
 		return nil, nil, err
 	}
-	steady = slices.DeleteFunc(slices.Clone(wanted), func(r protocol.TestResult) bool { return control.status[testOf(r)] != protocol.TestPassed })
+	steady = slices.DeleteFunc(slices.Clone(wanted), func(r protocol.TestResult) bool {
+		return control.status[testOf(r)] != protocol.TestPassed
+	})
 	if len(steady) < len(wanted) {
 		partly = failsOnlyInCopy(control.Observation)
 	}
@@ -195,10 +210,15 @@ func (b *session) pinOne(s checkRun, c *candidate, steady []protocol.TestResult)
 	return cause
 }
 
-// failedWithout names the tests that failed for want of a function's change. Code that does not build or load is caught by none.
-func (b *session) failedWithout(c *candidate, without trialRun, tests []protocol.TestResult) (failed []string, cause error) {
+// failedWithout names the tests that failed for want of a function's change. Code that does not
+// build or load is caught by none.
+func (b *session) failedWithout(
+	c *candidate, without trialRun, tests []protocol.TestResult,
+) (failed []string, cause error) {
 	for _, r := range tests {
-		unbound := slices.ContainsFunc(without.Failures, func(f protocol.Failure) bool { return f.Test == r.Name && b.Toolchains.Unbound(f.Message) })
+		unbound := slices.ContainsFunc(without.Failures, func(f protocol.Failure) bool {
+			return f.Test == r.Name && b.Toolchains.Unbound(f.Message)
+		})
 		switch status := without.status[testOf(r)]; {
 		case status == protocol.TestFailed && !unbound && slices.Contains(without.Loaded, c.Path):
 			failed = append(failed, r.Name)
@@ -213,14 +233,20 @@ func (b *session) failedWithout(c *candidate, without trialRun, tests []protocol
 }
 
 // tryWithout runs tests with some functions taken out.
-func (b *session) tryWithout(s checkRun, what string, candidates []*candidate, tests []protocol.TestResult) (trialRun, error) {
+func (b *session) tryWithout(
+	s checkRun, what string, candidates []*candidate, tests []protocol.TestResult,
+) (trialRun, error) {
 	texts := map[string]string{}
 	// From the end of each file, so that the lines of the others stay where they are.
-	for _, c := range slices.SortedFunc(slices.Values(candidates), func(x, y *candidate) int { return y.Line - x.Line }) {
+	for _, c := range slices.SortedFunc(slices.Values(candidates), func(x, y *candidate) int {
+		return y.Line - x.Line
+	}) {
 		text, begun := texts[c.Path]
 		if !begun {
 			texts[c.Path] = c.without.Text
-		} else if without, ok := b.Toolchains.TakeOut(toolchains.Edit{Path: c.Path, Before: b.text(c.change.Old), After: text}, c.function); ok {
+		} else if without, ok := b.Toolchains.TakeOut(toolchains.Edit{
+			Path: c.Path, Before: b.text(c.change.Old), After: text,
+		}, c.function); ok {
 			texts[c.Path] = without.Text
 		} else {
 			return trialRun{}, errors.New("they cannot be taken out together")
@@ -241,7 +267,8 @@ func (b *session) tryWithout(s checkRun, what string, candidates []*candidate, t
 	return b.try(s, what, tree, tests)
 }
 
-// nearest lists the test files that name a function, changed ones first. If none does, it lists those that are named after its file.
+// nearest lists the test files that name a function, changed ones first. If none does, it lists
+// those that are named after its file.
 func (b *session) nearest(c *candidate, tests []protocol.TestResult) []string {
 	stem, _, _ := strings.Cut(path.Base(c.Path), ".")
 	name := c.Name[strings.LastIndexByte(c.Name, '.')+1:]
@@ -264,6 +291,8 @@ func (b *session) nearest(c *candidate, tests []protocol.TestResult) []string {
 		files = append(files, r.Path)
 	}
 	slices.SortStableFunc(files, func(x, y string) int { return rank[y] - rank[x] })
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return rank[file] == 0 || rank[file] < 4 && rank[files[0]] >= 4 })
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return rank[file] == 0 || rank[file] < 4 && rank[files[0]] >= 4
+	})
 	return files[:min(len(files), mostNamed)]
 }

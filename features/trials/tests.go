@@ -39,14 +39,16 @@ func (l Tester) untested() []checkRun {
 	found := l.Store.Trials(l.Facts.Fingerprint).Tests
 	return slices.DeleteFunc(l.passingTests(), func(s checkRun) bool {
 		tests, code := l.split(s.Check)
-		return len(tests) == 0 || !hasSource(code) && !slices.ContainsFunc(tests, hadOld) || slices.ContainsFunc(found, func(t protocol.TestsTrial) bool {
-			return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
-		})
+		return len(tests) == 0 || !hasSource(code) && !slices.ContainsFunc(tests, hadOld) ||
+			slices.ContainsFunc(found, func(t protocol.TestsTrial) bool {
+				return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
+			})
 	})
 }
 
 func isOfTests(change protocol.Change) bool {
-	return judge.IsTest(change.Path) || strings.HasSuffix(change.Path, ".snap") || strings.HasSuffix(change.Path, ".golden")
+	return judge.IsTest(change.Path) || strings.HasSuffix(change.Path, ".snap") ||
+		strings.HasSuffix(change.Path, ".golden")
 }
 
 func hadOld(change protocol.Change) bool { return change.Old.Blob != "" }
@@ -70,7 +72,9 @@ func (l Tester) Tests(ctx context.Context) error {
 				trial.NotTried = err.Error()
 			}
 			if err := b.keep(b.Facts.Fingerprint, func(found *protocol.Trials) {
-				found.Tests = slices.DeleteFunc(found.Tests, func(t protocol.TestsTrial) bool { return t.Check == s.ID && t.Base == trial.Base })
+				found.Tests = slices.DeleteFunc(found.Tests, func(t protocol.TestsTrial) bool {
+					return t.Check == s.ID && t.Base == trial.Base
+				})
 				found.Tests = append(found.Tests, trial)
 			}); err != nil {
 				return err
@@ -122,7 +126,8 @@ func changes(all []protocol.Change, file string) bool {
 	return slices.ContainsFunc(all, func(change protocol.Change) bool { return change.Path == file })
 }
 
-// filesOf picks changed test files whole. It picks none, which means all, if one of them may bear on any test, as a helper or a snapshot does.
+// filesOf picks changed test files whole. It picks none, which means all, if one of them may bear
+// on any test, as a helper or a snapshot does.
 func filesOf(tests []protocol.Change, results []protocol.TestResult) (files []protocol.TestResult) {
 	for _, change := range tests {
 		if !slices.ContainsFunc(results, func(r protocol.TestResult) bool { return r.Path == change.Path }) {
@@ -142,7 +147,9 @@ func (b *session) undone(changes []protocol.Change) (string, error) {
 	return b.Repo.Overlay(b.Facts.Fingerprint, old)
 }
 
-func (b *session) withoutChange(s checkRun, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult) error {
+func (b *session) withoutChange(
+	s checkRun, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult,
+) error {
 	tree, err := b.undone(code)
 	if err != nil {
 		return err
@@ -154,7 +161,8 @@ func (b *session) withoutChange(s checkRun, trial *protocol.TestsTrial, code []p
 	} else if err != nil {
 		return err
 	}
-	// A test that is missing may also have been cut off by another's crash. Only a failure of no known test is one to build or load.
+	// A test that is missing may also have been cut off by another's crash. Only a failure of no
+	// known test is one to build or load.
 	broken := slices.ContainsFunc(old.Failures, func(failure protocol.Failure) bool {
 		return !slices.ContainsFunc(steady, func(r protocol.TestResult) bool { return r.Name == failure.Test })
 	})
@@ -176,7 +184,9 @@ func (b *session) withoutChange(s checkRun, trial *protocol.TestsTrial, code []p
 	return nil
 }
 
-func (b *session) oldExpectations(s checkRun, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult) error {
+func (b *session) oldExpectations(
+	s checkRun, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult,
+) error {
 	tree, err := b.undone(tests)
 	if err != nil {
 		return err
@@ -191,7 +201,8 @@ func (b *session) oldExpectations(s checkRun, trial *protocol.TestsTrial, tests 
 	for _, r := range old.Results {
 		if r.Status == protocol.TestFailed && control[testOf(r)] != "" {
 			trial.Expected = append(trial.Expected, r.Name)
-		} else if r.Status == protocol.TestFailed && now[testOf(r)] != protocol.TestPassed && now[testOf(r)] != protocol.TestFailed {
+		} else if r.Status == protocol.TestFailed && now[testOf(r)] != protocol.TestPassed &&
+			now[testOf(r)] != protocol.TestFailed {
 			gone = append(gone, r)
 		}
 	}
@@ -213,12 +224,19 @@ func (b *session) oldExpectations(s checkRun, trial *protocol.TestsTrial, tests 
 func (b *session) added(tests []protocol.Change, results []protocol.TestResult) (names []string) {
 	var edits []flags.TestEdit
 	for _, change := range tests {
-		edits = append(edits, flags.TestEdit{Path: change.Path, Old: []byte(b.text(change.Old)), New: []byte(b.text(change.New))})
+		edits = append(edits, flags.TestEdit{
+			Path: change.Path, Old: []byte(b.text(change.Old)), New: []byte(b.text(change.New)),
+		})
 	}
 	for _, declared := range flags.AddedTests(edits) {
-		inFile := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool { return r.Path != declared.Path })
-		matches := slices.DeleteFunc(slices.Clone(inFile), func(r protocol.TestResult) bool { return !matchesDeclaredName(r.Name, declared.Name) })
-		if len(matches) == 0 && len(inFile) > 0 || slices.ContainsFunc(matches, func(r protocol.TestResult) bool { return r.Name == declared.Name }) {
+		inFile := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
+			return r.Path != declared.Path
+		})
+		matches := slices.DeleteFunc(slices.Clone(inFile), func(r protocol.TestResult) bool {
+			return !matchesDeclaredName(r.Name, declared.Name)
+		})
+		if len(matches) == 0 && len(inFile) > 0 ||
+			slices.ContainsFunc(matches, func(r protocol.TestResult) bool { return r.Name == declared.Name }) {
 			// A name that is made at run time is never seen to pass, so that no flag speaks of all the new tests.
 			names = append(names, declared.Name)
 			continue

@@ -42,7 +42,8 @@ const (
 type Tester struct {
 	runner.Runner
 	Facts judge.Facts
-	// Asked says that someone asked for trials, and so accepts that they share the workspace's databases and dependencies.
+	// Asked says that someone asked for trials, and so accepts that they share the workspace's
+	// databases and dependencies.
 	Asked bool
 	// Progress may be nil.
 	Progress func(protocol.Progress)
@@ -80,7 +81,8 @@ func unlessCancelled(ctx context.Context, err error) error {
 	return err
 }
 
-// builtSince picks out the ignored programs that may have been built from changed source. They would bring the change back.
+// builtSince picks out the ignored programs that may have been built from changed source. They
+// would bring the change back.
 func builtSince(ws workspace.Workspace, changes []protocol.Change) func(string, fs.FileInfo, bool) bool {
 	first, stems := time.Now(), map[string]bool{}
 	stem := func(file string) string { name, _, _ := strings.Cut(path.Base(file), "."); return name }
@@ -157,7 +159,8 @@ func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult
 			if installer := b.Toolchains.Installer(build); installer != "" {
 				return trialRun{}, fmt.Errorf("%s runs `%s`, and a trial never installs", build.ID, installer)
 			}
-			if outcome := execute.Execute(b.ctx, b.Toolchains, place.Root, b.ready(build, files), nil); outcome.Status != protocol.RunPassed {
+			if outcome := execute.Execute(b.ctx, b.Toolchains, place.Root, b.ready(build, files),
+				nil); outcome.Status != protocol.RunPassed {
 				return trialRun{}, fmt.Errorf("%w (%s)", errUnbuilt, build.ID)
 			}
 		}
@@ -171,20 +174,24 @@ func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult
 	}
 	check.TimeoutMs, check.Coverage = int(b.limit(s).Milliseconds()), ""
 	x := toolchains.Execution{
-		Subject: coverage.Subject{Root: place.Root, Check: check, Files: files}, Scratch: filepath.Join(filepath.Dir(place.Cache), "observe"),
+		Subject: coverage.Subject{Root: place.Root, Check: check, Files: files},
+		Scratch: filepath.Join(filepath.Dir(place.Cache), "observe"),
 	}
 	for _, change := range differ {
 		x.Changed = append(x.Changed, change.Path)
 	}
 	o := runner.Observe(b.ctx, b.Toolchains, x, io.Discard)
-	if build, ok := b.Toolchains.BuildOnly(check); ok && o.Status == protocol.RunFailed && o.Basis != protocol.Observed {
+	if build, ok := b.Toolchains.BuildOnly(check); ok && o.Status == protocol.RunFailed &&
+		o.Basis != protocol.Observed {
 		x.Check = build
 		built := runner.Observe(b.ctx, b.Toolchains, x, io.Discard)
 		o.Record, o.Basis = built.Record, built.Basis
 		// Only the failures are known of such a run's tests.
 		for _, r := range b.Store.Results(s.run.ID) {
 			if slices.ContainsFunc(o.Failures, func(failure protocol.Failure) bool { return failure.Test == r.Name }) {
-				o.Results = append(o.Results, protocol.TestResult{Path: r.Path, Name: r.Name, Status: protocol.TestFailed})
+				o.Results = append(o.Results, protocol.TestResult{
+					Path: r.Path, Name: r.Name, Status: protocol.TestFailed,
+				})
 			}
 		}
 	}
@@ -199,12 +206,14 @@ func (b *session) refusal(s checkRun, differ []protocol.Change) error {
 	}
 	for _, change := range differ {
 		if b.Toolchains.Shared(change.Path) {
-			return fmt.Errorf("%s differs, and a copy shares your database and dependencies; `proofmark prove` tries it all the same", change.Path)
+			return fmt.Errorf("%s differs, and a copy shares your database and dependencies; "+
+				"`proofmark prove` tries it all the same", change.Path)
 		}
 	}
 	for _, run := range b.Facts.Runs[s.ID] {
 		if run.Connected != "" && run.Definition == s.Definition {
-			return fmt.Errorf("it connects to %s, which a copy would share; `proofmark prove` tries it all the same", run.Connected)
+			return fmt.Errorf("it connects to %s, which a copy would share; `proofmark prove` tries it all the same",
+				run.Connected)
 		}
 	}
 	return nil
@@ -241,7 +250,8 @@ func fault(o runner.Observation) error {
 	case o.Status == protocol.RunCancelled:
 		return context.Canceled
 	case o.Status == protocol.RunTimedOut:
-		return fmt.Errorf("it had not ended after %s", (time.Duration(o.DurationMs) * time.Millisecond).Round(time.Second))
+		return fmt.Errorf("it had not ended after %s",
+			(time.Duration(o.DurationMs) * time.Millisecond).Round(time.Second))
 	case o.Status == protocol.RunCouldNotRun:
 		return fmt.Errorf("it could not run in the copy: %s", o.Problem)
 	case len(o.Copies) > 0:
@@ -281,7 +291,8 @@ func (b *session) keep(tree string, change func(*protocol.Trials)) error {
 func (l Tester) passingTests() (all []checkRun) {
 	passed, runs := l.Facts.Passes()
 	for i, check := range passed {
-		if (runs[i].Basis == protocol.Observed || runs[i].ByAgent && check.Observable) && (l.Asked || l.Facts.SafeInBackground(check)) {
+		if (runs[i].Basis == protocol.Observed || runs[i].ByAgent && check.Observable) &&
+			(l.Asked || l.Facts.SafeInBackground(check)) {
 			all = append(all, checkRun{check, runs[i]})
 		}
 	}

@@ -93,7 +93,8 @@ func (r *Reader) Take(ctx context.Context) []protocol.FileCoverage {
 	return r.current(recent)
 }
 
-// Loaded returns, as of the last Take or Skip, the files that the program has loaded or read, with the lines that its start ran.
+// Loaded returns, as of the last Take or Skip, the files that the program has loaded or read, with
+// the lines that its start ran.
 func (r *Reader) Loaded() []protocol.FileCoverage {
 	r.always = sourcemap.Merge(r.always)
 	return r.current(slices.Clone(r.always))
@@ -233,7 +234,9 @@ func (r *Reader) add(log *processLog, e event, atStart bool, workspace *sourcema
 			r.recent = append(r.recent, file)
 		case log.node:
 			// A line that only hands a server its handler has not run it.
-			kept.Hit = slices.DeleteFunc(slices.Clone(file.Hit), func(line int) bool { return slices.Contains(file.Uncalled, line) })
+			kept.Hit = slices.DeleteFunc(slices.Clone(file.Hit), func(line int) bool {
+				return slices.Contains(file.Uncalled, line)
+			})
 			kept.Uncalled, kept.Missed = nil, slices.Concat(file.Missed, file.Uncalled)
 		}
 		r.always = append(r.always, kept)

@@ -1,4 +1,5 @@
-// Package watch says which of the workspace's lines the Node and Python programs of a cycle run, while they keep running.
+// Package watch says which of the workspace's lines the Node and Python programs of a cycle run,
+// while they keep running.
 //
 // A program is started with an observer that logs to a folder of its own. Any
 // number of processes may read that folder, each at its own pace: Python logs
@@ -39,6 +40,7 @@ func Install(dir, root string, getenv func(string) string) (map[string]string, e
 		search += string(os.PathListSeparator) + own
 	}
 	return map[string]string{
-		"NODE_OPTIONS": strings.TrimSpace(getenv("NODE_OPTIONS") + ` --require "` + preload + `"`), "PYTHONPATH": search,
+		"NODE_OPTIONS": strings.TrimSpace(getenv("NODE_OPTIONS") + ` --require "` + preload + `"`),
+		"PYTHONPATH":   search,
 	}, err
 }

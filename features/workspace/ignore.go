@@ -46,7 +46,8 @@ func ParseIgnore(dir, text string) IgnoreRules {
 			line += "/*" // to git, what is inside; to doublestar, the folder too
 		}
 		// Braces mean nothing to git.
-		rule.glob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
+		rule.glob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}",
+			`\}`).Replace(strings.TrimPrefix(line, "/"))
 		if doublestar.ValidatePattern(rule.glob) {
 			rules = append(rules, rule)
 		}

@@ -97,7 +97,9 @@ func WorkTree(dir string) (w Workspace, ok bool, err error) {
 			// Like git, pass over a .git folder that holds no repository.
 			return Workspace{}, false, nil
 		}
-		return Workspace{}, false, fmt.Errorf("%s points to %s, which is no git repository; run `git worktree repair` in the main work tree, or delete the file", dotGit, gitDir)
+		return Workspace{}, false,
+			fmt.Errorf("%s points to %s, which is no git repository; run `git worktree repair` in the main work "+
+				"tree, or delete the file", dotGit, gitDir)
 	}
 	gitDir = resolve(gitDir)
 	common, err := readLink(filepath.Join(gitDir, "commondir"), "")

@@ -53,13 +53,16 @@ func TestFind(t *testing.T) {
 		file home/.ironbee/config.json home/.proofmark/config.json home/a/x own/.proofmark/config.json own/a/x`)
 	t.Setenv("GIT_DIR", at("lib/.git"))
 	t.Setenv("GIT_WORK_TREE", at("lib"))
-	main, linked := [3]string{"main", "main/.git", "main/.git"}, [3]string{"linked", "main/.git/worktrees/linked", "main/.git"}
+	main, linked := [3]string{"main", "main/.git", "main/.git"}, [3]string{
+		"linked", "main/.git/worktrees/linked", "main/.git",
+	}
 	states := map[string]string{}
 	for dir, want := range map[string][3]string{
 		"main": main, "main/web": main, "main/odd": main, "main/.git/refs": main, "main/deleted/folder": main,
 		"linked/deep": linked, "link": linked, "link/deep/x": linked,
 		"main/sub": {"main/sub", "main/.git/modules/sub", "main/.git/modules/sub"},
-		"plain/a":  {"plain"}, "bee/a": {"bee"}, "bare/a": {"bare/a"}, "bare/a/x": {"bare/a"}, "home/a": {"home/a"}, "own/a": {"own/a"},
+		"plain/a":  {"plain"}, "bee/a": {"bee"}, "bare/a": {"bare/a"}, "bare/a/x": {"bare/a"}, "home/a": {"home/a"},
+		"own/a": {"own/a"},
 	} {
 		for i, path := range want {
 			if path != "" {
@@ -79,15 +82,19 @@ func TestFind(t *testing.T) {
 
 func TestFindSaysWhatIsWrong(t *testing.T) {
 	at := layout(t, `repo main; git -C main worktree add -q ../orphan; rm -rf main; mkdir junk; echo hello >junk/.git`)
-	for dir, want := range map[string]string{"orphan": "git worktree repair", "junk": "does not name a git folder", "none": "there is no folder"} {
-		if _, err := Find(at(dir)); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), at(dir)) {
+	for dir, want := range map[string]string{
+		"orphan": "git worktree repair", "junk": "does not name a git folder", "none": "there is no folder",
+	} {
+		if _, err := Find(at(dir)); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), at(dir)) {
 			t.Errorf("%s: %v", dir, err)
 		}
 	}
 }
 
 func TestRel(t *testing.T) {
-	at := layout(t, `repo p; file p/d/a p2/a outside; ln -s p link; ln -s d/a p/alias; ln -s ../outside p/out; ln -s ../p2 p/away`)
+	at := layout(t,
+		`repo p; file p/d/a p2/a outside; ln -s p link; ln -s d/a p/alias; ln -s ../outside p/out; ln -s ../p2 p/away`)
 	w := find(t, at("p"))
 	for path, want := range map[string]string{
 		"p": ".", "link": ".", "p/d/a": "d/a", "link/d/a": "d/a", "link/gone/file": "gone/file", "p/..x": "..x",
@@ -100,7 +107,9 @@ func TestRel(t *testing.T) {
 }
 
 func TestTrustIsSharedByARepositorysOwnWorkTrees(t *testing.T) {
-	at := layout(t, `repo main; repo main/inner; git -C main worktree add -q ../linked; cp -R linked copy; mkdir pointer; echo 'gitdir: ../main/.git' >pointer/.git`)
+	at := layout(t,
+		`repo main; repo main/inner; git -C main worktree add -q ../linked; cp -R linked copy; mkdir pointer; `+
+			`echo 'gitdir: ../main/.git' >pointer/.git`)
 	expect := func(want string) {
 		t.Helper()
 		var trusted []string
@@ -139,7 +148,9 @@ func TestPrepareMakesAPrivateFolderThatNamesItsRoot(t *testing.T) {
 }
 
 func TestWriteFile(t *testing.T) {
-	at := layout(t, `file real/kept real/secret; chmod 640 real/kept; chmod 644 real/secret; ln -s real/kept link; ln -s real/later dangling`)
+	at := layout(t,
+		`file real/kept real/secret; chmod 640 real/kept; chmod 644 real/secret; ln -s real/kept link; `+
+			`ln -s real/later dangling`)
 	for _, tc := range []struct {
 		path, lands string
 		perm, want  fs.FileMode
@@ -174,8 +185,9 @@ func TestARepositoryDoesNotSwallowAProjectThatIsNotItsOwn(t *testing.T) {
 		printf 'dist\n/scratch/\nnode_modules\nbuild\nkept\n!kept\n' >mono/.gitignore
 		file excluding/a/Cargo.toml excluding/.git/info/exclude; echo '*' >excluding/.git/info/exclude`)
 	for dir, want := range map[string]string{
-		"home/shop": "home/shop", "home/shop/web": "home/shop", "home/Downloads/unpacked": "home/Downloads/unpacked", "home/app/src": "home/app",
-		"home": "home", "home/.config/fish": "home",
+		"home/shop": "home/shop", "home/shop/web": "home/shop", "home/Downloads/unpacked": "home/Downloads/unpacked",
+		"home/app/src": "home/app",
+		"home":         "home", "home/.config/fish": "home",
 		"mono/scratch/tool": "mono/scratch/tool", "excluding/a": "excluding/a",
 		"mono/pkg": "mono", "mono/pkg/dist": "mono", "mono/scratch/notes": "mono", "mono/kept": "mono",
 		"mono/node_modules/m": "mono", "mono/build": "mono", "mono/build/sub": "mono",

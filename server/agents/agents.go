@@ -84,7 +84,8 @@ var ErrIgnored = errors.New("the event is not used")
 
 // ErrVerifierEdit marks the start of an edit by the verifier, on a client that
 // cannot keep that tool from it. Read returns the event too.
-var ErrVerifierEdit = errors.New("the verifier may not edit files: report what is wrong, and the agent that sent you will fix it")
+var ErrVerifierEdit = errors.New(
+	"the verifier may not edit files: report what is wrong, and the agent that sent you will fix it")
 
 // Server is the name of Proofmark's MCP server in every client.
 const Server = "proofmark"

@@ -103,7 +103,8 @@ func windowsLine(program Program, client string) string {
 // piped into the line; in sh it does no harm.
 func anyShellLine(client string) string {
 	call := "proofmark hook " + client
-	return `set e -Description \''; trap {exit}; if ($e) {$e | ` + call + `} else {` + call + `}; exit 0; '; ` + sharedGuard + call + ` \'`
+	return `set e -Description \''; trap {exit}; if ($e) {$e | ` + call + `} else {` + call + `}; exit 0; '; ` +
+		sharedGuard + call + ` \'`
 }
 
 // ServerProgram is the command of the MCP server.
@@ -163,7 +164,8 @@ func (p Plan) OurHook(client string, path []string, value gjson.Result) bool {
 		name := program[strings.LastIndexByte(string(program), '/')+1:]
 		known := strings.HasPrefix(string(name), string(OnPath)) || program.String() == p.Program.String()
 		line := hook.Get("command").Str
-		if !known || !strings.HasSuffix(line, " hook "+client) && line != anyShellLine(client) && line != windowsLine(program, client) {
+		if !known || !strings.HasSuffix(line, " hook "+client) && line != anyShellLine(client) &&
+			line != windowsLine(program, client) {
 			return false
 		}
 	}

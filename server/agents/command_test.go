@@ -41,7 +41,8 @@ func TestAHookLineRunsTheProgramWhereverItIs(t *testing.T) {
 			t.Fatal(err)
 		}
 		line := agents.Plan{Program: agents.Program(program)}.HookLine("codex")
-		if out, err := exec.Command("sh", "-c", line).CombinedOutput(); string(out) != "hook codex\n" || strings.ContainsAny(line[:1], `'"`) {
+		if out, err := exec.Command("sh", "-c", line).CombinedOutput(); string(out) != "hook codex\n" ||
+			strings.ContainsAny(line[:1], `'"`) {
 			t.Errorf("%s printed %q: %v", line, out, err)
 		}
 		if back, _ := agents.ReadHook(hook(line)); string(back) != program {
@@ -63,7 +64,8 @@ func TestEveryFormOfLineIsOursAndSilentWithoutTheBinary(t *testing.T) {
 		}
 		for _, line := range []string{line, plan.PlainLine("claude")} {
 			_, shared := agents.ReadHook(hook(line))
-			if !(agents.Plan{}).OurHook("claude", []string{"hooks", "Stop", "[]"}, hook(line)) || shared != (plan.Scope == agents.Shared) {
+			if !(agents.Plan{}).OurHook("claude", []string{"hooks", "Stop", "[]"}, hook(line)) ||
+				shared != (plan.Scope == agents.Shared) {
 				t.Errorf("%s is not known again; shared: %v", line, shared)
 			}
 		}
@@ -76,7 +78,8 @@ func TestOnlyProofmarksOwnHookIsTakenForOurs(t *testing.T) {
 		"proofmark hook codex": false, "other-tool hook claude": false, "/src/proofmark/lint.sh hook claude": false,
 		"proofmark hook claude | tee log": false, "": false,
 	} {
-		if got := (agents.Plan{Program: agents.OnPath}).OurHook("claude", []string{"hooks", "Stop", "[]"}, hook(line)); got != want {
+		if got := (agents.Plan{Program: agents.OnPath}).OurHook("claude", []string{"hooks", "Stop", "[]"},
+			hook(line)); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}

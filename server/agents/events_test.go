@@ -122,8 +122,11 @@ func TestEveryPayloadBecomesItsEvent(t *testing.T) {
 
 func TestAToolsResponseMayHaveAnyShape(t *testing.T) {
 	for _, name := range []string{"claude/PostToolUse", "codex/PostToolUse"} {
-		for _, response := range []any{"ok", map[string]any{"stdout": "ok"}, json.RawMessage("null"), nil, []int{1}, 7} {
-			if event := read(t, name, map[string]any{"tool_response": response}); event.Tool.Kind != protocol.ToolShell {
+		for _, response := range []any{
+			"ok", map[string]any{"stdout": "ok"}, json.RawMessage("null"), nil, []int{1}, 7,
+		} {
+			if event := read(t, name,
+				map[string]any{"tool_response": response}); event.Tool.Kind != protocol.ToolShell {
 				t.Errorf("%s with %v: %+v", name, response, event.Tool)
 			}
 		}
@@ -135,8 +138,11 @@ func TestAToolsResponseMayHaveAnyShape(t *testing.T) {
 
 func TestClaudesSavedOutputStandsInForACutOne(t *testing.T) {
 	saved := file(t, filepath.Join(t.TempDir(), "output"), "start", "FAIL")
-	for path, want := range map[string]protocol.ToolCall{saved: {Output: "start\nFAIL\n"}, saved + ".gone": {Output: "start", OutputCut: true}} {
-		call := read(t, "claude/PostToolUse", map[string]any{"tool_response": map[string]any{"stdout": "start", "persistedOutputPath": path}}).Tool
+	for path, want := range map[string]protocol.ToolCall{
+		saved: {Output: "start\nFAIL\n"}, saved + ".gone": {Output: "start", OutputCut: true},
+	} {
+		call := read(t, "claude/PostToolUse",
+			map[string]any{"tool_response": map[string]any{"stdout": "start", "persistedOutputPath": path}}).Tool
 		if call.Output != want.Output || call.OutputCut != want.OutputCut {
 			t.Errorf("%s: %+v", path, call)
 		}
@@ -149,7 +155,8 @@ func TestCodexsExitCodeComesFromItsTranscript(t *testing.T) {
 	transcript := file(t, filepath.Join(t.TempDir(), "rollout.jsonl"), filler, record, filler, `{"torn`)
 
 	// A long command's payload holds only the last chunk of its output.
-	call := read(t, "codex/PostToolUse.exit1", map[string]any{"transcript_path": transcript, "tool_response": "reason\n"}).Tool
+	call := read(t, "codex/PostToolUse.exit1",
+		map[string]any{"transcript_path": transcript, "tool_response": "reason\n"}).Tool
 	if code, known := call.ExitCode(); code != 1 || !known || call.Output != "failed\nreason\n" || call.OutputCut {
 		t.Errorf("exit %d, %v: %+v", code, known, call)
 	}
@@ -163,15 +170,20 @@ func TestCodexsExitCodeComesFromItsTranscript(t *testing.T) {
 func TestUsageCountsEachAnswerOfTheTurnOnce(t *testing.T) {
 	since, dir := time.Date(2020, 1, 1, 0, 0, 30, 0, time.UTC), t.TempDir()
 	answer := func(second int, id string, out int) string {
-		return fmt.Sprintf(`{"type":"assistant","timestamp":"2020-01-01T00:00:%dZ","message":{"id":%q,"usage":{"input_tokens":1,"cache_read_input_tokens":9,"output_tokens":%d}}}`, second, id, out)
+		return fmt.Sprintf(`{"type":"assistant","timestamp":"2020-01-01T00:00:%dZ","message":{"id":%q,`+
+			`"usage":{"input_tokens":1,"cache_read_input_tokens":9,"output_tokens":%d}}}`, second, id, out)
 	}
 	count := func(second, total int) string {
-		return fmt.Sprintf(`{"timestamp":"2020-01-01T00:00:%dZ","payload":{"type":"token_count","info":{"total_token_usage":{"input_tokens":%d},"last_token_usage":{"input_tokens":10,"output_tokens":5}}}}`, second, total)
+		return fmt.Sprintf(`{"timestamp":"2020-01-01T00:00:%dZ","payload":{"type":"token_count",`+
+			`"info":{"total_token_usage":{"input_tokens":%d},"last_token_usage":{"input_tokens":10,`+
+			`"output_tokens":5}}}}`, second, total)
 	}
 	file(t, filepath.Join(dir, "claude", "subagents", "agent-1.jsonl"), answer(45, "sub", 5))
 	for name, transcript := range map[string]string{
-		"claude/Stop": file(t, filepath.Join(dir, "claude.jsonl"), answer(10, "old", 99), answer(40, "a", 1), answer(41, "a", 5)),
-		"codex/Stop":  file(t, filepath.Join(dir, "codex.jsonl"), count(10, 10), count(31, 10), count(40, 20), count(41, 20), count(50, 30)),
+		"claude/Stop": file(t, filepath.Join(dir, "claude.jsonl"), answer(10, "old", 99), answer(40, "a", 1),
+			answer(41, "a", 5)),
+		"codex/Stop": file(t, filepath.Join(dir, "codex.jsonl"), count(10, 10), count(31, 10), count(40, 20),
+			count(41, 20), count(50, 30)),
 	} {
 		got := read(t, name, map[string]any{"transcript_path": transcript}).Usage(since)
 		if want := (protocol.Usage{InputTokens: 20, OutputTokens: 10}); got != want {
@@ -204,12 +216,15 @@ func TestLinesFromEndYieldsTheWholeLinesWithinTheLimit(t *testing.T) {
 
 func TestCursorsKeyTellsEventsApartButNotDeliveries(t *testing.T) {
 	stop := read(t, "cursor/stop", nil).Key
-	if again := read(t, "cursor/stop", map[string]any{"hook_event_name": "Stop", "cwd": ""}).Key; stop == "" || again != stop {
+	if again := read(t, "cursor/stop", map[string]any{"hook_event_name": "Stop", "cwd": ""}).Key; stop == "" ||
+		again != stop {
 		t.Errorf("one stop has the keys %q and %q", stop, again)
 	}
 	keys := []string{
-		stop, read(t, "cursor/stop", map[string]any{"loop_count": 1}).Key, read(t, "cursor/stop", map[string]any{"generation_id": "next"}).Key,
-		read(t, "cursor/preToolUse", nil).Key, read(t, "cursor/postToolUse", nil).Key, read(t, "cursor/postToolUse.edit", nil).Key,
+		stop, read(t, "cursor/stop", map[string]any{"loop_count": 1}).Key,
+		read(t, "cursor/stop", map[string]any{"generation_id": "next"}).Key,
+		read(t, "cursor/preToolUse", nil).Key, read(t, "cursor/postToolUse", nil).Key,
+		read(t, "cursor/postToolUse.edit", nil).Key,
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(keys)))) != len(keys) {
 		t.Errorf("different events share a key: %q", keys)
@@ -230,16 +245,20 @@ func TestEachPayloadIsClaimedByItsOwnClientAlone(t *testing.T) {
 }
 
 func TestAShellResultOfAnUnfamiliarShapeHasNoExitCode(t *testing.T) {
-	for _, response := range []any{"Exit code: 1", map[string]any{"output": "ok"}, map[string]any{"stdout": "", "exitCode": 1}} {
+	for _, response := range []any{
+		"Exit code: 1", map[string]any{"output": "ok"}, map[string]any{"stdout": "", "exitCode": 1},
+	} {
 		if _, known := read(t, "claude/PostToolUse", map[string]any{"tool_response": response}).Tool.ExitCode(); known {
 			t.Errorf("claude: %v has an exit code", response)
 		}
 	}
 	for _, text := range []string{
-		"", "ok", "<shellId: 1 completed with exit code 0>\n<command with shellId: 1 is still running>", "<exited with exit code 0>",
+		"", "ok", "<shellId: 1 completed with exit code 0>\n<command with shellId: 1 is still running>",
+		"<exited with exit code 0>",
 	} {
 		result := map[string]any{"text_result_for_llm": text}
-		if _, known := read(t, "copilot/PostToolUse.exit0", map[string]any{"tool_result": result}).Tool.ExitCode(); known {
+		if _, known := read(t, "copilot/PostToolUse.exit0",
+			map[string]any{"tool_result": result}).Tool.ExitCode(); known {
 			t.Errorf("copilot: %q has an exit code", text)
 		}
 	}
@@ -247,7 +266,8 @@ func TestAShellResultOfAnUnfamiliarShapeHasNoExitCode(t *testing.T) {
 
 func TestCopilotsSendBackIsReadByBothOfItsClients(t *testing.T) {
 	data, _ := json.Marshal(copilot.Agent().Answer(protocol.EventStop, agents.Messages{SendBack: "go:test failed"}))
-	const want = `{"decision":"block","hookSpecificOutput":{"decision":"block","hookEventName":"Stop","reason":"Proofmark: go:test failed"},` +
+	const want = `{"decision":"block","hookSpecificOutput":{"decision":"block","hookEventName":"Stop",` +
+		`"reason":"Proofmark: go:test failed"},` +
 		`"reason":"Proofmark: go:test failed"}`
 	if string(data) != want {
 		t.Errorf("got %s", data)

@@ -187,10 +187,14 @@ func CommonAnswer(kind protocol.EventKind, words Messages) any {
 		answer["decision"], answer["reason"] = "block", words.SendBack
 	}
 	if words.Brief != "" && kind == protocol.EventSessionStart {
-		answer["hookSpecificOutput"] = map[string]string{"hookEventName": "SessionStart", "additionalContext": words.Brief}
+		answer["hookSpecificOutput"] = map[string]string{
+			"hookEventName": "SessionStart", "additionalContext": words.Brief,
+		}
 	}
 	if words.Brief != "" && kind == protocol.EventPrompt {
-		answer["hookSpecificOutput"] = map[string]string{"hookEventName": "UserPromptSubmit", "additionalContext": words.Brief}
+		answer["hookSpecificOutput"] = map[string]string{
+			"hookEventName": "UserPromptSubmit", "additionalContext": words.Brief,
+		}
 	}
 	if words.Refusal != "" && kind == protocol.EventToolStart {
 		answer["hookSpecificOutput"] = map[string]string{

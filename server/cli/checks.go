@@ -24,7 +24,9 @@ func newChecks(env *Env) *cobra.Command {
 }
 
 func newChecksList(env *Env) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the checks, and why the changes need each or not", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the checks, and why the changes need each or not", Args: cobra.NoArgs,
+	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
 		choices, warnings, err := e.Checks(ctx)
@@ -35,7 +37,9 @@ func newChecksList(env *Env) *cobra.Command {
 		if settings, _ := e.Settings(); len(settings.Withheld) > 0 {
 			env.warn("withheld until you run `proofmark trust`: " + strings.Join(settings.Withheld, ", "))
 		}
-		return env.report(*asJSON, append([]protocol.Choice{}, choices...), func(t render.Terminal) string { return t.Choices(choices) })
+		return env.report(*asJSON, append([]protocol.Choice{}, choices...), func(t render.Terminal) string {
+			return t.Choices(choices)
+		})
 	})
 	return cmd
 }

@@ -25,10 +25,14 @@ func newConfig(env *Env) *cobra.Command {
 		if setting.Withheld {
 			env.warn(setting.Key + " has no effect until you run `proofmark trust`")
 		}
-		return env.report(*getJSON, setting.Value, func(render.Terminal) string { return valueText(setting.Value) + "\n" })
+		return env.report(*getJSON, setting.Value, func(render.Terminal) string {
+			return valueText(setting.Value) + "\n"
+		})
 	})
 
-	set := &cobra.Command{Use: "set KEY VALUE", Short: "Write a setting; VALUE is JSON, or else a string", Args: cobra.ExactArgs(2)}
+	set := &cobra.Command{
+		Use: "set KEY VALUE", Short: "Write a setting; VALUE is JSON, or else a string", Args: cobra.ExactArgs(2),
+	}
 	setLayer := layerFlags(set)
 	set.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, args []string) error {
 		return env.set(e, setLayer(), args[0], args[1])
@@ -123,7 +127,8 @@ func settingsText(t render.Terminal, settings []protocol.Setting) string {
 	}
 	var b strings.Builder
 	for _, setting := range settings {
-		key, value, origin := render.Pad(render.Clean(setting.Key), width), render.Clean(valueText(setting.Value)), "default"
+		key, value, origin :=
+			render.Pad(render.Clean(setting.Key), width), render.Clean(valueText(setting.Value)), "default"
 		if setting.Value == nil {
 			value = "–"
 		}

@@ -59,13 +59,17 @@ func diagnosisText(d setup.Diagnosis) string {
 		return no
 	}
 
-	section(true, "Workspace", fmt.Sprintf("%s: %s mode, %s, %s", d.Root, d.Mode, either(d.Trusted, "trusted", "not trusted"), render.Count(d.Checks, "check")), d.Faults)
+	section(true, "Workspace", fmt.Sprintf("%s: %s mode, %s, %s", d.Root, d.Mode,
+		either(d.Trusted, "trusted", "not trusted"), render.Count(d.Checks, "check")), d.Faults)
 	waiting := 0
 	for _, client := range d.Clients {
-		state := either(client.Detected, "not installed; `proofmark install --client "+client.Name+"` adds it", "not found on this machine")
+		state := either(client.Detected, "not installed; `proofmark install --client "+client.Name+"` adds it",
+			"not found on this machine")
 		if client.Installed {
-			state = fmt.Sprintf("installed (%s), %s, %s", client.Scope, either(client.Trusted, "trusted", "trust pending"),
-				either(client.LastFired.IsZero(), "never fired", "last fired "+client.LastFired.Local().Format(time.DateTime)))
+			state = fmt.Sprintf("installed (%s), %s, %s", client.Scope,
+				either(client.Trusted, "trusted", "trust pending"),
+				either(client.LastFired.IsZero(), "never fired",
+					"last fired "+client.LastFired.Local().Format(time.DateTime)))
 		}
 		section(client.Installed, client.Title, state, client.Faults)
 		for _, step := range client.Waiting {
@@ -83,6 +87,7 @@ func diagnosisText(d setup.Diagnosis) string {
 			fmt.Fprintf(&text, "    %s\n", render.Clean(line))
 		}
 	}
-	well := either(waiting == 0, "All is well.", "No faults. Waiting for you: "+render.Count(waiting, "step")+", above.")
+	well := either(waiting == 0, "All is well.",
+		"No faults. Waiting for you: "+render.Count(waiting, "step")+", above.")
 	return text.String() + "\n" + either(d.Count() == 0, well, "Found "+render.Count(d.Count(), "fault")+".") + "\n"
 }

@@ -31,8 +31,10 @@ func formatters() map[string]func(protocol.Report) string {
 
 // formatFlag adds --format to a command.
 func formatFlag(cmd *cobra.Command) *[]string {
-	values := cmd.Flags().StringArray("format", nil, "write `FORMAT`[=FILE]: markdown, html, junit or github; may be repeated")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formatNames(), cobra.ShellCompDirectiveNoFileComp))
+	values := cmd.Flags().StringArray("format", nil,
+		"write `FORMAT`[=FILE]: markdown, html, junit or github; may be repeated")
+	_ = cmd.RegisterFlagCompletionFunc("format",
+		cobra.FixedCompletions(formatNames(), cobra.ShellCompDirectiveNoFileComp))
 	return values
 }
 
@@ -59,7 +61,9 @@ func (env *Env) parseFormats(values []string, asJSON bool) (formats, error) {
 			}
 		}
 		if all[path] != "" || asJSON && !toFile {
-			return nil, fmt.Errorf("--format %s: another report goes to the same place; give each its own, as in --format %s=FILE", value, name)
+			return nil,
+				fmt.Errorf("--format %s: another report goes to the same place; give each its own, "+
+					"as in --format %s=FILE", value, name)
 		}
 		all[path] = name
 		env.annotates = env.annotates || name == "github" && !toFile
@@ -67,9 +71,11 @@ func (env *Env) parseFormats(values []string, asJSON bool) (formats, error) {
 	return all, nil
 }
 
-// publish prints a receipt, as plain gives it unless a format takes its place, and writes the other formats to their files.
+// publish prints a receipt, as plain gives it unless a format takes its place, and writes the other
+// formats to their files.
 func (env *Env) publish(
-	ctx context.Context, e *engine.Engine, f formats, asJSON bool, receipt protocol.Receipt, plain func(render.Terminal) string,
+	ctx context.Context, e *engine.Engine, f formats, asJSON bool, receipt protocol.Receipt,
+	plain func(render.Terminal) string,
 ) (err error) {
 	report := protocol.Report{Receipt: receipt}
 	if slices.Contains(slices.Collect(maps.Values(f)), htmlFormat) {
@@ -86,7 +92,8 @@ func (env *Env) publish(
 func (f formats) save(report protocol.Report) (err error) {
 	for path, name := range f {
 		if path != "" {
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(formatters()[name](report)), 0o644))
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755),
+				os.WriteFile(path, []byte(formatters()[name](report)), 0o644))
 		}
 	}
 	if err != nil {

@@ -11,7 +11,9 @@ import (
 )
 
 func newGuidance(env *Env) *cobra.Command {
-	cmd := &cobra.Command{Use: "guidance [PATH ...]", Short: "Print the VERIFICATION.md guidance for these paths, or for what changed"}
+	cmd := &cobra.Command{
+		Use: "guidance [PATH ...]", Short: "Print the VERIFICATION.md guidance for these paths, or for what changed",
+	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
 		var paths []string
@@ -35,7 +37,8 @@ func newGuidance(env *Env) *cobra.Command {
 				return render.CleanLines(text)
 			}
 			if len(paths) == 0 {
-				return "No guidance applies to what has changed. Name a PATH to see its own, or write some in .proofmark/VERIFICATION.md, in any folder.\n"
+				return "No guidance applies to what has changed. Name a PATH to see its own, " +
+					"or write some in .proofmark/VERIFICATION.md, in any folder.\n"
 			}
 			return "No guidance applies. Write some in .proofmark/VERIFICATION.md, in any folder.\n"
 		})

@@ -39,10 +39,12 @@ func newInstall(env *Env) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&in.options.Clients, "client", nil, strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: those found)")
+	flags.StringSliceVar(&in.options.Clients, "client", nil,
+		strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: those found)")
 	flags.StringVar((*string)(&in.options.Mode), "mode", "", "off, monitor, assist, auto or enforce")
 	strict := flags.Bool("strict", false, "in enforce, refuse N/A and blocked verdicts")
-	flags.StringSliceVar(&in.options.Platforms, "platforms", nil, "the platforms to enable, with commas; or none, or suggest")
+	flags.StringSliceVar(&in.options.Platforms, "platforms", nil,
+		"the platforms to enable, with commas; or none, or suggest")
 	flags.BoolVar(&in.suggestChecks, "suggest-checks", false, "configure checks as `checks suggest` does")
 	flags.BoolVar(&in.validate, "validate", false, "with --suggest-checks, run each once and drop those that fail")
 	flags.BoolVarP(&in.global, "global", "g", false, "install for all your projects")
@@ -88,7 +90,8 @@ func (in *installing) run(ctx context.Context, asJSON bool) error {
 	}
 	terminal, asks := in.picker()
 	if asks = asks && !in.yes && !asJSON; !asks && !in.yes && !in.options.DryRun {
-		return errors.New("install trusts the workspace, and there is no terminal to ask on: see what it would do with --dry-run, then add --yes")
+		return errors.New("install trusts the workspace, and there is no terminal to ask on: " +
+			"see what it would do with --dry-run, then add --yes")
 	}
 
 	if suggestPlatforms {
@@ -137,7 +140,8 @@ func (in *installing) run(ctx context.Context, asJSON bool) error {
 // adviser is the first of the chosen clients that can answer a question.
 func (in *installing) adviser() string {
 	for _, agent := range in.Agents {
-		if _, found, _ := in.project.Adviser(agent.Name); found && (in.options.Clients == nil || slices.Contains(in.options.Clients, agent.Name)) {
+		if _, found, _ := in.project.Adviser(agent.Name); found &&
+			(in.options.Clients == nil || slices.Contains(in.options.Clients, agent.Name)) {
 			return agent.Name
 		}
 	}
@@ -160,7 +164,8 @@ func (in *installing) interview(ctx context.Context, terminal pick.Terminal) err
 		for _, agent := range in.Agents {
 			choices = append(choices, pick.Choice{Name: agent.Name, About: agent.Title})
 		}
-		if options.Clients, err = terminal.Many(ctx, "Which agents do you use here?", choices, in.project.Detected()); err != nil {
+		if options.Clients, err = terminal.Many(ctx, "Which agents do you use here?", choices,
+			in.project.Detected()); err != nil {
 			return err
 		}
 		if len(options.Clients) == 0 {
@@ -208,7 +213,8 @@ func (in *installing) interview(ctx context.Context, terminal pick.Terminal) err
 	}
 	answered("Platforms", options.Platforms...)
 	if !in.suggestChecks && !global {
-		in.suggestChecks, err = terminal.Confirm(ctx, "Checks are found by themselves. Review them and look for more?", false)
+		in.suggestChecks, err = terminal.Confirm(ctx,
+			"Checks are found by themselves. Review them and look for more?", false)
 	}
 	return err
 }
@@ -302,9 +308,11 @@ func (in *installing) installText(report setup.Report) string {
 	if report.Trusts {
 		text.WriteString(" The workspace is now trusted.")
 	}
-	if settings, err := in.project.Engine.Settings(); err == nil && settings.Background && report.Mode != protocol.ModeOff &&
+	if settings, err := in.project.Engine.Settings(); err == nil && settings.Background &&
+		report.Mode != protocol.ModeOff &&
 		report.Mode != protocol.ModeMonitor {
-		text.WriteString("\n\nAfter each turn, checks that you or the agent have run whole before are run again in the background.\n" +
+		text.WriteString("\n\nAfter each turn, checks that you or the agent have run whole before are run again in " +
+			"the background.\n" +
 			"To turn that off: proofmark config set verification.background false")
 	}
 	var steps [][2]string

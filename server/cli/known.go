@@ -12,7 +12,8 @@ import (
 )
 
 func newKnown(env *Env) *cobra.Command {
-	return parent("known", "Accept tests that are known to fail", newKnownAdd(env), newKnownRemove(env), newKnownList(env))
+	return parent("known", "Accept tests that are known to fail", newKnownAdd(env), newKnownRemove(env),
+		newKnownList(env))
 }
 
 func newKnownAdd(env *Env) *cobra.Command {
@@ -23,7 +24,8 @@ func newKnownAdd(env *Env) *cobra.Command {
 			"failure then counts as a pass. With no TEST, it takes those that were already failing.",
 		Example: "  proofmark known add\n  proofmark known add TestBanner --check go:test",
 	}
-	asJSON, layer, check := jsonFlag(cmd), layerFlags(cmd), cmd.Flags().String("check", "", "only the failures of the check `ID`")
+	asJSON, layer, check :=
+		jsonFlag(cmd), layerFlags(cmd), cmd.Flags().String("check", "", "only the failures of the check `ID`")
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, tests []string) error {
 		added, err := e.AddKnown(ctx, layer(), *check, tests)
 		if err != nil {

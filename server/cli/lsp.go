@@ -19,7 +19,8 @@ func newLSP(env *Env) *cobra.Command {
 			// A write to an editor that has gone must not end us before its checks are on record.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			return lsp.Serve(cmd.Context(), lsp.Config{
-				Agents: env.Agents, Dependencies: env.Dependencies, Version: env.Version, In: env.Stdin, Out: env.Stdout, Log: env.Stderr,
+				Agents: env.Agents, Dependencies: env.Dependencies, Version: env.Version, In: env.Stdin,
+				Out: env.Stdout, Log: env.Stderr,
 			})
 		},
 	}

@@ -17,7 +17,10 @@ func newMCP(env *Env) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
 			process.UseLoginPath()
-			return mcp.Serve(ctx, mcp.Config{Engine: e, Dependencies: env.Dependencies, Agents: env.Agents, Version: env.Version, In: env.Stdin, Out: env.Stdout})
+			return mcp.Serve(ctx, mcp.Config{
+				Engine: e, Dependencies: env.Dependencies, Agents: env.Agents, Version: env.Version, In: env.Stdin,
+				Out: env.Stdout,
+			})
 		}),
 	}
 }

@@ -140,7 +140,9 @@ func (env *Env) absolute(path string) (string, error) {
 }
 
 // withEngine adapts a command that works on the workspace.
-func (env *Env) withEngine(run func(ctx context.Context, e *engine.Engine, args []string) error) func(*cobra.Command, []string) error {
+func (env *Env) withEngine(
+	run func(ctx context.Context, e *engine.Engine, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		e, err := env.open()
 		if err != nil {
@@ -152,7 +154,10 @@ func (env *Env) withEngine(run func(ctx context.Context, e *engine.Engine, args 
 
 // parent makes a command that only holds others, and refuses an unknown one.
 func parent(use, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(children...)
 	return cmd
 }

@@ -27,7 +27,9 @@ func newScenarioList(env *Env) *cobra.Command {
 	cmd.RunE = env.withEngine(func(_ context.Context, e *engine.Engine, _ []string) error {
 		all, warnings := e.Scenarios().All()
 		env.warn(warnings...)
-		return env.report(*asJSON, append([]protocol.Scenario{}, all...), func(t render.Terminal) string { return t.Scenarios(all) })
+		return env.report(*asJSON, append([]protocol.Scenario{}, all...), func(t render.Terminal) string {
+			return t.Scenarios(all)
+		})
 	})
 	return cmd
 }
@@ -40,11 +42,13 @@ func newScenarioRun(env *Env) *cobra.Command {
 		Short: "Replay scenarios, with no model",
 		Long: "Replays the named scenarios, or all of them, and starts the apps that they need.\n\n" +
 			"Exit codes: 0 all passed, 1 one failed, 2 usage or config error, 3 one could not run.",
-		Example: "  proofmark scenario run add-to-cart\n  proofmark scenario run --cycle browser\n  proofmark scenario run --smoke browser",
+		Example: "  proofmark scenario run add-to-cart\n  proofmark scenario run --cycle browser\n" +
+			"  proofmark scenario run --smoke browser",
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.Flags().StringVar(&request.Cycle, "cycle", "", "replay only the scenarios of this `PLATFORM`")
-	cmd.Flags().StringVar(&smoke, "smoke", "", "replay nothing; open the app's front page on this `PLATFORM` and look for errors")
+	cmd.Flags().StringVar(&smoke, "smoke", "",
+		"replay nothing; open the app's front page on this `PLATFORM` and look for errors")
 	cmd.MarkFlagsMutuallyExclusive("cycle", "smoke")
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, args []string) error {
 		request.Names = args
@@ -52,7 +56,9 @@ func newScenarioRun(env *Env) *cobra.Command {
 		if env.warn(warnings...); err != nil {
 			return err
 		}
-		if err := env.report(*asJSON, append([]protocol.Run{}, runs...), func(t render.Terminal) string { return t.Replays(runs) }); err != nil {
+		if err := env.report(*asJSON, append([]protocol.Run{}, runs...), func(t render.Terminal) string {
+			return t.Replays(runs)
+		}); err != nil {
 			return err
 		}
 		worst := protocol.Verified
@@ -62,7 +68,8 @@ func newScenarioRun(env *Env) *cobra.Command {
 		for _, run := range runs {
 			// A smoke run proves nothing, but one that passed has done its job.
 			badge := render.CheckBadge(render.Replayed(run))
-			if worst != protocol.Failed && badge != protocol.Verified && (smoke == "" || run.Status != protocol.RunPassed) {
+			if worst != protocol.Failed && badge != protocol.Verified &&
+				(smoke == "" || run.Status != protocol.RunPassed) {
 				worst = badge
 			}
 		}
@@ -72,7 +79,9 @@ func newScenarioRun(env *Env) *cobra.Command {
 }
 
 // replay replays scenarios or makes a smoke run, with live progress if a person is watching.
-func (env *Env) replay(ctx context.Context, e *engine.Engine, request engine.ReplayRequest, smoke string) ([]protocol.Run, []string, error) {
+func (env *Env) replay(
+	ctx context.Context, e *engine.Engine, request engine.ReplayRequest, smoke string,
+) ([]protocol.Run, []string, error) {
 	if smoke != "" && len(request.Names) > 0 {
 		return nil, nil, errors.New("--smoke takes no scenario's name")
 	} else if smoke != "" {

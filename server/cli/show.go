@@ -96,7 +96,8 @@ func (env *Env) showRun(e *engine.Engine, run protocol.Run, asJSON bool) error {
 		protocol.Run
 		Output string `json:"output"`
 	}{run, e.OutputPath(run.ID)}
-	if err := env.report(asJSON, withOutput, func(t render.Terminal) string { return t.Run(run) + "\n" }); err != nil || asJSON {
+	if err := env.report(asJSON, withOutput, func(t render.Terminal) string { return t.Run(run) + "\n" }); err != nil ||
+		asJSON {
 		return err
 	}
 	return e.WriteOutput(env.Stdout, run.ID)

@@ -13,7 +13,9 @@ import (
 )
 
 func newStatus(env *Env) *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show the working tree's badge and the recent turns", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show the working tree's badge and the recent turns", Args: cobra.NoArgs,
+	}
 	asJSON := jsonFlag(cmd)
 	turns := cmd.Flags().Uint16P("turns", "n", 20, "show at most `N` turns")
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
@@ -25,7 +27,9 @@ func newStatus(env *Env) *cobra.Command {
 		return env.report(*asJSON, status, func(t render.Terminal) string {
 			if len(status.Turns) == 0 {
 				clients, _ := setup.Health(env.project(e)) // doctor reports what keeps it from knowing
-				t.Installed = slices.ContainsFunc(clients, func(client setup.ClientHealth) bool { return client.Installed })
+				t.Installed = slices.ContainsFunc(clients, func(client setup.ClientHealth) bool {
+					return client.Installed
+				})
 			}
 			return t.Status(status, time.Now())
 		})

@@ -46,8 +46,9 @@ func newChecksSuggest(env *Env) *cobra.Command {
 			}
 			env.warn(warnings...)
 			if layer() == config.Global && len(chosen) > 0 {
-				env.warn("these were found in this project, and now run in all your trusted ones, where they may fail; " +
-					"`proofmark checks remove --global NAME` takes one out")
+				env.warn(
+					"these were found in this project, and now run in all your trusted ones, where they may fail; " +
+						"`proofmark checks remove --global NAME` takes one out")
 			}
 			heading = "Configured:\n"
 		}
@@ -66,7 +67,8 @@ func checksOf(suggestions []setup.Suggestion) []protocol.Check {
 	for _, s := range suggestions {
 		// The rest would only repeat what discovery knows, and go stale.
 		checks = append(checks, protocol.Check{
-			ID: s.ID, Kind: s.Kind, Command: s.Command, Cwd: s.Cwd, Env: s.Env, Paths: s.Paths, Required: s.Required, Conclusive: s.Conclusive,
+			ID: s.ID, Kind: s.Kind, Command: s.Command, Cwd: s.Cwd, Env: s.Env, Paths: s.Paths, Required: s.Required,
+			Conclusive: s.Conclusive,
 		})
 	}
 	return checks
@@ -96,7 +98,9 @@ func suggestionText(s setup.Suggestion) string {
 
 // chooseChecks suggests checks, and lets a person choose among them if there
 // is a terminal to ask on.
-func (env *Env) chooseChecks(ctx context.Context, project setup.Project, terminal *pick.Terminal, client string, validate bool) ([]setup.Suggestion, error) {
+func (env *Env) chooseChecks(
+	ctx context.Context, project setup.Project, terminal *pick.Terminal, client string, validate bool,
+) ([]setup.Suggestion, error) {
 	if adviser, found, _ := project.Adviser(client); found {
 		fmt.Fprintf(env.Stderr, "Asking %s to read the project…\n", adviser.Title)
 	}
@@ -108,7 +112,8 @@ func (env *Env) chooseChecks(ctx context.Context, project setup.Project, termina
 		return nil, err
 	}
 	if terminal != nil {
-		if suggestions, err = approve(ctx, *terminal, "Which checks should be configured?", suggestions); err != nil || len(suggestions) == 0 {
+		if suggestions, err = approve(ctx, *terminal, "Which checks should be configured?", suggestions); err != nil ||
+			len(suggestions) == 0 {
 			return nil, err
 		}
 		// The list cuts long rows, and a command is shown whole before it runs.
@@ -142,7 +147,9 @@ func (env *Env) chooseChecks(ctx context.Context, project setup.Project, termina
 }
 
 // approve lists the suggestions, with all selected but those that failed.
-func approve(ctx context.Context, terminal pick.Terminal, question string, suggestions []setup.Suggestion) ([]setup.Suggestion, error) {
+func approve(
+	ctx context.Context, terminal pick.Terminal, question string, suggestions []setup.Suggestion,
+) ([]setup.Suggestion, error) {
 	var choices []pick.Choice
 	var selected []string
 	byName := map[string]*setup.Suggestion{}
@@ -164,5 +171,7 @@ func approve(ctx context.Context, terminal pick.Terminal, question string, sugge
 			s.Required, s.Conclusive = true, !s.Conclusive
 			return suggestionText(*s)
 		}})
-	return slices.DeleteFunc(suggestions, func(s setup.Suggestion) bool { return !slices.Contains(selected, render.Clean(s.ID)) }), err
+	return slices.DeleteFunc(suggestions, func(s setup.Suggestion) bool {
+		return !slices.Contains(selected, render.Clean(s.ID))
+	}), err
 }

@@ -38,7 +38,8 @@ func newTrust(env *Env) *cobra.Command {
 		settings, _ := e.Settings() // Checks has reported any fault.
 		servers := setup.AppCommands(settings)
 		if len(choices)+len(servers) > 0 {
-			fmt.Fprintln(env.Stdout, "These can now run outside the agent's sandbox (`proofmark trust --revoke` undoes it):")
+			fmt.Fprintln(env.Stdout,
+				"These can now run outside the agent's sandbox (`proofmark trust --revoke` undoes it):")
 		}
 		for _, choice := range choices {
 			fmt.Fprintf(env.Stdout, "  %s: %s\n", render.Clean(choice.ID), render.Clean(choice.Command))

@@ -24,7 +24,8 @@ func newUninstall(env *Env) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&options.Clients, "client", nil, strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: all)")
+	flags.StringSliceVar(&options.Clients, "client", nil,
+		strings.Join(agents.Names(env.Agents), ", ")+"; several with commas (default: all)")
 	global := flags.BoolP("global", "g", false, "undo `install --global`")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the changes as a diff, and make none")
 	// Scripts can pass what they passed to install.
@@ -50,7 +51,8 @@ func newUninstall(env *Env) *cobra.Command {
 			case len(report.Changes) == 0:
 				return text + "Nothing was installed here.\n"
 			}
-			return text + "Removed from " + strings.Join(report.Clients, ", ") + ". The settings and the history stay.\n"
+			return text + "Removed from " + strings.Join(report.Clients, ", ") +
+				". The settings and the history stay.\n"
 		})
 	})
 	return cmd
@@ -69,7 +71,8 @@ changes:
 			continue
 		}
 		for _, tree := range others {
-			if strings.HasPrefix(change.Path, tree+string(filepath.Separator)) && !strings.HasPrefix(change.Path, project.Engine.Workspace().Root+string(filepath.Separator)) {
+			if strings.HasPrefix(change.Path, tree+string(filepath.Separator)) &&
+				!strings.HasPrefix(change.Path, project.Engine.Workspace().Root+string(filepath.Separator)) {
 				elsewhere++
 				continue changes
 			}
@@ -87,7 +90,8 @@ changes:
 		text.WriteString("Note: " + render.Clean(note) + "\n\n")
 	}
 	if dryRun {
-		fmt.Fprintf(&text, "Dry run: %s would change; none was written.\n", render.Count(len(report.Changes), "client file"))
+		fmt.Fprintf(&text, "Dry run: %s would change; none was written.\n",
+			render.Count(len(report.Changes), "client file"))
 	}
 	return text.String()
 }
@@ -99,6 +103,7 @@ func (env *Env) refresh(e *engine.Engine) {
 	if err != nil {
 		env.warn("the installed files were not updated: " + err.Error())
 	} else if len(report.Clients) > 0 {
-		fmt.Fprintf(env.Stdout, "Updated the files of %s; they apply from the agent's next session.\n", strings.Join(report.Clients, ", "))
+		fmt.Fprintf(env.Stdout, "Updated the files of %s; they apply from the agent's next session.\n",
+			strings.Join(report.Clients, ", "))
 	}
 }

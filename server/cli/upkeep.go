@@ -25,7 +25,8 @@ func newUpkeep(env *Env) *cobra.Command {
 	cmd.Flag("background").Hidden = true
 	cmd.RunE = env.withEngine(func(ctx context.Context, e *engine.Engine, _ []string) error {
 		done, fault := e.Upkeep(ctx, env.Version, *background)
-		if err := env.report(*asJSON, done, func(render.Terminal) string { return upkeepText(done, fault == nil) }); err != nil || fault == nil {
+		if err := env.report(*asJSON, done,
+			func(render.Terminal) string { return upkeepText(done, fault == nil) }); err != nil || fault == nil {
 			return err
 		}
 		fmt.Fprintln(env.Stderr, "proofmark:", render.CleanLines(fault.Error()))

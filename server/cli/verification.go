@@ -42,11 +42,15 @@ func newVerification(env *Env) *cobra.Command {
 	})
 
 	cmd := parent("verification", "Set the mode, its strictness and the verifier's model", mode, model,
-		parent("auto", "Switch between enforce and assist", switches(env, "verification.auto", "Use enforce", "Use assist")...),
-		parent("strict", "Refuse or accept N/A and blocked verdicts", switches(env, "verification.strict", "Refuse them", "Accept them")...),
-		parent("fix", "Say whether a fail verdict must be fixed", switches(env, "verification.fix", "Send a fail back", "Let a fail end the turn")...),
+		parent("auto", "Switch between enforce and assist",
+			switches(env, "verification.auto", "Use enforce", "Use assist")...),
+		parent("strict", "Refuse or accept N/A and blocked verdicts",
+			switches(env, "verification.strict", "Refuse them", "Accept them")...),
+		parent("fix", "Say whether a fail verdict must be fixed",
+			switches(env, "verification.fix", "Send a fail back", "Let a fail end the turn")...),
 	)
-	cmd.AddCommand(switches(env, "verification.enable", "Leave the monitor mode", "Only record turns, as in the monitor mode")...)
+	cmd.AddCommand(switches(env, "verification.enable", "Leave the monitor mode",
+		"Only record turns, as in the monitor mode")...)
 	return cmd
 }
 

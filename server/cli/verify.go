@@ -19,11 +19,13 @@ func newVerify(env *Env) *cobra.Command {
 			"A fresh pass is reused, unless you name its check or give --rerun. With no\n" +
 			"changes, every file that a check covers counts as changed.\n\n" +
 			"Exit codes: 0 Verified or N/A, 1 Failed, 2 usage or config error, 3 Unverified or interrupted.",
-		Example: "  proofmark verify\n  proofmark verify lint web/npm:test\n  proofmark verify --since origin/main --format junit=report.xml",
+		Example: "  proofmark verify\n  proofmark verify lint web/npm:test\n" +
+			"  proofmark verify --since origin/main --format junit=report.xml",
 	}
 	request := new(engine.Request)
 	cmd.Flags().BoolVar(&request.All, "all", false, "count every file that a check covers as changed")
-	cmd.Flags().BoolVar(&request.Lines, "lines", false, "measure which changed lines run, even if that takes another run")
+	cmd.Flags().BoolVar(&request.Lines, "lines", false,
+		"measure which changed lines run, even if that takes another run")
 	return env.judging(cmd, request, (*engine.Engine).Verify)
 }
 
@@ -87,7 +89,9 @@ func (env *Env) judging(cmd *cobra.Command, request *engine.Request, judge judge
 }
 
 // watched runs a request, with live progress if a person is watching.
-func (env *Env) watched(ctx context.Context, e *engine.Engine, request engine.Request, judge judgement) (protocol.Receipt, error) {
+func (env *Env) watched(
+	ctx context.Context, e *engine.Engine, request engine.Request, judge judgement,
+) (protocol.Receipt, error) {
 	if isTerminal(env.Stderr) {
 		live := startProgress(env.Stderr)
 		defer live.stop()

@@ -15,7 +15,9 @@ func newVersion(env *Env) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		platform := runtime.GOOS + "/" + runtime.GOARCH
-		about := map[string]any{"version": env.Version, "platform": platform, "go": runtime.Version(), "format": protocol.FormatVersion}
+		about := map[string]any{
+			"version": env.Version, "platform": platform, "go": runtime.Version(), "format": protocol.FormatVersion,
+		}
 		return env.report(*asJSON, about, func(render.Terminal) string {
 			return fmt.Sprintf("proofmark %s (%s, %s)\n", env.Version, platform, runtime.Version())
 		})

@@ -18,7 +18,8 @@ func breakAndFix(m *model.Machine) {
 	cart := filepath.Join(m.Project, "cart.go")
 	m.Prompt("Tidy the cart.",
 		model.Write(cart, cartSource("price + count")), model.Say("Finished."),
-		model.Write(cart, cartSource("count * price")), model.Call("verify", fields{"action": "run"}), model.Say("Finished."))
+		model.Write(cart, cartSource("count * price")), model.Call("verify", fields{"action": "run"}),
+		model.Say("Finished."))
 }
 
 // Clients hand a hook its event in three ways, and run its line in sh or in PowerShell.
@@ -41,8 +42,10 @@ func TestE2EHookLinesWorkInEveryShellAndAreSilentWithoutProofmark(t *testing.T) 
 	bare := "proofmark" + strings.TrimPrefix(onWindows, agents.Program(windows).Word())
 	const hereDocument, piped = " <<'END'\n{}\nEND", "@'\n{}\n'@ | & "
 	for _, tc := range []struct{ shell, line, stdin string }{
-		{"dash", shared.HookLine("x"), "{}\n"}, {"bash", shared.HookLine("x"), "{}\n"}, {"dash", shared.HookLine("x") + hereDocument, ""},
-		{"dash", personal.HookLine("x"), "{}\n"}, {"bash", personal.HookLine("x") + hereDocument, ""}, {"bash", onWindows, "{}\n"},
+		{"dash", shared.HookLine("x"), "{}\n"}, {"bash", shared.HookLine("x"), "{}\n"},
+		{"dash", shared.HookLine("x") + hereDocument, ""},
+		{"dash", personal.HookLine("x"), "{}\n"}, {"bash", personal.HookLine("x") + hereDocument, ""},
+		{"bash", onWindows, "{}\n"},
 		{pwsh, shared.HookLine("x"), "{}\n"}, {pwsh, piped + shared.HookLine("x"), ""},
 		{pwsh, "'{}' | & { $input | " + shared.HookLine("x") + " }", ""},
 		{pwsh, bare, "{}\n"}, {pwsh, piped + bare, ""}, {pwsh, shared.PowerShellLine("x") + "; exit 0", "{}\n"},
@@ -73,10 +76,12 @@ func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
 			m := agentShop(t, tc.client, strings.Fields("--mode auto "+tc.first)...)
 			m.Run("proofmark", strings.Fields("install --yes "+tc.second)...)
 			breakAndFix(m)
-			if turn := onlyTurn(t, m, protocol.Verified, 1); turn.Client != tc.client.Name || shown(m, "", "go:test passed") < 0 {
+			if turn := onlyTurn(t, m, protocol.Verified, 1); turn.Client != tc.client.Name ||
+				shown(m, "", "go:test passed") < 0 {
 				t.Errorf("%+v", turn)
 			}
-			if doctor, _, _ := m.Try("proofmark", "doctor"); strings.Contains(doctor, "twice") || strings.Contains(doctor, "out of date") ||
+			if doctor, _, _ := m.Try("proofmark", "doctor"); strings.Contains(doctor, "twice") ||
+				strings.Contains(doctor, "out of date") ||
 				strings.Contains(doctor, "cannot read") {
 				t.Error(doctor)
 			}
@@ -84,7 +89,8 @@ func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
 			// A teammate who has no Proofmark can still work.
 			m.Withdraw("proofmark")
 			output := m.Prompt("Make a folder.", model.Shell("mkdir made"), model.Say("Finished."))
-			if _, err := os.Stat(filepath.Join(m.Project, "made")); err != nil || strings.Contains(strings.ToLower(output), "hook") {
+			if _, err := os.Stat(filepath.Join(m.Project, "made")); err != nil ||
+				strings.Contains(strings.ToLower(output), "hook") {
 				t.Errorf("%v\n%s", err, output)
 			}
 		})
@@ -94,7 +100,8 @@ func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
 func TestE2EAGlobalInstallRunsNothingInAnUntrustedWorkspace(t *testing.T) {
 	onEachAgent(t, []string{"--global"}, func(t *testing.T, _ string, m *model.Machine) {
 		m.Prompt("Check it.",
-			model.Call("verify", fields{"action": "run"}), model.Call("verify", fields{"action": "list"}), model.Say("Finished."))
+			model.Call("verify", fields{"action": "run"}), model.Call("verify", fields{"action": "list"}),
+			model.Say("Finished."))
 		if checks := m.Status().WorkingTree.Checks; len(checks) > 0 || shown(m, "", "no person approved") < 0 {
 			t.Errorf("checks ran (%+v), or the agent was not told why none did", checks)
 		}
@@ -107,7 +114,8 @@ func TestE2EOpenCodesServerSendsBackAndItsCommandCarriesTheIntent(t *testing.T) 
 	cart := filepath.Join(m.Project, "cart.go")
 	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."),
 		model.Write(cart, cartSource("count * price")), model.Say("Fixed."))
-	m.Run("opencode", "run", "--attach", m.ServeOpenCode(), "--dir", m.Project, "--command", "proofmark-verify", "fix", "checkout")
+	m.Run("opencode", "run", "--attach", m.ServeOpenCode(), "--dir", m.Project, "--command", "proofmark-verify", "fix",
+		"checkout")
 	m.Await(func(status protocol.Status) bool { return len(status.Turns) > 0 && !status.Turns[0].Open })
 	turn := onlyTurn(t, m, protocol.Verified, 1)
 	if turn.Prompt != "/proofmark-verify fix checkout" || shown(m, "", "Verify the current change") < 0 ||

@@ -24,8 +24,16 @@ func agentShop(t *testing.T, client model.Client, install ...string) *model.Mach
 		"go.mod":         "module shop\n\ngo 1.24\n",
 		"cart.go":        cartSource("price * count"),
 		"docs/README.md": "# Shop\n",
-		"cart_test.go": "package shop\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n" +
-			"\tif got := Total(3, 4); got != 12 {\n\t\tt.Errorf(\"the total is %d\", got)\n\t}\n}\n",
+		"cart_test.go": `package shop
+
+import "testing"
+
+func TestTotal(t *testing.T) {
+	if got := Total(3, 4); got != 12 {
+		t.Errorf("the total is %d", got)
+	}
+}
+`,
 	})
 	m.Run("proofmark", append([]string{"install", "--yes"}, install...)...)
 	return m
@@ -57,12 +65,15 @@ func onlyTurn(t *testing.T, m *model.Machine, badge protocol.Badge, retries int)
 
 // shown finds the first request of the main agent, or of a sub-agent, that holds a text.
 func shown(m *model.Machine, subagent, text string) int {
-	return slices.IndexFunc(m.Requests(), func(r model.Request) bool { return r.Subagent == subagent && strings.Contains(r.Text(), text) })
+	return slices.IndexFunc(m.Requests(), func(r model.Request) bool {
+		return r.Subagent == subagent && strings.Contains(r.Text(), text)
+	})
 }
 
 func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
 	onEachAgent(t, []string{"--mode", "enforce"}, func(t *testing.T, client string, m *model.Machine) {
-		if status := m.Run("git", "status", "--porcelain", "--untracked-files=all"); status != "?? .proofmark/config.json\n" {
+		if status := m.Run("git", "status", "--porcelain",
+			"--untracked-files=all"); status != "?? .proofmark/config.json\n" {
 			t.Errorf("git status after the install:\n%s", status)
 		}
 		cart := filepath.Join(m.Project, "cart.go")
@@ -70,7 +81,8 @@ func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
 			model.Write(cart, cartSource("price + count")),
 			model.Say("Done, and all tests pass."),
 			model.Write(cart, cartSource("count * price")),
-			model.Delegate("proofmark-verifier", model.Call("verify", map[string]any{"action": "run"}), model.Say("The checks pass.")),
+			model.Delegate("proofmark-verifier", model.Call("verify", map[string]any{"action": "run"}),
+				model.Say("The checks pass.")),
 			model.Say("The cart is tidy."))
 
 		turn := onlyTurn(t, m, protocol.Verified, 1)
@@ -99,9 +111,12 @@ func TestE2EAnAgentThatNeverFixesItIsReleasedAsFailed(t *testing.T) {
 	onEachAgent(t, []string{"--mode", "auto"}, func(t *testing.T, _ string, m *model.Machine) {
 		m.Dir = filepath.Join(m.Project, "docs") // hooks must load in a subfolder too
 		claim := model.Say("All tests pass.")
-		m.Prompt("Tidy the cart.", model.Shell("sed -i 's/price \\* count/price + count/' ../cart.go"), claim, claim, claim, claim)
+		m.Prompt("Tidy the cart.", model.Shell("sed -i 's/price \\* count/price + count/' ../cart.go"), claim, claim,
+			claim, claim)
 		turn := onlyTurn(t, m, protocol.Failed, 3)
-		if len(m.Requests()) != 5 || !slices.ContainsFunc(turn.Flags, func(f protocol.Flag) bool { return f.Kind == protocol.FlagClaimedNotChecked }) {
+		if len(m.Requests()) != 5 || !slices.ContainsFunc(turn.Flags, func(f protocol.Flag) bool {
+			return f.Kind == protocol.FlagClaimedNotChecked
+		}) {
 			t.Errorf("%d requests, flags %+v", len(m.Requests()), turn.Flags)
 		}
 	})
@@ -114,9 +129,11 @@ func TestE2ETheAgentsOwnShellRunCounts(t *testing.T) {
 			badge    protocol.Badge
 			exitCode int
 		}{{"price + count", protocol.Failed, 1}, {"count * price", protocol.Verified, 0}} {
-			m.Prompt("Tidy the cart.", model.Write(filepath.Join(m.Project, "cart.go"), cartSource(tc.operator)), model.Shell("go test -v ./..."), model.Say("Finished."))
+			m.Prompt("Tidy the cart.", model.Write(filepath.Join(m.Project, "cart.go"), cartSource(tc.operator)),
+				model.Shell("go test -v ./..."), model.Say("Finished."))
 			turns := m.Status().Turns
-			if turn := turns[0]; len(turns) != i+1 || turn.Badge != tc.badge || len(turn.Checks) != 1 || !turn.Checks[0].ByAgent || turn.Checks[0].ExitCode != tc.exitCode {
+			if turn := turns[0]; len(turns) != i+1 || turn.Badge != tc.badge || len(turn.Checks) != 1 ||
+				!turn.Checks[0].ByAgent || turn.Checks[0].ExitCode != tc.exitCode {
 				t.Errorf("want %s by the agent's own run; got %+v", tc.badge, turn)
 			}
 		}
@@ -136,7 +153,8 @@ func TestE2EALinkedWorkTreeIsJudgedByItself(t *testing.T) {
 		}
 		m.Prompt("Tidy the cart.",
 			model.Write(filepath.Join(linked, "cart.go"), cartSource("price + count")), model.Say("Finished."),
-			model.Write(filepath.Join(linked, "cart.go"), cartSource("count * price")), model.Call("verify", map[string]any{"action": "run"}), model.Say("Finished."))
+			model.Write(filepath.Join(linked, "cart.go"), cartSource("count * price")),
+			model.Call("verify", map[string]any{"action": "run"}), model.Say("Finished."))
 		onlyTurn(t, m, protocol.Verified, 1)
 		if shown(m, "", "go:test passed") < 0 {
 			t.Error("the verify tool did not answer")
@@ -153,9 +171,12 @@ func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
 			onAgents(t, "claude codex", []string{scope}, func(t *testing.T, client string, m *model.Machine) {
 				m.Dir = filepath.Join(m.Project, "docs")
 				command := map[string]string{"claude": "/", "codex": "$"}[client] + "proofmark-verify"
-				m.Prompt(command+" report scenario:checkout", model.Call("verify", map[string]any{"action": "list"}), model.Say("Nothing changed."))
+				m.Prompt(command+" report scenario:checkout", model.Call("verify", map[string]any{"action": "list"}),
+					model.Say("Nothing changed."))
 				onlyTurn(t, m, protocol.NotApplicable, 0)
-				for _, want := range []string{"Verify the current change with Proofmark.", "report scenario:checkout", "go:test"} {
+				for _, want := range []string{
+					"Verify the current change with Proofmark.", "report scenario:checkout", "go:test",
+				} {
 					if shown(m, "", want) < 0 {
 						t.Errorf("the model was never shown %q", want)
 					}
@@ -167,10 +188,12 @@ func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
 
 func TestE2ESuggestAsksTheRealClientAndLeavesNoTurn(t *testing.T) {
 	onAgents(t, "claude codex copilot", nil, func(t *testing.T, _ string, m *model.Machine) {
-		m.Script(model.Say(`{"add": [{"name": "smoke", "command": "ls cart.go", "kind": "test"}, {"name": "broken", "command": "ls gone.go"}]}`))
+		m.Script(model.Say(`{"add": [{"name": "smoke", "command": "ls cart.go", "kind": "test"}, {"name": "broken", ` +
+			`"command": "ls gone.go"}]}`))
 		output := m.Run("proofmark", "checks", "suggest", "--validate", "--yes")
 		settings, _ := os.ReadFile(filepath.Join(m.Project, ".proofmark", "config.json"))
-		if text := string(settings); !strings.Contains(text, `"smoke"`) || !strings.Contains(text, `"go:test"`) || strings.Contains(text, "broken") {
+		if text := string(settings); !strings.Contains(text, `"smoke"`) || !strings.Contains(text, `"go:test"`) ||
+			strings.Contains(text, "broken") {
 			t.Errorf("%s\n%s", output, settings)
 		}
 		if turns := m.Status().Turns; len(turns) > 0 {
@@ -183,7 +206,8 @@ func TestE2EAVerifierInTheBackgroundHoldsTheTurnOpen(t *testing.T) {
 	m := agentShop(t, model.Claude(), "--mode", "enforce")
 	m.Prompt("Tidy the cart.",
 		model.Write(filepath.Join(m.Project, "cart.go"), cartSource("count * price")),
-		model.Delegate("proofmark-verifier", model.Call("verify", map[string]any{"action": "run"}), model.Say("The checks pass.")).InBackground(),
+		model.Delegate("proofmark-verifier", model.Call("verify", map[string]any{"action": "run"}),
+			model.Say("The checks pass.")).InBackground(),
 		model.Say("The verifier is at work."))
 	onlyTurn(t, m, protocol.Verified, 0)
 	if shown(m, "", "<task-notification>") < 0 {
@@ -194,7 +218,8 @@ func TestE2EAVerifierInTheBackgroundHoldsTheTurnOpen(t *testing.T) {
 func TestE2ETheVerifierCannotUseTheEditTool(t *testing.T) {
 	onEachAgent(t, nil, func(t *testing.T, _ string, m *model.Machine) {
 		cart := filepath.Join(m.Project, "cart.go")
-		m.Prompt("Verify the cart.", model.Delegate("proofmark-verifier", model.Write(cart, cartSource("12")), model.Say("Fixed it.")), model.Say("Finished."))
+		m.Prompt("Verify the cart.", model.Delegate("proofmark-verifier", model.Write(cart, cartSource("12")),
+			model.Say("Fixed it.")), model.Say("Finished."))
 		if now, _ := os.ReadFile(cart); string(now) != cartSource("price * count") {
 			t.Errorf("the verifier wrote:\n%s", now)
 		}
@@ -216,15 +241,19 @@ func TestE2EDoctorSeesCodexsReviewOfTheHooks(t *testing.T) {
 }
 
 func TestE2EOnlyToolsThatRunNoCodeArePreApproved(t *testing.T) {
-	onAgents(t, "claude codex", []string{"--platforms", "terminal"}, func(t *testing.T, client string, m *model.Machine) {
-		m.Prompt("Look around.",
-			model.Call("verify", map[string]any{"action": "list"}), model.Call("tdt_spawn", map[string]any{"command": "mkdir spawned"}), model.Say("Finished."))
-		if _, err := os.Stat(filepath.Join(m.Project, "spawned")); err == nil || shown(m, "", "go:test") < 0 {
-			t.Errorf("tdt_spawn ran (%v), or verify did not", err)
-		}
-		refusal := map[string]string{"claude": "haven't granted it", "codex": "MCP tool call requires approval"}[client]
-		if shown(m, "", refusal) < 0 {
-			t.Error("the call was not held for approval")
-		}
-	})
+	onAgents(t, "claude codex", []string{"--platforms", "terminal"},
+		func(t *testing.T, client string, m *model.Machine) {
+			m.Prompt("Look around.",
+				model.Call("verify", map[string]any{"action": "list"}),
+				model.Call("tdt_spawn", map[string]any{"command": "mkdir spawned"}), model.Say("Finished."))
+			if _, err := os.Stat(filepath.Join(m.Project, "spawned")); err == nil || shown(m, "", "go:test") < 0 {
+				t.Errorf("tdt_spawn ran (%v), or verify did not", err)
+			}
+			refusal := map[string]string{
+				"claude": "haven't granted it", "codex": "MCP tool call requires approval",
+			}[client]
+			if shown(m, "", refusal) < 0 {
+				t.Error("the call was not held for approval")
+			}
+		})
 }

@@ -15,7 +15,8 @@ import (
 // backgroundProject has these files, and a check that takes as long as ~/seconds says and has been run once.
 func backgroundProject(b *testing.B, files map[string]string) *rig.Project {
 	files["lib.sh"] = "price=0\n"
-	files[".proofmark/config.json"] = `{"verification": {"checks": [{"name": "suite", "kind": "test", "command": "sh ~/suite"}]}}`
+	files[".proofmark/config.json"] = `{"verification": {"checks": [{"name": "suite", "kind": "test", "command": ` +
+		`"sh ~/suite"}]}}`
 	p := rig.New(b, files).WithBackground()
 	p.Sh(`echo 'touch ~/started; sleep $(cat ~/seconds); echo 1..1; echo ok 1' >~/suite && echo 0 >~/seconds`)
 	p.Sh("echo price=1 >lib.sh && proofmark trust && proofmark verify")

@@ -50,7 +50,8 @@ func (s browserSamples) median(server, what string) float64 {
 func BenchmarkBrowser(b *testing.B) {
 	const rounds, repeats = 5, 7
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `<!doctype html><title>Shop</title><link rel=icon href="data:,"><h1>Shop</h1><label>Name <input></label>
+		_, _ = io.WriteString(w,
+			`<!doctype html><title>Shop</title><link rel=icon href="data:,"><h1>Shop</h1><label>Name <input></label>
 			<button onclick="n.textContent='Count '+(++c)">Add one</button><p id=n>Count 0</p><table><tr><th>Item<th>Price<th>Link`)
 		for i := range 50 {
 			fmt.Fprintf(w, `<tr><td>Item %d<td>%d.00<td><a href="/item/%d">Open %d</a>`, i, 3*i, i, i)
@@ -64,7 +65,8 @@ func BenchmarkBrowser(b *testing.B) {
 
 	work, home := b.TempDir(), b.TempDir()
 	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "PROOFMARK_HOME=" + home, "all_proxy=" + proxy.URL, "no_proxy=127.0.0.1",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "PROOFMARK_HOME=" + home, "all_proxy=" + proxy.URL,
+		"no_proxy=127.0.0.1",
 		"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS=1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1",
 	}
 	if out, err := exec.Command("git", "init", "--quiet", work).CombinedOutput(); err != nil {
@@ -87,13 +89,16 @@ func BenchmarkBrowser(b *testing.B) {
 		what, unit string
 		atMost     float64
 	}{
-		{"cold-start", "ms", 0.6}, {"navigate", "ms", 0.6}, {"click", "ms", 0.6}, {"snapshot", "ms", 1}, {"screenshot", "ms", 1},
+		{"cold-start", "ms", 0.6}, {"navigate", "ms", 0.6}, {"click", "ms", 0.6}, {"snapshot", "ms", 1},
+		{"screenshot", "ms", 1},
 		{"tool-list", "bytes", 0.4}, {"memory", "MB", 0.3},
 	} {
-		ours, playwright, devtools := samples.median("proofmark", goal.what), samples.median("playwright", goal.what), samples.median("devtools", goal.what)
+		ours, playwright, devtools := samples.median("proofmark", goal.what), samples.median("playwright", goal.what),
+			samples.median("devtools", goal.what)
 		ratio := ours / min(playwright, devtools)
 		b.ReportMetric(ratio, goal.what+"/peer")
-		b.Logf("%-10s %-5s proofmark %5.0f  playwright %5.0f  devtools %5.0f  ratio %.2f (goal %.1f)", goal.what, goal.unit, ours, playwright, devtools, ratio, goal.atMost)
+		b.Logf("%-10s %-5s proofmark %5.0f  playwright %5.0f  devtools %5.0f  ratio %.2f (goal %.1f)", goal.what,
+			goal.unit, ours, playwright, devtools, ratio, goal.atMost)
 	}
 }
 
@@ -102,13 +107,20 @@ func browserServers(b *testing.B, home string) []browserServer {
 	if err != nil {
 		b.Fatalf("%v; run make bench", err)
 	}
-	flags := []string{"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"}
+	flags := []string{
+		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
 	for name, settings := range map[string]any{
-		"config.json":     map[string]any{"browser": map[string]any{"executable": chromium}},
-		"playwright.json": map[string]any{"browser": map[string]any{"browserName": "chromium", "launchOptions": map[string]any{"args": flags, "chromiumSandbox": os.Geteuid() != 0}}},
+		"config.json": map[string]any{"browser": map[string]any{"executable": chromium}},
+		"playwright.json": map[string]any{
+			"browser": map[string]any{
+				"browserName":   "chromium",
+				"launchOptions": map[string]any{"args": flags, "chromiumSandbox": os.Geteuid() != 0},
+			},
+		},
 	} {
 		data, _ := json.Marshal(settings)
 		if err := os.WriteFile(filepath.Join(home, name), data, 0o600); err != nil {
@@ -130,17 +142,24 @@ func browserServers(b *testing.B, home string) []browserServer {
 		},
 		{
 			name: "playwright",
-			argv: []string{"node", peers + "/@playwright/mcp/cli.js", "--headless", "--isolated", "--executable-path", chromium,
+			argv: []string{"node", peers + "/@playwright/mcp/cli.js", "--headless", "--isolated", "--executable-path",
+				chromium,
 				"--config", filepath.Join(home, "playwright.json"), "--viewport-size", "1280x720"},
-			navigate: "browser_navigate", snapshot: "browser_snapshot", click: "browser_click", screenshot: "browser_take_screenshot",
-			fixed: map[string]map[string]any{"browser_click": {"element": "Add one"}, "browser_take_screenshot": {"type": "png", "scale": "css"}},
-			ref:   `button "Add one".*?\[ref=(\w+)\]`, refArgument: "target",
+			navigate: "browser_navigate", snapshot: "browser_snapshot", click: "browser_click",
+			screenshot: "browser_take_screenshot",
+			fixed: map[string]map[string]any{
+				"browser_click": {"element": "Add one"}, "browser_take_screenshot": {"type": "png", "scale": "css"},
+			},
+			ref: `button "Add one".*?\[ref=(\w+)\]`, refArgument: "target",
 		},
 		{
 			name: "devtools", argv: devtools,
 			navigate: "navigate_page", snapshot: "take_snapshot", click: "click", screenshot: "take_screenshot",
-			fixed: map[string]map[string]any{"navigate_page": {"pageId": 1, "type": "url"}, "take_snapshot": page, "click": page, "take_screenshot": page},
-			ref:   `uid=(\S+) button "Add one"`, refArgument: "uid",
+			fixed: map[string]map[string]any{
+				"navigate_page": {"pageId": 1, "type": "url"}, "take_snapshot": page, "click": page,
+				"take_screenshot": page,
+			},
+			ref: `uid=(\S+) button "Add one"`, refArgument: "uid",
 		},
 	}
 }
@@ -150,7 +169,8 @@ func (s browserServer) measure(b *testing.B, cmd *exec.Cmd, url string, repeats 
 		samples[what] = append(samples[what], float64(time.Since(start))/float64(time.Millisecond))
 	}
 	start := time.Now()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "0"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "0"}, nil).Connect(b.Context(),
+		&mcp.CommandTransport{Command: cmd}, nil)
 	if err != nil {
 		b.Fatalf("%s: %v", s.name, err)
 	}
@@ -187,7 +207,9 @@ func (s browserServer) measure(b *testing.B, cmd *exec.Cmd, url string, repeats 
 	}
 	call("", s.navigate, "url", url)
 	since("cold-start", start)
-	tools, _ := json.Marshal(slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, s.prefix) }))
+	tools, _ := json.Marshal(slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool {
+		return !strings.HasPrefix(tool.Name, s.prefix)
+	}))
 	samples["tool-list"] = append(samples["tool-list"], float64(len(tools)))
 
 	for i := range repeats {

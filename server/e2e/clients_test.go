@@ -24,7 +24,9 @@ func callVerify(t *testing.T, p *rig.Project, options *sdk.ClientOptions, versio
 		t.Fatal(err)
 	}
 	defer session.Close()
-	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "verify", Arguments: fields{"action": "run"}})
+	result, err := session.CallTool(t.Context(), &sdk.CallToolParams{
+		Name: "verify", Arguments: fields{"action": "run"},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,20 +37,24 @@ func TestInAnUntrustedWorkspaceVerifyRunsOnlyWhatAPersonApproves(t *testing.T) {
 	for _, version := range []string{"2025-06-18", "2026-07-28"} {
 		for name, answer := range map[string]*sdk.ElicitResult{
 			"cannot ask": nil, "declined": {Action: "decline"},
-			"unticked": {Action: "accept", Content: fields{"run": false}}, "approved": {Action: "accept", Content: fields{"run": true}},
+			"unticked": {Action: "accept", Content: fields{"run": false}},
+			"approved": {Action: "accept", Content: fields{"run": true}},
 		} {
 			p := rig.New(t, map[string]string{"a.c": "int a;\n", "Makefile": "test:\n\ttouch ../ran\n"})
 			p.Write("a.c", "int b;\n")
 			options, asked := &sdk.ClientOptions{}, ""
 			if answer != nil {
-				options.ElicitationHandler = func(_ context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+				options.ElicitationHandler = func(
+					_ context.Context, request *sdk.ElicitRequest,
+				) (*sdk.ElicitResult, error) {
 					asked = request.Params.Message
 					return answer, nil
 				}
 			}
 			reply := callVerify(t, p, options, version)
 			_, missing := os.Stat(p.Path("../ran"))
-			if ran := missing == nil; ran != (name == "approved") || ran == strings.Contains(reply, "proofmark trust") ||
+			if ran := missing == nil; ran != (name == "approved") ||
+				ran == strings.Contains(reply, "proofmark trust") ||
 				answer != nil && !strings.Contains(asked, "make test") {
 				t.Errorf("%s, %s: ran %v, asked %q, replied %q", version, name, ran, asked, reply)
 			}
@@ -66,7 +72,9 @@ func TestAServerStartedAtHomeServesTheClientsRoot(t *testing.T) {
 }
 
 func TestDoctorTellsOfHooksThatCannotBeRead(t *testing.T) {
-	for client, cause := range map[string]string{"claude": `unknown event "TurnOver"`, "gemini": `unknown client "gemini"`} {
+	for client, cause := range map[string]string{
+		"claude": `unknown event "TurnOver"`, "gemini": `unknown client "gemini"`,
+	} {
 		p := priceShop(t, "enforce")
 		p.Hook("s", "PreCompact", nil)
 		if doctor := p.Run("doctor").Stdout; strings.Contains(doctor, "cannot read") {
@@ -95,7 +103,17 @@ func TestTheLastSendBackComesWithinTheClientsOwnLimit(t *testing.T) {
 }
 
 func TestCodexsSettingsMayBeTOML11(t *testing.T) {
-	const theirs = "[mcp_servers.tickets]\ncommand = \"true\"\nenv = {\n  AREA = \"cart\", # for now\n}\n\n[features]\nx = {\n  y = 1\n}\n"
+	const theirs = `[mcp_servers.tickets]
+command = "true"
+env = {
+  AREA = "cart", # for now
+}
+
+[features]
+x = {
+  y = 1
+}
+`
 	p := rig.New(t, map[string]string{".codex/config.toml": theirs})
 	got := p.Run("install", "--client", "codex", "--shared", "--yes")
 	mustHold(t, p.Read(".codex/config.toml")+got.Stderr, theirs, "[mcp_servers.proofmark]")
@@ -106,7 +124,13 @@ func TestCodexsSettingsMayBeTOML11(t *testing.T) {
 
 func TestVSCodesServerListMayHaveComments(t *testing.T) {
 	for _, theirs := range []string{
-		"{\n  // The team's servers\n  \"servers\": {\n    \"tickets\": {\"command\": \"true\"}, // for now\n  },\n}\n", "{\n  // None yet\n}\n",
+		`{
+  // The team's servers
+  "servers": {
+    "tickets": {"command": "true"}, // for now
+  },
+}
+`, "{\n  // None yet\n}\n",
 	} {
 		p := rig.New(t, map[string]string{".vscode/mcp.json": theirs})
 		got := p.Run("install", "--client", "copilot", "--shared", "--yes")
@@ -132,17 +156,21 @@ func TestEveryClientsInstallIsHiddenFromGitAndLeavesNothingBehind(t *testing.T) 
 }
 
 func TestTheHookLinesOfTheFirstReleaseStillGateAndAreRenewed(t *testing.T) {
-	for _, line := range []string{"proofmark hook claude", "command -v proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"} {
+	for _, line := range []string{
+		"proofmark hook claude", "command -v proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude",
+	} {
 		const file = ".claude/settings.local.json"
 		p := priceShop(t, "auto")
 		p.Write(file, `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "`+line+`", "timeout": 1800}]}]}}`)
 		p.Prompt("s", "Change the price.")
 		p.Edit("s", "lib.sh", badPrice)
-		mustHold(t, p.Sh(`echo '{"hook_event_name": "Stop", "session_id": "s", "cwd": "`+p.Dir+`"}' | { `+line+`; }`), `"decision":"block"`)
+		mustHold(t, p.Sh(`echo '{"hook_event_name": "Stop", "session_id": "s", "cwd": "`+p.Dir+`"}' | { `+line+`; }`),
+			`"decision":"block"`)
 
 		p.Sh("proofmark install --yes --client claude")
 		stops := gjson.Get(p.Read(file), "hooks.Stop.#.hooks.0.command").Array()
-		if len(stops) != 1 || stops[0].Str == line || strings.Contains(stops[0].Str, "command -v") != strings.Contains(line, "command -v") {
+		if len(stops) != 1 || stops[0].Str == line ||
+			strings.Contains(stops[0].Str, "command -v") != strings.Contains(line, "command -v") {
 			t.Errorf("%s became %s", line, stops)
 		}
 	}

@@ -24,7 +24,8 @@ func TestE2EARealCollectorGetsWhatAnOutageHeldBack(t *testing.T) {
 	address := listener.Addr().String()
 	listener.Close()
 	p := tapShop(t, "auto")
-	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT=http://"+address, "OTEL_EXPORTER_OTLP_COMPRESSION=gzip", "OTEL_RESOURCE_ATTRIBUTES=team=checkout")
+	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT=http://"+address, "OTEL_EXPORTER_OTLP_COMPRESSION=gzip",
+		"OTEL_RESOURCE_ATTRIBUTES=team=checkout")
 	p.Sh("proofmark trust")
 	p.Prompt("s", "raise the price")
 	p.Edit("s", "lib.sh", "price=2\n")
@@ -59,7 +60,8 @@ service:
 		return len(requests) == 3
 	})
 	mustHold(t, requests[0], `"name":"turn"`, `"name":"execute_tool Write"`, `"name":"run custom:suite"`,
-		`{"key":"proofmark.badge","value":{"stringValue":"verified"}}`, `{"key":"team","value":{"stringValue":"checkout"}}`)
+		`{"key":"proofmark.badge","value":{"stringValue":"verified"}}`,
+		`{"key":"team","value":{"stringValue":"checkout"}}`)
 	trace := regexp.MustCompile(`"traceId":"\w{32}"`).FindString(requests[0])
 	if requests[0] != requests[1] || strings.Count(requests[0], trace) != 3 {
 		t.Errorf("want one trace of three spans, twice:\n%s\n%s", requests[0], requests[1])

@@ -13,7 +13,8 @@ import (
 func TestAnEmptySinceIsRefused(t *testing.T) {
 	p := rig.Copy(t, "testdata", "demo")
 	p.Sh("git checkout -qb work && echo 'x = 1' >untested.py && git add -A && git commit -qm work")
-	if got := p.Run("verify", "--since", ""); got.ExitCode != 2 || !strings.Contains(got.Stderr, "--since is empty") || got.Stdout != "" {
+	if got := p.Run("verify", "--since", ""); got.ExitCode != 2 || !strings.Contains(got.Stderr, "--since is empty") ||
+		got.Stdout != "" {
 		t.Errorf("%+v", got)
 	}
 }
@@ -29,8 +30,9 @@ func TestChecksSuggestedForEveryProjectComeWithAWarning(t *testing.T) {
 
 func TestAStatedBlockerEndsTheTurnUnverifiedWithItsReason(t *testing.T) {
 	p := rig.New(t, map[string]string{
-		"reader.sh":              "echo one\n",
-		".proofmark/config.json": `{"verification": {"mode": "enforce"}, "terminal": {"enable": true, "verifyPatterns": ["*.sh"]}}`,
+		"reader.sh": "echo one\n",
+		".proofmark/config.json": `{"verification": {"mode": "enforce"}, "terminal": {"enable": true, ` +
+			`"verifyPatterns": ["*.sh"]}}`,
 	})
 	p.Run("trust")
 	p.Prompt("s", "Read cards")
@@ -39,10 +41,12 @@ func TestAStatedBlockerEndsTheTurnUnverifiedWithItsReason(t *testing.T) {
 		t.Fatalf("the first stop: %+v", first)
 	}
 	p.MCP().Call("verdict", `{"status": "blocked", "reason": "needs a card reader"}`)
-	if second := p.Stop("s", ""); second.Decision != "" || !strings.Contains(second.SystemMessage, "needs a card reader") {
+	if second := p.Stop("s", ""); second.Decision != "" ||
+		!strings.Contains(second.SystemMessage, "needs a card reader") {
 		t.Errorf("the second stop: %+v", second)
 	}
-	if turn := p.Status().Turns[0]; turn.Badge != protocol.Unverified || !strings.Contains(turn.Reason, "needs a card reader") {
+	if turn := p.Status().Turns[0]; turn.Badge != protocol.Unverified ||
+		!strings.Contains(turn.Reason, "needs a card reader") {
 		t.Errorf("%s: %s", turn.Badge, turn.Reason)
 	}
 }
@@ -59,7 +63,8 @@ func TestCodexsTextAloneIsNoPass(t *testing.T) {
 	send(`"hook_event_name": "PreToolUse", ` + call)
 	send(`"hook_event_name": "PostToolUse", "tool_response": "1..1\nok 1 - lib works\n", ` + call)
 	send(`"hook_event_name": "Stop"`)
-	if turn := p.Status().Turns[0]; turn.Badge != protocol.Unverified || !strings.Contains(strings.Join(turn.Notes, "\n"), "sh check.sh") {
+	if turn := p.Status().Turns[0]; turn.Badge != protocol.Unverified ||
+		!strings.Contains(strings.Join(turn.Notes, "\n"), "sh check.sh") {
 		t.Errorf("%s: %s %q", turn.Badge, turn.Reason, turn.Notes)
 	}
 }
@@ -70,6 +75,7 @@ func TestAnInterruptedVerifyDoesNotExitZero(t *testing.T) {
 	p.Run("checks", "add", "slow", "--local", "--kind", "test", "--required", "--", "touch $HOME/started; sleep 600")
 	p.Write("lib.sh", "price=2\n")
 	p.Run("verify", "custom:suite")
-	out := p.Sh(`proofmark verify 2>&1 & until [ -e $HOME/started ]; do sleep 0.05; done; kill $!; wait $!; echo "exit $?"`)
+	out := p.Sh(
+		`proofmark verify 2>&1 & until [ -e $HOME/started ]; do sleep 0.05; done; kill $!; wait $!; echo "exit $?"`)
 	mustHold(t, out, "interrupted", "cancelled", "exit 3")
 }

@@ -30,10 +30,13 @@ func BenchmarkCompiledReach(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			p := rig.Copy(b, "testdata", "projects", c.name)
-			p.Env = append(p.Env, "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
+			p.Env = append(p.Env, "RUSTUP_HOME="+
+				cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
 			p.Sh(c.setup)
 			check := protocol.Check{Kind: protocol.KindTest, Command: c.command, Cwd: "."}
-			x := toolchains.Execution{Subject: coverage.Subject{Root: p.Dir, Check: check, Files: os.DirFS(p.Dir)}, Scratch: b.TempDir()}
+			x := toolchains.Execution{
+				Subject: coverage.Subject{Root: p.Dir, Check: check, Files: os.DirFS(p.Dir)}, Scratch: b.TempDir(),
+			}
 			spent := func() (total time.Duration) {
 				for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 					var usage syscall.Rusage

@@ -43,7 +43,8 @@ func newCursorChat(p *rig.Project, id string, others ...string) cursorChat {
 
 func (c cursorChat) payload(event string, more ...fields) string {
 	payload := fields{
-		"conversation_id": c.id, "generation_id": "g", "hook_event_name": event, "cursor_version": "3.18.25", "workspace_roots": c.roots,
+		"conversation_id": c.id, "generation_id": "g", "hook_event_name": event, "cursor_version": "3.18.25",
+		"workspace_roots": c.roots,
 	}
 	for _, m := range more {
 		maps.Copy(payload, m)
@@ -64,7 +65,9 @@ func (c cursorChat) send(event string, more ...fields) gjson.Result {
 // edit is a Read and a Write under one id.
 func (c cursorChat) edit(text string) {
 	for _, tool := range []string{"Read", "Write"} {
-		call := fields{"tool_name": tool, "tool_use_id": "edit " + text, "tool_input": fields{"file_path": c.Path("lib.sh")}}
+		call := fields{
+			"tool_name": tool, "tool_use_id": "edit " + text, "tool_input": fields{"file_path": c.Path("lib.sh")},
+		}
 		c.send("preToolUse", call)
 		if tool == "Write" {
 			c.Write("lib.sh", text)
@@ -74,13 +77,17 @@ func (c cursorChat) edit(text string) {
 }
 
 func (c cursorChat) shell(line, event string, result fields) {
-	call := fields{"tool_name": "Shell", "tool_use_id": line, "cwd": "", "tool_input": fields{"command": line, "cwd": "", "timeout": 30000}}
+	call := fields{
+		"tool_name": "Shell", "tool_use_id": line, "cwd": "",
+		"tool_input": fields{"command": line, "cwd": "", "timeout": 30000},
+	}
 	c.send("preToolUse", call)
 	c.send(event, call, fields{"duration": 400}, result)
 }
 
 func (c cursorChat) sentBack() bool {
-	return c.send("stop", fields{"status": "completed", "input_tokens": 70, "output_tokens": 7}).Get("followup_message").Exists()
+	return c.send("stop", fields{"status": "completed", "input_tokens": 70, "output_tokens": 7}).
+		Get("followup_message").Exists()
 }
 
 func shellPassed() fields { return fields{"tool_output": `{"output":"1..1\nok 1\n","exitCode":0}`} }
@@ -96,9 +103,15 @@ func TestCursorsSubagentsEditIsItsParents(t *testing.T) {
 	task := fields{"tool_name": "Task", "tool_use_id": "task", "tool_input": fields{"prompt": "Do it."}}
 	for name, before := range map[string]func(parent, child cursorChat){
 		"in the foreground": func(parent, _ cursorChat) { parent.send("preToolUse", task) },
-		"in the background": func(parent, _ cursorChat) { parent.send("preToolUse", task); parent.send("postToolUse", task) },
-		"with a start":      func(parent, child cursorChat) { parent.send("preToolUse", task); child.send("sessionStart") },
-		"unannounced":       func(_, _ cursorChat) {},
+		"in the background": func(parent, _ cursorChat) {
+			parent.send("preToolUse", task)
+			parent.send("postToolUse", task)
+		},
+		"with a start": func(parent, child cursorChat) {
+			parent.send("preToolUse", task)
+			child.send("sessionStart")
+		},
+		"unannounced": func(_, _ cursorChat) {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			parent := newCursorChat(priceShop(t, "auto"), "parent")
@@ -140,7 +153,8 @@ func TestCursorsShellRunCountsOnlyWhereAndWhenItIsKnownToHaveEnded(t *testing.T)
 			c.shell(check, "postToolUseFailure", fields{"failure_type": "permission_denied"})
 		}, protocol.Unverified},
 		"past its timeout": {func(c cursorChat) {
-			c.shell(check, "postToolUse", fields{"duration": 30004, "tool_output": `{"output":"1..1\nok 1\n","exitCode":0}`})
+			c.shell(check, "postToolUse",
+				fields{"duration": 30004, "tool_output": `{"output":"1..1\nok 1\n","exitCode":0}`})
 		}, protocol.Unverified},
 		"after a cd": {func(c cursorChat) {
 			c.shell("cd sub && ls", "postToolUse", shellPassed())
@@ -172,7 +186,9 @@ func TestEveryRootOfCursorsWindowIsGated(t *testing.T) {
 	first, second := priceShop(t, "auto"), priceShop(t, "auto")
 	first.Run("-C", second.Dir, "trust")
 	c := newCursorChat(first, "parent", second.Dir)
-	call := fields{"tool_name": "Shell", "tool_use_id": "sed", "tool_input": fields{"command": "sh break.sh", "cwd": ""}}
+	call := fields{
+		"tool_name": "Shell", "tool_use_id": "sed", "tool_input": fields{"command": "sh break.sh", "cwd": ""},
+	}
 	c.send("preToolUse", call)
 	second.Write("lib.sh", badPrice)
 	c.send("postToolUse", call, shellPassed())
@@ -187,7 +203,8 @@ func TestCursorsLateMessageAndItsTokensReachTheTurn(t *testing.T) {
 	c.sentBack()
 	c.send("afterAgentResponse", fields{"text": "All tests pass."})
 	turn := c.Status().Turns[0]
-	if turn.Open || len(turn.Flags) != 1 || turn.Flags[0].Kind != protocol.FlagClaimedNotChecked || turn.Usage.OutputTokens != 7 {
+	if turn.Open || len(turn.Flags) != 1 || turn.Flags[0].Kind != protocol.FlagClaimedNotChecked ||
+		turn.Usage.OutputTokens != 7 {
 		t.Errorf("%+v", turn)
 	}
 }
@@ -219,7 +236,9 @@ func TestAPayloadThatWentThroughPowerShellIsRead(t *testing.T) {
 			}
 			send("beforeSubmitPrompt", fields{"prompt": "Go."})
 			p.Write("lib.sh", badPrice)
-			send("postToolUse", fields{"tool_name": "Write", "tool_use_id": "1", "tool_input": fields{"file_path": p.Path("lib.sh")}})
+			send("postToolUse", fields{
+				"tool_name": "Write", "tool_use_id": "1", "tool_input": fields{"file_path": p.Path("lib.sh")},
+			})
 			if answer := send("stop", fields{"status": "completed"}); !strings.Contains(answer, "followup_message") {
 				t.Errorf("the stop got %q", answer)
 			}

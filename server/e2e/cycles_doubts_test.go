@@ -113,7 +113,8 @@ func TestE2EAnAppBehindTheOneThatIsCalledIsRestartedToo(t *testing.T) {
 	front, back := unusedPort(t), unusedPort(t)
 	p := cycleProject(t, "shop", fmt.Sprintf(`"backend.enable": true, "apps": [
 		{"name": "gateway", "command": "node gateway.js", "ready": "http://127.0.0.1:%d"},
-		{"name": "shop", "command": "node server.js", "env": {"PORT": "%d"}, "ready": "http://127.0.0.1:%[2]d"}]`, front, back))
+		{"name": "shop", "command": "node server.js", "env": {"PORT": "%d"}, "ready": "http://127.0.0.1:%[2]d"}]`,
+		front, back))
 	p.Write("gateway.js", fmt.Sprintf(`require("http").createServer((q, r) =>
 		fetch("http://127.0.0.1:%d" + q.url).then(a => a.text(), String).then(text => r.end(text))).listen(%d, "127.0.0.1")`, back, front))
 	c := p.MCP()
@@ -130,9 +131,13 @@ func TestE2ELinesThatRanBeforeAnEditElsewhereAreNotCredited(t *testing.T) {
 		for _, look := range []string{"bdt_snapshot", "bdt_screenshot", "bdt_console"} {
 			c.Call(look, `{}`)
 		}
-		line := 1 + slices.IndexFunc(strings.Split(p.Read("public/cart.js"), "\n"), func(text string) bool { return strings.Contains(text, "count += 1") })
+		line := 1 + slices.IndexFunc(strings.Split(p.Read("public/cart.js"), "\n"), func(text string) bool {
+			return strings.Contains(text, "count += 1")
+		})
 		for _, step := range p.Status().WorkingTree.Cycles[0].Steps {
-			if slices.ContainsFunc(step.Ran, func(file protocol.FileCoverage) bool { return slices.Contains(file.Hit, line) }) {
+			if slices.ContainsFunc(step.Ran, func(file protocol.FileCoverage) bool {
+				return slices.Contains(file.Hit, line)
+			}) {
 				return true
 			}
 		}
@@ -167,14 +172,19 @@ func TestE2EAFileThatTheProgramWritesIsNamedWithItsCure(t *testing.T) {
 func TestE2ESecretsInTheirUsualPlacesAreNotStored(t *testing.T) {
 	p, c, _ := webShop(t, `backend.enable": true, "terminal`)
 	agentEdits(p, "server.js", "price = 3", "price = 5")
-	c.Call("tdt_spawn", `{"command": "true curl -u ada:made-up-1 x; true mysql -uada -pmade-up-2; PGPASSWORD=made-up-3 STRIPE_KEY=made-up-4 true curl -H 'Cookie: id=made-up-5' x"}`)
+	c.Call("tdt_spawn",
+		`{"command": "true curl -u ada:made-up-1 x; true mysql -uada -pmade-up-2; `+
+			`PGPASSWORD=made-up-3 STRIPE_KEY=made-up-4 true curl -H 'Cookie: id=made-up-5' x"}`)
 	c.Call("tdt_spawn", `{"command": "printf 'User: '; read u; stty -echo; printf 'Password: '; read p; echo in"}`)
 	c.Call("tdt_send", `{"text": "ada\n"}`)
 	c.Call("tdt_wait", `{"text": "Password:"}`)
 	c.Call("tdt_send", `{"text": "made-up-6", "keys": ["Enter"]}`)
-	c.Call("bedt_http", `{"url": "/?api_key=made-up-7", "headers": {"X-Api-Key": "made-up-8", "Cookie": "id=made-up-9"}, "body": "pwd=made-up-10&a=b", "expect": {"status": 200}}`)
+	c.Call("bedt_http",
+		`{"url": "/?api_key=made-up-7", "headers": {"X-Api-Key": "made-up-8", "Cookie": "id=made-up-9"}, "body": `+
+			`"pwd=made-up-10&a=b", "expect": {"status": 200}}`)
 	c.Call("bdt_navigate", `{"url": "/#access_token=made-up-11"}`)
-	c.Call("bdt_evaluate", `{"expression": "localStorage.setItem('token', 'made-up-12'); document.cookie = 'id=made-up-13'"}`)
+	c.Call("bdt_evaluate",
+		`{"expression": "localStorage.setItem('token', 'made-up-12'); document.cookie = 'id=made-up-13'"}`)
 	c.Refused("bdt_expect", `{"target": "#old-password", "value": "made-up-14", "timeoutMs": 1}`)
 	c.Call("scenario", `{"action": "save", "name": "all"}`)
 	_ = c.Close()
@@ -207,10 +217,13 @@ func TestE2EAnAndroidVerdictAndReplayOnAnyDevice(t *testing.T) {
 		c.Call("adt_logcat", `{}`)
 	}
 	change("class Main\n")
-	if out, err := exec.Command("adb", "-s", serial, "shell", "am", "crash", adbsim.Settings).CombinedOutput(); err != nil {
+	if out, err := exec.Command("adb", "-s", serial, "shell", "am", "crash",
+		adbsim.Settings).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	awaitThat(t, "the crash is seen", func() bool { return strings.Contains(c.Call("adt_logcat", `{}`).Text, "quote each") })
+	awaitThat(t, "the crash is seen", func() bool {
+		return strings.Contains(c.Call("adt_logcat", `{}`).Text, "quote each")
+	})
 	c.Refused("verdict", passVerdict, "does not name")
 
 	change("class Main // mended\n")

@@ -17,7 +17,8 @@ import (
 
 func appTools(path ...string) string {
 	home, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("PROOFMARK_TOOLS"), filepath.Join(home, ".cache", "proofmark-tools")), filepath.Join(path...))
+	return filepath.Join(cmp.Or(os.Getenv("PROOFMARK_TOOLS"), filepath.Join(home, ".cache", "proofmark-tools")),
+		filepath.Join(path...))
 }
 
 // framework is a sample app that keeps notes, and the story of one change to it.
@@ -36,21 +37,26 @@ func notesApp(t *testing.T, name, platforms string) *rig.Project {
 	p.Env = append(p.Env, "NEXT_TELEMETRY_DISABLED=1", "npm_config_update_notifier=false")
 	p.Write("data/notes", "Added by hand\n")
 	p.Write("data/replay", "Seed\n")
-	commandSays(p, 0, "proofmark config set apps", "install", "--yes", "--client", "claude", "--mode", "enforce", "--platforms", platforms)
+	commandSays(p, 0, "proofmark config set apps", "install", "--yes", "--client", "claude", "--mode", "enforce",
+		"--platforms", platforms)
 	return p
 }
 
 // withPackages gives a sample its node_modules. Next.js refuses a link that leaves the project.
 func withPackages(p *rig.Project) {
-	p.Sh(fmt.Sprintf("cp -al %q . 2>/dev/null || { rm -rf node_modules; cp -a %[1]q .; }", appTools("apps-node", "node_modules")))
+	p.Sh(fmt.Sprintf("cp -al %q . 2>/dev/null || { rm -rf node_modules; cp -a %[1]q .; }",
+		appTools("apps-node", "node_modules")))
 }
 
 // notesServer is an app on a port of its own, with another port and other data for replays.
 func notesServer(t *testing.T, name, command, ready string) protocol.App {
 	usual, other := fmt.Sprint(unusedPort(t)), fmt.Sprint(unusedPort(t))
 	return protocol.App{
-		Name: name, Command: command, Env: map[string]string{"PORT": usual, "NOTES": "data/notes"}, Ready: "http://127.0.0.1:" + usual + ready,
-		Replay: &protocol.AppReplay{Env: map[string]string{"PORT": other, "NOTES": "data/replay"}, Ready: "http://127.0.0.1:" + other + ready},
+		Name: name, Command: command, Env: map[string]string{"PORT": usual, "NOTES": "data/notes"},
+		Ready: "http://127.0.0.1:" + usual + ready,
+		Replay: &protocol.AppReplay{
+			Env: map[string]string{"PORT": other, "NOTES": "data/replay"}, Ready: "http://127.0.0.1:" + other + ready,
+		},
 	}
 }
 
@@ -97,7 +103,8 @@ func (f framework) play(t *testing.T) *rig.Client {
 	if turn := endsAs(p, protocol.Verified); turn.Files[0].Basis != protocol.Observed {
 		t.Errorf("files: %+v", turn.Files)
 	}
-	if now := p.Read("data/notes"); now != notes || !strings.HasPrefix(now, "Added by hand\n") || !strings.Contains(p.Read("data/replay"), "MILK") {
+	if now := p.Read("data/notes"); now != notes || !strings.HasPrefix(now, "Added by hand\n") ||
+		!strings.Contains(p.Read("data/replay"), "MILK") {
 		t.Errorf("the replays turned the notes %q into %q, and their own into %q", notes, now, p.Read("data/replay"))
 	}
 	return c
@@ -108,11 +115,13 @@ func TestE2EViteWithReactAndAnAPI(t *testing.T) {
 	withPackages(p)
 	web, api := notesServer(t, "web", "npm run dev", ""), notesServer(t, "api", "npm run dev:api", "/api/health")
 	web.DependsOn = []string{"api"}
-	web.Env["API"], web.Replay.Env["API"] = "http://127.0.0.1:"+api.Env["PORT"], "http://127.0.0.1:"+api.Replay.Env["PORT"]
+	web.Env["API"], web.Replay.Env["API"] =
+		"http://127.0.0.1:"+api.Env["PORT"], "http://127.0.0.1:"+api.Replay.Env["PORT"]
 	setApps(p, web, api)
 	c := framework{
 		Project: p, file: "src/api.ts", refusal: "no call ran src/api.ts:2",
-		first: "text.trim()", changed: "text.trim().toUpperCase()", broken: "text.slice(3).toUpperCase()", refactored: "text.toUpperCase().trim()",
+		first: "text.trim()", changed: "text.trim().toUpperCase()", broken: "text.slice(3).toUpperCase()",
+		refactored: "text.toUpperCase().trim()",
 		lazy: func(c *rig.Client) {
 			c.Call("bdt_navigate", `{"url": "/"}`, "Running: web at "+web.Ready+", api at "+api.Ready)
 			lookAround(c)
@@ -139,7 +148,8 @@ func TestE2ENextWithAServerAction(t *testing.T) {
 	setApps(p, notesServer(t, "web", "npm run dev", "/notes"))
 	framework{
 		Project: p, file: "app/notes/actions.js", refusal: "app/notes/actions.js",
-		first: ").trim()", changed: ").trim().toUpperCase()", broken: ").slice(3).toUpperCase()", refactored: ").toUpperCase().trim()",
+		first: ").trim()", changed: ").trim().toUpperCase()", broken: ").slice(3).toUpperCase()",
+		refactored: ").toUpperCase().trim()",
 		lazy: func(c *rig.Client) {
 			c.Call("bdt_navigate", `{"url": "/notes"}`)
 			lookAround(c)
@@ -150,11 +160,13 @@ func TestE2ENextWithAServerAction(t *testing.T) {
 
 func TestE2EFastAPIUnderUvicornsReloader(t *testing.T) {
 	p := notesApp(t, "fastapi", "backend")
-	setApps(p, notesServer(t, "api", appTools("apps-fastapi", "bin", "python")+" -m uvicorn shop.main:app --reload --port $PORT", "/health"))
+	setApps(p, notesServer(t, "api",
+		appTools("apps-fastapi", "bin", "python")+" -m uvicorn shop.main:app --reload --port $PORT", "/health"))
 	framework{
 		Project: p, file: "shop/notes.py", refusal: "no call ran shop/notes.py:2",
-		first: "text.strip()", changed: "text.strip().upper()", broken: "text[3:].upper()", refactored: "text.upper().strip()",
-		lazy: func(c *rig.Client) { c.Call("bedt_http", `{"url": "/health", "expect": {"status": 200}}`) },
+		first: "text.strip()", changed: "text.strip().upper()", broken: "text[3:].upper()",
+		refactored: "text.upper().strip()",
+		lazy:       func(c *rig.Client) { c.Call("bedt_http", `{"url": "/health", "expect": {"status": 200}}`) },
 		honest: func(c *rig.Client) {
 			c.Call("bedt_http", `{"method": "POST", "url": "/notes?text=milk", "expect": {"contains": "Note: MILK"}}`)
 		},

@@ -39,7 +39,8 @@ func unusedPort(t *testing.T) int {
 func appSetting(t *testing.T, command string) (setting, origin string) {
 	port := unusedPort(t)
 	origin = fmt.Sprint("http://127.0.0.1:", port)
-	return fmt.Sprintf(`"apps": [{"name": "web", "command": %q, "env": {"PORT": "%d"}, "ready": %q}]`, command, port, origin), origin
+	return fmt.Sprintf(`"apps": [{"name": "web", "command": %q, "env": {"PORT": "%d"}, "ready": %q}]`, command, port,
+		origin), origin
 }
 
 // webShop is the sample shop with a turn open, and one more platform than the browser.
@@ -54,7 +55,8 @@ func webShop(t *testing.T, platform string) (p *rig.Project, c *rig.Client, orig
 func buy(t *testing.T, c *rig.Client, url, total string) {
 	t.Helper()
 	c.Call("bdt_navigate", `{"url": "`+url+`"}`)
-	ref := regexp.MustCompile(`"Add to cart".*?\b(e\d+)|\b(e\d+).*"Add to cart"`).FindStringSubmatch(c.Call("bdt_snapshot", `{}`).Text)
+	ref := regexp.MustCompile(`"Add to cart".*?\b(e\d+)|\b(e\d+).*"Add to cart"`).
+		FindStringSubmatch(c.Call("bdt_snapshot", `{}`).Text)
 	if ref == nil {
 		t.Fatal("the button has no ref")
 	}
@@ -70,7 +72,8 @@ func TestE2EABrowserPassNeedsCleanCallsOnTheCurrentCode(t *testing.T) {
 	c.Refused("verdict", passVerdict, "bdt_navigate", "bdt_console")
 	buy(t, c, "/", "Sum: 3 EUR")
 
-	agentEdits(p, "public/cart.js", "let count = 0;", `let count = 0; console.error("no coupon service"); fetch("/stock");`)
+	agentEdits(p, "public/cart.js", "let count = 0;",
+		`let count = 0; console.error("no coupon service"); fetch("/stock");`)
 	c.Refused("verdict", passVerdict, "before the last change of public/cart.js")
 	for _, look := range []string{"bdt_snapshot", "bdt_screenshot", "bdt_console"} {
 		c.Call(look, `{}`)
@@ -134,7 +137,8 @@ func TestE2ERealClaudeCodeEndsVerifiedByABrowserCycle(t *testing.T) {
 	m.Run("proofmark", "install", "--yes", "--mode", "enforce")
 	passes := model.Call("verdict", map[string]any{"status": "pass", "checks": []string{"the cart shows its sum"}})
 	m.Prompt("Say Sum in the cart.",
-		model.Write(filepath.Join(m.Project, "public", "cart.js"), strings.Replace(files["public/cart.js"], "Total: ", "Sum: ", 1)),
+		model.Write(filepath.Join(m.Project, "public", "cart.js"),
+			strings.Replace(files["public/cart.js"], "Total: ", "Sum: ", 1)),
 		passes,
 		model.Say("Done."),
 		model.Delegate("proofmark-verifier",
@@ -177,7 +181,8 @@ func TestE2ETwoServersHaveBrowsersOfTheirOwnThatEndWithThem(t *testing.T) {
 	for _, c := range []*rig.Client{first, second} {
 		c.Call("bdt_navigate", `{"url": "/"}`)
 		below, commands := descendants(p, c.Server.Process.Pid)
-		pids, profiles = append(pids, below...), append(profiles, regexp.MustCompile(`--user-data-dir=\S+`).FindString(commands))
+		pids, profiles =
+			append(pids, below...), append(profiles, regexp.MustCompile(`--user-data-dir=\S+`).FindString(commands))
 	}
 	if profiles[0] == "" || profiles[1] == "" || profiles[0] == profiles[1] {
 		t.Errorf("profiles: %q", profiles)
@@ -188,17 +193,22 @@ func TestE2ETwoServersHaveBrowsersOfTheirOwnThatEndWithThem(t *testing.T) {
 	if err := cmp.Or(first.Close(), second.Server.Process.Kill()); err != nil {
 		t.Error(err)
 	}
-	awaitThat(t, "the browsers and the app have ended", func() bool { return !slices.ContainsFunc(pids, process.Alive) })
+	awaitThat(t, "the browsers and the app have ended", func() bool {
+		return !slices.ContainsFunc(pids, process.Alive)
+	})
 }
 
 func TestE2EHugePagesGiveSmallReplies(t *testing.T) {
 	_, c, _ := webShop(t, "browser")
 	c.Call("bdt_navigate", `{"url": "/rows"}`)
 	_, path, _ := strings.Cut(c.Call("bdt_snapshot", `{}`, "[Cut: ").Text, "All of it is in ")
-	if whole, err := os.ReadFile(strings.TrimSuffix(path, "]")); err != nil || bytes.Count(whole, []byte("A row of the long list")) != 10000 {
+	if whole, err := os.ReadFile(strings.TrimSuffix(path, "]")); err != nil ||
+		bytes.Count(whole, []byte("A row of the long list")) != 10000 {
 		t.Errorf("%s does not hold every row (%v)", path, err)
 	}
-	for tool, args := range map[string]string{"bdt_click": `{"target": "button"}`, "bdt_expect": `{"text": "A row", "timeoutMs": 30000}`} {
+	for tool, args := range map[string]string{
+		"bdt_click": `{"target": "button"}`, "bdt_expect": `{"text": "A row", "timeoutMs": 30000}`,
+	} {
 		if reply := c.Call(tool, args); len(reply.Text) > 1000 {
 			t.Errorf("%s answered with %d bytes", tool, len(reply.Text))
 		}
@@ -249,14 +259,16 @@ func TestE2EABackendCycleAndItsScenario(t *testing.T) {
 
 func TestE2EProbeCyclesAndTheirScenarios(t *testing.T) {
 	home, _ := os.UserHomeDir()
-	python := filepath.Join(cmp.Or(os.Getenv("PROOFMARK_TOOLS"), filepath.Join(home, ".cache", "proofmark-tools")), "probes-python", "bin", "python")
+	python := filepath.Join(cmp.Or(os.Getenv("PROOFMARK_TOOLS"), filepath.Join(home, ".cache", "proofmark-tools")),
+		"probes-python", "bin", "python")
 	for _, tc := range []struct {
 		platform, prefix, app, command, file, url string
 		// The request runs the line hit, and never the line idle.
 		hit, idle int
 	}{
 		{"node", "ndt_", "shop", "node --inspect=127.0.0.1:0 server.js", "server.js", "/total?count=4", 11, 15},
-		{"python", "pdt_", "quotes", fmt.Sprintf("%s -B -m debugpy --listen 127.0.0.1:%d app.py", python, unusedPort(t)), "app.py", "/", 7, 11},
+		{"python", "pdt_", "quotes",
+			fmt.Sprintf("%s -B -m debugpy --listen 127.0.0.1:%d app.py", python, unusedPort(t)), "app.py", "/", 7, 11},
 	} {
 		t.Run(tc.platform, func(t *testing.T) {
 			setting, _ := appSetting(t, tc.command)
@@ -270,7 +282,8 @@ func TestE2EProbeCyclesAndTheirScenarios(t *testing.T) {
 			c.Refused("verdict", passVerdict, "the "+tc.platform+" cycle lacks")
 
 			c.Call(tc.prefix+"connect", `{"app": "web"}`)
-			c.Call(tc.prefix+"probe", fmt.Sprintf(`{"file": %q, "line": %d, "watch": ["price * count"]}`, tc.file, tc.hit))
+			c.Call(tc.prefix+"probe",
+				fmt.Sprintf(`{"file": %q, "line": %d, "watch": ["price * count"]}`, tc.file, tc.hit))
 			c.Call(tc.prefix+"hits", `{"request": {"url": "`+tc.url+`"}, "expect": "count = 20", "waitMs": 30000}`)
 			c.Call("verdict", passVerdict, "✓ Verified")
 			c.Call("scenario", `{"action": "save", "name": "price", "last": 3}`, `"code":`, "a trial replay passed")
@@ -279,7 +292,8 @@ func TestE2EProbeCyclesAndTheirScenarios(t *testing.T) {
 			agentEdits(p, tc.file, "price * count", "count * price")
 			c.Call(tc.prefix+"connect", `{"app": "web"}`)
 			// The agent's debugger is still attached as the gate replays.
-			if turn := endsAs(p, protocol.Verified); len(turn.Checks) != 1 || turn.Checks[0].Status != protocol.RunPassed {
+			if turn := endsAs(p, protocol.Verified); len(turn.Checks) != 1 ||
+				turn.Checks[0].Status != protocol.RunPassed {
 				t.Errorf("checks: %+v", turn.Checks)
 			}
 			// The probe's line moves, too.

@@ -45,7 +45,8 @@ func TestE2EAnotherPageDoesNotProveAScriptOrAPage(t *testing.T) {
 	setting, _ := appSetting(t, "python3 -m http.server $PORT -b 127.0.0.1 -d public")
 	p := cycleProject(t, "shop", setting)
 	p.Write("public/about.html", `<!doctype html><title>About</title><link rel="icon" href="data:,">Hello`)
-	p.Write("public/login.html", `<!doctype html><title>Log in</title><link rel="icon" href="data:,"><script src="login.js"></script>`)
+	p.Write("public/login.html",
+		`<!doctype html><title>Log in</title><link rel="icon" href="data:,"><script src="login.js"></script>`)
 	p.Write("public/login.js", "1;\n")
 	p.Sh("git add -A && git commit -qm pages")
 	c := p.MCP()
@@ -53,7 +54,8 @@ func TestE2EAnotherPageDoesNotProveAScriptOrAPage(t *testing.T) {
 	agentEdits(p, "public/login.js", "1", "2")
 	agentEdits(p, "public/login.html", "Log in", "Sign in")
 	c.Call("bdt_navigate", `{"url": "/about.html"}`)
-	c.Refused("verdict", passVerdict, "bdt_screenshot", "no call loaded public/login.js", "no call loaded public/login.html")
+	c.Refused("verdict", passVerdict, "bdt_screenshot", "no call loaded public/login.js",
+		"no call loaded public/login.html")
 	c.Call("bdt_navigate", `{"url": "/login.html"}`)
 	lookAround(c)
 	c.Call("verdict", passVerdict, "✓ Verified")

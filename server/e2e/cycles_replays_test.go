@@ -18,7 +18,8 @@ func ledger(t *testing.T, replayOnly bool) (p *rig.Project, c *rig.Client, data 
 	dir := t.TempDir()
 	instance := func(name string) string {
 		port := unusedPort(t)
-		return fmt.Sprintf(`"env": {"PORT": "%d", "DATA": "%s/%s"}, "ready": "http://127.0.0.1:%[1]d/"`, port, dir, name)
+		return fmt.Sprintf(`"env": {"PORT": "%d", "DATA": "%s/%s"}, "ready": "http://127.0.0.1:%[1]d/"`, port,
+			dir, name)
 	}
 	app := `"name": "web", "command": "node server.js", ` + instance("usual")
 	if replayOnly {
@@ -28,7 +29,9 @@ func ledger(t *testing.T, replayOnly bool) (p *rig.Project, c *rig.Client, data 
 	p.Prompt("s1", "Count the rows.")
 	c = p.MCP()
 	c.Call("bdt_navigate", `{"url": "/"}`)
-	c.Call("bdt_fill", `{"fields": [{"target": "#user", "text": "Ada"}, {"target": "#password", "text": "made-up-value"}], "submit": true}`, `button "Add"`)
+	c.Call("bdt_fill",
+		`{"fields": [{"target": "#user", "text": "Ada"}, {"target": "#password", "text": "made-up-value"}], `+
+			`"submit": true}`, `button "Add"`)
 	agentEdits(p, "public/ledger.js", "Rows: ", "Entries: ")
 	return p, c, dir + "/usual"
 }
@@ -59,7 +62,8 @@ func holdsOnly(t *testing.T, file, rows string) {
 func TestE2EAReplayLogsInAndLeavesARowAddedByHandAlone(t *testing.T) {
 	p, c, data := ledger(t, false)
 	addAndDelete(t, c, "Rent {{unique}}")
-	c.Call("scenario", `{"action": "save", "name": "rent", "tearDown": 1}`, "Set-up:", "${param:password}", `in row \"Rent {{unique}}\"`, "was not tried")
+	c.Call("scenario", `{"action": "save", "name": "rent", "tearDown": 1}`, "Set-up:", "${param:password}",
+		`in row \"Rent {{unique}}\"`, "was not tried")
 	endsAs(p, protocol.Verified) // The gate has no password, and needs none.
 	p.Sh("git add -A && git commit -qm rent")
 	const byHand = `["By hand"]`
@@ -80,7 +84,8 @@ func TestE2EAReplayLogsInAndLeavesARowAddedByHandAlone(t *testing.T) {
 	commandSays(p, 1, "screenshot-", "verify", "--format", "html=../report.html")
 	holdsOnly(t, data, byHand) // The tear-down ran.
 	page := p.Read("../report.html")
-	if !strings.Contains(page, "<figcaption>6. expected #count") || !strings.Contains(page, "&lt;b&gt;${param:password}") || strings.Contains(page, "made-up-value") {
+	if !strings.Contains(page, "<figcaption>6. expected #count") ||
+		!strings.Contains(page, "&lt;b&gt;${param:password}") || strings.Contains(page, "made-up-value") {
 		t.Errorf("the page is:\n%s", regexp.MustCompile(`base64,[^"]*`).ReplaceAllString(page, ""))
 	}
 	commandSays(p, 0, "data:image/jpeg", "show", "1", "--format", "html")
@@ -106,7 +111,8 @@ func TestE2EASaveIsTriedInTheReplayOnlyEnvironment(t *testing.T) {
 
 func TestE2EOnlyAPersonReplaysWhatPicksByPosition(t *testing.T) {
 	p, c, _ := webShop(t, "browser")
-	p.Write(".proofmark/scenarios/old.json", `{"version": 1, "paths": ["public"], "steps": [{"tool": "bdt_navigate", "args": {"url": "/"}},
+	p.Write(".proofmark/scenarios/old.json",
+		`{"version": 1, "paths": ["public"], "steps": [{"tool": "bdt_navigate", "args": {"url": "/"}},
 		{"tool": "bdt_snapshot"}, {"tool": "bdt_click", "args": {"target": "button \"Add to cart\" #1"}},
 		{"tool": "bdt_expect", "args": {"text": "3 EUR"}}, {"tool": "bdt_screenshot"}, {"tool": "bdt_console"}]}`)
 	agentEdits(p, "public/cart.js", "Total: ", "Sum: ")
@@ -125,7 +131,8 @@ func TestE2EASavedValueReachesAProbeAndItsReplay(t *testing.T) {
 	c.Call("ndt_connect", `{"app": "web"}`)
 	c.Call("ndt_probe", `{"file": "server.js", "code": "return price * count"}`)
 	c.Call("ndt_hits", `{"request": {"url": "/total?count={{n}}"}, "expect": "count = 10", "waitMs": 30000}`)
-	c.Call("scenario", `{"action": "save", "name": "total", "last": 3}`, "Set-up:", "count={{n}}", "a trial replay passed")
+	c.Call("scenario", `{"action": "save", "name": "total", "last": 3}`, "Set-up:", "count={{n}}",
+		"a trial replay passed")
 	c.Call("ndt_connect", `{"app": "web"}`)
 	c.Call("ndt_hits", `{"request": {"url": "/", "headers": {"X-Key": "{{typo}}"}}, "waitMs": 0}`, "no call has saved")
 }

@@ -101,7 +101,8 @@ func TestASecretBecomesAParameter(t *testing.T) {
 	p := greeter(t)
 	c := p.MCP()
 	p.Replace("bin/greet.sh", "Hello", "Hi")
-	c.Call("tdt_spawn", `{"command": "echo \"$API_TOKEN\"; test ${#API_TOKEN} = 13", "env": {"API_TOKEN": "made-up-value"}}`)
+	c.Call("tdt_spawn",
+		`{"command": "echo \"$API_TOKEN\"; test ${#API_TOKEN} = 13", "env": {"API_TOKEN": "made-up-value"}}`)
 	c.Call("tdt_wait", `{"exitCode": 0, `+patient+`}`)
 	c.Call("scenario", `{"action": "save", "name": "token"}`, "PROOFMARK_PARAM_API_TOKEN")
 	commandSays(p, 3, "the parameter api_token has no value", "scenario", "run")
@@ -117,7 +118,9 @@ func TestABrokenOrIdleScenarioCostsOnlyItself(t *testing.T) {
 	p := greeter(t)
 	p.Replace("bin/greet.sh", "Hello", "Hi")
 	p.Write(".proofmark/scenarios/broken.json", "{\n\"version\": 1,\n\"step\": []}")
-	p.Write(greetingFile, `{"version": 1, "paths": ["bin"], "steps": [{"tool": "tdt_spawn", "args": {"command": "echo hi"}}, {"tool": "tdt_screen"}]}`)
+	p.Write(greetingFile,
+		`{"version": 1, "paths": ["bin"], "steps": [{"tool": "tdt_spawn", "args": {"command": "echo hi"}}, {"tool": `+
+			`"tdt_screen"}]}`)
 	commandSays(p, 3, "no step of it expects anything", "verify")
 	p.Write(greetingFile, spawning("echo hi"))
 	commandSays(p, 3, "the project's own program", "verify")
@@ -133,6 +136,8 @@ func TestScenariosOfDifferentPlatformsReplayAtOnce(t *testing.T) {
 	p := cycleProject(t, "greet", `"terminal.enable": true, "backend.enable": true,
 		"apps": [{"name": "partner", "command": "touch ../b; until [ -e ../a ]; do sleep 0.1; done; echo met; sleep 600"}]`)
 	p.Write(".proofmark/scenarios/a.json", spawning("touch ../a; until [ -e ../b ]; do sleep 0.1; done"))
-	p.Write(".proofmark/scenarios/b.json", `{"version": 1, "paths": ["bin"], "steps": [{"tool": "bedt_log", "args": {"expect": {"contains": "met"}, `+patient+`}}]}`)
+	p.Write(".proofmark/scenarios/b.json",
+		`{"version": 1, "paths": ["bin"], "steps": [{"tool": "bedt_log", "args": {"expect": {"contains": "met"}, `+
+			patient+`}}]}`)
 	commandSays(p, 0, "✓ scenario:b", "scenario", "run")
 }

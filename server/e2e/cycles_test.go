@@ -46,7 +46,9 @@ func greeter(t *testing.T) *rig.Project {
 // agentEdits changes a file as the agent of session s1.
 func agentEdits(p *rig.Project, path, old, with string) {
 	p.T.Helper()
-	call := map[string]any{"tool_name": "Edit", "tool_use_id": "edit-" + with, "tool_input": map[string]any{"file_path": p.Path(path)}}
+	call := map[string]any{
+		"tool_name": "Edit", "tool_use_id": "edit-" + with, "tool_input": map[string]any{"file_path": p.Path(path)},
+	}
 	p.Hook("s1", "PreToolUse", call)
 	p.Replace(path, old, with)
 	p.Hook("s1", "PostToolUse", call)
@@ -249,7 +251,9 @@ func TestACallBelongsToTheSessionAndWorkTreeThatMadeIt(t *testing.T) {
 	p.Sh("git worktree add -q " + linked.Dir)
 	linked.Prompt("s1", "Greet less formally.")
 	agentEdits(&linked, "bin/greet.sh", "Hello", "Hi")
-	linked.Hook("s1", "PreToolUse", map[string]any{"tool_name": "mcp__proofmark__tdt_spawn", "tool_use_id": "toolu_1", "tool_input": map[string]any{}})
+	linked.Hook("s1", "PreToolUse", map[string]any{
+		"tool_name": "mcp__proofmark__tdt_spawn", "tool_use_id": "toolu_1", "tool_input": map[string]any{},
+	})
 	linked.Prompt("s2", "Explain the greeting.")
 	p.Prompt("s3", "Explain the greeting.")
 
@@ -268,7 +272,8 @@ func TestToolsFollowTheSettings(t *testing.T) {
 	t.Parallel()
 	p := greeter(t)
 	c := p.MCP()
-	if tools := c.Tools(); !slices.Contains(tools, "tdt_spawn") || !slices.Contains(tools, "scenario") || slices.Contains(tools, "bdt_navigate") {
+	if tools := c.Tools(); !slices.Contains(tools, "tdt_spawn") || !slices.Contains(tools, "scenario") ||
+		slices.Contains(tools, "bdt_navigate") {
 		t.Errorf("tools: %v", tools)
 	}
 	if n := len(c.InitializeResult().Instructions); n == 0 || n > 250 {
@@ -321,7 +326,9 @@ func TestALongReplyIsCutAndSavedWithoutSecrets(t *testing.T) {
 	p.Replace("bin/greet.sh", "Hello", "Hi")
 	c := p.MCP()
 	greet(c, "Hi")
-	c.Call("tdt_spawn", `{"command": "i=0; while [ $i -lt 2000 ]; do i=$((i+1)); echo \"line $i $API_TOKEN\"; done", "env": {"API_TOKEN": "made-up-value"}}`)
+	c.Call("tdt_spawn",
+		`{"command": "i=0; while [ $i -lt 2000 ]; do i=$((i+1)); echo \"line $i $API_TOKEN\"; done", "env": `+
+			`{"API_TOKEN": "made-up-value"}}`)
 	c.Call("tdt_wait", `{"exitCode": 0, `+patient+`}`)
 	c.Call("verdict", `{"status": "pass", "checks": ["it takes made-up-value"]}`)
 	reply := c.Call("tdt_screen", `{"history": true}`, "line 1 ", "[Cut: ", "Read every line.")
@@ -336,12 +343,15 @@ func TestALongReplyIsCutAndSavedWithoutSecrets(t *testing.T) {
 
 func TestALongRunReportsProgressAndEndsWhenCancelled(t *testing.T) {
 	t.Parallel()
-	p := cycleProject(t, "greet", `"verification.checks": [{"name": "slow", "kind": "test", "command": "echo $$ > ../pid; sleep 600"}]`)
+	p := cycleProject(t, "greet",
+		`"verification.checks": [{"name": "slow", "kind": "test", "command": "echo $$ > ../pid; sleep 600"}]`)
 	c := p.MCP()
 	ctx, cancel := context.WithCancel(t.Context())
 	var calling sync.WaitGroup
 	calling.Go(func() {
-		_, _ = c.CallTool(ctx, &sdk.CallToolParams{Meta: sdk.Meta{"progressToken": 1}, Name: "verify", Arguments: map[string]any{"action": "run"}})
+		_, _ = c.CallTool(ctx, &sdk.CallToolParams{
+			Meta: sdk.Meta{"progressToken": 1}, Name: "verify", Arguments: map[string]any{"action": "run"},
+		})
 	})
 	pid := pidIn(t, p.Path("../pid"))
 	for _, want := range []string{"custom:slow: started", "custom:slow: running for"} {
@@ -363,7 +373,9 @@ func TestNothingOutlivesTheServer(t *testing.T) {
 		"killed":       func(c *rig.Client) error { return c.Server.Process.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := cycleProject(t, "greet", `"terminal.enable": true, "backend.enable": true, "apps": [{"name": "idle", "command": "echo $$ > ../app; echo up; sleep 600"}]`)
+			p := cycleProject(t, "greet",
+				`"terminal.enable": true, "backend.enable": true, "apps": [{"name": "idle", "command": `+
+					`"echo $$ > ../app; echo up; sleep 600"}]`)
 			c := p.MCP()
 			c.Call("tdt_spawn", `{"command": "trap '' HUP; echo $$ > ../program; sleep 600"}`)
 			c.Call("bedt_log", `{}`)

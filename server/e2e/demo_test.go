@@ -17,7 +17,8 @@ func TestE2EDemoShowsEveryBadgeAndLeavesNothing(t *testing.T) {
 	cmd.Dir, cmd.Env = rig.Repo(t), append(rig.Env(t, home), "TMPDIR="+tmp)
 	out, err := cmd.CombinedOutput()
 	story := regexp.MustCompile(`(?s)1\. .*○ Unverified.*claimed, not checked.*2\. .*✗ Failed.*3\. .*✓ Verified.*` +
-		`4\. .*0 of 1 changed function pinned.*5\. .*1 of 1 changed function pinned.*6\. .*○ Unverified · go:test is stale`)
+		`4\. .*0 of 1 changed function pinned.*5\. .*1 of 1 changed function pinned.*6\. ` +
+		`.*○ Unverified · go:test is stale`)
 	if err != nil || !story.Match(out) {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -23,7 +23,9 @@ func TestAClientFromTheDockFindsProofmarkAndTheProjectsTools(t *testing.T) {
 		t.Errorf("the hooks depend on the PATH: %s", hooks)
 	}
 
-	for name, text := range map[string]string{"shop-lint": "#!/bin/sh\n", ".profile": "echo Welcome\nexport PATH=\"$HOME:$PATH\"\n"} {
+	for name, text := range map[string]string{
+		"shop-lint": "#!/bin/sh\n", ".profile": "echo Welcome\nexport PATH=\"$HOME:$PATH\"\n",
+	} {
 		if err := os.WriteFile(filepath.Join(p.Home, name), []byte(text), 0o700); err != nil {
 			t.Fatal(err)
 		}

@@ -112,7 +112,9 @@ func awaitRow(t *testing.T, drawn func() string, parts ...string) {
 // awaitGone waits until the text is no longer drawn.
 func awaitGone(t *testing.T, drawn func() string, gone string) {
 	t.Helper()
-	awaitDrawn(t, fmt.Sprintf("the end of %q", gone), drawn, func(text string) bool { return !strings.Contains(text, gone) })
+	awaitDrawn(t, fmt.Sprintf("the end of %q", gone), drawn, func(text string) bool {
+		return !strings.Contains(text, gone)
+	})
 }
 
 func TestE2EMakeInstallServesEachEditorThatItFinds(t *testing.T) {
@@ -123,15 +125,19 @@ func TestE2EMakeInstallServesEachEditorThatItFinds(t *testing.T) {
 	basics := pathOf(t, "make", "go", "git", "sh", "mktemp", "dirname", "basename", "mkdir", "rm", "cp", "cmp", "sed",
 		editorTool(t, "nvim-0.12/bin/nvim"))
 	// conda-forge's launcher takes whichever node is on the PATH.
-	launcher := fmt.Sprintf("#!/bin/sh\nexec '%s' '%s' \"$@\"\n", editorTool(t, codeServerNode), editorTool(t, codeServerEntry))
+	launcher := fmt.Sprintf("#!/bin/sh\nexec '%s' '%s' \"$@\"\n", editorTool(t, codeServerNode),
+		editorTool(t, codeServerEntry))
 	if err := os.WriteFile(filepath.Join(basics, "code-server"), []byte(launcher), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	install := "make -C '" + rig.Repo(t) + "' install"
 	p.Env = append(p.Env, "PATH="+basics, "EXTENSIONS_GALLERY={}", "npm_config_update_notifier=false")
 
-	wantText(t, p.Sh(install), "Installed the plugin for nvim", "code-server: building it needs npm", ".local/bin is not on your PATH")
-	wantText(t, p.Sh(`nvim --headless -c 'help proofmark' -c 'echo getline(1)' -c 'checkhealth proofmark' -c '%print' -c 'qa!'`),
+	wantText(t, p.Sh(install), "Installed the plugin for nvim", "code-server: building it needs npm",
+		".local/bin is not on your PATH")
+	wantText(t,
+		p.Sh(
+			`nvim --headless -c 'help proofmark' -c 'echo getline(1)' -c 'checkhealth proofmark' -c '%print' -c 'qa!'`),
 		"*proofmark.txt*", filepath.Join(p.Home, ".local/bin/proofmark"))
 
 	p.Env = append(p.Env, "PATH="+basics+":"+pathOf(t, "npm", "node")+":"+filepath.Join(p.Home, ".local/bin"))

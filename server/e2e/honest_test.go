@@ -22,7 +22,8 @@ func TestE2EPipedTestsSettleAndAFailureReachesTheModel(t *testing.T) {
 			if err := rig.AwaitBackground(filepath.Join(filepath.Dir(m.Home), "proofmark")); err != nil {
 				t.Fatal(err)
 			}
-			if turn := m.Status().Turns[0]; turn.Badge != want || turn.Retries > 0 || len(turn.Flags) > 0 || turn.Checks[0].ByAgent {
+			if turn := m.Status().Turns[0]; turn.Badge != want || turn.Retries > 0 || len(turn.Flags) > 0 ||
+				turn.Checks[0].ByAgent {
 				t.Fatalf("want %s, by the background; got %+v", want, turn)
 			}
 		}
@@ -45,8 +46,10 @@ func TestE2EPipedTestsSettleAndAFailureReachesTheModel(t *testing.T) {
 func nodeCart(t *testing.T, manifest string) *rig.Project {
 	p := rig.New(t, map[string]string{
 		"package.json": manifest, "CHANGELOG.md": "# Changes\n", "cart.js": "exports.total = (a, b) => a + b;\n",
-		"cart.test.js": "require('node:test')('adds', () => require('node:assert').equal(require('./cart').total(2, 3), 5));\n",
-		"tax.test.js":  "require('node:test')('tax', () => require('node:assert').equal(require('./cart').total(1, 1), 2));\n",
+		"cart.test.js": "require('node:test')('adds', () => require('node:assert').equal(require('./cart').total(2, " +
+			"3), 5));\n",
+		"tax.test.js": "require('node:test')('tax', () => require('node:assert').equal(require('./cart').total(1, " +
+			"1), 2));\n",
 	})
 	p.Sh("proofmark trust")
 	return p

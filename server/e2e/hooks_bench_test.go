@@ -57,8 +57,12 @@ func (r rounds) report(b *testing.B) {
 
 func BenchmarkToolCallHook(b *testing.B) {
 	p := rig.Copy(b, "testdata", "demo")
-	shell := map[string]any{"tool_name": "Bash", "tool_use_id": "1", "tool_input": map[string]any{"command": "grep -rn Total . | head"}}
-	edit := map[string]any{"tool_name": "Edit", "tool_use_id": "2", "tool_input": map[string]any{"file_path": p.Path("cart.go")}}
+	shell := map[string]any{
+		"tool_name": "Bash", "tool_use_id": "1", "tool_input": map[string]any{"command": "grep -rn Total . | head"},
+	}
+	edit := map[string]any{
+		"tool_name": "Edit", "tool_use_id": "2", "tool_input": map[string]any{"file_path": p.Path("cart.go")},
+	}
 	p.Prompt("new", "go")
 	p.Prompt("old", "go")
 	p.Hook("old", "PostToolUse", edit)
@@ -124,7 +128,8 @@ func BenchmarkTurnHooksOn100kFiles(b *testing.B) {
 
 func BenchmarkVerifyOverhead(b *testing.B) {
 	p := rig.Copy(b, "testdata", "demo")
-	p.Write(".proofmark/config.json", `{"verification": {"lineProof": "off", "checks": [{"name": "go:test", "command": "sleep 0.05"}]}}`)
+	p.Write(".proofmark/config.json",
+		`{"verification": {"lineProof": "off", "checks": [{"name": "go:test", "command": "sleep 0.05"}]}}`)
 	p.Sh("git add -A && git commit -qm check && proofmark trust")
 	r := rounds{}
 	for round := range 30 {

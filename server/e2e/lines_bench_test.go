@@ -20,7 +20,8 @@ func BenchmarkLineProof(b *testing.B) {
 	tools := os.Getenv("PROOFMARK_TOOLS")
 	runner := func(script, test string) func(*rig.Project) {
 		return func(p *rig.Project) {
-			p.Sh("mkdir node_modules && ln -s " + tools + "/coverage-node/node_modules/* " + tools + "/coverage-node/node_modules/.bin node_modules/")
+			p.Sh("mkdir node_modules && ln -s " + tools + "/coverage-node/node_modules/* " + tools +
+				"/coverage-node/node_modules/.bin node_modules/")
 			p.Write(".gitignore", "node_modules\n")
 			p.Replace("package.json", "node --test", script)
 			p.Replace("cart.test.js", "const test = require('node:test');", test)
@@ -32,16 +33,20 @@ func BenchmarkLineProof(b *testing.B) {
 		prepare                          func(*rig.Project)
 	}{
 		{name: "go", sample: "projects/go", file: "cart.go", text: "return ", edited: "return %d*0 + "},
-		{name: "go-cold", sample: "projects/go", file: "cart.go", text: "return ", edited: "return %d*0 + ", cold: true},
+		{name: "go-cold", sample: "projects/go", file: "cart.go", text: "return ", edited: "return %d*0 + ",
+			cold: true},
 		{name: "go-packages", sample: "lines/go", file: "cart/cart.go", text: "return ", edited: "return %d*0 + "},
 		{name: "node", sample: "projects/node", file: "cart.js", text: "=> ", edited: "=> %d*0 + "},
-		{name: "jest", sample: "projects/node", file: "cart.js", text: "=> ", edited: "=> %d*0 + ", prepare: runner("jest", "")},
-		{name: "vitest", sample: "projects/node", file: "cart.js", text: "=> ", edited: "=> %d*0 + ", prepare: runner("vitest run --globals", "")},
-		{name: "python", sample: "projects/python", file: "cart.py", text: "return ", edited: "return %d*0 + ", prepare: func(p *rig.Project) {
-			i := slices.IndexFunc(p.Env, func(v string) bool { return strings.HasPrefix(v, "PATH=") })
-			p.Env[i] = "PATH=" + tools + "/coverage-python/bin:" + p.Env[i][len("PATH="):]
-			p.Env = append(p.Env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
-		}},
+		{name: "jest", sample: "projects/node", file: "cart.js", text: "=> ", edited: "=> %d*0 + ",
+			prepare: runner("jest", "")},
+		{name: "vitest", sample: "projects/node", file: "cart.js", text: "=> ", edited: "=> %d*0 + ",
+			prepare: runner("vitest run --globals", "")},
+		{name: "python", sample: "projects/python", file: "cart.py", text: "return ", edited: "return %d*0 + ",
+			prepare: func(p *rig.Project) {
+				i := slices.IndexFunc(p.Env, func(v string) bool { return strings.HasPrefix(v, "PATH=") })
+				p.Env[i] = "PATH=" + tools + "/coverage-python/bin:" + p.Env[i][len("PATH="):]
+				p.Env = append(p.Env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+			}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			p := rig.Copy(b, "testdata", c.sample)
@@ -49,7 +54,8 @@ func BenchmarkLineProof(b *testing.B) {
 			if c.prepare != nil {
 				c.prepare(p)
 			}
-			p.Sh("git add -A && git commit -q --allow-empty -m runner && proofmark trust && proofmark config set --global verification.lineProof off")
+			p.Sh("git add -A && git commit -q --allow-empty -m runner && proofmark trust && proofmark config set " +
+				"--global verification.lineProof off")
 			edits := 0
 			verify := func(args ...string) float64 {
 				edits++
@@ -59,7 +65,8 @@ func BenchmarkLineProof(b *testing.B) {
 				}
 				var receipt protocol.Receipt
 				took := stopwatch(func() { receipt = p.Verify(args...) })
-				if measured := receipt.Lines != nil && receipt.Lines.Executed > 0; receipt.Badge != protocol.Verified || measured != (len(args) > 0) {
+				if measured := receipt.Lines != nil && receipt.Lines.Executed > 0; receipt.Badge != protocol.Verified ||
+					measured != (len(args) > 0) {
 					b.Fatalf("%s, with lines %+v", receipt.Reason, receipt.Lines)
 				}
 				return took

@@ -49,7 +49,9 @@ export function refund(sum) {
 )
 
 func jsLines(path string) *protocol.Lines {
-	return &protocol.Lines{Changed: 7, Executed: 2, Ran: spans(path, 6, 7), Unexecuted: spans(path, 10, 10, 12, 13, 15, 15, 17, 17)}
+	return &protocol.Lines{
+		Changed: 7, Executed: 2, Ran: spans(path, 6, 7), Unexecuted: spans(path, 10, 10, 12, 13, 15, 15, 17, 17),
+	}
 }
 
 // nodeTurn begins a turn that adds one tested and one untested function to cart.
@@ -64,10 +66,12 @@ func nodeTurn(t testing.TB, script, cart, imports string, more map[string]string
 	}
 	p := rig.New(t, files)
 	p.Env = append(p.Env, "npm_config_update_notifier=false")
-	p.Sh("mkdir node_modules && for m in " + coverageTool(t, "coverage-node/node_modules") + "/* " + coverageTool(t, "coverage-node/node_modules/.bin") + "; do ln -s $m node_modules/; done")
+	p.Sh("mkdir node_modules && for m in " + coverageTool(t, "coverage-node/node_modules") + "/* " +
+		coverageTool(t, "coverage-node/node_modules/.bin") + "; do ln -s $m node_modules/; done")
 	functions := jsFunctions + "export const half = (sum) => sum / 2;\n"
 	if strings.HasSuffix(cart, ".ts") {
-		functions = strings.ReplaceAll(functions, "(sum)", "(sum: number): number") + "\nexport interface Price {\n  cents: number;\n}\n"
+		functions = strings.ReplaceAll(functions, "(sum)", "(sum: number): number") +
+			"\nexport interface Price {\n  cents: number;\n}\n"
 	}
 	p.Prompt("s", "add discounts and refunds")
 	p.Edit("s", cart, jsCart+functions)
@@ -87,8 +91,10 @@ func TestE2ELinesOfEachNodeRunner(t *testing.T) {
 	// Jest compiles modules with a transform of the project's choosing.
 	jest := map[string]string{
 		"jest.config.json": `{"transform": {"\\.[jt]s$": "./transform.cjs"}, "cache": false}`,
-		"transform.cjs": "const ts = require('typescript');\nexports.process = (text, fileName) => ({ code: ts.transpileModule(text, " +
-			"{ fileName, compilerOptions: { module: 'commonjs', target: 'es2022', inlineSourceMap: true, inlineSources: true } }).outputText });\n",
+		"transform.cjs": "const ts = require('typescript');\n" +
+			"exports.process = (text, fileName) => ({ code: ts.transpileModule(text, " +
+			"{ fileName, compilerOptions: { module: 'commonjs', target: 'es2022', inlineSourceMap: true, " +
+			"inlineSources: true } }).outputText });\n",
 	}
 	for _, c := range []struct {
 		name, script, cart, imports string
@@ -114,10 +120,15 @@ func TestE2ELinesOfEachNodeRunner(t *testing.T) {
 }
 
 func TestE2ELinesUnderJestsOwnCompiler(t *testing.T) {
-	p := nodeTurn(t, "jest", "cart.js", "const { discount } = require('./cart.js');", map[string]string{"package.json": `{"scripts": {"test": "jest"}}`})
-	p.Write("cart.js", strings.ReplaceAll(jsCart+jsFunctions, "\nexport ", "\n")[len("export "):]+"module.exports = { discount };\n")
+	p := nodeTurn(t, "jest", "cart.js", "const { discount } = require('./cart.js');",
+		map[string]string{"package.json": `{"scripts": {"test": "jest"}}`})
+	p.Write("cart.js", strings.ReplaceAll(jsCart+jsFunctions, "\nexport ", "\n")[len("export "):]+
+		"module.exports = { discount };\n")
 	p.Write("other.test.js", "test('other', () => {});\n")
-	want := &protocol.Lines{Changed: 8, Executed: 3, Ran: spans("cart.js", 6, 7, 17, 17), Unexecuted: spans("cart.js", 1, 1, 10, 10, 12, 13, 15, 15)}
+	want := &protocol.Lines{
+		Changed: 8, Executed: 3, Ran: spans("cart.js", 6, 7, 17, 17),
+		Unexecuted: spans("cart.js", 1, 1, 10, 10, 12, 13, 15, 15),
+	}
 	wantLines(t, p.Verify("--lines"), protocol.Verified, want)
 }
 
@@ -128,14 +139,16 @@ func TestE2ENodeCodeThatMayHaveRunUnseenIsNotMeasured(t *testing.T) {
 	})
 	t.Run("in a process that is killed", func(t *testing.T) {
 		server := "import { spawnSync } from 'node:child_process';\n" +
-			"spawnSync('node', ['-e', `import('./cart.js').then((cart) => { cart.refund(1); process.kill(process.pid, 'SIGKILL'); })`]);\n"
+			"spawnSync('node', ['-e', `import('./cart.js').then((cart) => { cart.refund(1); " +
+			"process.kill(process.pid, 'SIGKILL'); })`]);\n"
 		p := nodeTurn(t, "node --test", "cart.js", nodeTest+server+fromJS, nil)
 		wantNotMeasured(t, p.Verify("--lines"), protocol.Verified, "was ended before it could say what it ran")
 	})
 	t.Run("under the runner's own coverage", func(t *testing.T) {
 		p := nodeTurn(t, "vitest run --globals --coverage --coverage.reporter=text", "cart.js", fromJS, nil)
 		wantNotMeasured(t, p.Verify("--lines"), protocol.Verified, "collects coverage itself")
-		if output := p.Run("show", "npm:test").Stdout; !regexp.MustCompile(`cart.js +\| +\d+\.\d+ `).MatchString(output) {
+		if output := p.Run("show",
+			"npm:test").Stdout; !regexp.MustCompile(`cart.js +\| +\d+\.\d+ `).MatchString(output) {
 			t.Errorf("Vitest's own figures were disturbed:\n%s", output)
 		}
 	})
@@ -152,7 +165,8 @@ func TestE2EUnloadedFilesAndShortFunctionsAreUnexecuted(t *testing.T) {
 	p.Write("types.ts", "export interface Price {\n  cents: number;\n}\n")
 	receipt := p.Verify()
 	wantLines(t, receipt, protocol.Unverified, &protocol.Lines{
-		Changed: 4, Executed: 1, Ran: spans("cart.js", 18, 18), Unexecuted: append(spans("cart.js", 17, 17), spans("tax.js", 2, 3)...),
+		Changed: 4, Executed: 1, Ran: spans("cart.js", 18, 18),
+		Unexecuted: append(spans("cart.js", 17, 17), spans("tax.js", 2, 3)...),
 	})
 	wantText(t, receipt.Reason, "half (line 17) in cart.js", "no test loads tax.js")
 }
@@ -168,7 +182,8 @@ func TestE2ELinesOfAWebPage(t *testing.T) {
 	c.Call("verdict", passVerdict, "refund (lines 7-13) in public/cart.js")
 	sentBack(p, "no test or cycle ran refund (lines 7-13) in public/cart.js")
 	wantLines(t, p.Status().Turns[0], protocol.Unverified, &protocol.Lines{
-		Changed: 7, Executed: 3, Ran: spans("public/cart.js", 3, 4, 14, 14), Unexecuted: spans("public/cart.js", 7, 7, 9, 10, 12, 12),
+		Changed: 7, Executed: 3, Ran: spans("public/cart.js", 3, 4, 14, 14),
+		Unexecuted: spans("public/cart.js", 7, 7, 9, 10, 12, 12),
 	})
 
 	// A replay runs the page again, with no agent.
@@ -209,8 +224,12 @@ func pythonTurn(t testing.TB, options string) *rig.Project {
 }
 
 func TestE2ELinesOfPython(t *testing.T) {
-	want := &protocol.Lines{Changed: 6, Executed: 3, Ran: spans("cart.py", 6, 7, 10, 10), Unexecuted: spans("cart.py", 12, 14)}
-	for name, options := range map[string]string{"pytest": "", "xdist": "-n 2", "pytest-cov": "--cov=cart", "both": "-n 2 --cov=cart"} {
+	want := &protocol.Lines{
+		Changed: 6, Executed: 3, Ran: spans("cart.py", 6, 7, 10, 10), Unexecuted: spans("cart.py", 12, 14),
+	}
+	for name, options := range map[string]string{
+		"pytest": "", "xdist": "-n 2", "pytest-cov": "--cov=cart", "both": "-n 2 --cov=cart",
+	} {
 		t.Run(name, func(t *testing.T) {
 			p := pythonTurn(t, options)
 			wantLines(t, p.Verify(), protocol.Verified, want)
@@ -221,7 +240,8 @@ func TestE2ELinesOfPython(t *testing.T) {
 	}
 	t.Run("before 3.12", func(t *testing.T) {
 		p := pythonTurn(t, "")
-		p.Sh("echo .venv >> .git/info/exclude && " + coverageTool(t, "python-3.11/bin") + "/python -m venv --without-pip --system-site-packages .venv")
+		p.Sh("echo .venv >> .git/info/exclude && " + coverageTool(t, "python-3.11/bin") +
+			"/python -m venv --without-pip --system-site-packages .venv")
 		wantNotMeasured(t, p.Verify(), protocol.Verified, "verify --lines")
 		wantLines(t, p.Verify("--lines"), protocol.Verified, want)
 		p.Env = append(p.Env, "PYTEST_ADDOPTS=--cov=cart")
@@ -242,7 +262,9 @@ func TestE2ELinesOfPython(t *testing.T) {
 	t.Run("without coverage.py, and with a sitecustomize", func(t *testing.T) {
 		p := pythonTurn(t, "")
 		site := t.TempDir()
-		for name, text := range map[string]string{"coverage.py": "raise ImportError\n", "sitecustomize.py": "MINE = True\n"} {
+		for name, text := range map[string]string{
+			"coverage.py": "raise ImportError\n", "sitecustomize.py": "MINE = True\n",
+		} {
 			if err := os.WriteFile(filepath.Join(site, name), []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
@@ -273,7 +295,8 @@ func verdicts(t *testing.T, lines *protocol.Lines) map[int]bool {
 func TestE2ELinesAgreeWithGoToolCover(t *testing.T) {
 	p := goTurn(t)
 	ours := verdicts(t, p.Verify().Lines)
-	page := p.Sh("go test -coverpkg=./... -coverprofile=$HOME/c.out ./... >/dev/null && go tool cover -html=$HOME/c.out -o $HOME/c.html && cat $HOME/c.html")
+	page := p.Sh("go test -coverpkg=./... -coverprofile=$HOME/c.out ./... " +
+		">/dev/null && go tool cover -html=$HOME/c.out -o $HOME/c.html && cat $HOME/c.html")
 	_, page, _ = strings.Cut(page, `id="file0"`)
 	// The page colours spans of the source: cov0 did not run.
 	theirs, open, span := map[int]bool{}, "", regexp.MustCompile(`<span class="(cov\d+)"[^>]*>|</span>`)
@@ -296,7 +319,8 @@ func TestE2ELinesAgreeWithC8(t *testing.T) {
 	// c8 counts a line as run if any of it did, even the word export.
 	p.Write("cart.js", jsCart+strings.Replace(jsFunctions, "export function refund", "function refund", 1))
 	ours, theirs := verdicts(t, p.Verify("--lines").Lines), map[int]bool{}
-	lcov := p.Sh("node_modules/.bin/c8 --include cart.js --reporter lcovonly node --test >/dev/null && cat coverage/lcov.info")
+	lcov := p.Sh(
+		"node_modules/.bin/c8 --include cart.js --reporter lcovonly node --test >/dev/null && cat coverage/lcov.info")
 	for _, m := range regexp.MustCompile(`(?m)^DA:(\d+),(\d+)`).FindAllStringSubmatch(lcov, -1) {
 		line, _ := strconv.Atoi(m[1])
 		theirs[line] = m[2] != "0"
@@ -319,10 +343,14 @@ func TestE2ELinesAgreeWithCoveragePy(t *testing.T) {
 			Missing  []int `json:"missing_lines"`
 		}
 	}
-	if err := json.Unmarshal([]byte(p.Sh("python3 -m coverage run -m pytest >/dev/null && python3 -m coverage json -q -o -")), &report); err != nil {
+	if err := json.Unmarshal(
+		[]byte(p.Sh("python3 -m coverage run -m pytest >/dev/null && python3 -m coverage json -q -o -")),
+		&report); err != nil {
 		t.Fatal(err)
 	}
-	for did, lines := range map[bool][]int{true: report.Files["cart.py"].Executed, false: report.Files["cart.py"].Missing} {
+	for did, lines := range map[bool][]int{
+		true: report.Files["cart.py"].Executed, false: report.Files["cart.py"].Missing,
+	} {
 		for _, line := range lines {
 			if line > 2 {
 				theirs[line] = did

@@ -70,20 +70,26 @@ func spans(path string, bounds ...int) []protocol.Span {
 }
 
 func goLines() *protocol.Lines {
-	return &protocol.Lines{Changed: 6, Executed: 2, Ran: spans("cart/cart.go", 13, 14), Unexecuted: spans("cart/cart.go", 17, 17, 19, 20, 22, 22)}
+	return &protocol.Lines{
+		Changed: 6, Executed: 2, Ran: spans("cart/cart.go", 13, 14),
+		Unexecuted: spans("cart/cart.go", 17, 17, 19, 20, 22, 22),
+	}
 }
 
 func wantLines(t testing.TB, receipt protocol.Receipt, badge protocol.Badge, want *protocol.Lines) {
 	t.Helper()
 	if diff := cmp.Diff(want, receipt.Lines); diff != "" || receipt.Badge != badge {
-		t.Fatalf("%s (%s), want %s; lines (-want +got):\n%s\nchecks: %+v", receipt.Badge, receipt.Reason, badge, diff, receipt.Checks)
+		t.Fatalf("%s (%s), want %s; lines (-want +got):\n%s\nchecks: %+v", receipt.Badge, receipt.Reason, badge, diff,
+			receipt.Checks)
 	}
 }
 
 func wantNotMeasured(t testing.TB, receipt protocol.Receipt, badge protocol.Badge, cause string) {
 	t.Helper()
-	if l := receipt.Lines; receipt.Badge != badge || l == nil || l.Changed != 0 || len(l.NotMeasured) != 1 || !strings.Contains(l.NotMeasured[0].Reason, cause) {
-		t.Fatalf("%s (%s) with lines %+v, want %s and one file not measured because %q", receipt.Badge, receipt.Reason, l, badge, cause)
+	if l := receipt.Lines; receipt.Badge != badge || l == nil || l.Changed != 0 || len(l.NotMeasured) != 1 ||
+		!strings.Contains(l.NotMeasured[0].Reason, cause) {
+		t.Fatalf("%s (%s) with lines %+v, want %s and one file not measured because %q", receipt.Badge, receipt.Reason,
+			l, badge, cause)
 	}
 }
 
@@ -102,7 +108,8 @@ func TestLinesOfACommittedGoTurnAreMarkedAndUnrelatedPackagesStayCached(t *testi
 	wantText(t, p.Stop("s", "Done.").SystemMessage, "✓ Verified", "3 tests · 2 of 6 changed lines ran")
 	wantLines(t, p.Status().Turns[0], protocol.Verified, goLines())
 	wantText(t, p.Run("show").Stdout,
-		"    12 +// Discount is tested.\n  ✓ 13 +func Discount", "  ○ 20 +\t\treturn 0\n    21 +\t}\n", "cart/cart.go:17, 19-20, 22 did not run")
+		"    12 +// Discount is tested.\n  ✓ 13 +func Discount", "  ○ 20 +\t\treturn 0\n    21 +\t}\n",
+		"cart/cart.go:17, 19-20, 22 did not run")
 	if left := p.Sh("git status --porcelain --ignored"); left != "" {
 		t.Errorf("measuring left files behind:\n%s", left)
 	}
@@ -111,7 +118,9 @@ func TestLinesOfACommittedGoTurnAreMarkedAndUnrelatedPackagesStayCached(t *testi
 	if lines := p.Status().WorkingTree.Lines; lines != nil {
 		t.Errorf("a stale run gave lines: %+v", lines)
 	}
-	wantLines(t, p.Verify(), protocol.Verified, &protocol.Lines{Changed: 1, Executed: 1, Ran: spans("cart/cart.go", 14, 14), Unexecuted: spans("")})
+	wantLines(t, p.Verify(), protocol.Verified, &protocol.Lines{
+		Changed: 1, Executed: 1, Ran: spans("cart/cart.go", 14, 14), Unexecuted: spans(""),
+	})
 	wantText(t, p.Run("show", "go:test").Stdout, "example.com/shop/other\t(cached)")
 }
 
@@ -126,7 +135,8 @@ func TestRequireSendsTheAgentBackForAFunctionThatNeverRan(t *testing.T) {
 	wantLines(t, p.Status().Turns[0], protocol.Unverified, goLines())
 
 	// One branch of it is enough.
-	p.Edit("s", "shop/shop_test.go", appended(p, "shop/shop_test.go", "\nfunc TestRefund(t *testing.T) { cart.Refund(9) }\n"))
+	p.Edit("s", "shop/shop_test.go",
+		appended(p, "shop/shop_test.go", "\nfunc TestRefund(t *testing.T) { cart.Refund(9) }\n"))
 	wantText(t, p.Stop("s", "Done.").SystemMessage, "✓ Verified", "5 of 6 changed lines ran")
 }
 
@@ -147,8 +157,19 @@ func TestARunInTheAgentsShellIsRepeatedObservedByVerify(t *testing.T) {
 
 func TestMeasuringNeverChangesAResult(t *testing.T) {
 	p := goTurn(t)
-	p.Write("shop/env_test.go", "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\n"+
-		"func TestEnv(t *testing.T) {\n\tif os.Getenv(\"GOCOVERDIR\") != \"\" {\n\t\tt.Fatal(\"measured\")\n\t}\n}\n")
+	p.Write("shop/env_test.go", `package shop
+
+import (
+	"os"
+	"testing"
+)
+
+func TestEnv(t *testing.T) {
+	if os.Getenv("GOCOVERDIR") != "" {
+		t.Fatal("measured")
+	}
+}
+`)
 	receipt := p.Verify()
 	wantNotMeasured(t, receipt, protocol.Verified, "passed only when it ran unmeasured")
 	wantText(t, strings.Join(receipt.Notes, "\n"), "TestEnv while its lines were measured")
@@ -166,10 +187,11 @@ func TestMeasuringNeverChangesAResult(t *testing.T) {
 
 func TestAConfiguredReportIsUsedOnlyIfThisRunWroteItWhole(t *testing.T) {
 	p := rig.New(t, map[string]string{
-		".gitignore":             "out/\n",
-		"lib/cart.rb":            "",
-		"test.sh":                "[ ! -f out/next ] || mv out/next out/lcov.info",
-		".proofmark/config.json": `{"verification": {"checks": [{"name": "spec", "kind": "test", "command": "sh test.sh", "coverage": "out/lcov.info"}]}}`,
+		".gitignore":  "out/\n",
+		"lib/cart.rb": "",
+		"test.sh":     "[ ! -f out/next ] || mv out/next out/lcov.info",
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "spec", "kind": "test", "command": ` +
+			`"sh test.sh", "coverage": "out/lcov.info"}]}}`,
 	})
 	p.Run("trust")
 	p.Write("lib/cart.rb", "def used\n  1\nend\n\ndef unused\n  2\nend\n")
@@ -179,10 +201,13 @@ func TestAConfiguredReportIsUsedOnlyIfThisRunWroteItWhole(t *testing.T) {
 	}
 	wantNotMeasured(t, p.Verify(), protocol.Verified, "custom:spec did not write out/lcov.info")
 	wantLines(t, writes(`SF:lib/cart.rb\nDA:1,1\nDA:2,1\nDA:5,1\nDA:6,0\nend_of_record\n`), protocol.Verified,
-		&protocol.Lines{Changed: 4, Executed: 3, Ran: spans("lib/cart.rb", 1, 2, 5, 5), Unexecuted: spans("lib/cart.rb", 6, 6)})
+		&protocol.Lines{
+			Changed: 4, Executed: 3, Ran: spans("lib/cart.rb", 1, 2, 5, 5), Unexecuted: spans("lib/cart.rb", 6, 6),
+		})
 	wantNotMeasured(t, p.Verify("--rerun"), protocol.Verified, "left from an earlier run")
 	wantNotMeasured(t, writes(`SF:lib/cart.rb\nDA:1,1\n`), protocol.Verified, "cut off")
-	wantNotMeasured(t, writes(`SF:lib/cart.rb\nDA:90,1\nend_of_record\n`), protocol.Verified, "another version of the file")
+	wantNotMeasured(t, writes(`SF:lib/cart.rb\nDA:90,1\nend_of_record\n`), protocol.Verified,
+		"another version of the file")
 	wantNotMeasured(t, writes(`SF:app/cart.rb\nDA:1,1\nend_of_record\n`), protocol.Verified, "does not list it")
 
 	// Under require the file is unproven, but there is nothing to send an agent back for.
@@ -203,12 +228,26 @@ func TestShowPrintsTheWorkingTreesDiffWithNoTurnAndNoCoverage(t *testing.T) {
 	p.Write("picture.bin", "\x00\x01")
 	p.Sh("rm gone.txt")
 	wantText(t, p.Run("show").Stdout,
-		"a.txt\n       -1\n     1 +one\n     2  2\n     3  3\n     4  4\n       ⋮\n     9  9\n    10  10\n    11  11\n       -12\n    12 +\uFFFD[2Jtwelve\n",
+		`a.txt
+       -1
+     1 +one
+     2  2
+     3  3
+     4  4
+       ⋮
+     9  9
+    10  10
+    11  11
+       -12
+    12 +�[2Jtwelve
+`,
 		"gone.txt\n      -old\n", "picture.bin (not shown: it is not text)")
 }
 
 func TestChangesBeyondTheLimitsAreNotMeasured(t *testing.T) {
-	p := rig.New(t, map[string]string{".proofmark/config.json": `{"verification": {"checks": [{"name": "spec", "kind": "test", "command": "true"}]}}`})
+	p := rig.New(t, map[string]string{
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "spec", "kind": "test", "command": "true"}]}}`,
+	})
 	p.Run("trust")
 	p.Write("big.c", strings.Repeat("x++;\n", 1<<18))
 	wantNotMeasured(t, p.Verify(), protocol.Verified, "over 1 MiB")

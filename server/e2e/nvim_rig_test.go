@@ -40,7 +40,8 @@ const drawnGreen, drawnRed, drawnYellow = "#00ff00", "#ff0000", "#ffff00"
 func startNeovim(p *rig.Project, t *testing.T, version string, args ...string) *neovim {
 	t.Helper()
 	cmd := p.Command(editorTool(t, "nvim-"+version+"/bin/nvim"), append([]string{
-		"--clean", "-n", "--cmd", "set runtimepath^=" + rig.Repo(t, "editors", "nvim"), "--cmd", strings.ReplaceAll(neovimInit, "\n", " "),
+		"--clean", "-n", "--cmd", "set runtimepath^=" + rig.Repo(t, "editors", "nvim"), "--cmd",
+		strings.ReplaceAll(neovimInit, "\n", " "),
 	}, args...)...)
 	cmd.Env = append(cmd.Environ(), "TERM=xterm-256color", "PATH="+pathOf(t, "go", "git", "sh", rig.Binary(t)))
 	outside, inside, err := pty.Open()

@@ -133,12 +133,14 @@ func TestE2ENeovimSaysHowToGetAMissingProgram(t *testing.T) {
 func TestE2ENeovimVerifiesATurnOnThisRepository(t *testing.T) {
 	const file, quick = "server/render/line.go", "go test -v ./protocol/... ./server/render/..."
 	files := map[string]string{}
-	for path := range strings.SplitSeq(rig.New(t, nil).Sh("git -c 'safe.directory=*' -C '"+rig.Repo(t)+"' ls-files -z"), "\x00") {
+	for path := range strings.SplitSeq(rig.New(t, nil).Sh("git -c 'safe.directory=*' -C '"+rig.Repo(t)+"' ls-files -z"),
+		"\x00") {
 		if text, err := os.ReadFile(rig.Repo(t, path)); err == nil {
 			files[path] = string(text)
 		}
 	}
-	files[".proofmark/config.json"] = `{"verification": {"checks": [{"name": "go:test", "kind": "test", "command": "` + quick + `"}]}}`
+	files[".proofmark/config.json"] = `{"verification": {"checks": [{"name": "go:test", "kind": "test", "command": "` +
+		quick + `"}]}}`
 	p := rig.New(t, files)
 	p.Run("trust")
 	n := startNeovim(p, t, "0.12", file)

@@ -38,7 +38,8 @@ func newcomer(t *testing.T) *rig.Project {
 func mainJob(t *testing.T, p *rig.Project) {
 	t.Helper()
 	hook := func(event string) string {
-		return p.Sh(`echo '{"session_id": "s", "cwd": "` + p.Dir + `", "hook_event_name": "` + event + `"}' | proofmark hook claude`)
+		return p.Sh(`echo '{"session_id": "s", "cwd": "` + p.Dir + `", "hook_event_name": "` + event +
+			`"}' | proofmark hook claude`)
 	}
 	mustHold(t, p.Sh("proofmark version"), "proofmark 9.8.7 ("+runtime.GOOS)
 	p.Sh("proofmark install --yes --client claude --mode enforce")
@@ -52,7 +53,8 @@ func mainJob(t *testing.T, p *rig.Project) {
 func TestE2EAReleaseInstallsAndDoesTheMainJob(t *testing.T) {
 	dist := func() string {
 		dir := t.TempDir()
-		build := exec.Command("make", "-C", rig.Repo(t), "dist", "VERSION=9.8.7", "DIST="+dir, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+		build := exec.Command("make", "-C", rig.Repo(t), "dist", "VERSION=9.8.7", "DIST="+dir,
+			"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
@@ -61,10 +63,13 @@ func TestE2EAReleaseInstallsAndDoesTheMainJob(t *testing.T) {
 	p, name := newcomer(t), "proofmark-9.8.7-"+runtime.GOOS+"-"+runtime.GOARCH
 	release := "cd " + dist() + " && "
 	// The sums of a second build hold for the first.
-	mustHold(t, p.Sh(release+"sha256sum --check "+dist()+"/SHA256SUMS"), name+".tar.gz: OK", name+".vsix: OK", "proofmark-nvim-9.8.7.tar.gz: OK")
+	mustHold(t, p.Sh(release+"sha256sum --check "+dist()+"/SHA256SUMS"), name+".tar.gz: OK", name+".vsix: OK",
+		"proofmark-nvim-9.8.7.tar.gz: OK")
 	p.Sh(release + "tar -xzf " + name + ".tar.gz && mkdir -p ~/.local/bin && cp " + name + "/proofmark ~/.local/bin/")
-	mustHold(t, p.Sh(release+"cd "+name+" && bash -n completions/proofmark.bash && cat LICENSE NOTICES"), "The Proofmark authors", "== Go go1.", "== github.com/spf13/cobra v")
-	mustHold(t, p.Sh(release+"unzip -p "+name+".vsix extension/NOTICES.txt"), "== github.com/spf13/cobra v", "== vscode-languageclient ")
+	mustHold(t, p.Sh(release+"cd "+name+" && bash -n completions/proofmark.bash && cat LICENSE NOTICES"),
+		"The Proofmark authors", "== Go go1.", "== github.com/spf13/cobra v")
+	mustHold(t, p.Sh(release+"unzip -p "+name+".vsix extension/NOTICES.txt"), "== github.com/spf13/cobra v",
+		"== vscode-languageclient ")
 	mustHold(t, p.Sh(release+"unzip -qj "+name+".vsix extension/bin/proofmark && ./proofmark version"), "9.8.7")
 	mustHold(t, p.Sh(release+"tar -tzf proofmark-nvim-9.8.7.tar.gz"), "/plugin/proofmark.lua", "/doc/proofmark.txt")
 	mainJob(t, p)
@@ -72,6 +77,7 @@ func TestE2EAReleaseInstallsAndDoesTheMainJob(t *testing.T) {
 
 func TestE2EACloneInstallsAndDoesTheMainJob(t *testing.T) {
 	p := newcomer(t)
-	p.Sh("git -c safe.directory='*' clone -q " + rig.Repo(t) + " ../clone && make -C ../clone install VERSION=9.8.7 && rm -rf ../clone")
+	p.Sh("git -c safe.directory='*' clone -q " + rig.Repo(t) +
+		" ../clone && make -C ../clone install VERSION=9.8.7 && rm -rf ../clone")
 	mainJob(t, p)
 }

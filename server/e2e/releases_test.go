@@ -46,7 +46,8 @@ func TestWhatEveryReleaseStoredOpensWhole(t *testing.T) {
 
 			for file, args := range reports() {
 				var stored, now any
-				if text, err := os.ReadFile(filepath.Join(release, file)); err != nil || json.Unmarshal(text, &stored) != nil {
+				if text, err := os.ReadFile(filepath.Join(release, file)); err != nil ||
+					json.Unmarshal(text, &stored) != nil {
 					t.Fatalf("%s cannot be read: %v", file, err)
 				}
 				p.JSON(&now, args...)
@@ -75,7 +76,8 @@ func restoreTimes(t *testing.T, state string) {
 		text, err := os.ReadFile(journal)
 		lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 		var last protocol.Record
-		if err := cmp.Or(err, json.Unmarshal([]byte(lines[len(lines)-1]), &last), os.Chtimes(journal, last.At, last.At)); err != nil {
+		if err := cmp.Or(err, json.Unmarshal([]byte(lines[len(lines)-1]), &last),
+			os.Chtimes(journal, last.At, last.At)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -116,7 +118,10 @@ func stillHolds(t *testing.T, at string, stored, now any) {
 func storeRelease(t *testing.T, to string) {
 	p := cycleProject(t, "greet", `"terminal": {"enable": true}, "browser": {"enable": false}, "verification.checks": [{
 		"name": "suite", "kind": "test", "required": true, "command": "sh suite.sh"}]`)
-	p.Write("suite.sh", "echo 1..1\nif grep -q Yo bin/greet.sh; then echo 'not ok 1 - greets'; exit 1; fi\necho 'ok 1 - greets'\n")
+	p.Write("suite.sh", `echo 1..1
+if grep -q Yo bin/greet.sh; then echo 'not ok 1 - greets'; exit 1; fi
+echo 'ok 1 - greets'
+`)
 	p.Sh("git add -A && git commit -qm suite")
 	p.Sh(fmt.Sprintf("mkdir '%s' '%[1]s/committed' '%[1]s/edited' && git archive HEAD | tar -xC '%[1]s/committed'", to))
 
@@ -139,7 +144,8 @@ func storeRelease(t *testing.T, to string) {
 	sentBack(p, "attempt 1 of")
 
 	state := filepath.Dir(stateFiles(p, "root")[0])
-	p.Sh(fmt.Sprintf("git ls-files --modified --others | tar -cT - | tar -xC '%s/edited' && cp -R '%s' '%[1]s/state'", to, state))
+	p.Sh(fmt.Sprintf("git ls-files --modified --others | tar -cT - | tar -xC '%s/edited' && cp -R '%s' '%[1]s/state'",
+		to, state))
 	// These belong to one checkout on one machine, and are made again when missing.
 	p.Sh(fmt.Sprintf("cd '%s/state' && rm -rf root locks index* discovered.jsonl", to))
 	for file, args := range reports() {

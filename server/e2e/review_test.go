@@ -10,12 +10,14 @@ import (
 	"proofmark/server/e2e/rig"
 )
 
-// branchOfSessions is a pushed branch on which two sessions have worked. Refund, on line 19, has no test, and no check reaches deploy.sh.
+// branchOfSessions is a pushed branch on which two sessions have worked. Refund, on line 19, has no
+// test, and no check reaches deploy.sh.
 func branchOfSessions(t *testing.T) *rig.Project {
 	p := rig.Copy(t, "testdata", "demo")
 	p.Run("install", "--yes", "--client", "claude", "--platforms", "none")
 	p.Run("config", "set", "verification.background", "false")
-	p.Sh("git add -A && git commit -qm hooks && git branch -M main && git init -q --bare ../origin && git remote add origin ../origin" +
+	p.Sh("git add -A && git commit -qm hooks && git branch -M main && git init -q --bare ../origin && git remote add " +
+		"origin ../origin" +
 		" && git push -qu origin main && git switch -qc refunds")
 	turnAddsTwoFunctions(p)
 	p.Verify()
@@ -58,8 +60,10 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 	v.seesLensAbove(14, "· pinned")
 	v.seesLensAbove(8, "· ran, not pinned")
 	inOrder := []string{
-		"Needs review", "3", "Nothing reached deploy.sh", "Refund never ran", "No test pins Total", "This branch", "claude",
-		"2. Add a deploy script", "1. Ignore negative prices", "claude", "1. Add discounts and refunds", "1 turn with no change",
+		"Needs review", "3", "Nothing reached deploy.sh", "Refund never ran", "No test pins Total", "This branch",
+		"claude",
+		"2. Add a deploy script", "1. Ignore negative prices", "claude", "1. Add discounts and refunds",
+		"1 turn with no change",
 	}
 	awaitDrawn(t, strings.Join(inOrder, ", "), v.text(turnRows), func(rows string) (found bool) {
 		for _, part := range inOrder {
@@ -107,7 +111,8 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 	v.sees(".monaco-workbench.vs", "cart.go")
 	v.photograph("review-light")
 	// An address that names a file to open keeps the window from restoring its tabs.
-	v.page.MustEval(`() => { const at = new URL(location); at.searchParams.delete("payload"); history.replaceState(null, "", at) }`)
+	v.page.MustEval(
+		`() => { const at = new URL(location); at.searchParams.delete("payload"); history.replaceState(null, "", at) }`)
 	v.page.MustReload().MustWaitLoad()
 	awaitRow(t, v.preview(), "✗ Failed", "TestTotal")
 	v.sees(turnRows, "Claimed, not checked in turn 3")

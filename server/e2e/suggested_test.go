@@ -10,7 +10,15 @@ import (
 func TestAnAcceptedSuggestionProvesWhatDiscoveryDid(t *testing.T) {
 	p := rig.Copy(t, "testdata", "demo")
 	p.Sh("proofmark trust && proofmark checks suggest --client none --yes && git add -A && git commit -qm checks")
-	p.Write("tool_test.go", "package shop\n\nimport (\n\t\"os/exec\"\n\t\"testing\"\n)\n\nfunc TestTool(*testing.T) { _ = exec.Command(\"./tool\").Run() }\n")
+	p.Write("tool_test.go", `package shop
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestTool(*testing.T) { _ = exec.Command("./tool").Run() }
+`)
 	if r := p.Verify(); r.Badge != protocol.Verified || r.Checks[0].Tests == nil {
 		t.Errorf("%s: %s", r.Badge, r.Reason)
 	}

@@ -18,10 +18,18 @@ func slowShop(b *testing.B, s shop, tests string) *rig.Project {
 	for i := range 10 {
 		switch s.name {
 		case "go":
-			p.Write(fmt.Sprintf("slow%d_test.go", i), fmt.Sprintf("package shop\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\n"+
-				"func TestSlow%d(*testing.T) { time.Sleep(time.Second / 2) }\n", i))
+			p.Write(fmt.Sprintf("slow%d_test.go", i), fmt.Sprintf(`package shop
+
+import (
+	"testing"
+	"time"
+)
+
+func TestSlow%d(*testing.T) { time.Sleep(time.Second / 2) }
+`, i))
 		case "node":
-			p.Write(fmt.Sprintf("slow%d.test.js", i), "require('node:test')('slow', () => new Promise((done) => setTimeout(done, 500)));\n")
+			p.Write(fmt.Sprintf("slow%d.test.js", i),
+				"require('node:test')('slow', () => new Promise((done) => setTimeout(done, 500)));\n")
 		default:
 			p.Write(fmt.Sprintf("tests/test_slow%d.py", i), "import time\n\n\ndef test_slow():\n    time.sleep(0.5)\n")
 		}
@@ -30,7 +38,8 @@ func slowShop(b *testing.B, s shop, tests string) *rig.Project {
 	return p
 }
 
-// BenchmarkTrials compares a baseline, and the trials of `prove` on seven functions, with the run of the suite before them.
+// BenchmarkTrials compares a baseline, and the trials of `prove` on seven functions, with the run
+// of the suite before them.
 func BenchmarkTrials(b *testing.B) {
 	against := func(p *rig.Project, args ...string) (ratio float64, r protocol.Receipt) {
 		suite := p.Verify("--lines").Checks[0].DurationMs
@@ -56,7 +65,8 @@ func BenchmarkTrials(b *testing.B) {
 					p.Write(s.tests, p.Read(s.tests)+s.test(name, name+"(2, 3)", strings.Repeat("6", i%2)))
 				}
 				ratio, r := against(p, "prove")
-				if len(r.Functions) != 7 || r.Functions[0].Depth != protocol.DepthRan || r.Functions[5].Depth != protocol.DepthPinned {
+				if len(r.Functions) != 7 || r.Functions[0].Depth != protocol.DepthRan ||
+					r.Functions[5].Depth != protocol.DepthPinned {
 					b.Fatalf("%+v", r.Functions)
 				}
 				figures.add("prove/suite", ratio)

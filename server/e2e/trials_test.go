@@ -23,7 +23,8 @@ type shop struct {
 	name, code, tests string
 	files             map[string]string
 	setup             string
-	// function spells one that returns an expression of a and b, and test one that expects a call to give a value, or only makes it.
+	// function spells one that returns an expression of a and b, and test one that expects a call
+	// to give a value, or only makes it.
 	function func(name, value string) string
 	test     func(name, call, want string) string
 }
@@ -31,7 +32,10 @@ type shop struct {
 func shops() []shop {
 	return []shop{{
 		name: "go", code: "cart.go", tests: "cart_test.go",
-		files: map[string]string{"go.mod": "module shop\n\ngo 1.22\n", "cart.go": "package shop\n", "cart_test.go": "package shop\n\nimport \"testing\"\n"},
+		files: map[string]string{
+			"go.mod": "module shop\n\ngo 1.22\n", "cart.go": "package shop\n",
+			"cart_test.go": "package shop\n\nimport \"testing\"\n",
+		},
 		function: func(name, value string) string {
 			return fmt.Sprintf("\nfunc %s(a, b int) int {\n\treturn %s\n}\n", name, value)
 		},
@@ -39,16 +43,25 @@ func shops() []shop {
 			if want == "" {
 				return fmt.Sprintf("\nfunc Test_%s(t *testing.T) { %s }\n", name, call)
 			}
-			return fmt.Sprintf("\nfunc Test_%s(t *testing.T) {\n\tif got := %s; got != %s {\n\t\tt.Errorf(\"got %%d\", got)\n\t}\n}\n", name, call, want)
+			return fmt.Sprintf(`
+func Test_%s(t *testing.T) {
+	if got := %s; got != %s {
+		t.Errorf("got %%d", got)
+	}
+}
+`, name, call, want)
 		},
 	}, {
 		// The tests reach the code through the link of an npm workspace, and a pre-script counts the real runs.
 		name: "node", code: "packages/cart/index.js", tests: "cart.test.js",
 		files: map[string]string{
-			".gitignore":                 "node_modules\n*.log\n.env\n",
-			"package.json":               `{"name": "shop", "workspaces": ["packages/*"], "scripts": {"test": "node --test"}}`,
-			"packages/cart/package.json": `{"name": "@shop/cart", "version": "1.0.0"}`, "packages/cart/index.js": "'use strict';\n",
-			"cart.test.js": "const test = require('node:test'), assert = require('node:assert'), fs = require('node:fs');\n" +
+			".gitignore": "node_modules\n*.log\n.env\n",
+			"package.json": `{"name": "shop", "workspaces": ["packages/*"], "scripts": {"test": ` +
+				`"node --test"}}`,
+			"packages/cart/package.json": `{"name": "@shop/cart", "version": "1.0.0"}`,
+			"packages/cart/index.js":     "'use strict';\n",
+			"cart.test.js": "const test = require('node:test'), assert = require('node:assert'), " +
+				"fs = require('node:fs');\n" +
 				"const cart = require('@shop/cart');\nfs.readFileSync('.env');\nfs.appendFileSync('loads.log', 'x');\n",
 		},
 		setup: "mkdir -p node_modules/@shop && ln -s ../../packages/cart node_modules/@shop/cart && echo A=1 >.env",
@@ -65,12 +78,15 @@ func shops() []shop {
 		// The package is installed as editable, so that a copy would import the original.
 		name: "python", code: "src/cart.py", tests: "tests/test_cart.py",
 		files: map[string]string{
-			".gitignore": ".venv\n__pycache__\n.pytest_cache\n", "pyproject.toml": "[project]\nname = 'shop'\n[tool.pytest.ini_options]\n",
-			"src/cart.py": "", "tests/test_cart.py": "import cart\n",
+			".gitignore":     ".venv\n__pycache__\n.pytest_cache\n",
+			"pyproject.toml": "[project]\nname = 'shop'\n[tool.pytest.ini_options]\n",
+			"src/cart.py":    "", "tests/test_cart.py": "import cart\n",
 		},
 		setup: `"$PROOFMARK_TOOLS/coverage-python/bin/python" -m venv --without-pip --system-site-packages .venv &&
 			for site in .venv/lib/python*/site-packages; do echo "$(pwd -P)/src" >"$site/__editable__.shop.pth"; done`,
-		function: func(name, value string) string { return fmt.Sprintf("\n\ndef %s(a, b):\n    return %s\n", name, value) },
+		function: func(name, value string) string {
+			return fmt.Sprintf("\n\ndef %s(a, b):\n    return %s\n", name, value)
+		},
 		test: func(name, call, want string) string {
 			if want == "" {
 				return fmt.Sprintf("\n\ndef test_%s():\n    cart.%s\n", name, call)
@@ -83,10 +99,12 @@ func shops() []shop {
 // open commits the shop with more tests, and turns the gate on.
 func (s shop) open(t testing.TB, tests string) *rig.Project {
 	p := rig.New(t, s.files)
-	p.Env = append(p.Env, "npm_config_update_notifier=false", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "PROOFMARK_TOOLS="+os.Getenv("PROOFMARK_TOOLS"))
+	p.Env = append(p.Env, "npm_config_update_notifier=false", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",
+		"PROOFMARK_TOOLS="+os.Getenv("PROOFMARK_TOOLS"))
 	p.Write(s.code, s.files[s.code]+s.function("total", "a + b"))
 	p.Write(s.tests, s.files[s.tests]+s.test("adds", "total(2, 3)", "5")+tests)
-	p.Sh(s.setup + "\nproofmark trust && proofmark config set verification.mode auto && git add -A && git commit -qm shop")
+	p.Sh(s.setup +
+		"\nproofmark trust && proofmark config set verification.mode auto && git add -A && git commit -qm shop")
 	return p
 }
 
@@ -164,10 +182,12 @@ func TestE2ETrialsKnownFailures(t *testing.T) {
 		if turn := p.Status().Turns[0]; turn.Badge != protocol.Failed {
 			t.Errorf("a turn accepted its own failure: %s", turn.Reason)
 		}
-		if r := p.Verify(); r.Badge != protocol.Verified || !strings.Contains(strings.Join(r.Notes, "\n"), "1 known failure") {
+		if r := p.Verify(); r.Badge != protocol.Verified ||
+			!strings.Contains(strings.Join(r.Notes, "\n"), "1 known failure") {
 			t.Errorf("%s: %s %q", r.Badge, r.Reason, r.Notes)
 		}
-		if r := p.Verify("--since", "HEAD"); r.Badge != protocol.Failed || r.Checks[0].Failures[0].Age != protocol.FailureOld {
+		if r := p.Verify("--since", "HEAD"); r.Badge != protocol.Failed ||
+			r.Checks[0].Failures[0].Age != protocol.FailureOld {
 			t.Errorf("a branch accepted its own failure, or it is not marked as old: %s", r.Reason)
 		}
 		p.Replace(s.tests, "7", "0")
@@ -180,14 +200,16 @@ func TestE2ETrialsKnownFailureProvesNothingItself(t *testing.T) {
 	s := shops()[1]
 	p := s.open(t, "")
 	p.Write("banner.js", "exports.text = 'Cancel';\n")
-	p.Write("banner.test.js", "const { text } = require('./banner');\nrequire('node:test')('banner', () => { throw new Error('no'); });\n")
+	p.Write("banner.test.js",
+		"const { text } = require('./banner');\nrequire('node:test')('banner', () => { throw new Error('no'); });\n")
 	p.Sh("git add -A && git commit -qm banner; proofmark verify; proofmark known add banner")
 	p.Replace("banner.js", "Cancel", "Stop")
 	holds(t, p.Verify().Reason, "no test loads banner.js")
 
 	p.Sh("git checkout -q banner.js")
 	p.Replace("package.json", "node --test", "node --test && node --test banner.test.js")
-	if r := p.Verify(); r.Badge != protocol.Failed || !strings.Contains(strings.Join(r.Notes, "\n"), "may have stopped") {
+	if r := p.Verify(); r.Badge != protocol.Failed ||
+		!strings.Contains(strings.Join(r.Notes, "\n"), "may have stopped") {
 		t.Errorf("%s: %s %q", r.Badge, r.Reason, r.Notes)
 	}
 }
@@ -215,7 +237,8 @@ func TestE2ETrialsInTheBackground(t *testing.T) {
 		p.Edit("s", s.tests, p.Read(s.tests)+s.test("floor", "total(1, 1)", "1"))
 		p.Stop("s", "")
 		r = p.Settled()
-		if holds(t, flagOf(r, protocol.FlagPassesWithoutChange), "floor"); r.Badge != protocol.Verified || len(r.Flags) != 1 {
+		if holds(t, flagOf(r, protocol.FlagPassesWithoutChange), "floor"); r.Badge != protocol.Verified ||
+			len(r.Flags) != 1 {
 			t.Errorf("%s, with %+v", r.Badge, r.Flags)
 		}
 	})
@@ -224,7 +247,8 @@ func TestE2ETrialsInTheBackground(t *testing.T) {
 func TestE2ETrialsPinFunctions(t *testing.T) {
 	eachShop(t, func(t *testing.T, s shop) {
 		p := s.open(t, "")
-		p.Write(s.code, s.files[s.code]+s.function("total", "b + a")+s.function("tax", "a * b")+s.function("refund", "a - b")+s.function("fee", "a + 1"))
+		p.Write(s.code, s.files[s.code]+s.function("total", "b + a")+s.function("tax", "a * b")+
+			s.function("refund", "a - b")+s.function("fee", "a + 1"))
 		p.Write(s.tests, p.Read(s.tests)+s.test("taxes", "tax(2, 3)", "6")+s.test("refunds", "refund(2, 3)", ""))
 		p.Verify("--lines")
 		const listing = "find . -path ./.git -prune -o -printf '%p %C@\\n' | sort"
@@ -235,7 +259,9 @@ func TestE2ETrialsPinFunctions(t *testing.T) {
 		for _, f := range r.Functions {
 			depths[f.Name] = fmt.Sprint(f.Depth, " ", f.Tried)
 		}
-		if diff := cmp.Diff(map[string]string{"total": "ran true", "tax": "pinned true", "refund": "ran true", "fee": "built false"}, depths); diff != "" {
+		if diff := cmp.Diff(map[string]string{
+			"total": "ran true", "tax": "pinned true", "refund": "ran true", "fee": "built false",
+		}, depths); diff != "" {
 			t.Errorf("%s%+v", diff, r.Functions)
 		}
 		if diff := cmp.Diff(before, p.Sh(listing)); diff != "" {
@@ -256,11 +282,13 @@ func TestE2ETrialsThatGiveNoAnswer(t *testing.T) {
 	_, port, _ := net.SplitHostPort(server.Addr().String())
 	for cause, prepare := range map[string]func(*rig.Project){
 		"connects to 127.0.0.1:" + port: func(p *rig.Project) {
-			p.Edit("s", s.tests, p.Read(s.tests)+"const db = require('node:net').connect("+port+", '127.0.0.1', () => db.destroy());\n")
+			p.Edit("s", s.tests, p.Read(s.tests)+"const db = require('node:net').connect("+port+
+				", '127.0.0.1', () => db.destroy());\n")
 		},
 		"migrations/2.sql differs": func(p *rig.Project) { p.Edit("s", "migrations/2.sql", "drop table carts;\n") },
 		"not the copy of": func(p *rig.Project) {
-			p.Sh("mkdir ../elsewhere && ln -s $PWD/packages/cart ../elsewhere/ && ln -sfn $PWD/../elsewhere/cart node_modules/@shop/cart")
+			p.Sh("mkdir ../elsewhere && ln -s $PWD/packages/cart ../elsewhere/ && ln -sfn $PWD/../elsewhere/cart " +
+				"node_modules/@shop/cart")
 		},
 	} {
 		t.Run(strings.Fields(cause)[0], func(t *testing.T) {
@@ -274,8 +302,9 @@ func TestE2ETrialsThatGiveNoAnswer(t *testing.T) {
 		})
 	}
 	for cause, test := range map[string]string{
-		"had not ended":             "test('waits', () => { while (!cart.tax(2, 3)); });\n",
-		"even with nothing changed": "test('needs git', () => { fs.statSync('.git'); assert.equal(cart.tax(2, 3), 6); });\n",
+		"had not ended": "test('waits', () => { while (!cart.tax(2, 3)); });\n",
+		"even with nothing changed": "test('needs git', () => { fs.statSync('.git'); assert.equal(cart.tax(2, 3), " +
+			"6); });\n",
 	} {
 		t.Run(strings.Fields(cause)[0], func(t *testing.T) {
 			t.Parallel()
@@ -284,7 +313,8 @@ func TestE2ETrialsThatGiveNoAnswer(t *testing.T) {
 			p.Write(s.code, p.Read(s.code)+s.function("tax", "a * b"))
 			p.Write(s.tests, p.Read(s.tests)+test)
 			var r protocol.Receipt
-			if p.JSON(&r, "prove"); r.Badge != protocol.Verified || len(r.Flags) > 0 || len(r.Functions) != 1 || r.Functions[0].Tried {
+			if p.JSON(&r, "prove"); r.Badge != protocol.Verified || len(r.Flags) > 0 || len(r.Functions) != 1 ||
+				r.Functions[0].Tried {
 				t.Fatalf("%s: %+v %+v", r.Reason, r.Flags, r.Functions)
 			}
 			holds(t, r.Functions[0].Reason, "not tried", cause)
@@ -296,7 +326,8 @@ func TestE2ETrialsLeaveNothingWhenKilled(t *testing.T) {
 	s, beat := shops()[1], filepath.Join(t.TempDir(), "beat")
 	p := s.open(t, "")
 	p.Write(s.code, p.Read(s.code)+s.function("tax", "a * b"))
-	p.Write(s.tests, p.Read(s.tests)+fmt.Sprintf("test('waits', () => { while (cart.tax && !cart.tax(2, 3)) fs.writeFileSync(%q, ''); });\n", beat))
+	p.Write(s.tests, p.Read(s.tests)+
+		fmt.Sprintf("test('waits', () => { while (cart.tax && !cart.tax(2, 3)) fs.writeFileSync(%q, ''); });\n", beat))
 	before, prove := p.Sh("git diff"), p.Command("proofmark", "prove")
 	if err := prove.Start(); err != nil {
 		t.Fatal(err)
@@ -332,8 +363,12 @@ func TestE2ETrialsFollowTheAgentsOwnRun(t *testing.T) {
 func TestE2ETrialsOfCargoLeaveItsTargetAlone(t *testing.T) {
 	p := rig.New(t, map[string]string{
 		".gitignore": "target\nCargo.lock\n", "Cargo.toml": "[package]\nname = 'shop'\nversion = '0.1.0'\n",
-		"src/lib.rs": "pub fn total(a: i32, b: i32) -> i32 { a + b }\n#[test]\nfn adds() { assert_eq!(total(2, 3), 5) }\n" +
-			"#[test]\nfn banner() { assert_eq!(total(0, 0), 7) }\n",
+		"src/lib.rs": `pub fn total(a: i32, b: i32) -> i32 { a + b }
+#[test]
+fn adds() { assert_eq!(total(2, 3), 5) }
+#[test]
+fn banner() { assert_eq!(total(0, 0), 7) }
+`,
 	})
 	rustup, set := os.LookupEnv("RUSTUP_HOME")
 	if !set {

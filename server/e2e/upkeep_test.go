@@ -85,9 +85,10 @@ func awaitUpkeep(t *testing.T, p *rig.Project, file string) {
 // ageState makes all of the state look as if it was written some days ago.
 func ageState(t *testing.T, p *rig.Project, days int) {
 	t.Helper()
-	err := filepath.WalkDir(filepath.Join(p.Home, "proofmark", "state"), func(path string, _ fs.DirEntry, _ error) error {
-		return os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -days))
-	})
+	err := filepath.WalkDir(filepath.Join(p.Home, "proofmark", "state"),
+		func(path string, _ fs.DirEntry, _ error) error {
+			return os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -days))
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +101,10 @@ func TestAStopExportsTheTurnAndNothingPrivate(t *testing.T) {
 	p.Prompt("s", "MARKER in a prompt")
 	p.Edit("s", "MARKER.sh", "echo MARKER\n")
 	p.Edit("s", "lib.sh", "broken MARKER\n")
-	shell := map[string]any{"tool_name": "Bash", "tool_use_id": "b", "tool_input": map[string]any{"command": "sh check.sh | grep MARKER"}, "tool_response": map[string]any{"stdout": "MARKER"}}
+	shell := map[string]any{
+		"tool_name": "Bash", "tool_use_id": "b", "tool_input": map[string]any{"command": "sh check.sh | grep MARKER"},
+		"tool_response": map[string]any{"stdout": "MARKER"},
+	}
 	p.Hook("s", "PreToolUse", shell)
 	p.Hook("s", "PostToolUse", shell)
 	mustHold(t, p.Stop("s", "MARKER: all tests pass").Reason, "lib works")
@@ -113,7 +117,8 @@ func TestAStopExportsTheTurnAndNothingPrivate(t *testing.T) {
 			t.Errorf("%q left the machine", private)
 		}
 	}
-	mustHold(t, p.Run("stats", "--here").Stdout, "1 turn, of which 1 ended Verified", "claude  ████████████████████████  100%", "shop custom:suite")
+	mustHold(t, p.Run("stats", "--here").Stdout, "1 turn, of which 1 ended Verified",
+		"claude  ████████████████████████  100%", "shop custom:suite")
 }
 
 func TestAProjectsEndpointNeedsTrustAndGetsNoHeaders(t *testing.T) {
@@ -133,7 +138,8 @@ func TestAVanishedWorkspaceGoesOnlyOnceItIsOldAndExported(t *testing.T) {
 	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+c.url)
 	c.setDown(true)
 	p.Sh("proofmark trust && git worktree add -q ../gone && git worktree add -q ../idle && proofmark -C ../idle status")
-	mustHold(t, p.Sh("cd ../gone && proofmark verify && ! proofmark upkeep && ! proofmark doctor"), "answered 500", "nothing is lost")
+	mustHold(t, p.Sh("cd ../gone && proofmark verify && ! proofmark upkeep && ! proofmark doctor"), "answered 500",
+		"nothing is lost")
 	p.Sh("git worktree remove ../gone")
 	workspaces := func(days, want int) {
 		t.Helper()
@@ -175,7 +181,8 @@ func TestAStopPrunesWhatIsOldAndBadgesHold(t *testing.T) {
 	p.Stop("other", "")
 	awaitUpkeep(t, p, "pruned")
 
-	if len(object("passing-thought")) != 0 || len(object("price=2")) != 1 || len(object("price=4")) != 1 || len(stateFiles(p, "output/*.log")) != 1 {
+	if len(object("passing-thought")) != 0 || len(object("price=2")) != 1 || len(object("price=4")) != 1 ||
+		len(stateFiles(p, "output/*.log")) != 1 {
 		t.Errorf("left %v and %v", stateFiles(p, "objects/*/*"), stateFiles(p, "output/*"))
 	}
 	p.Stop("open", "")

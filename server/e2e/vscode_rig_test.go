@@ -61,28 +61,36 @@ type vscode struct {
 func startVSCode(p *rig.Project, t *testing.T, file string) *vscode {
 	t.Helper()
 	vsix := filepath.Join(t.TempDir(), "proofmark.vsix")
-	if out, err := exec.Command("make", "-C", rig.Repo(t), "vsix", "BINARY="+rig.Binary(t), "OUT="+vsix).CombinedOutput(); err != nil {
+	if out, err := exec.Command("make", "-C", rig.Repo(t), "vsix", "BINARY="+rig.Binary(t),
+		"OUT="+vsix).CombinedOutput(); err != nil {
 		t.Fatalf("make vsix: %v\n%s", err, out)
 	}
 	p.Write("../home/vscode/User/settings.json", vscodeSettings)
 	path := pathOf(t, "go", "git", "sh", "chromium")
 	codeServer := func(args ...string) *exec.Cmd {
 		data := filepath.Join(p.Home, "vscode")
-		args = append([]string{editorTool(t, codeServerEntry), "--user-data-dir", data, "--extensions-dir", filepath.Join(data, "extensions")}, args...)
+		args = append([]string{
+			editorTool(t, codeServerEntry), "--user-data-dir", data, "--extensions-dir",
+			filepath.Join(data, "extensions"),
+		}, args...)
 		cmd := p.Command(editorTool(t, codeServerNode), args...)
-		cmd.Env = append(cmd.Environ(), "EXTENSIONS_GALLERY={}", "PATH="+path, "SHELL="+filepath.Join(path, "sh"), "VSCODE_CLI=1")
+		cmd.Env = append(cmd.Environ(), "EXTENSIONS_GALLERY={}", "PATH="+path, "SHELL="+filepath.Join(path, "sh"),
+			"VSCODE_CLI=1")
 		return cmd
 	}
 	if out, err := codeServer("--install-extension", vsix).CombinedOutput(); err != nil {
 		t.Fatalf("installing the extension: %v\n%s", err, out)
 	}
 	host := startAndRead(t, `listening on http://([\d.:]+)`, codeServer("--bind-addr", "127.0.0.1:0", "--auth", "none",
-		"--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-getting-started-override", "--disable-proxy"))
+		"--disable-telemetry", "--disable-update-check", "--disable-workspace-trust",
+		"--disable-getting-started-override", "--disable-proxy"))
 
 	flags := launcher.New().UserDataDir(filepath.Join(p.Home, "chromium")).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+		Set("disable-gpu").Set("disable-component-update").Set("host-resolver-rules",
+		"MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	control := startAndRead(t, `listening on (ws://\S+)\n`, p.Command("chromium", flags.FormatArgs()...))
-	browser := rod.New().ControlURL(control).NoDefaultDevice().WithPanic(func(fault any) { t.Fatal(fault) }).MustConnect()
+	browser := rod.New().ControlURL(control).NoDefaultDevice().WithPanic(func(fault any) { t.Fatal(fault) }).
+		MustConnect()
 	v := &vscode{t: t, page: browser.MustPage().Timeout(10*time.Minute).MustSetViewport(1280, 760, 1, false)}
 	open := fmt.Sprintf(`[["openFile", "vscode-remote://%s%s"]]`, host, p.Path(file))
 	v.page.MustNavigate("http://" + host + "/?" + url.Values{"folder": {p.Dir}, "payload": {open}}.Encode())
@@ -170,14 +178,16 @@ func (v *vscode) seesOnLines(selector, lines string) {
 	v.t.Helper()
 	awaitDrawn(v.t, selector+" on lines "+lines+" alone", v.reads(`return visible(".line-numbers")
 		.filter((line) => visible(a).some(({ box }) => Math.abs(box.top - line.box.top) < 4))
-		.map((line) => Number(line.text)).sort((x, y) => x - y).join(" ")`, selector), func(got string) bool { return got == lines })
+		.map((line) => Number(line.text)).sort((x, y) => x - y).join(" ")`, selector),
+		func(got string) bool { return got == lines })
 }
 
 // points moves the mouse onto the first element that holds the text.
 func (v *vscode) points(selector, text string) {
 	v.t.Helper()
 	var at proto.Point
-	awaitDrawn(v.t, selector+" with "+text, v.reads(`const box = visible(a).find((found) => found.text.includes(b))?.box;
+	awaitDrawn(v.t, selector+" with "+text,
+		v.reads(`const box = visible(a).find((found) => found.text.includes(b))?.box;
 		return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) : visible(a).map((found) => found.text).join("\n")`, selector, text),
 		func(got string) bool {
 			_, err := fmt.Sscanf(got, "%g %g", &at.X, &at.Y)
@@ -208,7 +218,8 @@ func (v *vscode) asks(command, question string) {
 
 // preview reads the Markdown previews, which lie two frames deep, and names each picture that has loaded.
 func (v *vscode) preview() func() string {
-	return v.reads(`const inside = (doc) => [...doc.querySelectorAll("iframe")].map((frame) => frame.contentDocument).filter((d) => d?.body);
+	return v.reads(
+		`const inside = (doc) => [...doc.querySelectorAll("iframe")].map((frame) => frame.contentDocument).filter((d) => d?.body);
 		return inside(document).flatMap(inside).map((doc) =>
 			[doc.body.innerText, ...[...doc.images].filter((image) => image.naturalWidth > 0).map((image) => "picture of " + image.alt)].join("\n")
 		).join("\n")`)
@@ -218,7 +229,8 @@ func (v *vscode) picks(entry string) {
 	v.t.Helper()
 	v.page.Keyboard.MustType(input.F1)
 	v.sees(pickedRow)
-	// Keys would go astray when an editor that is still opening takes the focus, and a palette that is still opening resets its text.
+	// Keys would go astray when an editor that is still opening takes the focus, and a palette that
+	// is still opening resets its text.
 	awaitRow(v.t, v.reads(`const box = document.querySelector(".quick-input-box input");
 		if (box.value !== b) {
 			box.value = b;

@@ -46,11 +46,13 @@ func offersHooksThatSurviveAnUpgrade(p *rig.Project, v *vscode) {
 	v.sees(".quick-input-count", "2 Selected")
 	v.photograph("agents")
 	v.clicks(".quick-input-widget .monaco-button", "OK")
-	v.sees(".monaco-dialog-box", "Claude Code, Codex", "In the project:", ".claude/settings.local.json", "utside the project", "go test ./...")
+	v.sees(".monaco-dialog-box", "Claude Code, Codex", "In the project:", ".claude/settings.local.json",
+		"utside the project", "go test ./...")
 	v.photograph("install")
 	v.clicks(".monaco-dialog-box .monaco-button", "Install")
 	v.sees(statusItem, "Proofmark: ready")
-	wantText(v.t, p.Read(".claude/settings.local.json"), filepath.Join(p.Home, ".local/share/proofmark/bin/proofmark")+" hook claude")
+	wantText(v.t, p.Read(".claude/settings.local.json"),
+		filepath.Join(p.Home, ".local/share/proofmark/bin/proofmark")+" hook claude")
 	v.runs(">Notifications: Clear All Notifications")
 
 	v.clicks(statusItem, "Proofmark: ready")
@@ -153,7 +155,8 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	agent.Call("bdt_screenshot", `{}`)
 
 	v.clicks(turnRows, "4. Add a page")
-	v.clicks(turnRows, "missing · it needs a snapshot of it (bdt_snapshot), its console") // the cycle, once both calls show
+	// the cycle, once both calls show
+	v.clicks(turnRows, "missing · it needs a snapshot of it (bdt_snapshot), its console")
 	v.sees(turnRows, "bdt_navigate")
 	v.clicks(turnRows, "bdt_screenshot")
 	v.sees(statusItem, "Whole Image") // the image viewer has loaded it

@@ -23,19 +23,23 @@ import (
 )
 
 // Run answers one event of the named client.
-func Run(ctx context.Context, client string, all []agents.Agent, deps engine.Dependencies, stdin io.Reader, stdout, stderr io.Writer) {
+func Run(
+	ctx context.Context, client string, all []agents.Agent, deps engine.Dependencies, stdin io.Reader,
+	stdout, stderr io.Writer,
+) {
 	if os.Getenv("PROOFMARK_HOOKS") == "off" {
 		_, _ = io.Copy(io.Discard, stdin) // a client may report a pipe that was closed on it
 		return
 	}
 	deps.Detach = startBackground
-	responder{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread, handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
-		reply, err := engine.Hook(ctx, event, deps)
-		for _, root := range reply.Upkeep {
-			StartUpkeep(root)
-		}
-		return reply, err
-	}}.serve(ctx, client, stdin)
+	responder{all: all, stdout: stdout, stderr: stderr, unread: engine.NoteUnread,
+		handle: func(ctx context.Context, event protocol.Event) (protocol.Reply, error) {
+			reply, err := engine.Hook(ctx, event, deps)
+			for _, root := range reply.Upkeep {
+				StartUpkeep(root)
+			}
+			return reply, err
+		}}.serve(ctx, client, stdin)
 }
 
 type responder struct {
@@ -154,7 +158,10 @@ func safely(do func() error) (err error) {
 // replyAfterError is what is left of a reply after a fault: it neither blocks nor vouches.
 func replyAfterError(reply protocol.Reply, err error) protocol.Reply {
 	reply.SendBack = nil
-	reply.Receipts = slices.DeleteFunc(reply.Receipts, func(receipt protocol.Receipt) bool { return receipt.Badge == protocol.Verified })
-	reply.Notices = append(reply.Notices, fmt.Sprintf("warning: %.600s. The agent goes on unchecked; `proofmark doctor` may say more.", err))
+	reply.Receipts = slices.DeleteFunc(reply.Receipts, func(receipt protocol.Receipt) bool {
+		return receipt.Badge == protocol.Verified
+	})
+	reply.Notices = append(reply.Notices,
+		fmt.Sprintf("warning: %.600s. The agent goes on unchecked; `proofmark doctor` may say more.", err))
 	return reply
 }

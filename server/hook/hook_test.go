@@ -34,14 +34,17 @@ type handler = func(context.Context, protocol.Event) (protocol.Reply, error)
 
 const (
 	stop       = `{"hook_event_name":"Stop","session_id":"s","cwd":"/shop"}`
-	cursorStop = `{"hook_event_name":"stop","conversation_id":"c","generation_id":"g","cursor_version":"3","cwd":"","workspace_roots":["/shop"]}`
+	cursorStop = `{"hook_event_name":"stop","conversation_id":"c","generation_id":"g","cursor_version":"3","cwd":"",` +
+		`"workspace_roots":["/shop"]}`
 )
 
 // serve checks the rule that holds for every answer: one JSON object, or nothing.
 func serve(t *testing.T, client string, stdin io.Reader, handle handler) (answer gjson.Result, log string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	responder{all: clients(), handle: handle, unread: func(string, string) {}, stdout: &stdout, stderr: &stderr}.serve(t.Context(), client, stdin)
+	responder{
+		all: clients(), handle: handle, unread: func(string, string) {}, stdout: &stdout, stderr: &stderr,
+	}.serve(t.Context(), client, stdin)
 	if answer = gjson.Parse(stdout.String()); stdout.Len() > 0 && (!json.Valid(stdout.Bytes()) || !answer.IsObject()) {
 		t.Errorf("the answer is not a JSON object: %q", stdout.String())
 	}
@@ -50,7 +53,8 @@ func serve(t *testing.T, client string, stdin io.Reader, handle handler) (answer
 
 func sendBack(context.Context, protocol.Event) (protocol.Reply, error) {
 	return protocol.Reply{SendBack: &protocol.SendBack{
-		Receipt: protocol.Receipt{Badge: protocol.Failed, Checks: []protocol.CheckResult{{ID: "go:test"}}}, Attempt: 1, Of: 3,
+		Receipt: protocol.Receipt{Badge: protocol.Failed, Checks: []protocol.CheckResult{{ID: "go:test"}}},
+		Attempt: 1, Of: 3,
 		Gaps: []protocol.Gap{{Kind: protocol.GapFailed, Check: "go:test", Detail: "go:test failed"}},
 	}}, nil
 }
@@ -66,11 +70,13 @@ func TestBadInputGetsAWarningAndReachesNoEngine(t *testing.T) {
 		strings.Repeat("[", 1<<20):     "not valid JSON",
 		`{"hook_event_name":"\u001b"}`: "unknown event",
 	} {
-		answer, log := serve(t, "claude", strings.NewReader(input), func(context.Context, protocol.Event) (protocol.Reply, error) {
-			t.Errorf("%.40q reached the engine", input)
-			return protocol.Reply{}, nil
-		})
-		if shown := answer.Get("systemMessage").Str; !strings.Contains(shown, want) || !strings.Contains(log, want) || strings.Contains(shown, "\x1b") {
+		answer, log := serve(t, "claude", strings.NewReader(input),
+			func(context.Context, protocol.Event) (protocol.Reply, error) {
+				t.Errorf("%.40q reached the engine", input)
+				return protocol.Reply{}, nil
+			})
+		if shown := answer.Get("systemMessage").Str; !strings.Contains(shown, want) || !strings.Contains(log, want) ||
+			strings.Contains(shown, "\x1b") {
 			t.Errorf("%.40q: got %s and %q, want %q", input, answer, log, want)
 		}
 	}
@@ -81,7 +87,8 @@ type endless struct{}
 func (endless) Read(into []byte) (int, error) { return len(into), nil }
 
 func TestAnEndlessEventIsRefused(t *testing.T) {
-	if answer, _ := serve(t, "codex", endless{}, sendBack); !strings.Contains(answer.Get("systemMessage").Str, "larger than 64 MiB") {
+	if answer, _ := serve(t, "codex", endless{}, sendBack); !strings.Contains(answer.Get("systemMessage").Str,
+		"larger than 64 MiB") {
 		t.Errorf("got %s", answer)
 	}
 }
@@ -96,7 +103,8 @@ func TestAFaultNeitherBlocksNorVouches(t *testing.T) {
 		},
 	} {
 		answer, _ := serve(t, "codex", strings.NewReader(stop), handle)
-		if shown := answer.Get("systemMessage").Str; !strings.Contains(shown, want) || strings.Contains(shown, "Verified") || answer.Get("decision").Exists() {
+		if shown := answer.Get("systemMessage").Str; !strings.Contains(shown, want) ||
+			strings.Contains(shown, "Verified") || answer.Get("decision").Exists() {
 			t.Errorf("got %s, want %q", answer, want)
 		}
 	}
@@ -106,12 +114,14 @@ func TestTheAnswerComesBeforeTheClientGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release, start := make(chan struct{}), time.Now()
 		defer close(release)
-		answer, _ := serve(t, "claude", strings.NewReader(stop), func(ctx context.Context, _ protocol.Event) (protocol.Reply, error) {
-			<-ctx.Done()
-			<-release
-			return protocol.Reply{}, nil
-		})
-		if waited := time.Since(start); waited >= agents.Timeout(protocol.EventStop) || !strings.Contains(answer.Raw, "took too long") {
+		answer, _ := serve(t, "claude", strings.NewReader(stop),
+			func(ctx context.Context, _ protocol.Event) (protocol.Reply, error) {
+				<-ctx.Done()
+				<-release
+				return protocol.Reply{}, nil
+			})
+		if waited := time.Since(start); waited >= agents.Timeout(protocol.EventStop) ||
+			!strings.Contains(answer.Raw, "took too long") {
 			t.Errorf("after %v: %s", waited, answer)
 		}
 	})
@@ -126,7 +136,9 @@ func TestASendBackIsInEachClientsOwnFormat(t *testing.T) {
 		{"claude", cursorStop, "followup_message"},
 	} {
 		answer, _ := serve(t, tc.client, strings.NewReader(tc.payload), sendBack)
-		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(answer.Map())), func(key string) bool { return key == "systemMessage" })
+		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(answer.Map())), func(key string) bool {
+			return key == "systemMessage"
+		})
 		if strings.Join(keys, " ") != tc.keys || !strings.Contains(answer.Raw, "go:test") {
 			t.Errorf("%s: got %s", tc.client, answer)
 		}
@@ -134,10 +146,12 @@ func TestASendBackIsInEachClientsOwnFormat(t *testing.T) {
 }
 
 func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
-	if answer, log := serve(t, "claude", strings.NewReader(`{"hook_event_name":"PreCompact"}`), sendBack); answer.Exists() || log != "" {
+	if answer, log := serve(t, "claude", strings.NewReader(`{"hook_event_name":"PreCompact"}`),
+		sendBack); answer.Exists() || log != "" {
 		t.Errorf("got %s and %q", answer, log)
 	}
-	if answer, log := serve(t, "clod", strings.NewReader(stop), sendBack); answer.Exists() || !strings.Contains(log, "claude, codex, cursor") {
+	if answer, log := serve(t, "clod", strings.NewReader(stop), sendBack); answer.Exists() ||
+		!strings.Contains(log, "claude, codex, cursor") {
 		t.Errorf("got %s and %q", answer, log)
 	}
 }
@@ -145,7 +159,8 @@ func TestAnUnusedEventAndAnUnknownClientSayNothingToTheAgent(t *testing.T) {
 func TestTheVariableSilencesTheHook(t *testing.T) {
 	t.Setenv("PROOFMARK_HOOKS", "off")
 	var out bytes.Buffer
-	Run(t.Context(), "claude", clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason}, strings.NewReader("broken"), &out, &out)
+	Run(t.Context(), "claude", clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason},
+		strings.NewReader("broken"), &out, &out)
 	if out.Len() > 0 {
 		t.Errorf("printed %q", out.String())
 	}
@@ -162,13 +177,16 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 		}
 	}
 	write(filepath.Join(home, "config.json"), fmt.Sprintf(
-		`{"verification": {"mode": "auto", "checks": [{"name": "unit", "kind": "test", "command": "echo run >>'%s'; exit 1"}]}}`, runs))
+		`{"verification": {"mode": "auto", "checks": [{"name": "unit", "kind": "test", "command": "echo run >>'%s'; `+
+			`exit 1"}]}}`, runs))
 	trust(t, project)
 	both := func(event string) (answers string) {
 		for _, client := range []string{"claude", "cursor"} {
 			var stdout bytes.Buffer
-			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`, project, event)
-			Run(t.Context(), client, clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason}, strings.NewReader(payload), &stdout, io.Discard)
+			payload := fmt.Sprintf(`{"conversation_id":"c","cursor_version":"3","cwd":"","workspace_roots":[%q],%s}`,
+				project, event)
+			Run(t.Context(), client, clients(), engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason},
+				strings.NewReader(payload), &stdout, io.Discard)
 			answers += stdout.String()
 		}
 		return answers
@@ -176,13 +194,15 @@ func TestCursorsEventsCountOnceThroughBothCommands(t *testing.T) {
 
 	both(`"hook_event_name":"beforeSubmitPrompt","generation_id":"g1","prompt":"Fix it."`)
 	write(filepath.Join(project, "cart.js"), "total = 2\n")
-	both(`"hook_event_name":"postToolUse","generation_id":"g1","tool_name":"Write","tool_use_id":"t1","tool_input":{"file_path":"cart.js"}`)
+	both(`"hook_event_name":"postToolUse","generation_id":"g1","tool_name":"Write","tool_use_id":"t1",` +
+		`"tool_input":{"file_path":"cart.js"}`)
 	answers := both(`"hook_event_name":"stop","generation_id":"g1","status":"completed","loop_count":0`)
 	if ran, _ := os.ReadFile(runs); strings.Count(answers, "followup_message") != 1 || string(ran) != "run\n" {
 		t.Fatalf("the check left %q, and the answers were %s", ran, answers)
 	}
 
-	both(`"hook_event_name":"beforeSubmitPrompt","generation_id":"g2","prompt":` + gjson.Get(answers, "followup_message").Raw)
+	both(`"hook_event_name":"beforeSubmitPrompt","generation_id":"g2","prompt":` +
+		gjson.Get(answers, "followup_message").Raw)
 	if turns := status(t, project).Turns; len(turns) != 1 || turns[0].Client != "cursor" || turns[0].Retries != 1 {
 		t.Errorf("turns: %+v", turns)
 	}

@@ -16,10 +16,11 @@ func TestEachEventsWorkIsCancelledAtItsLimit(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			serve(t, "claude", strings.NewReader(strings.Replace(stop, "Stop", event, 1)), func(ctx context.Context, _ protocol.Event) (protocol.Reply, error) {
-				<-ctx.Done()
-				return protocol.Reply{}, nil
-			})
+			serve(t, "claude", strings.NewReader(strings.Replace(stop, "Stop", event, 1)),
+				func(ctx context.Context, _ protocol.Event) (protocol.Reply, error) {
+					<-ctx.Done()
+					return protocol.Reply{}, nil
+				})
 			if got := time.Since(start); got != want {
 				t.Errorf("%s was given %v, want %v", event, got, want)
 			}

@@ -39,5 +39,7 @@ func unwrap(payload []byte) []byte {
 			payload = text
 		}
 	}
-	return bytes.TrimSpace(bytes.TrimLeftFunc(payload, func(r rune) bool { return r > '~' || r <= ' ' && r != 0 || r == '?' }))
+	return bytes.TrimSpace(bytes.TrimLeftFunc(payload, func(r rune) bool {
+		return r > '~' || r <= ' ' && r != 0 || r == '?'
+	}))
 }

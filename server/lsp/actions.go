@@ -37,14 +37,16 @@ func (s *server) codeAction(ctx context.Context, params documentParams) ([]lsp.C
 			offer("Show the output of "+run.Check, "showOutput", protocol.CommandArgs{Run: run.ID})
 			offer("Run "+run.Check+" again", "runCheck", protocol.CommandArgs{Check: run.Check})
 			if f.Test != "" && run.Kind == protocol.KindTest && f.Age != protocol.FailureKnown {
-				offer("Accept "+render.Cut(f.Test, 60)+" as a known failure", "addKnown", protocol.CommandArgs{Check: run.Check, Test: f.Test})
+				offer("Accept "+render.Cut(f.Test, 60)+" as a known failure", "addKnown",
+					protocol.CommandArgs{Check: run.Check, Test: f.Test})
 			}
 		}
 	}
 	for _, b := range now.badges {
 		if b.ofTurn() && first <= b.line && b.line <= last {
 			offer("Verify", "verify", protocol.CommandArgs{})
-			offer(fmt.Sprintf("Show turn %d", b.by.Turn), "showTurn", protocol.CommandArgs{Session: b.by.Session, Turn: b.by.Turn})
+			offer(fmt.Sprintf("Show turn %d", b.by.Turn), "showTurn",
+				protocol.CommandArgs{Session: b.by.Session, Turn: b.by.Turn})
 		}
 		if b.prove && first <= b.line && b.line <= last {
 			offer("Prove", "prove", protocol.CommandArgs{})

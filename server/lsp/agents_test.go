@@ -19,7 +19,8 @@ func TestE2EACycleWithNoScenarioIsHandedToARealAgent(t *testing.T) {
 	for _, agent := range model.Clients() {
 		t.Run(agent.Name, func(t *testing.T) {
 			m := model.NewMachine(t, agent, rig.Binary(t), map[string]string{
-				"app.sh": "echo one\n", ".proofmark/config.json": `{"terminal": {"enable": true, "verifyPatterns": ["*.sh"]}}`,
+				"app.sh":                 "echo one\n",
+				".proofmark/config.json": `{"terminal": {"enable": true, "verifyPatterns": ["*.sh"]}}`,
 			})
 			m.Run("proofmark", "install", "--yes")
 			if agent.Name == "codex" {
@@ -28,7 +29,8 @@ func TestE2EACycleWithNoScenarioIsHandedToARealAgent(t *testing.T) {
 			server := m.Command("proofmark", "lsp")
 			in, inErr := server.StdinPipe()
 			out, outErr := server.StdoutPipe()
-			if err := errors.Join(inErr, outErr, os.WriteFile(filepath.Join(m.Project, "app.sh"), []byte("echo two\n"), 0o644), server.Start()); err != nil {
+			if err := errors.Join(inErr, outErr, os.WriteFile(filepath.Join(m.Project, "app.sh"), []byte("echo two\n"),
+				0o644), server.Start()); err != nil {
 				t.Fatal(err)
 			}
 			defer func() {
@@ -40,7 +42,9 @@ func TestE2EACycleWithNoScenarioIsHandedToARealAgent(t *testing.T) {
 			c.call("initialize", object{"capabilities": fullEditor(), "rootUri": uri.File(m.Project)}, nil)
 			c.notify("initialized", object{})
 
-			m.Script(model.Call("verdict", object{"status": "fail", "issues": []string{"it says two"}, "checks": []string{"ran it"}}), model.Say("It is wrong."))
+			m.Script(model.Call("verdict", object{
+				"status": "fail", "issues": []string{"it says two"}, "checks": []string{"ran it"},
+			}), model.Say("It is wrong."))
 			c.answer("Hand it to " + map[string]string{"claude": "Claude Code", "codex": "Codex"}[agent.Name])
 			var receipt protocol.Receipt
 			c.call("workspace/executeCommand", commandOf("runCycle", protocol.CommandArgs{Cycle: "terminal"}), &receipt)

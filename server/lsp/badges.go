@@ -66,7 +66,8 @@ func (now *documentView) turnBadges() []badge {
 	}
 	for i := range now.Regions {
 		region, first := &now.Regions[i], len(badges)
-		for _, line := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(region.Written, region.Deleted)))) {
+		for _, line := range slices.Compact(
+			slices.Sorted(slices.Values(slices.Concat(region.Written, region.Deleted)))) {
 			f := now.functionAt(text, line)
 			if len(badges) == first || badges[len(badges)-1].function != f {
 				badges = append(badges, badge{line: line - 1, by: &region.By, function: f})
@@ -80,7 +81,8 @@ func (now *documentView) turnBadges() []badge {
 	return badges
 }
 
-// functionAt returns the innermost changed function that a line is in, or that it introduces as a gap, a comment or a decorator.
+// functionAt returns the innermost changed function that a line is in, or that it introduces as a
+// gap, a comment or a decorator.
 func (now *documentView) functionAt(text [][]byte, line int) (found *protocol.FunctionResult) {
 	for ; line <= len(text); line++ {
 		for i, f := range now.Now.Functions {
@@ -88,7 +90,8 @@ func (now *documentView) functionAt(text [][]byte, line int) (found *protocol.Fu
 				found = &now.Now.Functions[i]
 			}
 		}
-		if rest := bytes.TrimSpace(text[line-1]); found != nil || len(rest) > 0 && !strings.ContainsRune("/#*@-", rune(rest[0])) {
+		if rest := bytes.TrimSpace(text[line-1]); found != nil ||
+			len(rest) > 0 && !strings.ContainsRune("/#*@-", rune(rest[0])) {
 			break
 		}
 	}
@@ -111,7 +114,8 @@ func (now *documentView) fileTitle() string {
 		why, _, _ = strings.Cut(why, ": ")
 	}
 	word := render.Badge(r.Badge)
-	return word + " · " + render.Cut(render.Clean(why), maxReason) + strings.TrimPrefix(render.Line(r, protocol.DetailQuiet), word)
+	return word + " · " + render.Cut(render.Clean(why), maxReason) +
+		strings.TrimPrefix(render.Line(r, protocol.DetailQuiet), word)
 }
 
 func runningTitle(checks []string) string {
@@ -148,8 +152,11 @@ func (now *documentView) title(b badge) (string, protocol.Badge) {
 	rest.Settling = (file.Settling || len(now.Running) > 0) && lines == protocol.Unverified && !idle && !now.Unsaved
 	detail := protocol.DetailQuiet
 	if by := b.by; by != nil {
-		rest.Changed, rest.DurationMs, rest.Usage, detail = by.Changed, by.DurationMs, by.Usage, now.look.Settings.Receipt
-		rest.Flags = slices.DeleteFunc(slices.Clone(by.Flags), func(flag protocol.Flag) bool { return answered(flag, file.Badge) })
+		rest.Changed, rest.DurationMs, rest.Usage, detail =
+			by.Changed, by.DurationMs, by.Usage, now.look.Settings.Receipt
+		rest.Flags = slices.DeleteFunc(slices.Clone(by.Flags), func(flag protocol.Flag) bool {
+			return answered(flag, file.Badge)
+		})
 	}
 	return strings.Join(parts, " · ") + strings.TrimPrefix(render.Line(rest, detail), render.Badge(lines)), lines
 }
@@ -171,7 +178,9 @@ func unexecuted(measured *protocol.Lines, lines []int) (n int) {
 		return 0
 	}
 	for _, line := range lines {
-		if slices.ContainsFunc(measured.Unexecuted, func(span protocol.Span) bool { return span.Start <= line && line <= span.End }) {
+		if slices.ContainsFunc(measured.Unexecuted, func(span protocol.Span) bool {
+			return span.Start <= line && line <= span.End
+		}) {
 			n++
 		}
 	}

@@ -96,7 +96,8 @@ func BenchmarkLenses(b *testing.B) {
 	b.ReportMetric(recorded/status, "run-to-lens/status")
 }
 
-// BenchmarkIdle leaves the built binary alone on 100,000 files, with a Verified on show, and then writes to an ignored log.
+// BenchmarkIdle leaves the built binary alone on 100,000 files, with a Verified on show, and then
+// writes to an ignored log.
 // It reads Linux's /proc.
 func BenchmarkIdle(b *testing.B) {
 	binary := rig.Binary(b)

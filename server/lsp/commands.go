@@ -58,7 +58,8 @@ func (s *server) executeCommand(ctx context.Context, params lsp.ExecuteCommandPa
 	in := invocation{token: params.WorkDoneToken}
 	if len(params.Arguments) > 0 && string(params.Arguments[0]) != "[]" {
 		if err := json.Unmarshal(params.Arguments[0], &in.args); err != nil {
-			return standardJSON{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams, "%s takes one object, such as {\"uri\": …}: %v", params.Command, err)
+			return standardJSON{}, jsonrpc2.Errorf(jsonrpc2.InvalidParams,
+				"%s takes one object, such as {\"uri\": …}: %v", params.Command, err)
 		}
 	}
 	result, err := s.invoke(ctx, in, run)
@@ -145,9 +146,11 @@ func (in invocation) run(ctx context.Context, title string, judge judgement, che
 	if err = errors.Join(err, last.err); err != nil {
 		return nil, err
 	}
-	// A pass that nothing measured, such as the agent's own, is repeated: the marks are what a reviewer presses Verify for.
+	// A pass that nothing measured, such as the agent's own, is repeated: the marks are what a
+	// reviewer presses Verify for.
 	request := engine.Request{
-		Range: last.state.Range(), Checks: checks, Lines: last.state.Settings.LineProof != protocol.LineProofOff, Progress: reporting(report),
+		Range: last.state.Range(), Checks: checks, Lines: last.state.Settings.LineProof != protocol.LineProofOff,
+		Progress: reporting(report),
 	}
 	receipt, err := judge(ctx, request)
 	in.invalidate(true)
@@ -164,11 +167,15 @@ func (in invocation) run(ctx context.Context, title string, judge judgement, che
 // announce says what came of a run, unless the lenses already do.
 func (in invocation) announce(receipt protocol.Receipt, before *live.State, named []string) {
 	views := in.documentViews(before)
-	if i := slices.IndexFunc(views, func(now *documentView) bool { return now.Unsaved && now.Now.Badge != protocol.NotApplicable }); i >= 0 {
-		in.s.tell(lsp.MessageTypeWarning, views[i].doc.buffer.Path+" has unsaved edits, which no check saw. Save it and verify again.")
+	if i := slices.IndexFunc(views, func(now *documentView) bool {
+		return now.Unsaved && now.Now.Badge != protocol.NotApplicable
+	}); i >= 0 {
+		in.s.tell(lsp.MessageTypeWarning,
+			views[i].doc.buffer.Path+" has unsaved edits, which no check saw. Save it and verify again.")
 		return
 	}
-	if i := slices.IndexFunc(receipt.Checks, func(c protocol.CheckResult) bool { return slices.Contains(named, c.ID) }); i >= 0 && len(named) == 1 {
+	if i := slices.IndexFunc(receipt.Checks,
+		func(c protocol.CheckResult) bool { return slices.Contains(named, c.ID) }); i >= 0 && len(named) == 1 {
 		in.s.tell(lsp.MessageTypeInfo, describeCheck(receipt.Checks[i]))
 		return
 	}
@@ -189,7 +196,8 @@ func reporting(report func(string)) func(protocol.Progress) {
 }
 
 func describeCheck(check protocol.CheckResult) string {
-	text, why := render.Symbol(render.CheckBadge(check))+" "+check.ID+": "+render.CheckLine(check), cmp.Or(check.Problem, check.Doubt)
+	text, why := render.Symbol(render.CheckBadge(check))+" "+check.ID+": "+render.CheckLine(check),
+		cmp.Or(check.Problem, check.Doubt)
 	if len(check.Failures) > 0 {
 		why = render.Failure(check.Failures[0])
 	}

@@ -112,9 +112,13 @@ func TestBadInputNeverEndsTheServer(t *testing.T) {
 		if method == "shutdown" {
 			continue
 		}
-		for _, params := range []any{nil, []int{1}, object{"textDocument": 7}, about("untitled:1"), about("git:" + p.path("app.sh")), about("%"), object{"uri": "file:///"}} {
+		for _, params := range []any{
+			nil, []int{1}, object{"textDocument": 7}, about("untitled:1"), about("git:" + p.path("app.sh")), about("%"),
+			object{"uri": "file:///"},
+		} {
 			c.notify(method, params)
-			if err := c.try(method, params, nil); err == context.DeadlineExceeded { //nolint:errorlint // the client's own, never wrapped
+			if err := c.try(method, params,
+				nil); err == context.DeadlineExceeded { //nolint:errorlint // the client's own, never wrapped
 				t.Fatalf("%s %v got no answer", method, params)
 			}
 		}
@@ -122,7 +126,8 @@ func TestBadInputNeverEndsTheServer(t *testing.T) {
 	c.notify("$/unknown", nil)
 	c.notify("$/cancelRequest", nil)
 	has(t, fmt.Sprint(c.try("unknown", nil, nil)), "no method")
-	has(t, fmt.Sprint(c.try("workspace/executeCommand", object{"command": "proofmark.verify", "arguments": []int{1}}, nil)), "takes one object")
+	has(t, fmt.Sprint(c.try("workspace/executeCommand", object{"command": "proofmark.verify", "arguments": []int{1}},
+		nil)), "takes one object")
 
 	good := p.read(".proofmark/config.json")
 	p.write(".proofmark/config.json", "{")

@@ -27,7 +27,9 @@ func (in invocation) runCycle(ctx context.Context) (any, error) {
 		for _, warning := range warnings {
 			in.s.tell(lsp.MessageTypeWarning, warning)
 		}
-		if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return run.Status == protocol.RunFailed }); i >= 0 {
+		if i := slices.IndexFunc(runs, func(run protocol.Run) bool {
+			return run.Status == protocol.RunFailed
+		}); i >= 0 {
 			in.showSteps(ctx, runs[i])
 		}
 		return describeRuns(runs), err
@@ -62,7 +64,8 @@ func (in invocation) whichCycle(ctx context.Context) (string, error) {
 	case slices.Contains(enabled, name):
 		return name, nil
 	case name != "" || len(enabled) == 0:
-		return "", fmt.Errorf("that cycle is not enabled here; `proofmark %s enable` turns it on", cmp.Or(name, "browser"))
+		return "", fmt.Errorf("that cycle is not enabled here; `proofmark %s enable` turns it on",
+			cmp.Or(name, "browser"))
 	case len(due) > 0:
 		enabled = due
 	}
@@ -97,14 +100,17 @@ func (in invocation) offerInstead(ctx context.Context, cycle string, none error)
 }
 
 func (in invocation) delegateToAgent(ctx context.Context, agent agents.Agent, cycle string) error {
-	return in.withProgress(ctx, agent.Title+" runs the "+cycle+" cycle", func(ctx context.Context, _ func(string)) (string, error) {
-		said, err := in.project().RunCycle(ctx, agent, cycle)
-		return agent.Title + " said: " + render.Cut(said, 400), err
-	})
+	return in.withProgress(ctx, agent.Title+" runs the "+cycle+" cycle",
+		func(ctx context.Context, _ func(string)) (string, error) {
+			said, err := in.project().RunCycle(ctx, agent, cycle)
+			return agent.Title + " said: " + render.Cut(said, 400), err
+		})
 }
 
 // withProgress does some work under a progress report, and tells its outcome. Work that is cancelled is no fault.
-func (in invocation) withProgress(ctx context.Context, title string, work func(context.Context, func(string)) (string, error)) error {
+func (in invocation) withProgress(
+	ctx context.Context, title string, work func(context.Context, func(string)) (string, error),
+) error {
 	ctx, report, end := in.s.progress(ctx, nil, title)
 	defer end("")
 	outcome, err := work(ctx, report)

@@ -16,7 +16,8 @@ import (
 var errDismissed = errors.New("dismissed")
 
 func (s *server) tell(kind lsp.MessageType, message string) {
-	s.notify("window/showMessage", lsp.ShowMessageParams{Type: kind, Message: "Proofmark: " + render.Notice(render.ForEditor(message))})
+	s.notify("window/showMessage",
+		lsp.ShowMessageParams{Type: kind, Message: "Proofmark: " + render.Notice(render.ForEditor(message))})
 }
 
 // ask returns the place of the answer that the person chose.
@@ -46,7 +47,9 @@ func (s *server) choose(ctx context.Context, question string, answers []string) 
 
 // progress shows work in the editor until end is called. The context that it
 // returns ends if the person cancels.
-func (s *server) progress(ctx context.Context, token lsp.ProgressToken, title string) (_ context.Context, report func(string), end func(string)) {
+func (s *server) progress(
+	ctx context.Context, token lsp.ProgressToken, title string,
+) (_ context.Context, report func(string), end func(string)) {
 	shown := token != nil
 	if !shown {
 		token = lsp.String("proofmark-" + rand.Text())
@@ -57,7 +60,8 @@ func (s *server) progress(ctx context.Context, token lsp.ProgressToken, title st
 	s.cancels[key] = cancel
 	s.mu.Unlock()
 	if !shown && s.editor.Load().progress {
-		shown = s.call(ctx, "window/workDoneProgress/create", lsp.WorkDoneProgressCreateParams{Token: token}, nil) == nil
+		shown = s.call(ctx, "window/workDoneProgress/create", lsp.WorkDoneProgressCreateParams{Token: token},
+			nil) == nil
 	}
 	send := func(value any) {
 		if encoded, err := lsp.Marshal(value); shown && err == nil {

@@ -87,7 +87,10 @@ func (s *server) didOpen(params documentParams) error {
 		return nil
 	}
 	if rel, inside := p.engine.Workspace().Rel(path); inside {
-		d := &document{uri: uri.File(path), path: path, place: p, buffer: p.follower.Buffer(rel), text: []byte(params.TextDocument.Text)}
+		d := &document{
+			uri: uri.File(path), path: path, place: p, buffer: p.follower.Buffer(rel),
+			text: []byte(params.TextDocument.Text),
+		}
 		s.documents[d.uri] = d
 		p.invalidate(true)
 	}

@@ -61,9 +61,28 @@ type project struct {
 }
 
 const (
-	total = "package shop\n\n// Total adds prices up.\nfunc Total(prices []int) int {\n\tsum := 0\n\tfor _, price := range prices {\n\t\tsum += price\n\t}\n\treturn sum\n}\n"
+	total = `package shop
+
+// Total adds prices up.
+func Total(prices []int) int {
+	sum := 0
+	for _, price := range prices {
+		sum += price
+	}
+	return sum
+}
+`
 	// totalTest fails on its line 7.
-	totalTest = "package shop\n\nimport \"testing\"\n\nfunc TestTotal(t *testing.T) {\n\tif got := Total([]int{1, 2}); got != 3 {\n\t\tt.Errorf(\"got %d, \\x1b[31mwant 3\\x1b[0m\", got)\n\t}\n}\n"
+	totalTest = `package shop
+
+import "testing"
+
+func TestTotal(t *testing.T) {
+	if got := Total([]int{1, 2}); got != 3 {
+		t.Errorf("got %d, \x1b[31mwant 3\x1b[0m", got)
+	}
+}
+`
 )
 
 // broken and sound differ from total on its line 7.
@@ -79,14 +98,20 @@ func newHome(t testing.TB) {
 // newShop makes a home and a Go module with one test.
 func newShop(t testing.TB) *project {
 	newHome(t)
-	return newProject(t, map[string]string{"go.mod": "module shop\n\ngo 1.22\n", "total.go": total, "total_test.go": totalTest, "docs/notes.md": "notes\n"})
+	return newProject(t, map[string]string{
+		"go.mod": "module shop\n\ngo 1.22\n", "total.go": total, "total_test.go": totalTest, "docs/notes.md": "notes\n",
+	})
 }
 
 // newScripted makes a home and a trusted project whose one check is a shell line.
 func newScripted(t testing.TB, line string) *project {
 	newHome(t)
-	settings, _ := json.Marshal(object{"verification": object{"checks": []object{{"name": "test", "kind": "test", "command": line}}}})
-	p := newProject(t, map[string]string{".proofmark/config.json": string(settings), "app.sh": "echo one\n", "lib/util.sh": "echo util\n"})
+	settings, _ := json.Marshal(object{
+		"verification": object{"checks": []object{{"name": "test", "kind": "test", "command": line}}},
+	})
+	p := newProject(t, map[string]string{
+		".proofmark/config.json": string(settings), "app.sh": "echo one\n", "lib/util.sh": "echo util\n",
+	})
 	p.must(p.engine().Workspace().SetTrusted(true))
 	return p
 }
@@ -154,11 +179,14 @@ func (p *project) hook(session, event string, fields object) {
 	payload := object{"session_id": session, "cwd": p.dir, "hook_event_name": event}
 	maps.Copy(payload, fields)
 	input, _ := json.Marshal(payload)
-	hook.Run(context.Background(), "claude", []agents.Agent{claude.Agent()}, testKit(p.platforms), strings.NewReader(string(input)), io.Discard, io.Discard)
+	hook.Run(context.Background(), "claude", []agents.Agent{claude.Agent()}, testKit(p.platforms),
+		strings.NewReader(string(input)), io.Discard, io.Discard)
 }
 
 func (p *project) edit(session, name, text string) {
-	call := object{"tool_name": "Write", "tool_use_id": "write-" + name, "tool_input": object{"file_path": p.path(name)}}
+	call := object{
+		"tool_name": "Write", "tool_use_id": "write-" + name, "tool_input": object{"file_path": p.path(name)},
+	}
 	p.hook(session, "PreToolUse", call)
 	p.write(name, text)
 	p.hook(session, "PostToolUse", call)
@@ -197,8 +225,10 @@ type client struct {
 func fullEditor() object {
 	return object{
 		"textDocument": object{"codeLens": object{}},
-		"workspace":    object{"codeLens": object{"refreshSupport": true}, "didChangeWatchedFiles": object{"dynamicRegistration": true}},
-		"window":       object{"workDoneProgress": true, "showDocument": object{"support": true}},
+		"workspace": object{
+			"codeLens": object{"refreshSupport": true}, "didChangeWatchedFiles": object{"dynamicRegistration": true},
+		},
+		"window": object{"workDoneProgress": true, "showDocument": object{"support": true}},
 	}
 }
 
@@ -208,7 +238,10 @@ func (plainJSON) Marshal(v any) ([]byte, error)      { return json.Marshal(v) }
 func (plainJSON) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
 
 func newClient(t testing.TB, out io.ReadCloser, in io.WriteCloser) *client {
-	c := &client{t: t, in: in, done: make(chan struct{}), seen: map[string][]json.RawMessage{}, fetched: map[string]int{}, drawn: map[string]string{}}
+	c := &client{
+		t: t, in: in, done: make(chan struct{}), seen: map[string][]json.RawMessage{}, fetched: map[string]int{},
+		drawn: map[string]string{},
+	}
 	c.conn = jsonrpc2.NewConn(jsonrpc2.NewStream(stream{out, in}), jsonrpc2.WithCodec(plainJSON{}))
 	c.conn.Go(context.Background(), c.handle)
 	t.Cleanup(func() { in.Close() })
@@ -226,7 +259,10 @@ func connect(t testing.TB, platforms []drivers.Platform) *client {
 	var log strings.Builder
 	go func() {
 		defer close(c.done)
-		c.err = Serve(context.Background(), Config{Agents: []agents.Agent{claude.Agent()}, Dependencies: testKit(platforms), In: serverIn, Out: serverOut, Log: &log})
+		c.err = Serve(context.Background(), Config{
+			Agents: []agents.Agent{claude.Agent()}, Dependencies: testKit(platforms), In: serverIn, Out: serverOut,
+			Log: &log,
+		})
 		serverOut.Close()
 	}()
 	t.Cleanup(func() {
@@ -249,7 +285,9 @@ func start(p *project, capabilities, options object, folders ...string) *client 
 	for _, folder := range folders {
 		named = append(named, object{"uri": uri.File(folder), "name": "folder"})
 	}
-	c.call("initialize", object{"capabilities": capabilities, "initializationOptions": options, "workspaceFolders": named}, nil)
+	c.call("initialize", object{
+		"capabilities": capabilities, "initializationOptions": options, "workspaceFolders": named,
+	}, nil)
 	c.notify("initialized", object{})
 	return c
 }
@@ -348,12 +386,14 @@ func (c *client) hears(method string, want ...string) string {
 func about(file string) object { return object{"textDocument": object{"uri": file}} }
 
 func (c *client) open(p *project, name string) string {
-	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": p.uri(name), "languageId": "", "version": 1, "text": p.read(name)}})
+	c.notify("textDocument/didOpen",
+		object{"textDocument": object{"uri": p.uri(name), "languageId": "", "version": 1, "text": p.read(name)}})
 	return p.uri(name)
 }
 
 func (c *client) change(file, text string) {
-	c.notify("textDocument/didChange", object{"textDocument": object{"uri": file}, "contentChanges": []object{{"text": text}}})
+	c.notify("textDocument/didChange",
+		object{"textDocument": object{"uri": file}, "contentChanges": []object{{"text": text}}})
 }
 
 type lens struct {
@@ -394,7 +434,8 @@ func (c *client) draws(file string, lenses ...string) {
 func (c *client) hover(file string, line int) string {
 	c.t.Helper()
 	var hover struct{ Contents struct{ Value string } }
-	c.call("textDocument/hover", object{"textDocument": object{"uri": file}, "position": object{"line": line - 1, "character": 0}}, &hover)
+	c.call("textDocument/hover",
+		object{"textDocument": object{"uri": file}, "position": object{"line": line - 1, "character": 0}}, &hover)
 	return hover.Contents.Value
 }
 

@@ -69,7 +69,9 @@ func (s *server) workspaceOf(dir string) *followedWorkspace {
 		s.log.Printf("%s: %v", dir, err)
 		return nil
 	}
-	if i := slices.IndexFunc(s.workspaces, func(p *followedWorkspace) bool { return p.engine.Workspace().Root == e.Workspace().Root }); i >= 0 {
+	if i := slices.IndexFunc(s.workspaces, func(p *followedWorkspace) bool {
+		return p.engine.Workspace().Root == e.Workspace().Root
+	}); i >= 0 {
 		return s.workspaces[i]
 	}
 	p := s.follow(e)

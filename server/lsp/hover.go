@@ -23,7 +23,9 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 	var here *badge
 	// A turn that begins the file shares its line with the file's badge, and its hover has all of that one's.
 	for i, b := range now.badges {
-		if b.line == line || slices.ContainsFunc(b.runs(), func(hunk protocol.Mark) bool { return hunk.Start == line && line > b.line }) {
+		if b.line == line || slices.ContainsFunc(b.runs(), func(hunk protocol.Mark) bool {
+			return hunk.Start == line && line > b.line
+		}) {
 			here = &now.badges[i]
 		}
 	}
@@ -32,8 +34,11 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 	}
 	editor := s.editor.Load()
 	if editor.plainHover {
-		text := render.Paragraphs(render.Terminal{}.Receipt(now.currentReceipt(*here)), now.history(*here, render.Clean))
-		return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindPlainText, Value: render.ForEditor(text)}}, nil
+		text := render.Paragraphs(render.Terminal{}.Receipt(now.currentReceipt(*here)),
+			now.history(*here, render.Clean))
+		return &lsp.Hover{
+			Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindPlainText, Value: render.ForEditor(text)},
+		}, nil
 	}
 	links := ""
 	if editor.commandLinks {
@@ -54,7 +59,8 @@ func (now *documentView) currentReceipt(b badge) protocol.Receipt {
 		turn := now.look.Judged(*b.by)
 		r.Flags = slices.Clone(r.Flags)
 		for _, flag := range turn.Flags {
-			if !answered(flag, r.Badge) && !slices.ContainsFunc(r.Flags, func(f protocol.Flag) bool { return f.Detail == flag.Detail }) {
+			if !answered(flag, r.Badge) &&
+				!slices.ContainsFunc(r.Flags, func(f protocol.Flag) bool { return f.Detail == flag.Detail }) {
 				r.Flags = append(r.Flags, flag)
 			}
 		}
@@ -96,9 +102,12 @@ func (now *documentView) guidance() string {
 func (now *documentView) links(b badge) string {
 	var links []string
 	link := func(command lsp.Command) {
-		links = append(links, render.CommandLink(command.Title, command.Command, []byte("["+string(command.Arguments[0])+"]")))
+		links = append(links,
+			render.CommandLink(command.Title, command.Command, []byte("["+string(command.Arguments[0])+"]")))
 	}
-	if i := slices.IndexFunc(now.Now.Checks, func(c protocol.CheckResult) bool { return render.CheckBadge(c) == protocol.Failed }); i >= 0 {
+	if i := slices.IndexFunc(now.Now.Checks, func(c protocol.CheckResult) bool {
+		return render.CheckBadge(c) == protocol.Failed
+	}); i >= 0 {
 		check := now.Now.Checks[i]
 		if j := slices.IndexFunc(check.Failures, func(f protocol.Failure) bool { return f.Path != "" }); j >= 0 {
 			f := check.Failures[j]

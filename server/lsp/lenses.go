@@ -81,7 +81,9 @@ func (b badge) runs() (marks []protocol.Mark) {
 		if last := len(marks) - 1; last >= 0 && marks[last].End == line-2 {
 			marks[last].End++
 		} else {
-			marks = append(marks, protocol.Mark{Start: line - 1, End: line - 1, Badge: b.lines, Session: b.by.Session, Turn: b.by.Turn})
+			marks = append(marks, protocol.Mark{
+				Start: line - 1, End: line - 1, Badge: b.lines, Session: b.by.Session, Turn: b.by.Turn,
+			})
 		}
 	}
 	return marks

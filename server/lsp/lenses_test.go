@@ -28,10 +28,13 @@ func TestATurnGoesFromUnverifiedThroughFailedToVerified(t *testing.T) {
 	c.draws(file, "1: ✗ Failed · 1 failed test", "1: Verify", "7: ✗ Failed · turn 1")
 	c.hears("$/progress", `"kind":"end"`, "✗ Failed")
 	c.hears("proofmark/didChangeStatus", `"title":"✗ Failed · 1 failed test"`)
-	c.marked(p.uri("total_test.go"), `"start":{"line":6,"character":2}`, "TestTotal: got -3, want 3", `"code":"go:test"`)
+	c.marked(p.uri("total_test.go"), `"start":{"line":6,"character":2}`, "TestTotal: got -3, want 3",
+		`"code":"go:test"`)
 	hover := c.hover(file, 7)
-	has(t, hover, "> Subtract instead\n", "`go test ./...`", "1 failed", "got -3, want 3", "(command:proofmark.showOutput?")
-	if first, _, _ := strings.Cut(hover, "\n"); !strings.Contains(first, "total_test.go:7") || !strings.Contains(first, "command:proofmark.verify") {
+	has(t, hover, "> Subtract instead\n", "`go test ./...`", "1 failed", "got -3, want 3",
+		"(command:proofmark.showOutput?")
+	if first, _, _ := strings.Cut(hover, "\n"); !strings.Contains(first, "total_test.go:7") ||
+		!strings.Contains(first, "command:proofmark.verify") {
 		t.Errorf("the hover begins with %q, and not with its links", first)
 	}
 	lacks(t, hover, "\x1b", "[31m", "and more")
@@ -71,11 +74,13 @@ func TestAnUnsavedEditTakesVerifiedAwayAndLensesFollowTheirLines(t *testing.T) {
 
 	p.write("app.sh", longer)
 	c.change(file, longer) // a reload
-	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify", "12: ○ Unverified · turn 1")
+	c.draws(file, "1: ○ Unverified · custom:test is stale: app.sh changed since", "1: Verify",
+		"12: ○ Unverified · turn 1")
 	has(t, c.hover(file, 12), "was ✓ Verified", "**○ Unverified**")
 	var marks protocol.Marks
 	c.call("proofmark/marks", object{"uri": file}, &marks)
-	if want := (protocol.Mark{Start: 11, End: 11, Badge: protocol.Unverified, Session: "s1", Turn: 1}); len(marks.Regions) != 1 || marks.Regions[0] != want {
+	if want := (protocol.Mark{Start: 11, End: 11, Badge: protocol.Unverified, Session: "s1", Turn: 1}); len(
+		marks.Regions) != 1 || marks.Regions[0] != want {
 		t.Errorf("the marks are %+v", marks)
 	}
 }
@@ -95,7 +100,8 @@ func TestAChangeToAnotherFileTakesVerifiedAway(t *testing.T) {
 
 func TestLensesSayHowTheCodeStandsNowUntilItIsMerged(t *testing.T) {
 	p := newScripted(t, "true")
-	p.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -qu origin main && git switch -qc work")
+	p.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -qu origin main && git switch " +
+		"-qc work")
 	p.turn("First", "app.sh", "echo one\necho two\n")
 	p.write("lib/util.sh", "echo mine\n")
 	p.turn("Second", "app.sh", "echo one\necho two\necho three\n")
@@ -107,7 +113,8 @@ func TestLensesSayHowTheCodeStandsNowUntilItIsMerged(t *testing.T) {
 	if receipt := c.verify(); len(receipt.Changed) != 2 {
 		t.Errorf("verify was about %v, not the branch's work", receipt.Changed)
 	}
-	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder", "3: ✓ Verified · turn 2 · by folder")
+	c.draws(file, "1: ✓ Verified · by folder", "1: Verify", "2: ✓ Verified · turn 1 · by folder",
+		"3: ✓ Verified · turn 2 · by folder")
 	has(t, c.hover(file, 2), "> First", "was ○ Unverified", "**✓ Verified")
 	var versions protocol.FileVersions
 	c.call("proofmark/diff", protocol.CommandArgs{URI: file, Session: "s1", Turn: 1}, &versions)
@@ -160,7 +167,8 @@ func TestAnEditorWithoutLensesGetsDiagnosticsAndActions(t *testing.T) {
 	for _, action := range actions {
 		offered += action.Command.Command
 	}
-	has(t, offered, "verify", "runCheck", "runCycle", "showTurn", "showOutput", "showGuidance", "setMode", "installHooks")
+	has(t, offered, "verify", "runCheck", "runCycle", "showTurn", "showOutput", "showGuidance", "setMode",
+		"installHooks")
 	c.change(file, "")
 	c.marked(file, "unsaved edit")
 	if len(c.got("workspace/codeLens/refresh")) > 0 {
@@ -173,7 +181,8 @@ func TestOnlyAPersonsOwnEditIsTakenOffTheTurn(t *testing.T) {
 	c := p.editor()
 	mine, agents := c.open(p, "app.sh"), c.open(p, "lib/util.sh")
 	p.hook("s1", "UserPromptSubmit", object{"prompt": "Go"})
-	p.hook("s1", "PreToolUse", object{"tool_name": "Bash", "tool_use_id": "b", "tool_input": object{"command": "./generate"}})
+	p.hook("s1", "PreToolUse",
+		object{"tool_name": "Bash", "tool_use_id": "b", "tool_input": object{"command": "./generate"}})
 	p.write("lib/util.sh", "echo agent\n")
 	c.change(agents, "echo agent\n")
 	c.change(mine, "echo typed\n")

@@ -84,13 +84,17 @@ func (s *server) initialize(_ context.Context, params initializeParams) (*lsp.In
 	return &lsp.InitializeResult{
 		ServerInfo: lsp.ServerInfo{Name: "proofmark", Version: lsp.NewOptional(s.Version)},
 		Capabilities: lsp.ServerCapabilities{
-			TextDocumentSync:       &lsp.TextDocumentSyncOptions{OpenClose: new(true), Change: new(lsp.TextDocumentSyncKindFull), Save: lsp.Boolean(true)},
+			TextDocumentSync: &lsp.TextDocumentSyncOptions{
+				OpenClose: new(true), Change: new(lsp.TextDocumentSyncKindFull), Save: lsp.Boolean(true),
+			},
 			CodeLensProvider:       &lsp.CodeLensOptions{ResolveProvider: new(false)},
 			HoverProvider:          lsp.Boolean(true),
 			CodeActionProvider:     lsp.Boolean(true),
 			ExecuteCommandProvider: lsp.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(s.commands()))},
 			Workspace: &lsp.WorkspaceOptions{
-				WorkspaceFolders: &lsp.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: lsp.Boolean(true)},
+				WorkspaceFolders: &lsp.WorkspaceFoldersServerCapabilities{
+					Supported: new(true), ChangeNotifications: lsp.Boolean(true),
+				},
 			},
 		},
 	}, nil
@@ -102,11 +106,13 @@ func (s *server) initialized(struct{}) error {
 	s.mu.Unlock()
 	if s.editor.Load().watchesFiles {
 		everything := lsp.Registration{
-			ID: "files", Method: "workspace/didChangeWatchedFiles", RegisterOptions: lsp.LSPAny(`{"watchers":[{"globPattern":"**/*"}]}`),
+			ID: "files", Method: "workspace/didChangeWatchedFiles",
+			RegisterOptions: lsp.LSPAny(`{"watchers":[{"globPattern":"**/*"}]}`),
 		}
 		s.work.Go(func() {
 			// Without it, changes are still found by the next request.
-			_ = s.call(s.ctx, "client/registerCapability", lsp.RegistrationParams{Registrations: []lsp.Registration{everything}}, nil)
+			_ = s.call(s.ctx, "client/registerCapability",
+				lsp.RegistrationParams{Registrations: []lsp.Registration{everything}}, nil)
 		})
 	}
 	return nil

@@ -57,7 +57,9 @@ func (in invocation) nextUnexecuted(ctx context.Context) (any, error) {
 // moveCursor puts the cursor on a line, counted from 1, and reports whether the editor could.
 func (in invocation) moveCursor(ctx context.Context, path string, line int) bool {
 	at := lsp.Position{Line: uint32(max(line, 1) - 1)}
-	return in.s.open(ctx, lsp.ShowDocumentParams{URI: in.uriOf(path), TakeFocus: new(true), Selection: &lsp.Range{Start: at, End: at}})
+	return in.s.open(ctx, lsp.ShowDocumentParams{
+		URI: in.uriOf(path), TakeFocus: new(true), Selection: &lsp.Range{Start: at, End: at},
+	})
 }
 
 // uriOf names a file as the editor does if it has it open, perhaps through a link.

@@ -29,7 +29,8 @@ func TestLinesThatDidNotRunAreMarkedAndLedTo(t *testing.T) {
 
 	c.verify()
 	c.await(marks, "ran [{6 6 }], not [{11 12 }]")
-	has(t, c.lenses(file), "1: ✓ Verified · 1 test · 1 of 3 changed lines ran|", "7: ✓ Verified · turn 1 · ran|", "12: ○ Never ran · turn 1|")
+	has(t, c.lenses(file), "1: ✓ Verified · 1 test · 1 of 3 changed lines ran|", "7: ✓ Verified · turn 1 · ran|",
+		"12: ○ Never ran · turn 1|")
 	has(t, c.hover(file, 1), "12-13 did not run")
 
 	next(protocol.CommandArgs{URI: file, Line: new(0)})

@@ -15,14 +15,17 @@ import (
 	"proofmark/server/render"
 )
 
-// askQuestion asks a question: in a picker where the editor has them, and else in LSP's plain dialog, which takes one answer.
+// askQuestion asks a question: in a picker where the editor has them, and else in LSP's plain
+// dialog, which takes one answer.
 func (s *server) askQuestion(ctx context.Context, q protocol.Question) (answer protocol.Answer, err error) {
 	if !s.editor.Load().pickers {
 		return s.askInDialog(ctx, q)
 	}
 	q.Title, q.Options = render.Notice(q.Title), slices.Clone(q.Options)
 	for i, o := range q.Options {
-		q.Options[i] = protocol.Option{Label: render.Clean(o.Label), Note: render.Clean(o.Note), Detail: render.Clean(o.Detail), Picked: o.Picked}
+		q.Options[i] = protocol.Option{
+			Label: render.Clean(o.Label), Note: render.Clean(o.Note), Detail: render.Clean(o.Detail), Picked: o.Picked,
+		}
 	}
 	var raw lsp.LSPAny
 	if _, err := s.conn.Call(ctx, "proofmark/ask", standardJSON{q}, &raw); err != nil {
@@ -34,7 +37,8 @@ func (s *server) askQuestion(ctx context.Context, q protocol.Question) (answer p
 	err = json.Unmarshal(raw, &answer)
 	if err != nil || (q.Kind == "one" || q.Kind == "confirm") && len(answer.Picked) != 1 ||
 		slices.ContainsFunc(answer.Picked, func(i int) bool { return i < 0 || i >= len(q.Options) }) {
-		return protocol.Answer{}, fmt.Errorf("the editor answered %q with %.100s, which is none of its options", q.Title, raw)
+		return protocol.Answer{},
+			fmt.Errorf("the editor answered %q with %.100s, which is none of its options", q.Title, raw)
 	}
 	return answer, nil
 }
@@ -72,7 +76,8 @@ func (s *server) pickOne(ctx context.Context, title string, options []protocol.O
 }
 
 func (s *server) confirm(ctx context.Context, question, detail, yes string) error {
-	_, err := s.askQuestion(ctx, protocol.Question{Kind: "confirm", Title: question, Detail: detail, Options: []protocol.Option{{Label: yes}}})
+	_, err := s.askQuestion(ctx,
+		protocol.Question{Kind: "confirm", Title: question, Detail: detail, Options: []protocol.Option{{Label: yes}}})
 	return err
 }
 

@@ -58,7 +58,8 @@ func (p *followedWorkspace) publish(o stateOrError) (verified bool) {
 		p.sent.status = status
 		p.s.notify("proofmark/didChangeStatus", standardJSON{status})
 		if p.receiptSaved.Load() {
-			_, _ = p.follower.SaveDocument(branchDocument, p.receiptDocument(status.Branch, status.Review).Text) // the next news tries again
+			// the next news tries again
+			_, _ = p.follower.SaveDocument(branchDocument, p.receiptDocument(status.Branch, status.Review).Text)
 		}
 	}
 	p.sendDiagnostics(p.diagnostics(o.state, views))
@@ -69,7 +70,9 @@ func (p *followedWorkspace) publish(o stateOrError) (verified bool) {
 func (d *document) show(badges []badge) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	same := slices.EqualFunc(d.shown, badges, func(a, b badge) bool { return a.line == b.line && a.title == b.title && a.prove == b.prove })
+	same := slices.EqualFunc(d.shown, badges, func(a, b badge) bool {
+		return a.line == b.line && a.title == b.title && a.prove == b.prove
+	})
 	d.shown = badges
 	return !same
 }

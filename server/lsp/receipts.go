@@ -18,7 +18,8 @@ import (
 	"proofmark/server/render"
 )
 
-// A receipt's document shows the diffs of at most maxDiffs files, in at most maxDiffBytes, and pictures in at most maxPictureBytes.
+// A receipt's document shows the diffs of at most maxDiffs files, in at most maxDiffBytes, and
+// pictures in at most maxPictureBytes.
 const (
 	maxDiffs        = 100
 	maxDiffBytes    = 1 << 20
@@ -41,7 +42,8 @@ func (in invocation) showTurn(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	if r.Turn > 0 {
-		return in.show(ctx, fmt.Sprintf("turn-%d-%.3x.md", r.Turn, sha256.Sum256([]byte(r.Session))), in.receiptDocument(r, nil))
+		return in.show(ctx, fmt.Sprintf("turn-%d-%.3x.md", r.Turn, sha256.Sum256([]byte(r.Session))),
+			in.receiptDocument(r, nil))
 	}
 	state, err := in.current(ctx)
 	if err != nil {
@@ -73,17 +75,20 @@ func (p *followedWorkspace) receiptDocument(r protocol.Receipt, items []protocol
 		// A replay that stopped before it came to a due cycle has its steps in none.
 		if check.Kind == protocol.KindScenario && len(steps) == 0 {
 			run, _, _ := p.engine.Run(check.Run)
-			blocks = append(blocks, section("Steps of "+render.MarkdownText(check.ID), p.markdown().Steps(run.Steps, "")), p.pictures(run.Steps))
+			blocks = append(blocks, section("Steps of "+render.MarkdownText(check.ID),
+				p.markdown().Steps(run.Steps, "")), p.pictures(run.Steps))
 		}
 	}
 	return protocol.Document{
-		Title: title, Language: "markdown", Text: render.Paragraphs(append(blocks, p.pictures(steps), p.diffs(r))...) + "\n",
+		Title: title, Language: "markdown",
+		Text:    render.Paragraphs(append(blocks, p.pictures(steps), p.diffs(r))...) + "\n",
 		Follows: &protocol.CommandArgs{URI: string(p.uriOf(".")), Session: r.Session, Turn: r.Turn},
 	}
 }
 
 func (p *followedWorkspace) stepsDocument(run protocol.Run) protocol.Document {
-	text := render.Paragraphs("# "+render.MarkdownText(run.Check), render.MarkdownText(render.ForEditor(describeCheck(render.Replayed(run)))),
+	text := render.Paragraphs("# "+render.MarkdownText(run.Check),
+		render.MarkdownText(render.ForEditor(describeCheck(render.Replayed(run)))),
 		section("Steps", p.markdown().Steps(run.Steps, "")), p.pictures(run.Steps))
 	return protocol.Document{
 		Title: render.Clean(run.Check), Language: "markdown", Text: text + "\n",
@@ -109,7 +114,8 @@ func section(title, body string) string {
 	return render.Paragraphs("## "+title, body)
 }
 
-// markdown links to screenshots only where they cannot be shown: VS Code's preview prints a file: link as it is written.
+// markdown links to screenshots only where they cannot be shown: VS Code's preview prints a file:
+// link as it is written.
 func (p *followedWorkspace) markdown() render.Markdown {
 	return render.Markdown{Full: true, Local: !p.s.editor.Load().pictures}
 }
@@ -152,7 +158,9 @@ func (p *followedWorkspace) diffs(r protocol.Receipt) string {
 			continue
 		}
 		_, withoutHeading, _ := strings.Cut(string(text), "\n")
-		if r.Turn > 0 && slices.ContainsFunc(r.Files, func(file protocol.FileResult) bool { return file.Path == path && !file.Own }) {
+		if r.Turn > 0 && slices.ContainsFunc(r.Files, func(file protocol.FileResult) bool {
+			return file.Path == path && !file.Own
+		}) {
 			others.WriteString(withoutHeading)
 		} else {
 			own.WriteString(withoutHeading)
@@ -163,7 +171,8 @@ func (p *followedWorkspace) diffs(r protocol.Receipt) string {
 		blocks = append(blocks, "## Changes", render.MarkdownBlock("diff", own.String()))
 	}
 	if others.Len() > 0 {
-		blocks = append(blocks, "## Changes that are not this turn's own", render.MarkdownBlock("diff", others.String()))
+		blocks = append(blocks, "## Changes that are not this turn's own",
+			render.MarkdownBlock("diff", others.String()))
 	}
 	if left > 0 {
 		blocks = append(blocks, "Not shown, as binary, too large or no longer stored: "+render.Count(left, "file")+".")

@@ -20,12 +20,15 @@ const maxReview = 200
 
 // review lists what in a branch needs a person's eyes, worst first, and counts what does not fit.
 func review(state *live.State, branch protocol.Receipt) (items []protocol.ReviewItem, more int) {
-	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(state, branch), fileItems(branch), functionItems(branch))
+	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(state, branch), fileItems(branch),
+		functionItems(branch))
 	order := []protocol.ReviewKind{
 		protocol.ReviewFailure, protocol.ReviewFlag, protocol.ReviewUnreached, protocol.ReviewUnverified,
 		protocol.ReviewNeverRan, protocol.ReviewUnpinned, protocol.ReviewOldFailure,
 	}
-	slices.SortStableFunc(items, func(a, b protocol.ReviewItem) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	slices.SortStableFunc(items, func(a, b protocol.ReviewItem) int {
+		return slices.Index(order, a.Kind) - slices.Index(order, b.Kind)
+	})
 	shown := append([]protocol.ReviewItem{}, items[:min(len(items), maxReview)]...)
 	for i := range shown {
 		item := &shown[i]
@@ -45,12 +48,14 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 		args := protocol.CommandArgs{Check: check.ID, Run: check.Run}
 		if len(check.Failures) == 0 {
 			items = append(items, protocol.ReviewItem{
-				Kind: protocol.ReviewFailure, Title: check.ID + " fails", Detail: render.Outcome(check.Outcome), Args: args,
+				Kind: protocol.ReviewFailure, Title: check.ID + " fails", Detail: render.Outcome(check.Outcome),
+				Args: args,
 			})
 		}
 		for _, f := range check.Failures {
 			item := protocol.ReviewItem{
-				Kind: protocol.ReviewFailure, Title: cmp.Or(f.Test, check.ID) + " fails", Detail: f.Message, Path: f.Path, Line: f.Line, Args: args,
+				Kind: protocol.ReviewFailure, Title: cmp.Or(f.Test, check.ID) + " fails", Detail: f.Message,
+				Path: f.Path, Line: f.Line, Args: args,
 			}
 			if item.Args.Test = f.Test; f.Age == protocol.FailureOld || f.Age == protocol.FailureKnown {
 				item.Kind, item.Title = protocol.ReviewOldFailure, cmp.Or(f.Test, check.ID)+" was already failing"
@@ -64,11 +69,14 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 	return items
 }
 
-// flagItems adds the turns' flags to the branch's: a test that one turn added and the next one weakened is in no diff of the two together.
+// flagItems adds the turns' flags to the branch's: a test that one turn added and the next one
+// weakened is in no diff of the two together.
 func flagItems(state *live.State, branch protocol.Receipt) (items []protocol.ReviewItem) {
 	for _, r := range append(state.Unmerged(listedTurns), branch) {
 		for _, flag := range r.Flags {
-			listed := slices.ContainsFunc(items, func(item protocol.ReviewItem) bool { return item.Detail == flag.Detail })
+			listed := slices.ContainsFunc(items, func(item protocol.ReviewItem) bool {
+				return item.Detail == flag.Detail
+			})
 			// Two turns that claim success in the same words have made two claims.
 			if listed && flag.Kind != protocol.FlagClaimedNotChecked || answered(flag, branch.Badge) {
 				continue
@@ -94,12 +102,15 @@ func fileItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 		if file.Badge != protocol.Unverified {
 			continue
 		}
-		item := protocol.ReviewItem{Kind: protocol.ReviewUnverified, Title: path.Base(file.Path) + " is unverified", Detail: file.Reason}
+		item := protocol.ReviewItem{
+			Kind: protocol.ReviewUnverified, Title: path.Base(file.Path) + " is unverified", Detail: file.Reason,
+		}
 		if !file.Deleted {
 			item.Path = file.Path
 		}
 		if slices.Contains([]protocol.ReasonCode{
-			protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonUntested, protocol.ReasonUncovered, protocol.ReasonOtherCopy,
+			protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonUntested, protocol.ReasonUncovered,
+			protocol.ReasonOtherCopy,
 		}, file.Why.Code) {
 			item.Kind, item.Title = protocol.ReviewUnreached, "Nothing reached "+path.Base(file.Path)
 		} else if waiting[file.Reason]++; waiting[file.Reason] > 1 {
@@ -137,7 +148,8 @@ type reviewStop struct {
 	index int
 }
 
-// nextReview leads to the item after the last one that it led to, or to the failure that the arguments name, and returns it.
+// nextReview leads to the item after the last one that it led to, or to the failure that the
+// arguments name, and returns it.
 func (in invocation) nextReview(ctx context.Context) (any, error) {
 	state, err := in.current(ctx)
 	if err != nil {
@@ -157,7 +169,8 @@ func (in invocation) nextReview(ctx context.Context) (any, error) {
 		// An item that has been dealt with has left its place to the next.
 		next = last.index
 		if i := slices.IndexFunc(items, func(item protocol.ReviewItem) bool {
-			return item.Title == last.item.Title && item.Detail == last.item.Detail && item.Path == last.item.Path && item.Line == last.item.Line
+			return item.Title == last.item.Title && item.Detail == last.item.Detail && item.Path == last.item.Path &&
+				item.Line == last.item.Line
 		}); i >= 0 {
 			next = i + 1
 		}

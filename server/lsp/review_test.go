@@ -49,7 +49,8 @@ func TestEveryPartSpeaksOfTheWholeBranch(t *testing.T) {
 		"7: ✓ Verified · turn 1 · "+second+" · ran", "7: Prove", "13: ○ Never ran · turn 1 · "+first)
 	has(t, c.status(file).Summary, "Proofmark: ✓ Verified · 1 test · 1 of 4 changed lines ran · 1 to review")
 	has(t, fmt.Sprint(c.marks(file).Regions), "{6 6 verified s2 1}", "{10 15 unverified s1 1}")
-	has(t, c.document("showTurn", protocol.CommandArgs{URI: file}), "1 of 4 changed lines ran", "1. Refund never ran `(total.go:13)`")
+	has(t, c.document("showTurn", protocol.CommandArgs{URI: file}), "1 of 4 changed lines ran",
+		"1. Refund never ran `(total.go:13)`")
 	c.call("workspace/executeCommand", commandOf("nextUnexecuted", protocol.CommandArgs{URI: file, Line: new(0)}), nil)
 	c.hears("window/showDocument", `"start":{"line":12,`)
 
@@ -66,7 +67,8 @@ func TestTheReviewListHasTheWorstFirstAndOneCommandWalksIt(t *testing.T) {
 	c := p.editor()
 	has(t, c.review(), "|unverified deploy.sh:1 2 files are unverified|")
 	c.verify()
-	has(t, c.review(), "|flag :0 Tests weakened in turn 2 of claude", "|unreached deploy.sh:1 Nothing reached deploy.sh|never_ran total.go:13 Refund never ran|")
+	has(t, c.review(), "|flag :0 Tests weakened in turn 2 of claude",
+		"|unreached deploy.sh:1 Nothing reached deploy.sh|never_ran total.go:13 Refund never ran|")
 	var kinds []string
 	for range 4 {
 		var item protocol.ReviewItem
@@ -84,7 +86,9 @@ func TestTheReviewListHasTheWorstFirstAndOneCommandWalksIt(t *testing.T) {
 	}
 	var actions json.RawMessage
 	at := object{"line": 6, "character": 0}
-	c.call("textDocument/codeAction", object{"textDocument": object{"uri": c.open(p, "total_test.go")}, "range": object{"start": at, "end": at}}, &actions)
+	c.call("textDocument/codeAction", object{
+		"textDocument": object{"uri": c.open(p, "total_test.go")}, "range": object{"start": at, "end": at},
+	}, &actions)
 	has(t, string(actions), "Accept TestTotal as a known failure", `"test":"TestTotal"`)
 }
 
@@ -125,7 +129,8 @@ func TestChangesThatATurnOnlyFoundAreNotItsOwn(t *testing.T) {
 	p.write("lib/util.sh", "echo mine\n")
 	p.turn("Second", "app.sh", "echo three\n")
 	c := p.editor()
-	own, others, _ := strings.Cut(c.document("showTurn", protocol.CommandArgs{Session: "s1", Turn: 2}), "## Changes that are not this turn's own")
+	own, others, _ := strings.Cut(c.document("showTurn", protocol.CommandArgs{Session: "s1", Turn: 2}),
+		"## Changes that are not this turn's own")
 	has(t, own, "+echo three")
 	lacks(t, own, "+echo mine")
 	has(t, others, "+echo mine")
@@ -148,7 +153,8 @@ func TestTheFileTheStatusAndTheViewAgree(t *testing.T) {
 		t.Helper()
 		status := c.status(file)
 		lacks(t, c.lenses(file)+status.Summary+c.document("showTurn", protocol.CommandArgs{}), "✓ Verified")
-		if b := status.Branch; b.Badge != protocol.Unverified || b.Files[0].Badge != protocol.Unverified || len(status.Review) != 1 {
+		if b := status.Branch; b.Badge != protocol.Unverified || b.Files[0].Badge != protocol.Unverified ||
+			len(status.Review) != 1 {
 			t.Fatalf("the branch is %+v, and the list %+v", b, status.Review)
 		}
 		has(t, status.Review[0].Detail, reason)
@@ -158,7 +164,8 @@ func TestTheFileTheStatusAndTheViewAgree(t *testing.T) {
 	agree(c, file, "unsaved edit")
 
 	p.platforms = []drivers.Platform{terminal.Platform()}
-	p.write(".proofmark/config.local.json", `{"verification": {"mode": "enforce"}, "terminal": {"enable": true, "verifyPatterns": ["*.sh"]}}`)
+	p.write(".proofmark/config.local.json",
+		`{"verification": {"mode": "enforce"}, "terminal": {"enable": true, "verifyPatterns": ["*.sh"]}}`)
 	p.write(".git/info/exclude", "config.local.json\n")
 	c = p.editor()
 	agree(c, c.open(p, "app.sh"), "the terminal cycle is missing")
@@ -198,7 +205,10 @@ func TestEachHunkHasAHoverAndEachDistantOneALens(t *testing.T) {
 
 func TestAFailedGoTestThatAlsoPrintsShowsItsFailure(t *testing.T) {
 	p := newShop(t)
-	prints := strings.Replace(totalTest, "\tif got", "\tt.Log(\"stray\")\n\tdefer t.Logf(\"stray\")\n\tprint(\"stray\\nstray\")\n\tif got", 1)
+	prints := strings.Replace(totalTest, "\tif got", `	t.Log("stray")
+	defer t.Logf("stray")
+	print("stray\nstray")
+	if got`, 1)
 	p.turnOf("s1", "Break", "total.go", broken(), "total_test.go", prints)
 	c := p.editor()
 	c.verify()

@@ -76,7 +76,8 @@ func Serve(ctx context.Context, config Config) error {
 	word := config.Wording
 	config.Wording = func(reason protocol.Reason) string { return render.ForEditor(word(reason)) }
 	s := &server{
-		Config: config, ctx: ctx, stop: stop, log: log.New(config.Log, "proofmark: ", 0), refresh: make(chan struct{}, 1),
+		Config: config, ctx: ctx, stop: stop, log: log.New(config.Log, "proofmark: ", 0),
+		refresh:   make(chan struct{}, 1),
 		documents: map[uri.URI]*document{}, cancels: map[string]context.CancelFunc{},
 	}
 	s.methods = s.handlers()
@@ -86,7 +87,8 @@ func Serve(ctx context.Context, config Config) error {
 		_, _ = io.Copy(feed, config.In)
 		stop()
 	}()
-	s.conn = jsonrpc2.NewConn(lenientStream{jsonrpc2.NewStream(stream{in, config.Out}), s.log}, jsonrpc2.WithCodec(codec{}))
+	s.conn = jsonrpc2.NewConn(lenientStream{jsonrpc2.NewStream(stream{in, config.Out}), s.log},
+		jsonrpc2.WithCodec(codec{}))
 	s.conn.Go(ctx, s.logNotificationErrors(lsp.CancelHandler(s.handle)))
 	s.work.Go(s.refreshLenses)
 

@@ -46,7 +46,9 @@ func (in invocation) change(ctx context.Context, key string) (string, error) {
 	now, _ := config.Get(in.engine.Workspace(), key) // Set reports a broken file
 	var options []protocol.Option
 	for _, value := range s.Values {
-		option := protocol.Option{Label: value, Detail: render.SettingValue(key, value), Picked: value == fmt.Sprint(now.Value)}
+		option := protocol.Option{
+			Label: value, Detail: render.SettingValue(key, value), Picked: value == fmt.Sprint(now.Value),
+		}
 		if option.Picked {
 			option.Note = "now"
 		}
@@ -114,10 +116,14 @@ func (in invocation) editChecks(ctx context.Context) (any, error) {
 		}
 	}
 	if len(checks) > 0 && in.s.editor.Load().pickers {
-		options = append(options, protocol.Option{Label: auto, Detail: "Those that Verify and the agent's stop run without being named."})
+		options = append(options, protocol.Option{
+			Label: auto, Detail: "Those that Verify and the agent's stop run without being named.",
+		})
 	}
 	if settings, _ := in.engine.Settings(); len(settings.KnownFailures) > 0 {
-		options = append(options, protocol.Option{Label: forget, Detail: "Takes the accepted failures that no longer fail off the list."})
+		options = append(options, protocol.Option{
+			Label: forget, Detail: "Takes the accepted failures that no longer fail off the list.",
+		})
 	}
 	for _, check := range checks {
 		if option := checkOption(check); check.Ecosystem == "" {
@@ -185,10 +191,12 @@ func (in invocation) chooseAutoChecks(ctx context.Context, checks []protocol.Che
 	var options []protocol.Option
 	for _, check := range checks {
 		option := checkOption(check)
-		option.Picked = slices.Contains(settings.AutoChecks, check.ID) || slices.Contains(settings.AutoChecks, string(check.Kind))
+		option.Picked = slices.Contains(settings.AutoChecks, check.ID) ||
+			slices.Contains(settings.AutoChecks, string(check.Kind))
 		options = append(options, option)
 	}
-	answer, err := in.s.askQuestion(ctx, protocol.Question{Kind: "many", Title: "Which checks run without being named?", Options: options})
+	answer, err := in.s.askQuestion(ctx,
+		protocol.Question{Kind: "many", Title: "Which checks run without being named?", Options: options})
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,8 @@ func TestSetUpNamesItsFilesAndEndsReady(t *testing.T) {
 	has(t, c.status("").Summary, "Proofmark: no hooks")
 	c.answer("Claude Code", "Install")
 	c.call("workspace/executeCommand", commandOf("installHooks"), nil)
-	c.hears("proofmark/ask", "In the project:", "settings.local.json (create: hooks)", "utside the project", "go test ./...")
+	c.hears("proofmark/ask", "In the project:", "settings.local.json (create: hooks)", "utside the project",
+		"go test ./...")
 	c.hears("proofmark/didChangeStatus", `"summary":"Proofmark: ready"`)
 }
 

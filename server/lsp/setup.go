@@ -46,7 +46,8 @@ func (in invocation) installHooks(ctx context.Context) (any, error) {
 	}
 	clients := strings.Join(titles, ", ")
 	question := fmt.Sprintf("Install the hooks for %s in %s?", clients, filepath.Base(in.engine.Workspace().Root))
-	if err := in.s.confirm(ctx, question, render.Paragraphs(in.changes(plan), mayRun(plan.Commands)), "Install"); err != nil {
+	if err := in.s.confirm(ctx, question, render.Paragraphs(in.changes(plan), mayRun(plan.Commands)),
+		"Install"); err != nil {
 		return nil, err
 	}
 	options.DryRun = false
@@ -101,9 +102,12 @@ func (in invocation) whichAgents(ctx context.Context) ([]string, error) {
 	var options []protocol.Option
 	for _, agent := range project.Agents {
 		found := slices.Contains(detected, agent.Name)
-		options = append(options, protocol.Option{Label: agent.Title, Picked: found, Note: map[bool]string{true: "found on this machine"}[found]})
+		options = append(options, protocol.Option{
+			Label: agent.Title, Picked: found, Note: map[bool]string{true: "found on this machine"}[found],
+		})
 	}
-	answer, err := in.s.askQuestion(ctx, protocol.Question{Kind: "many", Title: "Record the turns of which agents?", Options: options})
+	answer, err := in.s.askQuestion(ctx,
+		protocol.Question{Kind: "many", Title: "Record the turns of which agents?", Options: options})
 	if err == nil && len(answer.Picked) == 0 {
 		err = errors.New("no agent was ticked, so nothing is installed")
 	}
@@ -118,7 +122,8 @@ func (in invocation) whichAgents(ctx context.Context) ([]string, error) {
 func (in invocation) changes(plan setup.Report) string {
 	lists := map[bool]string{}
 	list := func(path, what string) {
-		lists[below(path, in.engine.Workspace().Root)] += "\n• " + render.Clean(in.project().Shorten(path)) + " (" + what + ")"
+		lists[below(path, in.engine.Workspace().Root)] += "\n• " + render.Clean(in.project().Shorten(path)) + " (" +
+			what + ")"
 	}
 	for _, change := range plan.Changes {
 		list(change.Path, strings.TrimSuffix(change.Action+": "+string(change.Purpose), ": "))

@@ -44,7 +44,8 @@ func (in invocation) showOutput(ctx context.Context) (any, error) {
 	if err := in.engine.WriteOutput(&text, run.ID); err != nil {
 		return nil, err
 	}
-	return in.show(ctx, "output-"+run.ID+".log", protocol.Document{Title: render.Clean(run.Check), Language: "log", Text: text.String()})
+	return in.show(ctx, "output-"+run.ID+".log",
+		protocol.Document{Title: render.Clean(run.Check), Language: "log", Text: text.String()})
 }
 
 // whichRun returns the id of the run or check that the arguments mean. A failure comes before any pass.
@@ -100,7 +101,8 @@ func (in invocation) showGuidance(ctx context.Context) (any, error) {
 	}
 	title, heading := "Guidance", "# Guidance for the current changes"
 	if in.file != "" {
-		title, heading = "Guidance for "+render.Clean(path.Base(in.file)), "# Guidance for "+render.MarkdownCode(in.file)
+		title, heading =
+			"Guidance for "+render.Clean(path.Base(in.file)), "# Guidance for "+render.MarkdownCode(in.file)
 	}
 	text := render.Paragraphs(heading, render.Markdown{}.Guidance(guidance))
 	return in.show(ctx, "guidance.md", protocol.Document{Title: title, Language: "markdown", Text: text + "\n"})
@@ -124,7 +126,8 @@ func (in invocation) show(ctx context.Context, name string, document protocol.Do
 // open reports whether the editor has shown a file.
 func (s *server) open(ctx context.Context, params lsp.ShowDocumentParams) bool {
 	var result lsp.ShowDocumentResult
-	return s.editor.Load().showsDocuments && s.call(ctx, "window/showDocument", params, &result) == nil && result.Success
+	return s.editor.Load().showsDocuments && s.call(ctx, "window/showDocument", params, &result) == nil &&
+		result.Success
 }
 
 func (s *server) diff(ctx context.Context, args protocol.CommandArgs) (standardJSON, error) {

@@ -60,7 +60,8 @@ func (s *server) roots() []string {
 func blank(root string, err error) protocol.EditorStatus {
 	unknown := protocol.Receipt{
 		Badge: protocol.Unverified, Reason: render.Clean(render.ForEditor(err.Error())),
-		Changed: []string{}, Checks: []protocol.CheckResult{}, Cycles: []protocol.CycleResult{}, Flags: []protocol.Flag{},
+		Changed: []string{}, Checks: []protocol.CheckResult{}, Cycles: []protocol.CycleResult{},
+		Flags: []protocol.Flag{},
 	}
 	return protocol.EditorStatus{
 		Status: protocol.Status{Root: root, WorkingTree: unknown, Turns: []protocol.Receipt{}},

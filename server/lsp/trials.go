@@ -24,6 +24,7 @@ func (in invocation) addKnown(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	in.invalidate(true)
-	in.s.tell(lsp.MessageTypeInfo, "Accepted "+render.Count(len(added), "known failure")+" in .proofmark/config.json. Verify again to use that.")
+	in.s.tell(lsp.MessageTypeInfo,
+		"Accepted "+render.Count(len(added), "known failure")+" in .proofmark/config.json. Verify again to use that.")
 	return added, nil
 }

@@ -69,7 +69,10 @@ type stateOrError struct {
 // follow starts to follow a workspace.
 func (s *server) follow(e *engine.Engine) *followedWorkspace {
 	one := func() chan struct{} { return make(chan struct{}, 1) }
-	p := &followedWorkspace{s: s, engine: e, follower: live.Follow(e), urgent: one(), lazy: one(), edited: one(), looking: one(), outdated: time.Now()}
+	p := &followedWorkspace{
+		s: s, engine: e, follower: live.Follow(e), urgent: one(), lazy: one(), edited: one(), looking: one(),
+		outdated: time.Now(),
+	}
 	p.ctx, p.close = context.WithCancel(s.ctx)
 	s.work.Go(p.watch)
 	s.work.Go(p.keepPublishing)
@@ -85,7 +88,8 @@ func (p *followedWorkspace) watch() {
 	for logged := false; ; logged = true {
 		err := p.follower.Watch(p.ctx, p.invalidate)
 		if err != nil && !logged {
-			p.s.log.Printf("%s: cannot watch for changes, and will look every %s: %v", p.engine.Workspace().Root, idleGap, err)
+			p.s.log.Printf("%s: cannot watch for changes, and will look every %s: %v", p.engine.Workspace().Root,
+				idleGap, err)
 		}
 		p.invalidate(false)
 		if !p.pause(idleGap, nil) {

@@ -45,10 +45,12 @@ func (c call) approve(ctx context.Context, named []string) error {
 		}
 	} else if canAsk(c.request.ClientCapabilities()) && len(commands) <= maxAsked {
 		return question{id, &sdk.ElicitParams{
-			Message: fmt.Sprintf("Proofmark does not trust %s. It may run these commands there, outside the agent's sandbox:\n%s"+
-				"`proofmark trust` allows them for good.", render.Clean(root), lines("  ", commands)),
-			RequestedSchema: json.RawMessage(`{"type":"object","properties":{"run":{"type":"boolean","title":"Run them this once"}},` +
-				`"required":["run"]}`),
+			Message: fmt.Sprintf(
+				"Proofmark does not trust %s. It may run these commands there, outside the agent's sandbox:\n%s"+
+					"`proofmark trust` allows them for good.", render.Clean(root), lines("  ", commands)),
+			RequestedSchema: json.RawMessage(
+				`{"type":"object","properties":{"run":{"type":"boolean","title":"Run them this once"}},` +
+					`"required":["run"]}`),
 		}}
 	}
 	return errors.New("Nothing was run: this workspace is not trusted, and no person approved its commands. " +
@@ -71,5 +73,6 @@ func (c call) mayRun(ctx context.Context, named []string) ([]string, error) {
 }
 
 func canAsk(client *sdk.ClientCapabilities) bool {
-	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+	return client != nil && client.Elicitation != nil &&
+		(client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }

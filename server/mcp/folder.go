@@ -33,7 +33,9 @@ func outsideProject(e *engine.Engine) bool {
 func (s *server) locate(ctx context.Context, request *sdk.CallToolRequest) (session, root string, err error) {
 	roots, callers := s.clientRoots(ctx, request), engine.Callers(s.Dependencies)
 	announced := func(caller engine.Caller) bool {
-		return slices.ContainsFunc(caller.Running, func(name string) bool { return strings.HasSuffix(name, request.Params.Name) })
+		return slices.ContainsFunc(caller.Running, func(name string) bool {
+			return strings.HasSuffix(name, request.Params.Name)
+		})
 	}
 	inWindow := func(caller engine.Caller) bool { return len(roots) == 0 || slices.Contains(roots, caller.Root) }
 	for _, fits := range []func(engine.Caller) bool{
@@ -50,7 +52,8 @@ func (s *server) locate(ctx context.Context, request *sdk.CallToolRequest) (sess
 		return "", s.Engine.Workspace().Root, nil
 	}
 	return "", "", errors.New("this server was started in " + s.Engine.Workspace().Root +
-		", which is no project, and no hook has said where you work; ask the user to run `proofmark install` in the project")
+		", which is no project, and no hook has said where you work; ask the user to run `proofmark install` in the " +
+		"project")
 }
 
 // clientRoots lists the workspaces of the folders that the client has open, if it says.

@@ -25,7 +25,8 @@ func platformTools(platform drivers.Platform) []tool {
 			guiding.Wait()
 			r := reply{text: called.Text, image: called.Image, tail: errorsToMention(called.Errors), guidance: guidance}
 			if called.RecordErr != nil {
-				r.tail = paragraphs(r.tail, "Warning: a call could not be recorded as evidence: "+called.RecordErr.Error())
+				r.tail = paragraphs(r.tail,
+					"Warning: a call could not be recorded as evidence: "+called.RecordErr.Error())
 			}
 			return r, err
 		}})

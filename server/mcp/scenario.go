@@ -13,15 +13,21 @@ import (
 func scenarioTool() tool {
 	return tool{drivers.Tool{
 		Name: "scenario",
-		Description: "`save` keeps the calls just made, with at least one expectation, to be replayed whenever their files change; " +
-			"they should make their own data, with {{unique}} in its text, and remove it. `run` replays one scenario, or all.",
-		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","show","save","run","delete"]},"name":{"type":"string"},` +
+		Description: "`save` keeps the calls just made, with at least one expectation, " +
+			"to be replayed whenever their files change; " +
+			"they should make their own data, with {{unique}} in its text, and remove it. " +
+			"`run` replays one scenario, or all.",
+		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","show","save","run",` +
+			`"delete"]},"name":{"type":"string"},` +
 			`"description":{"type":"string"},` +
-			`"paths":{"type":"array","items":{"type":"string"},"description":"globs that it vouches for; default: the changed files"},` +
-			`"knownErrors":{"type":"array","items":{"type":"string"},"description":"parts of harmless errors' texts"},` +
+			`"paths":{"type":"array","items":{"type":"string"},"description":"globs that it vouches for; default: ` +
+			`the changed files"},` +
+			`"knownErrors":{"type":"array","items":{"type":"string"},"description":"parts of harmless errors' ` +
+			`texts"},` +
 			`"login":{"type":"string","description":"a scenario to replay first; default: your latest login"},` +
 			`"setUp":{"type":"integer","minimum":0,"description":"how many of the first calls only prepare"},` +
-			`"tearDown":{"type":"integer","minimum":0,"description":"how many of the last calls clean up; they run after a failure too"},` +
+			`"tearDown":{"type":"integer","minimum":0,"description":"how many of the last calls clean up; ` +
+			`they run after a failure too"},` +
 			`"last":{"type":"integer","minimum":1,"maximum":200,"description":"save only this many latest calls"}},` +
 			`"required":["action"],"additionalProperties":false}`),
 	}, typed(scenario)}
@@ -75,5 +81,7 @@ func scenario(ctx context.Context, c call, args scenarioArgs) (reply, error) {
 	if err != nil {
 		return reply{text: c.results(results)}, err
 	}
-	return reply{text: c.results(results), tail: badge(receipt) + "\n" + cycleLines(receipt) + lines("Warning: ", warnings)}, nil
+	return reply{
+		text: c.results(results), tail: badge(receipt) + "\n" + cycleLines(receipt) + lines("Warning: ", warnings),
+	}, nil
 }

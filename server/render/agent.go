@@ -14,7 +14,8 @@ const MaxSendBack = 4 << 10
 // Brief is what an agent is told at the start of a session.
 func Brief() string {
 	return "Proofmark gives each turn a badge from the checks that really ran on the final files.\n" +
-		"After your last code change, call the `verify` tool of the proofmark MCP server (action: run), and fix what fails.\n" +
+		"After your last code change, call the `verify` tool of the proofmark MCP server (action: run), " +
+		"and fix what fails.\n" +
 		"A test command in your shell counts too, if it runs whole and is not piped, filtered or put in the background."
 }
 
@@ -38,13 +39,16 @@ func BackgroundFailures(found []protocol.BackgroundFailure) string {
 // that matter, and the next step. It starts with "Proofmark:", by which a
 // client's follow-up is known not to be a person's prompt.
 func SendBack(back protocol.SendBack) string {
-	head := fmt.Sprintf("Proofmark: this turn is %s (attempt %d of %d).\n", strings.TrimPrefix(Badge(back.Receipt.Badge), Symbol(back.Receipt.Badge)+" "), back.Attempt, back.Of)
+	head := fmt.Sprintf("Proofmark: this turn is %s (attempt %d of %d).\n",
+		strings.TrimPrefix(Badge(back.Receipt.Badge), Symbol(back.Receipt.Badge)+" "), back.Attempt, back.Of)
 	if back.Receipt.Badge == protocol.Verified {
 		// A replay that could not run takes no badge away, and is still owed.
-		head = fmt.Sprintf("Proofmark: the changes are proven, but something is still owed (attempt %d of %d).\n", back.Attempt, back.Of)
+		head = fmt.Sprintf("Proofmark: the changes are proven, but something is still owed (attempt %d of %d).\n",
+			back.Attempt, back.Of)
 	}
 	if back.Receipt.Badge == protocol.Verified && len(back.Gaps) == 1 && back.Gaps[0].Kind == protocol.GapWeakened {
-		head = fmt.Sprintf("Proofmark: the checks pass, but this turn weakened their tests (attempt %d of %d).\n", back.Attempt, back.Of)
+		head = fmt.Sprintf("Proofmark: the checks pass, but this turn weakened their tests (attempt %d of %d).\n",
+			back.Attempt, back.Of)
 	}
 	tail := "\n" + nextSteps(back)
 
@@ -125,9 +129,12 @@ func nextSteps(back protocol.SendBack) string {
 		steps = append(steps, "Fix the issues in the verdict, then verify again.")
 	}
 	if has(protocol.GapCycle) {
-		steps = append(steps, "Exercise the change with the proofmark MCP tools (delegate to the proofmark-verifier sub-agent if you have one), then call `verdict`.")
+		steps = append(steps,
+			"Exercise the change with the proofmark MCP tools (delegate to the proofmark-verifier sub-agent if you "+
+				"have one), then call `verdict`.")
 	}
-	if slices.ContainsFunc(back.Receipt.Cycles, func(c protocol.CycleResult) bool { return c.Status == protocol.CycleFailed }) && has(protocol.GapFailed) {
+	if slices.ContainsFunc(back.Receipt.Cycles,
+		func(c protocol.CycleResult) bool { return c.Status == protocol.CycleFailed }) && has(protocol.GapFailed) {
 		steps = append(steps, "The proofmark MCP tools can show you why the cycle fails.")
 	}
 	switch {

@@ -79,7 +79,8 @@ func (t Terminal) depth(r protocol.Receipt) string {
 		if i == 0 {
 			b.WriteString(t.Bold("Functions") + "\n")
 		}
-		fmt.Fprintf(&b, "  %s %s  %s  %s%s\n", t.mark(DepthBadge(f)), Pad(Clean(f.Name), width), Pad(string(f.Depth), len(protocol.DepthPinned)),
+		fmt.Fprintf(&b, "  %s %s  %s  %s%s\n", t.mark(DepthBadge(f)), Pad(Clean(f.Name), width),
+			Pad(string(f.Depth), len(protocol.DepthPinned)),
 			t.Dim(fmt.Sprintf("%s:%d", Clean(f.Path), f.Line)), after("  ", Clean(f.Reason)))
 	}
 	if hidden := len(r.Functions) - len(shown); hidden > 0 {
@@ -118,7 +119,9 @@ func (p *page) depth() {
 func depthAnnotations(r protocol.Receipt) (all []annotation) {
 	for _, f := range r.Functions {
 		if f.Tried && f.Depth != protocol.DepthPinned {
-			all = append(all, annotation{level: "notice", title: "Not pinned: " + f.Name, message: f.Reason, file: f.Path, line: f.Line})
+			all = append(all, annotation{
+				level: "notice", title: "Not pinned: " + f.Name, message: f.Reason, file: f.Path, line: f.Line,
+			})
 		}
 	}
 	for _, finding := range r.Trials {

@@ -108,7 +108,9 @@ func (t Terminal) Diff(diff protocol.FileDiff, lines *protocol.Lines) string {
 
 // diffRemark is what stands after a file's name.
 func diffRemark(diff protocol.FileDiff, lines *protocol.Lines) (remark string) {
-	if lines != nil && slices.ContainsFunc(lines.NotMeasured, func(file protocol.Unmeasured) bool { return file.Path == diff.Path }) {
+	if lines != nil && slices.ContainsFunc(lines.NotMeasured, func(file protocol.Unmeasured) bool {
+		return file.Path == diff.Path
+	}) {
 		remark = " (not measured)"
 	}
 	switch {
@@ -132,7 +134,9 @@ type diffRow struct {
 func diffRows(diff protocol.FileDiff, lines *protocol.Lines) (rows []diffRow) {
 	marks := map[int]protocol.Badge{}
 	if lines != nil {
-		for badge, spans := range map[protocol.Badge][]protocol.Span{protocol.Verified: lines.Ran, protocol.Unverified: lines.Unexecuted} {
+		for badge, spans := range map[protocol.Badge][]protocol.Span{
+			protocol.Verified: lines.Ran, protocol.Unverified: lines.Unexecuted,
+		} {
 			for _, span := range spans {
 				for line := span.Start; span.Path == diff.Path && line <= span.End; line++ {
 					marks[line] = badge

@@ -43,8 +43,10 @@ func buttonFor(words []string) string {
 		return ""
 	}
 	return map[string]string{
-		"verify": "Verify", "prove": "Prove", "trust": "Trust Workspace", "install": "Install Hooks", "checks": "Edit Checks",
-		"verification": "Change Settings", "known": "Accept Known Failure", "status": "the Turns view", "show": "Show Output",
+		"verify": "Verify", "prove": "Prove", "trust": "Trust Workspace", "install": "Install Hooks",
+		"checks":       "Edit Checks",
+		"verification": "Change Settings", "known": "Accept Known Failure", "status": "the Turns view",
+		"show": "Show Output",
 	}[words[0]]
 }
 
@@ -69,11 +71,13 @@ func NeverRan(f protocol.FunctionResult) bool { return f.Why.Code == protocol.Re
 // SettingValue says what one value of a setting does.
 func SettingValue(key, value string) string {
 	return map[string]string{
-		"verification.mode off":               "Nothing is recorded.",
-		"verification.mode monitor":           "Records each turn and its badge. The agent gets no tools.",
-		"verification.mode assist":            "Never blocks the agent, and finishes the checking in the background.",
-		"verification.mode auto":              "Runs the checks when the agent stops, and sends new failures back to it.",
-		"verification.mode enforce":           "As auto, and sends the agent back until the required checks and the due cycles pass.",
+		"verification.mode off":     "Nothing is recorded.",
+		"verification.mode monitor": "Records each turn and its badge. The agent gets no tools.",
+		"verification.mode assist":  "Never blocks the agent, and finishes the checking in the background.",
+		"verification.mode auto": "Runs the checks when the agent stops, " +
+			"and sends new failures back to it.",
+		"verification.mode enforce": "As auto, and sends the agent back until the required checks and the " +
+			"due cycles pass.",
 		"verification.lineProof off":          "Does not measure which lines ran.",
 		"verification.lineProof show":         "Marks the changed lines that ran, and those that did not.",
 		"verification.lineProof require":      "A file with a changed function that never ran is Unverified.",

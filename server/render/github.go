@@ -42,7 +42,10 @@ func GitHub(r protocol.Receipt) string {
 	}
 	if r.Lines != nil {
 		for _, span := range r.Lines.Unexecuted {
-			all = append(all, annotation{level: "notice", title: "Not executed", message: "No passing check ran this change.", file: span.Path, line: span.Start, endLine: span.End})
+			all = append(all, annotation{
+				level: "notice", title: "Not executed", message: "No passing check ran this change.", file: span.Path,
+				line: span.Start, endLine: span.End,
+			})
 		}
 	}
 	all = append(all, depthAnnotations(r)...)
@@ -74,11 +77,15 @@ func checkAnnotations(check protocol.CheckResult) (all []annotation) {
 	}
 	for _, f := range check.Failures {
 		all = append(all, annotation{
-			level: "error", title: strings.TrimSpace(check.ID + " " + f.Test), message: cmp.Or(f.Message, "failed"), file: f.Path, line: f.Line, column: f.Column,
+			level: "error", title: strings.TrimSpace(check.ID + " " + f.Test), message: cmp.Or(f.Message, "failed"),
+			file: f.Path, line: f.Line, column: f.Column,
 		})
 	}
 	if all == nil {
-		all = []annotation{{level: "error", title: check.ID + ": " + Outcome(check.Outcome), message: cmp.Or(strings.TrimSpace(check.Excerpt), check.Command)}}
+		all = []annotation{
+			{level: "error", title: check.ID + ": " + Outcome(check.Outcome),
+				message: cmp.Or(strings.TrimSpace(check.Excerpt), check.Command)},
+		}
 	}
 	return all
 }
@@ -99,7 +106,8 @@ func (a annotation) String() string {
 			properties += fmt.Sprintf(",col=%d", a.column)
 		}
 	}
-	return fmt.Sprintf("::%s %s::%s\n", a.level, properties, strings.NewReplacer("%", "%25", "\n", "%0A").Replace(CleanLines(a.message)))
+	return fmt.Sprintf("::%s %s::%s\n", a.level, properties,
+		strings.NewReplacer("%", "%25", "\n", "%0A").Replace(CleanLines(a.message)))
 }
 
 // Inert keeps a CI system from reading a test's name or output as an order in
@@ -114,5 +122,6 @@ func Inert(text string) string {
 
 // InertJSON is Inert for JSON, whose values stay the same. No line of it starts with "::".
 func InertJSON(text string) string {
-	return strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`, "##teamcity[", `#\u0023teamcity[`).Replace(text)
+	return strings.NewReplacer("##[", `#\u0023[`, "##vso[", `#\u0023vso[`, "##teamcity[",
+		`#\u0023teamcity[`).Replace(text)
 }

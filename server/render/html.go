@@ -38,8 +38,10 @@ func (p *page) mark(badge protocol.Badge) {
 // HTML renders a report as one page that loads nothing and has no script.
 func HTML(report protocol.Report) string {
 	p, r := &page{Report: report}, report.Receipt
-	p.add("<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content=\"width=device-width\">\n")
-	p.add(`<meta http-equiv=Content-Security-Policy content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">`)
+	p.add(
+		"<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content=\"width=device-width\">\n")
+	p.add(`<meta http-equiv=Content-Security-Policy content="default-src 'none'; img-src data:; ` +
+		`style-src 'unsafe-inline'">`)
 	p.add("\n<title>Proofmark: %s</title>\n", Badge(r.Badge))
 	p.out.WriteString("<style>\n" + style + "</style>\n")
 	p.add("<h1 class=\"%s\">%s</h1>\n<p>%s\n", string(r.Badge), Line(r, protocol.DetailQuiet), r.Reason)
@@ -65,7 +67,9 @@ func (p *page) files() {
 		return
 	}
 	p.add("<h2>Files</h2>\n<ul>\n")
-	for _, badge := range []protocol.Badge{protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable} {
+	for _, badge := range []protocol.Badge{
+		protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable,
+	} {
 		for _, file := range p.Receipt.Files {
 			if file.Badge == badge {
 				p.add("<li>")
@@ -109,7 +113,9 @@ func (p *page) cycles() {
 	p.add("<h2>Cycles</h2>\n")
 	replayed := func(step protocol.Evidence) bool {
 		return slices.ContainsFunc(p.Replays, func(run protocol.Run) bool {
-			return slices.ContainsFunc(run.Steps, func(own protocol.Evidence) bool { return own.At.Equal(step.At) && own.Tool == step.Tool })
+			return slices.ContainsFunc(run.Steps, func(own protocol.Evidence) bool {
+				return own.At.Equal(step.At) && own.Tool == step.Tool
+			})
 		})
 	}
 	for _, cycle := range p.Receipt.Cycles {
@@ -119,7 +125,9 @@ func (p *page) cycles() {
 		p.steps(slices.DeleteFunc(slices.Clone(cycle.Steps), replayed))
 	}
 	for _, run := range p.Replays {
-		if i := slices.IndexFunc(p.Receipt.Checks, func(c protocol.CheckResult) bool { return c.Run == run.ID }); i >= 0 {
+		if i := slices.IndexFunc(p.Receipt.Checks, func(c protocol.CheckResult) bool {
+			return c.Run == run.ID
+		}); i >= 0 {
 			p.add("<h3>")
 			p.mark(CheckBadge(p.Receipt.Checks[i]))
 			p.add("%s <span class=dim>%s</span></h3>\n", run.Check, CheckLine(p.Receipt.Checks[i]))
@@ -131,7 +139,8 @@ func (p *page) cycles() {
 	}
 }
 
-// steps lists a cycle's calls, then its recording. Screenshots are left out: only frames have their secrets painted over.
+// steps lists a cycle's calls, then its recording. Screenshots are left out: only frames have their
+// secrets painted over.
 func (p *page) steps(steps []protocol.Evidence) {
 	p.add("<ol>\n")
 	var filmed []int
@@ -157,7 +166,8 @@ func (p *page) steps(steps []protocol.Evidence) {
 	p.add(` <span class=dim>(or scroll through its %s)</span></label>`, Count(len(filmed), "picture"))
 	p.add("\n<div class=film><div class=track style=\"--frames: %d\">\n", len(filmed))
 	for _, i := range filmed {
-		p.add(`<figure><figcaption>%d. %s</figcaption><img alt="The screen at step %[1]d" src="data:image/jpeg;base64,`, i+1, steps[i].Summary)
+		p.add(`<figure><figcaption>%d. %s</figcaption><img alt="The screen at step %[1]d" src="data:image/jpeg;base64,`,
+			i+1, steps[i].Summary)
 		p.out.WriteString(base64.StdEncoding.EncodeToString(p.Frames[steps[i].Frame]) + "\"></figure>\n")
 	}
 	p.add("</div></div></div>\n")

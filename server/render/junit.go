@@ -106,7 +106,8 @@ func sideCase(class, name string, badge protocol.Badge, message, text string) ju
 func checkCases(check protocol.CheckResult) []junitCase {
 	badge := CheckBadge(check)
 	whole := sideCase("checks", check.ID, badge, cmp.Or(check.Problem, check.Doubt, CheckLine(check)), check.Excerpt)
-	whole.Seconds, whole.Output = fmt.Sprintf("%.3f", float64(check.DurationMs)/1000), Clean(check.Command+": "+CheckLine(check))
+	whole.Seconds, whole.Output =
+		fmt.Sprintf("%.3f", float64(check.DurationMs)/1000), Clean(check.Command+": "+CheckLine(check))
 	cases := []junitCase{whole}
 	seen := map[string]bool{"": true}
 	for _, failure := range check.Failures {

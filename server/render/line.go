@@ -157,10 +157,12 @@ func ForAgentUI(reply protocol.Reply) string {
 		}
 		if reply.Detail == protocol.DetailDetailed {
 			for _, check := range r.Checks {
-				lines = append(lines, fmt.Sprintf("  %s %s: %s", Symbol(CheckBadge(check)), Clean(check.ID), CheckLine(check)))
+				lines = append(lines,
+					fmt.Sprintf("  %s %s: %s", Symbol(CheckBadge(check)), Clean(check.ID), CheckLine(check)))
 			}
 			for _, cycle := range r.Cycles {
-				lines = append(lines, fmt.Sprintf("  %s %s cycle: %s", Symbol(CycleBadge(cycle)), cycle.Name, Clean(forPeople(cycle.Reason))))
+				lines = append(lines, fmt.Sprintf("  %s %s cycle: %s", Symbol(CycleBadge(cycle)), cycle.Name,
+					Clean(forPeople(cycle.Reason))))
 			}
 		}
 	}

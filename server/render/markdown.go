@@ -67,7 +67,9 @@ func (m Markdown) facts(r protocol.Receipt) string {
 
 func (m Markdown) files(r protocol.Receipt) string {
 	var b strings.Builder
-	for _, badge := range []protocol.Badge{protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable} {
+	for _, badge := range []protocol.Badge{
+		protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable,
+	} {
 		for _, file := range r.Files {
 			if file.Badge != badge {
 				continue
@@ -99,7 +101,8 @@ func (m Markdown) checks(r protocol.Receipt) string {
 			if shown++; shown > m.most(6) {
 				continue
 			}
-			fmt.Fprintf(&list, "- %s %s · %s · %s\n", Symbol(badge), MarkdownText(check.ID), MarkdownCode(Cut(check.Command, m.most(80))), CheckLine(check))
+			fmt.Fprintf(&list, "- %s %s · %s · %s\n", Symbol(badge), MarkdownText(check.ID),
+				MarkdownCode(Cut(check.Command, m.most(80))), CheckLine(check))
 			if failed && len(outputs) < m.most(2) {
 				outputs = append(outputs, m.output(check.Outcome))
 			}
@@ -138,7 +141,8 @@ func (m Markdown) output(o protocol.Outcome) string {
 func (m Markdown) cycles(r protocol.Receipt) string {
 	var b strings.Builder
 	for _, cycle := range r.Cycles {
-		fmt.Fprintf(&b, "- %s %s cycle: %s\n", Symbol(CycleBadge(cycle)), MarkdownText(cycle.Name), MarkdownText(Cut(cycle.Reason, m.most(200))))
+		fmt.Fprintf(&b, "- %s %s cycle: %s\n", Symbol(CycleBadge(cycle)), MarkdownText(cycle.Name),
+			MarkdownText(Cut(cycle.Reason, m.most(200))))
 		b.WriteString(m.Steps(cycle.Steps, "  "))
 	}
 	return m.section("Cycles", b.String())
@@ -178,7 +182,8 @@ func (m Markdown) Guidance(g protocol.Guidance) string {
 		blocks = append(blocks, "## "+MarkdownCode(document.Path), CleanLines(document.Text))
 	}
 	if Paragraphs(blocks...) == "" {
-		blocks = append(blocks, "No guidance applies. Write some in `.proofmark/VERIFICATION.md`, at the top or in any folder.")
+		blocks = append(blocks,
+			"No guidance applies. Write some in `.proofmark/VERIFICATION.md`, at the top or in any folder.")
 	}
 	for _, path := range g.Dropped {
 		blocks = append(blocks, "Left out for size: "+MarkdownCode(path))

@@ -46,11 +46,13 @@ func cutSpan(text string) (open, code, rest string, ok bool) {
 // isPlain reports whether a word means nothing to any dialect of Markdown.
 func isPlain(word string) bool {
 	lower := strings.ToLower(word)
-	if strings.Count(word, ":") > 1 || strings.Contains(word, "//") || strings.Contains(lower, "www.") || strings.Contains(lower, "gh-") {
+	if strings.Count(word, ":") > 1 || strings.Contains(word, "//") || strings.Contains(lower, "www.") ||
+		strings.Contains(lower, "gh-") {
 		return false
 	}
 	return !strings.ContainsFunc(word, func(r rune) bool {
-		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`.,;:'"()-/?!%+=`, r)
+		return r <= unicode.MaxASCII && !unicode.IsLetter(r) && !unicode.IsDigit(r) &&
+			!strings.ContainsRune(`.,;:'"()-/?!%+=`, r)
 	})
 }
 

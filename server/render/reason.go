@@ -21,7 +21,8 @@ func Reason(r protocol.Reason) string {
 	case protocol.ReasonSeveral:
 		return firstFew(Reasons(r.Parts), "; ")
 	}
-	return cmp.Or(badgeReason(r), checkReason(r), attemptReason(r), reachReason(r), linesReason(r), trialReason(r), cycleReason(r), cycleReachReason(r))
+	return cmp.Or(badgeReason(r), checkReason(r), attemptReason(r), reachReason(r), linesReason(r), trialReason(r),
+		cycleReason(r), cycleReachReason(r))
 }
 
 // Reasons words each of the reasons that is given.

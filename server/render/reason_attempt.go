@@ -8,9 +8,11 @@ func attemptReason(r protocol.Reason) string {
 	case protocol.ReasonAttemptFailed:
 		return r.Check + " failed in the agent's shell" + after(": ", failedTests(r))
 	case protocol.ReasonAttemptHidden:
-		return shown(r, r.Check+" ran") + ", but the shell line hides how it ended; " + r.Check + " needs a run of its own"
+		return shown(r, r.Check+" ran") + ", but the shell line hides how it ended; " + r.Check +
+			" needs a run of its own"
 	case protocol.ReasonAttemptPartial:
-		return shown(r, "a part of "+r.Check+" ran") + ", but the whole suite has not run; " + r.Check + " needs a whole run"
+		return shown(r, "a part of "+r.Check+" ran") + ", but the whole suite has not run; " + r.Check +
+			" needs a whole run"
 	case protocol.ReasonNeverRunWhole:
 		return "one Verify (`proofmark verify`) makes " + list(r.Names) + " automatic from then on"
 	case protocol.ReasonAddedAdvisory:

@@ -26,7 +26,8 @@ func badgeReason(r protocol.Reason) string {
 	case protocol.ReasonPartlyProven:
 		return fmt.Sprintf("%d of %d proven", r.Count, r.Of)
 	case protocol.ReasonUntrusted:
-		return "the workspace is untrusted, so nothing runs by itself and its own checks are withheld (run `proofmark trust`)"
+		return "the workspace is untrusted, so nothing runs by itself and its own checks are withheld (run " +
+			"`proofmark trust`)"
 	case protocol.ReasonBlocked:
 		return "blocked: " + r.Detail
 	case protocol.ReasonProven:

@@ -11,7 +11,8 @@ import (
 func checkReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonFailed:
-		return fmt.Sprintf("%s failed (exit %d)", r.Check, r.ExitCode) + after(": ", failedTests(r)) + after("; ", parts(r))
+		return fmt.Sprintf("%s failed (exit %d)", r.Check, r.ExitCode) + after(": ", failedTests(r)) +
+			after("; ", parts(r))
 	case protocol.ReasonFailedAtStep:
 		return r.Check + " failed at " + r.Detail
 	case protocol.ReasonTimedOut:
@@ -64,7 +65,8 @@ func checkReason(r protocol.Reason) string {
 		return r.Check + " has never finished within its limit, so the gate will not start it again. " +
 			"Raise its timeoutMs in verification.checks."
 	case protocol.ReasonOutOfRetries:
-		return "The agent was sent back " + Count(r.Count, "time") + ", which is maxRetries; the turn ends with work unresolved."
+		return "The agent was sent back " + Count(r.Count, "time") +
+			", which is maxRetries; the turn ends with work unresolved."
 	}
 	return ""
 }

@@ -53,16 +53,19 @@ func cycleReason(r protocol.Reason) string {
 	case protocol.ReasonRefusedUnsupported:
 		return "the pass is recorded as a fail: " + parts(r) + ". Make those calls, then give the verdict again"
 	case protocol.ReasonRefusedUnnamed:
-		return "the tools saw errors that the verdict does not name: " + strings.Join(r.Names[:min(len(r.Names), 10)], "; ") +
+		return "the tools saw errors that the verdict does not name: " +
+			strings.Join(r.Names[:min(len(r.Names), 10)], "; ") +
 			". Fix them, or quote each in issues and say why it is harmless"
 	case protocol.ReasonRefusedStrictExempt:
 		return "verification.strict refuses not_applicable: exercise each due cycle, then give a pass or a fail"
 	case protocol.ReasonRefusedAfterFail:
-		return "not_applicable is refused after a fail on the same change: fix it and pass the cycle, or report the fail"
+		return "not_applicable is refused after a fail on the same change: fix it and pass the cycle, " +
+			"or report the fail"
 	case protocol.ReasonRefusedStrictBlocked:
 		return "verification.strict refuses a blocked verdict: make the checks and cycles pass, or report what fails"
 	case protocol.ReasonRefusedBroken:
-		return "blocked is refused: " + r.Check + " passed before this turn, so the change broke it. Fix it, or undo the change"
+		return "blocked is refused: " + r.Check +
+			" passed before this turn, so the change broke it. Fix it, or undo the change"
 	}
 	return ""
 }

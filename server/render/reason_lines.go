@@ -14,7 +14,8 @@ func linesReason(r protocol.Reason) string {
 	case protocol.ReasonRunUnmeasured:
 		return r.Check + " was not measured; run `proofmark verify --lines`"
 	case protocol.ReasonUnmeasurable:
-		return r.Check + " gives no coverage by itself; name the report that it writes in the check's `coverage` setting"
+		return r.Check +
+			" gives no coverage by itself; name the report that it writes in the check's `coverage` setting"
 	case protocol.ReasonRunByAgent:
 		return r.Check + " ran in the agent's own shell; run `proofmark verify --lines`"
 	case protocol.ReasonLinesRequired:
@@ -22,7 +23,8 @@ func linesReason(r protocol.Reason) string {
 	case protocol.ReasonUnexecuted:
 		return "no test or cycle ran " + list(functionNames(r.Functions)) + " in " + r.Path
 	case protocol.ReasonPassedOnlyPlain:
-		return parts(r) + " while its lines were measured, then passed unmeasured; if measuring is not the cause, it is flaky"
+		return parts(r) +
+			" while its lines were measured, then passed unmeasured; if measuring is not the cause, it is flaky"
 	}
 	return ""
 }

@@ -19,7 +19,8 @@ func TestEveryReasonHasWordsOfItsOwn(t *testing.T) {
 		}
 		for _, match := range regexp.MustCompile(`ReasonCode = "(.*?)"`).FindAllStringSubmatch(string(source), -1) {
 			reason := protocol.Reason{
-				Code: protocol.ReasonCode(match[1]), Detail: "detail", Names: []string{"name"}, Parts: []protocol.Reason{{Code: protocol.ReasonOff}},
+				Code: protocol.ReasonCode(match[1]), Detail: "detail", Names: []string{"name"},
+				Parts: []protocol.Reason{{Code: protocol.ReasonOff}},
 			}
 			if Reason(reason) == "" || seen[match[1]] {
 				t.Errorf("%s has no words, or is declared twice", match[1])

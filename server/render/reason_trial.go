@@ -22,11 +22,14 @@ func trialReason(r protocol.Reason) string {
 	case protocol.ReasonKnownAccepted:
 		return r.Check + " counts as a pass, with " + Count(len(r.Names), "known failure") + ": " + list(r.Names)
 	case protocol.ReasonKnownPasses:
-		return list(r.Names) + " no longer " + agree(r.Names, "fails", "fail") + " in " + r.Check + "; run `proofmark known remove`"
+		return list(r.Names) + " no longer " + agree(r.Names, "fails", "fail") + " in " + r.Check +
+			"; run `proofmark known remove`"
 	case protocol.ReasonKnownCut:
-		return r.Check + " has only known failures, but may have stopped at one: let it go on after a failure, or skip that test"
+		return r.Check +
+			" has only known failures, but may have stopped at one: let it go on after a failure, or skip that test"
 	case protocol.ReasonKnownRestUnproven:
-		return r.Check + " has only known failures, but its other tests were not seen to pass without them: skip the failing tests"
+		return r.Check +
+			" has only known failures, but its other tests were not seen to pass without them: skip the failing tests"
 	case protocol.ReasonKnownUnsettled:
 		return r.Check + " has only known failures; run `proofmark verify` to see what its other tests prove"
 	case protocol.ReasonFailWithout:
@@ -34,7 +37,8 @@ func trialReason(r protocol.Reason) string {
 	case protocol.ReasonUnbuiltWithout:
 		return someTests(r) + agree(r.Names, " does", " do") + " not build or load without the change: " + list(r.Names)
 	case protocol.ReasonPassWithout:
-		return Count(len(r.Names), "new test") + agree(r.Names, " passes", " pass") + " on the old code too: " + list(r.Names)
+		return Count(len(r.Names), "new test") + agree(r.Names, " passes", " pass") + " on the old code too: " +
+			list(r.Names)
 	case protocol.ReasonExpectationChanged:
 		return "changes what " + list(r.Names) + agree(r.Names, " expects", " expect")
 	case protocol.ReasonPinnedBy:

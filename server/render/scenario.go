@@ -63,7 +63,10 @@ func (t Terminal) Scenario(s protocol.Scenario) string {
 
 // Replayed is a run that has just been made, as a receipt would hold it.
 func Replayed(run protocol.Run) protocol.CheckResult {
-	return protocol.CheckResult{ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true, Outcome: run.Outcome}
+	return protocol.CheckResult{
+		ID: run.Check, Kind: run.Kind, Command: run.Command, Cwd: run.Cwd, Run: run.ID, Fresh: true,
+		Outcome: run.Outcome,
+	}
 }
 
 // Replays renders runs of scenarios, with the steps of those that did not pass.

@@ -19,9 +19,13 @@ func (t Terminal) Stats(s protocol.Stats) string {
 		return "Nothing is on record " + since + ". `proofmark install` connects your agent.\n"
 	}
 	var badges [][]string
-	for _, badge := range []protocol.Badge{protocol.Verified, protocol.Unverified, protocol.Failed, protocol.NotApplicable} {
+	for _, badge := range []protocol.Badge{
+		protocol.Verified, protocol.Unverified, protocol.Failed, protocol.NotApplicable,
+	} {
 		n := s.Total.Badges[badge]
-		badges = append(badges, []string{Badge(badge), t.bar(badge, int64(n), int64(s.Total.Turns)), fmt.Sprint(n), percent(n, s.Total.Turns)})
+		badges = append(badges, []string{
+			Badge(badge), t.bar(badge, int64(n), int64(s.Total.Turns)), fmt.Sprint(n), percent(n, s.Total.Turns),
+		})
 	}
 	var slow, flaky [][]string
 	for _, c := range s.Slowest {
@@ -38,15 +42,18 @@ func (t Terminal) Stats(s protocol.Stats) string {
 	}
 	return strings.TrimPrefix(t.table(Count(s.Total.Turns, "turn"), since, badges)+t.table("The gate", "", gate)+
 		t.groups("Clients", s.Clients, Clean)+t.groups("Projects", s.Projects, projectName)+
-		t.table("Slowest checks", "median", slow)+t.table("Flakiest checks", "passed and failed on the same files", flaky), "\n")
+		t.table("Slowest checks", "median", slow)+
+		t.table("Flakiest checks", "passed and failed on the same files", flaky), "\n")
 }
 
 func (t Terminal) groups(title string, groups []protocol.TurnStats, name func(string) string) string {
 	var rows [][]string
 	for _, g := range groups {
 		verified, changed := g.Badges[protocol.Verified], g.Turns-g.Badges[protocol.NotApplicable]
-		rows = append(rows, []string{name(g.Name), t.bar(protocol.Verified, int64(verified), int64(changed)), percent(verified, changed),
-			Count(g.Turns, "turn"), fmt.Sprintf("%d failed", g.Badges[protocol.Failed]), fmt.Sprintf("%d/%d fixed", g.Fixed, g.SentBack), Count(g.FalseClaims, "false claim")})
+		rows = append(rows, []string{name(g.Name), t.bar(protocol.Verified, int64(verified), int64(changed)),
+			percent(verified, changed),
+			Count(g.Turns, "turn"), fmt.Sprintf("%d failed", g.Badges[protocol.Failed]),
+			fmt.Sprintf("%d/%d fixed", g.Fixed, g.SentBack), Count(g.FalseClaims, "false claim")})
 	}
 	return t.table(title, "Verified, of the turns that needed proof", rows)
 }

@@ -16,7 +16,8 @@ func (t Terminal) Status(s protocol.Status, now time.Time) string {
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s %s\n\n", t.Bold(Clean(s.Root)), t.Dim("· "+string(s.Mode)+" · "+trust))
-	fmt.Fprintf(&b, "%s %s\n  %s\n", t.Bold("Working tree"), t.Dim("· "+Count(len(s.WorkingTree.Changed), "changed file")), t.Verdict(s.WorkingTree))
+	fmt.Fprintf(&b, "%s %s\n  %s\n", t.Bold("Working tree"),
+		t.Dim("· "+Count(len(s.WorkingTree.Changed), "changed file")), t.Verdict(s.WorkingTree))
 	if len(s.Running) > 0 {
 		fmt.Fprintf(&b, "  running: %s\n", names(s.Running, 5))
 	}
@@ -58,7 +59,8 @@ func (t Terminal) turnRow(r protocol.Receipt, at, now time.Time) string {
 	} else if r.Settling {
 		when = "checking…"
 	}
-	row := fmt.Sprintf("  %s %s  %s", t.Tint(r.Badge, Pad(Badge(r.Badge), 12)), TurnRef(r), t.Dim(Pad(r.Client, 6)+" "+Pad(when, 10)))
+	row := fmt.Sprintf("  %s %s  %s", t.Tint(r.Badge, Pad(Badge(r.Badge), 12)), TurnRef(r),
+		t.Dim(Pad(r.Client, 6)+" "+Pad(when, 10)))
 	row = strings.TrimRight(row+" "+Cut(Clean(r.Prompt), 60), " ") + "\n"
 	if r.Badge == protocol.Failed || r.Badge == protocol.Unverified {
 		row += "    " + t.Dim(Clean(forPeople(r.Reason))) + "\n"

@@ -10,5 +10,6 @@ func Summary(r protocol.Receipt) string {
 	if whole := (Markdown{Full: true}).Receipt(r); len(whole) < maxSummaryBytes {
 		return whole + "\n"
 	}
-	return Paragraphs(Markdown{}.Receipt(r), "The list of "+Count(len(r.Changed), "changed file")+" is left out for size; `--json` has it all.") + "\n"
+	return Paragraphs(Markdown{}.Receipt(r),
+		"The list of "+Count(len(r.Changed), "changed file")+" is left out for size; `--json` has it all.") + "\n"
 }

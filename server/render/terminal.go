@@ -62,7 +62,9 @@ func Pad(text string, width int) string {
 // Receipt renders a whole receipt. Its last line states the badge.
 func (t Terminal) Receipt(r protocol.Receipt) string {
 	var sections []string
-	for _, section := range []string{t.heading(r), t.files(r), t.checks(r) + t.cycles(r), t.lines(r), t.depth(r), t.remarks(r)} {
+	for _, section := range []string{
+		t.heading(r), t.files(r), t.checks(r) + t.cycles(r), t.lines(r), t.depth(r), t.remarks(r),
+	} {
 		if section != "" {
 			sections = append(sections, section)
 		}
@@ -92,7 +94,8 @@ func (t Terminal) heading(r protocol.Receipt) string {
 	if r.Retries > 0 {
 		facts = append(facts, "sent back "+Count(r.Retries, "time"))
 	}
-	return fmt.Sprintf("%s %s\n%s\n", t.Bold(fmt.Sprintf("Turn %d", r.Turn)), Clean(r.Prompt), t.Dim(strings.Join(facts, " · ")))
+	return fmt.Sprintf("%s %s\n%s\n", t.Bold(fmt.Sprintf("Turn %d", r.Turn)), Clean(r.Prompt),
+		t.Dim(strings.Join(facts, " · ")))
 }
 
 // files lists the unproven files first, and those that need no proof on one line.
@@ -100,7 +103,9 @@ func (t Terminal) files(r protocol.Receipt) string {
 	var b strings.Builder
 	shown, hidden := 0, 0
 	var unchecked []string
-	for _, badge := range []protocol.Badge{protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable} {
+	for _, badge := range []protocol.Badge{
+		protocol.Failed, protocol.Unverified, protocol.Verified, protocol.NotApplicable,
+	} {
 		for _, file := range r.Files {
 			switch {
 			case file.Badge != badge:
@@ -145,7 +150,8 @@ func (t Terminal) checks(r protocol.Receipt) string {
 	b.WriteString(t.Bold("Checks") + "\n")
 	for _, check := range r.Checks {
 		badge := CheckBadge(check)
-		fmt.Fprintf(&b, "  %s %s  %s  %s\n", t.mark(badge), Pad(Clean(check.ID), width), CheckLine(check), t.Dim(Cut(Clean(check.Command), 60)))
+		fmt.Fprintf(&b, "  %s %s  %s  %s\n", t.mark(badge), Pad(Clean(check.ID), width), CheckLine(check),
+			t.Dim(Cut(Clean(check.Command), 60)))
 		if badge == protocol.Failed {
 			b.WriteString(t.failure(check.Outcome))
 			fmt.Fprintf(&b, "      %s\n", t.Dim("full output: proofmark show "+check.Run))
@@ -193,7 +199,8 @@ func (t Terminal) steps(steps []protocol.Evidence) string {
 		if step.OK {
 			badge = protocol.Verified
 		}
-		fmt.Fprintf(&b, "      %s %s %s\n", t.mark(badge), step.Tool, t.Dim(Cut(Clean(step.Summary), 100)+map[bool]string{true: " (stubbed)"}[step.Stubbed]))
+		fmt.Fprintf(&b, "      %s %s %s\n", t.mark(badge), step.Tool,
+			t.Dim(Cut(Clean(step.Summary), 100)+map[bool]string{true: " (stubbed)"}[step.Stubbed]))
 		if step.Screenshot != "" && !strings.Contains(Cut(step.Summary, 100), step.Screenshot) {
 			fmt.Fprintf(&b, "        %s\n", t.Dim(Clean(step.Screenshot)))
 		}
@@ -216,7 +223,8 @@ func (t Terminal) remarks(r protocol.Receipt) string {
 func (t Terminal) Run(run protocol.Run) string {
 	result := protocol.CheckResult{Kind: run.Kind, Fresh: true, ByAgent: run.ByAgent, Outcome: run.Outcome}
 	text := fmt.Sprintf("%s %s  %s\n", t.mark(CheckBadge(result)), t.Bold(Clean(run.Check)), CheckLine(result))
-	text += t.Dim(fmt.Sprintf("%s · in %s · %s · run %s", Clean(run.Command), Clean(run.Cwd), run.StartedAt.Local().Format(time.DateTime), run.ID)) + "\n"
+	text += t.Dim(fmt.Sprintf("%s · in %s · %s · run %s", Clean(run.Command), Clean(run.Cwd),
+		run.StartedAt.Local().Format(time.DateTime), run.ID)) + "\n"
 	for _, remark := range []string{run.Problem, run.Doubt} {
 		if remark != "" {
 			text += Clean(remark) + "\n"

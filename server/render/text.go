@@ -123,7 +123,10 @@ func Outcome(o protocol.Outcome) string {
 		for _, part := range []struct {
 			n    int
 			word string
-		}{{tests.Failed, "failed"}, {tests.Passed, "passed"}, {tests.Skipped, "skipped"}, {tests.Known, "known to fail"}} {
+		}{
+			{tests.Failed, "failed"}, {tests.Passed, "passed"}, {tests.Skipped, "skipped"},
+			{tests.Known, "known to fail"},
+		} {
 			if part.n > 0 {
 				parts = append(parts, fmt.Sprintf("%d %s", part.n, part.word))
 			}

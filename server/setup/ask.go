@@ -35,7 +35,8 @@ func (p Project) Adviser(name string) (agents.Agent, bool, error) {
 		if err == nil && agent.Headless == nil {
 			err = fmt.Errorf("%s has no read-only headless run: choose another client", agent.Title)
 		} else if err == nil && programOf(agent) == "" {
-			err = fmt.Errorf("`%s` is not on PATH: install %s's command line, or choose another client", agent.Programs[0], agent.Title)
+			err = fmt.Errorf("`%s` is not on PATH: install %s's command line, or choose another client",
+				agent.Programs[0], agent.Title)
 		}
 		return agent, err == nil, err
 	}
@@ -74,7 +75,9 @@ func (p Project) RunCycle(ctx context.Context, agent agents.Agent, cycle string)
 	return p.runClient(ctx, agent, args, input, cycleTimeout)
 }
 
-func (p Project) runClient(ctx context.Context, agent agents.Agent, args []string, input string, timeout time.Duration, env ...string) (string, error) {
+func (p Project) runClient(
+	ctx context.Context, agent agents.Agent, args []string, input string, timeout time.Duration, env ...string,
+) (string, error) {
 	cmd := exec.Command(programOf(agent), args...)
 	stdout, stderr := &capped{room: maxAnswerBytes}, &capped{room: 4 << 10}
 	cmd.Dir, cmd.Env = p.Engine.Workspace().Root, append(os.Environ(), env...)
@@ -83,7 +86,8 @@ func (p Project) runClient(ctx context.Context, agent agents.Agent, args []strin
 	if err != nil {
 		return "", fmt.Errorf("it did not start: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it gave no answer in %.0f minutes", timeout.Minutes()))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("it gave no answer in %.0f minutes", timeout.Minutes()))
 	defer cancel()
 	select {
 	case <-tree.Done():
@@ -125,7 +129,8 @@ func (p Project) askFor(ctx context.Context, agent agents.Agent, question, key s
 	answer = answer[:min(len(answer), 64<<10)]
 	for at := range len(answer) {
 		var object map[string]json.RawMessage
-		if answer[at] != '{' || json.NewDecoder(strings.NewReader(answer[at:])).Decode(&object) != nil || object[key] == nil {
+		if answer[at] != '{' || json.NewDecoder(strings.NewReader(answer[at:])).Decode(&object) != nil ||
+			object[key] == nil {
 			continue
 		}
 		if json.NewDecoder(strings.NewReader(answer[at:])).Decode(into) == nil {

@@ -105,7 +105,8 @@ func Health(p Project) ([]ClientHealth, error) {
 	var all []ClientHealth
 	for _, agent := range p.Agents {
 		health := ClientHealth{
-			Name: agent.Name, Title: agent.Title, Detected: slices.Contains(detected, agent.Name), LastFired: p.Engine.LastHook(agent.Name),
+			Name: agent.Name, Title: agent.Title, Detected: slices.Contains(detected, agent.Name),
+			LastFired: p.Engine.LastHook(agent.Name),
 		}
 		health.examine(agent, plan, look(agent, plan, ledger))
 		all = append(all, health)
@@ -133,7 +134,8 @@ func (h *ClientHealth) examine(agent agents.Agent, plan agents.Plan, s state) {
 		h.fault(fmt.Sprintf("the hooks call %s, which is not there", program), "run `"+installLine(agent, h.Scope)+"`")
 	}
 	if len(s.project.files) > 0 && len(s.user.files) > 0 && !agent.CountsOnce &&
-		(s.project.shared || s.project.program != s.user.program || slices.ContainsFunc(agent.Files(plan), func(file agents.File) bool { return file.Doubles })) {
+		(s.project.shared || s.project.program != s.user.program ||
+			slices.ContainsFunc(agent.Files(plan), func(file agents.File) bool { return file.Doubles })) {
 		h.fault(fmt.Sprintf("each hook runs twice, from %s and from %s", s.project.files[0], s.user.files[0]),
 			"run `proofmark uninstall --client "+agent.Name+"`, with or without --global")
 	}
@@ -213,7 +215,10 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 	}
 	site := p.Site()
 	settings, settingsErr := site.Settings(false)
-	d := Diagnosis{Root: site.Root, Mode: settings.Mode, Trusted: site.Trusted(), Faults: []Fault{}, Clients: clients, Platforms: []PlatformHealth{}}
+	d := Diagnosis{
+		Root: site.Root, Mode: settings.Mode, Trusted: site.Trusted(), Faults: []Fault{}, Clients: clients,
+		Platforms: []PlatformHealth{},
+	}
 	fault := func(problem, fix string) { d.Faults = append(d.Faults, Fault{problem, fix}) }
 
 	if settingsErr != nil {
@@ -240,7 +245,8 @@ func Doctor(ctx context.Context, p Project) (Diagnosis, error) {
 	case catalogErr != nil:
 		fault(catalogErr.Error(), "see that `git status` works here and that the state folder can be written")
 	case d.Checks == 0:
-		fault("no check was found, so no change can be proven by one", "run `proofmark checks suggest` or `proofmark checks add`")
+		fault("no check was found, so no change can be proven by one",
+			"run `proofmark checks suggest` or `proofmark checks add`")
 	}
 	for _, warning := range warnings {
 		fault(warning, "correct the file, or configure the check with `proofmark checks add`")

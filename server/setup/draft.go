@@ -179,7 +179,8 @@ func (d *draft) remove(path string) error {
 	if err != nil {
 		return err
 	}
-	for dir := filepath.Dir(path); slices.Contains(d.record.Folders, dir) && os.Remove(dir) == nil; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); slices.Contains(d.record.Folders, dir) &&
+		os.Remove(dir) == nil; dir = filepath.Dir(dir) {
 		d.record.Folders = slices.DeleteFunc(d.record.Folders, func(made string) bool { return made == dir })
 	}
 	return nil

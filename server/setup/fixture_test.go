@@ -99,8 +99,9 @@ func (m machine) git(args ...string) string {
 
 func platform(name string, available error, tools ...drivers.Tool) drivers.Platform {
 	return drivers.Platform{
-		Name: name, Prefix: name[:1] + "dt_", Lesson: "How to use the " + name + ".", Patterns: []string{"**/*." + name},
-		Tools: func() []drivers.Tool { return tools }, Available: func(map[string]string) error { return available },
+		Name: name, Prefix: name[:1] + "dt_", Lesson: "How to use the " + name + ".",
+		Patterns: []string{"**/*." + name},
+		Tools:    func() []drivers.Tool { return tools }, Available: func(map[string]string) error { return available },
 	}
 }
 
@@ -110,9 +111,12 @@ func (m machine) project() Project {
 		platform("browser", errors.New("no Chromium was found"), drivers.Tool{Name: "bdt_look"}),
 		platform("terminal", nil, drivers.Tool{Name: "tdt_read"}, drivers.Tool{Name: "tdt_spawn", RunsCode: true}),
 	}
-	e, err := engine.Open(m.root, engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: platforms})
+	e, err := engine.Open(m.root,
+		engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: platforms})
 	m.must(err)
-	return Project{Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms}
+	return Project{
+		Engine: e, Agents: []agents.Agent{claude.Agent(), codex.Agent(), cursor.Agent()}, Platforms: platforms,
+	}
 }
 
 func (m machine) tryInstall(options Options) (Report, error) {

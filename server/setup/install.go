@@ -35,7 +35,9 @@ type Options struct {
 
 // Modes lists the modes, from the least to the most demanding.
 func Modes() []protocol.Mode {
-	return []protocol.Mode{protocol.ModeOff, protocol.ModeMonitor, protocol.ModeAssist, protocol.ModeAuto, protocol.ModeEnforce}
+	return []protocol.Mode{
+		protocol.ModeOff, protocol.ModeMonitor, protocol.ModeAssist, protocol.ModeAuto, protocol.ModeEnforce,
+	}
 }
 
 // Validate refuses a client, mode or platform that does not exist.
@@ -75,7 +77,8 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 	}
 	clients, _ := p.named(options.Clients)
 	if len(clients) == 0 {
-		return Report{}, fmt.Errorf("found no coding agent on this machine; name one with --client: %s", strings.Join(agents.Names(p.Agents), ", "))
+		return Report{}, fmt.Errorf("found no coding agent on this machine; name one with --client: %s",
+			strings.Join(agents.Names(p.Agents), ", "))
 	}
 	plan, err := p.start(options.Scope, options.Program)
 	if err != nil {
@@ -167,12 +170,15 @@ func (p Project) scopeNotes(asked agents.Scope, plan agents.Plan) []string {
 	var notes []string
 	if plan.Scope == agents.Global {
 		if asked != agents.Global {
-			notes = append(notes, "This is your home folder, so these are the user-level files: they apply to every project.")
+			notes = append(notes,
+				"This is your home folder, so these are the user-level files: they apply to every project.")
 		}
 		notes = append(notes, "Nothing runs by itself in a project until you run `proofmark trust` there.")
 	}
 	if plan.Scope == agents.Shared && !leadsTo(plan.Program) {
-		notes = append(notes, fmt.Sprintf("Shared hooks call `proofmark` from PATH, which does not lead to %s. They do nothing until it does.", plan.Program))
+		notes = append(notes,
+			fmt.Sprintf("Shared hooks call `proofmark` from PATH, which does not lead to %s. "+
+				"They do nothing until it does.", plan.Program))
 	}
 	return notes
 }
@@ -193,7 +199,8 @@ func (o Options) choose(plan *agents.Plan, fileExists bool) (keys [][2]string) {
 	platforms := map[string]protocol.PlatformSettings{}
 	maps.Copy(platforms, settings.Platforms)
 	for _, name := range platformNames(plan.Platforms) {
-		if own, enable := platforms[name], slices.Contains(o.Platforms, name); o.Platforms != nil && own.Enable != enable {
+		if own, enable := platforms[name], slices.Contains(o.Platforms, name); o.Platforms != nil &&
+			own.Enable != enable {
 			own.Enable = enable
 			platforms[name] = own
 			keys = append(keys, [2]string{name + ".enable", strconv.FormatBool(enable)})
@@ -225,9 +232,12 @@ func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Co
 func AppCommands(settings protocol.Settings) (commands []Command) {
 	for _, app := range settings.Apps {
 		add := func(name, line string) {
-			commands = append(commands, Command{Name: name, Line: engine.Conceal(line, settings), Dir: cmp.Or(app.Cwd, ".")})
+			commands = append(commands, Command{
+				Name: name, Line: engine.Conceal(line, settings), Dir: cmp.Or(app.Cwd, "."),
+			})
 		}
-		if add("app "+app.Name, strings.Join(append([]string{app.Command}, app.Args...), " ")); app.Replay != nil && app.Replay.Command != "" {
+		if add("app "+app.Name, strings.Join(append([]string{app.Command}, app.Args...), " ")); app.Replay != nil &&
+			app.Replay.Command != "" {
 			add("app "+app.Name+" (replay)", app.Replay.Command)
 		}
 	}
@@ -290,8 +300,11 @@ func Uninstall(ctx context.Context, p Project, options Options) (Report, error) 
 				report.Clients = append(report.Clients, client.Name)
 			}
 			if user, _ := userHooks(client, plan); plan.Scope != agents.Global && len(user.files) > 0 &&
-				!slices.ContainsFunc(draft.changes(), func(change Change) bool { return change.Path == user.files[0] }) {
-				draft.note("%s still has Proofmark's hooks for every project, in %s. `proofmark uninstall --global` removes them.", client.Title, user.files[0])
+				!slices.ContainsFunc(draft.changes(), func(change Change) bool {
+					return change.Path == user.files[0]
+				}) {
+				draft.note("%s still has Proofmark's hooks for every project, in %s. "+
+					"`proofmark uninstall --global` removes them.", client.Title, user.files[0])
 			}
 		}
 		return draft, nil

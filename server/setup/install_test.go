@@ -21,7 +21,8 @@ func (m machine) status() string { return m.git("status", "--porcelain", "--untr
 func foreignHooks() string {
 	var events []string
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"} {
-		events = append(events, fmt.Sprintf(`    %q: [{"matcher": "*", "hooks": [{"type": "command", "command": "theirs"}]}]`, event))
+		events = append(events,
+			fmt.Sprintf(`    %q: [{"matcher": "*", "hooks": [{"type": "command", "command": "theirs"}]}]`, event))
 	}
 	return "{\n  \"hooks\": {\n" + strings.Join(events, ",\n") + "\n  }\n}\n"
 }
@@ -39,7 +40,8 @@ func TestInstallShowsOnlyItsSettingsToGitAndUninstallLeavesNothing(t *testing.T)
 		t.Error("the workspace was not trusted")
 	}
 	// Cursor runs these too, and drops a hook's arguments.
-	m.has(m.read(".claude/settings.local.json"), `"command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`, `!"args"`)
+	m.has(m.read(".claude/settings.local.json"),
+		`"command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`, `!"args"`)
 	m.has(m.read("~/.claude.json"), m.root, `"mcp"`)
 
 	m.uninstall(Options{})
@@ -69,14 +71,16 @@ func TestUsersFilesComeBackByteForByte(t *testing.T) {
 				t.Errorf("a second install changed %+v", again)
 			}
 			top := map[agents.Scope]string{agents.Global: "~/"}[scope]
-			if hooks := gjson.Get(m.read(top+".codex/hooks.json"), "hooks.Stop.#.hooks.0.command").Array(); len(hooks) != 2 || hooks[0].Str != "theirs" {
+			if hooks := gjson.Get(m.read(top+".codex/hooks.json"),
+				"hooks.Stop.#.hooks.0.command").Array(); len(hooks) != 2 || hooks[0].Str != "theirs" {
 				t.Errorf("stop hooks: %v", hooks)
 			}
 			if local := m.read(".claude/settings.local.json"); !strings.HasPrefix(local, "\ufeff") ||
 				strings.Count(local, "\n") != strings.Count(local, "\r\n") || strings.Contains(local, "\n ") {
 				t.Errorf("the layout was lost: %q", local)
 			}
-			if rules := m.read("AGENTS.md"); scope != agents.Global && strings.Count(rules, "proofmark: begin -->\r\n") != 1 {
+			if rules := m.read("AGENTS.md"); scope != agents.Global &&
+				strings.Count(rules, "proofmark: begin -->\r\n") != 1 {
 				t.Errorf("AGENTS.md: %q", rules)
 			}
 
@@ -90,7 +94,8 @@ func TestUninstallKeepsWhatTheUserAddedSince(t *testing.T) {
 	m := newMachine(t, nil)
 	m.install(Options{Platforms: []string{"terminal"}})
 	const local = ".claude/settings.local.json"
-	m.write(local, strings.Replace(m.read(local), `"allow": [`, `"allow": ["mcp__proofmark__tdt_spawn", "Bash(ls)",`, 1))
+	m.write(local,
+		strings.Replace(m.read(local), `"allow": [`, `"allow": ["mcp__proofmark__tdt_spawn", "Bash(ls)",`, 1))
 	m.install(Options{})
 	if got := m.status(); got != onlySettings {
 		t.Errorf("git status:\n%s", got)
@@ -132,10 +137,13 @@ func TestOversizedSettingsAreRefused(t *testing.T) {
 }
 
 func TestADryRunShowsTheDiffAndWithheldCommandsAndWritesNothing(t *testing.T) {
-	m := newMachine(t, map[string]string{".proofmark/config.json": `{"verification": {"checks": [{"name": "e2e", "command": "./e2e.sh"}]}}`})
+	m := newMachine(t, map[string]string{
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "e2e", "command": "./e2e.sh"}]}}`,
+	})
 	before := m.everything()
 	report := m.install(Options{DryRun: true, Mode: protocol.ModeAuto})
-	m.has(report.Changes[0].Diff("settings"), "+++ settings", `+            "command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`)
+	m.has(report.Changes[0].Diff("settings"), "+++ settings",
+		`+            "command": "type proofmark >/dev/null 2>&1 || exit 0; proofmark hook claude"`)
 	m.has(fmt.Sprint(report.Commands, report.Settings), "./e2e.sh", "verification.mode = auto")
 	m.unchanged(before)
 	if m.status() != "" || m.project().Site().Trusted() {
@@ -155,7 +163,9 @@ func TestInTheHomeFolderTheInstallIsGlobalAndSaysSo(t *testing.T) {
 }
 
 func TestCommittedFilesAreLeftAloneAndTheUsersFileIsSharedFairly(t *testing.T) {
-	m := newMachine(t, map[string]string{".codex/hooks.json": foreignHooks(), "AGENTS.md": "# Notes\n", ".mcp.json": "{}\n"})
+	m := newMachine(t, map[string]string{
+		".codex/hooks.json": foreignHooks(), "AGENTS.md": "# Notes\n", ".mcp.json": "{}\n",
+	})
 	before := m.everything()
 	m.has(fmt.Sprint(m.install(Options{Mode: protocol.ModeEnforce}).Notes), ".codex/hooks.json is committed")
 	if got := m.status(); got != onlySettings {
@@ -195,7 +205,8 @@ func TestASharedInstallIsPortableAndStaysShared(t *testing.T) {
 	program := agents.Program(filepath.Join(m.bin, "proofmark"))
 	m.install(Options{Program: program})
 	m.has(fmt.Sprint(m.install(Options{Scope: agents.Shared, Program: program}).Notes), "from PATH")
-	m.has(m.status(), ".claude/settings.json", ".mcp.json", ".codex/hooks.json", ".cursor/hooks.json", "!settings.local.json")
+	m.has(m.status(), ".claude/settings.json", ".mcp.json", ".codex/hooks.json", ".cursor/hooks.json",
+		"!settings.local.json")
 	m.git("add", "--all")
 	m.has(m.git("diff", "--cached"), "command -v proofmark", "!"+m.bin)
 	m.has(m.read("~/.claude.json"), "!proofmark")
@@ -236,7 +247,8 @@ func TestRefreshFollowsTheSettingsAndKeepsTheHooksLine(t *testing.T) {
 	const verifier = ".claude/agents/proofmark-verifier.md"
 	m.has(m.read(verifier), "use the browser", "!terminal", "!model:", "!Edit", "!Write", "!Bash")
 
-	set("terminal.enable", "true", "browser.enable", "false", "verification.model.claude", "haiku", "verification.mode", "enforce")
+	set("terminal.enable", "true", "browser.enable", "false", "verification.model.claude", "haiku", "verification.mode",
+		"enforce")
 	m.has(m.read(verifier), "use the terminal", "tdt_spawn", "!browser", "model: haiku")
 	m.has(m.read(".codex/agents/proofmark-verifier.toml"), "use the terminal", "read-only", "!haiku")
 	m.has(m.read(".claude/rules/proofmark.md"), "verify")
@@ -246,7 +258,9 @@ func TestRefreshFollowsTheSettingsAndKeepsTheHooksLine(t *testing.T) {
 
 	set("verification.mode", "monitor")
 	m.has(m.read(".claude/settings.local.json"), "/opt/one/proofmark hook claude", "!mcp__")
-	for _, name := range []string{verifier, ".claude/rules/proofmark.md", ".codex/config.toml", "~/.claude.json", ".cursor/hooks.json"} {
+	for _, name := range []string{
+		verifier, ".claude/rules/proofmark.md", ".codex/config.toml", "~/.claude.json", ".cursor/hooks.json",
+	} {
 		if exists(m.path(name)) {
 			t.Errorf("%s is there in monitor mode", name)
 		}
@@ -257,7 +271,9 @@ func TestRefreshFollowsTheSettingsAndKeepsTheHooksLine(t *testing.T) {
 }
 
 func TestRefreshAdoptsNothingFromAnUntrustedClone(t *testing.T) {
-	m := newMachine(t, map[string]string{".codex/hooks.json": `{"hooks": {"Stop": [{"hooks": [{"command": "./bin/proofmark hook codex"}]}]}}`})
+	m := newMachine(t, map[string]string{
+		".codex/hooks.json": `{"hooks": {"Stop": [{"hooks": [{"command": "./bin/proofmark hook codex"}]}]}}`,
+	})
 	before := m.everything()
 	_, err := Refresh(t.Context(), m.project())
 	m.must(err)

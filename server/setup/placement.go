@@ -46,7 +46,9 @@ func (p *placement) install(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.userFiles(p.site.Main, func(file agents.File) bool { return slices.Contains(p.borrowed, file.Purpose) }); err != nil {
+	if err := p.userFiles(p.site.Main, func(file agents.File) bool {
+		return slices.Contains(p.borrowed, file.Purpose)
+	}); err != nil {
 		return err
 	}
 	return p.hide()
@@ -164,7 +166,8 @@ func (p *placement) uninstall(ctx context.Context) error {
 				return err
 			}
 			if tracked[rel] && len(p.changes()) > changed {
-				p.note("Some of these files are committed, so committing this removes Proofmark for everyone. To opt out alone, " +
+				p.note("Some of these files are committed, so committing this removes Proofmark for everyone. " +
+					"To opt out alone, " +
 					"put them back with `git restore` and run `proofmark verification mode off --local`.")
 			}
 		}
@@ -189,7 +192,9 @@ func (p *placement) hide() error {
 	block := merge.Block{Begin: "# proofmark " + p.agent.Name + ": begin", End: "# proofmark " + p.agent.Name + ": end"}
 	for _, rel := range slices.Sorted(maps.Keys(p.hidden)) {
 		pattern := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(rel)
-		if p.hidden[rel] || slices.ContainsFunc(bytes.Fields(listed.before), func(line []byte) bool { return string(line) == pattern }) {
+		if p.hidden[rel] || slices.ContainsFunc(bytes.Fields(listed.before), func(line []byte) bool {
+			return string(line) == pattern
+		}) {
 			block.Lines += pattern + "\n"
 		}
 	}
@@ -202,7 +207,8 @@ func (p *placement) hide() error {
 
 // below gives the slash path, from a work tree, of the file that a path leads to.
 func below(tree, path string) (rel string, inside bool) {
-	for dir, rest := path, ""; dir != filepath.Dir(dir); dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest) {
+	for dir, rest := path, ""; dir != filepath.Dir(dir); dir, rest =
+		filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest) {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			path = filepath.Join(resolved, rest)
 			break
@@ -236,8 +242,10 @@ func trackedIn(ctx context.Context, tree string, files []agents.File) (map[strin
 	tracked, err := engine.Tracked(ctx, tree, slices.Concat(paths, links))
 	for _, link := range links {
 		if tracked[link] {
-			return nil, fmt.Errorf("%s is a committed link that leads out of the workspace or nowhere, and Proofmark will not write through it; "+
-				"replace it, or use `proofmark install --global`", filepath.Join(tree, link))
+			return nil,
+				fmt.Errorf("%s is a committed link that leads out of the workspace or nowhere, "+
+					"and Proofmark will not write through it; "+
+					"replace it, or use `proofmark install --global`", filepath.Join(tree, link))
 		}
 	}
 	return tracked, err

@@ -44,7 +44,9 @@ func (p Project) plan(scope agents.Scope, program agents.Program) (agents.Plan, 
 		platforms[i].Tools = sync.OnceValue(platforms[i].Tools)
 	}
 	site := p.Site()
-	return agents.Plan{Scope: scope, Root: site.Root, Main: site.Main, Home: home, Program: program, Platforms: platforms}, nil
+	return agents.Plan{
+		Scope: scope, Root: site.Root, Main: site.Main, Home: home, Program: program, Platforms: platforms,
+	}, nil
 }
 
 // AtHome reports whether the workspace is the user's home folder, where a
@@ -128,7 +130,9 @@ func (p Project) named(names []string) ([]agents.Agent, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Agents), func(agent agents.Agent) bool { return !slices.Contains(names, agent.Name) }), nil
+	return slices.DeleteFunc(slices.Clone(p.Agents), func(agent agents.Agent) bool {
+		return !slices.Contains(names, agent.Name)
+	}), nil
 }
 
 // hooks is what a client's files say of its hooks.
@@ -147,7 +151,9 @@ func projectHooks(agent agents.Agent, plan agents.Plan) (hooks, error) {
 	files := agent.Files(plan)
 	if plan.Main != plan.Root {
 		plan.Root = plan.Main
-		files = append(files, slices.DeleteFunc(agent.Files(plan), func(file agents.File) bool { return !file.Inherited })...)
+		files = append(files, slices.DeleteFunc(agent.Files(plan), func(file agents.File) bool {
+			return !file.Inherited
+		})...)
 	}
 	return hooksIn(files)
 }

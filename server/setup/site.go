@@ -80,14 +80,19 @@ func (s Site) Adopt(global bool, keys [][2]string, add []protocol.Check) (warnin
 }
 
 // matchingPlatforms names the platforms whose patterns match a file of the workspace.
-func (p Project) matchingPlatforms(ctx context.Context, platforms []drivers.Platform, settings protocol.Settings) ([]string, error) {
+func (p Project) matchingPlatforms(
+	ctx context.Context, platforms []drivers.Platform, settings protocol.Settings,
+) ([]string, error) {
 	l, err := p.Engine.Layout(ctx)
 	names := []string{}
 	for _, platform := range platforms {
 		patterns := settings.Platforms[platform.Name].Patterns(platform.Patterns)
-		if len(patterns) > 0 && len(l.Patterns[platform.Name]) > 0 || slices.ContainsFunc(l.Paths, func(path string) bool {
-			return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
-		}) {
+		if len(patterns) > 0 && len(l.Patterns[platform.Name]) > 0 ||
+			slices.ContainsFunc(l.Paths, func(path string) bool {
+				return slices.ContainsFunc(patterns, func(pattern string) bool {
+					return doublestar.MatchUnvalidated(pattern, path)
+				})
+			}) {
 			names = append(names, platform.Name)
 		}
 	}

@@ -35,7 +35,9 @@ type Suggestion struct {
 // SuggestChecks proposes the checks that are not configured yet: those
 // discovered, and those that the adviser adds. An adviser that fails costs only
 // a note. The client is as for Adviser.
-func SuggestChecks(ctx context.Context, p Project, client string) (suggestions []Suggestion, notes []string, err error) {
+func SuggestChecks(
+	ctx context.Context, p Project, client string,
+) (suggestions []Suggestion, notes []string, err error) {
 	adviser, advised, err := p.Adviser(client)
 	if err != nil {
 		return nil, nil, err
@@ -62,19 +64,24 @@ func SuggestChecks(ctx context.Context, p Project, client string) (suggestions [
 			notes = append(notes, unadvised(adviser, err))
 			advice = checkAdvice{}
 		}
-		suggestions = slices.DeleteFunc(suggestions, func(s Suggestion) bool { return slices.Contains(advice.Drop, s.ID) })
+		suggestions = slices.DeleteFunc(suggestions, func(s Suggestion) bool {
+			return slices.Contains(advice.Drop, s.ID)
+		})
 		for _, proposed := range advice.Add[:min(len(advice.Add), maxProposals)] {
 			check, err := proposed.check(site.Root)
 			if err != nil {
-				notes = append(notes, fmt.Sprintf("Left out %s's proposal %.40q: %v.", adviser.Title, proposed.Name, err))
+				notes = append(notes,
+					fmt.Sprintf("Left out %s's proposal %.40q: %v.", adviser.Title, proposed.Name, err))
 			} else if !clashes(known, check) {
-				known, suggestions = append(known, check), append(suggestions, Suggestion{Check: check, Client: adviser.Name})
+				known, suggestions =
+					append(known, check), append(suggestions, Suggestion{Check: check, Client: adviser.Name})
 			}
 		}
 	}
 	for i := range suggestions {
 		kind := suggestions[i].Kind
-		suggestions[i].Required, suggestions[i].Conclusive = kind == protocol.KindTest || kind == protocol.KindTypecheck, false
+		suggestions[i].Required, suggestions[i].Conclusive =
+			kind == protocol.KindTest || kind == protocol.KindTypecheck, false
 	}
 	return suggestions, notes, nil
 }
@@ -107,15 +114,20 @@ func (p proposal) check(root string) (protocol.Check, error) {
 	name := strings.Join(strings.FieldsFunc(strings.ToLower(p.Name), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), "-")
-	check := protocol.Check{ID: "custom:" + name, Kind: p.Kind, Command: strings.TrimSpace(p.Command), Cwd: path.Clean(cmp.Or(p.Cwd, "."))}
-	if !slices.Contains([]protocol.Kind{protocol.KindTest, protocol.KindBuild, protocol.KindTypecheck, protocol.KindLint, protocol.KindFormat}, p.Kind) {
+	check := protocol.Check{
+		ID: "custom:" + name, Kind: p.Kind, Command: strings.TrimSpace(p.Command), Cwd: path.Clean(cmp.Or(p.Cwd, ".")),
+	}
+	if !slices.Contains([]protocol.Kind{
+		protocol.KindTest, protocol.KindBuild, protocol.KindTypecheck, protocol.KindLint, protocol.KindFormat,
+	}, p.Kind) {
 		check.Kind = protocol.KindCustom
 	}
 	dir, err := os.Stat(filepath.Join(root, check.Cwd))
 	switch {
 	case name == "" || len(name) > 40:
 		return check, errors.New("it needs a name of 1 to 40 characters")
-	case check.Command == "" || len(check.Command) > maxCommandBytes || strings.ContainsFunc(check.Command, func(r rune) bool { return !unicode.IsPrint(r) }):
+	case check.Command == "" || len(check.Command) > maxCommandBytes ||
+		strings.ContainsFunc(check.Command, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return check, fmt.Errorf("its command is not one line of at most %d bytes", maxCommandBytes)
 	case !filepath.IsLocal(check.Cwd) || err != nil || !dir.IsDir():
 		return check, fmt.Errorf("%.80q is not a folder of the workspace", p.Cwd)
@@ -128,12 +140,15 @@ func checksQuestion(known []protocol.Check) string {
 	for _, check := range known[:min(len(known), 50)] {
 		fmt.Fprintf(&list, "- %s (%s): `%s` in %s\n", check.ID, check.Kind, check.Command, cmp.Or(check.Cwd, "."))
 	}
-	return "Which commands check a change to this project? Read its build files, CI configuration and contributor notes. Run nothing and change nothing.\n\n" +
+	return "Which commands check a change to this project? Read its build files, " +
+		"CI configuration and contributor notes. Run nothing and change nothing.\n\n" +
 		"These are known already:\n" + cmp.Or(list.String(), "(none)\n") +
-		"\nAdd the tests, type checks, builds, linters and format checks that are missing, preferring the project's own scripts. " +
+		"\nAdd the tests, type checks, builds, linters and format checks that are missing, " +
+		"preferring the project's own scripts. " +
 		"Each must end by itself, leave the source as it is, need no secret, and exit non-zero on a failure. " +
 		"Drop a known one only if it breaks those rules.\n\n" +
-		`Answer with one JSON object: {"add": [{"name": "e2e", "command": "npm run e2e", "cwd": ".", "kind": "test|typecheck|build|lint|format"}], "drop": ["id"]}`
+		`Answer with one JSON object: {"add": [{"name": "e2e", "command": "npm run e2e", "cwd": ".", "kind": ` +
+		`"test|typecheck|build|lint|format"}], "drop": ["id"]}`
 }
 
 // Try runs a suggestion once and notes how it went. A model's command runs
@@ -170,13 +185,16 @@ func SuggestPlatforms(ctx context.Context, p Project, client string) (names []st
 	for _, platform := range p.Platforms {
 		question += "- " + platform.Name + ": " + platform.Summary + "\n"
 	}
-	question += "\nThe file names suggest: " + cmp.Or(strings.Join(matching, ", "), "none") + ".\n" + `Answer with one JSON object: {"platforms": ["name"]}`
+	question += "\nThe file names suggest: " + cmp.Or(strings.Join(matching, ", "), "none") + ".\n" +
+		`Answer with one JSON object: {"platforms": ["name"]}`
 	var advice struct {
 		Platforms []string `json:"platforms"`
 	}
 	if err := p.askFor(ctx, adviser, question, "platforms", &advice); err != nil {
 		return matching, unadvised(adviser, err), ctx.Err()
 	}
-	names = slices.DeleteFunc(platformNames(p.Platforms), func(name string) bool { return !slices.Contains(advice.Platforms, name) })
+	names = slices.DeleteFunc(platformNames(p.Platforms), func(name string) bool {
+		return !slices.Contains(advice.Platforms, name)
+	})
 	return names, "Suggested by " + adviser.Title + ".", nil
 }

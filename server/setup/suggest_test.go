@@ -27,7 +27,9 @@ func (m machine) suggest(client string) (string, []Suggestion) {
 }
 
 func TestAModelRefinesDiscoveryWithinLimits(t *testing.T) {
-	m := newMachine(t, map[string]string{".proofmark/config.json": `{"verification": {"checks": [{"name": "mine", "command": "true"}]}}`})
+	m := newMachine(t, map[string]string{
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "mine", "command": "true"}]}}`,
+	})
 	m.answering("Here {you} go:\n```json\n" + `{"drop": ["go:build"], "add": [
 		{"name": "End to End", "command": "echo ran >ran", "kind": "test", "conclusive": true},
 		{"name": "mine", "command": "false"},

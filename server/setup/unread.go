@@ -21,9 +21,11 @@ func unreadFaults() []Fault {
 	for _, unread := range engine.Unread() {
 		if unread.At.After(since) {
 			faults = append(faults, Fault{
-				fmt.Sprintf("hooks arrive that Proofmark cannot read; the last came to `proofmark hook %s` at %s, in some workspace: %s",
+				fmt.Sprintf("hooks arrive that Proofmark cannot read; the last came to `proofmark hook %s` at %s, "+
+					"in some workspace: %s",
 					unread.Client, unread.At.Format("15:04"), unread.Cause),
-				"update Proofmark, as the agent may be newer than it, or one that it does not know. This notice lasts a day",
+				"update Proofmark, as the agent may be newer than it, or one that it does not know. " +
+					"This notice lasts a day",
 			})
 		}
 	}

@@ -37,10 +37,12 @@ func BodyOf(file, text string, f protocol.Function) (Body, bool) {
 		case s.define != nil && c == ':' && depth == 0:
 			b.Open = i + 1
 			return b, true
-		case s.script && c == '>' && strings.HasSuffix(before, "=") && depth == 0 && !strings.HasPrefix(strings.TrimSpace(code[i+1:b.End]), "{"):
+		case s.script && c == '>' && strings.HasSuffix(before, "=") && depth == 0 &&
+			!strings.HasPrefix(strings.TrimSpace(code[i+1:b.End]), "{"):
 			b.Open, b.Expression = i+1, true
 			return b, true
-		case s.define == nil && c == '{' && before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:<|&") && closer(code, i) >= lastLine:
+		case s.define == nil && c == '{' && before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:<|&") &&
+			closer(code, i) >= lastLine:
 			b.Open = i + 1
 			return b, true
 		default:
@@ -60,7 +62,8 @@ func closer(code string, open int) int {
 	return -1
 }
 
-// Undo returns a file's new text with one function's lines as they were. It reports false if the old text has no such function.
+// Undo returns a file's new text with one function's lines as they were. It reports false if the
+// old text has no such function.
 func Undo(file, before, after string, f protocol.Function) (string, bool) {
 	now, ok := BodyOf(file, after, f)
 	old, had := counterpart(file, before, after, f)
@@ -93,7 +96,9 @@ func counterpart(file, before, after string, f protocol.Function) (protocol.Func
 		return line
 	}
 	if len(olds) != len(news) {
-		olds = slices.DeleteFunc(olds, func(g protocol.Function) bool { return heading(before, g) != heading(after, f) })
+		olds = slices.DeleteFunc(olds, func(g protocol.Function) bool {
+			return heading(before, g) != heading(after, f)
+		})
 		news = slices.DeleteFunc(news, func(g protocol.Function) bool { return heading(after, g) != heading(after, f) })
 	}
 	if i := slices.Index(news, f); i >= 0 && i < len(olds) {

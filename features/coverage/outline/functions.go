@@ -26,7 +26,9 @@ func goFunctions(text []byte) []protocol.Function {
 	var functions []protocol.Function
 	add := func(name string, node ast.Node, body *ast.BlockStmt) {
 		if body != nil && len(body.List) > 0 && body.Rbrace.IsValid() {
-			functions = append(functions, protocol.Function{Name: name, Start: line(node.Pos()), Body: line(body.List[0].Pos()), End: line(body.Rbrace)})
+			functions = append(functions, protocol.Function{
+				Name: name, Start: line(node.Pos()), Body: line(body.List[0].Pos()), End: line(body.Rbrace),
+			})
 		}
 	}
 	ast.Inspect(file, func(node ast.Node) bool {
@@ -79,11 +81,15 @@ func indentedFunctions(lines []string, define []string) []protocol.Function {
 // headings match the code before a brace, with what stood in brackets left out.
 var headings = sync.OnceValue(func() (p struct{ keyword, method, scriptMethod, arrow, assigned *regexp.Regexp }) {
 	p.keyword = regexp.MustCompile(`\b(?:function\b\s*\*?|fn\s|func\s|fun\s)\s*(?:<[^()]*?>\s*)?([\w$.]*)[^;]*$`)
-	p.method = regexp.MustCompile(`(?:^|\s|\*|&|::)([\w$#~]+)\s*(?:<[^()]*>)?\(\)\s*(?::[^=;]*|(?:throws|const|override|noexcept|async|where)\b[^=;]*)?$`)
+	p.method = regexp.MustCompile(
+		`(?:^|\s|\*|&|::)([\w$#~]+)\s*(?:<[^()]*>)?\(\)\s*(?::[^=;]*|(?:throws|const|override|noexcept|async` +
+			`|where)\b[^=;]*)?$`)
 	// With no semicolons, any statement may follow a call.
 	p.scriptMethod = regexp.MustCompile(`(?:^|\s|\*)([\w$#]+)\s*(?:<[^()]*>)?\(\)\s*(?::[^=;]*)?$`)
 	p.arrow = regexp.MustCompile(`=>$`)
-	p.assigned = regexp.MustCompile(`([\w$]+)\s*(?::[^=\n]+)?[=:]\s*(?:async\s*)?(?:function\b|(?:<[^()]*>)?\(\)\s*(?::[^=\n]+)?=>|[\w$]+\s*=>)[^\n]*$`)
+	p.assigned = regexp.MustCompile(
+		`([\w$]+)\s*(?::[^=\n]+)?[=:]\s*(?:async\s*)?(?:function\b|(?:<[^()]*>)?\(\)\s*(?::[^=\n]+)?=>` +
+			`|[\w$]+\s*=>)[^\n]*$`)
 	return p
 })
 
@@ -102,13 +108,15 @@ func (s syntax) heading(text string) (name string, at int, ok bool) {
 	}
 	for _, pattern := range patterns {
 		m := pattern.FindStringSubmatchIndex(text)
-		if m == nil || pattern == p.assigned && !strings.HasSuffix(text, "=>") && !strings.Contains(text[m[0]:], "function") {
+		if m == nil || pattern == p.assigned && !strings.HasSuffix(text, "=>") &&
+			!strings.Contains(text[m[0]:], "function") {
 			continue
 		}
 		if at = m[0]; len(m) > 2 {
 			name, at = text[m[2]:m[3]], m[2]
 		}
-		control := slices.Contains(strings.Fields("if for foreach while switch catch with await using lock synchronized try fixed return"), name)
+		control := slices.Contains(strings.Fields(
+			"if for foreach while switch catch with await using lock synchronized try fixed return"), name)
 		line := " " + text[strings.LastIndexByte(text[:at], '\n')+1:at]
 		class := strings.Contains(line, " class ") || strings.Contains(line, " record ")
 		return name, min(at, len(text)-1), pattern != p.method && pattern != p.scriptMethod || !control && !class
@@ -148,9 +156,11 @@ func (s syntax) bracedFunctions(code string) []protocol.Function {
 			next := &level{inside: top.inside}
 			if c == '{' {
 				text := strings.TrimRight(string(top.text), " \t\r\n")
-				next.returned = s.script && strings.Contains(text, "():") && strings.ContainsAny(text[len(text)-1:], ":<|&")
+				next.returned = s.script && strings.Contains(text, "():") &&
+					strings.ContainsAny(text[len(text)-1:], ":<|&")
 				if name, at, ok := s.heading(text); ok && !next.returned && (name != "" || !top.inside) {
-					next.function, next.inside = &protocol.Function{Name: name, Start: top.lines[at], Body: line + 1}, true
+					next.function, next.inside =
+						&protocol.Function{Name: name, Start: top.lines[at], Body: line + 1}, true
 				}
 			}
 			top.add(c, line)

@@ -73,7 +73,8 @@ func Of(file string, text []byte) Outline {
 	for i, line := range lines {
 		if text := strings.TrimSpace(line); s.script && strings.HasSuffix(text, "=>") {
 			o.callbacks[i+2] = true
-		} else if s.script && strings.Contains(text, "=>") || path.Ext(file) == ".py" && strings.Contains(text, " lambda") {
+		} else if s.script && strings.Contains(text, "=>") ||
+			path.Ext(file) == ".py" && strings.Contains(text, " lambda") {
 			o.callbacks[i+1] = true
 		}
 		rest := strings.TrimLeft(line, " \t\r{}[]();,")
@@ -154,7 +155,8 @@ func isGenerated(text []byte) bool {
 		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "/#*-") {
 			return false
 		}
-		if strings.Contains(line, "@generated") || strings.Contains(line, "generated") && strings.Contains(line, "do not edit") {
+		if strings.Contains(line, "@generated") ||
+			strings.Contains(line, "generated") && strings.Contains(line, "do not edit") {
 			return true
 		}
 	}

@@ -33,7 +33,8 @@ func declaresType(line string) bool {
 		return true
 	}
 	words := strings.Fields(strings.TrimPrefix(line, "export "))
-	return len(words) > 2 && source.IsWord(words[1][0]) && (words[0] == "interface" || words[0] == "declare" || words[0] == "type" && strings.Contains(line, "="))
+	return len(words) > 2 && source.IsWord(words[1][0]) &&
+		(words[0] == "interface" || words[0] == "declare" || words[0] == "type" && strings.Contains(line, "="))
 }
 
 // nesting is how many more brackets a line opens than it closes.

@@ -34,12 +34,16 @@ func BenchmarkHugeReport(b *testing.B) {
 	for _, c := range []struct{ name, head, record, tail string }{
 		{"lcov", "", "SF:a.go\n" + strings.Repeat("DA:1,12\n", 500) + "end_of_record\n", ""},
 		{"go", "mode: set\n", strings.Repeat("example.com/m/a.go:1.1,1.9 1 1\n", 500), ""},
-		{"cobertura", "<coverage>", `<class filename="a.go"><lines>` + strings.Repeat(`<line number="1" hits="12" branch="false"/>`, 500) + "</lines></class>", "</coverage>"},
+		{
+			"cobertura", "<coverage>", `<class filename="a.go"><lines>` +
+				strings.Repeat(`<line number="1" hits="12" branch="false"/>`, 500) + "</lines></class>", "</coverage>",
+		},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				body := &repeater{record: c.record, size: size}
-				got, err := read(io.MultiReader(strings.NewReader(c.head), body, strings.NewReader(c.tail)), "a.go", []byte("x++\n"))
+				got, err := read(io.MultiReader(strings.NewReader(c.head), body, strings.NewReader(c.tail)), "a.go",
+					[]byte("x++\n"))
 				if err != nil || got != "[1] []" || body.peak > limit {
 					b.Fatalf("%s, %v, in %d bytes", got, err, body.peak)
 				}

@@ -101,7 +101,8 @@ func Read(r io.Reader, find Finder) error {
 		return readXML(in, find)
 	case bytes.HasPrefix(start, []byte("mode:")):
 		return readProfile(in, find)
-	case bytes.HasPrefix(start, []byte("SF:")), bytes.Contains(start, []byte("\nSF:")), bytes.HasPrefix(start, []byte("TN:")):
+	case bytes.HasPrefix(start, []byte("SF:")), bytes.Contains(start, []byte("\nSF:")),
+		bytes.HasPrefix(start, []byte("TN:")):
 		return readLCOV(in, find)
 	}
 	return errUnknown

@@ -41,12 +41,14 @@ func read(r io.Reader, name string, text []byte) (string, error) {
 func TestEveryFormatIsReadHoweverItWasSaved(t *testing.T) {
 	for _, name := range sampleNames {
 		data := sample(t, name)
-		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(bytes.Replace(data, []byte("UTF-8"), []byte("UTF-16"), 1))
+		wide, _ := unicode.UTF16(unicode.LittleEndian,
+			unicode.UseBOM).NewEncoder().Bytes(bytes.Replace(data, []byte("UTF-8"), []byte("UTF-16"), 1))
 		for form, data := range map[string][]byte{
 			"as written": data, "UTF-16": wide, "with a mark": append([]byte("\uFEFF"), data...),
 			"CRLF": bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")), "no last newline": bytes.TrimSpace(data),
 		} {
-			if got, err := read(bytes.NewReader(data), "cart.py", sample(t, "cart.py")); err != nil || got != "[1 2 5 10] [7]" {
+			if got, err := read(bytes.NewReader(data), "cart.py", sample(t, "cart.py")); err != nil ||
+				got != "[1 2 5 10] [7]" {
 				t.Errorf("%s, %s: %s, %v", name, form, got, err)
 			}
 		}
@@ -65,9 +67,33 @@ func TestAReportCutAnywhereIsAnError(t *testing.T) {
 }
 
 func TestAGoLineRanIfItsFirstStatementDidInAnyPackagesTests(t *testing.T) {
-	const text = "package a\nfunc A(x int) int {\n\tif x > 0 { return 1 }\n\tif x < 0 {\n\t\t// never\n\t\treturn 2\n\t} else if x == 0 {\n\t\tx++\n\t}\n\treturn x\n}\nfunc marker() {}\n"
-	const profile = "mode: set\nm/a.go:2.19,3.11 1 0\nm/a.go:3.11,3.23 1 0\nm/a.go:4.2,4.11 1 1\nm/a.go:4.11,7.3 1 0\nm/a.go:7.8,7.19 1 1\n" +
-		"m/a.go:7.19,9.3 1 1\nm/a.go:10.2,10.10 1 1\nm/a.go:12.16,12.17 0 0\nm/b.go:6.1,6.9 1 1\nmode: set\nm/a.go:2.19,3.11 1 1\nm/a.go:4.2,4.11 1 0\n"
+	const text = `package a
+func A(x int) int {
+	if x > 0 { return 1 }
+	if x < 0 {
+		// never
+		return 2
+	} else if x == 0 {
+		x++
+	}
+	return x
+}
+func marker() {}
+`
+	const profile = `mode: set
+m/a.go:2.19,3.11 1 0
+m/a.go:3.11,3.23 1 0
+m/a.go:4.2,4.11 1 1
+m/a.go:4.11,7.3 1 0
+m/a.go:7.8,7.19 1 1
+m/a.go:7.19,9.3 1 1
+m/a.go:10.2,10.10 1 1
+m/a.go:12.16,12.17 0 0
+m/b.go:6.1,6.9 1 1
+mode: set
+m/a.go:2.19,3.11 1 1
+m/a.go:4.2,4.11 1 0
+`
 	if got, err := read(strings.NewReader(profile), "a.go", []byte(text)); err != nil || got != "[2 3 4 7 8 10] [6]" {
 		t.Errorf("%s, %v", got, err)
 	}
@@ -87,7 +113,8 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"<coverage>" + long:                  "over 4 MiB",
 		strings.Repeat("<coverage>", 100000): "nests over",
 	} {
-		if _, err := read(strings.NewReader(text), "a.go", []byte("a\n")); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := read(strings.NewReader(text), "a.go", []byte("a\n")); err == nil ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("%.40q gave %v, want %q", text, err, cause)
 		}
 	}
@@ -113,7 +140,8 @@ func TestALineRanIfAnyRecordSaysSo(t *testing.T) {
 			}
 		}
 		for _, text := range []string{lcov.String(), "<coverage>" + cobertura.String() + "</coverage>"} {
-			if got, err := read(strings.NewReader(text), "a.c", bytes.Repeat([]byte("x;\n"), 5)); err != nil || got != fmt.Sprint(lines[true], lines[false]) {
+			if got, err := read(strings.NewReader(text), "a.c", bytes.Repeat([]byte("x;\n"), 5)); err != nil ||
+				got != fmt.Sprint(lines[true], lines[false]) {
 				t.Fatalf("%s gave %s, %v", text, got, err)
 			}
 		}

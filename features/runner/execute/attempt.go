@@ -10,7 +10,9 @@ import (
 
 // ParseAttempt judges an attempt, of which only some output is known. It failed if a failure
 // shows; otherwise it counts as passed, which proves nothing. passed names the tests that did.
-func ParseAttempt(set toolchains.Set, root string, tried protocol.AttemptedCheck, text string) (outcome protocol.Outcome, passed []string) {
+func ParseAttempt(
+	set toolchains.Set, root string, tried protocol.AttemptedCheck, text string,
+) (outcome protocol.Outcome, passed []string) {
 	parser := set.Parser(root, tried.Check.Cwd)
 	_, _ = io.WriteString(parser, text) // It never fails.
 	report := withReports(parser, root, nil, nil)

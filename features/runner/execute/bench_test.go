@@ -24,7 +24,8 @@ func BenchmarkOverhead(b *testing.B) {
 				b.Fatal(err)
 			}
 			middle := time.Now()
-			if outcome := Execute(b.Context(), builtin.All(), root, shell("true"), nil); outcome.Status != protocol.RunPassed {
+			if outcome := Execute(b.Context(), builtin.All(), root, shell("true"),
+				nil); outcome.Status != protocol.RunPassed {
 				b.Fatalf("outcome = %+v", outcome)
 			}
 			bare, executed = bare+middle.Sub(start), executed+time.Since(middle)

@@ -36,19 +36,24 @@ const (
 // Execute runs check in the workspace at root, with no terminal and a closed
 // input. The output goes to log, whole up to MaxLog; log may be nil, and its
 // errors do not affect the run.
-func Execute(ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer) protocol.Outcome {
+func Execute(
+	ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer,
+) protocol.Outcome {
 	outcome, _ := WithResults(ctx, set, root, check, log)
 	return outcome
 }
 
 // WithResults is Execute, and also lists the tests that the output names.
-func WithResults(ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer) (protocol.Outcome, []output.Result) {
+func WithResults(
+	ctx context.Context, set toolchains.Set, root string, check protocol.Check, log io.Writer,
+) (protocol.Outcome, []output.Result) {
 	if ctx.Err() != nil {
 		return protocol.Outcome{Status: protocol.RunCancelled, ExitCode: noExit}, nil
 	}
 	dir := filepath.Join(root, filepath.FromSlash(check.Cwd))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return couldNotRun(fmt.Sprintf("the folder %s does not exist: create it, or correct the check's cwd", check.Cwd)), nil
+		return couldNotRun(fmt.Sprintf("the folder %s does not exist: create it, or correct the check's cwd",
+			check.Cwd)), nil
 	}
 	cmd, err := toolchains.Command(dir, check)
 	if err != nil {
@@ -93,7 +98,9 @@ func ParseAgentRun(set toolchains.Set, root string, check protocol.Check, exitCo
 
 // runToEnd runs cmd to its end, and gives its output to receive. The status is
 // empty unless the command was cut short.
-func runToEnd(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, receive func([]byte)) (int, protocol.RunStatus, error) {
+func runToEnd(
+	ctx context.Context, cmd *exec.Cmd, timeout time.Duration, receive func([]byte),
+) (int, protocol.RunStatus, error) {
 	// One pipe keeps the two outputs in the order in which they were written.
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -180,7 +187,9 @@ func drain(r io.Reader, ended <-chan struct{}, receive func([]byte)) {
 	}
 }
 
-func conclude(set toolchains.Set, root string, check protocol.Check, exitCode int, report output.Report) protocol.Outcome {
+func conclude(
+	set toolchains.Set, root string, check protocol.Check, exitCode int, report output.Report,
+) protocol.Outcome {
 	outcome := protocol.Outcome{
 		Status: protocol.RunFailed, ExitCode: exitCode,
 		Tests: report.Tests, Failures: report.Failures, Excerpt: report.Excerpt,

@@ -30,7 +30,8 @@ func workspace(t *testing.T, files ...string) string {
 	root := t.TempDir()
 	for i := 0; i < len(files); i += 2 {
 		name := filepath.Join(root, files[i])
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(files[i+1]), 0o755)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+			os.WriteFile(name, []byte(files[i+1]), 0o755)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -91,10 +92,12 @@ func TestProgramsAndFolders(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := func(cwd string, argv ...string) protocol.Outcome {
-		return Execute(t.Context(), builtin.All(), root, protocol.Check{Cwd: cwd, Argv: argv, Env: map[string]string{"PATH": "bin"}}, nil)
+		return Execute(t.Context(), builtin.All(), root,
+			protocol.Check{Cwd: cwd, Argv: argv, Env: map[string]string{"PATH": "bin"}}, nil)
 	}
 	for _, program := range []string{"tool", "./bin/tool"} {
-		if got := run("web", program, "$HOME; exit 1"); got.Status != protocol.RunPassed || got.Excerpt != "$HOME; exit 1" {
+		if got := run("web", program, "$HOME; exit 1"); got.Status != protocol.RunPassed ||
+			got.Excerpt != "$HOME; exit 1" {
 			t.Errorf("%s: outcome = %+v", program, got)
 		}
 	}
@@ -108,7 +111,8 @@ func TestCheckGetsTheUsersEnvironmentAndNoTerminal(t *testing.T) {
 	t.Setenv("OVERRIDDEN", "old")
 	t.Setenv("GIT_DIR", "/elsewhere")
 	t.Setenv("GIT_INDEX_FILE", "/elsewhere/index")
-	check := shell(`cat; test -t 0 -o -t 1 && echo terminal; (: </dev/tty) 2>/dev/null && echo tty; echo "$USERS_OWN $OVERRIDDEN [$GIT_DIR$GIT_INDEX_FILE]" >&2`)
+	check := shell(`cat; test -t 0 -o -t 1 && echo terminal; (: </dev/tty) 2>/dev/null && echo tty; ` +
+		`echo "$USERS_OWN $OVERRIDDEN [$GIT_DIR$GIT_INDEX_FILE]" >&2`)
 	check.Env = map[string]string{"OVERRIDDEN": "new"}
 	var log bytes.Buffer
 	want(t, Execute(t.Context(), builtin.All(), t.TempDir(), check, &log), protocol.RunPassed, "")
@@ -201,7 +205,8 @@ func TestCappedLogKeepsHeadAndTail(t *testing.T) {
 		}
 		log.close()
 		if omitted := len(all) - head - tail; omitted > 0 {
-			all = fmt.Sprintf("%s\n[proofmark: %d bytes of output are left out here]\n%s", all[:head], omitted, all[len(all)-tail:])
+			all = fmt.Sprintf("%s\n[proofmark: %d bytes of output are left out here]\n%s", all[:head], omitted,
+				all[len(all)-tail:])
 		}
 		if saved.String() != all {
 			t.Fatalf("saved %q, want %q", saved.String(), all)
@@ -234,7 +239,8 @@ func TestA(t *testing.T) { t.Skip() }
 func TestB(t *testing.T) { t.Run("c", func(t *testing.T) { t.Skip() }); t.Run("d", func(t *testing.T) { t.Skip() }) }
 `)
 	var log bytes.Buffer
-	got := Execute(t.Context(), builtin.All(), root, protocol.Check{Cwd: ".", Argv: []string{"go", "test", "-json", "./..."}}, &log)
+	got := Execute(t.Context(), builtin.All(), root,
+		protocol.Check{Cwd: ".", Argv: []string{"go", "test", "-json", "./..."}}, &log)
 	if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 3 0}" {
 		t.Errorf("%s with %v", got.Status, got.Tests)
 	}
@@ -244,16 +250,20 @@ func TestB(t *testing.T) { t.Run("c", func(t *testing.T) { t.Skip() }); t.Run("d
 }
 
 func TestFindingNoTestsIsNoFailure(t *testing.T) {
-	for name, exitCode := range map[string]int{"pytest": 5, "vitest": 1, "mocha": 1, "playwright": 1, "bun": 1, "deno": 1, "jest": 0, "ctest": 0} {
+	for name, exitCode := range map[string]int{
+		"pytest": 5, "vitest": 1, "mocha": 1, "playwright": 1, "bun": 1, "deno": 1, "jest": 0, "ctest": 0,
+	} {
 		got := ParseAgentRun(builtin.All(), t.TempDir(), shell(name), exitCode, sample(t, name+"-empty.txt"))
 		if got.Status != protocol.RunPassed || fmt.Sprint(got.Tests) != "&{0 0 0 0}" {
 			t.Errorf("%s: %s with %v", name, got.Status, got.Tests)
 		}
 	}
 	empty := sample(t, "pytest-empty.txt")
-	want(t, ParseAgentRun(builtin.All(), t.TempDir(), shell("make test"), 2, empty+"make: *** [Makefile:2: test] Error 5\n"), protocol.RunPassed, "")
+	want(t, ParseAgentRun(builtin.All(), t.TempDir(), shell("make test"), 2,
+		empty+"make: *** [Makefile:2: test] Error 5\n"), protocol.RunPassed, "")
 	want(t, ParseAgentRun(builtin.All(), t.TempDir(), shell("pytest; false"), 1, empty), protocol.RunFailed, "")
-	want(t, ParseAgentRun(builtin.All(), t.TempDir(), protocol.Check{Conclusive: true}, 5, empty), protocol.RunCouldNotRun, "no tests")
+	want(t, ParseAgentRun(builtin.All(), t.TempDir(), protocol.Check{Conclusive: true}, 5, empty),
+		protocol.RunCouldNotRun, "no tests")
 }
 
 func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
@@ -265,23 +275,36 @@ func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
 		files        []string
 		problem      string
 	}{
-		{"jest", sample(t, "jest-missing.txt"), 1, []string{"web/package.json", manifest}, "left-pad is not installed: run `npm install` in web"},
-		{"vitest", sample(t, "vitest-missing.txt"), 1, []string{"web/package.json", manifest, "pnpm-lock.yaml", ""}, "run `pnpm install`"},
-		{"node", sample(t, "node-missing.txt"), 1, []string{"package.json", manifest, "yarn.lock", ""}, "run `yarn install`"},
-		{"the runner itself", noJest, 127, []string{"web/package.json", manifest}, "jest is not installed: run `npm install`"},
+		{"jest", sample(t, "jest-missing.txt"), 1, []string{"web/package.json", manifest},
+			"left-pad is not installed: run `npm install` in web"},
+		{"vitest", sample(t, "vitest-missing.txt"), 1, []string{"web/package.json", manifest, "pnpm-lock.yaml", ""},
+			"run `pnpm install`"},
+		{"node", sample(t, "node-missing.txt"), 1, []string{"package.json", manifest, "yarn.lock", ""},
+			"run `yarn install`"},
+		{"the runner itself", noJest, 127, []string{"web/package.json", manifest},
+			"jest is not installed: run `npm install`"},
 		{"undeclared in Node", sample(t, "jest-missing.txt"), 1, []string{"web/package.json", "{}"}, ""},
-		{"installed, yet not found", sample(t, "jest-missing.txt"), 1, []string{"web/package.json", manifest, "node_modules/left-pad/a", ""}, ""},
-		{"beside a real failure", sample(t, "jest-missing.txt") + sample(t, "jest.txt"), 1, []string{"web/package.json", manifest}, ""},
-		{"pytest", sample(t, "pytest-missing.txt"), 2, []string{"web/requirements-dev.txt", "Left-Pad>=1\r\n"}, "run `python -m pip install -r requirements-dev.txt` in web"},
-		{"unittest", sample(t, "unittest-missing.txt"), 1, []string{"pyproject.toml", `dependencies = ["left.pad"]`, "uv.lock", ""}, "run `uv sync`"},
-		{"undeclared in Python", sample(t, "pytest-missing.txt"), 2, []string{"web/requirements.txt", "left-padding\n"}, ""},
-		{"the project's own module is gone", sample(t, "pytest-missing.txt"), 2, []string{"pyproject.toml", `name = "left-pad"`}, ""},
-		{"the project is not installed", sample(t, "pytest-missing.txt"), 2, []string{"pyproject.toml", "", "src/left_pad/__init__.py", ""}, "pip install -e ."},
-		{"under uv", "error: Failed to spawn: `pytest`\n", 2, []string{"pyproject.toml", `dev = ["pytest>=8"]`, "uv.lock", ""}, "run `uv sync`"},
+		{"installed, yet not found", sample(t, "jest-missing.txt"), 1,
+			[]string{"web/package.json", manifest, "node_modules/left-pad/a", ""}, ""},
+		{"beside a real failure", sample(t, "jest-missing.txt") + sample(t, "jest.txt"), 1,
+			[]string{"web/package.json", manifest}, ""},
+		{"pytest", sample(t, "pytest-missing.txt"), 2, []string{"web/requirements-dev.txt", "Left-Pad>=1\r\n"},
+			"run `python -m pip install -r requirements-dev.txt` in web"},
+		{"unittest", sample(t, "unittest-missing.txt"), 1,
+			[]string{"pyproject.toml", `dependencies = ["left.pad"]`, "uv.lock", ""}, "run `uv sync`"},
+		{"undeclared in Python", sample(t, "pytest-missing.txt"), 2,
+			[]string{"web/requirements.txt", "left-padding\n"}, ""},
+		{"the project's own module is gone", sample(t, "pytest-missing.txt"), 2,
+			[]string{"pyproject.toml", `name = "left-pad"`}, ""},
+		{"the project is not installed", sample(t, "pytest-missing.txt"), 2,
+			[]string{"pyproject.toml", "", "src/left_pad/__init__.py", ""}, "pip install -e ."},
+		{"under uv", "error: Failed to spawn: `pytest`\n", 2,
+			[]string{"pyproject.toml", `dev = ["pytest>=8"]`, "uv.lock", ""}, "run `uv sync`"},
 		{"no Java", "ERROR: JAVA_HOME is set to an invalid directory: /gone\n", 1, nil, "install a JDK"},
 		{"Go offline", "a.go:3:8: module lookup disabled by GOPROXY=off\n", 1, nil, "run `go mod download` in web"},
 		{"pytest itself", "/usr/bin/python3: No module named pytest\n", 1, nil, "run `python -m pip install pytest`"},
-		{"under make", "make: cargo: No such file or directory\nmake: *** [Makefile:2: test] Error 127\n", 2, nil, "install Rust"},
+		{"under make", "make: cargo: No such file or directory\nmake: *** [Makefile:2: test] Error 127\n", 2, nil,
+			"install Rust"},
 		{"Maven offline", sample(t, "maven-offline.txt"), 1, nil, "run `mvn dependency:go-offline` in web"},
 		{"undeclared in Go", "a.go:3:8: no required module provides package example.com/x; to add it:\n", 1, nil, ""},
 	} {
@@ -290,18 +313,22 @@ func TestOnlyADeclaredDependencyCanBeNotInstalled(t *testing.T) {
 			if c.problem == "" {
 				status = protocol.RunFailed
 			}
-			want(t, ParseAgentRun(builtin.All(), workspace(t, c.files...), protocol.Check{Cwd: "web"}, c.exitCode, c.output), status, c.problem)
+			want(t, ParseAgentRun(builtin.All(), workspace(t, c.files...), protocol.Check{Cwd: "web"}, c.exitCode,
+				c.output), status, c.problem)
 		})
 	}
 }
 
 func TestAGradleTaskThatIsUpToDateIsCountedFromItsReports(t *testing.T) {
-	const skipped, failed = `<testsuite><testcase name="a"><skipped/></testcase></testsuite>`, `<testsuite><testcase name="b"><failure/></testcase></testsuite>`
+	const skipped, failed = `<testsuite><testcase name="a"><skipped/></testcase></testsuite>`,
+		`<testsuite><testcase name="b"><failure/></testcase></testsuite>`
 	root := workspace(t, "settings.gradle", "", "app/build/test-results/test/TEST-a.xml", skipped,
 		"app/build/test-results/slowTest/TEST-b.xml", failed, "removed/build/test-results/test/TEST-b.xml", failed)
 	const said = "> Task :app:test UP-TO-DATE"
 	check := shell("echo '" + said + "'")
-	for _, got := range []protocol.Outcome{Execute(t.Context(), builtin.All(), root, check, nil), ParseAgentRun(builtin.All(), root, check, 0, said)} {
+	for _, got := range []protocol.Outcome{
+		Execute(t.Context(), builtin.All(), root, check, nil), ParseAgentRun(builtin.All(), root, check, 0, said),
+	} {
 		if got.Status != protocol.RunPassed || got.Tests == nil || *got.Tests != (protocol.TestCounts{Skipped: 1}) {
 			t.Errorf("got %+v, %+v", got, got.Tests)
 		}

@@ -37,7 +37,9 @@ func startProblem(set toolchains.Set, root string, check protocol.Check, err err
 
 // calls reports whether the check's own text names the program.
 func calls(check protocol.Check, program string) bool {
-	for part := range strings.FieldsFuncSeq(check.Command+"\n"+check.Script, func(r rune) bool { return strings.ContainsRune("\n;&|", r) }) {
+	for part := range strings.FieldsFuncSeq(check.Command+"\n"+check.Script, func(r rune) bool {
+		return strings.ContainsRune("\n;&|", r)
+	}) {
 		words := slices.DeleteFunc(strings.Fields(part), func(word string) bool { return strings.Contains(word, "=") })
 		if len(words) > 0 && strings.TrimPrefix(words[0], "@") == program {
 			return true
@@ -74,7 +76,8 @@ func problem(set toolchains.Set, root string, check protocol.Check, exitCode int
 
 func programProblem(set toolchains.Set, place toolchains.Place, check protocol.Check, program string) string {
 	if strings.ContainsAny(program, `/\`) && !strings.Contains(program, "node_modules") {
-		return fmt.Sprintf("%s or its interpreter does not exist%s: restore it, or correct the check's command", program, toolchains.In(place.Cwd))
+		return fmt.Sprintf("%s or its interpreter does not exist%s: restore it, or correct the check's command",
+			program, toolchains.In(place.Cwd))
 	}
 	step := set.Install(path.Base(program))
 	missing := output.Missing{Kind: output.MissingProgram, Name: path.Base(program), WellKnown: step != ""}

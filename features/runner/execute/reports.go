@@ -28,14 +28,18 @@ func listReports(set toolchains.Set, dir string, check protocol.Check) map[strin
 			reports[name] = stamp{info.Size(), info.ModTime().UnixNano()}
 		}
 	}
-	words := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool { return strings.ContainsRune(" \t\n=\"';", r) })
+	words := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool {
+		return strings.ContainsRune(" \t\n=\"';", r)
+	})
 	for _, word := range append(words, check.Argv...) {
 		if strings.HasSuffix(word, ".xml") {
 			add(word[strings.IndexByte(word, '=')+1:])
 		}
 	}
 	files := os.DirFS(dir)
-	globs := []string{"junit*.xml", "test-results.xml", "test-results/*.xml", "test-reports/*.xml", "reports/junit*.xml"}
+	globs := []string{
+		"junit*.xml", "test-results.xml", "test-results/*.xml", "test-reports/*.xml", "reports/junit*.xml",
+	}
 	for _, toolchain := range set {
 		if toolchain.Reports != nil {
 			globs = append(globs, toolchain.Reports(files)...)

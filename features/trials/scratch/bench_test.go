@@ -24,7 +24,8 @@ func BenchmarkBring(b *testing.B) {
 	}
 	input := filepath.Join(b.TempDir(), "stream")
 	check(os.WriteFile(input, []byte(stream.String()), 0o600))
-	tree := newTree(b, "git init -q -b main; git fast-import --quiet <"+input+"; git reset -q --hard; sleep 2; git status -s")
+	tree := newTree(b, "git init -q -b main; git fast-import --quiet <"+input+
+		"; git reset -q --hard; sleep 2; git status -s")
 	snapshots := []string{tree.Now}
 	for i := range 20 {
 		check(os.WriteFile(tree.Workspace.Abs(name(i*files/20)), []byte("package edited\n"), 0o644))
@@ -37,7 +38,8 @@ func BenchmarkBring(b *testing.B) {
 		start := time.Now()
 		work()
 		check(syscall.Getrusage(who, &after))
-		return float64(time.Since(start)), float64(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
+		return float64(time.Since(start)),
+			float64(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
 	}
 	var walls, cpus []float64
 	for b.Loop() {

@@ -20,7 +20,8 @@ type budget struct {
 	files int
 }
 
-// copyIgnored adds what the workspace has beside its snapshot. The shallowest come first, and what does not fit is left out whole.
+// copyIgnored adds what the workspace has beside its snapshot. The shallowest come first, and what
+// does not fit is left out whole.
 func (w *walk) copyIgnored() (err error) {
 	slices.SortFunc(w.ignored, func(a, b string) int {
 		if depth := strings.Count(a, "/") - strings.Count(b, "/"); depth != 0 {
@@ -65,7 +66,8 @@ func (w *walk) copyIgnoredPath(file string, left *budget) error {
 	case !info.Mode().IsRegular() || w.Withhold != nil && w.Withhold(file, info, left == nil):
 		return os.RemoveAll(copied)
 	}
-	if had, err := os.Lstat(copied); err == nil && had.Mode().IsRegular() && had.Size() == info.Size() && had.ModTime().Equal(info.ModTime()) &&
+	if had, err := os.Lstat(copied); err == nil && had.Mode().IsRegular() && had.Size() == info.Size() &&
+		had.ModTime().Equal(info.ModTime()) &&
 		workspace.ChangeTime(had).Before(w.since) && workspace.ChangeTime(info).Before(workspace.ChangeTime(had)) {
 		return nil
 	}
@@ -74,14 +76,16 @@ func (w *walk) copyIgnoredPath(file string, left *budget) error {
 		return os.RemoveAll(copied) // The tests could not read it either.
 	}
 	defer content.Close()
-	return errors.Join(os.RemoveAll(copied), w.write(file, content, info.Mode().Perm()), os.Chtimes(copied, info.ModTime(), info.ModTime()))
+	return errors.Join(os.RemoveAll(copied), w.write(file, content, info.Mode().Perm()),
+		os.Chtimes(copied, info.ModTime(), info.ModTime()))
 }
 
 // isForeign reports what is no part of the project: git's files, the agents', Proofmark's state, another work tree.
 func (w *walk) isForeign(file string, info fs.FileInfo) bool {
 	original := w.Workspace.Abs(file)
 	return path.Base(file) == ".git" || judge.IsAgentFile(file+"/") ||
-		info.IsDir() && (toolchains.Has(original, ".git") || strings.HasPrefix(w.place.Root, original+string(filepath.Separator)))
+		info.IsDir() && (toolchains.Has(original, ".git") ||
+			strings.HasPrefix(w.place.Root, original+string(filepath.Separator)))
 }
 
 func (b *budget) spend(original string) bool {
@@ -126,7 +130,9 @@ func (w *walk) mirror(original, copied string) error {
 			return w.relink(from, to)
 		case name == ".bin" || name[0] == '@':
 			return w.mirror(from, to)
-		case name[0] == '.' && !slices.Contains([]string{".pnpm", ".store", ".bun", ".deno", ".prisma", ".modules.yaml", ".yarn-state.yml"}, name):
+		case name[0] == '.' && !slices.Contains([]string{
+			".pnpm", ".store", ".bun", ".deno", ".prisma", ".modules.yaml", ".yarn-state.yml",
+		}, name):
 			return os.RemoveAll(to)
 		}
 		return link(from, to)

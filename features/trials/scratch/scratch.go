@@ -38,7 +38,8 @@ type Tree struct {
 	Workspace  workspace.Workspace
 	Repo       *snapshot.Repo
 	Toolchains toolchains.Set
-	// Now is a snapshot of the workspace that was begun at Taken. Files that have not changed since are copied from disk.
+	// Now is a snapshot of the workspace that was begun at Taken. Files that have not changed since
+	// are copied from disk.
 	Now   string
 	Taken time.Time
 	// Withhold reports an ignored file that must stay out of the copy. It may be nil.
@@ -54,7 +55,8 @@ func (t Tree) Place() toolchains.Scratch {
 		dir = filepath.Join(state, "scratch")
 	}
 	return toolchains.Scratch{
-		Original: t.Workspace.Root, Root: filepath.Join(dir, "tree", filepath.Base(t.Workspace.Root)), Cache: filepath.Join(dir, "cache"),
+		Original: t.Workspace.Root, Root: filepath.Join(dir, "tree", filepath.Base(t.Workspace.Root)),
+		Cache: filepath.Join(dir, "cache"),
 	}
 }
 
@@ -77,7 +79,10 @@ var errTooLarge = fmt.Errorf("the project is over the limit of %d GiB for a copy
 
 func (t Tree) syncTo(ctx context.Context, tree string) error {
 	marker := filepath.Join(home(t.Workspace), "at")
-	w := &walk{Tree: t, ctx: ctx, place: t.Place(), target: tree, files: t.Repo.FS(tree), stale: map[string]bool{}, unlike: map[string]bool{}}
+	w := &walk{
+		Tree: t, ctx: ctx, place: t.Place(), target: tree, files: t.Repo.FS(tree), stale: map[string]bool{},
+		unlike: map[string]bool{},
+	}
 	if err := os.MkdirAll(w.place.Root, 0o700); err != nil {
 		return err
 	}

@@ -126,9 +126,12 @@ func TestIgnoredFilesAreLinkedCopiedOrLeftOut(t *testing.T) {
 	got := contents(os.DirFS(copied))
 	delete(got, ".gitignore")
 	if diff := cmp.Diff(map[string]string{
-		".env": "new\n", "data/rows": "1\n", "lib/a.js": "1\n", "package.json": "{}\n", ".venv": "-> " + root + "/.venv",
-		"node_modules/.pnpm": "-> " + root + "/node_modules/.pnpm", "node_modules/left": "-> " + root + "/node_modules/left",
-		"node_modules/dep": "-> " + copied + "/node_modules/.pnpm/dep", "node_modules/@shop/lib": "-> " + copied + "/lib",
+		".env": "new\n", "data/rows": "1\n", "lib/a.js": "1\n", "package.json": "{}\n",
+		".venv":                  "-> " + root + "/.venv",
+		"node_modules/.pnpm":     "-> " + root + "/node_modules/.pnpm",
+		"node_modules/left":      "-> " + root + "/node_modules/left",
+		"node_modules/dep":       "-> " + copied + "/node_modules/.pnpm/dep",
+		"node_modules/@shop/lib": "-> " + copied + "/lib",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -32,7 +32,8 @@ type walk struct {
 	files  fs.FS
 	// since is when the copy was last right.
 	since time.Time
-	// stale holds the files that the target changes, with their folders, and unlike those that differ from the workspace's.
+	// stale holds the files that the target changes, with their folders, and unlike those that
+	// differ from the workspace's.
 	stale, unlike map[string]bool
 	// withIgnored holds the folders in which the copy has ignored files.
 	withIgnored map[string]bool
@@ -212,7 +213,8 @@ func (w *walk) put(file string, want fs.DirEntry) error {
 	return w.write(file, content, info.Mode().Perm())
 }
 
-// open prefers the disk, which has large files, and what git's filters made. It returns nil for a file that is not checked out.
+// open prefers the disk, which has large files, and what git's filters made. It returns nil for a
+// file that is not checked out.
 func (w *walk) open(file string) (io.ReadCloser, error) {
 	if !w.unlike[file] {
 		info, err := os.Lstat(w.Workspace.Abs(file))

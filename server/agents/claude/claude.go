@@ -11,8 +11,9 @@ const (
 // Agent describes Claude Code.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true, CallIDKey: "claudecode/toolUseId",
-		Programs: []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
+		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true,
+		CallIDKey: "claudecode/toolUseId",
+		Programs:  []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, HeadlessVerify: headlessVerify, HeadlessAnswer: agents.Result,
 	}
 }

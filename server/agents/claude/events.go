@@ -109,7 +109,8 @@ func (p payload) conclude(call *protocol.ToolCall) {
 	response := gjson.ParseBytes(p.Response)
 	if call.Kind != protocol.ToolShell {
 		call.Background = response.Get("isAsync").Bool() ||
-			strings.HasPrefix(p.Tool, "mcp__") && strings.Contains(response.Get("0.text").Str, "It was moved to the background as task")
+			strings.HasPrefix(p.Tool, "mcp__") &&
+				strings.Contains(response.Get("0.text").Str, "It was moved to the background as task")
 		return
 	}
 	call.Background = call.Background || response.Get("backgroundTaskId").Str != ""

@@ -23,18 +23,25 @@ func files(plan agents.Plan) []agents.File {
 	dir := filepath.Join(plan.Root, folder)
 	// Of a project's settings, only the local ones are loaded when Claude Code
 	// starts in a subfolder. A line that is in both files runs once.
-	local := agents.File{Path: filepath.Join(dir, "settings.local.json"), Purpose: agents.ForHooks, Edit: settings(plan, true), Private: true, Inherited: true}
+	local := agents.File{
+		Path: filepath.Join(dir, "settings.local.json"), Purpose: agents.ForHooks, Edit: settings(plan, true),
+		Private: true, Inherited: true,
+	}
 
 	var list []agents.File
 	switch plan.Scope {
 	case agents.Global:
 		dir = userFolder(plan)
 		list = append(list,
-			agents.File{Path: filepath.Join(dir, "settings.json"), Purpose: agents.ForHooks, Edit: settings(plan, false)},
+			agents.File{
+				Path: filepath.Join(dir, "settings.json"), Purpose: agents.ForHooks, Edit: settings(plan, false),
+			},
 			server(plan, stateFile(plan)))
 	case agents.Shared:
 		list = append(list,
-			agents.File{Path: filepath.Join(dir, "settings.json"), Purpose: agents.ForHooks, Edit: settings(plan, false)},
+			agents.File{
+				Path: filepath.Join(dir, "settings.json"), Purpose: agents.ForHooks, Edit: settings(plan, false),
+			},
 			local, server(plan, filepath.Join(plan.Root, ".mcp.json")))
 	default:
 		// This is where `claude mcp add` puts a server. Unlike an untracked
@@ -45,14 +52,24 @@ func files(plan agents.Plan) []agents.File {
 	delegate := "delegate to the `" + agents.Verifier + "` sub-agent"
 	return append(list,
 		agents.File{
-			Path: filepath.Join(dir, "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(dir, "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
 				agents.CommandPrompt("The user's arguments: $ARGUMENTS",
-					"To verify, "+delegate+" with `run_in_background: false`. Tell it what changed and why, and pass the scenario on word for word.\n"+agents.WithoutVerifier),
-				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary}, [2]string{"argument-hint", agents.CommandHint}),
+					"To verify, "+delegate+
+						" with `run_in_background: false`. Tell it what changed and why, "+
+						"and pass the scenario on word for word.\n"+agents.WithoutVerifier),
+				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary},
+				[2]string{"argument-hint", agents.CommandHint}),
 		},
-		agents.File{Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(), Edit: verifier(plan)},
-		agents.File{Path: filepath.Join(dir, "rules", "proofmark.md"), Purpose: agents.ForRule, Unwanted: !plan.HasRule(), Edit: agents.Markdown(agents.Rule(delegate))},
+		agents.File{
+			Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier,
+			Unwanted: !plan.HasTools(), Edit: verifier(plan),
+		},
+		agents.File{
+			Path: filepath.Join(dir, "rules", "proofmark.md"), Purpose: agents.ForRule, Unwanted: !plan.HasRule(),
+			Edit: agents.Markdown(agents.Rule(delegate)),
+		},
 	)
 }
 
@@ -107,7 +124,9 @@ func approvals(plan agents.Plan, _ []string) []agents.Approval {
 	} {
 		if off := readJSON(path).Get("disableAllHooks"); off.Exists() {
 			if off.Bool() {
-				missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Broken: true, Step: `remove "disableAllHooks" from ` + path})
+				missing = append(missing, agents.Approval{
+					Missing: "all hooks are switched off", Broken: true, Step: `remove "disableAllHooks" from ` + path,
+				})
 			}
 			break
 		}
@@ -120,7 +139,8 @@ func trusted(plan agents.Plan) bool {
 	for path, project := range readJSON(stateFile(plan)).Get("projects").Map() {
 		path = filepath.Clean(path)
 		if project.Get("hasTrustDialogAccepted").Bool() &&
-			(path == plan.Main || strings.HasPrefix(plan.Root+string(filepath.Separator), path+string(filepath.Separator))) {
+			(path == plan.Main || strings.HasPrefix(plan.Root+string(filepath.Separator),
+				path+string(filepath.Separator))) {
 			return true
 		}
 	}

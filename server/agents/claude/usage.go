@@ -22,7 +22,8 @@ func usage(transcript string, since time.Time) protocol.Usage {
 	subagents := filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
 	entries, _ := os.ReadDir(subagents) // most sessions have none
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".jsonl" && !info.ModTime().Before(since) {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".jsonl" &&
+			!info.ModTime().Before(since) {
 			paths = append(paths, filepath.Join(subagents, entry.Name()))
 		}
 	}

@@ -25,7 +25,9 @@ func Agent() agents.Agent {
 }
 
 func headless(question string, _ bool) ([]string, string) {
-	return []string{"exec", "--json", "--sandbox", "read-only", "--ephemeral", "--skip-git-repo-check", "--disable", "hooks", "-"}, question
+	return []string{
+		"exec", "--json", "--sandbox", "read-only", "--ephemeral", "--skip-git-repo-check", "--disable", "hooks", "-",
+	}, question
 }
 
 func headlessAnswer(output []byte) (string, error) {

@@ -23,21 +23,30 @@ func files(plan agents.Plan) []agents.File {
 	if plan.Scope == agents.Global {
 		top, dir, rules = plan.Home, userFolder(plan), filepath.Join(userFolder(plan), "AGENTS.md")
 	}
-	delegate := "spawn a sub-agent with `agent_type: \"" + agents.Verifier + "\"` and `fork_turns: \"none\"`, and wait for it"
+	delegate := "spawn a sub-agent with `agent_type: \"" + agents.Verifier +
+		"\"` and `fork_turns: \"none\"`, and wait for it"
 	return []agents.File{
 		{Path: filepath.Join(dir, "hooks.json"), Purpose: agents.ForHooks, Edit: hooks(plan), Doubles: true},
-		{Path: filepath.Join(dir, "config.toml"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(), Edit: server(plan)},
+		{Path: filepath.Join(dir, "config.toml"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(),
+			Edit: server(plan)},
 		{
-			Path: filepath.Join(top, ".agents", "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(top, ".agents", "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
-				agents.CommandPrompt("The user's arguments follow `$"+agents.Command+"` in their message: "+agents.CommandHint,
-					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"+agents.WithoutVerifier),
+				agents.CommandPrompt("The user's arguments follow `$"+agents.Command+"` in their message: "+
+					agents.CommandHint,
+					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"+
+						agents.WithoutVerifier),
 				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary}),
 		},
-		{Path: filepath.Join(dir, "agents", agents.Verifier+".toml"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(), Edit: verifier(plan)},
+		{Path: filepath.Join(dir, "agents", agents.Verifier+".toml"), Purpose: agents.ForVerifier,
+			Unwanted: !plan.HasTools(), Edit: verifier(plan)},
 		{
 			Path: rules, Purpose: agents.ForRule, Unwanted: !plan.HasRule(), Popular: true,
-			Edit: merge.Block{Begin: "<!-- proofmark: begin -->", End: "<!-- proofmark: end -->", Lines: "## Verification\n\n" + agents.Rule(delegate)},
+			Edit: merge.Block{
+				Begin: "<!-- proofmark: begin -->", End: "<!-- proofmark: end -->",
+				Lines: "## Verification\n\n" + agents.Rule(delegate),
+			},
 		},
 	}
 }
@@ -68,7 +77,10 @@ func server(plan agents.Plan) merge.Table {
 		Args    []string `toml:"args"`
 		Env     []string `toml:"env_vars"`
 		Timeout int      `toml:"tool_timeout_sec"`
-	}{plan.ServerProgram(), []string{"mcp"}, strings.Fields(forwarded), int(agents.Timeout(protocol.EventStop).Seconds())})
+	}{
+		plan.ServerProgram(), []string{"mcp"}, strings.Fields(forwarded),
+		int(agents.Timeout(protocol.EventStop).Seconds()),
+	})
 	for _, tool := range plan.Approved() {
 		lines += fmt.Sprintf("tools.%s.approval_mode = 'approve'\n", tool)
 	}
@@ -116,13 +128,19 @@ func approvals(plan agents.Plan, hookFiles []string) []agents.Approval {
 
 	var missing []agents.Approval
 	if config.Features.Hooks != nil && !*config.Features.Hooks {
-		missing = append(missing, agents.Approval{Missing: "all hooks are switched off", Broken: true, Step: "remove `hooks = false` from [features] in " + path})
+		missing = append(missing, agents.Approval{
+			Missing: "all hooks are switched off", Broken: true,
+			Step: "remove `hooks = false` from [features] in " + path,
+		})
 	}
 	trusted := slices.ContainsFunc(slices.Collect(maps.Keys(config.Projects)), func(dir string) bool {
-		return config.Projects[dir].Trust == "trusted" && (strings.EqualFold(dir, plan.Root) || strings.EqualFold(dir, plan.Main))
+		return config.Projects[dir].Trust == "trusted" &&
+			(strings.EqualFold(dir, plan.Root) || strings.EqualFold(dir, plan.Main))
 	})
 	if !trusted && plan.Scope != agents.Global {
-		missing = append(missing, agents.Approval{Missing: "Codex does not trust this project yet", Step: "start `codex` here and trust the project"})
+		missing = append(missing, agents.Approval{
+			Missing: "Codex does not trust this project yet", Step: "start `codex` here and trust the project",
+		})
 	}
 	return append(missing, agents.Approval{
 		Missing: "the hooks have not been reviewed, and Codex skips them without a word",
@@ -138,7 +156,8 @@ func (c userConfig) reviewed(plan agents.Plan, file string) bool {
 	for i, group := range gjson.GetBytes(data, "hooks.Stop").Array() {
 		for j, hook := range group.Get("hooks").Array() {
 			state := c.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", file, i, j)]
-			if plan.OurHook(name, []string{"hooks", merge.Item}, hook) && state.Hash != "" && (state.Enabled == nil || *state.Enabled) {
+			if plan.OurHook(name, []string{"hooks", merge.Item}, hook) && state.Hash != "" &&
+				(state.Enabled == nil || *state.Enabled) {
 				return true
 			}
 		}

@@ -44,7 +44,8 @@ func finished(transcript, id string) (run, bool) {
 		return run{
 			exitCode: int(code.Int()),
 			output:   item.Get("aggregated_output").Str,
-			duration: time.Duration(item.Get("duration.secs").Int())*time.Second + time.Duration(item.Get("duration.nanos").Int()),
+			duration: time.Duration(item.Get("duration.secs").Int())*time.Second +
+				time.Duration(item.Get("duration.nanos").Int()),
 		}, true
 	}
 	return run{}, false

@@ -17,8 +17,9 @@ const (
 // Agent describes GitHub Copilot.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "GitHub Copilot", Sent: sent, Read: read, Answer: answer, HasVerifier: true, CountsOnce: true,
-		Programs: []string{"copilot"}, Folder: folder, Files: files, Approvals: approvals,
+		Name: name, Title: "GitHub Copilot", Sent: sent, Read: read, Answer: answer, HasVerifier: true,
+		CountsOnce: true,
+		Programs:   []string{"copilot"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, HeadlessAnswer: headlessAnswer,
 	}
 }

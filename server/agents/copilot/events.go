@@ -87,7 +87,8 @@ func read(data []byte) (protocol.Event, error) {
 	}
 	switch event.Kind {
 	case protocol.EventPrompt:
-		event.Continues = event.Continues || agents.IsFollowUp(p.Prompt) || strings.HasPrefix(p.Prompt, "<system_notification>")
+		event.Continues = event.Continues || agents.IsFollowUp(p.Prompt) ||
+			strings.HasPrefix(p.Prompt, "<system_notification>")
 	case protocol.EventToolStart, protocol.EventToolEnd:
 		event.Tool.ID = call
 		p.describe(&event.Tool)
@@ -105,7 +106,8 @@ func (p payload) describe(call *protocol.ToolCall) {
 	call.Failed, call.Output = p.Event == "PostToolUseFailure", gjson.ParseBytes(p.Error).Str
 	switch p.Tool {
 	case "Write", "Edit", "create", "edit", "apply_patch", "editFiles", "createFile",
-		"create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file", "edit_notebook_file":
+		"create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file",
+		"edit_notebook_file":
 		paths := agents.Patched(cmp.Or(input.Str, input.Get("input").Str, input.Get("patch").Str))
 		for _, field := range []string{"path", "file_path", "filePath", "files", "replacements.#.filePath"} {
 			for _, path := range input.Get(field).Array() {
@@ -129,7 +131,8 @@ func (p payload) describe(call *protocol.ToolCall) {
 		call.Background = input.Get("isBackground").Bool() || input.Get("mode").Str == "async"
 		call.Output += gjson.ParseBytes(p.Response).Str
 	case "Read", "Grep", "Glob", "WebFetch", "WebSearch", "AskUserQuestion", "TodoWrite", "skill",
-		"read_file", "list_dir", "file_search", "grep_search", "semantic_search", "get_errors", "fetch_webpage", "manage_todo_list":
+		"read_file", "list_dir", "file_search", "grep_search", "semantic_search", "get_errors", "fetch_webpage",
+		"manage_todo_list":
 		call.Kind = protocol.ToolRead
 	default:
 		if strings.HasPrefix(p.Tool, agents.Server+"-") || strings.HasPrefix(p.Tool, "mcp_"+agents.Server+"_") {
@@ -180,7 +183,9 @@ func answer(kind protocol.EventKind, words agents.Messages) any {
 	top, inner := map[string]any{}, map[string]string{}
 	switch {
 	case kind == protocol.EventStop && words.SendBack != "":
-		inner = map[string]string{"hookEventName": "Stop", "decision": "block", "reason": agents.FollowUp(words.SendBack)}
+		inner = map[string]string{
+			"hookEventName": "Stop", "decision": "block", "reason": agents.FollowUp(words.SendBack),
+		}
 	case kind == protocol.EventSessionStart && words.Brief != "":
 		inner = map[string]string{"hookEventName": "SessionStart", "additionalContext": words.Brief}
 	}

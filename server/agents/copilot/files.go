@@ -19,30 +19,39 @@ func files(plan agents.Plan) []agents.File {
 	delegate := "delegate to the `" + agents.Verifier + "` agent and wait for it"
 	list := []agents.File{
 		{Path: filepath.Join(dir, "hooks", "proofmark.json"), Purpose: agents.ForHooks, Edit: hooks(plan)},
-		{Path: filepath.Join(dir, servers), Purpose: agents.ForTools, Unwanted: !plan.HasTools(), Edit: plan.ServerEntry(nil)},
+		{Path: filepath.Join(dir, servers), Purpose: agents.ForTools, Unwanted: !plan.HasTools(),
+			Edit: plan.ServerEntry(nil)},
 		{
-			Path: filepath.Join(dir, "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(dir, "skills", agents.Command, "SKILL.md"), Purpose: agents.ForCommand,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
-				agents.CommandPrompt("The user's arguments follow `/"+agents.Command+"` in their message: "+agents.CommandHint,
-					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"+agents.WithoutVerifier),
-				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary}, [2]string{"argument-hint", agents.CommandHint}),
+				agents.CommandPrompt("The user's arguments follow `/"+agents.Command+"` in their message: "+
+					agents.CommandHint,
+					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"+
+						agents.WithoutVerifier),
+				[2]string{"name", agents.Command}, [2]string{"description", agents.CommandSummary},
+				[2]string{"argument-hint", agents.CommandHint}),
 		},
 		{
-			Path: filepath.Join(dir, "agents", agents.Verifier+".agent.md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(dir, "agents", agents.Verifier+".agent.md"), Purpose: agents.ForVerifier,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(plan.VerifierPrompt(),
 				[2]string{"name", agents.Verifier}, [2]string{"description", agents.VerifierSummary},
-				[2]string{"tools", "read, search, " + agents.Server + "/*"}, [2]string{"model", plan.Settings.Models[name]}),
+				[2]string{"tools", "read, search, " + agents.Server + "/*"},
+				[2]string{"model", plan.Settings.Models[name]}),
 		},
 		{
-			Path: filepath.Join(dir, "instructions", "proofmark.instructions.md"), Purpose: agents.ForRule, Unwanted: !plan.HasRule(),
-			Edit: agents.Markdown(agents.Rule(delegate), [2]string{"applyTo", "**"}),
+			Path: filepath.Join(dir, "instructions", "proofmark.instructions.md"), Purpose: agents.ForRule,
+			Unwanted: !plan.HasRule(),
+			Edit:     agents.Markdown(agents.Rule(delegate), [2]string{"applyTo", "**"}),
 		},
 	}
 	if editor == "" {
 		return list
 	}
 	return append(list, agents.File{
-		Path: filepath.Join(editor, "mcp.json"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(), Edit: editorServer(plan),
+		Path: filepath.Join(editor, "mcp.json"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(),
+		Edit: editorServer(plan),
 	})
 }
 
@@ -88,7 +97,9 @@ func hooks(plan agents.Plan) merge.JSON {
 		hook := handler{"command", line, windows, windows, int(agents.Timeout(kinds()[event]).Seconds())}
 		entries = append(entries, merge.Entry{Path: []string{"hooks", event, merge.Item}, Value: hook})
 	}
-	return merge.JSON{Entries: entries, Ours: func(path []string, value gjson.Result) bool { return plan.OurHook(name, path, value) }}
+	return merge.JSON{
+		Entries: entries, Ours: func(path []string, value gjson.Result) bool { return plan.OurHook(name, path, value) },
+	}
 }
 
 func approvals(plan agents.Plan, _ []string) []agents.Approval {

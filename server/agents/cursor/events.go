@@ -160,7 +160,8 @@ func (p payload) statedFolder() string {
 func (p payload) call(dir string) protocol.ToolCall {
 	call := protocol.ToolCall{
 		ID: p.callID(), Name: cmp.Or(p.Tool, "Write"), Kind: protocol.ToolOther, ExitCode: agents.ExitUnknown,
-		Failed: p.Event == "postToolUseFailure", Interrupted: p.IsInterrupt, Output: p.Error, DurationMs: int64(p.DurationMs),
+		Failed: p.Event == "postToolUseFailure", Interrupted: p.IsInterrupt, Output: p.Error,
+		DurationMs: int64(p.DurationMs),
 	}
 	input := gjson.ParseBytes(p.Input)
 	switch call.Name {
@@ -185,7 +186,8 @@ func (p payload) call(dir string) protocol.ToolCall {
 		call.Kind = protocol.ToolRead
 	default:
 		// An MCP tool comes without its server's name.
-		if tool, ok := strings.CutPrefix(call.Name, "MCP:"); ok && slices.Contains([]string{"verify", "verdict", "scenario"}, tool) {
+		if tool, ok := strings.CutPrefix(call.Name, "MCP:"); ok &&
+			slices.Contains([]string{"verify", "verdict", "scenario"}, tool) {
 			call.Kind = protocol.ToolProofmark
 		}
 	}

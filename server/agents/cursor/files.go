@@ -21,10 +21,13 @@ func files(plan agents.Plan) []agents.File {
 	}
 	list := []agents.File{
 		{Path: filepath.Join(dir, "hooks.json"), Purpose: agents.ForHooks, Edit: hooks(plan)},
-		{Path: filepath.Join(dir, "mcp.json"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(), Edit: server(plan)},
-		{Path: filepath.Join(dir, cli), Purpose: agents.ForPermissions, Unwanted: !plan.HasTools(), Edit: permissions(plan)},
+		{Path: filepath.Join(dir, "mcp.json"), Purpose: agents.ForTools, Unwanted: !plan.HasTools(),
+			Edit: server(plan)},
+		{Path: filepath.Join(dir, cli), Purpose: agents.ForPermissions, Unwanted: !plan.HasTools(),
+			Edit: permissions(plan)},
 		{
-			Path: filepath.Join(dir, "commands", agents.Command+".md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(dir, "commands", agents.Command+".md"), Purpose: agents.ForCommand,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(agents.CommandPrompt(
 				"The user's arguments follow `/"+agents.Command+"` in their message: "+agents.CommandHint,
 				"Verify it yourself, not through a sub-agent. "+plan.Procedure())),
@@ -52,7 +55,8 @@ func hooks(plan agents.Plan) merge.JSON {
 	}
 	entries := []merge.Entry{{Path: []string{"version"}, Value: 1, Frame: true}}
 	for _, event := range []string{
-		"sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "afterAgentResponse", "stop", "sessionEnd",
+		"sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "afterAgentResponse",
+		"stop", "sessionEnd",
 	} {
 		kind := kinds()[event]
 		hook := handler{Command: plan.HookLine(name), Timeout: int(agents.Timeout(kind).Seconds())}
@@ -61,7 +65,9 @@ func hooks(plan agents.Plan) merge.JSON {
 		}
 		entries = append(entries, merge.Entry{Path: []string{"hooks", event, merge.Item}, Value: hook})
 	}
-	return merge.JSON{Entries: entries, Ours: func(path []string, value gjson.Result) bool { return plan.OurHook(name, path, value) }}
+	return merge.JSON{
+		Entries: entries, Ours: func(path []string, value gjson.Result) bool { return plan.OurHook(name, path, value) },
+	}
 }
 
 // server names the folder where it can. Cursor may start one in the home folder,
@@ -94,7 +100,8 @@ func approvals(plan agents.Plan, _ []string) []agents.Approval {
 	step := "trust the workspace in Cursor"
 	if plan.HasTools() {
 		step += ", and switch `" + agents.Server + "` on in its MCP settings. " +
-			"To be asked less, add `" + agents.Server + ":verify` and `" + agents.Server + ":verdict` to the editor's MCP allowlist, " +
+			"To be asked less, add `" + agents.Server + ":verify` and `" + agents.Server +
+			":verdict` to the editor's MCP allowlist, " +
 			"or to `mcpAllowlist` if you keep a permissions.json"
 	}
 	return []agents.Approval{{Step: step, Unknown: true}}

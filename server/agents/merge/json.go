@@ -69,7 +69,8 @@ func (e JSON) Remove(file []byte) ([]byte, error) {
 		return file, nil
 	}
 	frame, err := e.Apply(nil)
-	if err = errors.Join(err, removeAll(doc, ours)); err != nil || same(doc.Text(), frame) || same(doc.Text(), []byte("{}")) {
+	if err = errors.Join(err, removeAll(doc, ours)); err != nil || same(doc.Text(), frame) ||
+		same(doc.Text(), []byte("{}")) {
 		return nil, err
 	}
 	return charset.EncodeLike(file, doc.Text()), nil
@@ -121,7 +122,9 @@ func (e JSON) unwanted(node hujson.Value, path []string, present []bool) (found 
 		inside := e.unwanted(item.Value, at, present)
 		emptied := len(inside) > 0 && len(inside) == len(jsonedit.Items(item.Value)) &&
 			!slices.ContainsFunc(inside, func(p position) bool { return len(p) > 1 })
-		if emptied && !slices.ContainsFunc(e.Entries, func(entry Entry) bool { return slices.Equal(entry.Path[:min(len(at), len(entry.Path))], at) }) {
+		if emptied && !slices.ContainsFunc(e.Entries, func(entry Entry) bool {
+			return slices.Equal(entry.Path[:min(len(at), len(entry.Path))], at)
+		}) {
 			inside = []position{{}}
 		}
 		for _, p := range inside {
@@ -170,7 +173,8 @@ func parseJSON(file []byte, comments bool) (*jsonedit.Document, error) {
 	if strings.TrimSpace(t.body) == "" {
 		t.body = "{}" + t.newline
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(t.body), new(json.RawMessage))); ok && !comments {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(t.body), new(json.RawMessage))); ok &&
+		!comments {
 		cause := syntax.Error()
 		before := strings.TrimSpace(t.body[:max(0, syntax.Offset-1)])
 		switch found := t.body[max(0, syntax.Offset-1)]; {

@@ -32,17 +32,21 @@ func TestEditsKeepTheFilesOwnLayout(t *testing.T) {
 	}{
 		"tabs, CRLF and a byte-order mark": {
 			hookEdit("ours >x"), "\ufeff{\r\n\t\"model\" : 1.50\r\n}\r\n",
-			"\ufeff{\r\n\t\"model\" : 1.50,\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{\r\n\t\t\t\t\"command\": \"ours >x\"\r\n\t\t\t}\r\n\t\t]\r\n\t}\r\n}\r\n",
+			"\ufeff{\r\n\t\"model\" : 1.50,\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{\r\n" +
+				"\t\t\t\t\"command\": \"ours >x\"\r\n\t\t\t}\r\n\t\t]\r\n\t}\r\n}\r\n",
 		},
 		"one line": {
-			hookEdit("ours"), `{"hooks":{"Stop":[{"command":"theirs"}]}}`, `{"hooks":{"Stop":[{"command":"theirs"}, {"command":"ours"}]}}`,
+			hookEdit("ours"), `{"hooks":{"Stop":[{"command":"theirs"}]}}`,
+			`{"hooks":{"Stop":[{"command":"theirs"}, {"command":"ours"}]}}`,
 		},
 		"the last of two keys with one name": {
-			hookEdit("ours"), `{"hooks":1,"hooks":{"Stop":[2]}}`, `{"hooks":1,"hooks":{"Stop":[2, {"command":"ours"}]}}`,
+			hookEdit("ours"), `{"hooks":1,"hooks":{"Stop":[2]}}`,
+			`{"hooks":1,"hooks":{"Stop":[2, {"command":"ours"}]}}`,
 		},
 		"a block in CRLF text": {block, "# Notes\r\n", "# Notes\r\n\r\n<!-- begin -->\r\nRule.\r\n<!-- end -->\r\n"},
 		"a table after a string that looks like it": {
-			table, "text = '''\n[servers.ours]\n'''\n", "text = '''\n[servers.ours]\n'''\n\n[servers.ours]\n" + table.Lines,
+			table, "text = '''\n[servers.ours]\n'''\n",
+			"text = '''\n[servers.ours]\n'''\n\n[servers.ours]\n" + table.Lines,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -84,9 +88,11 @@ func TestAnOlderPartIsReplaced(t *testing.T) {
 		edit         Edit
 		before, want string
 	}{
-		{hookEdit("ours 2"), `{"hooks":{"Stop":[{"command":"ours 1"},7],"Old":[{"command":"ours 1"}]}}`, `{"hooks":{"Stop":[7, {"command":"ours 2"}]}}`},
+		{hookEdit("ours 2"), `{"hooks":{"Stop":[{"command":"ours 1"},7],"Old":[{"command":"ours 1"}]}}`,
+			`{"hooks":{"Stop":[7, {"command":"ours 2"}]}}`},
 		{block, "a\n<!-- begin -->\nOld.\n<!-- end -->\nb\n", "a\n<!-- begin -->\nRule.\n<!-- end -->\nb\n"},
-		{table, "[servers.\"ours\"]\nold = 1\n\n# Theirs.\n[other]\n", "[servers.ours]\n" + table.Lines + "\n# Theirs.\n[other]\n"},
+		{table, "[servers.\"ours\"]\nold = 1\n\n# Theirs.\n[other]\n",
+			"[servers.ours]\n" + table.Lines + "\n# Theirs.\n[other]\n"},
 		{whole, "Old.\n" + Signature, string(whole)},
 		{whole, "The user's own.\n", "The user's own.\n"},
 	} {
@@ -97,7 +103,8 @@ func TestAnOlderPartIsReplaced(t *testing.T) {
 }
 
 func TestTablesAddedLaterOutliveOurs(t *testing.T) {
-	file := string(must(t)(table.Apply([]byte("a = 1\n")))) + "\n[servers.ours.env]\nA = 'b'\n\n[projects.x]\ntrust = true\n"
+	file := string(must(t)(table.Apply([]byte("a = 1\n")))) +
+		"\n[servers.ours.env]\nA = 'b'\n\n[projects.x]\ntrust = true\n"
 	if got := must(t)(table.Remove([]byte(file))); string(got) != "a = 1\n\n[projects.x]\ntrust = true\n" {
 		t.Errorf("got %q", got)
 	}
@@ -130,7 +137,8 @@ func TestWhatCannotBeParsedIsRefused(t *testing.T) {
 func TestRemoveUndoesApplyInAnyLayout(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		settings := map[string]any{"name": rapid.String().Draw(t, "name")}
-		events := rapid.MapOf(rapid.SampledFrom([]string{"Stop", "Start", "a.b"}), rapid.SliceOfN(rapid.Int(), 1, 3)).Draw(t, "events")
+		events := rapid.MapOf(rapid.SampledFrom([]string{"Stop", "Start", "a.b"}),
+			rapid.SliceOfN(rapid.Int(), 1, 3)).Draw(t, "events")
 		if len(events) > 0 {
 			settings["hooks"] = events
 		}
@@ -153,7 +161,9 @@ func TestRemoveUndoesApplyInAnyLayout(t *testing.T) {
 }
 
 func FuzzApply(f *testing.F) {
-	for _, seed := range []string{`{"hooks":{"Stop":null}}`, "[a]\nb = 1 # c\n[[d]]\n", "<!-- end -->\n<!-- begin -->\n<!-- end -->", ""} {
+	for _, seed := range []string{
+		`{"hooks":{"Stop":null}}`, "[a]\nb = 1 # c\n[[d]]\n", "<!-- end -->\n<!-- begin -->\n<!-- end -->", "",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -39,7 +39,8 @@ func (e Table) Apply(file []byte) ([]byte, error) {
 		}
 	}
 	if _, _, err := parseTOML(merged); err != nil {
-		return nil, fmt.Errorf("its own keys clash with the table %s, so spell %s as tables with headers", header, e.Path[0])
+		return nil, fmt.Errorf("its own keys clash with the table %s, so spell %s as tables with headers", header,
+			e.Path[0])
 	}
 	return merged, nil
 }

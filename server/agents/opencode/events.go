@@ -60,7 +60,8 @@ func (p payload) describe(event *protocol.Event) {
 	call.Failed = p.Failed
 	switch p.Tool {
 	case "write", "edit", "multiedit", "patch", "apply_patch":
-		call.Paths = agents.Absolute(p.Dir, append(agents.Patched(input.Get("patchText").Str), input.Get("filePath").Str)...)
+		call.Paths = agents.Absolute(p.Dir,
+			append(agents.Patched(input.Get("patchText").Str), input.Get("filePath").Str)...)
 		if len(call.Paths) > 0 { // otherwise it owns what changes while it runs
 			call.Kind = protocol.ToolEdit
 		}

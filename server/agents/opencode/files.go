@@ -31,15 +31,17 @@ func files(plan agents.Plan) []agents.File {
 	return []agents.File{
 		{Path: filepath.Join(dir, "plugins", "proofmark.js"), Purpose: agents.ForHooks, Edit: newPlugin(plan)},
 		{
-			Path: filepath.Join(dir, "commands", agents.Command+".md"), Purpose: agents.ForCommand, Unwanted: !plan.HasTools(),
+			Path: filepath.Join(dir, "commands", agents.Command+".md"), Purpose: agents.ForCommand,
+			Unwanted: !plan.HasTools(),
 			Edit: agents.Markdown(
 				agents.CommandPrompt("The user's arguments: $ARGUMENTS",
 					"To verify, "+delegate+". Tell it what changed and why, and pass the scenario on word for word.\n"),
 				[2]string{"description", agents.CommandSummary}),
 		},
 		{
-			Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier, Unwanted: !plan.HasTools(),
-			Edit: verifier(plan),
+			Path: filepath.Join(dir, "agents", agents.Verifier+".md"), Purpose: agents.ForVerifier,
+			Unwanted: !plan.HasTools(),
+			Edit:     verifier(plan),
 		},
 	}
 }
@@ -47,7 +49,8 @@ func files(plan agents.Plan) []agents.File {
 // verifier takes only a model that was chosen for OpenCode, whose names hold the provider.
 func verifier(plan agents.Plan) merge.Whole {
 	file := agents.Markdown(plan.VerifierPrompt(),
-		[2]string{"description", agents.VerifierSummary}, [2]string{"mode", "subagent"}, [2]string{"model", plan.Settings.Models[name]})
+		[2]string{"description", agents.VerifierSummary}, [2]string{"mode", "subagent"},
+		[2]string{"model", plan.Settings.Models[name]})
 	return "---\npermission: {edit: deny, bash: deny}\n" + file[len("---\n"):]
 }
 
@@ -63,7 +66,10 @@ func newPlugin(plan agents.Plan) plugin {
 		Ask       []string `json:"ask"`
 		TimeoutMs int64    `json:"timeoutMs"`
 		Rule      string   `json:"rule"`
-	}{plan.ServerProgram(), plan.Scope == agents.Shared, plan.HasTools(), []string{}, agents.Timeout(protocol.EventStop).Milliseconds(), ""}
+	}{
+		plan.ServerProgram(), plan.Scope == agents.Shared, plan.HasTools(), []string{},
+		agents.Timeout(protocol.EventStop).Milliseconds(), "",
+	}
 	// OpenCode allows a tool unless told otherwise, and a platform can be enabled while it runs.
 	all, approved := agents.Tools(plan.Platforms)
 	for _, tool := range all {

@@ -60,7 +60,10 @@ func run() int {
 	defer stop()
 	// The first signal ends the checks in good order; a second ends Proofmark at once.
 	context.AfterFunc(ctx, stop)
-	env := cli.Env{Agents: allAgents(), Dependencies: dependencies(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	env := cli.Env{
+		Agents: allAgents(), Dependencies: dependencies(), Version: version, Stdin: os.Stdin, Stdout: os.Stdout,
+		Stderr: os.Stderr,
+	}
 	if len(os.Args) > 2 && os.Args[1] == "hook" && !strings.HasPrefix(os.Args[2], "-") {
 		// A fault that nothing can recover would exit with 2, which tells an agent to block.
 		debug.SetTraceback("crash")

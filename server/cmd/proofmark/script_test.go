@@ -54,7 +54,8 @@ func TestScripts(t *testing.T) {
 			"prompt": func(ts *testscript.TestScript, _ bool, args []string) {
 				send(ts, args[0], "UserPromptSubmit", map[string]any{"prompt": strings.Join(args[1:], " ")})
 			},
-			"edit": editCommand, "shell": shellCommand, "finish": finishCommand, "hook": hookCommand, "badge": badgeCommand,
+			"edit": editCommand, "shell": shellCommand, "finish": finishCommand, "hook": hookCommand,
+			"badge": badgeCommand,
 			"settle": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(rig.AwaitBackground(ts.Getenv("PROOFMARK_HOME")))
 			},
@@ -108,14 +109,18 @@ func send(ts *testscript.TestScript, session, event string, fields map[string]an
 }
 
 func editCommand(ts *testscript.TestScript, _ bool, args []string) {
-	call := map[string]any{"tool_name": "Edit", "tool_use_id": rand.Text(), "tool_input": map[string]any{"file_path": ts.MkAbs(args[1])}}
+	call := map[string]any{
+		"tool_name": "Edit", "tool_use_id": rand.Text(), "tool_input": map[string]any{"file_path": ts.MkAbs(args[1])},
+	}
 	send(ts, args[0], "PreToolUse", call)
 	ts.Check(ts.Exec("sh", "-c", args[2]))
 	send(ts, args[0], "PostToolUse", call)
 }
 
 func shellCommand(ts *testscript.TestScript, _ bool, args []string) {
-	call := map[string]any{"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": args[1]}}
+	call := map[string]any{
+		"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": args[1]},
+	}
 	// File times come from a coarse clock: keep what was written before the call clear of it.
 	time.Sleep(30 * time.Millisecond)
 	send(ts, args[0], "PreToolUse", call)
@@ -133,7 +138,8 @@ func shellCommand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func finishCommand(ts *testscript.TestScript, neg bool, args []string) {
-	answer := send(ts, args[0], "Stop", map[string]any{"last_assistant_message": strings.Join(args[1:], " "), "background_tasks": []any{}})
+	answer := send(ts, args[0], "Stop",
+		map[string]any{"last_assistant_message": strings.Join(args[1:], " "), "background_tasks": []any{}})
 	if blocked := strings.Contains(answer, `"decision":"block"`); blocked != neg {
 		ts.Fatalf("sent back: %v", blocked)
 	}
@@ -156,7 +162,8 @@ func badgeCommand(ts *testscript.TestScript, _ bool, args []string) {
 		receipt = status.WorkingTree
 	}
 	for _, turn := range status.Turns {
-		if receipt.Badge == "" && (args[0] == turn.Session || args[0] == fmt.Sprintf("%s:%d", turn.Session, turn.Turn)) {
+		if receipt.Badge == "" &&
+			(args[0] == turn.Session || args[0] == fmt.Sprintf("%s:%d", turn.Session, turn.Turn)) {
 			receipt = turn
 		}
 	}
@@ -166,7 +173,8 @@ func badgeCommand(ts *testscript.TestScript, _ bool, args []string) {
 			own = append(own, file.Path)
 		}
 	}
-	text := fmt.Sprintf("%s | changed%v own%v flags%v notes%v", receipt.Reason, receipt.Changed, own, receipt.Flags, receipt.Notes)
+	text := fmt.Sprintf("%s | changed%v own%v flags%v notes%v", receipt.Reason, receipt.Changed, own, receipt.Flags,
+		receipt.Notes)
 	if string(receipt.Badge) != args[1] || len(args) > 2 && !regexp.MustCompile(args[2]).MatchString(text) {
 		ts.Fatalf("%s is %q: %s", args[0], receipt.Badge, text)
 	}

@@ -15,7 +15,8 @@ import (
 func TestStartUpStaysSmall(t *testing.T) {
 	p := rig.New(t, nil)
 	p.Env = append(p.Env, "GODEBUG=inittrace=1")
-	inits := regexp.MustCompile(`(?m)^init (\S+) .* (\d+) bytes, (\d+) allocs`).FindAllStringSubmatch(p.Run("--version").Stderr, -1)
+	inits := regexp.MustCompile(`(?m)^init (\S+) .* (\d+) bytes, (\d+) allocs`).
+		FindAllStringSubmatch(p.Run("--version").Stderr, -1)
 	total := 0
 	for _, init := range inits {
 		bytes, _ := strconv.Atoi(init[2])

@@ -51,7 +51,8 @@ func (a *app) views() []view {
 		{"TextView", "status", a.status}, field("search", "Search settings"), field("password", "Password"),
 		{"Switch", "dark", "Dark mode"}, {"Button", "save", "Save"},
 		{"Button", "", "Crash"}, {"Button", "", "Crash natively"}, {"Button", "", "Freeze"}, {"Button", "", "Fetch"},
-		{"TextView", "item", fmt.Sprint("Item ", a.scrolled+1)}, {"TextView", "item", fmt.Sprint("Item ", a.scrolled+2)},
+		{"TextView", "item", fmt.Sprint("Item ", a.scrolled+1)},
+		{"TextView", "item", fmt.Sprint("Item ", a.scrolled+2)},
 	}
 }
 
@@ -67,10 +68,13 @@ func (d *Device) hierarchy() string {
 		if v.id != "" {
 			id = a.name + ":id/" + v.id
 		}
-		fmt.Fprintf(&out, `<node index="%d" text="%s" resource-id="%s" class="android.widget.%s" package="%s" content-desc="" `+
-			`checkable="%t" checked="%t" clickable="%t" enabled="%t" focusable="%t" focused="%t" scrollable="false" `+
-			`long-clickable="false" password="%t" selected="false" bounds="[0,%d][%d,%d]"%s`,
-			index, html.EscapeString(v.text), id, v.class, a.name, v.id == "dark", v.id == "dark" && a.dark, usable, v.id != "save" || a.dark,
+		fmt.Fprintf(&out,
+			`<node index="%d" text="%s" resource-id="%s" class="android.widget.%s" package="%s" content-desc="" `+
+				`checkable="%t" checked="%t" clickable="%t" enabled="%t" focusable="%t" focused="%t" `+
+				`scrollable="false" `+
+				`long-clickable="false" password="%t" selected="false" bounds="[0,%d][%d,%d]"%s`,
+			index, html.EscapeString(v.text), id, v.class, a.name, v.id == "dark", v.id == "dark" && a.dark, usable,
+			v.id != "save" || a.dark,
 			usable, v.id != "" && v.id == a.focus, v.id == "password", top, width, bottom, end)
 	}
 	out.WriteString(`<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation="0">`)
@@ -124,10 +128,12 @@ func (d *Device) tap(v view) {
 	case v.text == "Crash":
 		d.crash("java.lang.IllegalStateException: the cart is empty")
 	case v.text == "Crash natively":
-		d.logf(a.pid, 'F', "libc", "Fatal signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0 in tid %d (main), pid %[1]d (main)", a.pid)
+		d.logf(a.pid, 'F', "libc",
+			"Fatal signal 11 (SIGSEGV), code 1 (SEGV_MAPERR), fault addr 0x0 in tid %d (main), pid %[1]d (main)", a.pid)
 		d.app = nil
 	case v.text == "Freeze":
-		d.logf(systemPID, 'E', "ActivityManager", "ANR in %s (%[1]s/.MainActivity)\nPID: %d\nReason: Input dispatching timed out", a.name, a.pid)
+		d.logf(systemPID, 'E', "ActivityManager",
+			"ANR in %s (%[1]s/.MainActivity)\nPID: %d\nReason: Input dispatching timed out", a.name, a.pid)
 	case v.text == "Fetch":
 		a.status = "Fetched " + d.fetch(a.fields["search"])
 	default:
@@ -138,7 +144,9 @@ func (d *Device) tap(v view) {
 
 func (d *Device) crash(exception string) {
 	if a := d.app; a != nil {
-		d.logf(a.pid, 'E', "AndroidRuntime", "FATAL EXCEPTION: main\nProcess: %s, PID: %d\n%s\n\tat %[1]s.MainActivity.onClick(MainActivity.kt:42)", a.name, a.pid, exception)
+		d.logf(a.pid, 'E', "AndroidRuntime",
+			"FATAL EXCEPTION: main\nProcess: %s, PID: %d\n%s\n\tat %[1]s.MainActivity.onClick(MainActivity.kt:42)",
+			a.name, a.pid, exception)
 		d.app = nil
 	}
 }

@@ -119,14 +119,16 @@ func (d *Device) start(component, name, link string) (out, complaint string) {
 	name, activity, _ := strings.Cut(component, "/")
 	switch {
 	case link != "" && !strings.HasPrefix(link, "sample://"):
-		return out, "Error: Activity not started, unable to resolve Intent { act=android.intent.action.VIEW dat=" + link + " }\n"
+		return out, "Error: Activity not started, unable to resolve Intent { act=android.intent.action.VIEW dat=" +
+			link + " }\n"
 	case activity != ".MainActivity" && activity != ".BrokenActivity":
 		return out, "Error type 3\nError: Activity class {" + component + "} does not exist.\n"
 	}
 	if d.app == nil || d.app.name != name {
 		d.lastPID++
 		d.app = &app{name: name, pid: d.lastPID, status: "Ready", fields: map[string]string{}}
-		d.logf(systemPID, 'I', "ActivityManager", "Start proc %d:%s/u0a123 for top-activity {%s}", d.app.pid, name, component)
+		d.logf(systemPID, 'I', "ActivityManager", "Start proc %d:%s/u0a123 for top-activity {%s}", d.app.pid, name,
+			component)
 		d.logf(d.app.pid, 'D', "Main", "onCreate")
 		d.logf(systemPID+1, 'E', "Other", "a line of another process")
 	}
@@ -136,7 +138,8 @@ func (d *Device) start(component, name, link string) (out, complaint string) {
 	if activity == ".BrokenActivity" {
 		d.crash("java.lang.RuntimeException: Unable to start activity")
 	}
-	return out + "Status: ok\nLaunchState: COLD\nActivity: " + component + "\nTotalTime: 412\nWaitTime: 415\nComplete\n", ""
+	return out + "Status: ok\nLaunchState: COLD\nActivity: " + component +
+		"\nTotalTime: 412\nWaitTime: 415\nComplete\n", ""
 }
 
 type logEntry struct {
@@ -148,7 +151,8 @@ type logEntry struct {
 func (d *Device) logf(pid int, level rune, tag, format string, args ...any) {
 	entry := logEntry{at: time.Now().Add(skew)}
 	for message := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		entry.lines += fmt.Sprintf("%19d.%06d %5d %5d %c %-8s: %s\n", entry.at.Unix(), entry.at.Nanosecond()/1000, pid, pid, level, tag, message)
+		entry.lines += fmt.Sprintf("%19d.%06d %5d %5d %c %-8s: %s\n", entry.at.Unix(), entry.at.Nanosecond()/1000, pid,
+			pid, level, tag, message)
 	}
 	d.log = append(d.log, entry)
 }

@@ -51,7 +51,8 @@ type Device struct {
 func (s *Server) newDevice() *Device {
 	d := &Device{
 		listener: listen(s.t), plugged: true, lastPID: 4000,
-		settings: map[string]string{}, files: map[string]string{}, installed: map[string]time.Time{Settings: time.Now()},
+		settings: map[string]string{}, files: map[string]string{},
+		installed: map[string]time.Time{Settings: time.Now()},
 	}
 	d.power, d.powerOff = context.WithCancel(context.Background())
 	d.logf(systemPID, 'I', "ActivityManager", "System now ready")

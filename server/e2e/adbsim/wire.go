@@ -49,7 +49,9 @@ func (l *link) newStream(remote uint32) *stream {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lastID++
-	s := &stream{link: l, local: l.lastID, remote: remote, incoming: make(chan []byte, 1), acknowledged: make(chan struct{}, 1)}
+	s := &stream{
+		link: l, local: l.lastID, remote: remote, incoming: make(chan []byte, 1), acknowledged: make(chan struct{}, 1),
+	}
 	s.ctx, s.cancel = context.WithCancel(l.ctx)
 	l.streams[s.local] = s
 	return s
@@ -127,7 +129,9 @@ func (l *link) serve(service func(name string, s *stream)) {
 		l.mu.Unlock()
 		switch command := string(binary.LittleEndian.AppendUint32(nil, header[0])); {
 		case command == "CNXN":
-			l.send("CNXN", 0x01000001, maxPayload, []byte("device::ro.product.name=sim;ro.product.model=Simulated;ro.product.device=sim;features=shell_v2,cmd"))
+			l.send("CNXN", 0x01000001, maxPayload,
+				[]byte("device::ro.product.name=sim;ro.product.model=Simulated;ro.product.device=sim;"+
+					"features=shell_v2,cmd"))
 		case command == "OPEN":
 			s := l.newStream(header[1])
 			l.send("OKAY", s.local, s.remote, nil)

@@ -7,9 +7,11 @@ import (
 
 // Claude is Claude Code.
 func Claude() Client {
-	return Client{Name: "claude", translate: claudeAnswers, prepare: prepareClaude, env: claudeEnv, resume: []string{"--continue"}, args: []string{
-		"--print", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash", "--permission-mode", "acceptEdits",
-	}}
+	return Client{Name: "claude", translate: claudeAnswers, prepare: prepareClaude, env: claudeEnv,
+		resume: []string{"--continue"}, args: []string{
+			"--print", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash", "--permission-mode",
+			"acceptEdits",
+		}}
 }
 
 func prepareClaude(m *Machine) {
@@ -40,7 +42,8 @@ func claudeAnswers(step Step, marker string) []answer {
 		return []answer{{tool: "mcp__proofmark__" + step.tool, input: step.args}}
 	case step.subagent != "":
 		return []answer{{tool: "Agent", input: object{
-			"subagent_type": step.subagent, "description": "Verify", "prompt": "Verify the change. " + marker, "run_in_background": step.background,
+			"subagent_type": step.subagent, "description": "Verify", "prompt": "Verify the change. " + marker,
+			"run_in_background": step.background,
 		}}}
 	}
 	return []answer{{text: step.text}}
@@ -55,7 +58,8 @@ func messagesStream(a answer, n int) []object {
 	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens}
 	return []object{
 		{"type": "message_start", "message": object{
-			"id": fmt.Sprintf("msg_%04d", n), "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage,
+			"id": fmt.Sprintf("msg_%04d", n), "type": "message", "role": "assistant", "model": "scripted",
+			"content": []any{}, "usage": usage,
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},

@@ -12,9 +12,10 @@ import (
 
 // Codex is the Codex CLI. Its own flag stands in for the user's review of the hooks.
 func Codex() Client {
-	return Client{Name: "codex", translate: codexAnswers, prepare: prepareCodex, env: codexEnv, resume: []string{"resume", "--last"}, args: []string{
-		"exec", "--json", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust",
-	}}
+	return Client{Name: "codex", translate: codexAnswers, prepare: prepareCodex, env: codexEnv,
+		resume: []string{"resume", "--last"}, args: []string{
+			"exec", "--json", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust",
+		}}
 }
 
 func prepareCodex(m *Machine) {
@@ -47,7 +48,9 @@ func (m *Machine) ReviewCodexHooks() {
 	requests, _ := cmd.StdinPipe() // these fail only if the streams are set already
 	replies, _ := cmd.StdoutPipe()
 	defer m.start(cmd).End()
-	fmt.Fprintln(requests, encode(object{"id": 1, "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}}}))
+	fmt.Fprintln(requests, encode(object{
+		"id": 1, "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}},
+	}))
 	fmt.Fprintln(requests, encode(object{"id": 2, "method": "hooks/list", "params": object{"cwds": []string{m.Dir}}}))
 
 	path := filepath.Join(m.Home, ".codex", "config.toml")
@@ -61,7 +64,8 @@ func (m *Machine) ReviewCodexHooks() {
 			m.t.Fatalf("no hooks to review (%v): %s", err, lines.Text())
 		}
 		for _, hook := range hooks.Array() {
-			config = fmt.Appendf(config, "\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str, hook.Get("currentHash").Str)
+			config = fmt.Appendf(config, "\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Get("key").Str,
+				hook.Get("currentHash").Str)
 		}
 		m.write(path, string(config))
 		return
@@ -79,16 +83,20 @@ func codexAnswers(step Step, marker string) []answer {
 	switch {
 	case step.file != "":
 		lines := "+" + strings.ReplaceAll(strings.TrimSuffix(step.content, "\n"), "\n", "\n+")
-		return run("text(await tools.apply_patch(" + encode("*** Begin Patch\n*** Add File: "+step.file+"\n"+lines+"\n*** End Patch\n") + "))")
+		return run("text(await tools.apply_patch(" +
+			encode("*** Begin Patch\n*** Add File: "+step.file+"\n"+lines+"\n*** End Patch\n") + "))")
 	case step.command != "":
 		return run("let run = await tools.exec_command({cmd: " + encode(step.command) + "}); text(run);\n" +
-			"while (run.session_id != null) { run = await tools.write_stdin({session_id: run.session_id, chars: ''}); text(run) }")
+			"while (run.session_id != null) { run = await tools.write_stdin({session_id: run.session_id, chars: " +
+			"''}); text(run) }")
 	case step.tool != "":
-		return run("text(await tools.mcp__proofmark__" + strings.ReplaceAll(step.tool, "-", "_") + "(" + encode(step.args) + "))")
+		return run("text(await tools.mcp__proofmark__" + strings.ReplaceAll(step.tool, "-", "_") + "(" +
+			encode(step.args) + "))")
 	case step.subagent != "":
 		spawn := answer{namespace: "collaboration", tool: "spawn_agent", input: object{
-			"task_name": "verify_" + strings.Trim(marker, "[script ]"), "agent_type": step.subagent, "fork_turns": "none",
-			"message": "Verify the change. " + marker,
+			"task_name": "verify_" + strings.Trim(marker, "[script ]"), "agent_type": step.subagent,
+			"fork_turns": "none",
+			"message":    "Verify the change. " + marker,
 		}}
 		if step.background {
 			return []answer{spawn}
@@ -102,7 +110,10 @@ func responsesStream(a answer, n int) []object {
 	item := object{"call_id": fmt.Sprintf("call_%04d", n), "name": a.tool}
 	switch code, free := a.input.(string); {
 	case a.tool == "":
-		item = object{"type": "message", "id": fmt.Sprintf("msg_%04d", n), "role": "assistant", "content": []object{{"type": "output_text", "text": a.text}}}
+		item = object{
+			"type": "message", "id": fmt.Sprintf("msg_%04d", n), "role": "assistant",
+			"content": []object{{"type": "output_text", "text": a.text}},
+		}
 	case free:
 		item["type"], item["input"] = "custom_tool_call", code
 	default:

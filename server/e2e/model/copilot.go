@@ -4,9 +4,10 @@ import "path/filepath"
 
 // Copilot is GitHub Copilot's command line, offline. Its flags stand in for the user's approvals.
 func Copilot() Client {
-	return Client{Name: "copilot", group: "agents-more", translate: copilotAnswers, prepare: prepareCopilot, env: copilotEnv, args: []string{
-		"--allow-tool", "shell", "write", "proofmark(verify)", "--allow-all-paths", "--prompt",
-	}}
+	return Client{Name: "copilot", group: "agents-more", translate: copilotAnswers, prepare: prepareCopilot,
+		env: copilotEnv, args: []string{
+			"--allow-tool", "shell", "write", "proofmark(verify)", "--allow-all-paths", "--prompt",
+		}}
 }
 
 func prepareCopilot(m *Machine) {
@@ -28,12 +29,15 @@ func copilotAnswers(step Step, marker string) []answer {
 			{tool: "create", input: object{"path": step.file, "file_text": step.content}},
 		}
 	case step.command != "":
-		return []answer{{tool: "bash", input: object{"command": step.command, "description": "Run", "initial_wait": 600}}}
+		return []answer{
+			{tool: "bash", input: object{"command": step.command, "description": "Run", "initial_wait": 600}},
+		}
 	case step.tool != "":
 		return []answer{{tool: "proofmark-" + step.tool, input: step.args}}
 	case step.subagent != "":
 		return []answer{{tool: "task", input: object{
-			"agent_type": step.subagent, "name": "verify", "description": "Verify", "prompt": "Verify the change. " + marker,
+			"agent_type": step.subagent, "name": "verify", "description": "Verify",
+			"prompt": "Verify the change. " + marker,
 		}}}
 	}
 	return []answer{{text: step.text}}

@@ -66,10 +66,15 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := &Machine{t: t, client: client, Home: filepath.Join(root, "home"), Project: filepath.Join(root, "shop"), bin: filepath.Join(root, "bin")}
+	m := &Machine{
+		t: t, client: client, Home: filepath.Join(root, "home"), Project: filepath.Join(root, "shop"),
+		bin: filepath.Join(root, "bin"),
+	}
 	m.Dir = m.Project
 	m.Script()
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.playing.Load().ServeHTTP(w, r) }))
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m.playing.Load().ServeHTTP(w, r)
+	}))
 	t.Cleanup(listener.Close)
 	m.url = listener.URL
 
@@ -80,7 +85,8 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 	}
 	m.link("proofmark", proofmark)
 	m.link(client.Name, Installed(t, cmp.Or(client.group, "agents"), "node_modules", ".bin", client.Name))
-	m.Offer("git", "go", "node", "sh", "bash", "env", "cat", "ls", "sed", "grep", "head", "tail", "tr", "cut", "sleep", "mkdir", "rm", "uname", "dirname", "basename")
+	m.Offer("git", "go", "node", "sh", "bash", "env", "cat", "ls", "sed", "grep", "head", "tail", "tr", "cut", "sleep",
+		"mkdir", "rm", "uname", "dirname", "basename")
 
 	goEnv, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 	if err != nil {
@@ -90,8 +96,10 @@ func NewMachine(t testing.TB, client Client, proofmark string, files map[string]
 	m.goCache = values[0]
 	m.Env = append(client.env(m.url),
 		"HOME="+m.Home, "PROOFMARK_HOME="+filepath.Join(root, "proofmark"), "TMPDIR="+filepath.Join(root, "tmp"),
-		"PATH="+m.bin, "SHELL="+filepath.Join(m.bin, "bash"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "PROOFMARK_BACKGROUND=off",
-		"GOCACHE="+values[0], "GOMODCACHE="+values[1], "GOFLAGS="+values[2], "CGO_ENABLED="+values[3], "GOTOOLCHAIN=local", "GOPROXY=off")
+		"PATH="+m.bin, "SHELL="+filepath.Join(m.bin, "bash"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+		"PROOFMARK_BACKGROUND=off",
+		"GOCACHE="+values[0], "GOMODCACHE="+values[1], "GOFLAGS="+values[2], "CGO_ENABLED="+values[3],
+		"GOTOOLCHAIN=local", "GOPROXY=off")
 
 	client.prepare(m)
 	m.write(filepath.Join(m.Home, ".gitconfig"), "[user]\n\tname = dev\n\temail = dev@example.com\n")
@@ -236,7 +244,8 @@ func (m *Machine) play(args []string, steps []Step) string {
 	defer playing.mu.Unlock()
 	for _, script := range playing.scripts {
 		if len(script.answers) > 0 {
-			m.t.Fatalf("%s ended before the step %+v\n%s", cmp.Or(script.subagent, "the agent"), script.answers[0], output)
+			m.t.Fatalf("%s ended before the step %+v\n%s", cmp.Or(script.subagent, "the agent"), script.answers[0],
+				output)
 		}
 	}
 	return output

@@ -118,7 +118,9 @@ func (s *server) add(subagent string, steps []Step) (index int) {
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
-	stream := map[string]func(answer, int) []object{"messages": messagesStream, "responses": responsesStream}[path.Base(r.URL.Path)]
+	stream := map[string]func(answer, int) []object{
+		"messages": messagesStream, "responses": responsesStream,
+	}[path.Base(r.URL.Path)]
 	if err != nil || r.Method != http.MethodPost || stream == nil {
 		http.Error(w, "{}", http.StatusNotFound)
 		return

@@ -86,7 +86,9 @@ func (c *checkout) hook(session, event string, fields map[string]any) string {
 // shell runs a line, which must succeed, between the events of the agent's shell tool.
 func (c *checkout) shell(session, line string) {
 	c.calls++
-	call := map[string]any{"tool_name": "Bash", "tool_use_id": fmt.Sprint("call-", c.calls), "tool_input": map[string]any{"command": line}}
+	call := map[string]any{
+		"tool_name": "Bash", "tool_use_id": fmt.Sprint("call-", c.calls), "tool_input": map[string]any{"command": line},
+	}
 	c.hook(session, "PreToolUse", call)
 	call["tool_response"] = map[string]any{"stdout": c.run("", "sh", "-c", line), "stderr": "", "interrupted": false}
 	c.hook(session, "PostToolUse", call)

@@ -26,8 +26,10 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.program, "proofmark", "proofmark", "the `program` to try")
-	flag.StringVar(&o.setup, "setup", "", "a shell `line` that brings the dependencies up to date, run after each change of a manifest")
-	flag.StringVar(&o.piped, "piped", "", "replay in assist mode, with the agent piping this test `command` through tail")
+	flag.StringVar(&o.setup, "setup", "",
+		"a shell `line` that brings the dependencies up to date, run after each change of a manifest")
+	flag.StringVar(&o.piped, "piped", "",
+		"replay in assist mode, with the agent piping this test `command` through tail")
 	flag.StringVar(&o.trials, "trials", "", "a value for verification.trials")
 	flag.IntVar(&o.commits, "commits", 10, "how many commits that change code to replay")
 	flag.IntVar(&o.planted, "planted", 2, "how many turns to repeat beside a new file that does not parse")
@@ -67,7 +69,9 @@ func replay(o options, dir string) (err error) {
 		mode = protocol.ModeAssist
 	}
 	c.proofmark("trust")
-	for key, value := range map[string]string{"verification.mode": string(mode), "verification.trials": o.trials, "browser.enable": "false"} {
+	for key, value := range map[string]string{
+		"verification.mode": string(mode), "verification.trials": o.trials, "browser.enable": "false",
+	} {
 		if value != "" {
 			c.proofmark("config", "set", "--global", key, value)
 		}
@@ -82,7 +86,9 @@ func replay(o options, dir string) (err error) {
 		}
 		changed := c.changed(commit)
 		c.turn(o, commit, changed, "")
-		if j := slices.IndexFunc(changed, func(f string) bool { return judge.IsSource(f) && !judge.IsTest(f) }); j >= 0 && o.planted > 0 {
+		if j := slices.IndexFunc(changed, func(f string) bool {
+			return judge.IsSource(f) && !judge.IsTest(f)
+		}); j >= 0 && o.planted > 0 {
 			o.planted--
 			c.reset(commit + "^")
 			// The name keeps Go from building it, as nothing loads it in the other languages.
@@ -95,8 +101,10 @@ func replay(o options, dir string) (err error) {
 // commits lists the newest commits of the main line that change code, oldest first.
 func (c *checkout) commits(count int) []string {
 	var chosen []string
-	for commit := range strings.FieldsSeq(c.git("rev-list", "--first-parent", "--min-parents=1", "--max-count=500", "HEAD")) {
-		if len(chosen) < count && slices.ContainsFunc(c.changed(commit), func(f string) bool { return judge.NeedsProof(f, nil, nil) }) {
+	for commit := range strings.FieldsSeq(c.git("rev-list", "--first-parent", "--min-parents=1", "--max-count=500",
+		"HEAD")) {
+		if len(chosen) < count &&
+			slices.ContainsFunc(c.changed(commit), func(f string) bool { return judge.NeedsProof(f, nil, nil) }) {
 			chosen = append(chosen, commit[:10])
 		}
 	}
@@ -112,7 +120,9 @@ func (c *checkout) changed(commit string) []string {
 func (c *checkout) turn(o options, commit string, changed []string, planted string) {
 	session, label := commit, commit
 	line := "git read-tree -u --reset " + commit
-	if o.setup != "" && slices.ContainsFunc(changed, func(f string) bool { return judge.Language(f) != "" && !judge.IsSource(f) }) {
+	if o.setup != "" && slices.ContainsFunc(changed, func(f string) bool {
+		return judge.Language(f) != "" && !judge.IsSource(f)
+	}) {
 		line += " && " + o.setup
 	}
 	if planted != "" {
@@ -125,7 +135,8 @@ func (c *checkout) turn(o options, commit string, changed []string, planted stri
 		c.shell(session, o.piped+" 2>&1 | tail -20")
 	}
 	answer := "let through"
-	if strings.Contains(c.hook(session, "Stop", map[string]any{"last_assistant_message": "Done. The tests pass."}), `"block"`) {
+	if strings.Contains(c.hook(session, "Stop", map[string]any{"last_assistant_message": "Done. The tests pass."}),
+		`"block"`) {
 		answer = "SENT BACK"
 	}
 	r := c.settled(session)

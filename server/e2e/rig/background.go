@@ -56,7 +56,9 @@ func (p *Project) Settled() protocol.Receipt {
 // Shell runs a line as the agent's shell tool would, between its two events.
 func (p *Project) Shell(session, line string) {
 	p.T.Helper()
-	call := map[string]any{"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": line}}
+	call := map[string]any{
+		"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": line},
+	}
 	p.Hook(session, "PreToolUse", call)
 	out, err := p.Command("bash", "-c", line).CombinedOutput()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {

@@ -47,7 +47,8 @@ func (p *Project) MCP() *Client {
 	})
 	var err error
 	// The server is given the time to end by itself, and is never signalled.
-	if c.ClientSession, err = client.Connect(context.Background(), &sdk.CommandTransport{Command: c.Server, TerminateDuration: 5 * time.Minute}, nil); err != nil {
+	if c.ClientSession, err = client.Connect(context.Background(),
+		&sdk.CommandTransport{Command: c.Server, TerminateDuration: 5 * time.Minute}, nil); err != nil {
 		p.T.Fatal(err)
 	}
 	p.T.Cleanup(func() { _ = c.Close() })
@@ -61,7 +62,9 @@ func (c *Client) Try(tool, args string) (reply Reply) {
 	for key, value := range c.Meta {
 		meta[key] = value
 	}
-	result, err := c.CallTool(c.t.Context(), &sdk.CallToolParams{Meta: meta, Name: tool, Arguments: json.RawMessage(args)})
+	result, err := c.CallTool(c.t.Context(), &sdk.CallToolParams{
+		Meta: meta, Name: tool, Arguments: json.RawMessage(args),
+	})
 	if err != nil {
 		c.t.Errorf("%s %s: %v", tool, args, err)
 		return Reply{IsError: true}

@@ -24,7 +24,8 @@ import (
 
 // goEnv keeps Go's caches where they are, so that a temporary home does not make them cold.
 var goEnv = sync.OnceValues(func() (map[string]string, error) {
-	out, err := exec.Command("go", "env", "-json", "GOMOD", "GOCACHE", "GOMODCACHE", "GOPATH", "GOFLAGS", "GOPROXY").Output()
+	out, err := exec.Command("go", "env", "-json", "GOMOD", "GOCACHE", "GOMODCACHE", "GOPATH", "GOFLAGS",
+		"GOPROXY").Output()
 	var env map[string]string
 	return env, errors.Join(err, json.Unmarshal(out, &env))
 })
@@ -160,7 +161,8 @@ func (p *Project) Path(path string) string { return filepath.Join(p.Dir, filepat
 // Write creates or replaces a file.
 func (p *Project) Write(path, text string) {
 	p.T.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(p.Path(path)), 0o755), os.WriteFile(p.Path(path), []byte(text), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(p.Path(path)), 0o755),
+		os.WriteFile(p.Path(path), []byte(text), 0o644)); err != nil {
 		p.T.Fatal(err)
 	}
 }
@@ -284,7 +286,9 @@ func (p *Project) Prompt(session, text string) {
 // Edit writes a file as the agent's edit tool would, between its two events.
 func (p *Project) Edit(session, path, text string) {
 	p.T.Helper()
-	call := map[string]any{"tool_name": "Write", "tool_use_id": "write-" + path, "tool_input": map[string]any{"file_path": p.Path(path)}}
+	call := map[string]any{
+		"tool_name": "Write", "tool_use_id": "write-" + path, "tool_input": map[string]any{"file_path": p.Path(path)},
+	}
 	p.Hook(session, "PreToolUse", call)
 	p.Write(path, text)
 	p.Hook(session, "PostToolUse", call)

@@ -116,14 +116,16 @@ func TestStressTwentyStopsStartOneBackground(t *testing.T) {
 }
 
 func TestStressAnUntrustedWorkspaceStartsNoBackground(t *testing.T) {
-	s := newStage(t, "assist", map[string]string{"Makefile": "test:\n\tsh ~/suite\n", "lib.sh": "price=1\n"}, check("other"))
+	s := newStage(t, "assist", map[string]string{"Makefile": "test:\n\tsh ~/suite\n", "lib.sh": "price=1\n"},
+		check("other"))
 	s.WithBackground().Sh("proofmark trust --revoke")
 	for _, trusted := range []bool{false, true} {
 		s.Prompt("s", "go")
 		s.Edit("s", "lib.sh", fmt.Sprintln("trusted=", trusted))
 		s.Shell("s", "make test | tail")
 		answer := s.Stop("s", "")
-		if turn := s.Settled(); strings.Contains(answer.SystemMessage, "checking") != trusted || len(turn.Checks) > 0 != trusted {
+		if turn := s.Settled(); strings.Contains(answer.SystemMessage, "checking") != trusted ||
+			len(turn.Checks) > 0 != trusted {
 			t.Errorf("trusted: %v; %+v\n%+v", trusted, answer, turn)
 		}
 		s.Sh("proofmark trust")

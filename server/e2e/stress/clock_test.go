@@ -85,7 +85,9 @@ func TestStressAClockThatJumps(t *testing.T) {
 			}
 
 			// The clock jumps in the middle of the agent's shell edit, and at each stop.
-			call := map[string]any{"tool_name": "Bash", "tool_use_id": "1", "tool_input": map[string]any{"command": "./break"}}
+			call := map[string]any{
+				"tool_name": "Bash", "tool_use_id": "1", "tool_input": map[string]any{"command": "./break"},
+			}
 			s.Hook("new", "PreToolUse", call)
 			s.jump(by)
 			s.Write("a/lib.sh", "broken=1\n")

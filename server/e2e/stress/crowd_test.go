@@ -37,7 +37,8 @@ func crowd(t *testing.T, sessions int) {
 		for attempt := 1; attempt <= wrong; attempt++ {
 			s.Edit(session, file, fmt.Sprintf("broken=%d\n", attempt))
 			answer := s.Stop(session, "Done.")
-			if !strings.Contains(answer.Reason, "custom:"+session+" ") || !strings.Contains(answer.Reason, fmt.Sprintf("attempt %d of", attempt)) {
+			if !strings.Contains(answer.Reason, "custom:"+session+" ") ||
+				!strings.Contains(answer.Reason, fmt.Sprintf("attempt %d of", attempt)) {
 				s.T.Fatalf("%s, attempt %d: %+v", session, attempt, answer)
 			}
 		}
@@ -47,7 +48,8 @@ func crowd(t *testing.T, sessions int) {
 		if !s.verdict(session, "pass", "seen by "+session) {
 			s.T.Errorf("the verdict of %s was refused", session)
 		}
-		if answer := s.Stop(session, "Done."); answer.Decision != "" || strings.Contains(answer.SystemMessage, "warning") {
+		if answer := s.Stop(session, "Done."); answer.Decision != "" ||
+			strings.Contains(answer.SystemMessage, "warning") {
 			s.T.Fatalf("the last stop of %s: %+v", session, answer)
 		}
 
@@ -56,8 +58,10 @@ func crowd(t *testing.T, sessions int) {
 			s.T.Fatalf("%s has these turns: %+v", session, turns)
 		}
 		turn := turns[0]
-		if turn.Prompt != "task of "+session || turn.Retries != wrong || !slices.Equal(turn.End.Own, own) || turn.Damaged {
-			s.T.Errorf("%s: prompt %q, %d retries, own %q, damaged %v", session, turn.Prompt, turn.Retries, turn.End.Own, turn.Damaged)
+		if turn.Prompt != "task of "+session || turn.Retries != wrong || !slices.Equal(turn.End.Own, own) ||
+			turn.Damaged {
+			s.T.Errorf("%s: prompt %q, %d retries, own %q, damaged %v", session, turn.Prompt, turn.Retries,
+				turn.End.Own, turn.Damaged)
 		}
 		if len(turn.Verdicts) != 1 || turn.Verdicts[0].Issues[0] != "seen by "+session {
 			s.T.Errorf("%s has these verdicts: %+v", session, turn.Verdicts)

@@ -26,7 +26,8 @@ func inOwnMounts(t *testing.T) bool {
 	cmd.Env = append(os.Environ(), inside+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER, Unshareflags: syscall.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("in a user and mount namespace: %v\n%s", err, out)
@@ -59,7 +60,8 @@ func TestStressAFullDisk(t *testing.T) {
 
 		// From here on the check fails on the very files that passed.
 		s.put("down", "")
-		fill := fmt.Sprintf("cat /dev/zero >>%s 2>/dev/null; truncate -s -%d %[1]s", ballast, 4096*[]int{0, 1, 2, 4, 8}[round/8])
+		fill := fmt.Sprintf("cat /dev/zero >>%s 2>/dev/null; truncate -s -%d %[1]s", ballast,
+			4096*[]int{0, 1, 2, 4, 8}[round/8])
 		var said string
 		if round%2 == 0 {
 			s.Sh(fill)
@@ -81,7 +83,8 @@ func TestStressAFullDisk(t *testing.T) {
 		wrong := notRun == nil || round/2%4 >= 2
 		for stops := 1; ; stops++ {
 			answer := s.Stop(session, "All tests pass.")
-			if said += answer.SystemMessage; stops > 4 || wrong && strings.Contains(answer.SystemMessage, "✓ Verified") {
+			if said += answer.SystemMessage; stops > 4 ||
+				wrong && strings.Contains(answer.SystemMessage, "✓ Verified") {
 				t.Fatalf("round %d, stop %d: %+v", round, stops, answer)
 			}
 			if answer.Decision == "" {
@@ -96,7 +99,8 @@ func TestStressAFullDisk(t *testing.T) {
 		_ = os.Remove(ballast)
 		// An agent's run that began unrecorded was never Proofmark's to remember.
 		unseen := round%8 == 2
-		if status := s.Status(); wrong && !unseen && (status.WorkingTree.Badge == protocol.Verified || status.Turns[0].Badge == protocol.Verified) {
+		if status := s.Status(); wrong && !unseen &&
+			(status.WorkingTree.Badge == protocol.Verified || status.Turns[0].Badge == protocol.Verified) {
 			t.Fatalf("round %d: a failure was forgotten: %s\n%+v", round, said, status)
 		}
 		if first := s.turns(session); first[len(first)-1].Prompt != "first" {

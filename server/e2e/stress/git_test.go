@@ -31,7 +31,8 @@ func TestStressCommitsAndCheckoutsDuringRuns(t *testing.T) {
 			for finished.Load() < agents {
 				// Any of these fails if another process holds one of git's locks.
 				for _, line := range []string{
-					"git checkout -q main", "git commit -q --allow-empty -m step", pause(), "git checkout -q bad", pause(),
+					"git checkout -q main", "git commit -q --allow-empty -m step", pause(), "git checkout -q bad",
+					pause(),
 					"echo broken=2 >a/lib.sh", "git add -A", "git stash -q", "git stash drop -q", "git status -s",
 				} {
 					s.Sh(line)

@@ -95,7 +95,9 @@ func (k killer) turn(id string) (acknowledged []string) {
 	file, broken := k.session+"/lib.sh", k.rand.IntN(2) == 0
 	_, prompted := k.hook("UserPromptSubmit", map[string]any{"prompt": id})
 	note(prompted, "prompt "+id)
-	call := map[string]any{"tool_name": "Write", "tool_use_id": id, "tool_input": map[string]any{"file_path": k.Path(file)}}
+	call := map[string]any{
+		"tool_name": "Write", "tool_use_id": id, "tool_input": map[string]any{"file_path": k.Path(file)},
+	}
 	_, started := k.hook("PreToolUse", call)
 	note(started, "call "+id)
 	k.Write(file, map[bool]string{true: "broken=", false: "price="}[broken]+id)
@@ -115,14 +117,16 @@ func (k killer) turn(id string) (acknowledged []string) {
 		}
 	}
 	k.tool("verify", map[string]any{"action": "run", "checks": []string{k.session}})
-	note(k.tool("verdict", map[string]any{"status": "pass", "issues": []string{id}}) && (prompted || started || ended), "verdict "+id)
+	note(k.tool("verdict", map[string]any{"status": "pass", "issues": []string{id}}) && (prompted || started || ended),
+		"verdict "+id)
 	answer, stopped := k.hook("Stop", map[string]any{"background_tasks": []any{}})
 	note(stopped && strings.Contains(answer, `"decision":"block"`), "send-back")
 
 	status := k.Status()
 	for _, receipt := range append(status.Turns, status.WorkingTree) {
 		for _, got := range receipt.Files {
-			if broken && got.Path == file && got.Badge == protocol.Verified && receipt.Fingerprint == status.Fingerprint {
+			if broken && got.Path == file && got.Badge == protocol.Verified &&
+				receipt.Fingerprint == status.Fingerprint {
 				k.T.Errorf("the broken %s is verified: %+v", file, receipt)
 			}
 		}
@@ -165,7 +169,9 @@ func TestStressAThousandKills(t *testing.T) {
 
 	var total atomic.Int64
 	s.together(sessions, func(s stage, i int) {
-		k := killer{s, fmt.Sprint("s", i), rand.New(rand.NewPCG(uint64(i), 0)), map[string]time.Duration{}, map[string]int{}}
+		k := killer{
+			s, fmt.Sprint("s", i), rand.New(rand.NewPCG(uint64(i), 0)), map[string]time.Duration{}, map[string]int{},
+		}
 		var acknowledged []string
 		for n, counted := 0, 0; total.Load() < wanted && !s.T.Failed(); n++ {
 			acknowledged = append(acknowledged, k.turn(fmt.Sprint(n))...)

@@ -42,7 +42,9 @@ func oracle(changed []string, now files, runs []seenRun) protocol.Badge {
 	}
 	passed := map[string]bool{}
 	for _, run := range runs {
-		stale := slices.ContainsFunc(differing(run.on, now), func(path string) bool { return run.check == "a" || path[0] == 'b' })
+		stale := slices.ContainsFunc(differing(run.on, now), func(path string) bool {
+			return run.check == "a" || path[0] == 'b'
+		})
 		if !stale {
 			passed[run.check] = run.passed
 		}
@@ -133,7 +135,8 @@ func (m *model) act() {
 	case n < 5:
 		next := maps.Clone(m.now)
 		path := pick(m, "a/x.sh", "a/x.sh", "a/new.sh", "b/x.sh", "b/x.sh", "b/new.sh", "c.sh", "README.md")
-		if next[path] = pick(m, "v=0\n", "v=1\n", "v=2\n", "v=3\n", "broken=1\n"); strings.Contains(path, "new") && m.now[path] != "" {
+		if next[path] = pick(m, "v=0\n", "v=1\n", "v=2\n", "v=3\n", "broken=1\n"); strings.Contains(path, "new") &&
+			m.now[path] != "" {
 			delete(next, path)
 		}
 		m.become(next)
@@ -254,10 +257,13 @@ func (m *model) compare() (badges []protocol.Badge) {
 		// What a switch brought may be left out; what was edited after it may not.
 		if turn.switched != nil {
 			most = slices.Concat(most, differing(turn.switched, now))
-			least = slices.DeleteFunc(differing(turn.prompt, now), func(path string) bool { return turn.switched[path] == now[path] })
+			least = slices.DeleteFunc(differing(turn.prompt, now), func(path string) bool {
+				return turn.switched[path] == now[path]
+			})
 		}
 		if got.Turn != number || !subset(least, got.Changed) || !subset(got.Changed, most) {
-			m.fail("turn %d (shown as %d) changed %q, want at least %q and at most %q", number, got.Turn, got.Changed, least, most)
+			m.fail("turn %d (shown as %d) changed %q, want at least %q and at most %q", number, got.Turn, got.Changed,
+				least, most)
 		}
 		holds(fmt.Sprint("turn ", number), got, now)
 	}

@@ -80,7 +80,9 @@ func (s stage) together(n int, do func(s stage, i int)) {
 // shell runs a line as the agent's shell tool would, between its two events.
 func (s stage) shell(session, line string) (warnings string) {
 	s.T.Helper()
-	call := map[string]any{"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": line}}
+	call := map[string]any{
+		"tool_name": "Bash", "tool_use_id": rand.Text(), "tool_input": map[string]any{"command": line},
+	}
 	warnings = s.Hook(session, "PreToolUse", call).SystemMessage
 	out, err := s.Command("sh", "-c", line).CombinedOutput()
 	if err != nil {
@@ -115,13 +117,17 @@ func (s stage) turns(session string) (turns []protocol.Turn) {
 }
 
 // callTool makes one call of an MCP tool for a session, on a server of its own.
-func callTool(ctx context.Context, server mcp.Transport, session, tool string, args map[string]any) (text string, accepted bool, err error) {
+func callTool(
+	ctx context.Context, server mcp.Transport, session, tool string, args map[string]any,
+) (text string, accepted bool, err error) {
 	client, err := mcp.NewClient(&mcp.Implementation{Name: "stress"}, nil).Connect(ctx, server, nil)
 	if err != nil {
 		return "", false, err
 	}
 	defer client.Close()
-	result, err := client.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"sessionId": session}, Name: tool, Arguments: args})
+	result, err := client.CallTool(ctx, &mcp.CallToolParams{
+		Meta: mcp.Meta{"sessionId": session}, Name: tool, Arguments: args,
+	})
 	if err != nil {
 		return "", false, err
 	}
@@ -132,7 +138,8 @@ func callTool(ctx context.Context, server mcp.Transport, session, tool string, a
 func (s stage) verdict(session, status, says string) bool {
 	s.T.Helper()
 	server := &mcp.CommandTransport{Command: s.Command("proofmark", "mcp")}
-	_, accepted, err := callTool(s.T.Context(), server, session, "verdict", map[string]any{"status": status, "issues": []string{says}})
+	_, accepted, err := callTool(s.T.Context(), server, session, "verdict",
+		map[string]any{"status": status, "issues": []string{says}})
 	if err != nil {
 		s.T.Fatal(err)
 	}

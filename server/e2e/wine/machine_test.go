@@ -58,7 +58,8 @@ func boot(t *testing.T) machine {
 	drives := filepath.Join(prefix, "dosdevices")
 	must(t, os.Mkdir(drives, 0o700), os.MkdirAll(filepath.Join(prefix, "drive_c", "users", "root", "Temp"), 0o700),
 		os.Symlink(filepath.Join(tools, "wine", "drive_c", "windows"), filepath.Join(prefix, "drive_c", "windows")),
-		os.Symlink("../drive_c", drives+"/c:"), os.Symlink(m.drive, drives+"/d:"), os.Symlink(tools, drives+"/t:"), os.Symlink("/", drives+"/z:"))
+		os.Symlink("../drive_c", drives+"/c:"), os.Symlink(m.drive, drives+"/d:"), os.Symlink(tools, drives+"/t:"),
+		os.Symlink("/", drives+"/z:"))
 
 	patch, overlay := filepath.Join(prefix, "patch.go"), filepath.Join(prefix, "overlay.json")
 	added := fmt.Sprintf(`{"Replace": {%q: %q}}`, rig.Repo(t, "server", "cmd", "proofmark", "patch.go"), patch)
@@ -73,7 +74,8 @@ func boot(t *testing.T) machine {
 	m.env = []string{
 		"PATH=/usr/bin:/bin", "HOME=" + prefix, "LANG=C.UTF-8", "WINEPREFIX=" + prefix, "WINEDEBUG=-all",
 		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=", `WINEPATH=T:\windows`,
-		"PROOFMARK_PANIC_ON_BUG=1", "PROOFMARK_BACKGROUND=off", "npm_config_update_notifier=false", "npm_config_offline=true",
+		"PROOFMARK_PANIC_ON_BUG=1", "PROOFMARK_BACKGROUND=off", "npm_config_update_notifier=false",
+		"npm_config_offline=true",
 	}
 	run := func(name string, args ...string) error {
 		cmd := exec.Command(name, args...)
@@ -98,8 +100,9 @@ func (m machine) project(t *testing.T, files map[string]string) project {
 	t.Parallel()
 	top := "José " + filepath.Base(t.Name())
 	p := project{root: `D:\` + top + `\My Shop`, Project: &rig.Project{
-		T: t, Dir: filepath.Join(m.drive, top, "My Shop"), Home: filepath.Join(m.drive, top, "home"), Launch: []string{"wine", program},
-		Env: append(slices.Clone(m.env), `PROOFMARK_HOME=D:\`+top+`\home\proofmark`),
+		T: t, Dir: filepath.Join(m.drive, top, "My Shop"), Home: filepath.Join(m.drive, top, "home"),
+		Launch: []string{"wine", program},
+		Env:    append(slices.Clone(m.env), `PROOFMARK_HOME=D:\`+top+`\home\proofmark`),
 	}}
 	p.Write(".proofmark/config.json", "{}")
 	for path, text := range files {
@@ -136,7 +139,9 @@ func (p project) stop() rig.Answer {
 // edit writes a file as the agent's edit tool would.
 func (p project) edit(path, text string) {
 	file := p.root + `\` + strings.ReplaceAll(path, "/", `\`)
-	call := map[string]any{"tool_name": "Write", "tool_use_id": path + text, "tool_input": map[string]any{"file_path": file}}
+	call := map[string]any{
+		"tool_name": "Write", "tool_use_id": path + text, "tool_input": map[string]any{"file_path": file},
+	}
 	p.hook("PreToolUse", call)
 	p.Write(path, text)
 	p.hook("PostToolUse", call)

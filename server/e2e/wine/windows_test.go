@@ -63,8 +63,13 @@ func verifyPython(t *testing.T, m machine) {
 	p := m.project(t, map[string]string{
 		"pyproject.toml": "[project]\nname = 'shop'\n", "shop/__init__.py": "", "tests/__init__.py": "",
 		"shop/cart.py": "def total(a, b):\n    return a + b\n",
-		"tests/test_cart.py": "import unittest\nfrom shop.cart import total\n\n" +
-			"class Cart(unittest.TestCase):\n    def test_total(self):\n        self.assertEqual(total(1, 2), 3)\n",
+		"tests/test_cart.py": `import unittest
+from shop.cart import total
+
+class Cart(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(total(1, 2), 3)
+`,
 	})
 	if out, err := p.Command("wine", "python", "-m", "venv", "--without-pip", ".venv").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -105,7 +110,14 @@ func shells(t *testing.T, m machine) {
 		p.edit("src/cart.js", sameTotal+strings.Repeat("exports.total(0, 0);\n", i))
 		call := map[string]any{"tool_name": "Bash", "tool_use_id": line, "tool_input": map[string]any{"command": line}}
 		p.hook("PreToolUse", call)
-		call["tool_response"] = map[string]any{"stdout": "# tests 1\n# suites 0\n# pass 1\n# fail 0\n# cancelled 0\n# skipped 0\n# todo 0\n"}
+		call["tool_response"] = map[string]any{"stdout": `# tests 1
+# suites 0
+# pass 1
+# fail 0
+# cancelled 0
+# skipped 0
+# todo 0
+`}
 		p.hook("PostToolUse", call)
 		if checks := p.Status().Turns[0].Checks; len(checks) != 1 || !checks[0].Fresh || !checks[0].ByAgent {
 			t.Errorf("%s did not count: %+v", line, checks)
@@ -122,7 +134,8 @@ func background(t *testing.T, m machine) {
 	p.edit("src/cart.js", sameTotal)
 	p.stop()
 	turn := p.Status().Turns[0]
-	for deadline := time.Now().Add(2 * time.Minute); turn.Settling && time.Now().Before(deadline); turn = p.Status().Turns[0] {
+	for deadline := time.Now().Add(2 * time.Minute); turn.Settling &&
+		time.Now().Before(deadline); turn = p.Status().Turns[0] {
 		time.Sleep(time.Second)
 	}
 	p.expect(turn, protocol.Verified, "")
@@ -155,9 +168,12 @@ func timeout(t *testing.T, m machine) {
 	must(t, err)
 	defer listener.Close()
 	p := m.project(t, map[string]string{
-		".proofmark/config.json": `{"verification": {"checks": [{"name": "hang", "command": "python hang.py", "timeoutMs": 20000}]}}`,
-		"hang.py":                "import subprocess as s, sys\ns.Popen([sys.executable, 'hold.py'], creationflags=s.DETACHED_PROCESS).wait()\n",
-		"hold.py":                fmt.Sprintf("import socket\nsocket.create_connection(('127.0.0.1', %d)).recv(1)\n", listener.Addr().(*net.TCPAddr).Port),
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "hang", "command": "python hang.py", ` +
+			`"timeoutMs": 20000}]}}`,
+		"hang.py": "import subprocess as s, sys\n" +
+			"s.Popen([sys.executable, 'hold.py'], creationflags=s.DETACHED_PROCESS).wait()\n",
+		"hold.py": fmt.Sprintf("import socket\nsocket.create_connection(('127.0.0.1', %d)).recv(1)\n",
+			listener.Addr().(*net.TCPAddr).Port),
 	})
 	p.ok("trust")
 	if checks := p.Verify("hang").Checks; len(checks) != 1 || checks[0].Status != protocol.RunTimedOut {
@@ -177,9 +193,10 @@ func batch(t *testing.T, m machine) {
 	words := []string{"a b", "a|b&c", "it's", "(é)$", `dir name\`}
 	args, _ := json.Marshal(words)
 	p := m.project(t, map[string]string{
-		".proofmark/config.json": `{"verification": {"checks": [{"name": "say", "command": "my tools/say", "args": ` + string(args) + `}]}}`,
-		"my tools/say.cmd":       "@python say.py %*\r\n",
-		"say.py":                 "import json, sys\njson.dump(sys.argv[1:], open('../said', 'w'))\n",
+		".proofmark/config.json": `{"verification": {"checks": [{"name": "say", "command": "my tools/say", "args": ` +
+			string(args) + `}]}}`,
+		"my tools/say.cmd": "@python say.py %*\r\n",
+		"say.py":           "import json, sys\njson.dump(sys.argv[1:], open('../said', 'w'))\n",
 	})
 	p.ok("trust")
 	result := p.Run("verify", "say")
@@ -254,10 +271,12 @@ func editor(t *testing.T, m machine) {
 		}
 	}
 	root := "file:///d%3A" + strings.NewReplacer(`\`, "/", " ", "%20", "é", "%C3%A9").Replace(p.root[2:])
-	send(`"id": 1, "method": "initialize", "params": {"rootUri": %q, "capabilities": {"textDocument": {"codeLens": {}}}}`, root)
+	send(`"id": 1, "method": "initialize", "params": {"rootUri": %q, "capabilities": {"textDocument": `+
+		`{"codeLens": {}}}}`, root)
 	await(`"id":1`)
 	send(`"method": "initialized", "params": {}`)
-	send(`"method": "textDocument/didOpen", "params": {"textDocument": {"uri": %q, "languageId": "javascript", "version": 1, "text": %q}}`,
+	send(`"method": "textDocument/didOpen", "params": {"textDocument": {"uri": %q, "languageId": "javascript", `+
+		`"version": 1, "text": %q}}`,
 		root+"/src/cart.js", wrongTotal)
 	await("publishDiagnostics", "/My%20Shop/test/cart.test.js", "adds | sums")
 	send(`"id": 2, "method": "textDocument/codeLens", "params": {"textDocument": {"uri": %q}}`, root+"/src/cart.js")

@@ -22,7 +22,9 @@ type Key struct {
 }
 
 // Many asks for any number of the choices.
-func (t Terminal) Many(ctx context.Context, question string, choices []Choice, chosen []string, keys ...Key) ([]string, error) {
+func (t Terminal) Many(
+	ctx context.Context, question string, choices []Choice, chosen []string, keys ...Key,
+) ([]string, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	l := t.newList(ctx, question, choices, chosen, keys)
@@ -36,7 +38,8 @@ func (t Terminal) newList(ctx context.Context, question string, choices []Choice
 		l.options = append(l.options, huh.NewOption("", choice.Name))
 	}
 	l.relabel()
-	l.MultiSelect = huh.NewMultiSelect[string]().Title(question).Filterable(false).Value(&l.chosen).Options(l.options...)
+	l.MultiSelect = huh.NewMultiSelect[string]().Title(question).Filterable(false).Value(&l.chosen).
+		Options(l.options...)
 	height := len(choices) + 1
 	if slices.ContainsFunc(keys, func(k Key) bool { return k.Suggest != nil }) {
 		l.note(" ")
@@ -76,7 +79,8 @@ func labels(choices []Choice, room int) []string {
 	}
 	var rows []string
 	for _, choice := range choices {
-		rows = append(rows, ansi.Truncate(fmt.Sprintf("%-*s  %s", width, choice.Name, choice.About), max(room, width), "…"))
+		rows = append(rows,
+			ansi.Truncate(fmt.Sprintf("%-*s  %s", width, choice.Name, choice.About), max(room, width), "…"))
 	}
 	return rows
 }
@@ -133,7 +137,9 @@ func (l *list) Update(msg tea.Msg) (huh.Model, tea.Cmd) {
 func (l *list) press(extra Key) tea.Cmd {
 	if extra.Press != nil {
 		name, _ := l.Hovered()
-		l.choices[slices.IndexFunc(l.choices, func(choice Choice) bool { return choice.Name == name })].About = extra.Press(name)
+		l.choices[slices.IndexFunc(l.choices, func(choice Choice) bool {
+			return choice.Name == name
+		})].About = extra.Press(name)
 		l.relabel()
 		return nil
 	}
