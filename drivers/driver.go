@@ -29,13 +29,15 @@ type Platform struct {
 	Lesson string
 	// Smoke, if set, opens the first app's front page and looks for errors.
 	Smoke []protocol.Step
-	// Glances are the tools that only show the agent what is there. A scenario keeps no more of them than a pass needs.
+	// Glances are the tools that only show the agent what is there. A scenario keeps no more calls
+	// of them than a pass needs.
 	Glances []string
 	// Picture, if set, is the tool that shows where a replay failed.
 	Picture string
 	// Positional, if set, reports whether a target picks by position, and so may hit data that a replay did not create.
 	Positional func(target string) bool
-	// Exclusive says that a program takes one such driver at a time, so the agent's must let go before a replay.
+	// Exclusive says that a program accepts one such driver at a time, so the agent's must be
+	// closed before a replay.
 	Exclusive bool
 	// Tools lists the tools. It is a function so that hooks do not build them.
 	Tools func() []Tool
@@ -117,10 +119,9 @@ type Result struct {
 	// Shows lists what the call really demonstrated, in the words of the
 	// platform's Needs. A probe that never hit shows nothing.
 	Shows []string
-	// Subject identifies the program that the call started or observed, when
-	// that program keeps running the code that it started with. The caller
-	// dates every call with one Subject from the first of them: its Before is
-	// that call's Before, so nothing read from an old program is fresh.
+	// Subject identifies the program that the call started or observed, if that program keeps
+	// running the code that it started with. Every call with the same Subject gets the Before
+	// fingerprint of the first such call, so nothing read from an out-of-date program is fresh.
 	Subject string
 	// Server is the URL that answered, or that the page came from. The caller
 	// finds out whether the workspace's present code runs there.
@@ -155,8 +156,8 @@ type Result struct {
 	RanIn map[string][]protocol.FileCoverage
 }
 
-// Obstacle is an error that says nothing about the project's code: no device,
-// an old build, a port in use. A replay that meets one could not run.
+// Obstacle is an error that says nothing about the project's code: no device, an old build, a port
+// in use. A replay that meets one counts as "could not run".
 type Obstacle struct{ error }
 
 // Obstructed marks an error as an Obstacle.
@@ -164,8 +165,8 @@ func Obstructed(err error) error { return Obstacle{err} }
 
 func (o Obstacle) Unwrap() error { return o.error }
 
-// Miss is the error of an expectation that was looked for and not found. A pass
-// has to name it, unless the same call succeeds later.
+// Miss is the error of an expectation that was checked and not met. A pass verdict must mention it,
+// unless the same call succeeds later.
 type Miss struct{ error }
 
 // Missed marks an error as a Miss.

@@ -1,10 +1,12 @@
 package protocol
 
-// Attempt marks a run in the agent's shell that proves nothing: it was piped, a subset, or one step of a longer line.
+// Attempt marks a run in the agent's shell that proves nothing, because it was piped, ran only some
+// tests, or was one step of a longer line.
 type Attempt struct {
 	// Whole says that the command was the whole check, in its folder.
 	Whole bool `json:"whole,omitempty"`
-	// Unsure says that only the command's name suggests tests, so that it counts only if its output shows some.
+	// Unsure says that only the command's name suggests tests. It counts only if its output shows
+	// some.
 	Unsure bool `json:"unsure,omitempty"`
 	// CommandDigest is a digest of the command. Attempts with the same one ran the same tests.
 	CommandDigest string `json:"picks,omitempty"`
@@ -12,7 +14,7 @@ type Attempt struct {
 	FixedTests []string `json:"cured,omitempty"`
 }
 
-// AttemptedCheck is a check that a shell line runs, or runs a part of.
+// AttemptedCheck is a check that a shell line runs, whole or in part.
 type AttemptedCheck struct {
 	Check Check `json:"check"`
 	Attempt
@@ -23,7 +25,7 @@ type AttemptedCheck struct {
 	WritesAfter  bool `json:"writesAfter,omitempty"`
 }
 
-// QueuedTurn names a turn that the background has still to work on.
+// QueuedTurn names a turn that the background process still has to work on.
 type QueuedTurn struct {
 	Session string `json:"session"`
 	Turn    int    `json:"turn"`

@@ -73,8 +73,8 @@ type Check struct {
 	Definition string `json:"definition,omitempty"`
 }
 
-// Scope says which files a check without Paths covers. The zero Scope is the
-// check's whole folder, in any language.
+// Scope says which files a check covers if it has no Paths. The zero Scope is the check's whole
+// folder, in any language.
 type Scope struct {
 	// Dirs are covered and Except are not; a file's deepest match decides.
 	Dirs   []string `json:"dirs,omitempty"`

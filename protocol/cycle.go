@@ -22,10 +22,10 @@ type Need struct {
 	How string `json:"how"`
 }
 
-// ObservedError is an error that a driver saw. A pass must name it.
+// ObservedError is an error that a driver saw. A pass verdict must mention it.
 type ObservedError struct {
 	Text string `json:"text"`
-	// Keys are short phrases, any of which names the error as well as Text does.
+	// Keys are short phrases. A verdict may mention the error by any of them, or by Text.
 	Keys []string `json:"keys,omitempty"`
 }
 
@@ -46,10 +46,12 @@ type Evidence struct {
 	Errors      []ObservedError `json:"errors,omitempty"`
 	// Screenshot is an absolute path.
 	Screenshot string `json:"screenshot,omitempty"`
-	// Frame is the absolute path of the step's picture in the cycle's recording, with
-	// secrets painted over. It is written after the call, or never if the next came first.
+	// Frame is the absolute path of the step's picture in the cycle's recording, with secrets
+	// painted over. The file is written after the call, and is missing if the next call came too
+	// soon.
 	Frame string `json:"frame,omitempty"`
-	// Stubbed marks a call on a page that a stub has answered. It says nothing of the server.
+	// Stubbed marks a call on a page whose requests a stub answered. It says nothing about the
+	// server.
 	Stubbed bool `json:"stubbed,omitempty"`
 	// ChangedNoData marks a call that is known to have changed no data.
 	ChangedNoData bool `json:"harmless,omitempty"`
@@ -57,8 +59,8 @@ type Evidence struct {
 	App string `json:"app,omitempty"`
 	// Ran lists the files and lines that the driver and the observers saw run since the last call.
 	Ran []FileCoverage `json:"ran,omitempty"`
-	// Watched marks a call on a program that carried an observer. Unwatched lists the languages
-	// that may have run without one.
+	// Watched marks a call on a program that had an observer. Unwatched lists the languages that
+	// may have run without one.
 	Watched   bool     `json:"watched,omitempty"`
 	Unwatched []string `json:"unwatched,omitempty"`
 	// OutsideApp marks a call that did not go to the project's own program, such as a query.

@@ -13,7 +13,8 @@ type EditorStatus struct {
 	// that a status bar says: it names Proofmark, and counts what needs review.
 	Title   string `json:"title"`
 	Summary string `json:"summary"`
-	// Review lists what in the branch needs a person's eyes, worst first. MoreToReview counts what did not fit.
+	// Review lists what a person should look at in the branch, worst first. MoreToReview counts
+	// what did not fit.
 	Review       []ReviewItem `json:"review"`
 	MoreToReview int          `json:"moreToReview,omitempty"`
 	// Sessions are those of Turns, newest first. OlderTurns counts the turns that proofmark.olderTurns can still add.
@@ -49,7 +50,7 @@ const (
 	ReviewOldFailure ReviewKind = "old_failure"
 )
 
-// ReviewItem is one thing that needs a person's eyes.
+// ReviewItem is one thing that a person should look at.
 type ReviewItem struct {
 	Kind   ReviewKind `json:"kind"`
 	Title  string     `json:"title"`
@@ -94,8 +95,8 @@ type CommandArgs struct {
 	Mode    Mode   `json:"mode,omitempty"`
 	// Test names a failed test of Check, for proofmark.addKnown.
 	Test string `json:"test,omitempty"`
-	// Line is the cursor's, from 0, for proofmark.nextUnexecuted. Without it, the
-	// command goes on from where it last led.
+	// Line is the cursor's, from 0, for proofmark.nextUnexecuted. Without it, the command continues
+	// from where it last moved the cursor.
 	Line *int `json:"line,omitempty"`
 	// Return asks a command that shows a document to return it instead.
 	Return bool `json:"return,omitempty"`
@@ -107,7 +108,7 @@ type Document struct {
 	// Language is "markdown", "diff" or "log".
 	Language string `json:"language"`
 	Text     string `json:"text"`
-	// Follows is set on a receipt: proofmark.showTurn gives its newest text for these arguments.
+	// Follows is set on a receipt. Pass it to proofmark.showTurn to get the receipt's newest text.
 	Follows *CommandArgs `json:"follows,omitempty"`
 }
 
@@ -131,7 +132,7 @@ type Option struct {
 	Picked bool `json:"picked,omitempty"`
 }
 
-// Answer holds the places of the chosen options, from 0, or the text that was typed.
+// Answer holds the indexes of the chosen options, or the text that was typed.
 type Answer struct {
 	Picked []int  `json:"picked,omitempty"`
 	Text   string `json:"text,omitempty"`

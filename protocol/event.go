@@ -2,7 +2,7 @@ package protocol
 
 import "time"
 
-// EventKind is a hook event, in no client's words.
+// EventKind is a kind of hook event, the same for every client.
 type EventKind string
 
 // The events that Proofmark acts on.
@@ -14,7 +14,7 @@ const (
 	EventToolEnd       EventKind = "tool_end"
 	EventSubagentStart EventKind = "subagent_start"
 	EventSubagentStop  EventKind = "subagent_stop"
-	// EventMessage carries the agent's text where its stop does not.
+	// EventMessage carries the agent's last message, for a client whose stop event lacks it.
 	EventMessage   EventKind = "message"
 	EventStop      EventKind = "stop"
 	EventInterrupt EventKind = "interrupt"
@@ -102,12 +102,12 @@ type ToolCall struct {
 	DurationMs int64
 }
 
-// ShellFolder says how a call bears on the folder of a shell that outlives it.
+// ShellFolder says how a call relates to the current folder of a shell that is kept between calls.
 type ShellFolder struct {
 	// Assumed marks a call that runs in the event's Dir only if the shell has not left it.
 	Assumed bool
-	// Leaves marks a call that may end in another folder than the shell began
-	// in, and Returns one that ends in that one.
+	// Leaves marks a call that may move the shell out of its starting folder, and Returns one that
+	// moves it back.
 	Leaves, Returns bool
 }
 
@@ -117,7 +117,7 @@ type Task struct {
 	Command string
 }
 
-// Reply is the engine's answer to an event. The doors put it into words.
+// Reply is the engine's answer to an event. The hook turns it into text.
 type Reply struct {
 	// Brief asks that the agent be told, at a session's start, how to finish.
 	Brief bool
@@ -126,7 +126,8 @@ type Reply struct {
 	// Receipts are those of a turn that has just ended, one a workspace.
 	Receipts []Receipt
 	Detail   Detail
-	// BackgroundFailures lists, at a prompt, the failures that the background has found and that still stand.
+	// BackgroundFailures lists, at a prompt, the checks that failed in the background and still
+	// fail.
 	BackgroundFailures []BackgroundFailure
 	// Notices are for the user.
 	Notices []string
@@ -134,7 +135,8 @@ type Reply struct {
 	Upkeep []string
 }
 
-// BackgroundFailure is a failed check, with the reason in words and the absolute path of its saved output.
+// BackgroundFailure is a failed check, with the reason in words and the absolute path of its saved
+// output.
 type BackgroundFailure struct {
 	CheckResult
 	Reason, Output string
@@ -154,7 +156,7 @@ type SendBack struct {
 	Outputs map[string]string
 }
 
-// GapKind says what stands between a turn and Verified.
+// GapKind says what kind of thing a turn lacks for Verified.
 type GapKind string
 
 // The kinds of gap.
@@ -189,18 +191,18 @@ type Gap struct {
 	EnforceOnly bool `json:"required,omitempty"`
 	// PassedBefore marks a timed-out check that has passed on some snapshot.
 	PassedBefore bool `json:"passedBefore,omitempty"`
-	// Own marks a gap that bears on a change of the turn's own.
+	// Own marks a gap that concerns a change made by the turn's own agent.
 	Own bool `json:"own,omitempty"`
 	// Excused marks a gap that an accepted blocked verdict explains.
 	Excused bool `json:"excused,omitempty"`
-	// RerunMayHelp marks a pass in doubt that another run may clear, as after an install.
+	// RerunMayHelp marks a doubtful pass that another run may confirm, as after an install.
 	RerunMayHelp bool `json:"curable,omitempty"`
-	// Advisory marks a gap whose check the gate runs, and sends nobody back for.
+	// Advisory marks a gap whose check the gate runs, but never sends the agent back for.
 	Advisory bool `json:"advisory,omitempty"`
 	// RunsInBackground marks a gap whose check the background may run.
 	RunsInBackground bool `json:"-"`
-	// AlreadyFailing marks a failed check with no new failure, and Blind one of those that names
-	// nothing or passes no test.
+	// AlreadyFailing marks a failed check with no new failure. Uninformative marks one of those
+	// that names no failure or passes no test.
 	AlreadyFailing bool `json:"old,omitempty"`
 	Uninformative  bool `json:"blind,omitempty"`
 	// Replay marks a gap whose check is a scenario.

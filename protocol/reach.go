@@ -23,14 +23,16 @@ type Reach struct {
 	// Loaded files were compiled, type-checked or loaded as code. Opened files were only read.
 	Loaded []string `json:"loaded,omitempty"`
 	Opened []string `json:"opened,omitempty"`
-	// Tested lists the test files of which a test ran, and Idle those that a runner took up and ran no test of.
+	// Tested lists the test files in which a test ran. Idle lists those that a runner loaded
+	// without running any of their tests.
 	Tested []string `json:"tested,omitempty"`
 	Idle   []string `json:"idle,omitempty"`
 	// Settings holds patterns for the names of the runners' manifests, lock files and settings.
 	Settings []string `json:"settings,omitempty"`
 	// SeesOpens says that every file which the run opened is listed.
 	SeesOpens bool `json:"seesOpens,omitempty"`
-	// Declares marks a run whose code ran where no observer can look, such as in a browser.
+	// Declares marks a run whose code ran where no observer can see it, such as in a browser. It
+	// proves the files in its folder on the Declared basis.
 	Declares bool `json:"declares,omitempty"`
 	// Missing says which runner should have left a record and left none, and what to do.
 	Missing string `json:"missing,omitempty"`

@@ -2,9 +2,9 @@ package protocol
 
 import "time"
 
-// Reason is a finding as data: the judge gives it, and render words it. Only
-// its words are stored or published, so a receipt that was read back has none.
-// The comment on each code says which fields it uses. The zero Reason is no reason.
+// Reason is a finding as data: the judge returns it, and package render turns it into text. Only
+// the text is stored or published, so a receipt that was read back has no Reasons. The comment on
+// each code says which fields it uses. The zero Reason means that there is none.
 type Reason struct {
 	Code               ReasonCode
 	Check, Cycle, Path string

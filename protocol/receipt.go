@@ -13,8 +13,8 @@ const (
 	NotApplicable Badge = "not_applicable"
 )
 
-// Receipt is a turn's badge with all that stands behind it. The working tree
-// and a range of commits are turns without a session.
+// Receipt is a turn's badge with all the evidence for it. The working tree and a range of commits
+// are treated as turns without a session.
 type Receipt struct {
 	Session string `json:"session,omitempty"`
 	Client  string `json:"client,omitempty"`
@@ -24,7 +24,8 @@ type Receipt struct {
 
 	Badge  Badge  `json:"badge"`
 	Reason string `json:"reason"`
-	// Why is what Reason words, as is each Why below. A receipt that was read back has only the words.
+	// Why is the data from which Reason was written, here and in the types below. A receipt that
+	// was read back has only the text.
 	Why Reason `json:"-"`
 	// Changed lists every changed path, and Files says how each one stands.
 	Changed []string      `json:"changed"`
@@ -51,7 +52,7 @@ type Receipt struct {
 	Base        string `json:"base,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	// Settling says that the background is at work on it.
+	// Settling says that the background process is still working on this turn.
 	Settling bool `json:"settling,omitempty"`
 	// Open marks a turn that has not ended.
 	Open        bool      `json:"open,omitempty"`
@@ -141,14 +142,14 @@ type Status struct {
 	Root    string `json:"root"`
 	Mode    Mode   `json:"mode"`
 	Trusted bool   `json:"trusted"`
-	// GitTree is the id that `git add -A && git write-tree` would print. Fingerprint,
-	// which receipts carry, differs from it only as Snapshot's does.
+	// GitTree is the id that `git add -A && git write-tree` would print. Fingerprint, which
+	// receipts carry, usually equals it: see Snapshot.GitTree.
 	GitTree     string  `json:"fingerprint"`
 	Fingerprint string  `json:"snapshot"`
 	WorkingTree Receipt `json:"workingTree"`
 	// Turns are the recent ones, newest first.
 	Turns []Receipt `json:"turns"`
-	// Running lists the checks that some door is running now.
+	// Running lists the checks that any Proofmark process is running now.
 	Running  []string `json:"running,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -59,9 +59,9 @@ type Outcome struct {
 	Failures []Failure   `json:"failures,omitempty"`
 	// Excerpt is the part of the output that matters, as plain text of at most 4 KiB.
 	Excerpt string `json:"excerpt,omitempty"`
-	// Problem says why the check could not run, and the step that cures it.
+	// Problem says why the check could not run, and how to fix that.
 	Problem string `json:"problem,omitempty"`
-	// Doubt says why a pass proves nothing, and the step that cures it.
+	// Doubt says why a pass proves nothing, and how to fix that.
 	Doubt string `json:"doubt,omitempty"`
 }
 
@@ -82,9 +82,9 @@ type Run struct {
 	Session string `json:"session,omitempty"`
 	// ByAgent marks a run in the agent's own shell.
 	ByAgent bool `json:"byAgent,omitempty"`
-	// Plain marks a run of the agent's that the background may repeat: see Attempted.
+	// Plain marks a run by the agent that the background may repeat: see AttemptedCheck.Plain.
 	Plain bool `json:"plain,omitempty"`
-	// Attempt is set on one that proves nothing. Attempts have a journal of their own.
+	// Attempt is set on a run that proves nothing. Attempts have a journal of their own.
 	Attempt *Attempt `json:"attempt,omitempty"`
 
 	Outcome
@@ -95,7 +95,7 @@ type Run struct {
 	// ByProducts maps the untracked files that the run wrote, source code
 	// apart, to their blobs.
 	ByProducts map[string]string `json:"byProducts,omitempty"`
-	// ChangedDuring lists every other path that changed during the run.
+	// ChangedDuring lists every other path that changed during the run. They make it stale.
 	ChangedDuring []string `json:"disturbed,omitempty"`
 	// Basis is Observed if the run's Reach is on record, and Declared if no known runner
 	// was seen in it. It is empty for a run that nothing watched, such as the agent's own.
@@ -107,7 +107,7 @@ type Run struct {
 	Copies []Copy `json:"copies,omitempty"`
 	// Connected names a server that the run used and had not started.
 	Connected string `json:"connected,omitempty"`
-	// Rest is set for a run in which only known failures failed.
+	// Rest says how the other tests fared. It is set only if all failures were known ones.
 	Rest Rest `json:"rest,omitempty"`
 	// Steps are a replayed scenario's calls.
 	Steps []Evidence `json:"steps,omitempty"`

@@ -7,7 +7,7 @@ type Scenario struct {
 	Name        string `json:"name"`
 	File        string `json:"file"`
 	Description string `json:"description,omitempty"`
-	// Paths are globs of the files that it vouches for.
+	// Paths are globs of the files that it covers.
 	Paths []string `json:"paths"`
 	// KnownErrors are parts of the texts of errors that do not fail a replay.
 	KnownErrors []string `json:"knownErrors,omitempty"`
@@ -27,6 +27,6 @@ type Scenario struct {
 type Step struct {
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args,omitempty"`
-	// Line is where it stands in its scenario's file, counting from 1.
+	// Line is the step's line in its scenario's file, counting from 1.
 	Line int `json:"line,omitempty"`
 }

@@ -48,7 +48,8 @@ const (
 	FlagPassesWithoutChange FlagKind = "passes_without_change"
 )
 
-// Quiet reports a flag that honest work often has, and that therefore never stands beside the badge.
+// Quiet reports whether honest work often raises this flag, so that it is never shown beside the
+// badge.
 func (k FlagKind) Quiet() bool { return k == FlagExpectationsChanged || k == FlagPassesWithoutChange }
 
 // KnownFailure is a failure that a person has accepted.
@@ -59,10 +60,10 @@ type KnownFailure struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Rest says what became of the other tests of a run in which only known failures failed.
+// Rest says how the other tests fared in a run whose only failures are known ones.
 type Rest string
 
-// What can become of them. A run for which nobody looked has no Rest.
+// The values of Rest. It is empty if the other tests were not looked at.
 const (
 	// RestPassed says that they passed on their own. The run's reach and lines are theirs alone.
 	RestPassed Rest = "passed"
@@ -83,11 +84,12 @@ type Trials struct {
 // Baseline is what a check did on the snapshot from before a session's changes.
 type Baseline struct {
 	Check string `json:"check"`
-	// Asked names the failures for which it was made, and Whole says that it answers for any.
+	// Asked lists the failures that the baseline was run for. Whole says that it ran every test,
+	// and so tells the age of any failure.
 	Asked []Failure `json:"asked,omitempty"`
 	Whole bool      `json:"whole,omitempty"`
 	Outcome
-	// NotTried is why it answers for none.
+	// NotTried is why the baseline gave no answer.
 	NotTried string `json:"notTried,omitempty"`
 }
 
@@ -126,7 +128,7 @@ type FunctionTrial struct {
 	Waiting bool `json:"waiting,omitempty"`
 }
 
-// Reasons about trials, and about whose failure a failure is.
+// Reasons about trials, and about whether a failure is new.
 const (
 	ReasonOnlyOld            ReasonCode = "only_old"            // Count failures
 	ReasonAlsoOld            ReasonCode = "also_old"            // Count failures

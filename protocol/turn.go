@@ -70,8 +70,8 @@ type TurnStart struct {
 	// Since is the tree on which the session's last turn ended, with what
 	// branch switches have brought since. It is empty for a first turn.
 	Since string `json:"since,omitempty"`
-	// CarriedIn are the own changes of interrupted turns. They become this
-	// turn's once it calls a tool.
+	// CarriedIn are the changes that interrupted turns made. They become this turn's own once it
+	// calls a tool.
 	CarriedIn []Change `json:"handed,omitempty"`
 	// Adopted are the earlier changes that a /proofmark-verify prompt is about.
 	Adopted []Change `json:"adopted,omitempty"`
@@ -79,7 +79,7 @@ type TurnStart struct {
 	UsesTools bool `json:"usesTools,omitempty"`
 	// Lost says that the turn had begun before, and that its records cannot be read.
 	Lost bool `json:"lost,omitempty"`
-	// AuthorshipOffset is the length of the workspace's journal of claims at the prompt.
+	// AuthorshipOffset is the length of the workspace's authorship journal at the prompt.
 	AuthorshipOffset int64 `json:"claims,omitempty"`
 }
 
@@ -94,7 +94,7 @@ type TurnEnd struct {
 	// SettingsChanged says that it changed any setting that bears on the gate.
 	Altered         []string `json:"altered,omitempty"`
 	SettingsChanged bool     `json:"settingsChanged,omitempty"`
-	// CarriedOut are the own changes that pass to the session's next turn.
+	// CarriedOut are the turn's own changes that pass to the session's next turn.
 	CarriedOut  []Change `json:"hands,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
 	// RecordsReach is false for a turn of release 0.1.0, whose runs recorded no reach.
@@ -116,13 +116,14 @@ type Call struct {
 	// Checks are those that a shell call runs, on the snapshot Before.
 	Checks []Check `json:"checks,omitempty"`
 	Before string  `json:"before,omitempty"`
-	// Attempts are what the call amounts to if it does not count as a run of Checks.
+	// Attempts are recorded instead if the call turns out not to count as a run of Checks.
 	Attempts []AttemptedCheck `json:"attempts,omitempty"`
-	// AuthorshipOffset and Reflog say how far the workspace's journal of claims and
-	// HEAD's log had come at its start.
+	// AuthorshipOffset and Reflog mark the ends of the authorship journal and of HEAD's log when
+	// the call started.
 	AuthorshipOffset int64  `json:"claims,omitempty"`
 	Reflog           string `json:"reflog,omitempty"`
-	// OnlyIfPassed marks a shell line whose failure cannot be laid at one check's door.
+	// OnlyIfPassed marks a shell line that counts only if it succeeds, since a failure could be any
+	// of its commands'.
 	OnlyIfPassed bool `json:"onlyIfPassed,omitempty"`
 
 	// From and Until come from the records' times. Until is zero for a call
@@ -142,7 +143,7 @@ type Authorship struct {
 	Pending bool `json:"pending,omitempty"`
 }
 
-// Turn is a turn's records, folded. The working tree is a Turn with Settings alone.
+// Turn is a turn's records, combined. The working tree is a Turn with only Settings.
 type Turn struct {
 	TurnStart
 	Number    int
@@ -175,7 +176,7 @@ type Turn struct {
 	Stop Stop
 }
 
-// Stop is what the gate knows of the stop in hand.
+// Stop is what the gate knows about the current stop.
 type Stop struct {
 	// Busy says that a sub-agent, MCP call or check of the turn is still running.
 	Busy bool

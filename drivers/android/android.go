@@ -121,7 +121,8 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 	}
 	d.secrets.Scan(result.Text)
 	result.Secrets = d.secrets.All()
-	// After an action the screen is another than the one that was read, and its secrets are not known.
+	// After an action the screen may differ from the one that was read, so its secrets are not
+	// known.
 	if err != nil || tool == "adt_snapshot" || tool == "adt_expect" {
 		result.Frame = d.record()
 	}

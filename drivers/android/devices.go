@@ -133,7 +133,7 @@ func (d *driver) attach(ctx context.Context, serial string) error {
 func (d *driver) do(ctx context.Context, args ...string) ([]byte, error) {
 	output, err := d.adb.run(ctx, append([]string{"-s", d.serial}, args...)...)
 	if err != nil && ctx.Err() == nil {
-		// adb has many words, and sometimes none, for a device that went away.
+		// adb reports a disconnected device in many ways, or not at all, so ask for the list.
 		if all, listErr := d.list(ctx); listErr == nil {
 			if _, gone := choose(all, d.serial, ""); gone != nil {
 				return nil, drivers.Obstructed(gone)

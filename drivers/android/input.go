@@ -151,7 +151,7 @@ func (d *driver) typeText(ctx context.Context, a typeArgs) (result drivers.Resul
 	return result, nil
 }
 
-// field finds where text is to go, and makes the target a lasting one.
+// field finds where text is to go, and rewrites the target as a locator that a replay can use.
 func (d *driver) field(ctx context.Context, a *typeArgs) (field *node, err error) {
 	if a.Target, err = d.lasting(a.Target); err != nil {
 		return nil, err
@@ -200,7 +200,7 @@ func (d *driver) key(ctx context.Context, a keyArgs) (result drivers.Result, err
 	if len(a.Keys) == 0 || len(a.Keys) > maxKeys {
 		return result, fmt.Errorf("give 1 to %d keys", maxKeys)
 	}
-	// Android presses "unknown" for a name that it lacks, so a slip would pass unseen.
+	// Android presses "unknown" for a name that it lacks, so a typing mistake would go unnoticed.
 	const known = "BACK HOME APP_SWITCH MENU SEARCH ENTER TAB SPACE ESCAPE DEL FORWARD_DEL MOVE_HOME MOVE_END " +
 		"PAGE_UP PAGE_DOWN " +
 		"DPAD_UP DPAD_DOWN DPAD_LEFT DPAD_RIGHT DPAD_CENTER VOLUME_UP VOLUME_DOWN WAKEUP"

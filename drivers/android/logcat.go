@@ -27,7 +27,7 @@ var (
 	logLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*(\d+)\.\d+\s+(\d+)\s+\d+ ([VDIWEF]) (.*?)\s*: (.*)$`)
 	})
-	// processLine matches the system's word that a process has started, crashed or hung.
+	// processLine matches the system's report that a process has started, crashed or hung.
 	processLine = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:Start proc (\d+):|Process: |ANR in )([\w.]+)`)
 	})

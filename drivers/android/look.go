@@ -38,7 +38,7 @@ func (d *driver) await(ctx context.Context, limit toolset.Timeout, ready func(*s
 	defer cancel()
 	const file = "/data/local/tmp/proofmark-screen.xml"
 	for {
-		// One look is always finished, so that an error can say what was there.
+		// Always finish one read of the screen, so that an error can say what was there.
 		output, err := d.shell(ctx,
 			"rm -f "+file+"; uiautomator dump "+file+" 2>&1; cat "+file+" 2>/dev/null; rm -f "+file)
 		if err != nil {
@@ -133,7 +133,7 @@ func (d *driver) expect(ctx context.Context, a expectArgs) (result drivers.Resul
 			return (strings.Contains(n.Text, a.Text) || strings.Contains(n.Desc, a.Text)) &&
 				(a.Checked == nil || *a.Checked == n.Checked) && (a.Enabled == nil || *a.Enabled == n.Enabled)
 		})
-		// Everything is absent from an app that has gone.
+		// An app that has exited must not satisfy an expectation that something is absent.
 		if present == a.Absent || a.Absent && s.app != d.app.name {
 			return drivers.Missed(fmt.Errorf("expected %s", what))
 		}

@@ -197,7 +197,7 @@ func (s *screen) matching(query string) []*node {
 	})
 }
 
-// errAmbiguous is a fault that waiting does not cure.
+// errAmbiguous is an error that waiting does not fix.
 var errAmbiguous = errors.New(`give a ref, or add a text of its row, as in id=delete` + beside + `"Rent"`)
 
 // all returns the nodes that a locator or text means.

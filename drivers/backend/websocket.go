@@ -143,7 +143,8 @@ func (d *driver) websocket(ctx context.Context, a websocketArgs) (result drivers
 		}
 	}
 
-	// More messages can only break a "lacks", so it is judged once the rest is met.
+	// Further messages can only make a "lacks" fail, so check it once the other expectations are
+	// met.
 	awaited := a.Expect
 	awaited.Lacks = ""
 	got, err := s.await(ctx, func(got *items) bool {

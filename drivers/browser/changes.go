@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// maxCompared is the most elements of a page whose changes are told. A larger tree takes seconds to read.
+	// maxCompared is the largest page, in elements, whose changes are reported. A larger tree takes
+	// seconds to read.
 	maxCompared = 3000
-	// An action's reply lists this many lines that came, and that went.
+	// An action's reply lists at most this many added and removed lines.
 	maxAdded, maxRemoved = 40, 10
 )
 
@@ -43,7 +44,8 @@ func (s *step) shown() []string {
 	return s.tab.refs.shown
 }
 
-// tellChanges says how the page differs from when the agent last saw it, which saves a snapshot.
+// tellChanges says how the page differs from when the agent last saw it, so that the agent needs no
+// new snapshot.
 func (s *step) tellChanges(ctx context.Context) string {
 	root := s.quickOutline(ctx)
 	if root == nil {
@@ -57,7 +59,8 @@ func (s *step) tellChanges(ctx context.Context) string {
 	if added == nil && removed == nil {
 		return "\nNothing has changed on the page so far."
 	}
-	// A list that is drawn afresh has new refs on all its buttons, whose rows are not among the changes.
+	// A list that is drawn again has new refs on all its buttons, although their rows have not
+	// changed.
 	for i, line := range added[:min(len(added), maxAdded)] {
 		at := refMark().FindStringSubmatchIndex(line)
 		if at == nil {
@@ -82,7 +85,8 @@ func withoutRef(line string) string { return refMark().ReplaceAllString(line, ""
 
 // lacking returns the lines that others do not have.
 func lacking(lines, others []string) (lacked []string) {
-	// Every action moves the focus, and a wrapper that comes or goes moves all that is in it.
+	// Ignore focus and indentation: every action moves the focus, and a new or removed wrapper
+	// re-indents all that is in it.
 	plain := func(line string) string {
 		return strings.TrimSuffix(strings.Replace(strings.TrimSpace(line)+" ", " focused ", " ", 1), " ")
 	}

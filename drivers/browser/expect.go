@@ -40,7 +40,7 @@ func (s *step) expect(ctx context.Context) error {
 	target := a.Target
 	var page pageState
 	err := s.poll(ctx, wait, func() error {
-		// What is missing from a page that is not there has not gone away.
+		// Text does not count as absent if the page itself failed to load.
 		if page = s.tab.state(); page.unreachable || page.document == 0 || a.Absent && !page.parsed {
 			return notYet("no page has loaded")
 		}

@@ -203,7 +203,7 @@ func (r *running) end() error {
 func (r *running) Send(message []byte) error {
 	r.sending.Lock()
 	defer r.sending.Unlock()
-	// A browser that takes no input is as good as dead, and half a message cannot be taken back.
+	// Kill a browser that takes no input, since a half-written message cannot be taken back.
 	stuck := time.AfterFunc(20*time.Second, r.tree.End)
 	defer stuck.Stop()
 	_, err := r.to.Write(append(message, 0))

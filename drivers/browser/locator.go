@@ -185,7 +185,7 @@ func (n *node) holds(wanted string, except *node) bool {
 }
 
 // card returns the nearest ancestor that holds a text, unless that is a list in which the text
-// belongs to another entry.
+// belongs to another entry. A card is any element that shows one record.
 func (n *node) card(wanted string) *node {
 	for branch := n; branch.parent != nil && !branch.parent.hasTwinOf(n, branch); branch = branch.parent {
 		for _, other := range branch.parent.children {
@@ -210,7 +210,8 @@ func (n *node) hasTwinOf(twin, branch *node) (found bool) {
 	return found
 }
 
-// opening lists the roles from a node's first text up to the node. The entries of a list open alike.
+// opening lists the roles from a node's first text up to the node. They are the same for all
+// entries of a list.
 func (n *node) opening(except *node) (roles string) {
 	if texts := n.texts(except); texts != nil {
 		for at := texts[0]; at != n.parent; at = at.parent {
@@ -231,7 +232,8 @@ func (n *node) lasting(root *node, typed []string) locator {
 			!slices.ContainsFunc(alike, func(other *node) bool { return other != n && other.within(scopes) })
 	}
 	labels := n.labels(typed)
-	// The only Delete button of today may be another record's tomorrow.
+	// Name the record too: a Delete button that is the only one today may be another record's
+	// tomorrow.
 	ofRecord := labels != nil && !strings.Contains(n.name, labels[0].name) &&
 		(labels[0].role != roleItem || slices.Contains(typed, labels[0].name))
 	if len(alike) == 1 && !ofRecord {
@@ -280,7 +282,8 @@ func (n *node) labels(typed []string) (labels []part) {
 	if item != nil {
 		role, texts = item.role, item.texts(n)
 	}
-	// A card is what lies around the node and none of its twins, within one region.
+	// A card is the largest element around the node that holds no other with its role and name,
+	// within one region.
 	for branch := n; item == nil && branch.parent != nil &&
 		!branch.parent.hasTwinOf(n, branch); branch = branch.parent {
 		if texts = branch.parent.texts(n); isRegion(branch.parent.role) {

@@ -22,8 +22,8 @@ const maxBody = 4 << 20
 type traffic struct {
 	// wrote marks a request that is meant to change data, or an answer that set a cookie, since the last call.
 	wrote bool
-	// asked marks anything but a fetch of a static file, during this call. After an action even a
-	// GET may be a link that deletes.
+	// asked marks any request during this call other than for a static file. After an action, even
+	// a GET may come from a link that deletes something.
 	asked bool
 }
 
@@ -112,7 +112,7 @@ func (t *tab) handleNetwork(event *cdp.Event) {
 	}
 	switch event.Method {
 	case "Network.responseReceived":
-		// A failure that the agent staged is not the project's.
+		// A failure that the agent set up with a stub is not the project's.
 		r.status, r.stubbed = e.Response.Status, e.Response.Headers[stubHeader] != ""
 		if !r.stubbed && (r.status >= 500 || r.status >= 400 && !r.isIcon()) {
 			t.requestFailed(r, strconv.Itoa(r.status))

@@ -61,7 +61,8 @@ func (l *pageLog) message(text string) {
 	l.add(&l.messages, text)
 }
 
-// fault records an error that a pass must name. Its first line is the sighting.
+// fault records an error that a pass verdict must mention. Its first line becomes the
+// ObservedError.
 func (l *pageLog) fault(text string, keys ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -15,8 +15,8 @@ import (
 	"proofmark/drivers/toolset"
 )
 
-// idle is how long after an action its picture is taken. An agent is still reading the reply by
-// then, and a replay has gone on to its next step: so recording holds up neither.
+// idle is the delay between an action and its picture. By then an agent is still reading the reply,
+// and a replay has moved on to its next step, so recording slows neither.
 const idle = 150 * time.Millisecond
 
 // shot is a picture for the recording that is due, or being taken.
@@ -27,8 +27,8 @@ type shot struct {
 	done  chan struct{}
 }
 
-// pauseRecording comes before a call. It returns the picture that is still due, and lets one
-// that is being taken finish if the call would disturb it.
+// pauseRecording is called before a tool runs. It returns the picture that is still due, and lets
+// one that is being taken finish if the call would disturb it.
 func (d *driver) pauseRecording(disturbs bool) (due *shot) {
 	last := d.shot
 	if last == nil {
@@ -45,7 +45,7 @@ func (d *driver) pauseRecording(disturbs bool) (due *shot) {
 	return nil
 }
 
-// record comes after a call. An action, an expectation and a failure each get a picture.
+// record is called after a tool runs. An action, an expectation and a failure each get a picture.
 func (s *step) record(failed bool, due *shot) {
 	if s.tab == nil || s.chrome == nil || !s.tab.state().served {
 		return

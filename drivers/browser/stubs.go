@@ -15,7 +15,7 @@ import (
 
 const maxStubs = 32
 
-// stub answers a script's requests in the server's stead. Documents and scripts are never stubbed:
+// stub answers a script's requests in place of the server. Documents and scripts are never stubbed:
 // they are the code under test.
 type stub struct {
 	method, url, body string

@@ -26,7 +26,7 @@ func isRef(target string) bool {
 	return len(target) > 1 && target[0] == 'e' && strings.Trim(target[1:], "0123456789") == ""
 }
 
-// notYet is a failure that waiting may cure.
+// notYet is a failure that may go away with waiting.
 type notYet string
 
 func (n notYet) Error() string { return string(n) }
@@ -72,7 +72,7 @@ func (s *step) single(found []proto.RuntimeRemoteObjectID) error {
 	case 1:
 		return nil
 	}
-	// Other data may have come to look like the replay's own, which says nothing about the code.
+	// Other data may now look like the replay's own. That is not the code's fault.
 	return drivers.Obstructed(notYet(fmt.Sprintf(
 		`%d elements match %s, so none was used; give a ref from bdt_snapshot, or say where it is, `+
 			`as in button "Edit" in row "Rent"`,
@@ -82,8 +82,8 @@ func (s *step) single(found []proto.RuntimeRemoteObjectID) error {
 // target is the target as a reply names it.
 func (s *step) target() string { return toolset.Clip(oneLine(s.args.Target), 120) }
 
-// find returns the elements that a target names, in all frames. Where the target
-// would not last in a replay, it rewrites the argument as one that will.
+// find returns the elements that a target names, in all frames. If the target would not work in a
+// replay, it rewrites the argument as one that will.
 func (s *step) find(ctx context.Context, target string) ([]proto.RuntimeRemoteObjectID, error) {
 	target = strings.TrimSpace(target)
 	if target == "" {

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// longestAnchor is how many lines an anchor has at most: the probed one, and those before it
-	// that tell it from its twins.
+	// longestAnchor is the most lines in an anchor: the probed one, and those before it that tell
+	// it from identical lines.
 	longestAnchor = 8
 	// alike is the share of words that an edited line must have kept to be taken for the same line.
 	alike = 0.6
@@ -70,7 +70,7 @@ func anchor(lines []sourceLine, number int) string {
 		if found, err := locate(lines, code); err != nil || found != number {
 			continue
 		}
-		// One line more than is needed today still tells it from its twins after an edit.
+		// Keep one more line than is needed now, so that it is still unique after an edit.
 		if enough != "" {
 			return code
 		}

@@ -114,7 +114,7 @@ func (a probeArgs) probe(paths Paths) (Probe, error) {
 	if a.Code != "" && p.File != "" {
 		var err error
 		if p.Line, err = locate(sourceLines(paths.OnDisk(p.File)), a.Code); err != nil {
-			// Code that has been rewritten is not code that is wrong.
+			// The line has been rewritten, which does not mean that the code is wrong.
 			return p, drivers.Obstructed(fmt.Errorf("%s: %w", p.File, err))
 		}
 	}

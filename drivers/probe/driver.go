@@ -25,7 +25,8 @@ type driver struct {
 
 // session is one connection.
 type session struct {
-	// subject dates all that is read from the connection's start: a hit may wait in the store across an edit.
+	// subject ties all that is read to the snapshot at the connection's start, since a hit may wait
+	// in the store across an edit.
 	subject string
 	// name finds the process again in another session.
 	name    string
@@ -39,7 +40,7 @@ type session struct {
 	ledger loadedVersions
 }
 
-// Call runs a tool and then holds its result to the rule on old code.
+// Call runs a tool, and discounts its result if the process is running out-of-date code.
 func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (drivers.Result, error) {
 	result, err := tools(d.runtime).Call(ctx, d, tool, args)
 	if s := d.session; s != nil {
@@ -48,7 +49,7 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 			result.Errors, result.Subject = append(result.Errors, errs...), s.subject
 		} else {
 			if err != nil {
-				err = errors.New(doubt + "\n" + err.Error()) // What old code lacks is no Miss.
+				err = errors.New(doubt + "\n" + err.Error()) // An expectation that fails on old code is not a Miss.
 			} else if result.Expectation {
 				err = fmt.Errorf("%s\n%s", doubt, result.Text)
 			}
@@ -102,7 +103,7 @@ func isEnded(err error) bool {
 	return errors.As(err, &e)
 }
 
-// doubt says why the process is no evidence for the code on disk, or returns "".
+// doubt says why the process does not count as evidence for the code on disk, or returns "".
 func (d *driver) doubt() string {
 	s := d.session
 	loaded := s.store.loadedFiles()

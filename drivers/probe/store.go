@@ -70,7 +70,7 @@ type Thread struct {
 	Locals []Variable `json:"locals"`
 }
 
-// Line is a log message. The level "error" makes it a sighting.
+// Line is a log message. At the level "error" it is also an ObservedError.
 type Line struct {
 	Level string `json:"level"`
 	Text  string `json:"text"`
@@ -129,7 +129,8 @@ func NewStore() *Store {
 	return &Store{changed: make(chan struct{}, 1), loaded: map[Loaded]bool{}}
 }
 
-// Add records an event. It returns the id of a probe that the event has spent, or 0.
+// Add records an event. If that makes a probe reach its limit, it returns the probe's id, and
+// otherwise 0.
 func (s *Store) Add(e Event) (spent int) {
 	defer s.change()()
 	switch {
@@ -182,7 +183,7 @@ func (s *Store) Load(file Loaded) {
 	s.loaded[file] = true
 }
 
-// End records how the connection ended, as in "has exited". The first account stands.
+// End records how the connection ended, as in "has exited". Only the first call counts.
 func (s *Store) End(how string) {
 	defer s.change()()
 	if s.ended == "" {

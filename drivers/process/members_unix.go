@@ -14,7 +14,7 @@ func (g *group) members(
 	table []entry, self int, marked func(pid int, mark string) bool, shared func(pid int) bool,
 ) []entry {
 	parents, children := map[int]int{}, map[int][]entry{}
-	// An id is given out again only after its group and session have emptied.
+	// A process id is reused only after its group and session have emptied.
 	rootIsOurs := g.root.pid > 1
 	for _, e := range table {
 		parents[e.pid], children[e.parent] = e.parent, append(children[e.parent], e)

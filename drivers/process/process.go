@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// grace is how long a tree has between the polite signal and the kill.
+	// grace is how long a tree has between SIGTERM and SIGKILL.
 	grace = 2 * time.Second
 	// killLimit bounds the wait for a process that the kernel cannot end, such
 	// as one stuck on a dead network mount.

@@ -127,7 +127,7 @@ func resume(id uint32) error {
 	return err
 }
 
-// end kills at once: a process with no shared console takes no polite signal.
+// end kills at once, since a process with no shared console cannot be asked to stop.
 func (g *group) end() {
 	defer windows.CloseHandle(g.job)
 	_ = windows.TerminateJobObject(g.job, 1) // Closing the handle kills them too.

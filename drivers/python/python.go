@@ -118,7 +118,7 @@ func adapterPort(ctx context.Context, m probe.Machine, pid int) (int, error) {
 	return 0, err
 }
 
-// inject has debugpy put itself into a running process, and returns its last words.
+// inject has debugpy put itself into a running process, and returns the end of its output.
 func inject(ctx context.Context, m probe.Machine, p probe.Process) (string, error) {
 	interpreter, err := withDebugpy(ctx, m, p)
 	if err != nil {

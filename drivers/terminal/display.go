@@ -146,9 +146,9 @@ func (d *display) geometry() string {
 	return words
 }
 
-// shows reports whether the program printed a match since the last input, or
-// has one on its screen that is not the terminal's echo. With again, an
-// earlier answer matched too, and lingers on any screen but a full-screen program's.
+// shows reports whether the program printed a match since the last input, or has one on its screen
+// that is not the terminal's echo. again says that an earlier answer matched too; the screen then
+// counts only for a full-screen program, since any other still shows that answer.
 func (d *display) shows(match func(string) bool, again bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

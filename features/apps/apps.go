@@ -1,14 +1,13 @@
 // Package apps keeps the project's servers running on the current code.
 //
-// Any process on the workspace may ask for an app. It gets the one that is
-// running if that started on files which are still fresh; otherwise the app is
-// ended and started again. An app ends with the process that started it.
-// A server that the developer has started on the app's port is used, and never ended.
+// Any process on the workspace may ask for an app. It gets the one that is running if that started
+// on files which are still fresh; otherwise the app is ended and started again. An app ends with
+// the process that started it. A server that the developer has started on the app's port is used,
+// and never ended.
 //
-// Processes share an app through two locks and a card in the state folder. One
-// lock lets one process at a time decide; the starter holds the other for as
-// long as the app runs. No process signals another's app: it leaves a request,
-// and the starter ends the tree.
+// Processes share an app through two locks and a file in the state folder that describes it. One
+// lock lets one process at a time decide; the starter holds the other for as long as the app runs.
+// No process signals another's app: it leaves a request, and the starter ends the app.
 package apps
 
 import (
@@ -39,7 +38,7 @@ const (
 	pollInterval  = 50 * time.Millisecond
 )
 
-// Running is an app that is up. It is also the card that its starter leaves.
+// Running is an app that is up. Its starter stores it in the state folder for other processes.
 type Running struct {
 	Name string `json:"name"`
 	URL  string `json:"url,omitempty"`
@@ -128,8 +127,8 @@ func (p *Pool) Ensure(ctx context.Context, app protocol.App, code Code) (Running
 	return p.start(ctx, app, code, release)
 }
 
-// externalServer finds the developer's own server on an app's port. A replay's instance is never
-// that: it would hold other data.
+// externalServer finds the developer's own server on an app's port. A replay never uses that, since
+// it holds the developer's data.
 func (p *Pool) externalServer(ctx context.Context, app protocol.App) (Running, bool) {
 	if app.Ready == "" || strings.HasSuffix(app.Name, replaySuffix) || !accepts(ctx, app.Ready) {
 		return Running{}, false
@@ -157,8 +156,8 @@ func (p *Pool) Up(app protocol.App) (Running, bool) {
 	return info, err == nil && process.Alive(info.PID)
 }
 
-// StoppedByProofmark reports whether an app has been ended by Proofmark since it was
-// handed out, as when its starter finished. An app that crashed was not withdrawn.
+// StoppedByProofmark reports whether Proofmark has ended an app since returning it, as when its
+// starter exited. It reports false for an app that crashed.
 func (p *Pool) StoppedByProofmark(app Running) bool {
 	info, err := p.readRunning(app.Name)
 	return !app.External && (err != nil || info.Log != app.Log)

@@ -41,9 +41,10 @@ func WithDependencies(settings protocol.Settings, app protocol.App) ([]protocol.
 	return order, err
 }
 
-// UnaffectedBy reports whether all of some changed files are another app's, so that a running app need not start again.
-// A file is another's if this app has not loaded it, and it lies in the other's folder and not in this one's.
-// For a server that reads changed files by itself, it is enough that the other has loaded it.
+// UnaffectedBy reports whether all the changed files belong to other apps, so that this one need
+// not restart. A file belongs to another if this app has not loaded it, and it is in the other's
+// folder and not in this one's. For a server that reloads files by itself, it is enough that the
+// other has loaded it.
 func (p *Pool) UnaffectedBy(ctx context.Context, all []protocol.App, app protocol.App, changed []string) bool {
 	running, up := p.Up(app)
 	if !up || len(all) < 2 || running.Watch == "" {

@@ -66,7 +66,7 @@ func Serving(ctx context.Context, root, link string) Server {
 	}
 	number, _ := strconv.Atoi(port)
 	var found Server
-	// Two programs can share a port, one on IPv4 and one on IPv6. The worse one speaks for both.
+	// Two programs can share a port, one on IPv4 and one on IPv6. Report the less trustworthy.
 	for _, l := range listeners(number) {
 		if s := l.describe(root); s.Foreign != "" {
 			return s

@@ -148,7 +148,8 @@ func (p *Pool) await(ctx context.Context, app protocol.App, tree *process.Tree, 
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	// What the app runs to answer the question is no part of its start, nor of any cycle.
+	// What the app runs to answer the readiness request belongs neither to its start nor to any
+	// cycle.
 	markStarted := sync.OnceFunc(func() { _ = info.Reader(p.ws.Root).MarkStarted(ctx) })
 	defer markStarted()
 	ready := func() bool {

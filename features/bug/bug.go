@@ -1,9 +1,8 @@
-// Package bug keeps a small log of the faults that nobody can be told of when
-// they happen, for `proofmark doctor` to show. All doors and workspaces share it.
+// Package bug keeps a small log of the faults that nobody can be told of when they happen, for
+// `proofmark doctor` to show. All processes and workspaces share it.
 //
-// A fault that could change a badge is never just logged: return it. Log the
-// names of files and checks, and never a command, a prompt or output, which
-// may hold secrets.
+// A fault that could change a badge is never just logged: return it. Log the names of files and
+// checks, and never a command, a prompt or output, which may hold secrets.
 package bug
 
 import (

@@ -25,7 +25,7 @@ type sessionReader struct {
 	// done takes finished spans, and the cursor to store once they are acknowledged.
 	done func([]span, cursor) error
 
-	// key names the span of the turn in hand, and is empty between turns.
+	// key names the span of the current turn, and is empty between turns.
 	key         string
 	from, until time.Time
 	held        []span
@@ -71,7 +71,7 @@ func (s *sessionReader) read(r *protocol.Record, end int64) error {
 	return nil
 }
 
-// rest moves the cursor past a record that gave no span, unless a turn is in hand.
+// rest moves the cursor past a record that gave no span, unless a turn is open.
 func (s *sessionReader) rest() error {
 	if s.key != "" {
 		return nil
@@ -88,7 +88,7 @@ func (s *sessionReader) openTurn(r *protocol.Record) {
 		// The turn's first record is lost.
 		s.Number, s.Seq = r.Turn, r.At.UnixMicro()
 	default:
-		// The turn's first span may have left already, and a span is never changed.
+		// The turn's first span may have been sent already, and a span is never changed.
 		s.key = fmt.Sprint("resumed ", s.Offset)
 	}
 }
@@ -110,7 +110,7 @@ func (s *sessionReader) call(r *protocol.Record) {
 	}
 }
 
-// closeTurn lets go of the turn in hand. end is nil if it was abandoned.
+// closeTurn sends the current turn's spans. end is nil if the turn was abandoned.
 func (s *sessionReader) closeTurn(end *protocol.TurnEnd) error {
 	turn := turnSpan(s.key, s.Mode, end, s.from, s.until)
 	s.hold(turn)

@@ -37,8 +37,8 @@ type location struct {
 
 func (s location) value() hujson.Value { return jsonedit.Items(s.container)[s.index].Value }
 
-// trail returns the spots on the way to a key, outermost first, ending with the
-// key's own if it is there. A name may hold dots, and the last spelling counts.
+// trail returns the locations on the way to a key, outermost first, ending with the key's own if it
+// is there. A name may hold dots, and the last spelling counts.
 func trail(container hujson.Value, group, key string) []location {
 	var best []location
 	for i, it := range jsonedit.Items(container) {

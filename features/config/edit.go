@@ -116,7 +116,8 @@ func withoutLines(n node) node {
 	return node{value: n.value}
 }
 
-// makeRoom changes what, in the same file, would undo or be lost to a new value.
+// makeRoom adjusts the other keys in the same file that would override a new value, or be lost to
+// it.
 func makeRoom(d *document, key, item string) error {
 	if key == keyMode {
 		_, err := d.unset(keyEnable)

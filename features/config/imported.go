@@ -33,8 +33,8 @@ func (s *stack) implied(entries []entry) (implied []entry) {
 	return implied
 }
 
-// kindByWords reads the kind of a check that IronBee requires, and that so has none, off its name and command.
-// One that they do not place stays custom: a scan for secrets must pass, and proves no file.
+// kindByWords guesses the kind of an IronBee check, which has none, from its name and command. If
+// they do not say, it stays custom: a scan for secrets, for example, must pass but proves no file.
 func kindByWords(check protocol.Check) protocol.Kind {
 	text := strings.ToLower(check.ID + " " + check.Command)
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -61,9 +61,9 @@ func isComment(name string) bool {
 	return name == "$schema" || name == "$comment" || name == "_comment" || strings.HasPrefix(name, "//")
 }
 
-// unused reports whether a key is another program's own business, such as its
-// hosted service. Such keys are passed over without a warning, also in
-// Proofmark's files, which may have begun as copies.
+// unused reports whether a key matters only to another program, such as those for its hosted
+// service. Such keys are skipped without a warning, also in Proofmark's files, which may have begun
+// as copies.
 func unused(d dialect, key string) bool {
 	first, _, _ := strings.Cut(key, ".")
 	if d == zEngine {

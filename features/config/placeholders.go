@@ -50,9 +50,9 @@ func hasPlaceholder(s string) bool {
 	return false
 }
 
-// expand fills in a field's placeholders. In a shell line, each value is quoted
-// so that it stays one word. A placeholder with no value stays as text, with a
-// warning: as an empty string it could turn a check into one that passes idly.
+// expand fills in a field's placeholders. In a shell line, each value is quoted so that it stays
+// one word. A placeholder with no value stays as text, with a warning: as an empty string it could
+// make a check pass without doing anything.
 func (b *builder) expand(e entry, field, s string, shell bool) string {
 	if e.from.dialect == zEngine || !strings.Contains(s, "${") {
 		return s

@@ -19,7 +19,7 @@ type Subject struct {
 	Files fs.FS
 }
 
-// NameReport is the cure for a check that cannot be measured from outside.
+// NameReport is the advice for a check that cannot be measured from outside.
 const NameReport = "name the report that it writes in the check's `coverage` setting"
 
 // NotMeasured gives every path the same cause.

@@ -22,11 +22,11 @@ const (
 	maxKeptArgs = 64 << 10
 	maxSummary  = 200
 	maxErrors   = 100
-	// An error's first quotable bytes name it as well as all of it does.
+	// A verdict may mention an error by its first quotable bytes.
 	quotable = 120
 )
 
-// CallResult is a call that has been made.
+// CallResult is a finished call of a driver's tool.
 type CallResult struct {
 	// Result and Err are for the caller, and may hold secrets.
 	Result drivers.Result
@@ -46,10 +46,11 @@ type activeCall struct {
 	made    *CallResult
 	renewed bool
 	readers *appReaders
-	// targetsApp says that the call asked for an app, and news names those that it is the first to meet.
+	// targetsApp says that the call asked for an app. newApps names those that no earlier call has
+	// used.
 	targetsApp bool
 	newApps    []string
-	// programReader reads the program that the call started.
+	// programReader follows what runs in the program that the call started.
 	programReader *watch.Reader
 }
 
@@ -60,7 +61,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	l.current = &activeCall{Setup: setup, made: &made, readers: l.readers}
 	written := args
 	args, restore := l.values.expand(args)
-	// The address in a call that only looks is one to expect, not one to go to.
+	// A URL in a read-only call is an expectation, not a place to go.
 	var fields map[string]any
 	if !tool.ReadOnly {
 		_ = json.Unmarshal(args, &fields) // Validate has read them.
@@ -70,7 +71,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 		l.drive(ctx, setup, &made, args)
 	}
 
-	// A driver goes on talking to the app that it was aimed at, until it is aimed elsewhere.
+	// A driver keeps talking to the same app until a call names another target.
 	aimed := slices.ContainsFunc([]string{"url", "pid", "port", "name", "command"}, func(key string) bool {
 		return fields[key] != nil
 	})
@@ -97,7 +98,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	return made
 }
 
-// drive calls the driver. A fault in it costs only this call and what the driver had started.
+// drive calls the driver. If it panics, only this call and what the driver had started are lost.
 func (l *Lease) drive(ctx context.Context, setup Setup, made *CallResult, args json.RawMessage) {
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -144,7 +145,8 @@ func (l *Lease) describe(made *CallResult, args json.RawMessage) {
 	}
 }
 
-// ErrorsToMention returns the words by which a pass will have to name what the call saw.
+// ErrorsToMention returns the phrases that a pass verdict must mention, one for each error that the
+// call saw.
 func (m CallResult) ErrorsToMention() (quotes []string) {
 	if miss, missed := judge.UnmetExpectation(m.Evidence); missed {
 		quotes = append(quotes, miss.Keys[0])
@@ -155,7 +157,7 @@ func (m CallResult) ErrorsToMention() (quotes []string) {
 	return quotes
 }
 
-// Quote returns words by which a verdict can name an error.
+// Quote returns a phrase by which a verdict can mention an error.
 func Quote(seen protocol.ObservedError) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(seen.Text), "\n")
 	return strings.TrimSpace(strings.ToValidUTF8(line[:min(len(line), quotable)], ""))
@@ -204,7 +206,7 @@ func (c *activeCall) app(ctx context.Context, name string) (drivers.App, error) 
 	return drivers.App{Name: running.Name, URL: running.URL, PID: running.PID, Log: running.Log}, nil
 }
 
-// StartSnapshots remembers the snapshot on which each program that a driver has met was started.
+// StartSnapshots remembers the snapshot on which each program that a driver has used was started.
 type StartSnapshots map[[2]string]string
 
 // Of returns the snapshot whose code a call saw: that on which its program or
@@ -223,7 +225,8 @@ func (d StartSnapshots) Of(made CallResult, before string) string {
 	return d[subject]
 }
 
-// Lines returns the lines of a call's evidence, less those that ran in a program of another date.
+// Lines returns the lines in a call's evidence, except those that ran in a program started on
+// another snapshot.
 func (d StartSnapshots) Lines(made CallResult, date string) []protocol.FileCoverage {
 	if len(made.Result.RanIn) == 0 || len(made.Evidence.Ran) == 0 {
 		return made.Evidence.Ran

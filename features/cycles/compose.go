@@ -34,8 +34,8 @@ type Draft struct {
 	Reached []string
 }
 
-// Compose makes a scenario of calls, and returns those that it kept. An error that they saw is marked as known
-// only if the agent has named it: a replay passes a cycle with no verdict.
+// Compose builds a scenario from calls, and returns those that it kept. An error in them is marked
+// as known only if the agent has mentioned it, since a replay passes a cycle with no verdict.
 func Compose(d Draft, platforms []drivers.Platform) (protocol.Scenario, []protocol.Evidence, error) {
 	s := protocol.Scenario{
 		Name: d.Name, Login: d.Login, Description: d.Description, Paths: d.Paths, KnownErrors: d.KnownErrors,
@@ -82,7 +82,7 @@ func Compose(d Draft, platforms []drivers.Platform) (protocol.Scenario, []protoc
 			"Give your record a text with {{unique}} in it, or use an id; make the calls again, "+
 			"and save them with `last`", positional)
 	default:
-		// What is saved has to read back.
+		// Make sure that the saved form can be read back.
 		s, err = Parse(d.Name, Format(s), platforms)
 	}
 	return s, kept, err

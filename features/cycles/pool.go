@@ -38,7 +38,7 @@ type Setup struct {
 	Up func(protocol.App) (apps.Running, bool)
 	// ChangedSince, if set, lists the files that make a cycle due and were last changed after a moment.
 	ChangedSince func(cycle string, moment time.Time) []string
-	// Changed, if set, lists the files of the change in hand.
+	// Changed, if set, lists the files of the current change.
 	Changed func() []string
 }
 
@@ -75,11 +75,12 @@ type Lease struct {
 	host   drivers.Host
 	// current is the call in progress, for the driver's requests.
 	current *activeCall
-	// appSnapshot is the snapshot of the app that the driver was last aimed at.
+	// appSnapshot is the snapshot of the app that the driver last targeted.
 	appSnapshot string
-	// serverProblems holds what was found of the server of each page and socket, by Subject.
+	// serverProblems holds what is wrong with the server of each page and socket, by Subject.
 	serverProblems map[string]serverProblem
-	// readers follows the apps, and programs those that the driver started, by Subject. planted lists their folders.
+	// readers follows the apps, and programs follows those that the driver started, by Subject.
+	// observerDirs lists the folders of their observers.
 	readers      *appReaders
 	programs     map[string]*watch.Reader
 	observerDirs []string

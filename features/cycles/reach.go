@@ -17,8 +17,8 @@ import (
 	"proofmark/protocol"
 )
 
-// programReportTimeout is how long a terminal's Node program has to say what it ran. One that waits
-// for input may say it only at its exit.
+// programReportTimeout is how long a terminal's Node program has to report what it ran. One that is
+// waiting for input may report only when it exits.
 const programReportTimeout = 500 * time.Millisecond
 
 // maxReached is the number of files above which a call's evidence keeps only the changed ones.
@@ -53,8 +53,8 @@ func (a *appReaders) each(setup Setup, visit func(app apps.Running, reader *watc
 	}
 }
 
-// resetAppCoverage begins a stretch of calls on the apps: what they ran before it, for someone else
-// or on other files, is not this call's.
+// resetAppCoverage discards what the apps have run so far, for another caller or on other files, so
+// that it is not credited to this call.
 func (c *activeCall) resetAppCoverage(ctx context.Context) {
 	c.targetsApp = true
 	c.readers.each(c.Setup, func(app apps.Running, reader *watch.Reader, met bool) {
@@ -81,7 +81,8 @@ func (l *Lease) forgetPrograms() {
 	clear(l.programs)
 }
 
-// reach adds to a call what its program and the apps were seen to run, and says what nothing could see.
+// reach adds to a call what its program and the apps were seen to run, and which languages had no
+// observer.
 func (l *Lease) reach(ctx context.Context, setup Setup, made *CallResult) {
 	result, call := &made.Result, l.current
 	if call.programReader != nil && result.Subject != "" {

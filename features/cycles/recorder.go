@@ -13,8 +13,8 @@ import (
 // recordLimit bounds the snapshots and the write that follow a call.
 const recordLimit = time.Minute
 
-// Recorder dates each call's evidence and writes it in the background, in the
-// order of the calls. It is safe for concurrent use.
+// Recorder adds fingerprints to each call's evidence and writes it in the background, in the order
+// of the calls. It is safe for concurrent use.
 type Recorder struct {
 	snapshots *Snapshotter
 	store     *journal.Store
@@ -34,8 +34,8 @@ func NewRecorder(snapshots *Snapshotter, store *journal.Store) *Recorder {
 	return r
 }
 
-// Record announces a call's evidence, and later hands it to write with the
-// snapshot after the call. It returns what went wrong with an earlier call.
+// Record marks a call's evidence as pending, and later passes it to write with the snapshot after
+// the call. It returns any error from recording an earlier call.
 func (r *Recorder) Record(
 	ctx context.Context, made CallResult, before func() string,
 	write func(context.Context, protocol.Snapshot, protocol.Record) error,

@@ -68,7 +68,8 @@ func (r Replayer) Replay(ctx context.Context, s protocol.Scenario) (protocol.Out
 	return outcome, made
 }
 
-// attempt is one replay. held reports that an app was up, and its driver could not get at it.
+// attempt replays the scenario once. held reports that an app was up, but its driver could not
+// attach to it.
 func (r Replayer) attempt(
 	ctx context.Context, s protocol.Scenario,
 ) (outcome protocol.Outcome, made []protocol.Evidence, held bool) {
@@ -81,7 +82,7 @@ func (r Replayer) attempt(
 		return CouldNotRun(err), nil, false
 	}
 	began := time.Now()
-	// The app is not restarted between steps for what they make it write.
+	// Do not restart the app between steps because of files that the steps made it write.
 	run.Ensure = func(ctx context.Context, app protocol.App) (running apps.Running, err error) {
 		running, up := run.started[app.Name]
 		if !up {
@@ -96,7 +97,7 @@ func (r Replayer) attempt(
 		last = i
 	}
 	outcome, held = run.steps(ctx, replayLimitMs*time.Millisecond, steps[:last])
-	// A tear-down with nothing to undo could only hit what was there before.
+	// Skip the tear-down if nothing was created, since it could only damage existing data.
 	if passed := outcome.Status == protocol.RunPassed; passed || run.wrote && ctx.Err() == nil {
 		if after, _ := run.steps(ctx, tearDownLimit, steps[last:]); passed {
 			outcome = after
@@ -150,7 +151,8 @@ func (r *replay) steps(
 	secrets := &r.pool.Secrets
 	for _, step := range steps {
 		call := r.call(limited, step.platform, step.tool, step.filled)
-		// A server that is not the project's may be a helper of one that is, such as a mailbox.
+		// A server that is not the project's may still be one that the project uses, such as a
+		// mailbox.
 		shown := slices.ContainsFunc(r.made, func(e protocol.Evidence) bool { return len(e.Shows) > 0 })
 		if d := call.doubt; d.old || d.why != "" && call.Err != nil && !shown {
 			call.Err = drivers.Obstructed(errors.New(d.why + ". " + d.cure))

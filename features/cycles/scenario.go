@@ -287,8 +287,8 @@ func (p parser) fault(at hujson.Value, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %s", p.file, p.line(at), fmt.Sprintf(format, args...))
 }
 
-// object returns an object's members. An unknown or repeated key is an error,
-// since it may be a misspelt demand.
+// object returns an object's members. An unknown or repeated key is an error, since a misspelt
+// expectation would otherwise be skipped.
 func (p parser) object(value hujson.Value, what string, keys ...string) (map[string]hujson.Value, error) {
 	object, ok := value.Value.(*hujson.Object)
 	if !ok {

@@ -12,15 +12,16 @@ import (
 	"proofmark/protocol"
 )
 
-// serverProblem says why a server's answers are no evidence. The zero value is none.
+// serverProblem says why a server's answers do not count as evidence. The zero value means that
+// they count.
 type serverProblem struct {
 	why, cure string
 	// old marks a server of the workspace that was not restarted.
 	old bool
 }
 
-// checkServer holds a call to the server that answered it: one of the apps dates it,
-// and one that runs other code than the workspace's present one voids it.
+// checkServer looks at which server answered a call. If it is one of the apps, the call gets that
+// app's snapshot. If it is not running the workspace's current code, the call does not count.
 func (l *Lease) checkServer(ctx context.Context, setup Setup, made *CallResult) {
 	result := &made.Result
 	if result.Server == "" {
@@ -32,7 +33,7 @@ func (l *Lease) checkServer(ctx context.Context, setup Setup, made *CallResult) 
 		if running, up := setup.up(app); up {
 			made.appDate, made.Evidence.App = running.Fingerprint, app.Name
 		}
-		// A call that is passed on to a server counts as one made to it would.
+		// The app may pass the call on to the apps that it depends on, so they count too.
 		needed, _ := apps.WithDependencies(setup.Settings, app) // Starting it has reported any fault.
 		for _, other := range needed {
 			if _, up := setup.up(other); !up && other.Name != app.Name && other.Ready != "" {
@@ -43,7 +44,7 @@ func (l *Lease) checkServer(ctx context.Context, setup Setup, made *CallResult) 
 	if made.Evidence.App == "" {
 		unknown = append(unknown, result.Server)
 	}
-	// A page is as old as the server that sent it, even once that is restarted.
+	// A page keeps the code of the server that sent it, even after that server restarts.
 	known := false
 	if made.doubt, known = l.serverProblems[result.Subject]; !known {
 		for _, link := range unknown {
@@ -97,8 +98,8 @@ func (s Setup) up(app protocol.App) (apps.Running, bool) {
 	return s.Up(app)
 }
 
-// renewApps restarts the running apps whose code is old, but for those that
-// the call asks for itself. The server that it calls may call any of them.
+// renewApps restarts the running apps whose code is out of date, since the server that is called
+// may call any of them. It skips those that the call asks for itself.
 func (c *activeCall) renewApps(ctx context.Context, asked ...protocol.App) error {
 	if c.renewed {
 		return nil
@@ -109,7 +110,7 @@ func (c *activeCall) renewApps(ctx context.Context, asked ...protocol.App) error
 			slices.ContainsFunc(asked, func(a protocol.App) bool { return a.Name == app.Name }) {
 			continue
 		}
-		// One that does not come up again runs no old code, and the call may not need it.
+		// An app that fails to restart runs no old code, and the call may not need it.
 		if _, err := c.Ensure(ctx, app); err != nil {
 			if _, up := c.up(app); up {
 				return err

@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	// headStart is the most by which a file's time lags the clock. A snapshot gets
-	// that long before a driver acts, so that an edit made after the driver began
-	// cannot carry a time from before the call came.
+	// headStart is the most by which a file's time lags the clock. A driver waits that long before
+	// it acts, so that an edit made after it began cannot be dated before the call arrived.
 	headStart = 10 * time.Millisecond
 	// coarseTimes is that lag on file systems that keep whole seconds.
 	coarseTimes = 2 * time.Second
@@ -49,9 +48,9 @@ func (s *Snapshotter) Since(ctx context.Context, moment time.Time) (protocol.Sna
 	return taken, err
 }
 
-// Before returns a function that gives the fingerprint of the files as they
-// were when a call came, or "" if that cannot be known. The snapshot is taken
-// while the driver works; for a call that only looks, not until it is asked for.
+// Before returns a function that gives the fingerprint of the files when a call arrived, or "" if
+// that cannot be known. The snapshot is taken while the driver works. For a read-only call, it is
+// put off until the function is called.
 func (s *Snapshotter) Before(ctx context.Context, came time.Time, acts bool) func() string {
 	known := s.last.Load()
 	fingerprint := sync.OnceValue(func() string {

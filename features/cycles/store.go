@@ -79,7 +79,7 @@ func (store ScenarioStore) Save(s protocol.Scenario) error {
 	if _, inside := store.Workspace.Rel(store.Workspace.Abs(s.File)); !inside {
 		return fmt.Errorf("%s is a link out of the workspace; make it a plain file in a plain folder", s.File)
 	}
-	// The agent made these calls, and perhaps never its login's.
+	// Approve only the scenario's own steps: the agent may never have made its login's.
 	s.LoginScenario = nil
 	return errors.Join(store.Approve(s), workspace.WriteFile(store.Workspace.Abs(s.File), Format(s), 0o644))
 }
@@ -107,8 +107,8 @@ func (store ScenarioStore) Approve(s protocol.Scenario) error {
 	return nil
 }
 
-// Approved reports whether a scenario's commands are other than an agent's own
-// choice. Otherwise writing a file would get round the client's approval of a tool.
+// Approved reports whether a scenario's commands were approved by someone other than the agent.
+// Otherwise an agent could bypass its client's approval of a tool by writing a scenario file.
 func (store ScenarioStore) Approved(ctx context.Context, s protocol.Scenario) bool {
 	if s.LoginScenario != nil && !store.Approved(ctx, *s.LoginScenario) {
 		return false
@@ -215,13 +215,13 @@ func DisabledPlatform(s protocol.Scenario, settings protocol.Settings) string {
 	return ""
 }
 
-// Defer spares a scenario the replay in the turn that saved it, whose verdict covers the same calls.
-// Made a second time, on the data that the first left, they may well fail.
+// Defer skips a scenario's replay in the turn that saved it, whose verdict covers the same calls. A
+// second run, on the data that the first left, may well fail.
 func (store ScenarioStore) Defer(s protocol.Scenario, turn protocol.Turn) error {
 	return workspace.WriteFile(store.deferral(s.Name), []byte(deferredBy(s, turn)), 0o600)
 }
 
-// Deferred reports whether this turn saved the scenario, and then or before passed its cycles by a verdict.
+// Deferred reports whether this turn saved the scenario, and passed its cycles with a verdict.
 func (store ScenarioStore) Deferred(s protocol.Scenario, turn protocol.Turn) bool {
 	if !slices.ContainsFunc(turn.Verdicts, func(v protocol.Verdict) bool { return v.Status == protocol.VerdictPass }) {
 		return false

@@ -9,7 +9,7 @@ import (
 	"proofmark/protocol"
 )
 
-// callTarget is what a call's arguments say of where it goes and what it keeps.
+// callTarget holds the arguments that say where a call goes and which values it saves.
 type callTarget struct {
 	URL, Target string
 	Save        map[string]string
@@ -21,9 +21,8 @@ func targetOf(args json.RawMessage) (a callTarget) {
 	return a
 }
 
-// exploration marks the calls that only showed the agent around: glances, and
-// visits to pages or addresses where it did nothing else. The last call to show
-// each thing stays, since a pass needs it.
+// exploration marks the calls that a scenario can leave out: those that only looked, and visits to
+// pages where the agent did nothing else. The last call that meets each of a cycle's needs is kept.
 func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool {
 	glance := func(call protocol.Evidence) bool {
 		platform, _ := platformOf(platforms, call.Tool)
@@ -31,7 +30,7 @@ func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool
 	}
 	idle := make([]bool, len(calls))
 	shown := map[[2]string]bool{}
-	// used says that a later call depends on where its platform's driver is.
+	// used says that a later call depends on the current page or address of its platform's driver.
 	used := map[string]bool{}
 	for i, call := range slices.Backward(calls) {
 		needed := false
@@ -40,7 +39,8 @@ func exploration(calls []protocol.Evidence, platforms []drivers.Platform) []bool
 		}
 		a := targetOf(call.Args)
 		_, tool, _ := Find(platforms, call.Tool)
-		// A call that shows nothing, such as a stub, is there for what follows. A query may be a token that logs in.
+		// A call that meets no need, such as a stub, prepares for later calls. A URL's query may
+		// hold a login token.
 		visit := a.URL != "" && !tool.ReadOnly && call.Shows != nil
 		plain := call.ChangedNoData && !call.Expectation && a.Save == nil && !strings.ContainsAny(a.URL, "?#{")
 		idle[i] = !needed && (glance(call) || visit && plain && !used[call.Cycle])
@@ -99,8 +99,8 @@ func hasPassword(call protocol.Evidence) bool {
 	return strings.Contains(string(call.Args), paramOpen+"password")
 }
 
-// lastLogin returns the places of a platform's latest calls from an address, by way of a password,
-// to the one that sent it.
+// lastLogin returns the indexes of the calls in a platform's latest login: opening an address,
+// entering a password, and submitting it.
 func lastLogin(calls []protocol.Evidence, cycle string) []int {
 	var login, visit []int
 	typed := false

@@ -20,7 +20,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 type values struct {
 	mu    sync.Mutex
 	saved map[string]string
-	// unique holds the values that were made up, by name.
+	// unique holds the generated values, by name.
 	unique map[string]string
 }
 
@@ -46,7 +46,7 @@ func (v *values) expand(
 		}
 		return filled
 	})
-	// A made-up value comes back in other places too, such as the name of the row that it became.
+	// A generated value can also appear elsewhere, such as in the name of the row that it created.
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(v.unique)) {
 		pairs = append(pairs, v.unique[name], "{{"+name+"}}")
@@ -84,7 +84,8 @@ func (v *values) valueOf(written string) string {
 	return v.unique[name]
 }
 
-// unsaved names a {{name}} that is left in an address or a header, where it is no text that someone meant to send.
+// unsaved returns a {{name}} that is left unexpanded in an address or a header, where it cannot be
+// intended as text.
 func unsaved(args json.RawMessage) string {
 	type request struct {
 		URL     string

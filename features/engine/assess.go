@@ -9,10 +9,10 @@ import (
 	"proofmark/protocol"
 )
 
-// compare reads the differences between trees that the judge wants. It comes
-// last in gathering, once the facts hold all their runs, calls and verdicts.
+// compare fills in the tree differences that the judge needs. Call it last, once the facts hold all
+// their runs, calls and verdicts.
 func (e *Engine) compare(f *judge.Facts) {
-	// Others may be reading the facts of which these are a copy.
+	// Copy the map, since other goroutines may be reading the facts that f was copied from.
 	diffs := map[judge.Comparison]judge.TreeDiff{}
 	maps.Copy(diffs, f.TreeDiffs)
 	f.TreeDiffs = diffs
@@ -21,8 +21,8 @@ func (e *Engine) compare(f *judge.Facts) {
 	}
 }
 
-// Assess returns the worded receipt and gaps of some facts. Reach and lines are read only
-// now, since most facts are gathered for something other than a receipt.
+// Assess returns the receipt and gaps for some facts, with their text. Reach and lines are read
+// only here, since most facts are gathered for other purposes.
 func (e *Engine) Assess(f judge.Facts) (protocol.Receipt, []protocol.Gap) {
 	e.addTrials(&f)
 	f.Reach = map[string]protocol.Reach{}

@@ -13,15 +13,15 @@ import (
 	"proofmark/protocol"
 )
 
-// pauseLimit bounds an agent's wait for the background to end.
+// pauseLimit is the longest that an agent's tool call waits for the background to stop.
 const pauseLimit = 20 * time.Second
 
 // stage is one kind of work that the background does for a turn. Stages run in the order of stages.
 type stage struct {
 	// due says at the stop whether the turn leaves such work. It must be cheap.
 	due func(e *Engine, j judgedTurn) bool
-	// run does it, and ends with ctx. facts gathers the turn's facts anew; they are nil once there
-	// is nothing to settle.
+	// run does the work until ctx ends. facts gathers the turn's facts again, and returns nil once
+	// there is nothing to do.
 	run func(e *Engine, ctx context.Context, facts func() (*judge.Facts, error)) error
 }
 
@@ -35,8 +35,9 @@ func stages() []stage {
 	}
 }
 
-// queueForBackground queues a turn that has just ended with something to find out, and reports whether that is
-// in hand. Any stop also takes up the turns that had to make way.
+// queueForBackground queues a turn that has just ended if it leaves work for the background, and
+// reports whether it did. It also restarts the background for turns that are still queued after a
+// pause.
 func (e *Engine) queueForBackground(ctx context.Context, j judgedTurn) bool {
 	turn, background := j.facts.Turn, e.store.Background()
 	if e.deps.Detach == nil || !judge.RunsInBackground(turn.Settings) {
@@ -56,7 +57,8 @@ func (e *Engine) queueForBackground(ctx context.Context, j judgedTurn) bool {
 	return due && err == nil
 }
 
-// pauseBackground ends the background before a call that may want its files, ports or database.
+// pauseBackground stops the background before a tool call that may need its files, ports or
+// database.
 func (e *Engine) pauseBackground(ctx context.Context, kind protocol.ToolKind) error {
 	if kind == protocol.ToolRead || kind == protocol.ToolProofmark {
 		return nil
@@ -66,7 +68,8 @@ func (e *Engine) pauseBackground(ctx context.Context, kind protocol.ToolKind) er
 	return e.store.Background().Pause(ctx)
 }
 
-// isSettling reports whether the background is at work on a turn. The working tree gains from any turn's runs.
+// isSettling reports whether the background is working on a turn. For the working tree, work on any
+// turn counts.
 func (g *factReader) isSettling(turn protocol.Turn) bool {
 	return slices.ContainsFunc(g.settling(), func(u protocol.QueuedTurn) bool {
 		return turn.Session == "" || turn.End != nil && u == protocol.QueuedTurn{
@@ -75,10 +78,12 @@ func (g *factReader) isSettling(turn protocol.Turn) bool {
 	})
 }
 
-// Settle is the background process. It works through the queue of turns until that is empty, or it has to make way.
+// Settle is the main loop of the background process. It works through the queued turns until none
+// is left or it is paused.
 func (e *Engine) Settle(ctx context.Context) error {
 	background := e.store.Background()
-	// A stop that found the lock held has left its turn to this process, so it looks again after letting go.
+	// A stop that finds the lock held leaves its turn to this process, so check the queue again
+	// after releasing the lock.
 	for first := true; first || background.Wanted() && len(background.Queue()) > 0 && ctx.Err() == nil; first = false {
 		if _, err := os.Stat(e.ws.State); err != nil || e.ws.Vanished() {
 			return err
@@ -110,7 +115,7 @@ func (e *Engine) settleQueue(ctx context.Context) error {
 			if ctx.Err() != nil || !background.Wanted() {
 				return nil //nolint:nilerr // Making way is no fault.
 			}
-			// A turn that cannot be settled leaves the queue too, or it would be tried for ever.
+			// Remove a turn from the queue even after an error, or it would be retried for ever.
 			if err := stage.run(e, ctx,
 				func() (*judge.Facts, error) { return e.queuedTurnFacts(ctx, turn) }); err != nil && ctx.Err() == nil {
 				bug.Log("checking in the background", err)
@@ -125,8 +130,8 @@ func (e *Engine) settleQueue(ctx context.Context) error {
 	return nil
 }
 
-// queuedTurnFacts gathers the facts of a closed turn. They are nil if the
-// code on disk is no longer the turn's, or nothing may run here any more.
+// queuedTurnFacts gathers the facts of a closed turn. It returns nil if the code on disk has
+// changed since, or the settings no longer allow background work.
 func (e *Engine) queuedTurnFacts(ctx context.Context, which protocol.QueuedTurn) (*judge.Facts, error) {
 	settings, err := e.Settings()
 	if err != nil || !judge.RunsInBackground(settings) {
@@ -151,7 +156,8 @@ func (e *Engine) queuedTurnFacts(ctx context.Context, which protocol.QueuedTurn)
 	return &f, nil
 }
 
-// settleChecks runs what a turn's badge and lines lack, and leaves word of a failure for its session.
+// settleChecks runs the checks that a turn's badge and line counts need. New failures are saved for
+// the session's next prompt.
 func (e *Engine) settleChecks(ctx context.Context, facts func() (*judge.Facts, error)) error {
 	var tried []string
 	for {
@@ -178,7 +184,8 @@ func (e *Engine) settleChecks(ctx context.Context, facts func() (*judge.Facts, e
 	}
 }
 
-// backgroundFailures returns the failures that have come to light since a session's stop, if they still stand.
+// backgroundFailures returns the checks that have failed since a session's stop, if they still
+// fail.
 func (e *Engine) backgroundFailures(ctx context.Context, session string) (found []protocol.BackgroundFailure) {
 	checks := e.store.Background().TakeFailures(session)
 	if len(checks) == 0 {

@@ -84,7 +84,8 @@ func (h *hookHandler) callStarted(e *Engine, o turnOptions, call protocol.Call) 
 func (e *Engine) recognise(
 	ctx context.Context, dir string, tool protocol.ToolCall, call *protocol.Call,
 ) (note string, err error) {
-	// Broken settings were reported when the turn began; discovered checks still count.
+	// Ignore broken settings: they were reported when the turn began, and discovered checks still
+	// count.
 	settings, _ := e.Settings()
 	shell := checks.Recognise(e.deps.Toolchains, checks.Remembered(e.ws, settings.Checks), e.ws.Root, dir, tool.Command)
 	if len(shell.Attempts) == 0 {
@@ -127,7 +128,7 @@ func (h *hookHandler) callEnded(e *Engine, o turnOptions, call protocol.Call) er
 	if !open {
 		return err
 	}
-	// Whatever else cannot be written, a failed check must not be forgotten.
+	// Carry on after an error here: a failed check below must still be recorded.
 	for _, path := range call.Paths {
 		err = errors.Join(err, e.store.RecordWrite(h.Session, path))
 	}
@@ -170,7 +171,8 @@ func (e *Engine) recordShellRuns(
 	return errors.Join(errs...)
 }
 
-// recordAttempts records a shell call that is no run as an attempt at each check in it.
+// recordAttempts records a shell call that does not count as a run, as an attempt at each check in
+// it.
 func (e *Engine) recordAttempts(
 	ctx context.Context, session string, started protocol.Record, tool protocol.ToolCall,
 ) error {
@@ -180,7 +182,8 @@ func (e *Engine) recordAttempts(
 	}
 	var errs []error
 	for _, tried := range call.Attempts {
-		// Between two commands that write, as in `git stash; …; git stash pop`, it ran on files that nobody saw.
+		// Skip a check between two commands that write, as in `git stash; …; git stash pop`: no
+		// snapshot saw its files.
 		if tried.WritesBefore && tried.WritesAfter {
 			continue
 		}

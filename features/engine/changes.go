@@ -42,7 +42,7 @@ func (g *factReader) openFacts(turn protocol.Turn, now protocol.Snapshot) (judge
 			changedAt[change.Path] = g.ws.ChangedAt(change.Path)
 		}
 	}
-	// Read after the times, the claims explain every write that those show.
+	// Read authorship after the file times, so that it includes every write that those times show.
 	writes, err := g.store.AuthorshipSince(turn.AuthorshipOffset)
 	if err != nil {
 		return f, err
@@ -69,7 +69,8 @@ func (g *factReader) base(turn protocol.Turn, now protocol.Snapshot) (string, ma
 	}
 	older := map[string]protocol.Entry{}
 	if turn.Since != "" {
-		// If that tree is gone, the changes between the turns are the working tree's to show.
+		// If that tree has been pruned, the changes between the turns show only in the working
+		// tree's receipt.
 		between, err := g.repo.Diff(turn.Since, prompt)
 		if err != nil && !errors.Is(err, snapshot.ErrMissing) {
 			return "", nil, err
@@ -126,7 +127,8 @@ func (g *factReader) closedFacts(turn protocol.Turn, live protocol.Settings) (ju
 		return f, err
 	}
 	f.Own, f.SettingsChanged = setOf(end.Own), end.SettingsChanged
-	// A blocker that stood at the stop stands; one that was refused is not on record.
+	// Keep a blocked verdict that was accepted when the turn ended: OthersChanged stops the judge
+	// from refusing it now. A refused one was never recorded.
 	f.OthersChanged = true
 	maps.Copy(f.Altered, setOf(end.Altered))
 	selectChecks(&f)

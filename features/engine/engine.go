@@ -1,9 +1,9 @@
-// Package engine puts Proofmark's use cases in sequence: it gathers facts, asks
-// the judge, does the step and repeats. It holds no rules, parsing or wording.
+// Package engine carries out Proofmark's use cases: it gathers facts, asks package judge what to
+// do, does that, and repeats. It holds no rules, parsing or wording.
 //
-// Every door calls it, and it keeps nothing in memory that another process
-// could not read from the state folder. An Engine is safe for concurrent use,
-// and reads the settings anew for each call.
+// The command line, the hook and both servers call it. It keeps nothing in memory that another
+// process could not read from the state folder. An Engine is safe for concurrent use, and reads the
+// settings again for each call. Start with [Hook] and [Engine.Verify].
 package engine
 
 import (
@@ -24,7 +24,7 @@ import (
 	"proofmark/protocol"
 )
 
-// Dependencies is what main chooses for the engine to work with.
+// Dependencies are the parts that main supplies to the engine.
 type Dependencies struct {
 	Platforms  []drivers.Platform
 	Toolchains toolchains.Set
@@ -65,7 +65,7 @@ func (e *Engine) Workspace() workspace.Workspace { return e.ws }
 // Storage returns the workspace's snapshots and records, for features/live to read.
 func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.store }
 
-// Wording returns the kit's, for features/live.
+// Wording returns Dependencies.Wording, for features/live.
 func (e *Engine) Wording() judge.Wording { return e.deps.Wording }
 
 // Settings returns the settings as they are now.
@@ -75,7 +75,8 @@ func (e *Engine) Settings() (protocol.Settings, error) {
 	return settings, err
 }
 
-// secrets returns all that the settings name now, or have named while this engine lived.
+// secrets returns every secret that the settings hold now, or have held since this engine was
+// opened.
 func (e *Engine) secrets() map[string]string {
 	_, _ = e.Settings() // Broken settings add nothing, and their reader reports them.
 	return e.knownSecrets.All()

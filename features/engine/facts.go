@@ -24,13 +24,14 @@ const (
 	maxInspectedBytes = 1 << 20
 )
 
-// factReader collects facts. One gathering may serve many turns, and reads each
-// check's runs once, so it must not outlive a run.
+// factReader gathers facts, for any number of turns. It caches each check's runs, so make a new one
+// after running a check.
 type factReader struct {
 	*Engine
 	ctx  context.Context
 	runs map[string][]protocol.Run
-	// attempts are read as runs are, and settling before either, so that no run falls between the two.
+	// attempts are cached like runs. settling is read before either, so that a run that ends in
+	// between is not missed.
 	attempts map[string][]protocol.Run
 	settling func() []protocol.QueuedTurn
 	// untracked remembers git's answer for each path that a run wrote.
@@ -174,7 +175,7 @@ func (g *factReader) testEdits(changes []protocol.Change) []flags.TestEdit {
 	return edits
 }
 
-// suppressions reads which silencing comments some changed files have gained.
+// suppressions lists the comments such as nolint that each changed file has gained.
 func (g *factReader) suppressions(changes []protocol.Change) map[string][]string {
 	gained := map[string][]string{}
 	for _, change := range changes[:min(len(changes), maxInspected)] {
@@ -203,7 +204,8 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 	if err != nil {
 		return err
 	}
-	// A manifest that was broken had no scripts, but one that is gone may have had any.
+	// An old manifest that could not be parsed had no scripts. One that is no longer stored may
+	// have had any, so that is an error.
 	for _, change := range f.Changed {
 		if change.Old.Blob != "" && slices.ContainsFunc(unread, func(warning string) bool {
 			return strings.HasPrefix(warning, change.Path+" ")
@@ -217,7 +219,7 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 	return nil
 }
 
-// selectChecks adds which checks the changes need, in the order to run them.
+// selectChecks marks the checks that the changes need, and sorts them into the order to run them.
 func selectChecks(f *judge.Facts) {
 	code := f.Code()
 	f.Wanted, f.WantedOwn = map[string]bool{}, map[string]bool{}

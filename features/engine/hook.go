@@ -24,9 +24,8 @@ type hookHandler struct {
 	open []*Engine
 }
 
-// Hook records an agent's event and says what to answer. The deadline of ctx
-// bounds the gate. After an error the agent must be let go on; the Reply is
-// then still worth showing.
+// Hook records an agent's event and returns what to answer. The deadline of ctx limits the gate.
+// After an error, the caller must not block the agent, but should still show the Reply.
 func Hook(ctx context.Context, event protocol.Event, deps Dependencies) (protocol.Reply, error) {
 	stateDir, err := workspace.StateDir()
 	if err != nil {
@@ -99,7 +98,8 @@ func (h *hookHandler) findWorkspaces() (err error) {
 		}
 		h.open = append(h.open, e)
 	}
-	// An agent that has wandered into a plain folder, such as /tmp, is still working on its project.
+	// An agent that has moved to a folder without git, such as /tmp, is still working on its
+	// project.
 	if h.here.ws.GitDir == "" && len(h.open) > 0 && !slices.Contains(h.open, h.here) {
 		h.here = h.open[0]
 	}
@@ -125,7 +125,8 @@ func (h *hookHandler) record(record protocol.Record) error {
 	return errors.Join(errs...)
 }
 
-// message also reaches a turn that has just ended: a client may send it after the stop.
+// message records the agent's last message. It also does so for a turn that has just ended, since a
+// client may send it after the stop.
 func (h *hookHandler) message() error {
 	var errs []error
 	for _, e := range h.withOtherDirs(h.hereAndOpen()) {
@@ -147,7 +148,8 @@ func (h *hookHandler) withOtherDirs(engines []*Engine) []*Engine {
 	return engines
 }
 
-// successClaimRecord keeps of the agent's message only the sentence that claims success.
+// successClaimRecord returns the record of the agent's message. Only a sentence that claims success
+// is kept.
 func (e *Engine) successClaimRecord(message string) protocol.Record {
 	sentence, _ := flags.ClaimsSuccess(secrets.Conceal(message, e.secrets()))
 	return protocol.Record{Kind: protocol.RecordMessage, Text: sentence}

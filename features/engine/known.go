@@ -120,7 +120,7 @@ func named(k protocol.KnownFailure, check string, tests []string) bool {
 		(len(tests) == 0 || slices.Contains(tests, k.Test))
 }
 
-// unmatched returns the first of some tests that none of the failures is of.
+// unmatched returns the first of the tests that is not among the failures, or "".
 func unmatched(failures []protocol.KnownFailure, tests []string) string {
 	for _, test := range tests {
 		if !slices.ContainsFunc(failures, func(k protocol.KnownFailure) bool { return k.Test == test }) {

@@ -35,20 +35,22 @@ func (e *Engine) addTrials(f *judge.Facts) {
 	}
 }
 
-// origin returns the turn's files less those of the session's own changes that have had no pass of a check since.
+// origin returns a snapshot of the turn's files with the session's own changes undone, back to when
+// the check last passed.
 func (e *Engine) origin(f judge.Facts, check string) string {
-	// A turn that began under release 0.1.0, which had no trials, keeps the rule that it was judged by.
+	// A turn begun under release 0.1.0, which had no trials, is still compared with its own start.
 	if f.Turn.Session == "" || f.Turn.Settings.Trials == "" {
 		return f.Base
 	}
 	before := map[string]protocol.Entry{}
 	undo := func(turn protocol.Turn, changes []protocol.Change, own map[string]bool) {
-		// What a person changed between two turns is among the changes, and stays.
+		// The turn's changes include what a person changed since the previous turn. That must not
+		// be undone.
 		between, _ := e.repo.Diff(turn.Since, turn.Snapshot.Fingerprint)
 		judge.RevertOwnChanges(before, turn, changes, between, own)
 	}
 	undo(f.Turn, f.Changed, f.Own)
-	// A journal that cannot be read leaves this turn's own changes.
+	// If the journal cannot be read, only this turn's own changes are undone.
 	_ = e.store.Session(f.Turn.Session).Turns(func(turn protocol.Turn) bool {
 		if turn.Number >= f.Turn.Number || turn.End == nil {
 			return true

@@ -94,7 +94,7 @@ func (e *Engine) replayAll(
 	if len(checks) == 0 {
 		return nil
 	}
-	// Only a ToolHost has apps of its own, and only an agent uses one.
+	// Only a ToolHost has e.apps set, and only an agent uses a ToolHost.
 	r := replayer{facts: f, forAgent: e.apps != nil || f.Turn.Session != ""}
 	var done func()
 	r.Engine, done = e.withApps()
@@ -106,7 +106,8 @@ func (e *Engine) replayAll(
 	})
 }
 
-// withApps returns an engine that can start apps, and a function that ends those that should end.
+// withApps returns an engine that can start apps, and a function that ends them unless they belong
+// to a ToolHost.
 func (e *Engine) withApps() (*Engine, func()) {
 	if e.apps != nil {
 		return e, func() {}
@@ -126,7 +127,8 @@ type replayer struct {
 
 // replay fills in a run of a scenario's check.
 func (r replayer) replay(ctx context.Context, check protocol.Check, done *protocol.Run, log io.Writer) {
-	// An app or a parameter that was set during the turn can add proof, and no demand.
+	// Use the current settings: an app or parameter that was set during the turn can only help the
+	// replay.
 	settings, broken := r.Settings()
 	s, err := r.Scenarios().Get(cycles.NameIn(check))
 	switch err = errors.Join(broken, err); {
@@ -203,8 +205,8 @@ func (e *Engine) smokeOf(settings protocol.Settings, cycle string) (protocol.Sce
 	return protocol.Scenario{Name: cycle, Steps: platforms[i].Smoke}, err
 }
 
-// Smoke opens the first app's front page on a platform, and fails on any
-// error. It expects nothing of the change, so its run bears on no badge.
+// Smoke opens the first app's front page on a platform, and fails on any error. It tests nothing
+// about the change, so its run affects no badge.
 func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) {
 	settings, err := e.Settings()
 	if err != nil {

@@ -30,7 +30,7 @@ func (e *Engine) Report(ctx context.Context, receipt protocol.Receipt) (protocol
 			secrets.AddParams(map[string]string{strings.ToLower(name): value})
 		}
 	}
-	// The page leaves the machine, where a path among Proofmark's own files means nothing.
+	// The page will be read on other machines, where a path in the state folder means nothing.
 	hide := func(text string) string { return strings.ReplaceAll(secrets.Redact(text), e.ws.State, "…") }
 	report := protocol.Report{Receipt: receipt, Hide: hide}
 

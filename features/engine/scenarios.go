@@ -19,9 +19,9 @@ func (e *Engine) Scenarios() cycles.ScenarioStore {
 	return cycles.ScenarioStore{Workspace: e.ws, Repo: e.repo, Platforms: e.deps.Platforms}
 }
 
-// scenarioChecks returns the scenarios that can be replayed, as checks. They
-// come from the disk, since git may ignore them; but a snapshot's own version
-// goes first, so that a closed turn keeps its badge when one is rewritten.
+// scenarioChecks returns the scenarios that can be replayed, as checks. They are read from the
+// disk, since git may ignore them. The snapshot's version is preferred if there is one, so that a
+// closed turn keeps its badge when a scenario is rewritten.
 func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []protocol.Check {
 	settings := turn.Settings
 	if !settings.Trusted {
@@ -50,7 +50,8 @@ func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []pr
 	return checks
 }
 
-// refusePositional says why only a person may replay a scenario, or returns nil.
+// refusePositional returns an error for a scenario that picks elements by position, which only a
+// person may replay.
 func refusePositional(s protocol.Scenario, platforms []drivers.Platform) error {
 	where := cycles.PicksByPosition(s, platforms)
 	if where == "" {
@@ -131,7 +132,8 @@ func (t *ToolHost) SaveScenario(
 	if err != nil {
 		return s, nil, err
 	}
-	// Saving a failing scenario again does not get it out of the turn.
+	// Defer only a new or changed scenario, so that saving a failing one again does not skip its
+	// replay.
 	runs, err := t.store.Runs(cycles.CheckID(s.Name), 1)
 	if err == nil && f.Turn.Session != "" && (len(runs) == 0 || runs[0].Definition != cycles.AsCheck(s).Definition) {
 		err = t.Scenarios().Defer(s, f.Turn)
@@ -139,7 +141,8 @@ func (t *ToolHost) SaveScenario(
 	if err != nil {
 		return s, nil, err
 	}
-	// The agent's client has let it make each of these calls.
+	// Saving also approves the scenario's commands, since the agent's client has already allowed
+	// each call.
 	if err := t.Scenarios().Save(s); err != nil {
 		return s, nil, err
 	}
@@ -196,7 +199,7 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 	turn, err := t.openTurn(session)
 	since := time.Time{}
 	if err == nil && turn.Number == 0 {
-		// The working tree's journal also holds other conversations' calls.
+		// The sessionless journal also holds other conversations' calls.
 		turn, err = t.store.Sessionless().Latest()
 		since = t.opened
 	}

@@ -12,7 +12,8 @@ import (
 	"proofmark/protocol"
 )
 
-// maxSessionlessCalls is how many calls the working tree's journal holds before it starts a new page.
+// maxSessionlessCalls is how many calls the sessionless journal holds in one page. A page is stored
+// as a turn.
 const maxSessionlessCalls = 1000
 
 // ActiveSession returns the workspace's most recently active session, or "".
@@ -48,16 +49,16 @@ func (e *Engine) openTurn(session string) (protocol.Turn, error) {
 	return turn, nil
 }
 
-// awaitRecords waits for the evidence of calls that have just been answered,
-// by any process. A recorder that hangs delays the judgement; it cannot stop it.
+// awaitRecords waits until every process has recorded the calls that it has answered. The wait is
+// limited, so a recorder that hangs cannot block judging.
 func (e *Engine) awaitRecords(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, runner.RecordGrace)
 	defer cancel()
 	_ = e.store.AwaitRecords(ctx)
 }
 
-// appendSessionless adds a record to the working tree's journal. A commit ends one
-// change, so it starts a new page.
+// appendSessionless records a call or verdict that came outside any turn. A new page starts after a
+// commit, since that ends one change.
 func (e *Engine) appendSessionless(ctx context.Context, now protocol.Snapshot, record protocol.Record) error {
 	sessionless := e.store.Sessionless()
 	return sessionless.Update(ctx, func(protocol.Record) ([]protocol.Record, error) {
@@ -71,8 +72,8 @@ func (e *Engine) appendSessionless(ctx context.Context, now protocol.Snapshot, r
 	})
 }
 
-// withSessionless gives a turn without a session the calls and verdicts that came
-// with no open turn, and puts all its verdicts in the order in which they came.
+// withSessionless adds the calls and verdicts that came outside any turn to the working tree's
+// turn, and sorts them all by time.
 func (e *Engine) withSessionless(turn protocol.Turn) (protocol.Turn, error) {
 	var pages []protocol.Turn
 	err := e.store.Sessionless().Turns(func(page protocol.Turn) bool {

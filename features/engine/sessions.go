@@ -9,8 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// maxParentSilence is how long after its last call a turn can still be taken for
-// the parent of a sub-agent that nothing announced.
+// maxParentSilence is how long after its last call a turn may still be assumed to be the parent of
+// an unannounced sub-agent.
 const maxParentSilence = 30 * time.Minute
 
 // owners returns the sessions that an event belongs to: its own, or those whose sub-agent sent it.
@@ -20,7 +20,8 @@ func owners(event protocol.Event, stateDir string, deps Dependencies) ([]string,
 	case event.Parent == "" && !event.MayBeSubagent:
 		return own, nil
 	case event.Parent == "" && (event.Kind == protocol.EventPrompt || event.Kind == protocol.EventStop):
-		// Only a conversation of the user's has these, so a guess that it was a sub-agent was wrong.
+		// Only a user's conversation has prompts and stops, so drop any earlier guess that it was a
+		// sub-agent.
 		return own, index.Set(journal.Parents)
 	}
 	if known := index.Get(journal.Parents); known != nil {
@@ -45,9 +46,9 @@ func owners(event protocol.Event, stateDir string, deps Dependencies) ([]string,
 	return parents, index.Set(journal.Parents, parents...)
 }
 
-// likelyParents finds who started a session that calls tools and never had a
-// prompt. If several turns have a sub-agent at work, it counts for each of
-// them, so that its edits cannot escape the right one's gate.
+// likelyParents guesses which sessions started one that calls tools but never had a prompt. If
+// several turns have a sub-agent running, it returns them all, so that the edits cannot escape the
+// right one's gate.
 func (e *Engine) likelyParents(event protocol.Event) []string {
 	last, err := e.store.Session(event.Session).Last()
 	if err != nil || last.Turn > 0 {
@@ -89,8 +90,9 @@ func lastActive(turn protocol.Turn) time.Time {
 	return at
 }
 
-// followShell withdraws the exit code of a call that may have run in another
-// folder than its event says, because an earlier call moved the shell.
+// followShell tracks whether the shell has left its starting folder. If an earlier call moved it,
+// this call's exit code is marked unknown, since the call may have run in another folder than its
+// event says.
 func followShell(event *protocol.Event, index journal.SessionIndex) error {
 	call := &event.Tool
 	if call.Shell == (protocol.ShellFolder{}) {

@@ -24,7 +24,8 @@ func (e *Engine) personSetIt(turn protocol.Turn) bool {
 	return judge.ByAPerson(turn, times) && e.LostSettings() == ""
 }
 
-// NoteSettings remembers the mode and the files that give it, so that their loss can be told.
+// NoteSettings records the mode and the settings files that exist, so that the loss of one can be
+// reported later.
 func (e *Engine) NoteSettings() {
 	settings, err := e.Settings()
 	if err == nil && e.ws.Prepare() == nil {
@@ -32,7 +33,8 @@ func (e *Engine) NoteSettings() {
 	}
 }
 
-// noteSettings returns what to tell the user if a file that set the mode is gone. It then remembers nothing new.
+// noteSettings is NoteSettings for loaded settings. If a file that set the mode is gone, it records
+// nothing and returns a message for the user.
 func (e *Engine) noteSettings(settings protocol.Settings) (lost string) {
 	now, last := e.modeSource(settings), e.store.ModeSource()
 	if lost = e.deps.Wording(judge.ModeLost(last.Mode, now.Mode, last.Files, now.Files)); lost != "" {

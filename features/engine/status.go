@@ -73,7 +73,7 @@ func (e *Engine) Sessions(ctx context.Context, limit int) ([]protocol.Session, e
 	return sessions, nil
 }
 
-// maxLaterTurns is how many of a session's later turns are kept in mind for an old one.
+// maxLaterTurns is how many of a session's later turns may add their evidence to an earlier one.
 const maxLaterTurns = 50
 
 // Turn returns one turn's receipt. The session may be the start of an id, or
@@ -96,7 +96,7 @@ func (e *Engine) Turn(ctx context.Context, session string, number int) (protocol
 			if !strings.HasPrefix(turn.Session, session) {
 				return false
 			}
-			// The turns just after it may lend it their cycles.
+			// Keep the turns just after it, whose cycles may count for it too.
 			turns = append(turns[max(0, len(turns)-maxLaterTurns):], turn)
 			return number > 0 && turn.Number > number
 		})

@@ -12,7 +12,7 @@ import (
 	"proofmark/protocol"
 )
 
-// gateResult is one workspace's turn at a stop, with the gate's last word on it.
+// gateResult is the gate's final decision on one workspace's turn.
 type gateResult struct {
 	*Engine
 	judgedTurn
@@ -75,8 +75,8 @@ func (h *hookHandler) stop() (protocol.Reply, error) {
 	return reply, nil
 }
 
-// turnsAtStop reads the session's open turns. A stop with none judges the
-// last one again, or one that the hooks came too late to see begin.
+// turnsAtStop reads the session's open turns. If there is none, it reopens the last turn, or opens
+// one whose prompt the hooks missed.
 func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	var message []protocol.Record
 	if h.Message != "" {
@@ -109,7 +109,7 @@ func (h *hookHandler) turnsAtStop() (map[*Engine]protocol.Turn, error) {
 	return turns, nil
 }
 
-// gate asks the judge and does its steps until only an answer is left.
+// gate asks the judge for the next step and runs it, until the step is to allow, wait or send back.
 func (h *hookHandler) gate(e *Engine, turn protocol.Turn) (gateResult, error) {
 	// Checks end early enough to leave time for recording them and answering.
 	runCtx := h.ctx
@@ -156,7 +156,8 @@ func (h *hookHandler) busy(e *Engine, j judgedTurn) bool {
 	})
 }
 
-// sendBack stores the count first: a send-back that is not on record could repeat for ever.
+// sendBack records the send-back before returning it. One that was not counted could repeat for
+// ever.
 func (h *hookHandler) sendBack(g gateResult) (*protocol.SendBack, error) {
 	turn := g.facts.Turn
 	session := g.store.Session(h.Session)

@@ -71,8 +71,8 @@ func CheckArguments(tool drivers.Tool, args json.RawMessage) (json.RawMessage, e
 	return cycles.Validate(tool, args)
 }
 
-// Offered reports whether a session gets tools at all, and of which platforms.
-// What its open turn is judged by stays on offer whatever the settings now say.
+// Offered reports whether a session gets tools at all, and for which platforms. The platforms that
+// were enabled when its open turn began stay on offer, whatever the settings say now.
 func (e *Engine) Offered(session string) (tools bool, platforms []drivers.Platform) {
 	// With broken settings the defaults' tools are offered, and each call says what is wrong.
 	live, _ := e.Settings()
@@ -92,7 +92,8 @@ func (e *Engine) Offered(session string) (tools bool, platforms []drivers.Platfo
 type ToolResult struct {
 	Text  string
 	Image *drivers.Image
-	// Errors are the words by which a pass will have to name the errors that the call saw.
+	// Errors are the phrases that a pass verdict must mention, one for each error that the call
+	// saw.
 	Errors []string
 	// RecordErr is why an earlier call could not be recorded, if one could not.
 	RecordErr error
@@ -136,7 +137,7 @@ func (t *ToolHost) Call(
 		session = ""
 	}
 	setup.ChangedSince = func(cycle string, moment time.Time) []string {
-		// Whatever keeps the changes from being read also keeps a verdict from being given.
+		// The error can be ignored: if the changes cannot be read, no verdict can be given either.
 		h, _ := t.currentChange(ctx, session)
 		return t.changedSince(h.facts)(cycle, moment)
 	}
@@ -145,7 +146,8 @@ func (t *ToolHost) Call(
 		h, _ := t.currentChange(ctx, session)
 		return h.facts.Code()
 	}
-	// A call that its client gives up on has still acted, and may have seen errors.
+	// Record the call even if its client gives up on it: it has still acted, and may have seen
+	// errors.
 	lasting := context.WithoutCancel(ctx)
 	before := t.snapshots.Before(lasting, came, !tool.ReadOnly)
 	made := lease.Call(ctx, setup, tool, args)
@@ -174,7 +176,8 @@ func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 	}
 }
 
-// appCode tells the apps about the files, which are now the given snapshot.
+// appCode returns what the app pool needs to know about the files. fingerprint is their current
+// snapshot.
 func (e *Engine) appCode(
 	ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string,
 ) apps.Code {
@@ -189,7 +192,7 @@ func (e *Engine) appCode(
 			changes, err := e.repo.Diff(started, fingerprint)
 			return err == nil && e.apps.UnaffectedBy(ctx, settings.Apps, app, f.MatterToCycles(pathsOf(changes)))
 		},
-		// What an app writes as it starts, such as an empty database, does not make it old.
+		// What an app writes as it starts, such as an empty database, does not make it out of date.
 		Settled: func() string {
 			start := protocol.Run{Before: fingerprint, StartedAt: began}
 			if err := e.runner().CompareAfter(ctx, protocol.Check{}, &start, "", since); err != nil ||

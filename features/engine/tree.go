@@ -12,7 +12,7 @@ import (
 	"proofmark/protocol"
 )
 
-// maxEvidenceTurns is how many recent turns may lend their cycles to the working tree.
+// maxEvidenceTurns is how many recent turns may add their cycles to the working tree's receipt.
 const maxEvidenceTurns = 5
 
 // Range says which changes a turn without a session is about. The zero Range
@@ -60,7 +60,8 @@ func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint str
 				return f, err
 			}
 		}
-		// A change of mode that is not committed is a person's, or is flagged on the turn that made it.
+		// Ignore an uncommitted change of mode: a person made it, or it is flagged on the turn that
+		// did.
 		if r.Since == "" {
 			before.Mode = settings.Mode
 		}
@@ -89,9 +90,9 @@ func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint str
 	return f, nil
 }
 
-// baseSettings returns the settings as they were before changes that touch them.
-// In the working tree, a new file is a project being set up, not a check being
-// changed. A branch's reviewer is told of a new one too.
+// baseSettings returns the settings from before the changes, if those touch a settings file. A new
+// file is ignored in the working tree, where it means that the project is being set up. On a branch
+// it counts, so that the reviewer is told.
 func (g *factReader) baseSettings(
 	changes []protocol.Change, branch bool,
 ) (before protocol.Settings, differ bool, err error) {
@@ -113,7 +114,7 @@ func (g *factReader) baseSettings(
 	}
 	before, broken := config.LoadAs(g.ws, old)
 	if broken != nil && branch {
-		// A branch that mends a broken file gains no more than one that adds it.
+		// Treat a broken old file as absent, so that a branch gains nothing by mending it.
 		for file := range old {
 			old[file] = nil
 		}

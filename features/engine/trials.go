@@ -16,14 +16,14 @@ func (e *Engine) Prove(ctx context.Context, request Request) (protocol.Receipt, 
 	return e.Verify(ctx, request)
 }
 
-// newTester returns what makes the trials of some facts.
+// newTester returns a trials.Tester for the facts.
 func (e *Engine) newTester(f judge.Facts, asked bool, progress func(protocol.Progress)) trials.Tester {
 	e.addTrials(&f)
 	return trials.Tester{Runner: e.runner(), Facts: f, Asked: asked, Progress: progress}
 }
 
-// tryRequested makes the trials that follow a request's checks, and reports whether there were any.
-// Unless it is for proof, that is only the baseline of a branch or a turn.
+// tryRequested runs the trials that follow a request's checks, and reports whether there were any.
+// Except for Prove, that is only the baseline of a failed branch or turn.
 func (e *Engine) tryRequested(
 	ctx context.Context, request Request, f judge.Facts, receipt protocol.Receipt,
 ) (bool, error) {
@@ -69,7 +69,8 @@ func (e *Engine) trialsDue(j judgedTurn) bool {
 	return trials.Tester{Runner: e.runner(), Facts: j.facts}.TestsDue()
 }
 
-// settleBaselines makes the baselines of a closed turn's failures, so that only new ones are told to its agent.
+// settleBaselines runs the baselines of a closed turn's failures, so that its agent is told only of
+// new ones.
 func (e *Engine) settleBaselines(ctx context.Context, f judge.Facts) (judge.Facts, error) {
 	tester := e.newTester(f, false, nil)
 	if f.Turn.Settings.Trials == protocol.TrialsOff {

@@ -11,7 +11,7 @@ import (
 	"proofmark/protocol"
 )
 
-// turnOptions says how a turn comes to be opened.
+// turnOptions describes a turn that is about to be opened.
 type turnOptions struct {
 	client, session, prompt string
 	// late is set when the agent may already have changed files. The turn then
@@ -40,7 +40,7 @@ func (e *Engine) turnStart(
 		return record, err
 	}
 	g, failure := e.newFactReader(ctx), e.repo.WatchReadErrors()
-	// Tool-call hooks recognise checks from what this remembers.
+	// This also caches the catalog, from which tool-call hooks recognise checks.
 	if _, err := g.catalog(start.Snapshot.Fingerprint, settings.Checks); err != nil {
 		return record, err
 	}
@@ -88,11 +88,11 @@ func (g *factReader) changesToVerify(previous protocol.Turn, now protocol.Snapsh
 	return changes, nil
 }
 
-// ensureTurn makes sure that the session has an open turn here, and then
-// appends the records. It reports false if the mode is off.
+// ensureTurn makes sure that the session has an open turn here, and then appends the records. It
+// reports false if the mode is off.
 //
-// What comes after a stop with no prompt between continues that turn: another
-// hook may have refused the stop, and the count of send-backs must hold.
+// An event that follows a stop, with no prompt between, reopens that turn. Another hook may have
+// refused the stop, and the count of send-backs must not restart.
 func (e *Engine) ensureTurn(
 	ctx context.Context, index journal.SessionIndex, o turnOptions, records ...protocol.Record,
 ) (open bool, err error) {
@@ -161,7 +161,7 @@ func (e *Engine) beginTurn(
 	return warnings, e.store.HookFired(o.client)
 }
 
-// closeTurn records a turn's end, unless another process has moved the session on.
+// closeTurn records a turn's end, unless another process has already closed it or begun the next.
 func (e *Engine) closeTurn(
 	ctx context.Context, index journal.SessionIndex, j judgedTurn, interrupted bool,
 ) (protocol.Receipt, error) {
@@ -187,7 +187,7 @@ func (e *Engine) closeTurn(
 	})
 }
 
-// judgedTurn is an open turn as it stands now.
+// judgedTurn is an open turn with its current receipt.
 type judgedTurn struct {
 	snapshot protocol.Snapshot
 	facts    judge.Facts

@@ -36,9 +36,9 @@ func (h *hookHandler) upkeepDue() (roots []string) {
 	return roots
 }
 
-// Upkeep exports this workspace's records, then prunes the state of every
-// workspace. In the background it prunes only what is due, and gives way to an
-// upkeep that is already waiting its turn, which will see the same records.
+// Upkeep exports this workspace's records, then prunes the state of every workspace. In the
+// background it prunes only what is due, and returns at once if another upkeep is waiting for the
+// lock, since that one will see the same records.
 func (e *Engine) Upkeep(ctx context.Context, version string, background bool) (done protocol.Upkeep, err error) {
 	if err := e.ws.Prepare(); err != nil {
 		return done, err
@@ -77,7 +77,8 @@ func (e *Engine) Upkeep(ctx context.Context, version string, background bool) (d
 func (e *Engine) prune(done *protocol.Upkeep) error {
 	before := e.store.Size(".")
 	if err := errors.Join(e.store.MarkPruned(), e.store.PruneOutput()); err != nil {
-		// A full disk refuses the note, and is just when the rest is wanted.
+		// Prune objects anyway: the error may come from a full disk, which is when pruning matters
+		// most.
 		return errors.Join(err, e.pruneObjects())
 	}
 	err := errors.Join(e.pruneObjects(), trials.Prune(e.runner()))
@@ -105,7 +106,7 @@ func allEngines() ([]*Engine, error) {
 	return engines, err
 }
 
-// upkeepOthers looks after the other workspaces, in which no hook may ever fire again.
+// upkeepOthers exports and prunes the other workspaces, in which no hook may ever fire again.
 func (e *Engine) upkeepOthers(
 	ctx context.Context, to collector.Destination, version string, onlyDue bool, done *protocol.Upkeep,
 ) error {
@@ -123,7 +124,8 @@ func (e *Engine) upkeepOthers(
 	return err
 }
 
-// upkeepInactive is upkeep from outside. It exports only to where the workspace's own last export went.
+// upkeepInactive is the upkeep of a workspace that this process was not started for. It exports
+// only to where that workspace's last export went.
 func (e *Engine) upkeepInactive(
 	ctx context.Context, to collector.Destination, version string, done *protocol.Upkeep,
 ) error {

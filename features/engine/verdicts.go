@@ -12,9 +12,8 @@ import (
 
 var errOff = errors.New("verification is off here, so nothing is recorded")
 
-// CurrentReceipt returns the receipt of the change that a session has in hand, and
-// runs nothing. That is its open turn, or the working tree if it has none or
-// the turn has changed no code.
+// CurrentReceipt returns the receipt of a session's current change, and runs nothing. That change
+// is its open turn, or the working tree if it has none or the turn has changed no code.
 func (e *Engine) CurrentReceipt(ctx context.Context, session string) (protocol.Receipt, error) {
 	h, err := e.currentChange(ctx, session)
 	if err != nil {
@@ -25,9 +24,8 @@ func (e *Engine) CurrentReceipt(ctx context.Context, session string) (protocol.R
 	return receipt, nil
 }
 
-// GiveVerdict weighs the agent's verdict on the change in hand, records what
-// the judge makes of it, and returns the receipt as it then stands. A refusal
-// is an error; the receipt is valid with it if its badge is set.
+// GiveVerdict has the judge rule on the agent's verdict, records the result, and returns the new
+// receipt. A refusal is returned as an error. The receipt is still valid then, if its badge is set.
 func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protocol.Verdict) (protocol.Receipt, error) {
 	h, err := e.currentChange(ctx, session)
 	if err != nil {
@@ -36,7 +34,8 @@ func (e *Engine) GiveVerdict(ctx context.Context, session string, verdict protoc
 	if h.facts.Turn.Settings.Mode == protocol.ModeOff {
 		return protocol.Receipt{}, errOff
 	}
-	// The newest verdict stands, so its date must not go back when the clock does.
+	// The newest verdict wins, so date it by a counter that never goes back, even if the clock
+	// does.
 	tick, err := e.store.NextSeq(ctx)
 	if err != nil {
 		return protocol.Receipt{}, err
@@ -100,9 +99,8 @@ func (e *Engine) currentChange(ctx context.Context, session string) (h sessionCh
 	return h, err
 }
 
-// Guide returns the guidance for the change in hand, unless the session's
-// current cycle has had it. With no open turn nothing says where a cycle
-// starts, so the caller has to ask only once a cycle.
+// Guide returns the guidance for the current change, unless the session's current cycle has already
+// had it. With no open turn, cycles are not tracked, and the caller must ask only once for each.
 func (e *Engine) Guide(ctx context.Context, session string) (protocol.Guidance, error) {
 	settings, err := e.Settings()
 	if err != nil || !settings.Context.Enable {

@@ -71,8 +71,8 @@ func (e *Engine) Verify(ctx context.Context, request Request) (protocol.Receipt,
 	}
 }
 
-// subject gathers the facts that a request is about. If it has to widen the
-// request, it does so for good: a run's by-products must not narrow it again.
+// subject gathers the facts that a request is about. If nothing has changed it sets request.All,
+// which then stays set, so that a run's by-products cannot narrow the request again.
 func (g *factReader) subject(settings protocol.Settings, request *Request) (judge.Facts, error) {
 	now, err := g.repo.Take(g.ctx)
 	if err != nil {

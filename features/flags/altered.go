@@ -43,8 +43,8 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 	return altered
 }
 
-// changesOldCode tells a project that was there before from one that is new as
-// a whole, beside a README or under a workspace's lock file.
+// changesOldCode reports whether the check's project existed before the changes. A README beside
+// it, or a workspace's lock file above it, does not count.
 func changesOldCode(check protocol.Check, changes []protocol.Change) bool {
 	return slices.ContainsFunc(changes, func(change protocol.Change) bool {
 		return change.Old.Blob != "" && judge.Within(check.Cwd, change.Path) &&
@@ -150,7 +150,8 @@ func AlteredSettings(start, now protocol.Settings) (checks []string, changed boo
 	return checks, changed
 }
 
-// sameAutoChecks spares a turn that began under release 0.1.0, whose default was another.
+// sameAutoChecks ignores the change of default since release 0.1.0, for a turn that began under
+// that release.
 func sameAutoChecks(start, now protocol.Settings) bool {
 	return slices.Equal(start.AutoChecks, now.AutoChecks) ||
 		now.AutoByDefault && slices.Equal(start.AutoChecks, []string{"test"})

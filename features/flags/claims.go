@@ -8,13 +8,12 @@ import (
 	"sync"
 )
 
-// ClaimsSuccess reports whether an agent's last message says that the work is
-// done, that it works or that checks pass, and returns the sentence that does.
+// ClaimsSuccess reports whether an agent's last message says that the work is done, that it works
+// or that checks pass, and returns the sentence that does.
 //
-// Questions, plans, conditions, quotations and code are no claims. Nor is any
-// part of a message that owns up to a failure or to not having checked: the
-// flag exists for what the user would not otherwise learn. The rules know
-// English only.
+// Questions, plans, conditions, quotations and code are not claims. Nor is any part of a message
+// that admits a failure or that nothing was checked: the flag exists for what the user would not
+// otherwise learn. The rules know English only.
 func ClaimsSuccess(message string) (sentence string, ok bool) {
 	rules := claimRules()
 	best := noClaim
@@ -43,8 +42,8 @@ type claimPatterns struct {
 	checks, work *regexp.Regexp
 	// admission is a failure or a gap, once harmless has been taken out.
 	admission, harmless *regexp.Regexp
-	// unreal, anywhere before a claim or an admission in its part of the
-	// sentence, makes it a condition, a plan or someone else's word.
+	// unreal matches words that turn a later claim or admission in the same part of the sentence
+	// into a condition, a plan or a quotation.
 	unreal *regexp.Regexp
 	// denied, before a claim in its clause, negates or weakens it.
 	denied *regexp.Regexp

@@ -38,7 +38,7 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 		code protocol.ReasonCode
 	}
 	found := map[finding][]string{}
-	// A test speaks for the subtests in it.
+	// Report a test and not each of its subtests.
 	report := func(code protocol.ReasonCode, test *declaredTest, weakened func(*declaredTest) bool) {
 		if weakened(test) && (test.parent == nil || !weakened(test.parent)) {
 			found[finding{test.path, code}] = append(found[finding{test.path, code}], clipRunes(test.name, 80))

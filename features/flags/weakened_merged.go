@@ -92,8 +92,8 @@ func (t *declaredTest) mergedInto(code map[string]bool) bool {
 	lacks := func(token string) bool { return !code[token] }
 	calls := t.calls()
 	missed := len(slices.DeleteFunc(slices.Clone(calls), func(name string) bool { return code[name] }))
-	// Of the same calls with other values, or other calls with the same, nothing shows that the old
-	// case is still tried.
+	// The same calls with other values, or other calls with the same values, do not show that the
+	// old case is still tested.
 	return len(calls) > 0 && !slices.ContainsFunc(t.values, lacks) && missed*4 <= len(calls) &&
 		(len(t.values) > 0 || missed == 0)
 }

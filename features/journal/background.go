@@ -15,21 +15,23 @@ import (
 )
 
 const (
-	// startLimit is how long a process that was started may take to show itself before it is given up.
+	// startLimit is how long a started process may take to get its lock before it counts as dead.
 	startLimit = 10 * time.Second
-	// BackgroundPoll is how often the background and those who wait for it look at each other.
+	// BackgroundPoll is how often the background process and those who wait for it check each
+	// other's files.
 	BackgroundPoll = 10 * time.Millisecond
 )
 
-// Background is how hooks and the one background process of a workspace work together. Its folder holds a
-// file for each turn to settle; "wanted", while the process may run; and "starting", from the process's
-// start until it holds its lock. Only the lock says that it lives, so its death leaves nothing to clear up.
+// Background coordinates the hooks and the one background process of a workspace. Its folder holds
+// a file for each queued turn; "wanted", while the process may run; and "starting", from the
+// process's start until it holds its lock. Only the lock shows that it is alive, so a crash leaves
+// nothing to clean up.
 type Background struct {
 	store *Store
 	dir   string
 }
 
-// Background returns the workspace's. It touches nothing.
+// Background returns the workspace's Background. It does no I/O.
 func (s *Store) Background() Background { return Background{s, filepath.Join(s.dir, "background")} }
 
 func (b Background) path(name string) string { return filepath.Join(b.dir, name) }
@@ -101,7 +103,8 @@ func (b Background) starting() bool {
 	return err == nil && time.Since(info.ModTime()).Abs() < startLimit
 }
 
-// held asks with a shared lock, so that two who ask do not take each other for the process.
+// held tests the lock with a shared one, so that two callers do not mistake each other for the
+// process.
 func (b Background) held() bool {
 	lock, err := b.store.lockFile("background")
 	if err != nil {
@@ -154,7 +157,7 @@ func (b Background) SaveFailures(session string, checks []string) error {
 	return writeFile(b.failuresPath(session), strings.Join(checks, "\n"))
 }
 
-// TakeFailures returns what Tell noted, once.
+// TakeFailures returns what SaveFailures noted, and removes it.
 func (b Background) TakeFailures(session string) (checks []string) {
 	text, err := os.ReadFile(b.failuresPath(session))
 	if err != nil || os.Remove(b.failuresPath(session)) != nil {

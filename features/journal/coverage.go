@@ -9,7 +9,7 @@ import (
 	"proofmark/protocol"
 )
 
-// coveragePath lies beside the run's output, to be pruned with it.
+// coveragePath is beside the run's output, so that they are pruned together.
 func (s *Store) coveragePath(run string) string {
 	return strings.TrimSuffix(s.OutputPath(run), ".log") + ".lines"
 }

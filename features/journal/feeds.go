@@ -20,7 +20,7 @@ type Feed struct {
 	Name      string
 	Size      int64
 	UpdatedAt time.Time
-	// Sessionless marks the journal of what came with no open turn.
+	// Sessionless marks the journal of the calls and verdicts that came outside any turn.
 	Sessionless bool
 	path        string
 }

@@ -61,8 +61,8 @@ func fold(records []*protocol.Record) protocol.Turn {
 	return turn
 }
 
-// foldCall joins a call's end to its start. An end with no start reaches back
-// to the record before it, or as far as its duration says.
+// foldCall joins a call's end to its start. If the start is missing, the call is taken to begin at
+// the previous record, or as long ago as its duration says.
 func foldCall(calls []protocol.Call, running map[string]int, r *protocol.Record, previous time.Time) []protocol.Call {
 	call := *r.Call
 	if r.Kind == protocol.RecordCallStart {

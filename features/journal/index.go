@@ -26,13 +26,13 @@ func (s *Store) LastHook(client string) time.Time {
 	return info.ModTime()
 }
 
-// SessionIndex says in which workspaces a session has an open turn. It lies beside
-// the workspaces' folders, since an agent's stop may come from any of them.
+// SessionIndex records in which workspaces a session has an open turn. It is stored outside the
+// workspaces' folders, since an agent's stop may come from any of them.
 type SessionIndex struct {
 	stateDir, session, dir string
 }
 
-// IndexOf returns a session's presence, given the folder of all state.
+// IndexOf returns a session's index, given the top state folder.
 func IndexOf(stateDir, session string) SessionIndex {
 	return SessionIndex{stateDir, session, filepath.Join(stateDir, "presence", fileName(session))}
 }
@@ -81,7 +81,7 @@ func (p SessionIndex) NoteCall(toolUseID, root string) error {
 	return writeFile(callerPath(p.stateDir, toolUseID), p.session+"\x00"+root)
 }
 
-// Caller returns what Calls noted.
+// Caller returns what NoteCall noted.
 func Caller(stateDir, toolUseID string) (session, root string, ok bool) {
 	text, err := os.ReadFile(callerPath(stateDir, toolUseID))
 	if err != nil {

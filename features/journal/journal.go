@@ -1,12 +1,11 @@
-// Package journal stores what happened in a workspace: an append-only JSON
-// Lines file for each session and each check, the claims on files, and saved
-// output.
+// Package journal stores what happened in a workspace: an append-only JSON Lines file for each
+// session and each check, who wrote which file, and saved output.
 //
-// Any number of processes may append and read at once, and may die at any
-// moment: a record is one write to a file opened for appending, and locks are
-// the operating system's, so they end with their holder. Readers work from a
-// file's end, so their cost does not grow with history. They skip a torn line,
-// say that they did, and ignore fields and kinds that they do not know.
+// Any number of processes may append and read at once, and may die at any moment. A record is one
+// write to a file opened for appending, and locks are the operating system's, so they end with
+// their holder. Readers work from a file's end, so their cost does not grow with history. They skip
+// a torn (half-written) line, report that they did, and ignore fields and kinds that they do not
+// know.
 package journal
 
 import (

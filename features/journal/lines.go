@@ -44,9 +44,9 @@ func appendLine(path string, record any) error {
 	return cannotWrite(errors.Join(err, f.Close()))
 }
 
-// appendOrMarkDamaged adds a record that must not go missing unnoticed. If it cannot,
-// it leaves a torn line in its place: a file can be made longer without taking
-// any room. The caller holds the file's lock.
+// appendOrMarkDamaged adds a record whose loss must be noticed. If the write fails, it leaves a
+// torn line instead, by extending the file, which works even on a full disk. The caller holds the
+// file's lock.
 func appendOrMarkDamaged(path string, record any) error {
 	err := appendLine(path, record)
 	if err != nil {

@@ -126,7 +126,8 @@ func (s *Store) Needed() (objects []string, olderThan time.Time, err error) {
 	for _, turn := range turns {
 		objects = append(objects, objectsOf(turn)...)
 	}
-	// A failure whose tree was gone would look stale, and an older pass would stand.
+	// Keep the trees of recent runs. A failure whose tree was gone would look stale, and an older
+	// pass would count instead.
 	err = s.LatestRuns(func(run protocol.Run, age int) bool {
 		objects = append(append(objects, run.Before, run.After), treesOf(run.Steps)...)
 		return age < RunWindow
@@ -168,7 +169,8 @@ func PruneMarks(stateDir string) {
 	for _, session := range sessions {
 		dir := filepath.Join(presence, session.Name())
 		events, open := filepath.Join(dir, "events"), filepath.Join(dir, "open")
-		// Removing a file renews its folder, so a folder goes in a later round than its files.
+		// Removing a file updates its folder's time, so a folder goes in a later round than its
+		// files.
 		if !younger(dir, objectAge) && !younger(events, objectAge) && !younger(open, objectAge) &&
 			len(filesIn(dir)) == 0 {
 			_, _, _ = os.Remove(events), os.Remove(open), os.Remove(dir)

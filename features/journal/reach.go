@@ -9,7 +9,7 @@ import (
 	"proofmark/protocol"
 )
 
-// reachPath lies beside the run's output, to be pruned with it.
+// reachPath is beside the run's output, so that they are pruned together.
 func (s *Store) reachPath(run string) string {
 	return strings.TrimSuffix(s.OutputPath(run), ".log") + ".reach"
 }

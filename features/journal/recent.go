@@ -12,8 +12,8 @@ import (
 // activeAmong is how many of the latest turns the active session is sought among.
 const activeAmong = 256
 
-// turnEntry is a line of the workspace's list of turns, which has them in the order
-// of their starts. It spares readers a look at every session, and at the clock.
+// turnEntry is a line in the workspace's list of turns, which is in the order of their starts. With
+// it, readers need not open every session or trust the clock.
 type turnEntry struct {
 	V       int    `json:"v"`
 	Journal string `json:"journal"`
@@ -80,8 +80,8 @@ func (s *Store) Active() (protocol.Turn, error) {
 	return sessions[0].Latest()
 }
 
-// sortByActivity puts the most recently active session first. One that is dated
-// in the future was active before the clock was set back, and so before the rest.
+// sortByActivity puts the most recently active session first. One dated in the future goes last,
+// since it was active before the clock was set back.
 func sortByActivity(sessions []Session) {
 	age := map[Session]time.Duration{}
 	now := time.Now().Add(time.Minute) // a file server's clock may be a little ahead

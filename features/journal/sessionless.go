@@ -8,15 +8,14 @@ import (
 	"time"
 )
 
-// Sessionless returns the journal of the calls and verdicts that came with no open
-// turn, as from a client without hooks. They are the working tree's own, and
-// the journal is not listed among the sessions.
+// Sessionless returns the journal of the calls and verdicts that came outside any turn, as from a
+// client without hooks. They count for the working tree. This journal is not listed among the
+// sessions.
 func (s *Store) Sessionless() Session {
 	return Session{s, filepath.Join(s.dir, "sessions", "working-tree.log")}
 }
 
-// BeginRecord announces a record that is about to be written, until done is
-// called or this process ends.
+// BeginRecord makes AwaitRecords wait, until done is called or this process ends.
 func (s *Store) BeginRecord(ctx context.Context) (done func(), err error) {
 	lock, err := s.lockFile("recording")
 	if err != nil {
@@ -28,7 +27,7 @@ func (s *Store) BeginRecord(ctx context.Context) (done func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
-// AwaitRecords waits for the records that any process has announced.
+// AwaitRecords waits for the records that any process has begun.
 func (s *Store) AwaitRecords(ctx context.Context) error {
 	unlock, err := s.Lock(ctx, "recording")
 	if err == nil {

@@ -9,7 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// outputSidecar names a file that lies with the saved output, to be pruned with it.
+// outputSidecar returns the path of a file beside the saved output, so that they are pruned
+// together.
 func (s *Store) outputSidecar(name, suffix string) string {
 	return strings.TrimSuffix(s.OutputPath(name), ".log") + suffix
 }

@@ -7,8 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// runsAndFailedAttempts lists a check's runs, newest first, and among them the attempts whose
-// failure nothing has cured.
+// runsAndFailedAttempts lists a check's runs, newest first, together with the failed attempts that
+// no later attempt has shown to be fixed.
 func (f Facts) runsAndFailedAttempts(check string) []protocol.Run {
 	runs, attempts := f.Runs[check], f.Attempts[check]
 	for i, attempt := range attempts {
@@ -22,7 +22,7 @@ func (f Facts) runsAndFailedAttempts(check string) []protocol.Run {
 	return runs
 }
 
-// isFixed reports whether later attempts show that what failed in one passes.
+// isFixed reports whether later attempts show that all that failed in an attempt now passes.
 func isFixed(failed protocol.Run, later []protocol.Run) bool {
 	left := failedTests(failed)
 	allNamed := len(left) > 0 && (failed.Tests == nil || failed.Tests.Failed <= len(left))
@@ -43,7 +43,7 @@ func passedCount(run protocol.Run) int {
 	return run.Tests.Passed
 }
 
-// FixedTests returns those of the passed tests that failed in one of the earlier attempts.
+// FixedTests returns the passed tests that had failed in one of the earlier attempts.
 func FixedTests(earlier []protocol.Run, passed []string) (fixed []string) {
 	for _, run := range earlier {
 		for _, test := range failedTests(run) {
@@ -55,8 +55,8 @@ func FixedTests(earlier []protocol.Run, passed []string) (fixed []string) {
 	return fixed
 }
 
-// AttemptOutcome keeps of a line's output what can be laid at the door of one of the checks that it attempts.
-// It reports false if nothing shows that the check ran at all.
+// AttemptOutcome returns the part of a shell line's outcome that belongs to one of the checks in
+// the line. It reports false if nothing shows that the check ran at all.
 func AttemptOutcome(
 	tried protocol.AttemptedCheck, line []protocol.AttemptedCheck, outcome protocol.Outcome,
 ) (protocol.Outcome, bool) {
@@ -71,7 +71,8 @@ func AttemptOutcome(
 	return outcome, true
 }
 
-// lastAttempt returns the check's newest attempt on the turn's code that showed no failure, unless a run came after it.
+// lastAttempt returns the check's newest attempt on the turn's code that showed no failure. It
+// returns nil if the check has a fresh run and has run since that attempt.
 func (f Facts) lastAttempt(s checkState) *protocol.Run {
 	for _, run := range f.Attempts[s.ID] {
 		if len(s.runs) > 0 && s.runs[0].Seq > run.Seq && s.fresh != nil {
@@ -84,7 +85,8 @@ func (f Facts) lastAttempt(s checkState) *protocol.Run {
 	return nil
 }
 
-// whyOnlyAttempted says what an attempt at a check with no fresh run showed, if one was made.
+// whyOnlyAttempted explains a check that was attempted but has no fresh run. It returns no reason
+// for any other check.
 func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
 	run := f.lastAttempt(s)
 	switch {
@@ -104,7 +106,7 @@ func (a *assessment) tried() bool {
 		}) {
 			return false
 		}
-		// A pass in which no test ran is no ground for saying that they pass.
+		// A pass in which no test ran does not justify a claim that the tests pass.
 		empty := s.Kind == protocol.KindTest && s.passed() && s.fresh.Tests != nil && s.fresh.Tests.Passed == 0
 		return !empty && (s.passed() || a.lastAttempt(s) != nil ||
 			slices.ContainsFunc(s.runs, func(run protocol.Run) bool {

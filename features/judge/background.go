@@ -7,7 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// maxBackgroundDuration is how long a check may have taken for the background to run it.
+// maxBackgroundDuration is the longest that a check's last run may have taken for the background to
+// run it.
 const maxBackgroundDuration = 5 * time.Minute
 
 // RunsInBackground reports whether settings let anything run after a stop.
@@ -15,7 +16,8 @@ func RunsInBackground(settings protocol.Settings) bool {
 	return settings.Background && settings.Trusted && (settings.Mode == protocol.ModeAssist || Gated(settings.Mode))
 }
 
-// lastWholeRun returns the latest time that someone ran a check whole, as it is defined now and as Proofmark would.
+// lastWholeRun returns the latest finished run of the whole check, with its current definition and
+// in the way that Proofmark would run it.
 func (f Facts) lastWholeRun(check protocol.Check) (last protocol.Run, ok bool) {
 	for _, run := range slices.Concat(f.Runs[check.ID], f.Attempts[check.ID]) {
 		ended := run.Status == protocol.RunPassed || isFailure(run)
@@ -27,14 +29,16 @@ func (f Facts) lastWholeRun(check protocol.Check) (last protocol.Run, ok bool) {
 	return last, ok
 }
 
-// SafeInBackground reports whether a check may run unasked. A suite that nobody has run may empty a database.
+// SafeInBackground reports whether a check may run without anyone asking. Someone must have run it
+// whole first, since an unknown test suite may do harm, such as emptying a database.
 func (f Facts) SafeInBackground(check protocol.Check) bool {
 	last, ok := f.lastWholeRun(check)
 	return ok && check.Kind != protocol.KindScenario && last.Status != protocol.RunTimedOut &&
 		last.DurationMs < maxBackgroundDuration.Milliseconds()
 }
 
-// markBackgroundGaps marks the gaps that the background may close. It repeats no whole run that failed on these files.
+// markBackgroundGaps marks the gaps that the background may close. A whole run that failed on these
+// files is not repeated.
 func (a *assessment) markBackgroundGaps(gaps []protocol.Gap) {
 	for i, gap := range gaps {
 		j := slices.IndexFunc(a.checks, func(s checkState) bool { return s.ID == gap.Check })
@@ -50,8 +54,8 @@ func (a *assessment) markBackgroundGaps(gaps []protocol.Gap) {
 	}
 }
 
-// BackgroundChecks lists the checks that the background is to run next for a turn: those
-// that its badge lacks, and then those whose lines the agent's own run left unmeasured.
+// BackgroundChecks lists the checks that the background should run next for a turn: first those
+// that the badge needs, then those that only the agent ran, so that their lines were not measured.
 func BackgroundChecks(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tried []string) []string {
 	if !RunsInBackground(f.Turn.Settings) {
 		return nil
@@ -73,7 +77,8 @@ func BackgroundChecks(f Facts, receipt protocol.Receipt, gaps []protocol.Gap, tr
 	return checks
 }
 
-// neverRunNote names the checks that the background would run, had anyone run them whole.
+// neverRunNote names the checks that the background skips only because nobody has run them whole
+// yet.
 func (a *assessment) neverRunNote(badge protocol.Badge, gaps []protocol.Gap) []protocol.Reason {
 	settings := a.Turn.Settings
 	if badge != protocol.Unverified || a.Turn.Session == "" || !RunsInBackground(settings) || Gated(settings.Mode) {
@@ -104,7 +109,7 @@ func FailedSinceStop(f Facts) (checks []string) {
 	return checks
 }
 
-// BackgroundFailures describes those of some checks that fail on the files now.
+// BackgroundFailures describes those of the given checks that fail on the current files.
 func (describe Wording) BackgroundFailures(f Facts, checks []string) (found []protocol.BackgroundFailure) {
 	for _, run := range f.Failing() {
 		if slices.Contains(checks, run.Check) {

@@ -6,12 +6,13 @@ import (
 	"proofmark/protocol"
 )
 
-// assessment is the work of one Assess.
+// assessment holds the intermediate results of one call of Assess.
 type assessment struct {
 	Facts
 	code   []string
 	checks []checkState
-	// covers and ran, the places of the checks that have any run, spare each file a look at every check.
+	// covers indexes checks by folder, and ran lists the indexes of those that have a run. They
+	// save each file from being compared with every check.
 	covers CoverIndex
 	ran    []int
 	cycles []cycleState
@@ -23,9 +24,10 @@ type assessment struct {
 	removed map[string]bool
 	// described remembers each failed check's reason, which every file that it covers repeats.
 	described map[string]protocol.Reason
-	// deleted holds their paths.
+	// deleted holds the paths of the files that the turn deleted.
 	deleted map[string]bool
-	// freshCalls are the agent's on the turn's files, and allCalls what they reached together.
+	// freshCalls are the agent's driver calls on the turn's files, and allCalls is what they
+	// reached together.
 	freshCalls []protocol.Evidence
 	allCalls   callCoverage
 }
@@ -54,8 +56,8 @@ func assess(f Facts) *assessment {
 	return a
 }
 
-// Assess returns a turn's receipt, and what is missing for Verified. They
-// hold reasons and no text yet: see Wording.
+// Assess returns a turn's receipt, and what is missing for Verified. Both hold reasons as data,
+// with no text: Wording.Assess adds that.
 func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt := baseReceipt(f)
 	if f.Turn.Settings.Mode == protocol.ModeOff {
@@ -105,8 +107,8 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	return receipt, gaps
 }
 
-// setAsideUnreached takes the files that nothing reaches out of a judgement of the whole project,
-// and returns the note that counts them.
+// setAsideUnreached applies when the whole project is judged. It stops the files that nothing
+// reaches from affecting the badge, and returns a note that counts them.
 func (a *assessment) setAsideUnreached(proofs []proof) []protocol.Reason {
 	if !a.All || !slices.ContainsFunc(proofs, func(p proof) bool { return p.Badge == protocol.Verified }) {
 		return nil
@@ -123,13 +125,13 @@ func (a *assessment) setAsideUnreached(proofs []proof) []protocol.Reason {
 	return []protocol.Reason{{Code: protocol.ReasonUnreachedCount, Names: files}}
 }
 
-// withoutUnchanged leaves out the files that are judged only because the whole project is. None of
-// them is to blame for a failure.
+// withoutUnchanged drops the unchanged files, which are listed only because the whole project is
+// judged. They should not be shown as the cause of a failure.
 func (a *assessment) withoutUnchanged(files []protocol.FileResult) []protocol.FileResult {
 	return slices.DeleteFunc(files, func(file protocol.FileResult) bool { return a.Unchanged[file.Path] })
 }
 
-// baseReceipt fills in what needs no judgement.
+// baseReceipt returns a receipt with only the fields that need no judging.
 func baseReceipt(f Facts) protocol.Receipt {
 	turn := f.Turn
 	receipt := protocol.Receipt{
@@ -167,7 +169,7 @@ func (a *assessment) noCodeReason() protocol.Reason {
 	return reason
 }
 
-// badge applies the design's table, first match first.
+// badge picks the badge. The first case that matches wins, so a failure outranks any proof.
 func (a *assessment) badge(proofs []proof) (protocol.Badge, protocol.Reason) {
 	if failures := a.failures(); len(failures) > 0 {
 		return protocol.Failed, because(protocol.ReasonSeveral, failures...)
@@ -211,7 +213,7 @@ func (a *assessment) failures() []protocol.Reason {
 	return failures
 }
 
-// unmet names a required check or due cycle that enforce still waits for.
+// unmet names a required check or due cycle that has not passed. It applies only in enforce mode.
 func (a *assessment) unmet() protocol.Reason {
 	if a.Turn.Settings.Mode != protocol.ModeEnforce {
 		return protocol.Reason{}
@@ -229,7 +231,8 @@ func (a *assessment) unmet() protocol.Reason {
 	return protocol.Reason{}
 }
 
-// isRequired reports whether a required check applies to the turn. Only its paths can excuse it.
+// isRequired reports whether a check is required for this turn. A required check with paths applies
+// only if a changed file matches them.
 func (a *assessment) isRequired(s checkState) bool {
 	return s.required() && (len(s.Paths) == 0 || slices.ContainsFunc(a.code, s.affectedBy))
 }
@@ -245,7 +248,8 @@ func verifiedReason(proofs []proof) protocol.Reason {
 	return reason
 }
 
-// unprovenReasons gives the first reasons that someone can act on, and then the files that nothing reaches.
+// unprovenReasons returns up to two reasons that someone can act on, followed by the files that
+// nothing reaches, grouped by cause.
 func unprovenReasons(unproven []proof) []protocol.Reason {
 	var reasons []protocol.Reason
 	groups := []protocol.ReasonCode{

@@ -9,22 +9,25 @@ import (
 	"proofmark/protocol"
 )
 
-// NoEvidence starts the summary of a call that was answered by other code than the workspace's.
+// NoEvidence starts the summary of a call whose server was not running the workspace's current
+// code.
 const NoEvidence = "This is no evidence: "
 
-// UnmetExpectation returns the unmet expectation of a call that had one. Its first key is the one to quote.
+// UnmetExpectation returns a call's failed expectation as an error, if it has one. The first key is
+// the text by which a verdict should mention it.
 func UnmetExpectation(call protocol.Evidence) (protocol.ObservedError, bool) {
 	if call.OK || !call.Expectation {
 		return protocol.ObservedError{}, false
 	}
-	// What was found instead is long, and differs from try to try.
+	// Leave out what was found instead, which is long and differs between tries.
 	wanted, _, _ := strings.Cut(call.Summary, ", but ")
 	return protocol.ObservedError{
 		Text: call.Summary, Keys: []string{strings.TrimSpace(strings.ToValidUTF8(wanted[:min(len(wanted), 120)], ""))},
 	}, true
 }
 
-// observedErrors lists the errors that calls saw, and the expectations that were not met then or later.
+// observedErrors lists the errors that calls saw, and the expectations that failed and did not pass
+// on a later try.
 func observedErrors(calls []protocol.Evidence) []protocol.ObservedError {
 	var all []protocol.ObservedError
 	for i, call := range calls {
@@ -39,7 +42,7 @@ func observedErrors(calls []protocol.Evidence) []protocol.ObservedError {
 	return all
 }
 
-// sameCall reports whether two calls differ in nothing but how long they wait.
+// sameCall reports whether two calls are the same apart from their time limits.
 func sameCall(a, b protocol.Evidence) bool {
 	asked := func(call protocol.Evidence) (args map[string]any) {
 		_ = json.Unmarshal(call.Args, &args) // Arguments that were too large to keep are nil.
@@ -50,8 +53,8 @@ func sameCall(a, b protocol.Evidence) bool {
 	return a.Tool == b.Tool && a.Args != nil && reflect.DeepEqual(asked(a), asked(b))
 }
 
-// FreshCalls returns those of the calls that speak for the turn's files.
-// Their trees must have been compared, as those of the turn's own calls are.
+// FreshCalls returns the calls that are fresh for the turn's files. TreeDiffs must already hold the
+// comparisons of their trees, as it does for the turn's own calls.
 func (f Facts) FreshCalls(calls []protocol.Evidence) []protocol.Evidence {
 	fresh := map[[2]string]bool{}
 	return slices.DeleteFunc(slices.Clone(calls), func(call protocol.Evidence) bool {
@@ -73,7 +76,8 @@ func (f Facts) makesDue(cycle protocol.Cycle, file string) bool {
 	return !f.Unchanged[file] && Matches(cycle.Patterns, file) && StartsCycles(file, f.Turn.Settings)
 }
 
-// PassVerdictText returns the words of the newest verdict on the turn's files, if that is a pass.
+// PassVerdictText returns the text of the newest verdict on the turn's files if it is a pass, and
+// otherwise "".
 func (f Facts) PassVerdictText() string {
 	if verdict := assess(f).verdict; verdict != nil && verdict.Status == protocol.VerdictPass {
 		return verdictText(*verdict)
@@ -85,7 +89,8 @@ func verdictText(verdict protocol.Verdict) string {
 	return strings.Join(slices.Concat(verdict.Checks, verdict.Issues, verdict.Fixes, []string{verdict.Reason}), "\n")
 }
 
-// whyStale says why the latest of a cycle's calls that no longer counts does not, if there is one.
+// whyStale explains why a cycle's latest discounted call does not count. It returns no reason if
+// all its calls count.
 func (f Facts) whyStale(cycle string) protocol.Reason {
 	for _, call := range slices.Backward(f.Turn.Evidence) {
 		if why, void := strings.CutPrefix(call.Summary, NoEvidence); void && call.Cycle == cycle {
@@ -113,8 +118,9 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 	return protocol.Reason{}
 }
 
-// FilesNeedingRestart lists those of a cycle's files whose change makes a server old that was started before it.
-// A new script does not: the file that imports it has changed too, and only a call that is seen to run it proves it.
+// FilesNeedingRestart lists the cycle's changed files that make a server out of date if it started
+// before they changed. A new script is left out: the file that imports it has changed too, and it
+// is proven only by a call that is seen to run it.
 func (f Facts) FilesNeedingRestart(cycle string) []string {
 	added := map[string]bool{}
 	for _, change := range f.Changed {

@@ -7,21 +7,23 @@ import (
 	"proofmark/protocol"
 )
 
-// checkState is where one check stands for a turn.
+// checkState is the state of one check for a turn.
 type checkState struct {
 	protocol.Check
-	// runs are those that bear on the turn, newest first. Cancelled ones
-	// neither prove nor fail, so they are left out.
+	// runs are those that concern the turn, newest first. Cancelled ones neither prove nor fail, so
+	// they are left out.
 	runs []protocol.Run
 	// fresh is the newest run on the turn's files, or nil.
 	fresh *protocol.Run
-	// bestRun is the fresh run that says most, and observed the run whose reach is to go by. Either may be nil.
+	// bestRun is the most informative fresh run, and reachRun is the observed run whose record of
+	// reach applies. Either may be nil.
 	bestRun, reachRun *protocol.Run
-	// note says what is wrong with a check that nobody asked for, and that bears on no badge.
+	// note describes a problem with a check that nobody asked for. It does not affect the badge.
 	note protocol.Reason
 	// doubt says why a fresh pass proves nothing.
 	doubt protocol.Reason
-	// mustPassAgain marks a check that must pass again before what it covers is proven.
+	// mustPassAgain marks a check that failed or could not run. The files that it covers stay
+	// unproven until it passes.
 	mustPassAgain bool
 }
 
@@ -37,7 +39,7 @@ func (s checkState) failed() bool {
 	return s.fresh != nil && isFailure(*s.fresh)
 }
 
-// reliablePass reports whether the check has a fresh pass that can be relied on.
+// reliablePass reports whether the check has a fresh pass that is not in doubt.
 func (s checkState) reliablePass() bool {
 	return s.passed() && !s.doubt.Given()
 }
@@ -67,7 +69,8 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 		if run.Status == protocol.RunCancelled {
 			continue
 		}
-		// One caller's lack, such as an editor's short PATH, takes nothing from what another has seen.
+		// A run that could not start, perhaps from an editor with a short PATH, does not hide an
+		// earlier result on the same files.
 		if run.Status == protocol.RunCouldNotRun && slices.ContainsFunc(history[i+1:], func(older protocol.Run) bool {
 			return (older.Status == protocol.RunPassed || isFailure(older)) &&
 				f.stale(check, older, f.Fingerprint).Fresh()
@@ -83,7 +86,7 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 		if s.fresh == nil && f.stale(check, run, f.Fingerprint).Fresh() {
 			s.fresh = &run
 		} else if f.afterTurn(run) && (s.fresh == nil || run.After != s.fresh.After) {
-			continue // a later turn's business
+			continue // This run belongs to a later turn.
 		}
 		s.runs = append(s.runs, run)
 	}
@@ -103,7 +106,8 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 		proving := Proves(check) || check.Kind == protocol.KindScenario
 		s.mustPassAgain = watched && newest.Status != protocol.RunPassed || proving && failedHere
 	}
-	// Skipping the test that failed is an edit too, and erases nothing.
+	// A pass that is in doubt, as when the failing test was skipped, does not clear a failure in
+	// this turn.
 	if s.passed() && s.doubt.Given() && Proves(check) {
 		s.mustPassAgain = slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
 			return f.Turn.Session != "" && f.inTurn(run) && isFailure(run)
@@ -112,8 +116,9 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 	return s
 }
 
-// isOptionalTypecheckProblem reports whether a run is that of a type check which only the default
-// chose, and which cannot run here, or has never passed here and complains only of unchanged files.
+// isOptionalTypecheckProblem reports whether a run is only worth a note. That is so for a type
+// check that only the default settings chose, if it cannot run here, or has never passed here and
+// complains only about unchanged files.
 func (f Facts) isOptionalTypecheckProblem(check protocol.Check, run protocol.Run) bool {
 	if !f.Turn.Settings.AutoByDefault || check.Kind != protocol.KindTypecheck || check.Required || check.Conclusive {
 		return false
@@ -184,7 +189,8 @@ func (f Facts) baseline(s checkState) *protocol.Run {
 	return nil
 }
 
-// asDefinedFor lets a run stand for a check whatever its script was then, since that may be what the turn changed.
+// asDefinedFor returns the check with the run's definition, so that the run is not stale just
+// because the turn changed the check's script.
 func asDefinedFor(run protocol.Run, check protocol.Check) protocol.Check {
 	check.Definition = run.Definition
 	return check

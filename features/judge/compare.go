@@ -9,7 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Comparison asks how two trees differ, among the files that matter to some evidence.
+// Comparison is a request for the difference between two trees, limited to the files that matter to
+// some evidence. The judge cannot read trees, so the engine fetches the changes.
 type Comparison struct {
 	From, To string
 	Among    fileSet
@@ -27,11 +28,11 @@ const (
 	amongNonProse
 	amongTests
 	amongNonTests
-	// amongOpened is every file but the prose that a run was seen to leave alone.
+	// amongOpened is every file except the prose that a run is known not to have opened.
 	amongOpened
 )
 
-// TreeDiff is the answer to a Comparison.
+// TreeDiff is the result of a Comparison.
 type TreeDiff struct {
 	// Paths are the first few files that differ.
 	Paths []string
@@ -58,7 +59,8 @@ func forRun(check protocol.Check, run protocol.Run, to string) Comparison {
 	return c
 }
 
-// maxProseFiles is how many opened prose files a run's record lists. To a run that opens more, all prose matters.
+// maxProseFiles is how many opened prose files a run's record lists. If a run opens more, an edit
+// to any prose makes it stale.
 const maxProseFiles = 50
 
 // ProseOpened lists the prose files that a run opened, and reports whether those are known to be all.
@@ -72,8 +74,8 @@ func ProseOpened(reach protocol.Reach) (files []string, all bool) {
 	return files, true
 }
 
-// isUnopenedProse reports whether a change is to prose that the run did not open. A run
-// that opened one file of a folder may list that folder, and would open a new one too.
+// isUnopenedProse reports whether a change is to prose that the run did not open. A new file counts
+// as opened if the run opened another in its folder, since the run may list that folder.
 func (c Comparison) isUnopenedProse(change protocol.Change) bool {
 	return c.Among == amongOpened && isProse(change.Path) &&
 		!slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
@@ -100,7 +102,8 @@ func (f Facts) counts(c Comparison, path string) bool {
 	return f.matters(path)
 }
 
-// Compare answers a comparison from the changes between its trees, and reads no more of them than it needs.
+// Compare computes a comparison's result from the changes between its trees. It stops reading them
+// once it has enough.
 func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) TreeDiff {
 	var diff TreeDiff
 	for change, err := range changes {
@@ -116,9 +119,9 @@ func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) 
 	return diff
 }
 
-// Comparisons lists those that judging the facts needs and Drifts lacks. The
-// caller stores each answer in Drifts before it takes the next: an answer often
-// spares older runs from being compared. A rule that looks at other trees adds them here.
+// Comparisons yields the comparisons that Assess needs and TreeDiffs lacks. The caller must store
+// each result in TreeDiffs before taking the next, since a result often makes it needless to
+// compare older runs. A new rule that looks at other trees must add them here.
 func (f Facts) Comparisons() iter.Seq[Comparison] {
 	return func(yield func(Comparison) bool) {
 		wanted := true
@@ -136,7 +139,8 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 		}
 		hasCode := slices.ContainsFunc(f.Changed, f.isCode)
 		for _, check := range f.Checks {
-			// Runs before the fresh one show flakiness, and which build another check ran on.
+			// Runs before the fresh one are needed to detect flaky tests, and to tell which build
+			// another check used.
 			all := hasCode || slices.ContainsFunc(f.Checks, func(c protocol.Check) bool {
 				return slices.Contains(c.After, check.ID)
 			})
@@ -145,7 +149,7 @@ func (f Facts) Comparisons() iter.Seq[Comparison] {
 					break
 				}
 			}
-			// An edit to prose leaves the last run or attempt worth telling of.
+			// The last run or attempt is still worth mentioning if only prose has changed since.
 			for _, runs := range [][]protocol.Run{f.Runs[check.ID], f.Attempts[check.ID]} {
 				if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return !f.afterTurn(run) }); hasCode &&
 					i >= 0 && f.inTurn(runs[i]) {

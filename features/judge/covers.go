@@ -43,8 +43,8 @@ func IsForeign(check protocol.Check, file string) bool {
 		(IsSource(file) || manifestLanguage(path.Base(file)) != "" && !isFixture(file))
 }
 
-// configures reports whether a file is among a check's manifests, lock files and settings, whose
-// names these patterns give.
+// configures reports whether a file is one of a check's manifests, lock files or settings. The
+// patterns match their base names.
 func configures(check protocol.Check, patterns []string, file string) bool {
 	dir, name := path.Dir(file), path.Base(file)
 	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) &&

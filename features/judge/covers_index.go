@@ -12,11 +12,11 @@ import (
 // turn does not grow with its files times the workspace's checks.
 type CoverIndex struct {
 	byFolder map[string][]int
-	// anywhere holds the checks with paths.
+	// anywhere holds the checks that have Paths, which may match in any folder.
 	anywhere []int
 }
 
-// NewCoverIndex knows the checks by their place in this list.
+// NewCoverIndex indexes the checks. Near returns indexes into this list.
 func NewCoverIndex(checks []protocol.Check) CoverIndex {
 	x := CoverIndex{byFolder: map[string][]int{}}
 	for i := range checks {

@@ -11,22 +11,24 @@ import (
 // shownSteps is how many of a cycle's calls a receipt holds.
 const shownSteps = 30
 
-// cycleState is where one cycle stands for a turn.
+// cycleState is the state of one cycle for a turn.
 type cycleState struct {
 	protocol.Cycle
 	// files are the changed ones that make the cycle due.
 	files []string
-	// proven holds the changed files that the cycle has proven, due or not, and byPattern marks
-	// those that nothing could observe.
+	// proven holds the changed files that the cycle has proven, whether or not they made it due.
+	// byPattern marks those that could not be observed, and count only because they match the
+	// cycle's patterns.
 	proven    map[string]protocol.Basis
 	byPattern map[string]bool
-	// unproven says why it did not prove a file that it passed for.
+	// unproven says, for each file, why the cycle's pass did not prove it.
 	unproven map[string]protocol.Reason
-	// calls are the agent's on the turn's files, and replayed a scenario's.
+	// calls are the agent's fresh calls, and replayed are the steps of replayed scenarios.
 	calls, replayed []protocol.Evidence
-	// passedWithoutAgent says that scenarios or conclusive checks have passed the cycle, so it needs no verdict.
+	// passedWithoutAgent says that scenarios or conclusive checks have passed the cycle, so it
+	// needs no verdict.
 	passedWithoutAgent bool
-	// hasConclusivePass says that a conclusive check is among those.
+	// hasConclusivePass says that one of those was a conclusive check.
 	hasConclusivePass bool
 	status            protocol.CycleStatus
 	reason            protocol.Reason
@@ -48,7 +50,7 @@ func StartsCycles(file string, settings protocol.Settings) bool {
 
 func (a *assessment) assessCycles() {
 	for _, verdict := range slices.Backward(a.Turn.Verdicts) {
-		// Being blocked says nothing about the change, so it hides no earlier verdict.
+		// A blocked verdict says nothing about the change, so an earlier verdict still counts.
 		if verdict.Status != protocol.VerdictBlocked && a.freshForCycle(verdict.Fingerprint) {
 			a.verdict = &verdict
 			break
@@ -132,8 +134,8 @@ func (a *assessment) assessCycle(c cycleState) cycleState {
 	return c
 }
 
-// creditAutomaticEvidence credits a cycle with what needs no agent: replayed scenarios and
-// conclusive checks. It returns those that passed, or the one that failed.
+// creditAutomaticEvidence credits a cycle with the evidence that needs no agent: replayed scenarios
+// and conclusive checks. It returns the ids of those that passed, and the reason if one failed.
 func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failure protocol.Reason) {
 	concluded := !slices.ContainsFunc(a.checks, func(s checkState) bool {
 		return s.Conclusive && a.isRequired(s) && !s.reliablePass()
@@ -141,7 +143,7 @@ func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failur
 	for _, s := range a.checks {
 		replay := slices.Contains(s.Cycles, c.Name)
 		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.affectedBy) || !s.Conclusive) {
-			// A replay that ran another platform's files has exercised them.
+			// A scenario of another platform counts too, if it ran all of this cycle's files.
 			if !replay && s.reliablePass() && a.isComplete(s) && a.reachesAll(coverageOf(s.fresh.Steps), c.files) {
 				by = append(by, s.ID)
 				a.credit(c, coverageOf(s.fresh.Steps), func(file string) bool { return slices.Contains(c.files, file) })
@@ -226,9 +228,9 @@ func (c cycleState) unmentionedErrors(verdict protocol.Verdict) []string {
 	return unnamed
 }
 
-// unexplainedErrors lists the errors of the agent's calls that neither the verdict,
-// which may be nil, nor a scenario accounts for. A replay that passes says
-// nothing about a fault that its steps do not reach.
+// unexplainedErrors lists the errors in the agent's calls that the verdict (which may be nil) does
+// not mention and that no replayed scenario also saw. A passing replay does not excuse an error
+// that its steps never met.
 func (c cycleState) unexplainedErrors(verdict *protocol.Verdict) []string {
 	if c.hasConclusivePass {
 		return nil
@@ -249,8 +251,8 @@ func MentionsError(text string, seen protocol.ObservedError) bool {
 	})
 }
 
-// cycleOf returns the due cycle that says most about a file, or nil: one that
-// failed, else one that is outstanding, else any.
+// cycleOf returns the due cycle that best explains a file's badge, or nil: a failed one, else a
+// missing or blocked one, else any.
 func (a *assessment) cycleOf(file string) *cycleState {
 	var best *cycleState
 	rank := map[protocol.CycleStatus]int{protocol.CycleFailed: 3, protocol.CycleMissing: 2, protocol.CycleBlocked: 1}
@@ -274,9 +276,9 @@ func (a *assessment) cycleResults() []protocol.CycleResult {
 	return results
 }
 
-// WithLaterEvidence gives a turn the calls and verdicts of later ones, oldest first. They
-// count only where they are fresh for its files. An exemption or a blocker
-// speaks of one turn's change, so it is not lent.
+// WithLaterEvidence returns the turn with the calls and verdicts of later turns added, oldest
+// first. They count only if they are fresh for its files. Exemptions and blocked verdicts are left
+// out, since they are about one turn's change.
 func WithLaterEvidence(turn protocol.Turn, later []protocol.Turn) protocol.Turn {
 	for _, laterTurn := range later {
 		turn.Evidence = slices.Concat(turn.Evidence, laterTurn.Evidence)

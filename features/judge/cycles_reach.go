@@ -8,23 +8,24 @@ import (
 	"proofmark/protocol"
 )
 
-// fileReach is how some calls stand to one changed file.
+// fileReach says whether some driver calls reached one changed file, and if not, why.
 type fileReach int
 
 const (
-	// notExecuted files could have been seen to run, and were not.
+	// notExecuted means that an observer would have seen the file run, and did not.
 	notExecuted fileReach = iota
-	// noObserver files may have run in a Node or Python program that carried no observer.
+	// noObserver means that the file may have run in a Node or Python program that had no observer.
 	noObserver
-	// unobservable files are of a kind that nothing can observe, and patterned ones are those with a met expectation.
+	// unobservable means that nothing can observe this kind of file. provenByPattern is the same,
+	// except that an expectation was met, which is accepted as proof.
 	unobservable
 	provenByPattern
-	// nothingToRun files are deleted, or hold only types.
+	// nothingToRun means that the file is deleted, or holds only types.
 	nothingToRun
 	reached
 )
 
-// callCoverage is what some calls reached.
+// callCoverage is what some driver calls reached, taken together.
 type callCoverage struct {
 	reports map[string][]protocol.FileCoverage
 	// watched says that a program carried an observer, and unwatched lists the languages of those that did not.
@@ -49,11 +50,12 @@ func coverageOf(calls []protocol.Evidence) callCoverage {
 	return x
 }
 
-// predatesReach reports whether the turn was stored by release 0.1.0, whose cycles proved the files that made them due.
+// predatesReach reports whether the turn was stored by release 0.1.0, in which a cycle proved every
+// file that made it due.
 func (f Facts) predatesReach() bool { return f.Turn.End != nil && !f.Turn.End.RecordsReach }
 
-// reachOf says how an exercise stands to a file. For one that is untouched, it also gives the
-// changed lines that should have run.
+// reachOf says whether the calls reached a file. For notExecuted, it also returns the changed lines
+// that should have run.
 func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if a.predatesReach() {
 		return provenByPattern, nil
@@ -81,11 +83,12 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	return unobservable, nil
 }
 
-// unexecutedLines reports whether a change touches a function, and unless one of those changes ran, where they are.
+// unexecutedLines reports whether a change is inside a function. If none of the changed lines in
+// functions ran, it also returns them.
 func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCoverage) (idle []int, inFunction bool) {
 	functions := slices.Clone(codeChange.Functions)
 	for _, line := range codeChange.Callbacks {
-		// An arrow may also be part of a type, which leaves no code.
+		// An arrow may also be part of a type, so count it only if coverage shows code on its line.
 		if slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool {
 			return r.Partial || slices.Contains(slices.Concat(r.Hit, r.Missed), line)
 		}) {
@@ -108,7 +111,7 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 			return line < f.Body || line > f.End
 		})
 		if len(changed) == 0 {
-			// Only its head changed, or lines were taken out.
+			// Only the signature changed, or lines were removed: any line of the body will do.
 			if slices.Contains(slices.Collect(maps.Values(ran)), true) {
 				return nil, true
 			}
@@ -129,8 +132,8 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 	return slices.Compact(idle), len(functions) > 0
 }
 
-// credit notes what an exercise that has passed proves: any file that it reached, and of
-// those that it vouches for, the ones that need no reach or that nothing can observe.
+// credit records the files that some passing calls prove. These are the files that they reached,
+// and, among those that covers accepts, the files with nothing to run or that cannot be observed.
 func (a *assessment) credit(c *cycleState, x callCoverage, covers func(file string) bool) {
 	for _, file := range a.code {
 		switch how, _ := a.reachOf(x, file); {
@@ -161,9 +164,11 @@ func (a *assessment) whyUnreached(x callCoverage, cycle, file string) protocol.R
 	return why
 }
 
-// whyNoReach says why a pass of a cycle is refused for having reached none of the files that made it due, if it is.
+// whyNoReach returns a reason to refuse a cycle's pass if its calls reached none of the files that
+// made it due.
 func (a *assessment) whyNoReach(c cycleState) protocol.Reason {
-	// What any platform's call ran has run, but an expectation speaks only for its own.
+	// Lines count whichever platform's call ran them, but an expectation counts only for its own
+	// platform.
 	x := a.allCalls
 	x.expected = coverageOf(c.calls).expected
 	var whys []protocol.Reason
@@ -182,7 +187,8 @@ func (a *assessment) whyNoReach(c cycleState) protocol.Reason {
 	return protocol.Reason{Code: protocol.ReasonCycleUnreached, Cycle: c.Name, Parts: whys}
 }
 
-// coveringCycle names another cycle whose calls are complete and have reached all of this one's files, or returns "".
+// coveringCycle names another cycle that has made all the calls it needs and reached all of this
+// one's files, or returns "".
 func (a *assessment) coveringCycle(c cycleState) string {
 	for _, other := range a.Cycles {
 		calls := slices.DeleteFunc(slices.Clone(a.freshCalls), func(call protocol.Evidence) bool {
@@ -221,7 +227,7 @@ func (f Facts) Reached(calls []protocol.Evidence) []string {
 	return slices.DeleteFunc(f.Code(), func(file string) bool { return len(x.reports[file]) == 0 || IsTest(file) })
 }
 
-// exercisedChanges lists the changes whose rewrites the cycles need.
+// exercisedChanges lists the changes for which judging the cycles needs a CodeChange.
 func (a *assessment) exercisedChanges() []protocol.Change {
 	replayed := slices.ContainsFunc(a.checks, func(s checkState) bool {
 		return s.fresh != nil && len(s.fresh.Steps) > 0

@@ -7,7 +7,7 @@ import (
 	"proofmark/protocol"
 )
 
-// TrialFacts is what trials have found, and what the age of a failure depends on.
+// TrialFacts holds the results of trials, and what is needed to tell new failures from old.
 type TrialFacts struct {
 	// Found holds the trials that were made for the turn's files.
 	Found protocol.Trials
@@ -15,7 +15,7 @@ type TrialFacts struct {
 	Origins map[string]string
 	// Baselines holds, by a failed check's id, the trials on that snapshot.
 	Baselines map[string][]protocol.Baseline
-	// Elsewhere marks the failures' files that lie in another work tree.
+	// Elsewhere marks the paths of failures that lie in another work tree.
 	Elsewhere map[string]bool
 }
 
@@ -55,7 +55,8 @@ func (a *assessment) functions() []protocol.FunctionResult {
 	return results
 }
 
-// MayPin reports whether a test may have run a function, so that a trial is worth making.
+// MayPin reports whether a test may have run a function. Only then is it worth a trial to see
+// whether a test fails without the function's change, which "pins" it.
 func MayPin(f protocol.FunctionResult) bool {
 	return f.Depth != protocol.DepthUnreached && f.Why.Code != protocol.ReasonNeverCalled
 }
@@ -69,7 +70,7 @@ func (l fileLines) entered(f protocol.Function) bool {
 	return false
 }
 
-// onlyInside reports whether all that changed in a function lies in the functions inside it.
+// onlyInside reports whether every changed line of a function lies in a function nested in it.
 func (l fileLines) onlyInside(outer protocol.Function) bool {
 	inner := slices.DeleteFunc(slices.Clone(l.Functions), func(f protocol.Function) bool {
 		return f.Start <= outer.Start || f.End > outer.End
@@ -80,7 +81,7 @@ func (l fileLines) onlyInside(outer protocol.Function) bool {
 	})
 }
 
-// addFunctionTrial adds what a trial found out about a function.
+// addFunctionTrial adds the result of a function's trial, if it has had one.
 func (a *assessment) addFunctionTrial(result *protocol.FunctionResult, change protocol.Change) {
 	i := slices.IndexFunc(a.Trials.Found.Functions, func(t protocol.FunctionTrial) bool {
 		return t.Path == change.Path && t.Old == change.Old.Blob && t.Line == result.Line && t.Name == result.Name
@@ -162,7 +163,8 @@ func union(a, b []string) []string {
 	return a
 }
 
-// Passes lists the test checks that bear on the changes and have a sound pass, each with the run that says most.
+// Passes lists the test checks that the changes affect and that have a reliable pass, each with its
+// most informative run.
 func (f Facts) Passes() (checks []protocol.Check, runs []protocol.Run) {
 	code := f.Code()
 	for _, check := range f.Checks {

@@ -15,7 +15,7 @@ type Facts struct {
 	Changed           []protocol.Change
 	// NotOnDisk holds the changed files that are outside a sparse checkout, or in a submodule that is not checked out.
 	NotOnDisk map[string]bool
-	// Own holds the changed paths that are the turn's own.
+	// Own holds the changed paths that the turn's agent changed itself. See the function Own.
 	Own map[string]bool
 	// OthersChanged says that another session has written files since the turn began.
 	OthersChanged bool
@@ -29,22 +29,25 @@ type Facts struct {
 	Cycles []protocol.Cycle
 	// Attempts holds each check's latest attempts, newest first.
 	Attempts map[string][]protocol.Run
-	// Settling says that the background is at work on these changes.
+	// Settling says that the background process is working on these changes.
 	Settling bool
-	// ByProducts holds, for each path that git does not track, the blobs that runs wrote there.
+	// ByProducts holds, for each path that git does not track, the blobs that runs wrote there,
+	// such as a coverage report. They do not count as changes.
 	ByProducts map[string]map[string]bool
 
-	// TreeDiffs holds the answer to each of Comparisons. Evidence whose comparison is absent is stale.
+	// TreeDiffs holds the result of each of Comparisons. Evidence whose comparison is absent is
+	// stale.
 	TreeDiffs map[Comparison]TreeDiff
 	// Reach holds the record of each run that ReachWanted names, by its id. A run whose record is
 	// absent proves nothing.
 	Reach map[string]protocol.Reach
 	// HoldsTests marks the changed files that declare tests.
 	HoldsTests map[string]bool
-	// All says that the question is whether the whole project is green, so that a file which
-	// nothing reaches is only counted.
+	// All says that the question is whether the whole project is green. A file that nothing reaches
+	// is then counted in a note, and does not affect the badge.
 	All bool
-	// Unchanged marks the files that are among Changed only for that reason. They make no cycle due.
+	// Unchanged marks the files that are in Changed only because All is set. They make no cycle
+	// due.
 	Unchanged map[string]bool
 
 	// Altered holds the checks whose script or settings changed in the turn.
@@ -54,8 +57,8 @@ type Facts struct {
 	Weakened []protocol.Reason
 	// Merged says that tests were merged into others, so that fewer may run.
 	Merged bool
-	// Loosened describes the runners' settings that now let more through, and
-	// Suppressions holds the silencing comments that each of Complained gained.
+	// Loosened describes the runner settings that the turn made less strict. Suppressions holds,
+	// for each of FilesWithComplaints, the comments such as nolint that it gained.
 	Loosened     []protocol.Reason
 	Suppressions map[string][]string
 	// SuccessClaim is the sentence in which the agent said that its work succeeded, if it did.
@@ -100,9 +103,9 @@ func (f Facts) Untouched() bool {
 	})
 }
 
-// LostEvidence reports whether a stored receipt rests on a run that is no longer
-// among the facts, so that judging its turn again would lose evidence. A later
-// failure on the turn's files outranks what was lost.
+// LostEvidence reports whether a stored receipt relies on a run that is no longer among the facts,
+// so that the stored receipt should be shown instead of a new one. It reports false if a check now
+// fails on the turn's files, since that must be shown.
 func (f Facts) LostEvidence(stored protocol.Receipt) bool {
 	lost := slices.ContainsFunc(stored.Checks, func(result protocol.CheckResult) bool {
 		return result.Fresh && !slices.ContainsFunc(slices.Concat(f.Runs[result.ID], f.Attempts[result.ID]),

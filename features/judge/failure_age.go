@@ -7,17 +7,18 @@ import (
 	"proofmark/protocol"
 )
 
-// Origin is the snapshot against which the age of a check's failures is told.
+// Origin returns the snapshot to compare with in deciding whether a check's failures are new.
 func (f Facts) Origin(check string) string { return cmp.Or(f.Trials.Origins[check], f.Base) }
 
-// originResults lists what a check is known to have done on its origin: the runs on record, then the trials.
+// originResults lists what is known of a check's results on its Origin: recorded runs first, then
+// baseline trials.
 func (f Facts) originResults(s checkState) []protocol.Baseline {
 	var all []protocol.Baseline
 	for _, run := range s.runs {
 		if run.Status == protocol.RunCouldNotRun || !f.stale(asDefinedFor(run, s.Check), run, f.Origin(s.ID)).Fresh() {
 			continue
 		}
-		// An agent's client may cut the output, and the failures with it.
+		// The agent's client may truncate output, so its runs may not list every failure.
 		whole := run.Status == protocol.RunPassed && run.Doubt == "" ||
 			!run.ByAgent && run.Status == protocol.RunFailed && len(run.Failures) < listedFailures
 		if all = append(all, protocol.Baseline{Outcome: run.Outcome, Whole: whole}); whole {
@@ -27,11 +28,13 @@ func (f Facts) originResults(s checkState) []protocol.Baseline {
 	return append(all, f.Trials.Baselines[s.ID]...)
 }
 
-// failuresWithAge marks a fresh run's failures as new or already failing, where a run or a trial tells.
+// failuresWithAge returns the fresh run's failures, each marked as new or already failing if an
+// earlier run or a trial shows which.
 func (f Facts) failuresWithAge(s checkState) []protocol.Failure {
 	failures := slices.Clone(s.fresh.Failures)
 	for _, before := range f.originResults(s) {
-		// Each old failure accounts for one: a compiler may make the same complaint twice.
+		// Each old failure matches one new one at most, since a compiler may report the same error
+		// twice.
 		left := slices.Clone(before.Failures)
 		for i, failure := range failures {
 			j := slices.IndexFunc(left, func(old protocol.Failure) bool { return sameFailure(old, failure) })
@@ -62,7 +65,7 @@ func isOld(failure protocol.Failure) bool {
 	return failure.Age == protocol.FailureOld || failure.Age == protocol.FailureKnown
 }
 
-// onlyOld reports whether a check failed, and in no way that came with the session's changes.
+// onlyOld reports whether a check failed, and every failure was there before the session's changes.
 func (f Facts) onlyOld(s checkState) bool {
 	if !s.failed() || s.fresh.Status != protocol.RunFailed || len(s.fresh.Failures) >= listedFailures {
 		return false
@@ -85,7 +88,8 @@ func (a *assessment) describeFailure(s checkState) protocol.Reason {
 	return a.described[s.ID]
 }
 
-// describeNewFailures says how a check's fresh run failed. Where some failures are new, it names only those.
+// describeNewFailures says how a check's fresh run failed. If some failures are new, it names only
+// those.
 func (f Facts) describeNewFailures(s checkState) protocol.Reason {
 	run := *s.fresh
 	if run.Failures = slices.DeleteFunc(f.failuresWithAge(s), isOld); len(run.Failures) == len(s.fresh.Failures) ||
@@ -101,28 +105,28 @@ func (f Facts) describeNewFailures(s checkState) protocol.Reason {
 	return reason
 }
 
-// markAlreadyFailing marks the gap of a check whose failures are all old, unless the turn has to
-// cure them all the same.
+// markAlreadyFailing marks the gap of a check whose failures are all old. It does not if the check
+// is required or the user asked for a fix, since the turn must then fix them anyway.
 func (f Facts) markAlreadyFailing(s checkState, gap *protocol.Gap) {
 	if s.required() || f.Turn.Intent == protocol.IntentFix || !f.onlyOld(s) {
 		return
 	}
-	// With nothing named, or nothing passing, the run says nothing of the change. The agent may be
-	// able to start what is missing.
+	// A run that names no failure, or passes no test, says nothing about the change. Something may
+	// be missing, such as a database, that the agent can start.
 	gap.AlreadyFailing, gap.Uninformative = true, len(s.fresh.Failures) == 0 ||
 		s.Kind == protocol.KindTest && (s.fresh.Tests == nil || s.fresh.Tests.Passed == 0)
 }
 
-// UnknownAge is a failed run for which a baseline is wanted.
+// UnknownAge is a failed run that needs a baseline to tell whether its failures are new.
 type UnknownAge struct {
 	Check protocol.Check
 	Run   protocol.Run
-	// Failures are those whose age nothing tells. A run that names none has none.
+	// Failures are those of unknown age. It is empty if the run names no failure.
 	Failures []protocol.Failure
 }
 
-// UnknownAges lists the failed runs of which neither the record nor a trial tells the age.
-// With again, a trial that gave no answer does not count.
+// UnknownAges lists the failed runs whose age no recorded run or trial shows. If again is set, it
+// includes those whose trial gave no answer.
 func (f Facts) UnknownAges(again bool) []UnknownAge {
 	var all []UnknownAge
 	for _, check := range f.Checks {
@@ -158,8 +162,9 @@ func (a *assessment) ageNotes() []protocol.Reason {
 	return notes
 }
 
-// RevertOwnChanges adds to before what a turn's own files were until it changed them. Turns
-// come newest first, and between holds what changed from the turn before to its prompt.
+// RevertOwnChanges adds to before the version that each of a turn's own files had until the turn
+// changed it. Call it for the newest turn first. between lists what changed from the end of the
+// previous turn to this turn's prompt.
 func RevertOwnChanges(
 	before map[string]protocol.Entry, turn protocol.Turn, changes, between []protocol.Change, own map[string]bool,
 ) {

@@ -6,8 +6,8 @@ import (
 	"proofmark/protocol"
 )
 
-// ForFile narrows a receipt to one of its files: that file's badge, and the
-// runs and cycles that bear on it. No evidence has seen unsaved text.
+// ForFile narrows a receipt to one of its files: that file's badge, and the runs and cycles that
+// concern it. If unsaved is set, the file cannot be Verified, since no evidence has seen its text.
 func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool) protocol.Receipt {
 	r.Changed, r.Files = []string{file.Path}, []protocol.FileResult{file}
 	r.Badge, r.Why, r.Lines = file.Badge, file.Why, linesOf(r.Lines, file.Path)
@@ -42,7 +42,7 @@ func ForFile(r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cyc
 	return r
 }
 
-// Unsaved is what is left of a receipt for text that is only in an editor.
+// Unsaved returns the receipt for text that has not been saved: Unverified, with every run stale.
 func Unsaved(r protocol.Receipt) protocol.Receipt {
 	r.Badge, r.Why, r.BuildOnly, r.ByFolder =
 		protocol.Unverified, protocol.Reason{Code: protocol.ReasonUnsaved}, false, false

@@ -113,8 +113,8 @@ func isMedia(file string) bool {
 		".woff", ".woff2", ".ttf", ".otf", ".eot", ".mp3", ".wav", ".ogg", ".flac", ".mp4", ".webm", ".mov")
 }
 
-// IsAgentFile reports whether a file belongs to Proofmark or to an agent. Such
-// files never matter.
+// IsAgentFile reports whether a file belongs to Proofmark or to an agent. Such files need no proof,
+// and make no evidence stale.
 func IsAgentFile(file string) bool {
 	return path.Base(file) == ".mcp.json" ||
 		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".opencode", ".agents")
@@ -149,8 +149,8 @@ func isProse(file string) bool {
 	return docs && (picture || ext == ".txt") || picture && path.Dir(file) == "."
 }
 
-// isInfrastructure reports whether a file steers CI, containers, deployment,
-// git or an editor: things that no local check exercises.
+// isInfrastructure reports whether a file configures CI, containers, deployment, git or an editor,
+// which no local check exercises.
 func isInfrastructure(file string) bool {
 	if InFolder(file, ".github", ".gitlab", ".circleci", ".buildkite", ".ci", ".devcontainer", ".vscode", ".idea",
 		".zed", ".husky") {

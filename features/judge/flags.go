@@ -7,7 +7,7 @@ import (
 	"proofmark/protocol"
 )
 
-// flags lists the warnings that stand beside a badge.
+// flags lists the warnings to show beside a badge.
 func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	flags := []protocol.Flag{}
 	add := func(kind protocol.FlagKind, details []protocol.Reason) {
@@ -43,14 +43,15 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	return flags
 }
 
-// weakenedRuns compares a fresh pass with the check's earlier runs.
+// weakenedRuns compares a fresh pass with the check's earlier runs. It reports fewer tests than
+// before, or a failure that went away when only tests changed.
 func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 	if !s.passedTests() {
 		return nil
 	}
 	var details []protocol.Reason
 	for _, before := range []*protocol.Run{a.previous(s), a.baseline(s)} {
-		// An agent's client may cut the output, and the counts with it.
+		// The agent's client may truncate output, so its runs may count too few tests.
 		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil ||
 			s.fresh.ByAgent && !before.ByAgent {
 			continue
@@ -73,8 +74,8 @@ func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 	return details
 }
 
-// previous returns the turn's last run on other files than those of a fresh
-// pass, or nil. It tells what was done to get this pass.
+// previous returns the turn's last run before the fresh pass that was on different files, or nil.
+// The difference shows what was changed to get the pass.
 func (f Facts) previous(s checkState) *protocol.Run {
 	i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
 		return run.Seq < s.fresh.Seq && run.After != s.fresh.After && run.Status != protocol.RunCouldNotRun
@@ -86,7 +87,7 @@ func (f Facts) previous(s checkState) *protocol.Run {
 	return &s.runs[i]
 }
 
-// fixedFailure returns the run whose failing tests a fresh pass follows, or nil.
+// fixedFailure returns the run with failing tests that came before a fresh pass, or nil.
 func (f Facts) fixedFailure(s checkState) *protocol.Run {
 	run := f.previous(s)
 	if run == nil {
@@ -121,7 +122,8 @@ func (a *assessment) flaky(s checkState) []protocol.Reason {
 	return []protocol.Reason{{Code: protocol.ReasonFlaky, Check: s.ID, Names: failedTests(*failed)}}
 }
 
-// FilesWithComplaints lists the changed files in which some run found fault.
+// FilesWithComplaints lists the changed files in which some run reported a compiler or linter
+// error.
 func (f Facts) FilesWithComplaints() (changes []protocol.Change) {
 	faulty := map[string]bool{}
 	for _, check := range f.Checks {
@@ -139,14 +141,14 @@ func (f Facts) FilesWithComplaints() (changes []protocol.Change) {
 	return changes
 }
 
-// silenced describes the files of which a check complained, and that have gained a suppression
-// comment since it now passes.
+// silenced describes the files that a now passing check had complained about, and that have gained
+// a suppression comment.
 func (a *assessment) silenced(s checkState) (details []protocol.Reason) {
 	if !s.passed() || len(a.Suppressions) == 0 {
 		return nil
 	}
 	var complaints []protocol.Failure
-	// A type check that has never passed is only a note, and is not among s.runs.
+	// Read the whole history: s.runs leaves out a type check that has never passed.
 	for _, run := range a.runsAndFailedAttempts(s.ID) {
 		if !a.afterTurn(run) && (a.inTurn(run) || run.After == a.Base) {
 			complaints = append(complaints, run.Failures...)
@@ -162,7 +164,7 @@ func (a *assessment) silenced(s checkState) (details []protocol.Reason) {
 	return details
 }
 
-// weakenedGap asks for the tests that the turn itself took away.
+// weakenedGap returns a gap if the turn itself deleted, skipped or weakened tests.
 func (a *assessment) weakenedGap() []protocol.Gap {
 	own := slices.DeleteFunc(slices.Clone(a.Weakened), func(detail protocol.Reason) bool { return !a.Own[detail.Path] })
 	if len(own) == 0 {

@@ -7,10 +7,10 @@ import (
 	"proofmark/protocol"
 )
 
-// maxNamed is how many files a reason names. One more tells that there are others.
+// maxNamed is how many files a reason names. Lists keep one more, to show that there are others.
 const maxNamed = 3
 
-// Staleness says why evidence does not speak for a snapshot. The zero value means fresh.
+// Staleness says why evidence does not count for a snapshot. The zero value means fresh.
 type Staleness struct {
 	// By names some of the files that differ.
 	By []string
@@ -18,11 +18,11 @@ type Staleness struct {
 	Why protocol.Reason
 }
 
-// Fresh reports whether the evidence speaks for the snapshot.
+// Fresh reports whether the evidence counts for the snapshot.
 func (s Staleness) Fresh() bool { return len(s.By) == 0 && !s.Why.Given() }
 
-// Stale judges a run that need not be among the facts against a snapshot.
-// changes are those from run.After to that snapshot, and are read only as far as needed.
+// Stale compares any run, even one that is not among the facts, with a snapshot. changes are those
+// from run.After to that snapshot, and are read only as far as needed.
 func (f Facts) Stale(
 	check protocol.Check, run protocol.Run, fingerprint string, changes iter.Seq2[protocol.Change, error],
 ) Staleness {
@@ -32,13 +32,14 @@ func (f Facts) Stale(
 	return f.withComparison(forRun(check, run, fingerprint), changes).stale(check, run, fingerprint)
 }
 
-// FreshForCycle reports whether what was seen on a tree that need not be among
-// the facts speaks for the turn's files. changes are those from that tree to them.
+// FreshForCycle reports whether a call made on any tree, even one that is not among the facts, is
+// fresh for the turn's files. changes are those from that tree to the turn's files.
 func (f Facts) FreshForCycle(from string, changes iter.Seq2[protocol.Change, error]) bool {
 	return f.withComparison(f.forCycle(from), changes).freshForCycle(from)
 }
 
-// withComparison returns the facts with one comparison in place of their own, which others may be reading.
+// withComparison returns a copy of the facts that holds only this comparison. It leaves the
+// original map alone, since other goroutines may be reading it.
 func (f Facts) withComparison(c Comparison, changes iter.Seq2[protocol.Change, error]) Facts {
 	if c.needed() {
 		f.TreeDiffs = map[Comparison]TreeDiff{c: f.Compare(c, changes)}
@@ -54,7 +55,8 @@ func (f Facts) stale(check protocol.Check, run protocol.Run, fingerprint string)
 	return f.stalenessOf(forRun(check, run, fingerprint))
 }
 
-// alwaysStale says why a run speaks for no snapshot at all.
+// alwaysStale says why a run is stale for every snapshot: its check has been redefined, or files
+// changed while it ran.
 func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 	if run.Definition != check.Definition {
 		return Staleness{Why: protocol.Reason{Code: protocol.ReasonRedefined}}
@@ -71,7 +73,7 @@ func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 	return Staleness{}
 }
 
-// freshForCycle reports whether a call or verdict on these trees speaks for the turn's files.
+// freshForCycle reports whether a call or verdict on these trees is fresh for the turn's files.
 func (f Facts) freshForCycle(fingerprints ...string) bool {
 	return !slices.ContainsFunc(fingerprints, func(from string) bool {
 		return !f.stalenessOf(f.forCycle(from)).Fresh()
@@ -99,7 +101,7 @@ func (f Facts) mattersToCycle(path string) bool {
 	return f.matters(path) && !isProse(path)
 }
 
-// isByProduct reports whether a change is a run's doing, or the removal of what a run wrote.
+// isByProduct reports whether a change only adds or removes a file that a run wrote.
 func (f Facts) isByProduct(change protocol.Change) bool {
 	blob := change.New.Blob
 	if blob == "" {

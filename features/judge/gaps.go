@@ -7,7 +7,7 @@ import (
 	"proofmark/protocol"
 )
 
-// checkNeed says who has to see to a check that has no sound pass.
+// checkNeed says when a check that has no reliable pass must be run.
 type checkNeed int
 
 const (
@@ -22,11 +22,11 @@ const (
 	neededAtStop
 )
 
-// needFor weighs a check. own are the turn's own code files, and fallback
-// the files that want a run of it although selection did not choose it.
+// needFor says when a check must be run. own lists the code files that the turn changed itself.
+// fallback lists the files that need this check although it was not selected.
 func (a *assessment) needFor(s checkState, own, fallback []string) checkNeed {
 	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
-	// Selection aside, these are wanted by any change that touches them.
+	// These checks are needed after any change that affects them, even if they were not selected.
 	gated := scenario || s.Advisory || auto && s.mustPassAgain || auto && s.failed() ||
 		Proves(s.Check) && a.inTurnFailure(s)
 	byTouch := gated || s.mustPassAgain && Proves(s.Check)
@@ -52,7 +52,8 @@ func (a *assessment) needFor(s checkState, own, fallback []string) checkNeed {
 // inTurnFailure reports whether a check failed on the turn's files during the turn.
 func (a *assessment) inTurnFailure(s checkState) bool { return s.failed() && a.inTurn(*s.fresh) }
 
-// gaps lists what someone could still supply, checks in the order to run them.
+// gaps lists what is missing for Verified and could still be supplied. Checks are in the order to
+// run them.
 func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 	own := slices.DeleteFunc(slices.Clone(a.code), func(file string) bool { return !a.Own[file] })
 	fallback := map[string][]string{}
@@ -100,14 +101,15 @@ func (a *assessment) checkGap(s checkState) (protocol.Gap, bool) {
 	})
 	switch {
 	case len(s.runs) > 0 && s.runs[0].Status == protocol.RunTimedOut && !gap.PassedBefore:
-		// A check that has never finished will not after an edit either, unless its limit is new.
+		// A check that has never finished in time will not after an edit either, unless its limit
+		// or definition has changed.
 		if s.runs[0].TimeoutMs == s.TimeoutMs && s.runs[0].Definition == s.Definition {
 			gap.Kind = protocol.GapTimedOut
 		}
 	case s.fresh == nil:
 	case s.passed():
-		// Our own run can settle what the agent's left in doubt, and a doubt
-		// about the machine, unlike one about the files, may have been cured.
+		// Leave the gap as "not run" if Proofmark's own run could say more than the agent's did. A
+		// doubt about the machine, unlike one about the files, may also be gone on a rerun.
 		built := !slices.ContainsFunc(s.After, func(id string) bool { return !a.builtBefore(id, s.fresh.Seq) })
 		if !s.fresh.ByAgent && built && !otherTestsUnconfirmed(*s.fresh) {
 			gap.Kind, gap.RerunMayHelp = protocol.GapNoProof, s.fresh.Doubt != ""
@@ -120,7 +122,7 @@ func (a *assessment) checkGap(s checkState) (protocol.Gap, bool) {
 		gap.Kind = protocol.GapFailed
 		a.markAlreadyFailing(s, &gap)
 	}
-	// A sub-project with no tests at all is nothing to send an agent back for.
+	// Do not send the agent back because a sub-project has no tests at all.
 	noTests := gap.Kind == protocol.GapNoProof && hasNoTests(s) && !s.required()
 	return gap, !noTests
 }
@@ -180,7 +182,7 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 	return gaps
 }
 
-// WhyAdded says why a check runs that selection alone would not choose.
+// WhyAdded says why a check will run although it was not selected for the changed files.
 func WhyAdded(check protocol.Check) protocol.Reason {
 	switch {
 	case check.Kind == protocol.KindScenario:

@@ -43,7 +43,7 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 	if turn.Stop.Busy {
 		return Step{Action: Wait}
 	}
-	// With a record lost, so may be the count of send-backs.
+	// A damaged journal may have lost the count of send-backs, so sending back could loop.
 	if !Gated(settings.Mode) || !settings.Trusted || turn.Damaged {
 		return Step{}
 	}
@@ -81,9 +81,9 @@ func Next(turn protocol.Turn, gaps []protocol.Gap) Step {
 	return Step{Action: SendBack, Gaps: step.Gaps}
 }
 
-// ToRun picks the gaps that a run can close and that have not been tried:
-// checks first, then scenarios. Only passes are reused, since the cure for a
-// failure may lie outside the snapshot.
+// ToRun picks the gaps that a run can close and that have not been tried: checks first, then
+// scenarios. A failed check is run again even on the same files, since its fix may lie outside
+// them.
 func ToRun(gaps []protocol.Gap, tried []string) Step {
 	var checks, scenarios []string
 	for _, gap := range gaps {
@@ -104,18 +104,18 @@ func ToRun(gaps []protocol.Gap, tried []string) Step {
 	return Step{}
 }
 
-// neverFinishes reports whether a gap is a timeout that the change cannot be blamed for.
+// neverFinishes reports whether a gap is a timeout of a check that has never passed, for which the
+// change is not to blame.
 func neverFinishes(gap protocol.Gap) bool {
 	return gap.Kind == protocol.GapTimedOut && !gap.PassedBefore
 }
 
-// Busy reports whether a turn still has work in the background that its stop
-// should wait for: a sub-agent, an MCP call or a check. tasks is nil where the
-// client does not list them.
+// Busy reports whether the turn has background work that its stop should wait for: a sub-agent, an
+// MCP call or a check. tasks is nil if the client does not list them.
 //
-// Any other shell task, such as a dev server, is waited for only if the agent
-// has been sent back on these very files: it is then waiting for that task,
-// and sending it back again would change nothing.
+// Any other shell task, such as a dev server, counts only if the agent has already been sent back
+// on the same files. The agent is then waiting for that task, and sending it back again would
+// change nothing.
 func Busy(f Facts, tasks []protocol.Task, isCheck func(line string) bool) bool {
 	if tasks == nil {
 		return len(f.Turn.Subagents) > 0

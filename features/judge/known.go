@@ -27,12 +27,13 @@ func sameMessage(a, b string) bool {
 	return a == b || plain(a) == plain(b)
 }
 
-// sameFailure compares two failures by test, file and message. Lines move.
+// sameFailure compares two failures by test, file and message. It ignores line numbers, which edits
+// change.
 func sameFailure(a, b protocol.Failure) bool {
 	return a.Test == b.Test && a.Path == b.Path && sameMessage(a.Message, b.Message)
 }
 
-// Known describes a check's failure for the list of known ones.
+// Known returns the entry for a failure in the list of known failures, those that a person accepts.
 func Known(check string, failure protocol.Failure) protocol.KnownFailure {
 	return protocol.KnownFailure{Check: check, File: failure.Path, Test: failure.Test, Message: failure.Message}
 }
@@ -52,8 +53,8 @@ func OnlyKnown(known []protocol.KnownFailure, check string, o protocol.Outcome) 
 		!slices.ContainsFunc(o.Failures, func(failure protocol.Failure) bool { return !IsKnown(known, check, failure) })
 }
 
-// AcceptKnown returns runs as they count under a list of known failures: one
-// with no other failure is a pass, unless the rest of its tests are known not to have passed.
+// AcceptKnown returns a copy of the runs in which a run with only known failures counts as a pass,
+// unless its other tests are known not to have passed.
 func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.Run {
 	if len(known) == 0 {
 		return runs
@@ -65,7 +66,7 @@ func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.
 		if run.Rest != "" {
 			cut = run.Rest != protocol.RestPassed
 		}
-		// Where nobody looked at the rest, the last look at it stands.
+		// If this run's other tests were not checked, use the result of the last run whose were.
 		accepted := !cut && OnlyKnown(known, run.Check, run.Outcome)
 		run.Failures = slices.Clone(run.Failures)
 		for j, failure := range run.Failures {
@@ -82,13 +83,13 @@ func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.
 	return runs
 }
 
-// otherTestsUnconfirmed reports a run that counts as a pass by the known failures, though its other
-// tests were not run on their own.
+// otherTestsUnconfirmed reports whether a run counts as a pass because of known failures, but its
+// other tests have not passed on their own.
 func otherTestsUnconfirmed(run protocol.Run) bool {
 	return run.Status == protocol.RunPassed && len(run.Failures) > 0 && run.Rest != protocol.RestPassed
 }
 
-// knownNotes says what the list of known failures did to the runs of a receipt.
+// knownNotes says how the list of known failures affected the runs in a receipt.
 func (a *assessment) knownNotes(results []protocol.CheckResult) []protocol.Reason {
 	var notes []protocol.Reason
 	for _, s := range a.checks {

@@ -14,15 +14,17 @@ const MaxMeasured = 1000
 type LineFacts struct {
 	// Asked is set by `verify --lines`, which measures whatever the settings say.
 	Asked bool
-	// CodeChanges describes each change's code, by path. That of a file that is no program is empty.
+	// CodeChanges describes each change's code, by path. It is empty for a file that is not a
+	// program.
 	CodeChanges map[string]protocol.CodeChange
 	// Coverage holds what each run executed, by its id.
 	Coverage map[string]protocol.RunCoverage
-	// Unmeasurable marks each check and file, in that order, for which no run can say which lines ran.
+	// Unmeasurable marks each pair of check and file for which no run can tell which lines ran.
 	Unmeasurable map[[2]string]bool
 }
 
-// MeasuresLines reports whether runs are to be measured, and whether at any cost.
+// MeasuresLines reports whether runs should measure line coverage, and whether they should even if
+// that makes them slow.
 func (f Facts) MeasuresLines() (measures, thorough bool) {
 	thorough = f.Lines.Asked || f.requiresLines()
 	return thorough || f.Turn.Settings.LineProof == protocol.LineProofShow, thorough
@@ -37,8 +39,8 @@ func (f Facts) HasLines(change protocol.Change) bool {
 		f.isCode(change)
 }
 
-// LinesWanted lists the changes whose rewrites, and the runs whose coverage,
-// Assess needs. Reading them is costly, so there are none until something has passed.
+// LinesWanted lists the changes and runs that Assess needs in LineFacts. Reading them is costly, so
+// it lists none until something has passed.
 func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 	if f.Turn.Settings.Mode == protocol.ModeOff || !slices.ContainsFunc(f.Changed, f.isCode) {
 		return nil, nil
@@ -69,15 +71,15 @@ type fileLines struct {
 	protocol.CodeChange
 	// ran says, for each line known to be executable, whether it ran.
 	ran map[int]bool
-	// notMeasured says why the lines outside ran may have run too.
+	// notMeasured says why lines that are not in ran may also have run.
 	notMeasured protocol.Reason
-	// unread marks a file whose code is not known.
+	// unread marks a file whose code could not be read.
 	unread bool
 	// remeasure lists the passing checks that could say more if they ran again.
 	remeasure []string
 }
 
-// assessLines joins the coverage of the fresh passes and of the cycles that passed.
+// assessLines merges the coverage of the fresh passes and of the cycles that passed.
 func (a *assessment) assessLines() {
 	counted := a.counted()
 	if len(counted) == 0 {
@@ -124,7 +126,8 @@ func (a *assessment) assessFileLines(
 	if l.unread {
 		return l
 	}
-	// doubt is about a check that may have run the file unseen, and lack about one that cannot tell.
+	// doubt explains a check that may have run the file unmeasured, and lack one that cannot
+	// measure it.
 	var doubt, lack protocol.Reason
 	for _, s := range a.checks {
 		if !s.reliablePass() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
@@ -149,7 +152,7 @@ func (a *assessment) assessFileLines(
 		}
 	}
 	whole := func(c protocol.FileCoverage) bool { return !c.Partial && c.NotMeasured == "" }
-	// The lines of a file that was never loaded are a guess, which any count replaces.
+	// The executable lines of a file that was never loaded are a guess. Prefer a real measurement.
 	counted := slices.ContainsFunc(reports, func(c protocol.FileCoverage) bool { return whole(c) && !c.Unloaded })
 	for _, report := range reports {
 		for _, line := range report.Hit {
@@ -195,7 +198,7 @@ func (l fileLines) uncalledFunctions() []protocol.Function {
 	})
 }
 
-// unexecuted says why `require` leaves a file unproven, if it does.
+// unexecuted says why a file is unproven under `lineProof: require`, if it is.
 func (a *assessment) unexecuted(file string) protocol.Reason {
 	l, idle := a.lines[file], a.lines[file].uncalledFunctions()
 	switch {
@@ -225,7 +228,7 @@ func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Ga
 				}
 			}
 		}
-		// A test could prove this file, which is not so of one that cannot be measured.
+		// Ask for a test only here: one would not help a file that cannot be measured.
 		if p.Why.Code == protocol.ReasonUnexecuted {
 			gaps = append(gaps, protocol.Gap{Kind: protocol.GapLines, Why: p.Why, Own: p.Own})
 		}
@@ -288,7 +291,7 @@ func appendSpans(spans []protocol.Span, file string, lines []int) []protocol.Spa
 	return spans
 }
 
-// lineNotes passes on what measuring found out about the runs that passed.
+// lineNotes returns the notes stored with the coverage of the passing runs.
 func (a *assessment) lineNotes() []protocol.Reason {
 	var notes []protocol.Reason
 	for _, s := range a.checks {
@@ -301,7 +304,7 @@ func (a *assessment) lineNotes() []protocol.Reason {
 	return notes
 }
 
-// PassedOnlyPlain describes a check that went wrong while it was measured and then passed.
+// PassedOnlyPlain describes a check that failed while it was measured, and then passed unmeasured.
 func PassedOnlyPlain(check string, measured protocol.Outcome) protocol.Reason {
 	return because(protocol.ReasonPassedOnlyPlain, failureOf(protocol.Run{Check: check, Outcome: measured}))
 }

@@ -12,13 +12,13 @@ import (
 // clock than the one that dates records.
 const clockSlack = 10 * time.Millisecond
 
-// unendedSpan is how long a call whose end was never reported is taken to have
-// lasted. Most were denied or interrupted, and what follows is a person's work.
+// unendedSpan is how long a call is assumed to have lasted if its end was never reported. Most such
+// calls were denied or interrupted, so later changes are a person's.
 const unendedSpan = 10 * time.Second
 
-// Own returns which of the paths that changed since a turn's prompt are its
-// own. changedAt holds when each last changed on disk, and claims are the
-// workspace's since the prompt.
+// Own returns the paths, among those changed since a turn's prompt, that its agent changed itself.
+// changedAt holds when each last changed on disk, and writes says who has written which file since
+// the prompt.
 func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.Authorship) map[string]bool {
 	edited, attributed := map[string]bool{}, map[string]bool{}
 	for _, call := range turn.Calls {
@@ -32,7 +32,7 @@ func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.A
 			pending[key] = write
 		} else {
 			delete(pending, key)
-			// A claim explains the file as it is only if nothing wrote it again afterwards.
+			// Someone else's write explains the file only if nothing has changed it since.
 			if write.Session != turn.Session && !write.At.Add(clockSlack).Before(changedAt[write.Path]) {
 				attributed[write.Path] = true
 			}
@@ -56,7 +56,7 @@ func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.A
 			own[change.Path] = true
 		}
 	}
-	// The user who asks for a fix makes the changes in hand the agent's business.
+	// When the user asks for a fix, the agent becomes responsible for the earlier changes too.
 	if turn.Intent == protocol.IntentFix {
 		for _, change := range turn.Adopted {
 			own[change.Path] = true
@@ -65,7 +65,7 @@ func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.A
 	return own
 }
 
-// Inherited lists the changes from before a turn's prompt that it answers for.
+// Inherited lists the changes from before a turn's prompt that the turn is responsible for.
 func Inherited(turn protocol.Turn) []protocol.Change {
 	if len(turn.Calls) == 0 {
 		return turn.Adopted
@@ -73,8 +73,8 @@ func Inherited(turn protocol.Turn) []protocol.Change {
 	return slices.Concat(turn.Adopted, turn.CarriedIn)
 }
 
-// CarryOver lists the changes that a turn leaves to its session's next one: its
-// own if it was interrupted, and those that it was handed and never took up.
+// CarryOver lists the changes that a turn passes on to its session's next one: its own if it was
+// interrupted, and those carried into it if it called no tool.
 func CarryOver(f Facts, interrupted bool) []protocol.Change {
 	var carried []protocol.Change
 	if len(f.Turn.Calls) == 0 {
@@ -88,8 +88,8 @@ func CarryOver(f Facts, interrupted bool) []protocol.Change {
 	return carried
 }
 
-// StillCarried returns the handed changes that nobody has touched since. What a
-// person has rewritten or switched away from is no longer the agent's.
+// StillCarried returns the carried changes that nobody has touched since. A file that a person has
+// rewritten, or left by switching branch, is no longer the agent's.
 func StillCarried(carried, since []protocol.Change) []protocol.Change {
 	touched := map[string]bool{}
 	for _, change := range since {
@@ -116,8 +116,8 @@ func within(at, from, until time.Time) bool {
 	return !at.Before(from.Add(-clockSlack)) && !at.After(until)
 }
 
-// ByAPerson reports whether files that changed at these times did so while none of a turn's
-// calls was at work. A turn that has reported no call may have made some.
+// ByAPerson reports whether all these times of change fall outside the turn's tool calls. It
+// reports false for a turn with no calls on record, since its client may not report them.
 func ByAPerson(turn protocol.Turn, times []time.Time) bool {
 	return len(turn.Calls) > 0 && len(times) > 0 && !slices.ContainsFunc(times, func(at time.Time) bool {
 		return slices.ContainsFunc(turn.Calls, func(call protocol.Call) bool {

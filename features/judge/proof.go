@@ -6,7 +6,7 @@ import (
 	"proofmark/protocol"
 )
 
-// proof is how one changed file stands.
+// proof is the result for one changed file.
 type proof struct {
 	protocol.FileResult
 	// code says that the file needs proof.
@@ -14,9 +14,9 @@ type proof struct {
 	// by names the check or cycle that proves it.
 	by        protocol.Reason
 	buildOnly bool
-	// unreached says that the checks chosen for the file passed without it.
+	// unreached says that the checks chosen for the file passed without reaching it.
 	unreached bool
-	// wants lists the checks to run, or to run observed, that selection alone would not.
+	// wants lists further checks to run for this file, or to run again with an observer.
 	wants []string
 }
 
@@ -87,7 +87,8 @@ func (a *assessment) prove(change protocol.Change) proof {
 		}
 	}
 	if p.Why = a.otherCopy(file); p.Why.Given() {
-		// The cure lies outside the snapshot, so only another run can show it.
+		// The fix, such as a reinstall, changes no file of the snapshot, so only another run can
+		// show it.
 		p.wants = append(p.wants, p.Why.Check)
 		return p
 	}
@@ -115,7 +116,8 @@ func (a *assessment) prove(change protocol.Change) proof {
 	return p
 }
 
-// needsRepeat reports whether a run of our own could say more about a file than a check's pass does.
+// needsRepeat reports whether running a passed check again, with an observer, could say more about
+// a file.
 func (a *assessment) needsRepeat(s checkState, change protocol.Change, basis protocol.Basis) bool {
 	switch {
 	case !s.reliablePass() || !canProve(s.Check, change.Path) || len(s.Paths) > 0:
@@ -128,8 +130,8 @@ func (a *assessment) needsRepeat(s checkState, change protocol.Change, basis pro
 	return a.whyNoRecord(s).Code == protocol.ReasonReachLost
 }
 
-// provenBy finds the strongest evidence for a file: what was observed before what
-// was declared, and of each, tests, then a cycle, then a type check, then a build.
+// provenBy finds the strongest evidence for a file. Observed evidence beats declared. Within each,
+// the order is tests, a cycle, a type check, a build.
 func (a *assessment) provenBy(p *proof, change protocol.Change) {
 	const build, typecheck, cycle, test, observed = 1, 2, 3, 4, 10
 	best := 0
@@ -168,10 +170,10 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 	}
 }
 
-// explain gives the most telling reason that nothing proves a file, and says what is left to try.
+// explain sets the most useful reason why nothing proves a file, and the next check to try.
 func (a *assessment) explain(p *proof, file string, covering []*checkState, cycle *cycleState) {
 	provers := slices.DeleteFunc(slices.Clone(covering), func(s *checkState) bool { return !canProve(s.Check, file) })
-	// chosen are those that will run without being named, or have run.
+	// chosen are the checks that were selected, or that have a fresh run anyway.
 	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *checkState) bool {
 		return !a.Wanted[s.ID] && s.fresh == nil
 	})
@@ -216,7 +218,7 @@ func (a *assessment) explain(p *proof, file string, covering []*checkState, cycl
 	}
 }
 
-// whyUnproven says what stands between a file and the checks that could still prove it.
+// whyUnproven says why the checks that could prove a file have not done so yet.
 func (a *assessment) whyUnproven(file string, covering, provers []*checkState) protocol.Reason {
 	for _, s := range provers {
 		if s.fresh != nil || s.note.Given() || a.lastAttempt(*s) != nil {
@@ -235,7 +237,7 @@ func (a *assessment) whyUnproven(file string, covering, provers []*checkState) p
 		return protocol.Reason{Code: protocol.ReasonOnlyNonProvingChecks, Names: idle}
 	}
 	for _, s := range provers {
-		// A run from before the change says nothing about it, not even "stale".
+		// Do not call a run from before the change "stale": it has nothing to do with this turn.
 		if len(s.runs) > 0 && a.inTurn(s.runs[0]) && (s.runs[0].After != a.Base || len(s.runs[0].ChangedDuring) > 0) {
 			return a.whyNot(*s)
 		}

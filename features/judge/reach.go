@@ -20,10 +20,11 @@ func (f Facts) ReachWanted() []string {
 	return runs
 }
 
-// findReachRuns finds the runs that say what a check's fresh run reached.
+// findReachRuns sets s.bestRun and s.reachRun.
 func (f Facts) findReachRuns(s *checkState) {
 	s.bestRun = s.fresh
-	// A run of our own on the same files saw what the agent's repeat of it did.
+	// If the agent repeated one of Proofmark's runs on the same files, use Proofmark's, which was
+	// observed.
 	for i, run := range s.runs {
 		if s.passed() && s.bestRun.Basis == "" && run.Basis != "" && run.Status == protocol.RunPassed &&
 			f.stale(s.Check, run, f.Fingerprint).Fresh() {
@@ -43,12 +44,13 @@ func (f Facts) findReachRuns(s *checkState) {
 	}
 }
 
-// needsObserving reports whether a check's pass is one that an observed run could say more about.
+// needsObserving reports whether a check passed with no observer, although it can have one.
 func (s checkState) needsObserving() bool {
 	return s.reliablePass() && len(s.Paths) == 0 && s.bestRun.Basis == "" && (s.Observable || s.reachRun != nil)
 }
 
-// reaches says on what basis a check's pass proves a changed file. It is empty if it does not.
+// reaches returns the basis on which a check's pass proves a changed file, or "" if it does not
+// prove it.
 func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basis {
 	file := change.Path
 	if !s.reliablePass() {
@@ -59,7 +61,7 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 		i := slices.IndexFunc(end.Receipt.Files, func(f protocol.FileResult) bool { return f.Path == file })
 		return declaredIf(canProve(s.Check, file) && i >= 0 && slices.Contains(end.Receipt.Files[i].Checks, s.ID))
 	}
-	// A linter's or formatter's settings can be proven by nothing else.
+	// A linter's or formatter's settings file is proven by that tool, since nothing else reads it.
 	if configures(s.Check, s.Settings, file) && !Proves(s.Check) {
 		return protocol.Observed
 	}
@@ -80,7 +82,7 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 		change.New.Blob == "" && s.affectedBy(file) && Covers(s.Check, file))
 }
 
-// observedReach is reaches by the record of the check's last observed run.
+// observedReach is like reaches, using the record of the check's last observed run.
 func (a *assessment) observedReach(s checkState, change protocol.Change) protocol.Basis {
 	file := change.Path
 	reach, known := a.Reach[s.reachRun.ID]
@@ -96,7 +98,7 @@ func (a *assessment) observedReach(s checkState, change protocol.Change) protoco
 		seen = Covers(s.Check, file) && !IsForeign(s.Check, file)
 	case a.HoldsTests[file] || has(reach.Idle):
 		seen = has(reach.Tested)
-		// A runner that is seen to leave out a test file is not taken at its word either.
+		// If the runner was seen to leave out a test file, do not fall back on declared reach.
 		if has(reach.Idle) || !reach.Declares && slices.Contains(reach.Languages, Language(file)) {
 			return observedIf(seen)
 		}
@@ -153,7 +155,7 @@ func (a *assessment) otherCopy(file string) protocol.Reason {
 	return protocol.Reason{}
 }
 
-// whyNoRecord says why an observed pass has no record to go by, if it has none.
+// whyNoRecord says why an observed pass has no usable record of its reach, if it has none.
 func (a *assessment) whyNoRecord(s checkState) protocol.Reason {
 	if !s.passed() || s.reachRun != s.bestRun || len(s.Paths) > 0 {
 		return protocol.Reason{}
@@ -166,8 +168,8 @@ func (a *assessment) whyNoRecord(s checkState) protocol.Reason {
 	return protocol.Reason{}
 }
 
-// testsLeftNoRecord reports whether a file's tests passed with no whole record, as when they
-// ended early. A build stands in only for tests that are known not to reach the file.
+// testsLeftNoRecord reports whether a file's tests passed without a complete record of their reach,
+// as when they exit early. A build may prove a file only if its tests are known not to reach it.
 func (a *assessment) testsLeftNoRecord(file string) bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
 		return s.Kind == protocol.KindTest && s.reachRun != nil && canProve(s.Check, file) && Covers(s.Check, file) &&
@@ -175,7 +177,7 @@ func (a *assessment) testsLeftNoRecord(file string) bool {
 	})
 }
 
-// unreached is the reason for a file that the checks passed without.
+// unreached returns the reason for a file that the passing checks did not reach.
 func (a *assessment) unreached(file string) protocol.Reason {
 	code := protocol.ReasonUnopened
 	if a.HoldsTests[file] {
@@ -186,8 +188,8 @@ func (a *assessment) unreached(file string) protocol.Reason {
 	return protocol.Reason{Code: code, Names: []string{file}}
 }
 
-// nextToTry returns the check that a file goes on to when those that ran did not
-// reach it: one that it steers, else the nearest type check, else the nearest build.
+// nextToTry returns the check to try for a file that those which ran did not reach: one that the
+// file configures, else the nearest type check, else the nearest build.
 func (a *assessment) nextToTry(file string, covering []*checkState) *checkState {
 	var best *checkState
 	rank := func(s *checkState) int {
@@ -196,7 +198,7 @@ func (a *assessment) nextToTry(file string, covering []*checkState) *checkState 
 			return 3
 		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) &&
 			!IsForeign(s.Check, file):
-			return 3 // The recipe that took its place may leave out what it would reach.
+			return 3 // The recipe that replaced this check may skip tests that it would run.
 		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):
 			return 0
 		case s.Kind == protocol.KindTypecheck:
@@ -217,7 +219,8 @@ func (a *assessment) nextToTry(file string, covering []*checkState) *checkState 
 	return best
 }
 
-// markRepeats notes the results whose tests another check of the receipt ran too.
+// markRepeats marks each result whose tests were all run by another check too, so that they are
+// counted once.
 func (a *assessment) markRepeats(results []protocol.CheckResult) {
 	tested := map[string][]string{}
 	for _, s := range a.checks {

@@ -8,7 +8,7 @@ import (
 	"proofmark/protocol"
 )
 
-// quote passes on text from elsewhere, such as a tool or the agent. No text is no reason.
+// quote wraps text from elsewhere, such as a tool or the agent. Empty text gives the zero Reason.
 func quote(text string) protocol.Reason {
 	if text == "" {
 		return protocol.Reason{}

@@ -6,7 +6,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Repeat says how much of a run to repeat unobserved, to rule out the observer as the cause of what went wrong.
+// Repeat says how much of a failed run to repeat without its observer, in case the observer caused
+// the failure.
 type Repeat int
 
 // The amounts to repeat.
@@ -17,14 +18,15 @@ const (
 )
 
 const (
-	// maxRepeatedTests is the most failed tests that are run again. An observer does not break more, and a change may.
+	// maxRepeatedTests is the most failed tests that are run again. With more, the change is the
+	// likely cause.
 	maxRepeatedTests = 20
 	// quickMs is how soon a run must end for a repeat of all of it to cost little.
 	quickMs = 1000
 )
 
-// RepeatToRuleOutObserver weighs an observed run's outcome. runs are the check's earlier ones,
-// newest first, and limitMs is how long it may take.
+// RepeatToRuleOutObserver decides how much of an observed run to repeat. runs are the check's
+// earlier ones, newest first, and limitMs is its time limit.
 func RepeatToRuleOutObserver(outcome protocol.Outcome, runs []protocol.Run, limitMs int64) Repeat {
 	var usualMs int64
 	if i := slices.IndexFunc(runs, func(run protocol.Run) bool { return run.Status == protocol.RunPassed }); i >= 0 {
@@ -37,12 +39,12 @@ func RepeatToRuleOutObserver(outcome protocol.Outcome, runs []protocol.Run, limi
 	case outcome.Status != protocol.RunFailed && outcome.Status != protocol.RunCouldNotRun,
 		len(failed) > maxRepeatedTests:
 	case len(failed) > 0:
-		// The tests that failed last time failed in a plain run too.
+		// If the same tests failed last time, the observer was ruled out then.
 		if len(runs) == 0 || !slices.Equal(failed, slices.Sorted(slices.Values(failedTests(runs[0])))) {
 			return RepeatFailedTests
 		}
 	case slices.ContainsFunc(outcome.Failures, func(f protocol.Failure) bool { return f.Line > 0 }):
-		// A compiler's complaint about a line is the code's.
+		// An error with a line number comes from the code, not from the observer.
 	case outcome.DurationMs < max(quickMs, usualMs/4):
 		return RepeatAll
 	}

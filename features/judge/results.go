@@ -6,8 +6,8 @@ import (
 	"proofmark/protocol"
 )
 
-// checkResults lists the runs that bear on the turn: those that failed or were
-// made for it, and those of the checks that its changes touch.
+// checkResults lists the runs that concern the turn: those that failed or were made during it, and
+// those of the checks that its changes affect.
 func (a *assessment) checkResults() []protocol.CheckResult {
 	results := []protocol.CheckResult{}
 	for _, s := range a.checks {
@@ -33,8 +33,8 @@ func (a *assessment) checkResults() []protocol.CheckResult {
 	return results
 }
 
-// staleRunToShow returns the run to show for a check with no fresh one, or nil. A
-// pass from before the turn is no news.
+// staleRunToShow returns the run to show for a check with no fresh one, or nil. A pass from before
+// the turn is not shown.
 func (a *assessment) staleRunToShow(s checkState) *protocol.Run {
 	for _, run := range a.Runs[s.ID] {
 		if !a.afterTurn(run) {
@@ -47,7 +47,7 @@ func (a *assessment) staleRunToShow(s checkState) *protocol.Run {
 	return nil
 }
 
-// notes lists what did not count and is not in the reason.
+// notes explains the runs that did not count, unless the receipt's reason already does.
 func (a *assessment) notes(receipt protocol.Receipt) []protocol.Reason {
 	var notes []protocol.Reason
 	if receipt.Badge != protocol.Verified {

@@ -6,8 +6,9 @@ import (
 	"proofmark/protocol"
 )
 
-// ForReview makes a receipt's files agree with its badge, for an editor that shows them side by side:
-// a proven file is not Verified while enforce waits for a required check, or for a cycle that the file makes due.
+// ForReview makes the badges of a receipt's files agree with its own, for an editor that shows them
+// side by side. In enforce mode, a proven file is not Verified until every required check, and
+// every cycle that the file makes due, has passed.
 func (describe Wording) ForReview(f Facts, r protocol.Receipt) protocol.Receipt {
 	r.Files = slices.Clone(r.Files)
 	if f.All {
@@ -47,7 +48,7 @@ func (describe Wording) unproven(file protocol.FileResult, why protocol.Reason) 
 	return file
 }
 
-// WithUnsaved is a receipt while one of its files has an edit that is only in an editor.
+// WithUnsaved returns the receipt to show while one of its files has an unsaved edit.
 func (describe Wording) WithUnsaved(r protocol.Receipt, path string) protocol.Receipt {
 	i := slices.IndexFunc(r.Files, func(file protocol.FileResult) bool { return file.Path == path })
 	if i < 0 || r.Files[i].Badge == protocol.NotApplicable || r.Files[i].Badge == protocol.Failed {

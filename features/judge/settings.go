@@ -7,8 +7,8 @@ import (
 	"proofmark/protocol"
 )
 
-// BranchSettings are those by which a branch that changes its settings is
-// judged. Like a turn, it cannot lower its own mode or exempt its own files.
+// BranchSettings returns the settings by which to judge a branch that changes them. Like a turn, a
+// branch cannot lower its own mode or exempt its own files.
 func BranchSettings(base, branch protocol.Settings) protocol.Settings {
 	if base.Mode != protocol.ModeOff && branch.Mode != protocol.ModeEnforce {
 		branch.Mode = base.Mode
@@ -18,15 +18,14 @@ func BranchSettings(base, branch protocol.Settings) protocol.Settings {
 	return branch
 }
 
-// TurnSettings returns the settings by which a turn is judged: those of its
-// start, so that an agent cannot switch its own gate off. Checks configured
-// since can add proof but no demand. A check that has been redefined keeps its
-// old definition unless rerun says that the new one was run on the turn's files.
-// start must have its secrets revealed.
+// TurnSettings returns the settings by which a turn is judged. These are the ones from its start,
+// so that an agent cannot switch its own gate off. Checks added since can prove files, but are
+// never required. A redefined check keeps its old definition unless rerun says that the new one was
+// run on the turn's files. The secrets in start must have been filled in.
 func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) protocol.Settings {
 	settings := start
 	settings.Params, settings.Collector = live.Params, live.Collector
-	// Trust is a person's to give and take, at once.
+	// Only a person can change trust, so a change applies at once.
 	if start.Trusted != live.Trusted {
 		settings.Trusted, settings.Withheld = live.Trusted, live.Withheld
 		settings.Checks, settings.Apps, settings.Platforms = live.Checks, live.Apps, live.Platforms
@@ -47,7 +46,8 @@ func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) pro
 	return settings
 }
 
-// ModeLost says so if a gated mode has dropped because one of the settings files has gone, as after `git clean`.
+// ModeLost returns a reason if the mode has dropped from auto or enforce because a settings file
+// has gone, as after `git clean`.
 func ModeLost(was, is protocol.Mode, filesBefore, files []string) protocol.Reason {
 	i := slices.IndexFunc(filesBefore, func(file string) bool { return !slices.Contains(files, file) })
 	replaced := slices.ContainsFunc(files, func(file string) bool { return !slices.Contains(filesBefore, file) })

@@ -30,8 +30,8 @@ func ShellStatus(started protocol.Call, ended protocol.ToolCall) (exitCode int, 
 	return exitCode, protocol.Reason{}
 }
 
-// SharedOutput corrects the outcome of a check that shared a shell line, and so
-// its output, with others: the tests counted there may not be its own.
+// SharedOutput corrects the outcome of a check that ran in one shell line with others. The tests
+// counted in their shared output may not be this check's.
 func SharedOutput(
 	check protocol.Check, line []protocol.Check, outcome protocol.Outcome,
 ) (_ protocol.Outcome, doubt protocol.Reason) {

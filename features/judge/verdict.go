@@ -7,18 +7,18 @@ import (
 	"proofmark/protocol"
 )
 
-// Ruling is what becomes of the agent's verdict. A pass without its evidence is
-// both refused and kept: it is recorded as a fail.
+// Ruling is the decision on the agent's verdict. A pass without the calls that it needs is both
+// refused and kept: it is recorded as a fail.
 type Ruling struct {
 	// Kept is the verdict to record, or nil.
 	Kept *protocol.Verdict
-	// Issues are the judge's own, which go before those of Kept.
+	// Issues are those that the judge found. They go before those in Kept.
 	Issues []protocol.Reason
 	// Refusal is what to tell the agent, if anything.
 	Refusal protocol.Reason
 }
 
-// RuleOn decides what becomes of the agent's verdict.
+// RuleOn decides whether to record the agent's verdict, refuse it, or both.
 func RuleOn(f Facts, verdict protocol.Verdict) Ruling {
 	verdict.Fingerprint, verdict.Unsupported = f.Fingerprint, false
 	if refusal := whyMalformed(f, verdict); refusal.Given() {
@@ -133,7 +133,7 @@ func (a *assessment) refuseExemption(verdict protocol.Verdict) protocol.Reason {
 		if earlier.Status == protocol.VerdictPass {
 			break
 		}
-		// A cycle that was exempt from the fail may stay exempt.
+		// A cycle that the fail verdict already exempted may stay exempt.
 		newly := verdict.Status == protocol.VerdictNotApplicable
 		for name := range verdict.NotApplicable {
 			newly = newly || earlier.NotApplicable[name] == ""
@@ -163,8 +163,8 @@ func (a *assessment) refuseBlocked() protocol.Reason {
 	return protocol.Reason{}
 }
 
-// blockedReason returns the reason of a blocked verdict that stands, or "". It is
-// weighed again here because the gate's own runs come after it.
+// blockedReason returns the reason in the latest verdict if that is a valid blocked verdict, or "".
+// It is validated again here because the gate's own runs come after it.
 func (a *assessment) blockedReason() string {
 	verdicts := a.Turn.Verdicts
 	if len(verdicts) == 0 {

@@ -7,9 +7,9 @@ import (
 	"proofmark/protocol"
 )
 
-// Wording turns a reason into a sentence; main supplies render's. Its methods
-// are the one place where the text of what the judge finds is filled in: each
-// calls the function of the same name, and words the result.
+// Wording turns a reason into a sentence; main supplies render.Reason. Its methods are the only
+// place where the judge's findings get their text. Most call the function of the same name and fill
+// in the text of its result.
 type Wording func(protocol.Reason) string
 
 // Assess returns a turn's receipt, and what is missing for Verified.
@@ -45,14 +45,14 @@ func (describe Wording) Unknown(turn protocol.Turn, err error) protocol.Receipt 
 	return describe.headline(Unknown(turn, err))
 }
 
-// ForFile narrows a receipt that Assess has worded to one of its files.
+// ForFile narrows a receipt from Wording.Assess to one of its files.
 func (describe Wording) ForFile(
 	r protocol.Receipt, file protocol.FileResult, cycles []protocol.Cycle, unsaved bool,
 ) protocol.Receipt {
 	return describe.headline(ForFile(r, file, cycles, unsaved))
 }
 
-// Unsaved is what is left of a receipt for text that is only in an editor.
+// Unsaved returns the receipt for text that has not been saved: Unverified, with every run stale.
 func (describe Wording) Unsaved(r protocol.Receipt) protocol.Receipt {
 	return describe.headline(Unsaved(r))
 }
@@ -85,7 +85,7 @@ func (describe Wording) SharedOutput(
 	return outcome
 }
 
-// Each words a list of reasons.
+// Each returns the text of each reason.
 func (describe Wording) Each(reasons []protocol.Reason) []string {
 	var texts []string
 	for _, reason := range reasons {

@@ -62,7 +62,7 @@ func sameText(file, text []byte) bool {
 		return true
 	}
 	if !utf8.Valid(file) {
-		// Only the editor knows such a file's encoding, so all but ASCII is left out of both.
+		// Only the editor knows such a file's encoding, so compare just the ASCII bytes.
 		ascii := func(text []byte) []byte {
 			return slices.DeleteFunc(slices.Clone(text), func(b byte) bool { return b >= utf8.RuneSelf })
 		}
@@ -75,11 +75,11 @@ func sameText(file, text []byte) bool {
 	return bytes.Equal(plain(file), plain(text))
 }
 
-// FileState is how a buffer stands.
+// FileState is the badge and history of a buffer's text.
 type FileState struct {
 	// Changed marks a file that the branch has changed. Only then is there more to say.
 	Changed bool
-	// Unsaved says that the text is not what the look saw.
+	// Unsaved says that the text differs from the file in the State's snapshot.
 	Unsaved bool
 	// Now is the file's own receipt, for this very text.
 	Now protocol.Receipt
@@ -96,7 +96,7 @@ type Region struct {
 	By Author
 }
 
-// StateIn says how the buffer's text stands in a look.
+// StateIn returns the FileState of the buffer's text in a workspace's State.
 func (b *Buffer) StateIn(l *State, text []byte) FileState {
 	i := slices.IndexFunc(l.Branch.Files, func(file protocol.FileResult) bool { return file.Path == b.Path })
 	if i < 0 {
@@ -125,7 +125,7 @@ func (b *Buffer) StateIn(l *State, text []byte) FileState {
 	return state
 }
 
-// inSnapshot reports whether the look's snapshot holds this text.
+// inSnapshot reports whether the State's snapshot holds this text.
 func (b *Buffer) inSnapshot(l *State, text []byte) bool {
 	if stored, err := l.Read(b.Path); err == nil && sameText(stored, text) {
 		return true
@@ -135,7 +135,7 @@ func (b *Buffer) inSnapshot(l *State, text []byte) bool {
 	return same && changed.Before(l.At)
 }
 
-// Read returns a file as the look saw it.
+// Read returns a file from the State's snapshot.
 func (l *State) Read(path string) ([]byte, error) {
 	if l.Status.Fingerprint == "" {
 		return nil, fs.ErrNotExist

@@ -1,5 +1,5 @@
-// Package live is what an editor follows: a workspace that is looked at again
-// and again, the watches that say when to look, and the state of each open file.
+// Package live keeps an editor's view of a workspace up to date. A [Follower] watches for changes
+// and computes a new [State]; a [Buffer] says what that means for one open file.
 //
-// Unlike the engine it remembers, so a look costs what has changed since the last.
+// Unlike the engine it caches, so a refresh costs only as much as has changed since the last.
 package live

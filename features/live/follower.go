@@ -21,13 +21,12 @@ import (
 )
 
 const (
-	// baseAge is how long the branch's base is believed when no ref was seen to move.
+	// baseAge is how long the branch's base is cached if no ref is seen to move.
 	baseAge = 30 * time.Second
 )
 
-// Follower looks at one workspace again and again, for an editor. Unlike an
-// Engine it remembers: a look costs what has changed since the last one.
-// Calls of Look must not overlap.
+// Follower computes a workspace's State repeatedly, for an editor, and reuses what has not changed.
+// Calls of Refresh must not overlap.
 type Follower struct {
 	engine *engine.Engine
 	ws     workspace.Workspace
@@ -54,9 +53,8 @@ func Follow(e *engine.Engine) *Follower {
 	return &Follower{engine: e, ws: e.Workspace(), repo: repo, store: store}
 }
 
-// InUse reports whether the workspace is a git work tree or has anything on
-// record. Any other folder may be someone's whole home, and is not worth a
-// snapshot that nobody asked for.
+// InUse reports whether the workspace is a git work tree or has anything on record. Any other
+// folder may be someone's whole home folder, too large to snapshot unasked.
 func (f *Follower) InUse() bool {
 	return f.ws.GitDir != "" || slices.ContainsFunc(f.store.Folders(), func(folder string) bool {
 		entries, _ := os.ReadDir(folder)
@@ -71,7 +69,8 @@ type State struct {
 	Settings protocol.Settings
 	// Status lacks its turns: see Turns.
 	Status protocol.Status
-	// Branch judges all the work that is not merged into the default branch. It is the one subject of an editor.
+	// Branch judges all the work that is not merged into the default branch. Everything that an
+	// editor shows is about it.
 	Branch protocol.Receipt
 	Checks []protocol.Check
 	Cycles []protocol.Cycle
@@ -87,7 +86,7 @@ type State struct {
 	turns  []*followedTurn
 	places map[string]int
 	edits  map[string][]blame.Edit
-	// unmerged marks the turns that have one of those edits, and the later turns of their sessions.
+	// unmerged marks the turns that made one of those edits, and the later turns of their sessions.
 	// several says that there is more than one such session.
 	unmerged map[string]bool
 	several  bool
@@ -99,7 +98,8 @@ type State struct {
 	receipts map[string]judgement
 }
 
-// Refresh takes a new look. Its turns are judged when asked for, so ctx must last as long as the Look.
+// Refresh computes a new State. Its turns are judged on demand, so ctx must last as long as the
+// State.
 func (f *Follower) Refresh(ctx context.Context) (*State, error) {
 	l := &State{At: time.Now(), repo: f.repo, receipts: map[string]judgement{}}
 	if _, err := os.Stat(f.ws.Root); err != nil {
@@ -122,7 +122,8 @@ func (f *Follower) Refresh(ctx context.Context) (*State, error) {
 	if err := f.ws.Prepare(); err != nil {
 		return nil, err
 	}
-	// A run is recorded before its mark goes, so in this order none is missed by both.
+	// Read this before the runs. A run is recorded before it stops showing as running, so none is
+	// missed by both.
 	l.Status.Running = f.store.Running()
 	if l.view = f.engine.View(ctx, l.Settings); l.view.SnapshotErr != nil {
 		return nil, l.view.SnapshotErr
@@ -181,8 +182,9 @@ func (f *Follower) judgeTrees(ctx context.Context, l *State) (err error) {
 	return nil
 }
 
-// subjects lists what the branch's receipt may be about. The later ones are for work that fails
-// and counts as merged, as a commit on the default branch does where there is no remote.
+// subjects lists the ranges that the branch's receipt may be about, in order of preference. The
+// later ones show failing work that counts as merged, such as a commit on the default branch with
+// no remote.
 func (l *State) subjects(unmerged string) []engine.Range {
 	subjects := []engine.Range{{Base: unmerged}}
 	i := slices.IndexFunc(l.turns, func(turn *followedTurn) bool { return len(turn.own) > 0 })
@@ -192,7 +194,7 @@ func (l *State) subjects(unmerged string) []engine.Range {
 	return append(subjects, engine.Range{Base: unmerged, All: true})
 }
 
-// Range is the changes that the look's Branch is about.
+// Range returns the changes that Branch is about.
 func (l *State) Range() engine.Range {
 	if l.Branch.Base == l.facts.Base {
 		return engine.Range{}
@@ -200,12 +202,12 @@ func (l *State) Range() engine.Range {
 	return engine.Range{Base: l.Branch.Base}
 }
 
-// keepJudgements takes over the receipts of the closed turns that nothing since can have changed.
+// keepJudgements reuses the last State's receipts for the closed turns that cannot have changed.
 func (l *State) keepJudgements(last *State) {
 	if last == nil || !reflect.DeepEqual(last.Settings, l.Settings) || !reflect.DeepEqual(last.Cycles, l.Cycles) {
 		return
 	}
-	// The background's start and end, like an attempt, are rare enough to judge every turn again.
+	// Attempts and background work are rare enough that every turn can be judged again.
 	if last.facts.Settling || l.facts.Settling ||
 		!maps.EqualFunc(last.facts.Attempts, l.facts.Attempts, func(a, b []protocol.Run) bool {
 			return len(a) == len(b) && (len(a) == 0 || a[0].ID == b[0].ID)

@@ -11,7 +11,7 @@ import (
 // maxIgnored bounds the paths of which it is remembered whether git ignores them.
 const maxIgnored = 4096
 
-// ignored remembers git's answers, so that a log that grows all day costs one question.
+// ignored caches which paths git ignores, so that git is asked only once about a busy log file.
 type ignored struct {
 	mu      sync.Mutex
 	known   map[string]bool
@@ -24,8 +24,8 @@ func (i *ignored) forget() {
 	i.known, i.pending = nil, nil
 }
 
-// Matters reports whether a change to a file, named by its absolute path, may change a look. It never waits
-// for git: a file counts until LearnIgnored has found that it is ignored.
+// Matters reports whether a change to a file, named by its absolute path, may change the State. It
+// never waits for git: a file counts until LearnIgnored has found that it is ignored.
 func (f *Follower) Matters(file string) bool {
 	rel, inside := f.ws.Rel(file)
 	if !inside || slices.Contains(strings.Split(rel, "/"), ".git") {
@@ -60,6 +60,6 @@ func (f *Follower) LearnIgnored(ctx context.Context) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	for _, path := range paths {
-		known[path] = true // in vain, as it should be, if the rules have changed meanwhile
+		known[path] = true // If the rules changed meanwhile, this map is no longer in use.
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"proofmark/protocol"
 )
 
-// Author is the turn that wrote some lines. It costs no judging, which a file with hundreds of
-// turns could not wait for.
+// Author is the turn that wrote some lines. It is not judged again, which would be too slow for a
+// file with hundreds of turns.
 type Author struct {
-	// Receipt is the one stored at the turn's stop. Look.Judged gives today's.
+	// Receipt is the one stored at the turn's stop. State.Judged gives the current one.
 	protocol.Receipt
 	// SessionName is set where the branch has turns of several sessions.
 	SessionName string
@@ -33,7 +33,7 @@ func (l *State) author(i int) Author {
 	return by
 }
 
-// Judged returns the receipt of a turn of this look, with all the runs since it ended.
+// Judged returns a turn's current receipt, counting all the runs since it ended.
 func (l *State) Judged(by Author) protocol.Receipt { return l.receipt(by.place) }
 
 // SessionName returns what a person calls a session.

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// followedTurns is how many of the latest turns keep their lines.
+	// followedTurns is how many of the latest turns have lines attributed to them.
 	followedTurns = 500
 	// timeGrain is the coarsest step of a file system's times. A journal that
 	// was read so soon after its last change may have changed again unseen.
@@ -36,7 +36,8 @@ type sessionTurns struct {
 	updated, read time.Time
 }
 
-// judgement is a turn's receipt, and how much later turns had lent it by then.
+// judgement is a turn's receipt, with the amount of later turns' evidence that it took into
+// account.
 type judgement struct {
 	receipt       protocol.Receipt
 	laterEvidence int
@@ -167,8 +168,8 @@ func (l *State) traceEdits() {
 	}
 }
 
-// contributingEdits leaves out the edits that are known to be no part of a change: those
-// that are merged, and those that were made on another branch since.
+// contributingEdits drops the edits that are known not to be part of a change: those that are
+// merged, and those since made on another branch.
 func contributingEdits(edits []blame.Edit, change protocol.Change) []blame.Edit {
 	arrived := false
 	for i, edit := range slices.Backward(edits) {
@@ -187,7 +188,7 @@ func contributingEdits(edits []blame.Edit, change protocol.Change) []blame.Edit 
 	return edits
 }
 
-// laterEvidenceCount counts the verdicts and calls that a turn can borrow from later ones.
+// laterEvidenceCount counts the verdicts and calls of later turns that may count for the i-th turn.
 func (l *State) laterEvidenceCount(i int) int {
 	turn, n := l.turns[i], 0
 	for _, later := range l.turns[:i] {
@@ -201,7 +202,7 @@ func (l *State) laterEvidenceCount(i int) int {
 	return n
 }
 
-// receipt judges the look's i-th turn, once.
+// receipt judges the i-th turn, and caches the result.
 func (l *State) receipt(i int) protocol.Receipt {
 	l.mu.Lock()
 	defer l.mu.Unlock()

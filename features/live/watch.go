@@ -14,11 +14,10 @@ import (
 	"proofmark/features/workspace"
 )
 
-// Watch calls changed whenever a look may have gone out of date, until ctx
-// ends: first once the watches stand, and then for each record, commit, push
-// and change of settings or trust. Urgent is false for an agent's tool calls
-// and for files, which come in floods. Of the project's own folders only the
-// top one is watched. A look changes nothing that is.
+// Watch calls changed whenever the State may be out of date, until ctx ends: once the watches are
+// set up, and then for each record, commit, push and change of settings or trust. Urgent is false
+// for an agent's tool calls and for file changes, which come in large numbers. Of the project's own
+// folders only the top one is watched. Refresh writes nothing that is watched.
 func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -65,7 +64,8 @@ func (f *Follower) Watch(ctx context.Context, changed func(urgent bool)) error {
 		case event := <-watcher.Events:
 			folder := filepath.Dir(event.Name)
 			if slices.Contains(records, event.Name) {
-				// The state is being removed. Making it anew now would fight whoever does so.
+				// The state folder is being removed. Creating it again now would interfere with
+				// that.
 				changed(true)
 				return errors.New("the state folder was removed")
 			}

@@ -12,18 +12,19 @@ import (
 	"proofmark/protocol"
 )
 
-// Batch runs checks for one turn's facts.
+// Batch runs the checks that one turn needs. Facts are those of the turn before the runs.
 type Batch struct {
 	Runner
 	Facts judge.Facts
 	// Progress may be nil. It is called from several goroutines.
 	Progress func(protocol.Progress)
-	// Replay fills in the run of a scenario, which no command makes.
+	// Replay runs a scenario, which has no command, and fills in its run.
 	Replay func(ctx context.Context, check protocol.Check, run *protocol.Run, log io.Writer)
 }
 
-// RunAll runs checks: first, in order, the builds that others need; then
-// sub-projects in parallel, each one's checks in sequence.
+// RunAll first runs, in order, the builds that other checks need. It then runs sub-projects in
+// parallel, and the checks of each in sequence. A check is skipped if a build that it needs did not
+// pass.
 func (b Batch) RunAll(ctx context.Context, todo []protocol.Check) error {
 	needed := map[string]bool{}
 	for _, check := range todo {
@@ -82,8 +83,8 @@ func (b Batch) report(progress protocol.Progress) {
 	}
 }
 
-// Run runs a check, unless another door has run it on the same files
-// since the facts were gathered.
+// Run runs a check and records the run. If another Proofmark process has run it on the same files
+// since the facts were gathered, it returns that run instead.
 func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, error) {
 	b.report(protocol.Progress{Check: check})
 	release, err := b.Store.LockCheck(ctx, check.ID)
@@ -110,7 +111,8 @@ func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, err
 	}
 
 	run, err := b.runOnce(ctx, check, now.Fingerprint, since)
-	// Generators and formatters settle, so a run that changed its own files gets one more.
+	// A run that changed source files is stale. Run it once more, since a generator or formatter
+	// changes nothing the second time.
 	finished := run.Status == protocol.RunPassed || run.Status == protocol.RunFailed
 	if err == nil && finished && ctx.Err() == nil &&
 		!b.Facts.Stale(check, run, run.After, b.Repo.Changes(run.After, run.After)).Fresh() {
@@ -150,7 +152,7 @@ func (b Batch) runOnce(
 	} else {
 		b.runCommand(ctx, check, &run, log)
 	}
-	_ = log.Close() // the outcome was read from the stream, not from this file
+	_ = log.Close() // The outcome was read from the stream, not from this file.
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), RecordGrace)
 	defer cancel()

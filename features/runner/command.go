@@ -18,10 +18,11 @@ import (
 	"proofmark/protocol"
 )
 
-// recentTurns is how many turns may still ask about a run's files.
+// recentTurns is how many of the latest turns have their changed files measured by a run.
 const recentTurns = 5
 
-// runCommand fills in a run of a check's command, and stores its reach and its lines.
+// runCommand runs a check's command and fills in run. It also stores the run's reach and line
+// coverage.
 func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protocol.Run, log *Output) {
 	files := b.Repo.FS(run.Before)
 	check = checks.Prepare(b.Toolchains, b.Workspace.Root, check, files)
@@ -29,7 +30,7 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 		run.Outcome, run.Basis = execute.Execute(ctx, b.Toolchains, b.Workspace.Root, check, log), protocol.Declared
 		return
 	}
-	// The run holds its check's lock, so the folder is its own.
+	// The caller holds the check's lock, so no other run uses this folder.
 	name := sha256.Sum256([]byte(check.ID))
 	execution := toolchains.Execution{
 		Subject: coverage.Subject{Root: b.Workspace.Root, Check: check, Files: files},
@@ -65,8 +66,8 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 	}
 }
 
-// retryUnobserved finds out whether observing is what made a run go wrong. If it is,
-// it returns the outcome of a plain run, whose output then replaces that in log.
+// retryUnobserved tests whether the observer caused a run to fail. If it did, it returns true and
+// the outcome of a run without the observer, whose output replaces what was in log.
 func (b Batch) retryUnobserved(
 	ctx context.Context, execution toolchains.Execution, first Observation, log *Output,
 ) (protocol.Outcome, bool) {
@@ -84,8 +85,8 @@ func (b Batch) retryUnobserved(
 		}
 	}
 	if first.Status != protocol.RunTimedOut {
-		// What passes when it is observed again is flaky. That failure is the
-		// check's own, and a retry that nobody asked for must not hide it.
+		// Blame the observer only if the tests pass without it and fail again with it. Otherwise
+		// they are flaky or broken, and a retry that nobody asked for must not hide that.
 		plain := execute.Execute(ctx, b.Toolchains, execution.Root, execution.Check, io.Discard)
 		if plain.Status != protocol.RunPassed || plain.Tests != nil && plain.Tests.Passed == 0 ||
 			Observe(ctx, b.Toolchains, execution, io.Discard).Status != first.Status {
@@ -110,11 +111,11 @@ func FailedTests(outcome protocol.Outcome) []protocol.TestResult {
 	return tests
 }
 
-// changedFiles lists the files that a receipt may ask about: those changed
-// in the subject, since HEAD, and in the turns that these files belong to.
-// measure holds those whose lines count.
+// changedFiles lists the files that a receipt may later ask about: those in the facts, those
+// changed since HEAD, and those changed in recent turns that are open or ended on this snapshot.
+// measure lists the ones whose lines should be measured.
 func (b Batch) changedFiles(ctx context.Context, fingerprint string) (changed, measure []string) {
-	// A base that cannot be read costs only the lines of its own receipt.
+	// If a base cannot be read, only the receipt that uses it loses its line counts.
 	var bases []string
 	if head, err := b.Repo.HeadTree(ctx); err == nil {
 		bases = append(bases, head)

@@ -10,7 +10,7 @@ import (
 	"proofmark/protocol"
 )
 
-// maxNamedTests is how many tests are picked by name. More would not fit on a command line.
+// maxNamedTests is how many tests can be selected by name. More would not fit on a command line.
 const maxNamedTests = 200
 
 // TestsOrTheirFiles returns tests as they are, or their whole files if they are too many to name.
@@ -29,8 +29,8 @@ func TestsOrTheirFiles(tests []protocol.TestResult) []protocol.TestResult {
 	return files
 }
 
-// runOtherTests looks at the other tests of a run in which only known failures failed. It
-// returns the record that is theirs alone, since what only a failing test reached is not proven.
+// runOtherTests handles a run whose only failures are known ones, by running just the tests that
+// passed. It returns their record, since a file that only a failing test reached is not proven.
 func (b Batch) runOtherTests(
 	ctx context.Context, execution toolchains.Execution, first Observation,
 ) (protocol.Rest, toolchains.Record) {
@@ -46,7 +46,8 @@ func (b Batch) runOtherTests(
 	if execution.Check, selectable = b.Toolchains.Only(execution.Check, TestsOrTheirFiles(passed)); !selectable {
 		return protocol.RestUnproven, first.Record
 	}
-	// A runner that picks whole files runs a known failure again, if its file has other tests.
+	// A runner that can select only whole files will run a known failure again, if its file has
+	// other tests.
 	again := Observe(ctx, b.Toolchains, execution, io.Discard)
 	reliable := again.Status == protocol.RunPassed && again.Tests != nil && again.Tests.Passed > 0
 	if again.Basis != protocol.Observed ||

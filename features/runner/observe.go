@@ -18,17 +18,19 @@ import (
 	"proofmark/protocol"
 )
 
-// Observation is one observed run of a command.
+// Observation is the result of Observe: how a command ended, and which files it reached.
 type Observation struct {
 	protocol.Outcome
 	toolchains.Record
 	// Basis is Declared if no known runner was seen.
 	Basis protocol.Basis
-	// Instrumented says that an observer was at work inside the run, so that it could have disturbed it.
+	// Instrumented says that an observer was active inside the run, and so could have caused a
+	// failure.
 	Instrumented bool
 }
 
-// Observe runs x.Check with every toolchain's observer, and joins their records. It records nothing.
+// Observe runs a check with every toolchain's observer, and merges their records. It stores
+// nothing.
 func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) Observation {
 	defer os.RemoveAll(execution.Scratch)
 	execution.Parts = []protocol.Check{execution.Check}
@@ -42,7 +44,7 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 			return toolchains.Record{Lines: read()}
 		})
 	}
-	// A run that was killed has left its folder behind.
+	// A run that was killed may have left this folder behind.
 	err := errors.Join(os.RemoveAll(execution.Scratch), os.MkdirAll(execution.Scratch, 0o700))
 	outsideServer, watchErr := set.Watch(&execution)
 	err = errors.Join(err, watchErr)
@@ -70,7 +72,8 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 	return observation
 }
 
-// runParts runs the commands of one check, within its one time limit.
+// runParts runs the commands of one check in order, within the check's time limit. An observer may
+// have split the check into several.
 func runParts(
 	ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer,
 ) (ended toolchains.Ended) {
@@ -87,7 +90,7 @@ func runParts(
 	return ended
 }
 
-// joinOutcomes returns the outcome of two commands as that of one.
+// joinOutcomes combines the outcomes of two commands into one.
 func joinOutcomes(first, second protocol.Outcome) protocol.Outcome {
 	whole := first
 	if first.Status == protocol.RunPassed && second.Status != protocol.RunPassed {
@@ -106,7 +109,7 @@ func joinOutcomes(first, second protocol.Outcome) protocol.Outcome {
 func (o *Observation) add(r toolchains.Record) {
 	o.Instrumented = o.Instrumented || !r.Passive && (len(r.Runners) > 0 || r.Missing != "")
 	if len(r.Runners) > 0 {
-		// One observer that is blind to opened files leaves the whole run's list open.
+		// The list of opened files is complete only if every observer saw opened files.
 		o.SeesOpens = r.SeesOpens && (o.SeesOpens || len(o.Runners) == 0)
 	}
 	o.Runners, o.Languages = append(o.Runners, r.Runners...), append(o.Languages, r.Languages...)
@@ -118,7 +121,8 @@ func (o *Observation) add(r toolchains.Record) {
 	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
 }
 
-// normalise puts the joined records into the form in which they are stored.
+// normalise puts the merged records into their stored form: sorted paths from the workspace's root,
+// of files in the snapshot only.
 func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execution) {
 	o.Instrumented = o.Instrumented || len(o.Lines) > 0 && execution.Check.Coverage == ""
 	if o.Basis = protocol.Observed; len(o.Runners) == 0 && o.Missing == "" {
@@ -156,7 +160,8 @@ func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execut
 	}
 }
 
-// ownScripts lists the shell scripts that a check's own text is sure to start. No observer sees a shell.
+// ownScripts lists the shell scripts that a check's command or script is certain to run. They are
+// read from its text, since no observer can watch a shell.
 func ownScripts(check protocol.Check) []string {
 	var scripts []string
 	for line := range strings.Lines(check.Command + "\n" + check.Script) {

@@ -24,8 +24,8 @@ func (r Runner) CreateOutput(run string) (*Output, error) {
 	return &Output{secrets.NewWriter(file, known), file, known}, nil
 }
 
-// restart drops what was written. The outcome is read from the stream, so a
-// file that cannot be rewound costs only its text.
+// restart discards what was written. Errors are ignored: the outcome is read from the stream, so
+// only the saved text can suffer.
 func (o *Output) restart() {
 	_ = o.file.Truncate(0)
 	_, _ = o.file.Seek(0, io.SeekStart)

@@ -1,6 +1,10 @@
-// Package runner executes checks: it shares a run between doors that want the
-// same one, observes it, and records it with the snapshots around it. Package
-// execute starts the process and reads its output.
+// Package runner runs checks and records their runs.
+//
+// Start with [Batch.Run]. It takes the check's lock, and reuses a run that another process has just
+// made on the same files. Otherwise it takes a snapshot, runs the command through [Observe] to
+// learn which files it reaches, takes another snapshot to see what changed meanwhile, and saves the
+// run in the journal. Package execute starts the process and reads its output. Package judge
+// defines the terms, and decides what a run proves.
 package runner
 
 import (
@@ -32,14 +36,14 @@ type Runner struct {
 	Toolchains toolchains.Set
 	// Settings returns the settings as they are now.
 	Settings func() (protocol.Settings, error)
-	// Secrets returns all that the settings have named, also if they are broken by now.
+	// Secrets returns every secret that the settings have held, even if they can no longer be read.
 	Secrets func() map[string]string
 	Wording judge.Wording
 }
 
-// Record finishes a run and records it, even if the files after it are
-// unknown. A pass is then stale; a failure stands against the files on which
-// it began, or an earlier pass on them would.
+// Record calls CompareAfter and then Save. It saves the run even if the comparison fails. A pass is
+// then stale. A failure is recorded against the snapshot on which it began, so that an earlier pass
+// on that snapshot does not count as the newest run.
 func (r Runner) Record(
 	ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint,
 ) error {
@@ -50,7 +54,7 @@ func (r Runner) Record(
 	return errors.Join(err, r.Save(*run))
 }
 
-// Save records a run as it is, less the secrets that the settings put into its command.
+// Save adds a run to the journal, with secrets hidden in its command and output.
 func (r Runner) Save(run protocol.Run) error {
 	known := r.Secrets()
 	run.Command, run.Outcome = secrets.Conceal(run.Command, known), secrets.Conceal(run.Outcome, known)
@@ -61,7 +65,7 @@ func (r Runner) Save(run protocol.Run) error {
 	return r.Store.AddRun(run)
 }
 
-// NewRun returns the record of a run that starts now, on the snapshot before.
+// NewRun returns the record of a run that starts now. before is the fingerprint of the files.
 func (r Runner) NewRun(ctx context.Context, check protocol.Check, session, before string) (protocol.Run, error) {
 	seq, err := r.Store.NextSeq(ctx)
 	return protocol.Run{
@@ -71,18 +75,21 @@ func (r Runner) NewRun(ctx context.Context, check protocol.Check, session, befor
 	}, err
 }
 
-// Checkpoint say how far the journal of claims and HEAD's log had come at a run's start.
+// Checkpoint marks the ends of the authorship journal and of HEAD's log at a run's start.
 type Checkpoint struct {
 	AuthorshipOffset int64
 	Reflog           string
 }
 
-// Checkpoint is called before the snapshot on which a run starts, so that nothing falls between them.
+// Checkpoint must be called before the snapshot on which a run starts, so that no edit falls
+// between the two.
 func (r Runner) Checkpoint() Checkpoint {
 	return Checkpoint{AuthorshipOffset: r.Store.AuthorshipOffset(), Reflog: r.Repo.ReflogMark()}
 }
 
-// CompareAfter takes the snapshot after a run, and works out what changed during it.
+// CompareAfter takes the snapshot after a run, and fills in what changed during it and any doubt
+// about a pass. agentOutput is the output of a run in the agent's shell, and empty for Proofmark's
+// own.
 func (r Runner) CompareAfter(
 	ctx context.Context, check protocol.Check, run *protocol.Run, agentOutput string, since Checkpoint,
 ) error {
@@ -125,8 +132,9 @@ func (r Runner) CompareAfter(
 		run.ByProducts, run.ChangedDuring = judge.SplitWrites(changes, isUntracked, attributed)
 	}
 
-	// Two snapshots cannot show an edit that was undone between them. A file's
-	// time alone would blame every generator that writes the same text again.
+	// Two snapshots cannot show an edit that was undone between them, so also look at the files
+	// that git or an editor wrote. File times alone would blame every generator that rewrites the
+	// same text.
 	rewritten, err := r.Repo.RewrittenSince(since.Reflog, after.Fingerprint)
 	if err = cmp.Or(err, failure()); err != nil {
 		return err

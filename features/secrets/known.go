@@ -22,7 +22,8 @@ func (k *Known) Add(secrets map[string]string) {
 		k.all = map[string]string{}
 	}
 	for name, value := range secrets {
-		// The new value takes the name, and an older one moves down the line.
+		// The new value takes the name, and each older one gets another " before" added to its
+		// name.
 		for newest := value; ; name = strings.TrimSuffix(name, "}") + " before}" {
 			older := k.all[name]
 			if k.all[name] = value; older == "" || older == newest {

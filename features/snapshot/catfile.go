@@ -19,8 +19,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// idleTimeout is how long git stays after its last answer: long enough for a walk
-// over many trees, and short enough that git gc can delete packs on any system.
+// idleTimeout is how long git keeps running after its last answer: long enough for a walk over many
+// trees, and short enough that git gc can delete packs on any system.
 const idleTimeout = 200 * time.Millisecond
 
 // catFile reads the user's objects through one `git cat-file --batch`. git

@@ -24,8 +24,8 @@ func (t *workTree) convert(ctx context.Context, files []*fileRead, keep bool) (m
 		if !keep {
 			continue
 		}
-		// A git that stores is given no way into the user's objects, because it would
-		// touch those that it finds there; so it needs a copy of the staged version.
+		// When git stores objects, it gets no access to the user's, because it would update the
+		// times of those that it finds there. So it needs a copy of the staged version.
 		data, err := t.repo.objects.read(file.staged.id, plumbing.BlobObject)
 		if err == nil {
 			_, err = t.repo.objects.write(t.format, plumbing.BlobObject, data)

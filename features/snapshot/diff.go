@@ -23,10 +23,9 @@ func (r *Repo) Diff(from, to string) ([]protocol.Change, error) {
 	return changes, nil
 }
 
-// Changes says whether evidence still holds. It yields what Diff returns, and
-// then the files that git stores alike but that differ on disk, with Old equal
-// to New. It reads only as many trees as its caller gets to. An error is the
-// last thing yielded.
+// Changes is Diff for deciding whether evidence is fresh. It yields what Diff returns, and then the
+// files that git stores alike but that differ on disk, with Old equal to New. It reads trees only
+// as the caller iterates. An error is the last thing yielded.
 func (r *Repo) Changes(from, to string) iter.Seq2[protocol.Change, error] {
 	return r.changes(from, to, true)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 )
 
-// fileRead is a dirty file on its way to becoming a node.
+// fileRead is a dirty file that is being read and hashed.
 type fileRead struct {
 	dirtyFile
 	rules rules

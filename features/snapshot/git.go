@@ -42,7 +42,7 @@ func (e *gitError) Error() string {
 	return fmt.Sprintf("git %s failed in %s: %s", e.command, e.root, e.stderr)
 }
 
-// answeredNo reports the exit code by which git says "there is none".
+// answeredNo reports whether git exited with the code that means "there is none".
 func answeredNo(err error) bool {
 	failure, ok := errors.AsType[*gitError](err)
 	return ok && failure.exitCode == 1

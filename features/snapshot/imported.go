@@ -14,12 +14,10 @@ import (
 	"proofmark/protocol"
 )
 
-// Imported returns the paths that only a branch switch or a fast-forward
-// changed between two snapshots, each with the version that it brought and
-// that the later snapshot still has. Only commits that existed at the earlier
-// snapshot, or came from a remote, import anything: work that was committed
-// in between stays a change by whatever way it comes back. In doubt, as when
-// HEAD has no log, nothing is imported.
+// Imported returns the paths that only a branch switch or a fast-forward changed between two
+// snapshots, with their new versions. These are not the agent's work. Only commits that existed at
+// the earlier snapshot, or came from a remote, count: work that was committed in between is still a
+// change, however it comes back. In doubt, as when HEAD has no log, nothing is imported.
 func (r *Repo) Imported(ctx context.Context, from, to protocol.Snapshot) (map[string]protocol.Entry, error) {
 	start, okStart := parseMark(from.Reflog)
 	end, okEnd := parseMark(to.Reflog)
@@ -190,9 +188,9 @@ func (p *period) touchTrees(from, to string) error {
 	return nil
 }
 
-// RewrittenSince returns the paths that git may have rewritten since a Mark, even if
-// they are now back as the given tree has them: those that a checkout or rebase
-// went through, and after a reset or a stash, which may have undone any edit, all.
+// RewrittenSince returns the paths that git may have rewritten since a ReflogMark, even if they now
+// match the given tree again. These are the paths that a checkout or rebase went through. After a
+// reset or a stash, which may have undone any edit, it returns all paths.
 func (r *Repo) RewrittenSince(since, fingerprint string) ([]string, error) {
 	start, ok := parseMark(since)
 	if !ok {

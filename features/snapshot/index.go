@@ -19,12 +19,12 @@ import (
 	"proofmark/features/bug"
 )
 
-// privateIndex is one process's hold on the copy of a work tree's index. The
-// copy keeps git's untracked cache from one snapshot to the next, and has no
-// flag that makes git look away from a file that is on disk.
+// privateIndex is one process's handle on Proofmark's copy of a work tree's index. The copy keeps
+// git's untracked cache from one snapshot to the next, and has no flags, such as assume-unchanged,
+// that make git skip a file on disk.
 //
-// The shared copy is never changed in place. A process links it into a scratch
-// folder, lets git replace the link, and renames the result back.
+// The shared copy is never changed in place. A process links it into a scratch folder, lets git
+// replace the link, and renames the result back.
 type privateIndex struct {
 	indexFacts
 	format hashFormat
@@ -36,7 +36,7 @@ type privateIndex struct {
 
 // indexFacts say what the shared copy was made from, and when it is outdated.
 type indexFacts struct {
-	// Stamp is that of the user's index, once it has settled.
+	// Stamp is that of the user's index, once it is old enough to be trusted.
 	Stamp string
 	// Entries is a digest of what the user's index tracks. A refresh by the
 	// user's own git leaves it unchanged.
@@ -277,8 +277,8 @@ func linkIndex(from, to string) error {
 	return writeIndex(to, data, info.ModTime())
 }
 
-// keep shares what git learned, if it rewrote the index. The new file is dated
-// before git began to look, so that the next git distrusts what was changing.
+// keep shares the index if git rewrote it. The new file is dated before git started, so that the
+// next git rereads the files that were changing meanwhile.
 func (x *privateIndex) keep(start time.Time) error {
 	info, err := os.Stat(x.path)
 	if err != nil || os.SameFile(info, x.linked) && info.ModTime().Equal(x.linked.ModTime()) {

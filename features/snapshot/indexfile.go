@@ -47,9 +47,8 @@ func (e indexEntry) changed() int64 { return int64(binary.BigEndian.Uint32(e.fie
 
 func (e indexEntry) skipped() bool { return len(e.flags) > 2 && e.flags[2]&flagSkipWorktree != 0 }
 
-// distrust makes git read the file if it may have changed again, unseen, in
-// the second in which git looked at it. git takes this care itself only of
-// files whose modification time is that recent, and that time can be set back.
+// distrust makes git reread a file that may have changed again within the second in which git last
+// looked at it. git does this itself only by modification time, which a program can set back.
 func (e indexEntry) distrust(since time.Time) bool {
 	modified := int64(binary.BigEndian.Uint32(e.fields[8:]))
 	if e.changed() < since.Unix() || modified >= since.Unix() {

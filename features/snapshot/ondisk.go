@@ -19,11 +19,10 @@ import (
 	"proofmark/protocol"
 )
 
-// A check runs on the disk, and git's tree does not always say what is there: a
-// sparse checkout leaves files out, and git normalises line endings. So a
-// snapshot's tree may have one more folder, of disk notes, which is shown
-// nowhere. The note at a file's path is the id of its bytes on disk, or says
-// that the file or folder is not there.
+// A check runs on the disk, which may differ from git's tree: a sparse checkout leaves files out,
+// and git normalises line endings. So a snapshot's tree may have one hidden folder of "disk notes".
+// The note at a file's path is the id of its bytes on disk, or says that the file or folder is not
+// there.
 
 // notesName is a name that git allows in no tree.
 const notesName = ".git"

@@ -46,8 +46,8 @@ func (r *Repo) Prune(keep []string, olderThan time.Time) error {
 type pruner struct {
 	repo      *Repo
 	olderThan time.Time
-	// stored holds all of our own objects, and doomed the old ones that nothing
-	// has led to yet.
+	// stored holds all of our own objects, and unreferenced the old ones that no kept object has
+	// been found to refer to.
 	stored             map[objectID]os.FileInfo
 	unreferenced, seen map[objectID]bool
 }
@@ -88,8 +88,8 @@ func (p *pruner) keepCached() {
 	}
 }
 
-// keepReachable keeps an object and all that it leads to. It stays among our own
-// objects: the user's trees lead only to the user's.
+// keepReachable keeps an object and all that it refers to. It walks only our own objects, since the
+// user's trees refer only to the user's.
 func (p *pruner) keepReachable(id objectID) error {
 	if p.stored[id] == nil || p.seen[id] || len(p.unreferenced) == 0 {
 		return nil
@@ -113,9 +113,8 @@ func (p *pruner) keepReachable(id objectID) error {
 	return nil
 }
 
-// remove moves the object away before it looks at its time. A snapshot that
-// reuses it then either has renewed it, and it goes back, or finds it gone and
-// writes it again.
+// remove moves the object aside before it checks its time. If a snapshot has just reused the
+// object, its time is new and it is moved back. A later snapshot finds it gone and writes it again.
 func (p *pruner) remove(id objectID) error {
 	path := loosePath(p.repo.objects.dir, id)
 	if info, err := os.Stat(path); err != nil || !info.ModTime().Before(p.olderThan) {
@@ -144,7 +143,7 @@ func (p *pruner) clearLeftovers() {
 	}
 }
 
-// removeLeftover spares what a running process may still be writing.
+// removeLeftover removes a temporary file, unless a running process may still be writing it.
 func (p *pruner) removeLeftover(path string) {
 	if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > time.Hour {
 		os.RemoveAll(path)

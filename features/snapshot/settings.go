@@ -51,9 +51,9 @@ func (c gitConfig) partialClone() bool {
 		slices.ContainsFunc(c.named("remote"), func(remote string) bool { return c.isOn(remote + ".promisor") })
 }
 
-// disablePrograms returns the overrides that keep git from starting a configured
-// program: hooks always, and filters unless the workspace is trusted. That goes
-// for the user's own filters too, since Git LFS runs what the repository tells it to.
+// disablePrograms returns the overrides that keep git from starting a configured program: hooks
+// always, and filters unless the workspace is trusted. That includes the user's own filters, since
+// Git LFS runs what the repository tells it to.
 func (c gitConfig) disablePrograms(trusted bool) ([]string, error) {
 	var overrides []string
 	sections := c.named("hook")
@@ -75,9 +75,9 @@ func (c gitConfig) disablePrograms(trusted bool) ([]string, error) {
 	return overrides, nil
 }
 
-// settings is what git's settings and attributes mean for a snapshot. The
-// attributes are only searched for words, to spare a process where they cannot
-// change what a file is stored as; whenever one turns up, git itself decides.
+// settings is what git's settings and attributes mean for a snapshot. The attributes are only
+// searched for keywords, to avoid starting git where they cannot affect how a file is stored. If a
+// keyword is found, git itself decides.
 type settings struct {
 	overrides []string
 	base      rules

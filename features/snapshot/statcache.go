@@ -13,9 +13,9 @@ import (
 	"proofmark/features/bug"
 )
 
-// statCache remembers the version of each dirty file under a digest of its
-// path, its stamp and all else that decides how git would record it. It lies
-// among the objects, so that it goes when they do, and Prune keeps its blobs.
+// statCache remembers the version of each dirty file, keyed by a digest of its path, its stamp and
+// all else that decides how git would record it. It is stored among the objects, so that it is
+// removed with them, and Prune keeps its blobs.
 type statCache struct {
 	known map[objectID]node // from the last snapshot
 	used  map[objectID]node // by this one

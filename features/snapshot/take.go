@@ -30,7 +30,7 @@ func (r *Repo) Take(ctx context.Context) (protocol.Snapshot, error) {
 	if err == nil {
 		noted, err = top.withNotes(tree)
 	}
-	// What a snapshot that ran out of time has read, the next need not.
+	// Save the cache even after a timeout, so that the next snapshot need not read the same files.
 	top.cache.save(r.objects, err == nil)
 	if err != nil {
 		return protocol.Snapshot{}, err

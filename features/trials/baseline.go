@@ -11,8 +11,8 @@ import (
 	"proofmark/protocol"
 )
 
-// UnknownAges lists the failed runs whose age a baseline could tell. What no observer saw cannot be
-// seen to run in the copy either.
+// UnknownAges lists the failed runs whose age a baseline could tell. It leaves out checks that no
+// observer can see, since nothing would show that they ran on the copy.
 func (l Tester) UnknownAges() []judge.UnknownAge {
 	return slices.DeleteFunc(l.Facts.UnknownAges(l.Asked), func(u judge.UnknownAge) bool {
 		_, builds := l.Toolchains.BuildOnly(u.Check)

@@ -80,7 +80,8 @@ func failedAttempts(f protocol.FunctionResult) int {
 	return 0
 }
 
-// choose sets aside the functions that are not worth a trial, cannot have one, or are too many.
+// choose picks the functions to try. It leaves out those that are trivial, cannot be tried, or are
+// over the limit.
 func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*candidate) {
 	for _, f := range functions {
 		change := b.Facts.Changed[slices.IndexFunc(b.Facts.Changed, func(c protocol.Change) bool {
@@ -113,8 +114,8 @@ func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*ca
 	return all, chosen
 }
 
-// pin tries some functions with one check. One run of all its tests, with every
-// function taken out at once, finds the tests that notice; each function then needs only those.
+// pin tries some functions with one check. It first runs all the tests with every function's change
+// removed, to find the tests that notice. Each function then needs only those.
 func (b *session) pin(s checkRun, candidates []*candidate) {
 	if len(candidates) == 0 {
 		return
@@ -137,8 +138,8 @@ func (b *session) pin(s checkRun, candidates []*candidate) {
 	}
 }
 
-// sensitiveTests returns the tests that may notice one of the functions, and that pass in the copy.
-// partly says why some do not.
+// sensitiveTests returns the tests that may notice one of the functions, and that pass in the
+// unchanged copy. partly says why some do not pass.
 func (b *session) sensitiveTests(
 	s checkRun, candidates []*candidate, passed []protocol.TestResult,
 ) (steady []protocol.TestResult, partly, err error) {
@@ -210,8 +211,8 @@ func (b *session) pinOne(s checkRun, c *candidate, steady []protocol.TestResult)
 	return cause
 }
 
-// failedWithout names the tests that failed for want of a function's change. Code that does not
-// build or load is caught by none.
+// failedWithout names the tests that failed without a function's change. It names none if the code
+// did not build or load.
 func (b *session) failedWithout(
 	c *candidate, without trialRun, tests []protocol.TestResult,
 ) (failed []string, cause error) {

@@ -177,7 +177,7 @@ func (b *session) withoutChange(
 			trial.Unbuilt = append(trial.Unbuilt, r.Name)
 		}
 	}
-	// Of a test and its subtests, the outermost that was added speaks for all.
+	// Of a test and its subtests, list only the outermost that was added.
 	trial.Added = topmost(trial.Added)
 	trial.Pass = slices.DeleteFunc(trial.Pass, func(name string) bool { return !slices.Contains(trial.Added, name) })
 	trial.Fail, trial.Unbuilt, trial.Pass = topmost(trial.Fail), topmost(trial.Unbuilt), topmost(trial.Pass)
@@ -206,7 +206,8 @@ func (b *session) oldExpectations(
 			gone = append(gone, r)
 		}
 	}
-	// A test that was renamed, skipped or deleted can show only on the old code that it passes in a copy.
+	// A test that was renamed, skipped or deleted exists only in the old code, so check there that
+	// it passes in a copy.
 	if len(gone) > 0 {
 		var before trialRun
 		before, err = b.try(s, "the old tests, on the old code", b.Facts.Base, gone)
@@ -237,7 +238,8 @@ func (b *session) added(tests []protocol.Change, results []protocol.TestResult) 
 		})
 		if len(matches) == 0 && len(inFile) > 0 ||
 			slices.ContainsFunc(matches, func(r protocol.TestResult) bool { return r.Name == declared.Name }) {
-			// A name that is made at run time is never seen to pass, so that no flag speaks of all the new tests.
+			// A test whose name is generated at run time is never seen to pass. That keeps any flag
+			// from claiming that all new tests passed.
 			names = append(names, declared.Name)
 			continue
 		}

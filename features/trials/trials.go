@@ -38,7 +38,7 @@ const (
 	coldSlack = 3
 )
 
-// Tester makes the trials for one turn's facts.
+// Tester runs the trials for one turn's facts.
 type Tester struct {
 	runner.Runner
 	Facts judge.Facts
@@ -49,7 +49,7 @@ type Tester struct {
 	Progress func(protocol.Progress)
 }
 
-// session is a Lab that holds the scratch tree.
+// session is a Tester that holds the lock on the scratch tree.
 type session struct {
 	Tester
 	ctx  context.Context
@@ -57,7 +57,8 @@ type session struct {
 	warm map[string]bool
 }
 
-// withScratch takes the scratch tree for some work. from is the snapshot that lacks the changes which are to be tried.
+// withScratch locks the scratch tree for some work. from is the snapshot without the changes that
+// are to be tried.
 func (l Tester) withScratch(ctx context.Context, from string, work func(*session) error) error {
 	release, err := l.Store.LockCheck(ctx, Lock)
 	if err != nil {
@@ -99,7 +100,7 @@ func builtSince(ws workspace.Workspace, changes []protocol.Change) func(string, 
 	}
 }
 
-// checkRun is a check with its real run, against which its trials are measured.
+// checkRun is a check with its real run, against which its trials are compared.
 type checkRun struct {
 	protocol.Check
 	run protocol.Run

@@ -133,7 +133,7 @@ func (r *Reader) catchUp(ctx context.Context) {
 	workspace := sourcemap.NewWorkspace(r.root)
 	silent := func(log *processLog) bool { return log.node && log.answer < asked && process.Alive(log.pid) }
 	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
-		// Whether to go on is settled before reading, so that a process's last words are not missed.
+		// Decide whether to stop before reading, so that a process's final output is not missed.
 		r.list()
 		waiting := slices.ContainsFunc(slices.Collect(maps.Values(r.logs)), func(log *processLog) bool {
 			return silent(log) && (!log.late || time.Since(began) < r.timeout/20)

@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// nestedProject returns the project around start that a repository above it does
-// not claim: the nearest folder with settings, or else with a build file. A
-// dotfiles repository would otherwise make one workspace of the home folder,
-// and trusting one project would trust them all.
+// nestedProject returns the project around start, if the repository above ignores it or is rooted
+// at the home folder. The project is the nearest folder with settings, or else with a build file.
+// Without this, a dotfiles repository would make the home folder one workspace, and trusting one
+// project would trust them all.
 func nestedProject(repo Workspace, start string) (project string, found bool) {
 	folders := foldersOutsideRepo(repo, start)
 	for _, marked := range []func(string) bool{hasProjectConfig, hasBuildFile} {

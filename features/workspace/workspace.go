@@ -26,11 +26,10 @@ type Workspace struct {
 	State string
 }
 
-// Find returns the workspace of dir: its git work tree; without git, the
-// nearest folder with a Proofmark or IronBee config; else dir itself. A dir
-// that is gone, or not made yet, still belongs to the project above it.
-// A repository does not claim a project that it ignores, nor, if its root is
-// the home folder, any project below it.
+// Find returns the workspace of dir: its git work tree; without git, the nearest folder with a
+// Proofmark or IronBee config; else dir itself. A dir that is gone, or not made yet, still belongs
+// to the project above it. A project is a workspace of its own if the repository around it ignores
+// it, or is rooted at the home folder.
 func Find(dir string) (Workspace, error) {
 	abs, err := filepath.Abs(dir)
 	if err != nil {

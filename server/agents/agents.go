@@ -54,10 +54,10 @@ type Agent struct {
 	// files that hold the hooks. It reads the client's own settings.
 	Approvals func(plan Plan, hookFiles []string) []Approval
 
-	// Headless returns the arguments and input of a run that answers one
-	// question and can only read. Unless the workspace is trusted, the run
-	// loads none of the project's hooks or servers that the client has not
-	// been told to trust. It may be nil, and Said too if Errand is.
+	// Headless returns the arguments and input of a run that answers one question and can only
+	// read. Unless the workspace is trusted, the run loads none of the project's hooks or servers
+	// that the client has not been told to trust. It may be nil. If HeadlessVerify is nil too, so
+	// may HeadlessAnswer be.
 	Headless func(question string, trusted bool) (args []string, input string)
 	// HeadlessVerify returns the arguments and input of a headless run of the verify
 	// command with these words, under the project's hooks and tools and with

@@ -96,8 +96,8 @@ changes:
 	return text.String()
 }
 
-// refresh brings the installed files in line with a change of the settings.
-// The change stands even if they cannot be, and an interrupt does not leave them behind.
+// refresh updates the installed files after a change of the settings. The change is kept even if
+// that fails, and an interrupt does not leave the files out of date.
 func (env *Env) refresh(e *engine.Engine) {
 	report, err := setup.Refresh(context.Background(), env.project(e))
 	if err != nil {

@@ -41,7 +41,7 @@ func newProve(env *Env) *cobra.Command {
 	}, new(engine.Request), (*engine.Engine).Prove)
 }
 
-// judgement is one of the engine's ways to a receipt.
+// judgement is an engine method that returns a receipt, such as Verify or Prove.
 type judgement func(*engine.Engine, context.Context, engine.Request) (protocol.Receipt, error)
 
 // judging makes a command print the receipt of a request, and exit by its badge.

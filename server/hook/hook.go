@@ -1,9 +1,9 @@
-// Package hook is the door that a client's hooks call: one event on standard
-// input, one answer on standard output.
+// Package hook is the command that a client's hooks call: one event on standard input, one answer
+// on standard output.
 //
-// Whatever goes wrong, the agent goes on. Run has no error to return, so the
-// process exits 0 (2 would mean "block"); standard output is one JSON object or
-// empty; and a fault becomes a warning for the user, never a badge.
+// Whatever goes wrong, the agent goes on. Run has no error to return, so the process exits 0 (2
+// would mean "block"); standard output is one JSON object or empty; and a fault becomes a warning
+// for the user, never a badge.
 package hook
 
 import (
@@ -155,7 +155,8 @@ func safely(do func() error) (err error) {
 	return do()
 }
 
-// replyAfterError is what is left of a reply after a fault: it neither blocks nor vouches.
+// replyAfterError strips a reply after an error, so that it neither blocks the agent nor shows a
+// badge.
 func replyAfterError(reply protocol.Reply, err error) protocol.Reply {
 	reply.SendBack = nil
 	reply.Receipts = slices.DeleteFunc(reply.Receipts, func(receipt protocol.Receipt) bool {

@@ -20,12 +20,13 @@ type badge struct {
 	// line counts from 0.
 	line  int
 	title string
-	// lines is how the code below it stands now.
+	// lines is the current badge of the code below it.
 	lines protocol.Badge
 	// by wrote the lines in marked, which count from 1.
 	by     *live.Author
 	marked []int
-	// function is the changed one that it stands in. Its first badge has prove, while a trial could say more.
+	// function is the changed function that the badge is in. Its first badge has prove set, if a
+	// trial could say more.
 	function *protocol.FunctionResult
 	prove    bool
 }
@@ -33,7 +34,8 @@ type badge struct {
 func (b badge) ofTurn() bool { return b.by != nil }
 func (b badge) ofFile() bool { return b.by == nil && b.function == nil }
 
-// layOut words the document's badges: the file's own, and then the others from top to bottom.
+// layOut returns the document's badges with their titles: the file's own, and then the others from
+// top to bottom.
 func (now *documentView) layOut() []badge {
 	if !now.Changed {
 		return nil
@@ -57,7 +59,8 @@ func (now *documentView) layOut() []badge {
 	return slices.Insert(badges, 0, badge{title: now.fileTitle(), lines: now.Now.Badge})
 }
 
-// turnBadges gives each of a turn's regions a badge for each function that it touches, since two may stand differently.
+// turnBadges gives each of a turn's regions a badge for each function that it touches, since their
+// results may differ.
 func (now *documentView) turnBadges() []badge {
 	var badges []badge
 	var text [][]byte
@@ -125,7 +128,8 @@ func runningTitle(checks []string) string {
 	return "⟳ Running " + render.Clean(strings.Join(checks, ", "))
 }
 
-// title leads with how the lines stand now, then says who wrote them. How that turn fared is for the hover.
+// title gives the current badge of the lines, then who wrote them. That turn's own result is left
+// for the hover.
 func (now *documentView) title(b badge) (string, protocol.Badge) {
 	file, lines := now.Now, now.Now.Badge
 	parts, idle := []string{render.Badge(lines)}, b.function != nil && render.NeverRan(*b.function)
@@ -147,7 +151,7 @@ func (now *documentView) title(b badge) (string, protocol.Badge) {
 	if n := unexecuted(file.Lines, b.marked); n > 0 && lines == protocol.Verified {
 		parts = append(parts, render.Count(n, "line")+" did not run")
 	}
-	// Line words all that follows a badge, so it gets a receipt that has only the rest.
+	// render.Line writes the text after a badge, so give it a receipt with only the fields to show.
 	rest := protocol.Receipt{Badge: lines, ByFolder: file.ByFolder}
 	rest.Settling = (file.Settling || len(now.Running) > 0) && lines == protocol.Unverified && !idle && !now.Unsaved
 	detail := protocol.DetailQuiet
@@ -168,7 +172,7 @@ func turnName(turn int, session string) string {
 	return fmt.Sprintf("turn %d · %s", turn, render.Clean(session))
 }
 
-// answered reports a turn's flag that is history once the code stands so.
+// answered reports whether a turn's flag no longer matters, given the code's current badge.
 func answered(flag protocol.Flag, now protocol.Badge) bool {
 	return flag.Kind == protocol.FlagClaimedNotChecked && now == protocol.Verified
 }

@@ -17,7 +17,7 @@ import (
 	"proofmark/server/render"
 )
 
-// invocation is one command in hand.
+// invocation is one call of a command.
 type invocation struct {
 	*followedWorkspace
 	args protocol.CommandArgs
@@ -134,7 +134,7 @@ func (in invocation) runCheck(ctx context.Context) (any, error) {
 	return in.run(ctx, "Run", in.engine.Verify, in.args.Check)
 }
 
-// judgement is one of the engine's ways to a receipt.
+// judgement is an engine method that returns a receipt, such as Verify or Prove.
 type judgement func(context.Context, engine.Request) (protocol.Receipt, error)
 
 // run runs the named checks, or else those that all the changes on show need.
@@ -146,8 +146,8 @@ func (in invocation) run(ctx context.Context, title string, judge judgement, che
 	if err = errors.Join(err, last.err); err != nil {
 		return nil, err
 	}
-	// A pass that nothing measured, such as the agent's own, is repeated: the marks are what a
-	// reviewer presses Verify for.
+	// Repeat a pass that was not measured, such as the agent's own: a reviewer presses Verify to
+	// get the line marks.
 	request := engine.Request{
 		Range: last.state.Range(), Checks: checks, Lines: last.state.Settings.LineProof != protocol.LineProofOff,
 		Progress: reporting(report),

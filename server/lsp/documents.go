@@ -31,12 +31,12 @@ type document struct {
 	edits    int
 	editedAt time.Time
 	typed    bool
-	// shown are the lenses that the editor was last given or told to fetch.
+	// shown are the badges that the editor was last given or told to fetch.
 	shown []badge
 	last  *documentView
 }
 
-// documentView is a document as it stands in one look. It is never changed once made.
+// documentView is a document's text and badges in one State. It is never changed once made.
 type documentView struct {
 	live.FileState
 	doc    *document
@@ -121,8 +121,8 @@ func (s *server) didChange(params documentParams) error {
 	return nil
 }
 
-// didSave records a person's claim on the file, if they changed it. A save of
-// what an agent wrote must not take the file off that agent's turn.
+// didSave records a person as the file's author, if they changed it. Saving what an agent wrote
+// must not remove the file from that agent's turn.
 func (s *server) didSave(params documentParams) error {
 	d := s.document(params.target())
 	if d == nil {
@@ -150,7 +150,7 @@ func (s *server) didClose(params documentParams) error {
 	return nil
 }
 
-// in returns the document as it stands in a look, which is nil if none could be taken.
+// in returns the document's view in a State. The State is nil if it could not be computed.
 func (d *document) in(state *live.State) *documentView {
 	d.mu.Lock()
 	last, now := d.last, &documentView{doc: d, look: state, text: d.text, edits: d.edits}
@@ -168,8 +168,8 @@ func (d *document) in(state *live.State) *documentView {
 	return now
 }
 
-// viewOf returns how an open document stands now, or nil for any other target.
-// Only a Verified waits for the workspace's other files to be looked at again.
+// viewOf returns the current view of an open document, or nil for any other target. It waits for
+// the rest of the workspace to be checked again only before showing Verified.
 func (s *server) viewOf(ctx context.Context, t target) (*documentView, error) {
 	d := s.document(t)
 	if d == nil {

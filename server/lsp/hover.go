@@ -49,7 +49,8 @@ func (s *server) hover(ctx context.Context, params documentParams) (*lsp.Hover, 
 	return &lsp.Hover{Contents: &lsp.MarkupContent{Kind: lsp.MarkupKindMarkdown, Value: text}}, nil
 }
 
-// currentReceipt is how the code under a badge stands now, with the flags of the turn that wrote it.
+// currentReceipt is the current result for the code under a badge, with the flags of the turn that
+// wrote it.
 func (now *documentView) currentReceipt(b badge) protocol.Receipt {
 	r := now.Now
 	if b.function != nil {
@@ -71,7 +72,7 @@ func (now *documentView) currentReceipt(b badge) protocol.Receipt {
 	return r
 }
 
-// history says which turn wrote the lines, and how it fared if that is not how they stand.
+// history says which turn wrote the lines, and that turn's badge if it differs from theirs now.
 func (now *documentView) history(b badge, safe func(string) string) string {
 	if !b.ofTurn() {
 		return ""

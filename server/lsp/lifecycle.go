@@ -118,7 +118,7 @@ func (s *server) initialized(struct{}) error {
 	return nil
 }
 
-// shutdown ends the work in hand. The connection stays, for exit.
+// shutdown ends the work in progress. The connection stays open for exit.
 func (s *server) shutdown(struct{}) error {
 	s.cancelAll()
 	s.mu.Lock()

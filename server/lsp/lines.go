@@ -26,8 +26,8 @@ func markLines(marks *protocol.Marks, lines *protocol.Lines) {
 	}
 }
 
-// nextUnexecuted leads to the next changed lines that did not run, in this file
-// or a later one, and from the last to the first.
+// nextUnexecuted moves the cursor to the next changed lines that did not run, in this file or a
+// later one. It wraps around.
 func (in invocation) nextUnexecuted(ctx context.Context) (any, error) {
 	r, err := in.receipt(ctx)
 	if err != nil {

@@ -17,12 +17,12 @@ import (
 type published struct {
 	status      protocol.EditorStatus
 	diagnostics map[uri.URI][]lsp.Diagnostic
-	// failures are by path, and were worked out for look.
+	// failures are by path, and were worked out for the State above.
 	failures map[string][]lsp.Diagnostic
 	look     *live.State
 }
 
-// documentViews returns the workspace's open documents as they stand in a look.
+// documentViews returns the views of the workspace's open documents in a State.
 func (p *followedWorkspace) documentViews(state *live.State) []*documentView {
 	p.s.mu.Lock()
 	documents := slices.Collect(maps.Values(p.s.documents))
@@ -66,7 +66,7 @@ func (p *followedWorkspace) publish(o stateOrError) (verified bool) {
 	return verified || status.Branch.Badge == protocol.Verified
 }
 
-// show notes the badges that the editor has, and reports whether they are news to it.
+// show records the badges that the editor has, and reports whether they changed.
 func (d *document) show(badges []badge) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -18,7 +18,7 @@ import (
 // maxReview bounds the review list.
 const maxReview = 200
 
-// review lists what in a branch needs a person's eyes, worst first, and counts what does not fit.
+// review lists what a person should look at in a branch, worst first, and counts what does not fit.
 func review(state *live.State, branch protocol.Receipt) (items []protocol.ReviewItem, more int) {
 	items = slices.Concat([]protocol.ReviewItem{}, failureItems(branch), flagItems(state, branch), fileItems(branch),
 		functionItems(branch))
@@ -142,14 +142,14 @@ func functionItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 	return items
 }
 
-// reviewStop is an item, and its place in the list as that was then.
+// reviewStop is the item that was last visited, with its index in the list at the time.
 type reviewStop struct {
 	item  protocol.ReviewItem
 	index int
 }
 
-// nextReview leads to the item after the last one that it led to, or to the failure that the
-// arguments name, and returns it.
+// nextReview moves the cursor to the next review item, or to the failure that the arguments name,
+// and returns it.
 func (in invocation) nextReview(ctx context.Context) (any, error) {
 	state, err := in.current(ctx)
 	if err != nil {
@@ -166,7 +166,7 @@ func (in invocation) nextReview(ctx context.Context) (any, error) {
 			return item.Args.Check == in.args.Check && item.Args.Test == in.args.Test && item.Path != ""
 		}))
 	} else if last != nil {
-		// An item that has been dealt with has left its place to the next.
+		// If the last item has been dealt with, the next one now has its index.
 		next = last.index
 		if i := slices.IndexFunc(items, func(item protocol.ReviewItem) bool {
 			return item.Title == last.item.Title && item.Detail == last.item.Detail && item.Path == last.item.Path &&

@@ -1,12 +1,11 @@
-// Package lsp is the language server: it shows on the code which turn wrote it
-// and whether it was proven. Editors only display what it computes.
+// Package lsp is the language server: it shows on the code which turn wrote it and whether it was
+// proven. Editors only display what it computes.
 //
-// One server serves a window's folders, and finds a file's workspace from its
-// path. Each workspace has one goroutine that watches and one that publishes
-// (place.go); one more asks the editor to refresh its lenses. Notifications
-// are handled in order and never wait for the editor or for git; requests
-// overlap. No message ends the server but exit. When the editor goes, all of
-// these end, and so do the checks that they started.
+// One server serves a window's folders, and finds a file's workspace from its path. Each workspace
+// has one goroutine that watches and one that publishes (workspace.go); one more asks the editor to
+// refresh its lenses. Notifications are handled in order and never wait for the editor or for git;
+// requests overlap. No message ends the server but exit. When the editor goes, all of these end,
+// and so do the checks that they started.
 package lsp
 
 import (
@@ -195,7 +194,7 @@ func (s *server) handle(ctx context.Context, r *jsonrpc2.Request) (result any, e
 	case s.editor.Load() == nil && r.Method() != "initialize":
 		return nil, jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "send initialize first")
 	}
-	// The bytes of a notification are the connection's, and are used again.
+	// Copy the parameters, since the connection reuses a notification's bytes.
 	return method(ctx, append([]byte(nil), r.Params()...))
 }
 

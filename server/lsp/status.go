@@ -16,7 +16,8 @@ import (
 	"proofmark/server/setup"
 )
 
-// standardJSON carries one of Proofmark's own types, so that it is encoded as the command line encodes it.
+// standardJSON wraps one of Proofmark's own types, so that it is encoded as the command line
+// encodes it.
 type standardJSON struct{ value any }
 
 func (o standardJSON) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
@@ -100,7 +101,7 @@ func (in invocation) olderTurns(context.Context) (any, error) {
 	return nil, nil
 }
 
-// branch is the receipt that every part of the window speaks of.
+// branch returns the receipt that the whole window shows.
 func (p *followedWorkspace) branch(state *live.State, views []*documentView) protocol.Receipt {
 	return p.withUnsaved(state.Branch, views)
 }

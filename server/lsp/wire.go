@@ -38,7 +38,7 @@ func (l lenientStream) Read(ctx context.Context) (jsonrpc2.Message, int64, error
 		if err != nil {
 			return nil, size, err
 		}
-		// The stream uses its buffer again, while a request may still be in hand.
+		// Copy the frame: the stream reuses its buffer while a request may still be in progress.
 		message, err := jsonrpc2.DecodeMessage(append([]byte(nil), frame...))
 		if err == nil {
 			return message, size, nil

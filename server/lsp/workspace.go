@@ -15,15 +15,16 @@ import (
 )
 
 const (
-	// maxStateAge is how long a look answers requests when nothing is known to have changed.
+	// maxStateAge is how long a State is used to answer requests if nothing is known to have
+	// changed.
 	maxStateAge = 2 * time.Second
 	// burst is how long to wait for the events that come together with one.
 	burst = 15 * time.Millisecond
-	// After a look, a flood of events waits floodRest times as long as the look took.
+	// During a flood of events, the pause between refreshes is floodRest times as long as the last
+	// refresh took.
 	floodRest = 4
-	// While a Verified shows, the files are looked at unasked, since not every
-	// folder can be watched. That takes one part in idleRest of the time, and
-	// is at least idleGap apart.
+	// While a Verified is shown, the State is also refreshed on a timer, since not every folder can
+	// be watched. That takes one part in idleRest of the time, and is at least idleGap apart.
 	idleRest = 300
 	idleGap  = 5 * time.Second
 )
@@ -35,12 +36,13 @@ type followedWorkspace struct {
 	follower *live.Follower
 	ctx      context.Context
 	close    context.CancelFunc
-	// users counts the requests in hand. The server's mu guards it.
+	// users counts the requests in progress. The server's mu guards it.
 	users int
 
-	// These wake the publisher: to look at once, to look at leisure, and to publish without a look.
+	// These wake the publisher: to refresh at once, to refresh soon, and to publish without a
+	// refresh.
 	urgent, lazy, edited chan struct{}
-	// looking holds a token while a look is taken.
+	// looking holds a token during a refresh.
 	looking chan struct{}
 
 	mu       sync.Mutex
@@ -58,7 +60,7 @@ type followedWorkspace struct {
 	receiptSaved atomic.Bool
 }
 
-// stateOrError is a look, or why there is none.
+// stateOrError is a State, or why there is none.
 type stateOrError struct {
 	state       *live.State
 	err         error
@@ -83,7 +85,7 @@ func (p *followedWorkspace) project() setup.Project {
 	return setup.Project{Engine: p.engine, Agents: p.s.Agents, Platforms: p.s.Platforms}
 }
 
-// watch listens for changes. While it cannot, it has the workspace looked at now and then.
+// watch listens for changes. While it cannot, it refreshes the workspace now and then.
 func (p *followedWorkspace) watch() {
 	for logged := false; ; logged = true {
 		err := p.follower.Watch(p.ctx, p.invalidate)
@@ -98,7 +100,7 @@ func (p *followedWorkspace) watch() {
 	}
 }
 
-// pause waits, unless cut short. It reports false once the place is closed.
+// pause waits, unless cut short. It reports false once the workspace is closed.
 func (p *followedWorkspace) pause(d time.Duration, cut <-chan struct{}) bool {
 	select {
 	case <-p.ctx.Done():
@@ -109,7 +111,8 @@ func (p *followedWorkspace) pause(d time.Duration, cut <-chan struct{}) bool {
 	return true
 }
 
-// invalidate notes that something has changed: no request is answered from an earlier look.
+// invalidate notes that something has changed, so that no request is answered from an earlier
+// State.
 func (p *followedWorkspace) invalidate(urgent bool) {
 	p.mu.Lock()
 	p.outdated = time.Now()
@@ -121,10 +124,10 @@ func (p *followedWorkspace) invalidate(urgent bool) {
 	}
 }
 
-// recheck has the workspace looked at soon, though nothing is known to have changed.
+// recheck asks for a refresh soon, though nothing is known to have changed.
 func (p *followedWorkspace) recheck() { signal(p.lazy) }
 
-// republish tells the editor what the last look means for its buffers as they are now.
+// republish tells the editor what the last State means for its buffers as they are now.
 func (p *followedWorkspace) republish() { signal(p.edited) }
 
 func (p *followedWorkspace) latest() (last stateOrError, outdated time.Time) {
@@ -133,8 +136,8 @@ func (p *followedWorkspace) latest() (last stateOrError, outdated time.Time) {
 	return p.last, p.outdated
 }
 
-// since returns a look that began after a moment and after every known change.
-// Its error is only ever that ctx has ended.
+// since returns a State computed after a moment and after every known change. It fails only if ctx
+// ends.
 func (p *followedWorkspace) since(ctx context.Context, moment time.Time) (stateOrError, error) {
 	last, outdated := p.latest()
 	// A file's time may come from another machine's clock.
@@ -161,7 +164,7 @@ func (p *followedWorkspace) since(ctx context.Context, moment time.Time) (stateO
 	return last, nil
 }
 
-// current returns a look that is not old, or why there is none.
+// current returns a recent State, or why there is none.
 func (p *followedWorkspace) current(ctx context.Context) (*live.State, error) {
 	last, err := p.since(ctx, time.Now().Add(-maxStateAge))
 	if err != nil {
@@ -184,7 +187,7 @@ func (p *followedWorkspace) refresh() (o stateOrError) {
 	return o
 }
 
-// keepPublishing tells the editor of every change, until the place is closed.
+// keepPublishing tells the editor of every change, until the workspace is closed.
 func (p *followedWorkspace) keepPublishing() {
 	defer p.withdraw()
 	var again <-chan time.Time
@@ -210,7 +213,8 @@ func (p *followedWorkspace) keepPublishing() {
 			return
 		}
 		again = nil
-		// A check's process may die, and a fault be mended, with no event.
+		// Poll in these cases, since no event comes when a check's process dies or a fault is
+		// fixed.
 		if verified := p.publish(last); verified || last.err != nil || len(last.state.Status.Running) > 0 ||
 			last.state.Branch.Settling {
 			again = time.After(max(idleGap, idleRest*last.done.Sub(last.began)))

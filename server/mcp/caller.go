@@ -26,7 +26,7 @@ type call struct {
 // workspaceTools is a workspace in which the client's agents work.
 type workspaceTools struct {
 	*engine.ToolHost
-	// guided says that the current cycle has had its guidance, where no open turn can.
+	// guided says that the current cycle has had its guidance. It is used only outside a turn.
 	guided atomic.Bool
 }
 

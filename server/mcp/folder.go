@@ -28,8 +28,8 @@ func outsideProject(e *engine.Engine) bool {
 	return filepath.Dir(root) == root || err == nil && homeErr == nil && os.SameFile(here, there)
 }
 
-// locate finds a call's workspace for a server that is adrift: that of the turn
-// whose hook announced the call, else of the latest open turn, else the client's first folder.
+// locate finds a call's workspace for a server that was started outside any project: that of the
+// turn whose hook announced the call, else of the latest open turn, else the client's first folder.
 func (s *server) locate(ctx context.Context, request *sdk.CallToolRequest) (session, root string, err error) {
 	roots, callers := s.clientRoots(ctx, request), engine.Callers(s.Dependencies)
 	announced := func(caller engine.Caller) bool {

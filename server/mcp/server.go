@@ -1,10 +1,9 @@
-// Package mcp is the door through which an agent verifies its work: `verify`,
-// `verdict`, `scenario`, and the tools of each enabled platform.
+// Package mcp is the MCP server, through which an agent verifies its work: `verify`, `verdict`,
+// `scenario`, and the tools of each enabled platform.
 //
-// A reply is text under MaxReply bytes, with a picture as an item of its own.
-// It never has structured content, which clients show in place of the text.
-// Whatever goes wrong in a call is a tool error, and the next call works.
-// Nothing that a call starts outlives Serve.
+// A reply is text under MaxReply bytes, with a picture as an item of its own. It never has
+// structured content, which clients show in place of the text. Whatever goes wrong in a call is a
+// tool error, and the next call works. Nothing that a call starts outlives Serve.
 package mcp
 
 import (
@@ -43,8 +42,8 @@ type server struct {
 	sdk *sdk.Server
 	// life ends when the client has gone.
 	life context.Context
-	// outsideProject says that Engine's folder is no project. The tools on offer then
-	// follow the settings of the last call's workspace.
+	// outsideProject says that Engine's folder is not a project. The tools on offer then follow the
+	// settings of the last call's workspace.
 	outsideProject bool
 	offering       atomic.Pointer[engine.Engine]
 
@@ -89,7 +88,7 @@ func Serve(ctx context.Context, config Config) error {
 	return errors.Join(err, s.close())
 }
 
-// input reports the end of the client's stream, so that calls in hand are cancelled.
+// input reports the end of the client's stream, so that calls in progress are cancelled.
 type input struct {
 	io.Reader
 	ended func()

@@ -42,7 +42,7 @@ func SendBack(back protocol.SendBack) string {
 	head := fmt.Sprintf("Proofmark: this turn is %s (attempt %d of %d).\n",
 		strings.TrimPrefix(Badge(back.Receipt.Badge), Symbol(back.Receipt.Badge)+" "), back.Attempt, back.Of)
 	if back.Receipt.Badge == protocol.Verified {
-		// A replay that could not run takes no badge away, and is still owed.
+		// A replay that could not run does not change the badge, but the gate still asks for it.
 		head = fmt.Sprintf("Proofmark: the changes are proven, but something is still owed (attempt %d of %d).\n",
 			back.Attempt, back.Of)
 	}

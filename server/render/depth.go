@@ -115,7 +115,7 @@ func (p *page) depth() {
 	p.add("</ul>\n")
 }
 
-// depthAnnotations marks the functions that a trial found no test to hold in place.
+// depthAnnotations marks the functions whose change can be undone without failing a test.
 func depthAnnotations(r protocol.Receipt) (all []annotation) {
 	for _, f := range r.Functions {
 		if f.Tried && f.Depth != protocol.DepthPinned {

@@ -110,9 +110,9 @@ func (a annotation) String() string {
 		strings.NewReplacer("%", "%25", "\n", "%0A").Replace(CleanLines(a.message)))
 }
 
-// Inert keeps a CI system from reading a test's name or output as an order in
-// its log. GitHub takes a line that starts with "::", and "##[" anywhere; Azure
-// and TeamCity put a word between the "##" and the "[".
+// Inert keeps a CI system from reading a test's name or output in its log as a command. GitHub acts
+// on a line that starts with "::", and on "##[" anywhere; Azure and TeamCity put a word between the
+// "##" and the "[".
 func Inert(text string) string {
 	if strings.Contains(text, "::") {
 		text = regexp.MustCompile(`(?m)(^|\r)([\s\pZ\x{85}]*):(:)`).ReplaceAllString(text, "$1$2: $3")

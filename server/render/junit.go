@@ -94,7 +94,8 @@ func newCase(class, name string, badge protocol.Badge, message, text string) jun
 	return c
 }
 
-// sideCase shows what proved nothing as skipped: the badge's case says whether that matters.
+// sideCase reports a run that proved nothing as skipped. The badge's own case says whether that
+// matters.
 func sideCase(class, name string, badge protocol.Badge, message, text string) junitCase {
 	if badge == protocol.Unverified {
 		badge = protocol.NotApplicable

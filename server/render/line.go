@@ -140,7 +140,7 @@ func ForAgentUI(reply protocol.Reply) string {
 		}
 		lines = append(lines, "Proofmark: "+Line(r, reply.Detail))
 		if r.Settling && r.Badge == protocol.Unverified {
-			// What the reason and the notes ask for is being done.
+			// The background is already doing what the reason and the notes would ask for.
 			r.Reason, r.Notes = "the checks are running in the background; `proofmark status` will show the result", nil
 		}
 		if r.Badge != protocol.Verified {

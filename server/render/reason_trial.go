@@ -6,7 +6,7 @@ import (
 	"proofmark/protocol"
 )
 
-// trialReason words the reasons about trials, and about whose failure a failure is.
+// trialReason words the reasons about trials, and about whether a failure is new.
 func trialReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonOnlyOld:

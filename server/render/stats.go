@@ -71,7 +71,7 @@ func percent(n, of int) string {
 	return fmt.Sprintf("%d%%", 100*n/of)
 }
 
-// bar is full only for the whole, and empty only for nothing.
+// bar draws a share. It is full only at 100% and empty only at zero.
 func (t Terminal) bar(colour protocol.Badge, n, of int64) string {
 	cells := 0
 	if n > 0 && of > 0 {

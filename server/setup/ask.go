@@ -68,8 +68,8 @@ func (p Project) Verifiers() []agents.Agent {
 	return able
 }
 
-// RunCycle has a client exercise the changes in hand, and returns what it
-// said. It is an ordinary turn, so only its evidence makes its word count.
+// RunCycle has a client exercise the current changes, and returns what it said. It is an ordinary
+// turn, so its verdict counts only with evidence.
 func (p Project) RunCycle(ctx context.Context, agent agents.Agent, cycle string) (string, error) {
 	args, input := agent.HeadlessVerify("report the " + cycle + " cycle, and save a scenario if it passes")
 	return p.runClient(ctx, agent, args, input, cycleTimeout)

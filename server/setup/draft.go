@@ -129,7 +129,7 @@ func (d *draft) changes() []Change {
 	return changes
 }
 
-// commit writes every change, or none. The caller holds the ledger's lock.
+// commit writes every change, or none. The caller holds the install record's lock.
 func (d *draft) commit() error {
 	changes := d.changes()
 	for i, change := range changes {

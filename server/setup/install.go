@@ -258,7 +258,7 @@ func (p Project) draftInstall(ctx context.Context, clients []agents.Agent, plan 
 	return draft, nil
 }
 
-// write drafts and commits under the ledger's lock.
+// write drafts and commits under the install record's lock.
 func write(ctx context.Context, build func() (*draft, error)) (*draft, error) {
 	lock, err := lockRecord(ctx)
 	if err != nil {

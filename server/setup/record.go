@@ -16,9 +16,9 @@ import (
 	"proofmark/server/agents"
 )
 
-// installRecord is what an uninstall needs and cannot read off the files. Without it,
-// Proofmark's parts are still removed, and only an empty list, a folder or a
-// last newline may differ from before.
+// installRecord is what an uninstall needs and cannot read from the files. Without it, Proofmark's
+// parts are still removed, and only an empty list, a folder or a last newline may differ from
+// before.
 type installRecord struct {
 	Version int `json:"version"`
 	// Repairs turn a file without Proofmark's part into the file as it was,

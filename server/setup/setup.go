@@ -1,11 +1,10 @@
-// Package setup installs Proofmark into the coding agents, removes it again,
-// and says what is wrong with an install.
+// Package setup installs Proofmark into the coding agents, removes it again, and says what is wrong
+// with an install.
 //
-// Each operation first works out the new content of every file, so a file that
-// cannot be parsed stops it before anything is written; if a write fails, the
-// files before it are put back. The clients' own files say what is installed.
-// A ledger in the state folder holds only what they cannot: the bytes to
-// restore, the folders made, and who uses a user-level file.
+// Each operation first works out the new content of every file, so a file that cannot be parsed
+// stops it before anything is written; if a write fails, the files before it are put back. The
+// clients' own files say what is installed. A record in the state folder holds only what they
+// cannot: the bytes to restore, the folders made, and who uses a user-level file.
 package setup
 
 import (

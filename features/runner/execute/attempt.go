@@ -8,8 +8,9 @@ import (
 	"proofmark/protocol"
 )
 
-// ParseAttempt judges an attempt, of which only some output is known. It failed if a failure
-// shows; otherwise it counts as passed, which proves nothing. passed names the tests that did.
+// ParseAttempt returns the outcome of an attempt, whose output may be incomplete. It failed if the
+// output shows a failure. Otherwise it counts as passed, which proves nothing. passed names the
+// tests that are shown to pass.
 func ParseAttempt(
 	set toolchains.Set, root string, tried protocol.AttemptedCheck, text string,
 ) (outcome protocol.Outcome, passed []string) {

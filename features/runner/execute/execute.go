@@ -84,7 +84,7 @@ func WithResults(
 	return outcome, report.Results
 }
 
-// ParseAgentRun judges a run that the agent made in its own shell.
+// ParseAgentRun returns the outcome of a run that the agent made in its own shell.
 func ParseAgentRun(set toolchains.Set, root string, check protocol.Check, exitCode int, text string) protocol.Outcome {
 	parser := set.Parser(root, check.Cwd)
 	_, _ = io.WriteString(parser, text) // It never fails.
@@ -205,8 +205,8 @@ func conclude(
 	case !foundNoTests(exitCode, report):
 		outcome.Problem = problem(set, root, check, exitCode, report)
 	default:
-		// As a pass with no tests it proves nothing. Another kind of check
-		// would prove by its pass alone, and may have stopped half-way.
+		// A test check counts as a pass with no tests, which proves nothing. Any other kind would
+		// prove files just by passing, although it may have stopped half-way.
 		outcome.Status = protocol.RunPassed
 		if check.Kind != protocol.KindTest || check.Conclusive || check.Required {
 			outcome.Problem = "it found no tests to run: add one, or correct the check's command"
@@ -218,7 +218,7 @@ func conclude(
 	return outcome
 }
 
-// foundNoTests reports that the exit code is only a runner's way to say so.
+// foundNoTests reports whether a failing exit code only means that the runner found no tests.
 func foundNoTests(exitCode int, report output.Report) bool {
 	return report.NoTestsExit != 0 && (exitCode == report.NoTestsExit || report.InnerExit == report.NoTestsExit) &&
 		!report.Failed && len(report.Failures) == 0 && report.Tests != nil && *report.Tests == protocol.TestCounts{}

@@ -65,7 +65,7 @@ func problem(set toolchains.Set, root string, check protocol.Check, exitCode int
 			missing.Kind == output.MissingInScript && !report.Failed && notFound && step != "":
 			problem = programProblem(set, place, check, missing.Name)
 		case missing.Kind == output.MissingModule && problem == "":
-			return "" // Installing would not cure it.
+			return "" // Installing would not fix it.
 		case missing.Kind == output.MissingTool && problem == "" && step != "":
 			problem = missing.Name + " is not installed: " + step
 		}

@@ -54,7 +54,8 @@ func listReports(set toolchains.Set, dir string, check protocol.Check) map[strin
 	return reports
 }
 
-// withReports ends the parse, with the reports that a run in dir wrote or vouched for.
+// withReports finishes parsing, and adds the JUnit reports in dir that the run wrote or said were
+// up to date.
 func withReports(parser *output.Parser, dir string, before, after map[string]stamp) output.Report {
 	vouched := map[string]bool{}
 	for _, folder := range parser.Vouched() {

@@ -20,8 +20,8 @@ type budget struct {
 	files int
 }
 
-// copyIgnored adds what the workspace has beside its snapshot. The shallowest come first, and what
-// does not fit is left out whole.
+// copyIgnored adds the workspace's files that are not in its snapshot. The shallowest come first,
+// and a folder that does not fit the budget is left out whole.
 func (w *walk) copyIgnored() (err error) {
 	slices.SortFunc(w.ignored, func(a, b string) int {
 		if depth := strings.Count(a, "/") - strings.Count(b, "/"); depth != 0 {
@@ -39,7 +39,8 @@ func (w *walk) copyIgnored() (err error) {
 	return err
 }
 
-// copyIgnoredPath brings one ignored file or folder into the copy. left is nil inside a folder that has been paid for.
+// copyIgnoredPath brings one ignored file or folder into the copy. left is nil inside a folder that
+// has already been counted against the budget.
 func (w *walk) copyIgnoredPath(file string, left *budget) error {
 	original, copied := w.Workspace.Abs(file), w.abs(file)
 	info, err := os.Lstat(original)

@@ -22,8 +22,8 @@ import (
 	"proofmark/features/workspace"
 )
 
-// walk is the work of one Bring. It enters only what it has seen to be a
-// folder, and writes only new files, so no link can lead it out of the copy.
+// walk is the work of one SyncTo. It enters only what it has seen to be a folder, and writes only
+// new files, so no link can lead it out of the copy.
 type walk struct {
 	Tree
 	ctx    context.Context

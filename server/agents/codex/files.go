@@ -149,8 +149,8 @@ func approvals(plan agents.Plan, hookFiles []string) []agents.Approval {
 	})
 }
 
-// reviewed tells whether the stop hook in a file has been trusted. How Codex
-// hashes a hook is its own affair, so the review may be of an older line.
+// reviewed reports whether the stop hook in a file has been trusted. How Codex hashes a hook is
+// internal to it, so the review may be of an older line.
 func (c userConfig) reviewed(plan agents.Plan, file string) bool {
 	data, _ := agents.ReadSettings(file)
 	for i, group := range gjson.GetBytes(data, "hooks.Stop").Array() {

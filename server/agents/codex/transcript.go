@@ -11,8 +11,8 @@ import (
 	"proofmark/server/agents"
 )
 
-// The transcript's format is Codex's own affair. Whatever is not found in it
-// is unknown, and a run with an unknown status is no evidence.
+// The transcript's format is internal to Codex. Whatever is not found in it is unknown, and a run
+// with an unknown status is not evidence.
 
 // tailBytes bounds the search for a command that has just ended.
 const tailBytes = 4 << 20
