@@ -111,7 +111,7 @@ func (s *stack) getGroup(effective []entry, group string) (protocol.Setting, err
 	return protocol.Setting{Key: group, Value: object}, nil
 }
 
-// verifierClients lists the clients that have a verifier sub-agent.
+// verifierClients lists the clients that get the model when one is set for all.
 func verifierClients() []string { return []string{"claude", "codex"} }
 
 func modeRow(effective []entry) protocol.Setting {

@@ -18,14 +18,14 @@ func (s *Store) RecordWrite(session, path string) error {
 		protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session})
 }
 
-// RecordPendingWrite records that a session's edit tool is about to write a file. Another
-// session may be judged between that write and the claim on it.
+// RecordPendingWrite records that a session's edit tool is about to write a file. Another session
+// may be judged after the write but before RecordWrite.
 func (s *Store) RecordPendingWrite(session, path string) error {
 	return appendLine(s.authorshipPath(),
 		protocol.Authorship{V: protocol.FormatVersion, At: time.Now(), Path: path, Session: session, Pending: true})
 }
 
-// AuthorshipOffset returns the point from which Claims reads what comes after now.
+// AuthorshipOffset returns the current end of the authorship journal, for AuthorshipSince.
 func (s *Store) AuthorshipOffset() int64 {
 	info, err := os.Stat(s.authorshipPath())
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Store) AuthorshipOffset() int64 {
 	return info.Size()
 }
 
-// AuthorshipSince returns the claims made since a mark, oldest first.
+// AuthorshipSince returns the writes recorded since an offset, oldest first.
 func (s *Store) AuthorshipSince(mark int64) ([]protocol.Authorship, error) {
 	var writes []protocol.Authorship
 	err := readBack(s.authorshipPath(), mark, func(write *protocol.Authorship) bool {

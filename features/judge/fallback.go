@@ -6,8 +6,9 @@ import (
 	"proofmark/protocol"
 )
 
-// needsFallback reports whether a check is a recipe that nobody asked for by name and
-// that has never been able to start here, so that the check which it wraps may take its place.
+// needsFallback reports whether the check that a recipe wraps may run in its place, as `go test`
+// may for `make test`. That is so if the recipe has never been able to start here, and nobody asked
+// for it by name.
 func (f Facts) needsFallback(s checkState) bool {
 	byName := protocol.Check{ID: s.ID}
 	return s.Wraps != "" && len(s.runs) > 0 && !s.required() && !f.Altered[s.ID] &&
@@ -17,7 +18,8 @@ func (f Facts) needsFallback(s checkState) bool {
 		})
 }
 
-// applyFallbacks turns each such recipe into a note, once the check that it wraps has run on the turn's files.
+// applyFallbacks turns each recipe that needs a fallback into a note, once the check that it wraps
+// has run on the turn's files.
 func (a *assessment) applyFallbacks() {
 	for i := range a.checks {
 		s := &a.checks[i]

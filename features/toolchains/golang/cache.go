@@ -21,19 +21,18 @@ import (
 	"proofmark/protocol"
 )
 
-// Go reuses a package's pass while its test binary is the same, and so are the
-// module's files that the tests opened. It cannot see what a subprocess reads,
-// what is read before the tests start, or anything outside the module. This
-// file finds the packages whose tests can depend on such things.
+// Go reuses a package's passing result while its test binary is the same, and so are the module's
+// files that the tests opened. It cannot see what a subprocess reads, what is read before the tests
+// start, or anything outside the module. This file finds the packages whose tests may depend on
+// such things.
 
-// maxGoFiles is the most files that are read to find out. In a larger module
-// no cached pass is trusted.
+// maxGoFiles is the most files that a scan reads. In a larger module no cached pass is trusted.
 const maxGoFiles = 5000
 
 type scannedPackage struct {
 	imports, testImports []string
-	// escapes and testEscapes are set when its code, or its tests' code,
-	// depends on something that the cache cannot see.
+	// hiddenInputs and testHiddenInputs are set when its code, or its tests' code, depends on
+	// something that Go's test cache cannot see.
 	escapes, testEscapes bool
 	// tests holds the source of its test files.
 	tests []string
@@ -109,8 +108,8 @@ func (scan goModuleScan) add(context build.Context, module, root, file, source s
 	p.testImports, p.testEscapes, p.tests = append(p.testImports, imports...), p.testEscapes || escapes, append(p.tests, source)
 }
 
-// startsProcess reports whether source can start a program of the workspace.
-// git and the test binary itself are none.
+// startsProcess reports whether source may start one of the workspace's programs. Starting git or
+// the test binary itself does not count.
 func startsProcess(source string, imports []string) bool {
 	if slices.ContainsFunc(imports, func(name string) bool {
 		return strings.Contains(name, ".") && discover.ContainsAny(name, "testscript", "/script", "gexec", "icmd", "testcontainers", "dockertest", "go/packages", "analysistest", "mage/sh", "go-cmd", "execabs", "cmdtest", "terratest")
@@ -124,11 +123,12 @@ func startsProcess(source string, imports []string) bool {
 	for _, harmless := range []string{`exec.Command("git"`, `exec.CommandContext(ctx, "git"`, `exec.Command(os.Args[0]`} {
 		calls -= strings.Count(source, harmless)
 	}
-	// Under another name, the package's calls cannot be counted.
+	// If os/exec is imported under another name, its calls cannot be counted, so assume the worst.
 	return calls > 0 || !strings.Contains(source, "exec.") || !discover.ContainsAny(source, "\t\"os/exec\"", "import \"os/exec\"")
 }
 
-// reaches reports whether a package's tests import, directly or not, a package of the module that is so.
+// reaches reports whether is accepts p, or any package of the module that p or its tests import,
+// directly or not.
 func (scan goModuleScan) reaches(p *scannedPackage, is func(*scannedPackage) bool) bool {
 	seen := map[string]bool{}
 	for queue := slices.Concat(p.imports, p.testImports); len(queue) > 0; queue = queue[1:] {
@@ -142,7 +142,7 @@ func (scan goModuleScan) reaches(p *scannedPackage, is func(*scannedPackage) boo
 	return is(p)
 }
 
-// uncacheable lists the packages whose cached pass says nothing of today's files.
+// uncacheable lists the packages whose cached pass may be out of date.
 func (scan goModuleScan) uncacheable() []string {
 	if scan.tooLarge {
 		return []string{"./..."}
@@ -157,11 +157,12 @@ func (scan goModuleScan) uncacheable() []string {
 	return ids
 }
 
-// goDoubt judges the output of a `go test` that Proofmark did not prepare.
+// goDoubt says why a passing `go test` proves nothing, or returns "". It is for runs that Proofmark
+// did not prepare, which may have used the cache or skipped every test.
 func goDoubt(check protocol.Check, files fs.FS, outcome protocol.Outcome, output string) string {
 	cached := map[string]bool{}
 	var ran []string
-	// -json wraps the same lines.
+	// The replacements turn -json output back into these lines.
 	for line := range strings.Lines(strings.NewReplacer(`"Output":"`, "\n", `\t`, "\t", `\n`, "\n").Replace(output)) {
 		if fields := strings.Fields(line); len(fields) > 2 && fields[0] == "ok" {
 			cached[fields[1]] = fields[2] == "(cached)"
@@ -189,7 +190,7 @@ func goDoubt(check protocol.Check, files fs.FS, outcome protocol.Outcome, output
 	return "plain `go test` prints ok even when every test skips: run `go test -v ./...`"
 }
 
-// surelyTests reports whether a package has a test that cannot have skipped.
+// surelyTests reports whether a package has a test that cannot skip.
 func (scan goModuleScan) surelyTests(id string) bool {
 	p := scan.packages[id]
 	if p == nil {
@@ -217,8 +218,8 @@ func (scan goModuleScan) surelyTests(id string) bool {
 	return false
 }
 
-// cannotSkip reports whether a declaration is a test that calls no Skip and,
-// where helpers might, hands its *testing.T to none.
+// cannotSkip reports whether a declaration is a test that never calls Skip. If helpersSkip is set,
+// the test must also not pass its *testing.T to any function.
 func cannotSkip(decl ast.Decl, helpersSkip bool) bool {
 	test, ok := decl.(*ast.FuncDecl)
 	if !ok || test.Recv != nil || test.Body == nil || test.Name.Name == "TestMain" || test.Type.Params.NumFields() != 1 {
@@ -272,7 +273,8 @@ func goContext(check protocol.Check, files fs.FS) build.Context {
 	if goarch := variable("GOARCH"); goarch != "" {
 		context.GOARCH = goarch
 	}
-	// Proofmark's own build says nothing of the user's, so cgo is decided as go does.
+	// build.Default describes Proofmark's own build, so decide on cgo in the way that the go
+	// command does.
 	context.CgoEnabled = variable("CGO_ENABLED") == "1" || variable("CGO_ENABLED") == "" &&
 		slices.ContainsFunc([]string{variable("CC"), "gcc", "clang"}, func(cc string) bool { _, err := exec.LookPath(cc); return err == nil })
 	words := append(strings.Fields(variable("GOFLAGS")), slices.Concat(shell.Commands(text)...)...)
@@ -290,7 +292,7 @@ func goContext(check protocol.Check, files fs.FS) build.Context {
 	return context
 }
 
-// runsOnlyGo reports whether the go command is all that a check proves things by.
+// runsOnlyGo reports whether a check runs no tests other than Go's.
 func runsOnlyGo(check protocol.Check) bool {
 	return slices.Contains(check.Scope.Languages, "go") || strings.HasPrefix(check.Command, "go test ") && !strings.ContainsAny(check.Command, ";&|")
 }

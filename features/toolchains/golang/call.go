@@ -11,9 +11,9 @@ import (
 	"proofmark/protocol"
 )
 
-// call is one start of the go command.
+// call is one invocation of the go command.
 type call struct {
-	// dir is absolute. env holds what a script set of the variables that steer a build.
+	// dir is absolute. env holds the values that buildVariables had in the calling script.
 	dir string
 	env map[string]string
 	// args are the words after "go".
@@ -36,7 +36,7 @@ func goWords(check protocol.Check) []string {
 	return words
 }
 
-// goTestWords is goWords of a check that is `go test`.
+// goTestWords is like goWords, but returns nil unless the command is `go test`.
 func goTestWords(check protocol.Check) []string {
 	if words := goWords(check); words != nil && words[1] == "test" {
 		return words
@@ -50,7 +50,7 @@ type arguments struct {
 	// chdir is the folder of -C, and build holds the flags that decide which files are built.
 	chdir string
 	build []string
-	// from and to bound the packages among the words.
+	// from and to give the package patterns, as args[from:to].
 	from, to int
 }
 
@@ -59,7 +59,8 @@ const valuedFlags = " C o p asmflags buildmode compiler gccgoflags gcflags insta
 	"covermode coverpkg exec vet vettool bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz fuzztime " +
 	"fuzzminimizetime list memprofile memprofilerate mutexprofile mutexprofilefraction outputdir parallel run skip shuffle timeout trace "
 
-// parseArguments reads the words after "go". The packages are the first run of words that are no flags.
+// parseArguments reads the words after "go". The packages are the first run of words that are not
+// flags.
 func parseArguments(args []string) arguments {
 	var a arguments
 	end := len(args)
@@ -102,7 +103,8 @@ func withPackages(words, packages []string, flags ...string) []string {
 	return slices.Concat(words[:1+a.from], flags, packages, words[1+a.to:])
 }
 
-// only picks tests by their top-level names, in their packages where those are known.
+// only narrows a check to some tests, by their top-level names, and to their packages if those are
+// known. It reports false if it cannot.
 func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := goTestWords(check)
 	if words == nil || len(tests) == 0 || parseArguments(words[1:]).chdir != "" {
@@ -123,7 +125,7 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 		packages = nil
 	}
 	flags := []string{"-json"}
-	// A test with no name stands for its file, of which Go can run only the whole package.
+	// A test with no name means its whole file. Go cannot select a file, so the whole package runs.
 	if names[0] != "" {
 		flags = append(flags, "-run=^("+strings.Join(slices.Compact(names), "|")+")$")
 	}

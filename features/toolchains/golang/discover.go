@@ -21,8 +21,8 @@ func findGo(t *discover.Tree, dirs []string) []discover.Project {
 	modules, dirOf := map[string]*modfile.File{}, map[string]string{}
 	for _, dir := range dirs {
 		t.Parse(dir, "go.mod", func(data []byte) error {
-			// The strict parser alone reads replacements; the lax one alone
-			// accepts directives from a newer Go.
+			// Only the strict parser reads replace directives, and only the lax one accepts
+			// directives from a newer Go.
 			module, err := modfile.Parse("go.mod", data, nil)
 			if err != nil {
 				module, err = modfile.ParseLax("go.mod", data, nil)
@@ -61,7 +61,7 @@ func findGo(t *discover.Tree, dirs []string) []discover.Project {
 	return projects
 }
 
-// maxGoFilesRead is the size up to which a workspace's imports are read.
+// maxGoFilesRead is the most Go files that a workspace may have for their imports to be read.
 const maxGoFilesRead = 500
 
 // importedModules finds the modules of a go.work that the one in dir imports,

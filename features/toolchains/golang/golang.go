@@ -1,4 +1,10 @@
 // Package golang is the toolchain of Go modules.
+//
+// discover.go finds a module's checks. observe.go asks `go list` which files a run builds, and
+// reach.go matches that with the tests that ran. output.go and output_events.go parse the output of
+// `go test`. cache.go and doubt.go decide when a pass cannot be trusted, lines.go measures
+// coverage, and trials.go removes one function's change for a trial. Package judge defines the
+// terms.
 package golang
 
 import (
@@ -8,7 +14,7 @@ import (
 	"proofmark/protocol"
 )
 
-// Toolchain returns the toolchain.
+// Toolchain returns the Go toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "go",

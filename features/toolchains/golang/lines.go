@@ -21,9 +21,10 @@ func measures(check protocol.Check, file string) bool {
 		!slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "-cover") || word == "-C" })
 }
 
-// measure instruments the changed packages, for every test that can reach them, and returns what reads the profile.
-// With -coverpkg, Go drops the cached pass of every package on the command line
-// when a covered one changes, so the others are tested by a second, plain command.
+// measure adds coverage of the changed packages to the run, and returns a function that reads the
+// profile afterwards. With -coverpkg, Go drops the cached pass of every package on the command line
+// when a covered one changes. So the packages that cannot reach a changed one are tested by a
+// second, plain command.
 func measure(x *toolchains.Execution, packages []listedPackage) func() []protocol.FileCoverage {
 	module, _ := x.GoName(path.Join(x.Check.Cwd, "_.go"))
 	var changed, paths []string
@@ -32,7 +33,8 @@ func measure(x *toolchains.Execution, packages []listedPackage) func() []protoco
 			changed, paths = append(changed, path.Dir(name)), append(paths, file)
 		}
 	}
-	// -coverpkg would compile a package that the tests do not, and its faults would then be the observer's.
+	// Cover only packages that the tests build anyway. -coverpkg would compile any other, and its
+	// errors would fail a run that otherwise passes.
 	changed = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(changed))), func(id string) bool {
 		return !slices.ContainsFunc(packages, func(p listedPackage) bool { return p.ImportPath == id })
 	})
@@ -85,8 +87,8 @@ func whyNotMeasure(x *toolchains.Execution, packages []listedPackage, changed []
 	return ""
 }
 
-// splitPackages divides the named packages into those whose tests can reach a
-// changed one and the rest. It returns neither if it is not sure of the whole list.
+// splitPackages divides the packages on the command line into those whose tests can reach a changed
+// one and the rest. It returns neither if `go list` reported an error or a list is too long.
 func splitPackages(all []listedPackage, changed []string) (near, far []string) {
 	if slices.ContainsFunc(all, func(p listedPackage) bool { return p.Error != nil }) {
 		return nil, nil

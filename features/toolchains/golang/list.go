@@ -18,7 +18,7 @@ import (
 	"proofmark/protocol"
 )
 
-// listedPackage is what `go list` says of a package. Its files are named from Dir.
+// listedPackage is what `go list` says of a package. Its file names are relative to Dir.
 type listedPackage struct {
 	ImportPath, Dir, ForTest string
 	// DepOnly marks a package that the command line does not name.

@@ -12,8 +12,9 @@ import (
 	"proofmark/protocol"
 )
 
-// shim notes each call that builds something, with its exit status. It adds -v,
-// without which a package whose tests all skip looks like one that passed.
+// shim is the shell script that replaces go on the PATH. It logs each call that builds something,
+// with its exit status. It adds -v, without which a package whose tests all skip looks like one
+// that passed.
 const shim = `case $1 in
 test) case " $* " in *" -v "* | *" -v="* | *" -json"* | *" -c "*) ;; *) shift; set -- test -v "$@" ;; esac
 	%s ;;
@@ -39,7 +40,8 @@ func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, e
 	packages, err := list(ctx, x.Check, c)
 	lines := func() []protocol.FileCoverage { return nil }
 	if words[1] == "test" && err == nil {
-		// -v would switch off the framing by which -json tells a result from what a test prints.
+		// Drop -v: it would switch off the markers by which -json tells a result from what a test
+		// prints.
 		quiet := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "-v" && !slices.Contains(words, "-args") })
 		x.Parts[0].Argv = withPackages(quiet, nil, "-json")
 		logOpens(x, packages)
@@ -53,7 +55,8 @@ func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, e
 	}, nil
 }
 
-// observeScript watches for the go command in a check that may start it in any way.
+// observeScript observes a check that is not a single go command, such as a Makefile recipe, by
+// putting shim on its PATH.
 func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 	var variables []string
 	for _, name := range buildVariables() {
@@ -68,7 +71,8 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 		r := newRecord(x, ended)
 		calls := savedCalls(x)
 		for _, c := range calls {
-			// A script that passed has let this failure go, so nothing that the call built is known to be sound.
+			// If the script passed although this call failed, it ignored the failure, so the call
+			// proves nothing.
 			if !c.failed || ended.Status != protocol.RunPassed {
 				packages, err := list(ctx, x.Check, c)
 				r.add(c, packages, err)
@@ -92,7 +96,8 @@ func passedOnRetry(c call, calls []call) bool {
 // maxCalls bounds the different go commands of one script that are followed.
 const maxCalls = 200
 
-// savedCalls reads what the shim noted of calls in the workspace. A note that is cut off adds nothing.
+// savedCalls reads the shim's log of the calls made in the workspace. It skips an entry that is cut
+// off.
 func savedCalls(x *toolchains.Execution) []call {
 	var calls []call
 	seen := map[string]bool{}
@@ -111,7 +116,7 @@ func savedCalls(x *toolchains.Execution) []call {
 			c.env[name] = value
 		}
 		a := parseArguments(c.args)
-		// A tool at a version of its own, as in `go run tool@v1`, is none of the workspace's code.
+		// A tool with a version, as in `go run tool@v1`, is not the workspace's code.
 		tool := strings.Contains(strings.Join(c.args[a.from:a.to], " "), "@")
 		if _, inside := x.Rel(c.dir); inside && !tool && slices.Contains([]string{"test", "build", "install", "vet", "run"}, a.verb) {
 			calls = append(calls, c)

@@ -14,9 +14,9 @@ import (
 	"proofmark/features/toolchains/shell"
 )
 
-// planLog returns the flag that has each test binary log the files that it opens, or "".
-// That costs Go's test cache, so it is done only when a changed file is neither
-// a program nor known to go with one of the packages.
+// planLog returns the -exec flag that makes each test binary log the files that it opens, or "".
+// That disables Go's test cache, so it is done only if a changed file is not source, not embedded
+// and not in a package's testdata.
 func planLog(x *toolchains.Execution, packages []listedPackage) string {
 	embedded := map[string]bool{}
 	for _, p := range packages {
@@ -39,7 +39,7 @@ func planLog(x *toolchains.Execution, packages []listedPackage) string {
 	return `-exec="` + script + `"`
 }
 
-// logOpens adds that flag to a check that is one `go test`.
+// logOpens adds the flag of openLogFlag to a check that is one `go test`.
 func logOpens(x *toolchains.Execution, packages []listedPackage) {
 	words := x.Parts[0].Argv
 	line, flags := strings.Join(words, " "), []string{planLog(x, packages)}

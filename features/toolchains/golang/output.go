@@ -23,7 +23,7 @@ var (
 	goEnd    = output.Pattern("\t", `^(ok  |FAIL|\?   )\t(\S+)(?:[\t ](.*))?$`)
 	// With -cover, a package with no tests gets this in place of "[no test files]".
 	goUntested = output.Pattern("\tcoverage: ", `^\t\S+\t\tcoverage: 0\.0% `)
-	// What a test prints with no newline at its end may stand before the indent.
+	// Text that a test printed without a newline may come before the indent.
 	goLogLine = output.Pattern(".go:", `(?:^\s*|    )(\S+\.go):(\d+): ?(.*)`)
 	goLogCall = output.Pattern("", `\.Logf?\(|\.Print(?:f|ln)?\(`)
 )
@@ -38,7 +38,7 @@ type goPackage struct {
 	counts   protocol.TestCounts
 	failures []*output.Failure
 	ended    []output.Result
-	// finished says that the test binary printed its last word.
+	// finished says that the test binary printed its final PASS or FAIL.
 	finished bool
 }
 
@@ -69,7 +69,7 @@ func (g *goPackage) log(s *output.Stream, name, line string) {
 	if log == nil {
 		return
 	}
-	// What a panic says comes first, above goroutines without end.
+	// Keep the start of a panic: its message comes first, above a dump of any number of goroutines.
 	if strings.HasPrefix(line, "panic: ") {
 		*log = output.Recent{}
 	}
@@ -138,7 +138,7 @@ func (g *goPackage) fail(s *output.Stream, test, heading string, lines []string)
 	f := s.Fail(formatGo, test, heading)
 	s.Open = nil
 	describeGo(f, lines)
-	if s.Failures[len(s.Failures)-1] == f { // It was not one too many.
+	if s.Failures[len(s.Failures)-1] == f { // The stream kept it, so the limit on failures is not reached.
 		g.failures = append(g.failures, f)
 	}
 	return f
@@ -164,8 +164,8 @@ func describeGo(f *output.Failure, lines []string) {
 	}
 }
 
-// close takes the package's own result. It outranks whatever its tests
-// printed, which may be the output of other tests.
+// close records the package's own result. That overrides the results in its tests' output, since a
+// test may print the output of other tests.
 func (g *goPackage) close(s *output.Stream, name, heading string, failed, counted bool) {
 	if !failed {
 		s.Drop(func(f *output.Failure) bool { return slices.Contains(g.failures, f) })
@@ -205,15 +205,15 @@ func (g *goPackage) close(s *output.Stream, name, heading string, failed, counte
 type goText struct {
 	goPackage
 	verbose bool
-	// results are a test and the subtests that lead down from it. Text gives a
-	// parent's result before its children's, and their output before or after.
+	// results is a chain from a test down to one of its subtests. Plain output gives a parent's
+	// result before its children's, and their logs before or after.
 	results []goOutcome
 }
 
 type goOutcome struct{ name, result string }
 
 func (g *goText) read(s *output.Stream, line string) bool {
-	// What a test prints with no newline at its end runs into Go's own line.
+	// Text that a test printed without a newline runs into Go's own line.
 	if at := strings.LastIndex(line, "--- "); g.current != "" && at > 0 && strings.TrimSpace(line[:at]) != "" {
 		if m := goResult.Match(line[at:]); m != nil && g.tests[m[3]] != nil {
 			g.log(s, g.current, line[:at])
@@ -235,7 +235,7 @@ func (g *goText) read(s *output.Stream, line string) bool {
 		s.Open = nil
 		g.endResults(s, "")
 		if m[1] == "FAIL" && strings.HasSuffix(line, " failed]") {
-			s.Found.Failed = true // The compiler's complaints say the rest.
+			s.Found.Failed = true // The compiler's errors give the details.
 			s.Summaries.Add(line)
 			return true
 		}

@@ -21,8 +21,8 @@ func decodeGoEvent(line string) (event goEvent, ok bool) {
 	return event, json.Unmarshal([]byte(line), &event) == nil && event.Package+event.ImportPath != ""
 }
 
-// goEvents reads `go test -json`. Only its actions count: no other format sees
-// what a test prints.
+// goEvents reads `go test -json`. Only its actions count: what a test prints is hidden from the
+// parsers of other formats.
 type goEvents struct {
 	packages map[string]*goPackage
 }

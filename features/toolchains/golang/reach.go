@@ -30,14 +30,15 @@ func newRecord(x *toolchains.Execution, ended toolchains.Ended) *record {
 	return r
 }
 
-// add takes the packages of one call, or the reason that they are not known.
+// add records the packages of one call, or err if `go list` could not list them.
 func (r *record) add(c call, packages []listedPackage, err error) {
 	r.Runners, r.Languages = []string{"go"}, []string{"go", "assembly"}
 	if err != nil {
 		r.Missing = "`go list` could not say what it built: " + err.Error()
 	}
 	verb := parseArguments(c.args).verb
-	// Only where every test is sure to be named does silence mean that none ran.
+	// A test that is not named in the output did not run, but only if the output is sure to name
+	// them all.
 	verbose := goWords(r.x.Check) != nil || slices.Contains(c.args, "-v") && !strings.Contains(r.x.Check.Command+r.x.Check.Script, "|")
 	for _, p := range packages {
 		r.noteCopies(p)
@@ -59,7 +60,8 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 
 var testFunction = output.Pattern("", `(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
 
-// addTests finds the file of each of a package's tests. The package's testdata goes with its tests.
+// addTests records which of a package's test files had a test run. If any did, the package's
+// testdata counts as opened.
 func (r *record) addTests(p listedPackage, verbose bool) {
 	dir, _ := r.x.Rel(p.Dir)
 	fileOf := map[string]string{}
@@ -123,9 +125,9 @@ func suiteFiles(x *toolchains.Execution, dir string, p listedPackage, results []
 	return files
 }
 
-// noteCopies finds changed files of which the build took another copy: through
-// a replace directive that leads to another folder, or from an old vendor folder.
-// A published version of a sibling module is a dependency like any other.
+// noteCopies records the changed files for which the build used another copy: through a replace
+// directive that leads to another folder, or from an old vendor folder. A published version of a
+// sibling module is an ordinary dependency, not a copy.
 func (r *record) noteCopies(p listedPackage) {
 	if p.Module == nil || p.Module.Replace == nil || p.Module.Replace.Version != "" || p.ForTest != "" {
 		return

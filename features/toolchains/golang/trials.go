@@ -23,7 +23,8 @@ func trials() toolchains.Trials {
 	}
 }
 
-// wentOn knows that a panic ends the rest of its package's tests.
+// wentOn reports whether the run continued after its failures. It did not with -failfast, or after
+// a panic, which ends the rest of its package's tests.
 func wentOn(run toolchains.Pass) bool {
 	text := run.Outcome.Excerpt
 	for _, failure := range run.Outcome.Failures {
@@ -68,7 +69,9 @@ func (p parsed) types(fields *ast.FieldList) (types []string) {
 	return types
 }
 
-// takeOut leaves the new code in the file, where it cannot run, so that every import is still used.
+// takeOut returns a file's text without one function's change: with the old function, or else an
+// empty one. The new code stays in the file, where it cannot run, so that every import is still
+// used.
 func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, bool) {
 	now, err := parse(edit.After)
 	if path.Ext(edit.Path) != ".go" || err != nil {
@@ -111,7 +114,8 @@ func empty(now parsed, signature *ast.FuncType, body *ast.BlockStmt) toolchains.
 	return toolchains.Without{Text: now.text[:at] + " if true { return " + strings.Join(zeros, ", ") + " };" + now.text[at:], Emptied: true}
 }
 
-// undo returns "" if the old file has no function with this signature.
+// undo returns the new file with f renamed to _ and its old version appended. It returns "" if the
+// old file has no function with this signature.
 func undo(before string, now parsed, f *ast.FuncDecl) string {
 	old, err := parse(before)
 	if err != nil {
@@ -128,7 +132,8 @@ func undo(before string, now parsed, f *ast.FuncDecl) string {
 	return ""
 }
 
-// lostImports declares the packages that an old function uses and the new file no longer imports.
+// lostImports returns import declarations for the packages that an old function uses and the new
+// file no longer imports.
 func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 	used := map[string]bool{}
 	ast.Inspect(f, func(node ast.Node) bool {
@@ -150,8 +155,8 @@ func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 	return declarations
 }
 
-// isDatabaseClient knows the usual clients of database servers. A Go program's
-// connections cannot be watched, so tests that link one are taken to use it.
+// isDatabaseClient recognises the usual clients of database servers. A Go program's connections
+// cannot be watched, so tests that link one are assumed to use it.
 func isDatabaseClient(importPath string) bool {
 	return discover.ContainsAny(importPath+"/", "/lib/pq/", "/jackc/pgx/", "/go-sql-driver/mysql/", "/go-mssqldb/", "/mongo-driver/",
 		"/go-redis/", "/redigo/", "/gocql/", "/clickhouse-go/")
