@@ -47,7 +47,7 @@ func diagnosisText(d setup.Diagnosis) string {
 		} else if !inUse {
 			mark = "–"
 		}
-		fmt.Fprintf(&text, "%s %-12s %s\n", mark, name, render.Clean(state))
+		fmt.Fprintf(&text, "%s %-14s %s\n", mark, name, render.Clean(state))
 		for _, fault := range faults {
 			fmt.Fprintf(&text, "    %s\n      fix: %s\n", render.Clean(fault.Problem), render.Clean(fault.Fix))
 		}
