@@ -194,6 +194,11 @@ func (t *target) paused(p pause) {
 	ctx := context.Background()
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// Every connection hears of a pause. One that was taken over must not resume it, since the new
+	// one is still reading the frame.
+	if lost, _ := t.beat(ctx); lost {
+		return
+	}
 	thrown := p.Reason == "exception" || p.Reason == "promiseRejection"
 	for _, id := range slices.Sorted(maps.Keys(t.probes)) {
 		a := t.probes[id]

@@ -153,28 +153,29 @@ func (t *target) renew() {
 			return
 		case <-ticker.C:
 			// The next tool call meets and reports whatever fails here.
-			_ = t.beat(context.Background())
+			_, _ = t.beat(context.Background())
 			// The inspector holds every object that was logged.
 			_ = t.call(context.Background(), "Runtime.releaseObjectGroup", object{"objectGroup": "console"}, nil)
 		}
 	}
 }
 
-// beat renews the hooks' lease, and learns of files that are no scripts, such as JSON.
-func (t *target) beat(ctx context.Context) error {
+// beat renews the hooks' lease, and learns of files that are no scripts, such as JSON. If the
+// lease is lost, it ends the connection.
+func (t *target) beat(ctx context.Context) (lost bool, err error) {
 	var answer *struct {
 		Required []string
 		Since    float64
 	}
 	if err := t.evaluate(ctx, hooks+"?.beat("+literal(t.token)+")", &answer); err != nil {
-		return err
+		return false, err
 	}
 	if answer == nil {
 		t.store.End("was taken over by another connection, or let this one lapse")
-		return t.socket.CloseNow()
+		return true, t.socket.CloseNow()
 	}
 	t.scripts.require(answer.Required, time.UnixMilli(int64(answer.Since)))
-	return nil
+	return false, nil
 }
 
 func (t *target) PID() int { return t.pid }
@@ -183,7 +184,8 @@ func (t *target) Sync(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.scripts.settle()
-	return t.beat(ctx)
+	_, err := t.beat(ctx)
+	return err
 }
 
 // Close waits for the process to shut an inspector that was opened for it, so

@@ -283,6 +283,17 @@ func TestE2ENextConnectionAfterAKill(t *testing.T) {
 	})
 }
 
+func TestE2EAConnectionThatWasTakenOverLeavesThePausesOfTheNewOneAlone(t *testing.T) {
+	t.Parallel()
+	s := connected(t, nodeLanguage())
+	for range 3 {
+		s.open(drivers.Host{})
+		s.call("connect", args{"port": s.port})
+		s.call("probe", s.at("cart", "total", args{"watch": []string{"sum + 1", "sum + 2", "sum + 3"}}))
+		has(t, s.call("hits", after("/total?n=2", "sum = 14")).Text, "watch sum + 3 = 17")
+	}
+}
+
 func TestE2ETargetGoesOnWhenProofmarkIsKilledInAPause(t *testing.T) {
 	both(t, func(t *testing.T, l language) {
 		s := newShop(t, l, l.name)
