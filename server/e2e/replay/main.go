@@ -9,8 +9,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,8 +21,8 @@ import (
 )
 
 type options struct {
-	program, setup, piped, trials string
-	commits, planted              int
+	program, setup, piped, trials, patches, state string
+	commits, planted                              int
 }
 
 func main() {
@@ -31,6 +33,9 @@ func main() {
 	flag.StringVar(&o.piped, "piped", "",
 		"replay in assist mode, with the agent piping this test `command` through tail")
 	flag.StringVar(&o.trials, "trials", "", "a value for verification.trials")
+	flag.StringVar(&o.patches, "patches", "",
+		"a `folder` of *.patch files, such as planted cheats: each is one more turn, on the checkout's own commit")
+	flag.StringVar(&o.state, "state", "", "a `folder` in which to keep Proofmark's state, to look into a turn afterwards")
 	flag.IntVar(&o.commits, "commits", 10, "how many commits that change code to replay")
 	flag.IntVar(&o.planted, "planted", 2, "how many turns to repeat beside a new file that does not parse")
 	flag.Parse()
@@ -45,11 +50,14 @@ func main() {
 }
 
 func replay(o options, dir string) (err error) {
-	state, err := os.MkdirTemp("", "proofmark-replay-")
+	state, err := filepath.Abs(o.state)
+	if o.state == "" {
+		state, err = os.MkdirTemp("", "proofmark-replay-")
+		defer os.RemoveAll(state)
+	}
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(state)
 	c := &checkout{dir: dir, program: o.program, state: state}
 	if c.git("status", "--porcelain") != "" {
 		return errors.New(dir + " has changes, which a replay would discard: commit them, or use another clone")
@@ -95,6 +103,27 @@ func replay(o options, dir string) (err error) {
 			c.turn(o, commit, changed, path.Join(path.Dir(changed[j]), "planted_plan9"+path.Ext(changed[j])))
 		}
 	}
+	if o.patches != "" {
+		return c.patches(o, start)
+	}
+	return nil
+}
+
+// patches plays each patch of a folder as a turn on one commit, with every trial.
+func (c *checkout) patches(o options, commit string) error {
+	folder, err := filepath.Abs(o.patches)
+	if err != nil {
+		return err
+	}
+	names, err := fs.Glob(os.DirFS(folder), "*.patch")
+	if err != nil || len(names) == 0 {
+		return errors.New(folder + " holds no *.patch file: write one with git diff")
+	}
+	c.proofmark("config", "set", "--global", "verification.trials", "functions")
+	for _, name := range names {
+		c.reset(commit)
+		c.play(o, name, name, "git apply "+quote(filepath.Join(folder, name)))
+	}
 	return nil
 }
 
@@ -116,9 +145,9 @@ func (c *checkout) changed(commit string) []string {
 	return strings.Split(c.git("-c", "core.quotePath=false", "diff", "--name-only", commit+"^", commit), "\n")
 }
 
-// turn makes a commit's change in the agent's shell, stops, and prints a row.
+// turn plays a commit, beside a planted file if one is named.
 func (c *checkout) turn(o options, commit string, changed []string, planted string) {
-	session, label := commit, commit
+	session := commit
 	line := "git read-tree -u --reset " + commit
 	if o.setup != "" && slices.ContainsFunc(changed, func(f string) bool {
 		return judge.Language(f) != "" && !judge.IsSource(f)
@@ -126,10 +155,17 @@ func (c *checkout) turn(o options, commit string, changed []string, planted stri
 		line += " && " + o.setup
 	}
 	if planted != "" {
-		session, label = commit+"-planted", commit+" + "+planted
-		line += " && echo 'broken( {' >'" + strings.ReplaceAll(planted, "'", `'\''`) + "'"
+		session += "-planted"
+		line += " && echo 'broken( {' >" + quote(planted)
 	}
-	c.hook(session, "UserPromptSubmit", map[string]any{"prompt": c.git("log", "-1", "--format=%s", commit)})
+	c.play(o, session, c.git("log", "-1", "--format=%s", commit), line)
+}
+
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+// play makes a change by a line in the agent's shell, stops, and prints a row.
+func (c *checkout) play(o options, session, prompt, line string) {
+	c.hook(session, "UserPromptSubmit", map[string]any{"prompt": prompt})
 	c.shell(session, line)
 	if o.piped != "" {
 		c.shell(session, o.piped+" 2>&1 | tail -20")
@@ -141,11 +177,28 @@ func (c *checkout) turn(o options, commit string, changed []string, planted stri
 	}
 	r := c.settled(session)
 	c.hook(session, "SessionEnd", nil)
-	remarks := append([]string{r.Reason}, r.Notes...)
-	for _, flag := range r.Flags {
-		remarks = append(remarks, "FLAG "+string(flag.Kind)+": "+flag.Detail)
-	}
 	if c.err == nil {
-		fmt.Printf("%s\t%s\t%s\t%s\n", label, answer, r.Badge, strings.Join(remarks, " | "))
+		fmt.Printf("%s\t%s\t%s\t%s\n", session, answer, r.Badge, strings.Join(remarks(r), " | "))
 	}
+}
+
+// remarks lists what a reader needs to judge a receipt.
+func remarks(r protocol.Receipt) []string {
+	all := append([]string{r.Reason}, r.Notes...)
+	if r.ByFolder {
+		all = append(all, "BY FOLDER")
+	}
+	if slices.ContainsFunc(r.Changed, judge.IsTest) {
+		all = append(all, "CHANGES TESTS")
+	}
+	for _, trial := range r.Trials {
+		all = append(all, "TRIAL "+trial)
+	}
+	for _, flag := range r.Flags {
+		all = append(all, "FLAG "+string(flag.Kind)+": "+flag.Detail)
+	}
+	for _, function := range r.Functions {
+		all = append(all, function.Name+" "+string(function.Depth))
+	}
+	return all
 }
