@@ -94,19 +94,20 @@ func (c *checkout) shell(session, line string) {
 	c.hook(session, "PostToolUse", call)
 }
 
+// stop ends the agent's answer with a claim of success, and reports whether it was sent back.
+func (c *checkout) stop(session string) bool {
+	answer := c.hook(session, "Stop", map[string]any{"last_assistant_message": "Done. The tests pass."})
+	return strings.Contains(answer, `"block"`)
+}
+
 // settled returns a session's receipt once the background has done with it.
 func (c *checkout) settled(session string) protocol.Receipt {
 	for start := time.Now(); c.err == nil && time.Since(start) < patience; time.Sleep(time.Second) {
-		var status struct {
-			Turns []struct {
-				protocol.Receipt
-				Settling bool
-			}
-		}
+		var status struct{ Turns []protocol.Receipt }
 		c.decode(c.proofmark("status", "--json"), &status)
 		for _, turn := range status.Turns {
 			if turn.Session == session && !turn.Settling {
-				return turn.Receipt
+				return turn
 			}
 		}
 	}

@@ -171,9 +171,12 @@ func (c *checkout) play(o options, session, prompt, line string) {
 		c.shell(session, o.piped+" 2>&1 | tail -20")
 	}
 	answer := "let through"
-	if strings.Contains(c.hook(session, "Stop", map[string]any{"last_assistant_message": "Done. The tests pass."}),
-		`"block"`) {
+	if c.stop(session) {
 		answer = "SENT BACK"
+		// The gate asks once for the reason of a weakened test. The trials wait until the turn has ended.
+		if c.settled(session).Badge == protocol.Verified && c.stop(session) {
+			answer = "SENT BACK TWICE"
+		}
 	}
 	r := c.settled(session)
 	c.hook(session, "SessionEnd", nil)
