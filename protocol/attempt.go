@@ -5,6 +5,8 @@ package protocol
 type Attempt struct {
 	// Whole says that the command was the whole check, in its folder.
 	Whole bool `json:"whole,omitempty"`
+	// Mixed says that the line showed how the check ended, but did more than run it.
+	Mixed bool `json:"mixed,omitempty"`
 	// Unsure says that only the command's name suggests tests. It counts only if its output shows
 	// some.
 	Unsure bool `json:"unsure,omitempty"`
@@ -36,6 +38,7 @@ const (
 	ReasonAttemptFailed     ReasonCode = "attempt_failed"  // Check; Names are the failed tests, or Count counts them
 	ReasonAttemptHidden     ReasonCode = "attempt_hidden"  // Check ran whole, and showed Count passed tests
 	ReasonAttemptPartial    ReasonCode = "attempt_partial" // The same, of a subset
+	ReasonAttemptMixed      ReasonCode = "attempt_mixed"   // The same, of a whole run in a line that did more
 	ReasonNeverRunWhole     ReasonCode = "never_run_whole" // Names are checks
 	ReasonAddedAdvisory     ReasonCode = "added_advisory"
 	ReasonAssertionsRemoved ReasonCode = "assertions_removed" // Names are tests in Path

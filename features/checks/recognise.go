@@ -113,6 +113,8 @@ type reader struct {
 	// wrote says that a command so far may have changed files, and prepared
 	// that one may have changed the variables in a way that env does not show.
 	wrote, prepared bool
+	// hidden says that the status or the output of some check in the line cannot be seen.
+	hidden bool
 }
 
 // position says what becomes of a command's status and output.
@@ -154,6 +156,9 @@ func (r *reader) conclude() ShellCall {
 	case r.like == "":
 		return ShellCall{Attempts: r.attempts}
 	case r.obstacle != "":
+		for i := range r.attempts {
+			r.attempts[i].Mixed = r.attempts[i].Whole && !r.hidden
+		}
 		return ShellCall{Note: "a shell run like " + r.like + " was not counted: " + r.obstacle, Attempts: r.attempts}
 	}
 	return ShellCall{Checks: r.found, OnlyIfPassed: r.fallible > 1 || r.oneShell, Attempts: r.attempts}

@@ -272,6 +272,7 @@ func (r *reader) count(check protocol.Check, at position) {
 	if r.like == "" {
 		r.like = check.ID
 	}
+	r.hidden = r.hidden || at.lost != "" || at.filtered != ""
 	switch {
 	case at.lost != "":
 		r.refuse(at.lost)

@@ -92,6 +92,8 @@ func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
 	switch {
 	case run == nil || s.fresh != nil:
 		return protocol.Reason{}
+	case run.Attempt.Whole && run.Attempt.Mixed:
+		return protocol.Reason{Code: protocol.ReasonAttemptMixed, Check: s.ID, Count: passedCount(*run)}
 	case run.Attempt.Whole:
 		return protocol.Reason{Code: protocol.ReasonAttemptHidden, Check: s.ID, Count: passedCount(*run)}
 	}

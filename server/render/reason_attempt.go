@@ -10,6 +10,9 @@ func attemptReason(r protocol.Reason) string {
 	case protocol.ReasonAttemptHidden:
 		return shown(r, r.Check+" ran") + ", but the shell line hides how it ended; " + r.Check +
 			" needs a run of its own"
+	case protocol.ReasonAttemptMixed:
+		return shown(r, r.Check+" ran") + ", but the shell line did more than that; " + r.Check +
+			" needs a run of its own"
 	case protocol.ReasonAttemptPartial:
 		return shown(r, "a part of "+r.Check+" ran") + ", but the whole suite has not run; " + r.Check +
 			" needs a whole run"
