@@ -1,6 +1,11 @@
 package render
 
-import "proofmark/protocol"
+import (
+	"slices"
+	"strings"
+
+	"proofmark/protocol"
+)
 
 // reachReason words the reasons about what a run reached.
 func reachReason(r protocol.Reason) string {
@@ -12,6 +17,10 @@ func reachReason(r protocol.Reason) string {
 	case protocol.ReasonNotOnDisk:
 		return r.Path + " is not checked out: add it to the sparse checkout, or run `git submodule update --init`"
 	case protocol.ReasonUntested:
+		// Python's runners run a test that is expected to fail, and it proves no more than a skipped one.
+		if slices.ContainsFunc(r.Names, func(file string) bool { return strings.HasSuffix(file, ".py") }) {
+			return "no test in " + list(r.Names) + " ran, apart from any that are expected to fail"
+		}
 		return "no test in " + list(r.Names) + " ran"
 	case protocol.ReasonMayReach:
 		return "run `proofmark verify` to try " + r.Check
