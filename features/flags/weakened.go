@@ -27,8 +27,11 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes && !bytes.Equal(edit.Old, edit.New) {
-			before = append(before, declaredTests(edit.Path, edit.Old)...)
-			after = append(after, declaredTests(edit.Path, edit.New)...)
+			old, now := declaredTests(edit.Path, edit.Old), declaredTests(edit.Path, edit.New)
+			if len(old)+len(now) == 0 {
+				old, now = scriptAsTest(edit.Path, edit.Old), scriptAsTest(edit.Path, edit.New)
+			}
+			before, after = append(before, old...), append(after, now...)
 		}
 	}
 	pairTests(before, after)
