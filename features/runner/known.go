@@ -39,21 +39,96 @@ func (b Batch) runOtherTests(
 	}) {
 		return protocol.RestCut, first.Record
 	}
-	passed := slices.DeleteFunc(slices.Clone(first.Results), func(r protocol.TestResult) bool {
+	var rest Observation
+	for _, tests := range otherTests(first.Results) {
+		again, ok := b.runOnly(ctx, execution, tests)
+		// A runner that is given a file may run all of its tests. By their names alone it picks just these.
+		if ok && again.Status != protocol.RunPassed {
+			again, ok = b.runOnly(ctx, execution, namesAlone(tests, first.Results))
+		}
+		if !ok {
+			return protocol.RestUnproven, first.Record
+		}
+		if again.Status == protocol.RunPassed {
+			rest.add(again.Record)
+		}
+	}
+	if len(rest.Runners) == 0 {
+		return protocol.RestUnproven, first.Record
+	}
+	rest.normalise(b.Toolchains, &execution)
+	rest.Settings, rest.Lines = first.Settings, joinLines(rest.Lines)
+	return protocol.RestPassed, rest.Record
+}
+
+// runOnly runs some tests, and reports whether they were observed, and passed but for known failures.
+func (b Batch) runOnly(
+	ctx context.Context, execution toolchains.Execution, tests []protocol.TestResult,
+) (again Observation, ok bool) {
+	if execution.Check, ok = b.Toolchains.Only(execution.Check, tests); !ok {
+		return again, false
+	}
+	again = Observe(ctx, b.Toolchains, execution, io.Discard)
+	passed := again.Status == protocol.RunPassed && again.Tests != nil && again.Tests.Passed > 0
+	return again, again.Basis == protocol.Observed &&
+		(passed || judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, execution.Check.ID, again.Outcome))
+}
+
+// otherTests parts the tests that passed into one selection or two. If they are too many to name, the files
+// with no failure go whole, and as many as can be named of the other files' tests go by themselves.
+func otherTests(results []protocol.TestResult) (selections [][]protocol.TestResult) {
+	failing := map[string]bool{"": true}
+	for _, r := range results {
+		failing[r.Path] = failing[r.Path] || r.Status == protocol.TestFailed
+	}
+	passed := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
 		return r.Status != protocol.TestPassed
 	})
-	var selectable bool
-	if execution.Check, selectable = b.Toolchains.Only(execution.Check, TestsOrTheirFiles(passed)); !selectable {
-		return protocol.RestUnproven, first.Record
+	if len(passed) <= maxNamedTests {
+		return [][]protocol.TestResult{passed}
 	}
-	// A runner that can select only whole files will run a known failure again, if its file has
-	// other tests.
-	again := Observe(ctx, b.Toolchains, execution, io.Discard)
-	reliable := again.Status == protocol.RunPassed && again.Tests != nil && again.Tests.Passed > 0
-	if again.Basis != protocol.Observed ||
-		!reliable && !judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, execution.Check.ID, again.Outcome) {
-		return protocol.RestUnproven, first.Record
+	var files, named []protocol.TestResult
+	for _, r := range passed {
+		if file := (protocol.TestResult{Path: r.Path}); failing[r.Path] {
+			named = append(named, r)
+		} else if !slices.Contains(files, file) {
+			files = append(files, file)
+		}
 	}
-	again.Settings = first.Settings
-	return protocol.RestPassed, again.Record
+	return slices.DeleteFunc([][]protocol.TestResult{files, named[:min(len(named), maxNamedTests)]},
+		func(tests []protocol.TestResult) bool { return len(tests) == 0 })
+}
+
+// namesAlone returns tests without their files, less those whose name a failed test has too.
+func namesAlone(tests, results []protocol.TestResult) (named []protocol.TestResult) {
+	for _, test := range tests {
+		if test.Name != "" && !slices.ContainsFunc(results, func(r protocol.TestResult) bool {
+			return r.Name == test.Name && r.Status == protocol.TestFailed
+		}) {
+			named = append(named, protocol.TestResult{Name: test.Name, Status: test.Status})
+		}
+	}
+	return named
+}
+
+// joinLines makes one report of those that several runs gave for a file.
+func joinLines(reports []protocol.FileCoverage) (joined []protocol.FileCoverage) {
+	for _, next := range reports {
+		switch i := slices.IndexFunc(joined, func(c protocol.FileCoverage) bool { return c.Path == next.Path }); {
+		case i < 0:
+			joined = append(joined, next)
+		case joined[i].Unloaded:
+			joined[i] = next
+		default:
+			file := &joined[i]
+			for _, line := range next.Uncalled {
+				if !slices.Contains(file.Hit, line) {
+					file.Uncalled = append(file.Uncalled, line)
+				}
+			}
+			file.Hit = slices.Compact(slices.Sorted(slices.Values(slices.Concat(file.Hit, next.Hit))))
+			file.Missed = slices.DeleteFunc(file.Missed, func(line int) bool { return slices.Contains(next.Hit, line) })
+		}
+	}
+	return joined
 }

@@ -214,6 +214,31 @@ func TestE2ETrialsKnownFailureProvesNothingItself(t *testing.T) {
 	}
 }
 
+func TestE2ETrialsKnownFailureLendsNothingToItsFile(t *testing.T) {
+	// The larger suite has more tests than a command line can name.
+	for _, others := range []int{1, 250} {
+		t.Run(fmt.Sprint(others), func(t *testing.T) {
+			p := shops()[1].open(t, "")
+			p.Write("banner.js", "exports.text = 'Cancel';\n")
+			p.Write("logo.js", "exports.text = 'Shop';\n")
+			p.Write("banner.test.js", `const test = require('node:test');
+test('banner', () => { require('./banner'); throw new Error('no'); });
+test('page', (t) => t.test('logo', () => { require('./logo'); }));
+`)
+			p.Write("many.test.js",
+				fmt.Sprintf("for (let i = 0; i < %d; i++) require('node:test')('n' + i, () => {});\n", others))
+			p.Sh("git add -A && git commit -qm banner; proofmark verify; proofmark known add banner")
+			p.Replace("logo.js", "Shop", "Store")
+			p.Replace("many.test.js", "'n'", "'m'")
+			if r := p.Verify(); r.Badge != protocol.Verified {
+				t.Errorf("%s: %s %q", r.Badge, r.Reason, r.Notes)
+			}
+			p.Replace("banner.js", "Cancel", "Stop")
+			holds(t, p.Verify().Reason, "no test loads banner.js")
+		})
+	}
+}
+
 func flagOf(r protocol.Receipt, kind protocol.FlagKind) string {
 	if i := slices.IndexFunc(r.Flags, func(f protocol.Flag) bool { return f.Kind == kind }); i >= 0 {
 		return r.Flags[i].Detail
