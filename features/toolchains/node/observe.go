@@ -40,8 +40,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}
 	bypassTaskCaches(x)
 	lines := awaitLines(x, dir, measure)
-	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
-		record := recordOf(x, withRuntimes(dir, readProcesses(dir)), ended, started)
+	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
+		record := recordOf(x, withRuntimes(dir, withoutUnparsed(ctx, dir, readProcesses(dir))), ended, started)
 		record.Lines = lines()
 		return record
 	}, nil

@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/protocol"
 )
@@ -79,13 +76,6 @@ func readProcess(in io.Reader) process {
 	}
 	if lines.Err() != nil {
 		return process{damaged: true}
-	}
-	// A broken fixture is there to be refused.
-	unparsed := func(file string) bool {
-		return slices.Contains(p.files["unparsed"], file) && !judge.InFolder(filepath.ToSlash(file), "fixtures", "__fixtures__", "testdata")
-	}
-	for _, kind := range []string{"load", "open"} {
-		p.files[kind] = slices.DeleteFunc(p.files[kind], unparsed)
 	}
 	return p
 }

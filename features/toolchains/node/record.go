@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"proofmark/features/flags"
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
@@ -177,9 +178,17 @@ func (r *recorder) addTests(p process, tester string) {
 			r.Results = append(r.Results, result)
 		}
 	}
-	// With no runner that reports, a test is a script that runs to its end.
+	// With no runner that reports, a test is a script that runs to its end, unless its text says otherwise.
 	if tester == "" && p.is("browser") == "" {
-		r.Tested = append(r.Tested, slices.DeleteFunc(slices.Clone(p.files["load"]), func(file string) bool { return !r.isTest(file) })...)
+		for _, file := range p.files["load"] {
+			switch {
+			case !r.isTest(file):
+			case flags.RunsNoTest(r.name(file), []byte(discover.Text(r.x.Files, r.name(file)))):
+				r.Idle = append(r.Idle, file)
+			default:
+				r.Tested = append(r.Tested, file)
+			}
+		}
 	}
 }
 

@@ -5,7 +5,7 @@ const fs = require('fs');
 const Module = require('module');
 const vm = require('vm');
 const { basename, isAbsolute, resolve } = require('path');
-const { once, before, callers, pathOf, isOwn, stems, quietly } = require('./journal.cjs');
+const { once, before, after, callers, pathOf, isOwn, stems, quietly } = require('./journal.cjs');
 const runners = require('./runners.cjs');
 
 // These read files by the folder, whether anything uses them or not.
@@ -31,8 +31,13 @@ function read(name, flags) {
   if (!matters(file)) return;
   const stack = callers(12).filter((caller) => caller !== 'node:fs');
   // Node has no hook for ES modules that is free of side effects, but its loader reads them through fs.
-  if (stack[0]?.startsWith('node:internal/modules/')) once('load', file);
-  else if (isOwn(file) && !crawlers.test(stack.find((caller) => isAbsolute(caller) && !caller.includes('graceful-fs')))) once('open', file);
+  if (stack[0]?.startsWith('node:internal/modules/')) {
+    once('load', file);
+    if (stack[0].includes('/esm/')) doubt(file);
+  } else if (isOwn(file)) {
+    const reader = stack.find((caller) => isAbsolute(caller) && !caller.includes('graceful-fs'));
+    if (!crawlers.test(reader)) once('open', file);
+  }
 }
 
 for (const owner of [fs, fs.promises]) {
@@ -43,23 +48,27 @@ for (const owner of [fs, fs.promises]) {
   }
 }
 
-const [{ readFileSync }, { compileFunction }] = [fs, vm];
-
-// A caller may catch a failed require. A file that throws as it runs was loaded; one that does not parse was not.
-function failed(file) {
-  if (!isOwn(file) || !/\.(c?js|json)$/.test(file)) return;
-  const text = readFileSync(file, 'utf8').replace(/^\uFEFF/, '');
-  try {
-    if (file.endsWith('.json')) JSON.parse(text);
-    else compileFunction(text);
-  } catch (error) {
-    // The caller may go on to import an ES module.
-    if (!/\b(import|export|await)\b/.test(error.message)) once('unparsed', file);
-  }
+// A caller may catch a failed import or require. A file that throws as it runs was loaded; one that does not
+// parse was not. Node does not say which it was, so syntax.cjs looks at these files after the run.
+function doubt(file) {
+  if (!isOwn(file)) return;
+  once('node', process.execPath);
+  once('doubt', file);
 }
 
+// A hook that cannot compile a file, such as Babel's, never hands it on to Node.
+const handedOn = new Set();
+before(Module.prototype, '_compile', ([, file]) => handedOn.add(file));
+function failed(file) {
+  if (handedOn.has(file) || /\.(m?js|json)$/.test(file)) doubt(file);
+  else if (isOwn(file)) once('uncompiled', file);
+}
+
+// By the end of `load`, Node has put a module's exports aside for those that import it.
+after(Module.prototype, '_compile', ([, file], module) => runners.adapt(module, file));
+
 const { load } = Module.prototype;
-const [willLoad, didLoad, didFail] = [quietly(loaded), quietly(runners.adapt), quietly(failed)];
+const [willLoad, didFail] = [quietly(loaded), quietly(failed)];
 Module.prototype.load = function (file, ...rest) {
   willLoad(file);
   // To catch the error and throw it again would change where Node says that it arose.
@@ -67,7 +76,6 @@ Module.prototype.load = function (file, ...rest) {
   try {
     const result = load.call(this, file, ...rest);
     threw = false;
-    didLoad(this, file);
     return result;
   } finally {
     if (threw) didFail(file);
@@ -77,7 +85,8 @@ Module.prototype.load = function (file, ...rest) {
 // Jest, Vitest and other runners compile modules themselves.
 const optionsAt = { Script: 1, SourceTextModule: 1, runInThisContext: 1, runInContext: 2, runInNewContext: 2, compileFunction: 2 };
 for (const [method, at] of Object.entries(optionsAt)) {
-  before(vm, method, (args) => {
+  // Those that only compile throw if the text does not parse.
+  (method.startsWith('run') ? before : after)(vm, method, (args) => {
     const options = args[at];
     loaded(options?.filename ?? options?.identifier ?? (typeof options === 'string' ? options : ''));
     runners.watchVitest(globalThis);

@@ -54,6 +54,17 @@ function before(owner, method, see) {
   });
 }
 
+// after is like before, for the calls that do not throw.
+function after(owner, method, see) {
+  if (typeof owner[method] !== 'function') return;
+  const look = quietly(see);
+  const seen = (result, args, self) => (look(args, self), result);
+  owner[method] = new Proxy(owner[method], {
+    apply: (real, self, args) => seen(apply(real, self, args), args, self),
+    construct: (real, args, target) => seen(construct(real, args, target), args),
+  });
+}
+
 function pathOf(file) {
   const text = String(file);
   return text.startsWith('file:') ? fileURLToPath(text) : text;
@@ -83,7 +94,7 @@ function isOwn(file) {
 }
 
 module.exports = {
-  write, once, quietly, before, callers, pathOf, isOwn, wanted,
+  write, once, quietly, before, after, callers, pathOf, isOwn, wanted,
   stems: new Set(stems),
   silence: () => setEnvironmentData('proofmark.silent', true),
   silenced: () => getEnvironmentData('proofmark.silent') === true,

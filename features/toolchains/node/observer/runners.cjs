@@ -140,6 +140,12 @@ function watchEsbuild(module) {
       return method === 'build' ? built.then(note) : note(built);
     };
   }
+  // tsx has Node's loader read a file, and only then compiles it.
+  const { transform } = esbuild;
+  esbuild.transform = (text, options) => transform(text, options).catch((error) => {
+    quietly(() => error.errors.length > 0 && once('unparsed', pathOf(options.sourcefile).replace(/\?.*/, '')))();
+    throw error;
+  });
   if (esbuild.default) esbuild.default = esbuild;
 }
 
