@@ -57,6 +57,8 @@ type Check struct {
 	After []string `json:"after,omitempty"`
 	// SameAs names a check that does this one's work and is preferred.
 	SameAs string `json:"sameAs,omitempty"`
+	// PartOf names a check that runs all of this one's tests and more, as a workspace's root does a member's.
+	PartOf string `json:"partOf,omitempty"`
 	// Wraps names the check of the same folder whose runner this recipe starts.
 	Wraps string `json:"wraps,omitempty"`
 	// NoTests marks a test check that is known to have no test to run.
@@ -83,6 +85,8 @@ type Scope struct {
 	Languages []string `json:"languages,omitempty"`
 	// Others are the languages for which the folder has other checks, and which this one does not cover.
 	Others []string `json:"others,omitempty"`
+	// Unreadable lists manifests that could not be read, and their folders. Only an observed run proves those.
+	Unreadable []string `json:"unreadable,omitempty"`
 }
 
 // Choice is a check with the reason that it was selected or passed over.

@@ -10,6 +10,7 @@ import (
 
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
@@ -65,7 +66,7 @@ func (r *reader) partOf(typed invocation, words []string, dir string) (best *pro
 		given := slices.ContainsFunc(typed.args, func(arg string) bool {
 			return check.Cwd != "." && judge.Within(check.Cwd, filepath.ToSlash(filepath.Join(rel, arg)))
 		})
-		if !within && !given {
+		if !within && !given && !r.isAbove(dir, check) {
 			continue
 		}
 		same := func(known invocation) bool { return known.tool == typed.tool && typed.resembles(known) }
@@ -74,6 +75,8 @@ func (r *reader) partOf(typed invocation, words []string, dir string) (best *pro
 		switch {
 		case slices.ContainsFunc(spellings(r.set, check), same):
 			own = bySpelling
+		case !within && !given:
+			continue
 		case check.Kind == protocol.KindTest && slices.ContainsFunc(parts(r.set, check), same):
 			own = byPart
 		case check.Kind == protocol.KindTest && named:
@@ -110,6 +113,19 @@ func (r *reader) isTestTask(typed invocation, words []string) bool {
 
 func namesTests(word string) bool {
 	return word == "test" || word == "--test" || strings.HasPrefix(word, "test:") || strings.HasPrefix(word, "test-") || judge.IsTest(word)
+}
+
+// isAbove reports whether dir lies above the folder of a check that does the same from there.
+func (r *reader) isAbove(dir string, check protocol.Check) bool {
+	commands := discover.Commands(check.Command)
+	if len(commands) != 1 {
+		return false
+	}
+	if runner, _ := r.set.Runner(commands[0][0]); !runner.FromAbove {
+		return false
+	}
+	rel, inside := r.folderOf(dir)
+	return inside && judge.Within(rel, check.Cwd)
 }
 
 // folderOf returns dir from the workspace's root, unless it lies outside, or in a work tree of its own.

@@ -208,7 +208,7 @@ func (r *reader) check(words []string, env map[string]string, at position) bool 
 				continue
 			}
 			here := known.dir == "" && r.isIn(dir, check) ||
-				known.dir != "" && known.dir == typed.dir && r.isIn(r.dir, check)
+				known.dir != "" && known.dir == typed.dir && r.isIn(r.dir, check) || r.isAbove(dir, check)
 			difference := typed.differsFrom(known)
 			if difference == "" {
 				difference = envDifference(env, known.env, check)

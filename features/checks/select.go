@@ -10,8 +10,9 @@ import (
 )
 
 // Select says of every check whether changes to these code files need it, and
-// why. The result is in run order. auto holds kinds and ids.
-func Select(checks []protocol.Check, changed []string, auto []string) []protocol.Choice {
+// why. The result is in run order. auto holds kinds and ids. anyway holds the ids of
+// checks that will run in any case, and so take the place of those whose work they do.
+func Select(checks []protocol.Check, changed []string, auto []string, anyway ...string) []protocol.Choice {
 	s := newSelection(checks)
 	isAuto := make([]bool, len(checks))
 	for i, check := range checks {
@@ -30,6 +31,7 @@ func Select(checks []protocol.Check, changed []string, auto []string) []protocol
 			s.chooseAmong(project, isAuto, file, "depends on "+s.dependency(project[0], file)+", where "+file+" changed")
 		}
 	}
+	s.preferThoseThatRun(anyway)
 	s.dropRepeats(groups)
 	s.addPrerequisites()
 	return s.inOrder()
@@ -203,28 +205,43 @@ func (s *selection) nearest(among []int, file string, byKind bool) []int {
 	})
 }
 
+// preferThoseThatRun chooses each of these checks that does the work of a chosen one, for dropRepeats to find.
+func (s *selection) preferThoseThatRun(ids []string) {
+	for _, id := range ids {
+		j, known := s.index[id]
+		for i := range s.choices {
+			if known && s.choices[i].Chosen && s.doesWorkOf(&s.choices[j].Check, &s.choices[i].Check) {
+				s.choose(j, "is required, and does the work of "+s.choices[i].ID)
+			}
+		}
+	}
+}
+
 // dropRepeats leaves one of any two chosen checks that do the same work. Each
 // of groups lists the checks that cover some changed file, and keeps one.
 func (s *selection) dropRepeats(groups [][]int) {
-	s.dropWhere(groups, doesWorkOf)
-	// A recipe that has to run for its own file's sake spares the check that it repeats.
-	s.dropWhere(groups, func(a, b *protocol.Check) bool { return a.SameAs == b.ID && a.Script != "" })
+	s.dropWhere(groups, s.doesWorkOf)
+	// A recipe that has to run to prove its own file replaces the check that it repeats.
+	s.dropWhere(groups, func(a, b *protocol.Check) bool {
+		return a.Script != "" && slices.Contains(s.preferredTo(a, false), s.index[b.ID])
+	})
 }
 
-func (s *selection) dropWhere(groups [][]int, spares func(a, b *protocol.Check) bool) {
-	// Only a twin, or a check whose folders hold its own, can do a check's work.
-	twins := map[int][]int{}
+// dropWhere drops each chosen check that another chosen one replaces, unless some changed file needs it and not the other.
+func (s *selection) dropWhere(groups [][]int, replaces func(a, b *protocol.Check) bool) {
+	// Only a check that discovery related to it, or one whose folders hold its own, can do a check's work.
+	related := map[int][]int{}
 	for i := range s.choices {
-		if j, ok := s.index[s.choices[i].SameAs]; ok {
-			twins[i], twins[j] = append(twins[i], j), append(twins[j], i)
+		for _, j := range s.preferredTo(&s.choices[i].Check, true) {
+			related[i], related[j] = append(related[i], j), append(related[j], i)
 		}
 	}
 	for i := range s.choices {
-		for _, j := range s.covers.Near(s.choices[i].Cwd, twins[i]...) {
+		for _, j := range s.covers.Near(s.choices[i].Cwd, related[i]...) {
 			if !s.choices[i].Chosen || s.pinned[i] {
 				break
 			}
-			if i == j || !s.choices[j].Chosen || !spares(&s.choices[j].Check, &s.choices[i].Check) {
+			if i == j || !s.choices[j].Chosen || !replaces(&s.choices[j].Check, &s.choices[i].Check) {
 				continue
 			}
 			if !slices.ContainsFunc(groups, func(group []int) bool { return slices.Contains(group, i) && !slices.Contains(group, j) }) {
@@ -234,9 +251,25 @@ func (s *selection) dropWhere(groups [][]int, spares func(a, b *protocol.Check) 
 	}
 }
 
+// preferredTo follows SameAs from a check to the end, as from a Makefile to the mise task that
+// it calls and on to `go test`. With wholes set it follows PartOf too, to a check that is still as it was discovered.
+func (s *selection) preferredTo(check *protocol.Check, wholes bool) (chain []int) {
+	for {
+		j, ok := s.index[check.SameAs]
+		if !ok && wholes {
+			j, ok = s.index[check.PartOf]
+			ok = ok && s.choices[j].Ecosystem != ""
+		}
+		if !ok || slices.Contains(chain, j) {
+			return chain
+		}
+		chain, check = append(chain, j), &s.choices[j].Check
+	}
+}
+
 // doesWorkOf reports whether a is preferred to b, or is the workspace that runs b as a member.
-func doesWorkOf(a, b *protocol.Check) bool {
-	return b.SameAs == a.ID || a.Ecosystem != "" && a.Ecosystem == b.Ecosystem && a.Kind == b.Kind &&
+func (s *selection) doesWorkOf(a, b *protocol.Check) bool {
+	return slices.Contains(s.preferredTo(b, true), s.index[a.ID]) || a.Ecosystem != "" && a.Ecosystem == b.Ecosystem && a.Kind == b.Kind &&
 		a.Cwd != b.Cwd && discover.Within(a.Cwd, b.Cwd) && slices.Contains(a.Scope.Dirs, b.Cwd)
 }
 

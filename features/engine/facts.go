@@ -226,14 +226,14 @@ func selectChecks(f *judge.Facts) {
 	if len(code) == 0 {
 		return
 	}
-	choices := checks.Select(f.Checks, code, f.Turn.Settings.AutoChecks)
+	choices := checks.Select(f.Checks, code, f.Turn.Settings.AutoChecks, f.SureToRun()...)
 	ordered := make([]protocol.Check, len(choices))
 	for i, choice := range choices {
 		ordered[i], f.Wanted[choice.ID] = choice.Check, choice.Chosen
 	}
 	f.Checks = ordered
 	if own := slices.DeleteFunc(code, func(path string) bool { return !f.Own[path] }); len(own) > 0 {
-		for _, choice := range checks.Select(f.Checks, own, f.Turn.Settings.AutoChecks) {
+		for _, choice := range checks.Select(f.Checks, own, f.Turn.Settings.AutoChecks, f.SureToRun()...) {
 			f.WantedOwn[choice.ID] = choice.Chosen
 		}
 	}

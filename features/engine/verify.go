@@ -134,7 +134,8 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 	if err != nil {
 		return nil, nil, err
 	}
-	choices = checks.Select(secrets.ConcealCommands(f.Checks, e.knownSecrets.All()), f.Code(), settings.AutoChecks)
+	concealed := secrets.ConcealCommands(f.Checks, e.knownSecrets.All())
+	choices = checks.Select(concealed, f.Code(), settings.AutoChecks, f.SureToRun()...)
 	f.Runs = nil
 	_, gaps := e.Assess(f)
 	for i, choice := range choices {

@@ -75,6 +75,9 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	receipt.Cycles = a.cycleResults()
 	if len(a.code) == 0 {
 		receipt.Badge, receipt.Why = protocol.NotApplicable, a.noCodeReason()
+		if f.All {
+			a.judgeChecksAlone(&receipt)
+		}
 		receipt.Flags = a.flags(receipt.Badge)
 		return receipt, nil
 	}
@@ -105,6 +108,21 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 		receipt.Files = a.withoutUnchanged(receipt.Files)
 	}
 	return receipt, gaps
+}
+
+// judgeChecksAlone is for a project in which no check covers any file. The runs on its files
+// have nothing to prove, but they are shown, and one that failed or could not run decides the badge.
+func (a *assessment) judgeChecksAlone(receipt *protocol.Receipt) {
+	receipt.Checks = a.checkResults()
+	if failures := a.failures(); len(failures) > 0 {
+		receipt.Badge, receipt.Why = protocol.Failed, because(protocol.ReasonSeveral, failures...)
+		return
+	}
+	for _, s := range a.checks {
+		if s.fresh != nil && s.fresh.Status == protocol.RunCouldNotRun {
+			receipt.Badge, receipt.Why = protocol.Unverified, problemOf(*s.fresh)
+		}
+	}
 }
 
 // setAsideUnreached applies when the whole project is judged. It stops the files that nothing

@@ -32,8 +32,8 @@ func Covers(check protocol.Check, file string) bool {
 // Declares reports whether a pass of a check proves a file when nothing could observe the run.
 func Declares(check protocol.Check, file string) bool {
 	language, languages := Language(file), check.Scope.Languages
-	return Covers(check, file) &&
-		(len(check.Paths) > 0 || language == "" || len(languages) == 0 || slices.Contains(languages, language))
+	inLanguage := language == "" || len(languages) == 0 || slices.Contains(languages, language)
+	return Covers(check, file) && (len(check.Paths) > 0 || inLanguage && deepest(check.Scope.Unreadable, file) < 0)
 }
 
 // IsForeign reports whether a file is a program or a manifest in a language that a check has no tool for.

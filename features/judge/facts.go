@@ -81,6 +81,16 @@ func (f Facts) afterTurn(run protocol.Run) bool {
 	return f.Turn.End != nil && run.Seq > f.Turn.End.Seq
 }
 
+// SureToRun lists the checks that run whatever changed: the required ones, for `verify` and in enforce.
+func (f Facts) SureToRun() (ids []string) {
+	for _, check := range f.Checks {
+		if check.Required && len(check.Paths) == 0 && (f.Turn.Session == "" || f.Turn.Settings.Mode == protocol.ModeEnforce) {
+			ids = append(ids, check.ID)
+		}
+	}
+	return ids
+}
+
 // Code lists the changed files that need proof.
 func (f Facts) Code() []string {
 	var code []string

@@ -101,7 +101,7 @@ func (r Runner) CompareAfter(
 	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) && run.Doubt == "" && run.Attempt == nil {
 		run.Doubt = checks.Doubt(r.Toolchains, toolchains.Pass{
 			Root: r.Workspace.Root, Check: check, Files: r.Repo.FS(after.Fingerprint), Outcome: run.Outcome,
-			AgentOutput: agentOutput,
+			ByAgent: run.ByAgent, AgentOutput: agentOutput,
 		})
 	}
 	during, err := r.Store.AuthorshipSince(since.AuthorshipOffset)

@@ -16,7 +16,8 @@ type Pass struct {
 	// Files is the snapshot after the run.
 	Files   fs.FS
 	Outcome protocol.Outcome
-	// AgentOutput is set for a run in the agent's own shell, which nothing prepared or observed.
+	// ByAgent marks a run in the agent's own shell, which nothing prepared or observed, and AgentOutput is what that printed.
+	ByAgent     bool
 	AgentOutput string
 }
 

@@ -63,6 +63,8 @@ type Runner struct {
 	Members map[string]string
 	// Task splits off the arguments that say what the program does, such as "run lint".
 	Task func(args []string) (task string, rest []string)
+	// FromAbove marks a program whose command names its project, and so does the same from any folder above that.
+	FromAbove bool
 	// Interpreter marks a program whose first argument says what runs.
 	Interpreter bool
 	// Observed marks a program whose runs the toolchain's observer can see.

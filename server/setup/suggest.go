@@ -80,8 +80,10 @@ func SuggestChecks(
 	}
 	for i := range suggestions {
 		kind := suggestions[i].Kind
-		suggestions[i].Required, suggestions[i].Conclusive =
-			kind == protocol.KindTest || kind == protocol.KindTypecheck, false
+		// Requiring a part as well as the whole would run it twice.
+		isPart := slices.ContainsFunc(suggestions, func(s Suggestion) bool { return s.ID == suggestions[i].PartOf })
+		suggestions[i].Required = !isPart && (kind == protocol.KindTest || kind == protocol.KindTypecheck)
+		suggestions[i].Conclusive = false
 	}
 	return suggestions, notes, nil
 }

@@ -55,7 +55,7 @@ func problem(set toolchains.Set, root string, check protocol.Check, exitCode int
 	found := ""
 	for _, missing := range report.Missing {
 		var problem string
-		if missing.Dialect >= 0 {
+		if missing.Dialect >= 0 && set[missing.Dialect].Problem != nil {
 			problem = set[missing.Dialect].Problem(place, check, missing)
 		}
 		switch step := set.Install(missing.Name); {

@@ -8,9 +8,14 @@ import (
 	"proofmark/features/toolchains/dotnet"
 	"proofmark/features/toolchains/golang"
 	"proofmark/features/toolchains/jvm"
+	"proofmark/features/toolchains/mise"
 	"proofmark/features/toolchains/node"
+	"proofmark/features/toolchains/nox"
+	"proofmark/features/toolchains/nx"
 	"proofmark/features/toolchains/python"
 	"proofmark/features/toolchains/recipes"
+	"proofmark/features/toolchains/taskfile"
+	"proofmark/features/toolchains/tox"
 )
 
 // All returns every toolchain. Their order is that of the checks in one folder.
@@ -23,6 +28,11 @@ func All() toolchains.Set {
 		jvm.Toolchain(),
 		dotnet.Toolchain(),
 		cmake.Toolchain(),
+		tox.Toolchain(),
+		nox.Toolchain(),
+		nx.Toolchain(),
+		mise.Toolchain(),
+		taskfile.Toolchain(),
 		recipes.Toolchain(),
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func cargo() discover.Ecosystem {
-	return discover.Ecosystem{Name: "cargo", Manifests: []string{"Cargo.toml"}, Sources: "*.rs", Find: findCargo, Traits: cargoTraits, Languages: []string{"rust"}}
+	return discover.Ecosystem{Name: "cargo", Manifests: []string{"Cargo.toml"}, Sources: "*.rs", Find: findCargo, RunsPart: runsPart, Traits: cargoTraits, Languages: []string{"rust"}}
 }
 
 type cargoDependencies struct {
@@ -150,4 +150,10 @@ func cargoTraits(words []string) discover.Trait {
 	return discover.Lints.If(discover.HasAny(args, "clippy", "fmt")) | discover.ChecksTypes.If(discover.HasAny(args, "check")) |
 		discover.Watches.If(discover.HasAny(args, "-w") || len(args) > 0 && args[0] == "watch") |
 		discover.Exercises.If(discover.HasAny(args, "test", "nextest", "build", "check", "clippy", "fmt"))
+}
+
+// runsPart knows a `cargo test` of the library, of the doc tests, or of tests by name.
+func runsPart(_ *discover.Tree, _ protocol.Check, words []string) bool {
+	_, ok := discover.Operands(words[1:], "--lib --bins --doc -q --quiet --locked", "")
+	return ok && len(words) > 1 && words[0] == "cargo" && words[1] == "test"
 }

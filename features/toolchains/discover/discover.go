@@ -36,9 +36,11 @@ type Ecosystem struct {
 	Sources string
 	// Find gets every folder that holds a manifest, parents first.
 	Find func(t *Tree, dirs []string) []Project
-	// link, if set, relates its checks to those of the other ecosystems once all are found.
+	// Link, if set, relates its checks to those of the other ecosystems once all are found.
 	Link func(t *Tree, checks []protocol.Check)
-	// traits, if set, says what a command of one of its programs does. It is 0 for any other command.
+	// RunsPart, if set, reports whether a command runs some of the tests of one of its checks, and no others.
+	RunsPart func(t *Tree, check protocol.Check, words []string) bool
+	// Traits, if set, says what a command of one of its programs does. It is 0 for any other command.
 	Traits func(words []string) Trait
 	// Languages are those that a command with the trait Exercises can exercise.
 	Languages []string
@@ -60,10 +62,10 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 		return Result{}, err
 	}
 	t.ecosystems = all
-	marked := t.marked(all)
+	dirs := t.manifestDirs(all)
 	found := make([][]Project, len(all))
 	for i, eco := range all {
-		found[i] = eco.Find(t, marked[i])
+		found[i] = eco.Find(t, dirs[i])
 	}
 	var checks []protocol.Check
 	for i, eco := range all {
@@ -86,11 +88,12 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 		}
 	}
 	leaveToOthers(checks)
+	t.markUnreadable(checks)
 	slices.SortStableFunc(checks, func(a, b protocol.Check) int { return strings.Compare(a.Cwd, b.Cwd) })
 	return Result{Checks: checks, Warnings: t.warnings, Inputs: t.inputs}, nil
 }
 
-func (eco Ecosystem) marks(name string) bool {
+func (eco Ecosystem) isManifest(name string) bool {
 	return slices.Contains(eco.Manifests, name) || slices.Contains(eco.Manifests, "*"+path.Ext(name))
 }
 
@@ -157,6 +160,40 @@ func leaveToOthers(checks []protocol.Check) {
 			}
 		}
 	}
+}
+
+// markUnreadable keeps other checks from proving "by folder" what the checks of an
+// unreadable manifest would have judged: the manifest, and for a task runner, which
+// takes any language at its word, the whole sub-project.
+func (t *Tree) markUnreadable(checks []protocol.Check) {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(t.unreadable))) {
+		owns := func(eco Ecosystem) bool { return eco.isManifest(path.Base(file)) }
+		if !slices.ContainsFunc(t.ecosystems, owns) {
+			continue
+		}
+		hasSources := slices.ContainsFunc(t.ecosystems, func(eco Ecosystem) bool { return owns(eco) && eco.Sources != "" })
+		for i := range checks {
+			lost := file
+			if hasSources && t.IsTaskRunner(checks[i].Ecosystem) {
+				lost = path.Dir(file)
+			}
+			if Within(checks[i].Cwd, file) {
+				checks[i].Scope.Unreadable = append(slices.Clip(checks[i].Scope.Unreadable), lost)
+			}
+		}
+	}
+}
+
+// IsTaskRunner reports whether the ecosystem of this name only starts other tools, as Make does.
+func (t *Tree) IsTaskRunner(name string) bool {
+	return slices.ContainsFunc(t.ecosystems, func(eco Ecosystem) bool { return eco.Name == name && eco.Sources == "" })
+}
+
+// RunsPart reports whether a command runs some of a check's tests, and no others.
+func (t *Tree) RunsPart(check protocol.Check, words []string) bool {
+	return check.Kind == protocol.KindTest && slices.ContainsFunc(t.ecosystems, func(eco Ecosystem) bool {
+		return eco.Name == check.Ecosystem && eco.RunsPart != nil && eco.RunsPart(t, check, words)
+	})
 }
 
 // UsesOf maps each project's folder to those that it uses.

@@ -50,5 +50,5 @@ func (in Inputs) UpsetBy(all []Ecosystem, change protocol.Change, files fs.FS) b
 			return true
 		}
 	}
-	return slices.ContainsFunc(all, func(eco Ecosystem) bool { return eco.marks(name) })
+	return slices.ContainsFunc(all, func(eco Ecosystem) bool { return eco.isManifest(name) })
 }

@@ -99,3 +99,23 @@ func IsChore(words []string) bool { return HasAny(words[:1], "mkdir", "rm", "tou
 func (s Script) Has(traits Trait) bool {
 	return s.Any(func(words []string) bool { return s.Tree.Is(words, traits) })
 }
+
+// Operands returns the arguments that are not flags. alone and valued list, as words between spaces,
+// the flags that are allowed, without and with a value. It reports false for any other flag, and for a computed word.
+func Operands(args []string, alone, valued string) (operands []string, ok bool) {
+	for i := 0; i < len(args); i++ {
+		flag, _, joined := strings.Cut(args[i], "=")
+		switch {
+		case slices.Contains(strings.Fields(valued), flag):
+			if !joined {
+				i++
+			}
+		case slices.Contains(strings.Fields(alone), args[i]):
+		case strings.HasPrefix(flag, "-") || ContainsAny(args[i], "$", "{{"):
+			return nil, false
+		default:
+			operands = append(operands, args[i])
+		}
+	}
+	return operands, true
+}

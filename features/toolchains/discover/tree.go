@@ -32,6 +32,8 @@ type Tree struct {
 	entries  map[string][]fs.DirEntry
 	inputs   Inputs
 	warnings []string
+	// unreadable lists the files that could not be read or decoded.
+	unreadable []string
 }
 
 func walk(files, disk fs.FS) (*Tree, error) {
@@ -67,27 +69,29 @@ func Skipped(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.Contains(name, "{{")
 }
 
-// marked lists, for each ecosystem, the folders that hold one of its manifests.
-func (t *Tree) marked(all []Ecosystem) [][]string {
-	owner := map[string]int{}
+// manifestDirs lists, for each ecosystem, the folders that hold one of its manifests.
+func (t *Tree) manifestDirs(all []Ecosystem) [][]string {
+	// One file may be a manifest of several, as tox.ini is of Python and of tox.
+	owners := map[string][]int{}
 	for i, eco := range all {
 		for _, name := range eco.Manifests {
-			owner[strings.TrimPrefix(name, "*")] = i
+			key := strings.TrimPrefix(name, "*")
+			owners[key] = append(owners[key], i)
 		}
 	}
-	marked := make([][]string, len(all))
+	dirs := make([][]string, len(all))
 	for _, dir := range t.dirs {
 		for _, entry := range t.entries[dir] {
-			i, ok := owner[entry.Name()]
-			if !ok {
-				i, ok = owner[path.Ext(entry.Name())]
-			}
-			if ok && !entry.IsDir() && (len(marked[i]) == 0 || marked[i][len(marked[i])-1] != dir) {
-				marked[i] = append(marked[i], dir)
+			for _, key := range [...]string{entry.Name(), path.Ext(entry.Name())} {
+				for _, i := range owners[key] {
+					if !entry.IsDir() && (len(dirs[i]) == 0 || dirs[i][len(dirs[i])-1] != dir) {
+						dirs[i] = append(dirs[i], dir)
+					}
+				}
 			}
 		}
 	}
-	return marked
+	return dirs
 }
 
 // Has reports whether the snapshot holds a file or folder.
@@ -106,6 +110,13 @@ func (t *Tree) Has(dir, name string) bool {
 	}
 	t.inputs.Probed[file] = found
 	return found
+}
+
+// IsFile reports whether the snapshot holds a file, and not a folder, of this name.
+func (t *Tree) IsFile(dir, name string) bool {
+	t.inputs.Read[path.Join(dir, name)] = true
+	info, err := fs.Stat(t.files, path.Join(dir, name))
+	return err == nil && !info.IsDir()
 }
 
 // First returns the first of names that dir holds, or "".
@@ -199,6 +210,7 @@ func (t *Tree) Parse(dir, name string, decode func(data []byte) error) bool {
 		err = decode(data)
 	}
 	if err != nil {
+		t.unreadable = append(t.unreadable, file)
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		t.Warn(fmt.Sprintf("%s cannot be read (%s): fix it to get its checks", file, lineOf(err, data)+cause))
 	}

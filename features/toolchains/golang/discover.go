@@ -14,7 +14,10 @@ import (
 )
 
 func golang() discover.Ecosystem {
-	return discover.Ecosystem{Name: "go", Manifests: []string{"go.mod"}, Sources: "*.go", Find: findGo, Traits: goTraits, Languages: []string{"go", "assembly", "c"}}
+	return discover.Ecosystem{
+		Name: "go", Manifests: []string{"go.mod"}, Sources: "*.go", Languages: []string{"go", "assembly", "c"},
+		Find: findGo, Traits: goTraits, RunsPart: runsPart,
+	}
 }
 
 func findGo(t *discover.Tree, dirs []string) []discover.Project {
@@ -141,4 +144,18 @@ func goTraits(words []string) discover.Trait {
 func fetches(args []string) bool {
 	words := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return discover.HasAny([]string{arg}, "-v", "-t", "-d", "-x") }), " ")
 	return slices.Contains([]string{"mod download", "mod verify", "get ./...", "get .", "get"}, words)
+}
+
+// runsPart knows a `go test` of some of the module's packages. A pattern passes over
+// hidden folders, testdata and other modules, so a package there is no part of ./... .
+func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
+	if len(words) < 2 || words[0] != "go" || words[1] != "test" {
+		return false
+	}
+	packages, ok := discover.Operands(words[2:], "-v -short -failfast -cover", "-run -skip -count -timeout -p -parallel -coverprofile")
+	return ok && !slices.ContainsFunc(packages, func(name string) bool {
+		dir, inside := discover.Resolve(check.Cwd, strings.TrimSuffix(name, "/..."))
+		return !inside || name != "." && !strings.HasPrefix(name, "./") || discover.ContainsAny(name, "/_", "/testdata") ||
+			strings.Contains(strings.TrimSuffix(name, "/..."), "/.") || dir != check.Cwd && t.Has(dir, "go.mod")
+	})
 }

@@ -6,12 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 
 func node() discover.Ecosystem {
-	return discover.Ecosystem{Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}", Find: findNode, Traits: nodeTraits, Languages: []string{"javascript"}}
+	return discover.Ecosystem{
+		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}", Languages: []string{"javascript"},
+		Find: findNode, Traits: nodeTraits, RunsPart: runsPart,
+	}
 }
 
 // nodePackage is a package.json, and where it stands among the others.
@@ -185,6 +190,9 @@ func (p *nodePackage) check(t *discover.Tree, s packageScript) protocol.Check {
 	}
 	if p.root != nil {
 		check.Package = p.Name
+		if whole, has := p.root.script(s.Name); has && whole.Kind == s.Kind && whole.reaches(p) {
+			check.PartOf = discover.CheckID(p.root.dir, p.root.manager+":"+s.Name)
+		}
 		check.Scope.Dirs = append(check.Scope.Dirs, p.root.sharedFiles(t)...)
 	}
 	if needsCI {
@@ -199,21 +207,46 @@ func (p *nodePackage) sharedFiles(t *discover.Tree) []string {
 		"bun.lock", "bun.lockb", "turbo.json", "nx.json", "lerna.json", "tsconfig.base.json", ".npmrc")
 }
 
-// reaches reports whether a root's packageScript runs the member's packageScript of the same name.
+// reaches reports whether a root's script runs the member's script of the same name.
 func (s packageScript) reaches(member *nodePackage) bool {
+	names := []string{member.Name, strings.TrimPrefix(member.dir, member.root.dir+"/")}
 	return s.Any(func(words []string) bool {
-		names := func(wanted ...string) bool {
-			return slices.ContainsFunc(words, func(word string) bool {
-				word = strings.TrimPrefix(word[strings.LastIndex(word, "=")+1:], "./")
-				return word != "" && slices.Contains(wanted, word)
-			})
-		}
-		if !fansOut(words) || !names(s.Name) {
+		if !fansOut(words) || !slices.ContainsFunc(words, func(word string) bool { return flagValue(word) == s.Name }) {
 			return false
 		}
-		return !picksPackages(words) || names(member.Name, strings.TrimPrefix(member.dir, member.root.dir+"/")) &&
+		return !picksPackages(words) || picksMember(words, names) &&
 			!discover.ContainsAny(strings.Join(words, " "), "--ignore", "--exclude", "--since", "affected")
 	})
+}
+
+// flagValue returns what follows the "=" of a flag, or else the word.
+func flagValue(word string) string { return word[strings.LastIndex(word, "=")+1:] }
+
+// picksMember reports whether a command's filters take the member with this name and folder.
+// A filter may be a glob, and one that starts with "!" takes every member but those.
+func picksMember(words, names []string) bool {
+	var taken, filters, exclusions int
+	for i, word := range words[1:] {
+		isFilter := discover.HasAny(words[i:i+1], "--filter", "-F") || strings.HasPrefix(word, "--filter=")
+		pattern, excludes := strings.CutPrefix(flagValue(word), "!")
+		pattern = path.Clean(strings.Trim(pattern, "{}"))
+		matches := slices.ContainsFunc(names, func(name string) bool {
+			return name != "" && (name == pattern || isFilter && doublestar.MatchUnvalidated(pattern, name))
+		})
+		if isFilter {
+			filters++
+		}
+		switch {
+		// An exclusion may name a member without its scope, or by what it depends on or what changed.
+		case excludes && (matches || pattern == path.Base(names[0]) || discover.ContainsAny(pattern, "...", "[")):
+			return false
+		case excludes:
+			exclusions++
+		case matches:
+			taken++
+		}
+	}
+	return taken > 0 || filters > 0 && filters == exclusions
 }
 
 // mayCollect reports whether a runner started in root looks into a member's
@@ -227,4 +260,16 @@ func (s packageScript) mayCollect(root, member string) bool {
 		}
 		return slices.ContainsFunc(paths, func(p string) bool { return path.Clean(p) == "." || discover.Within(top, path.Clean(p)) })
 	})
+}
+
+// runsPart knows Jest or Vitest with a filter, where the check's script is that runner with none.
+func runsPart(_ *discover.Tree, check protocol.Check, words []string) bool {
+	const alone = "run --run --ci --verbose --silent --runInBand"
+	script := discover.Commands(check.Script)
+	if len(script) != 1 || script[0][0] != words[0] || !discover.HasAny(words[:1], "jest", "vitest") {
+		return false
+	}
+	own, bare := discover.Operands(script[0][1:], alone+" --coverage", "")
+	filters, ok := discover.Operands(words[1:], alone, "-t --testNamePattern")
+	return bare && len(own) == 0 && ok && !discover.HasAny(filters, "bench", "typecheck")
 }

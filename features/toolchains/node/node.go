@@ -76,7 +76,7 @@ func runners() []toolchains.Runner {
 		observed("tsgo", "tsconfig*.json"), observed("vue-tsc"), observed("svelte-check"), observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
 		observed("vite", "vite.config.*", tsconfig, postcss), observed("rollup", "rollup.config.*"), observed("tsup", "tsup.config.*", tsconfig),
 		observed("webpack", "webpack.config.*", babel, postcss), observed("next", "next.config.*", tsconfig, babel, postcss),
-		tool("esbuild", tsconfig), tool("turbo", "turbo.json{,c}"), tool("nx", "nx.json"), tool("lerna", "lerna.json"),
+		tool("esbuild", tsconfig), tool("turbo", "turbo.json{,c}"), tool("lerna", "lerna.json"),
 		tool("c8", ".c8rc*", ".nycrc*"), tool("nyc", ".nycrc*", "nyc.config.*"),
 		{Names: []string{"eslint"}, Plain: looks, Settings: []string{"eslint.config.*", ".eslintrc*", ".eslintignore"}},
 		tool("prettier", ".prettierrc*", "prettier.config.*", ".prettierignore"), tool("biome", "biome.json{,c}"),

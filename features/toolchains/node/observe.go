@@ -38,7 +38,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	if err := errors.Join(x.Shim("node", restore), shimRuntimes(x, dir)); err != nil {
 		return nil, err
 	}
-	bypassTaskCaches(x)
+	bypassTurboCache(x)
 	lines := awaitLines(x, dir, measure)
 	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
 		record := recordOf(x, withRuntimes(dir, withoutUnparsed(ctx, dir, readProcesses(dir))), ended, started)
@@ -66,13 +66,9 @@ func plant(x *toolchains.Execution, dir string, measure []string) error {
 	return os.WriteFile(filepath.Join(dir, "settings"), settings, 0o600)
 }
 
-// bypassTaskCaches makes task runners run their tasks: one that is replayed from a cache leaves no record.
-func bypassTaskCaches(x *toolchains.Execution) {
+// bypassTurboCache makes Turborepo run its tasks: one that is replayed from a cache leaves no record.
+func bypassTurboCache(x *toolchains.Execution) {
 	if nearest(x.Files, x.Check.Cwd, "turbo.json")+nearest(x.Files, x.Check.Cwd, "turbo.jsonc") != "" {
 		x.Setenv("TURBO_FORCE", "true")
-	}
-	if nearest(x.Files, x.Check.Cwd, "nx.json") != "" {
-		x.Setenv("NX_SKIP_NX_CACHE", "true")
-		x.Setenv("NX_DAEMON", "false") // It would outlive the observer that it was told to load.
 	}
 }

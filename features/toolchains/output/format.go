@@ -4,6 +4,9 @@ package output
 type Dialect struct {
 	Formats  []Format
 	Absences []Absence
+	// TaskStart matches the line with which a wrapper starts a task. Its group is the task's
+	// name, which the wrapper may then put in square brackets before each of the task's lines.
+	TaskStart *LinePattern
 }
 
 // Format is one tool's way of reporting.

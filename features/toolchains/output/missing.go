@@ -86,3 +86,15 @@ func (s *Stream) noteAbsence(absences []Absence, dialect int, line string) bool 
 	}
 	return false
 }
+
+// ExitRelay is the Format of a wrapper that exits with a code of its own. The pattern's group is the code of the command that failed.
+func ExitRelay(pattern *LinePattern) Format {
+	return Lines(RelaysRunners, func() LineReader {
+		return func(s *Stream, line string) bool {
+			if m := pattern.Match(line); m != nil && s.Found.InnerExit == 0 {
+				s.Found.InnerExit = Number(m[1])
+			}
+			return false
+		}
+	})
+}

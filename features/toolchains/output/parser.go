@@ -151,7 +151,7 @@ func (p *Parser) endLine(ending []byte) {
 			p.line = p.line[:0]
 		}
 		_, _ = p.echo.Write(append(p.line, ending...))
-		label, text := p.prefixes.cut(line)
+		label, text := p.prefixes.cut(line, p.dialects)
 		p.Tail.Add(line)
 		p.stream(label).Read(text)
 	}

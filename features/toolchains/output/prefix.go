@@ -15,11 +15,22 @@ var (
 	scriptStart = Pattern(": > ", `^(([@\w./-]+)(?: [\w:-]+)?): > \S`)
 )
 
-// prefixes maps what monorepo tools put before each line of a task, less its
-// colon, to the task's package or folder.
+// prefixes maps what monorepo tools and wrappers put before each line of a task, less
+// any colon, to the task's package, folder or name.
 type prefixes map[string]string
 
-func (known prefixes) cut(line string) (label, text string) {
+// cut returns the task that a line belongs to, if any, and the line without its prefix.
+func (known prefixes) cut(line string, dialects []Dialect) (label, text string) {
+	for i := range dialects {
+		if start := dialects[i].TaskStart; start != nil {
+			if m := start.Match(line); m != nil && len(known) < maxStreams && len(m[1]) < MaxText {
+				known["["+m[1]+"]"] = strings.Clone(m[1])
+			}
+		}
+	}
+	if end := strings.IndexByte(line, ']'); end > 0 && known[line[:end+1]] != "" {
+		return known[line[:end+1]], strings.TrimPrefix(line[end+1:], " ")
+	}
 	for _, start := range [...]*LinePattern{turboStart, pnpmStart, nxStart, scriptStart} {
 		if m := start.Match(line); m != nil && len(known) < maxStreams && len(m[1]) < MaxText {
 			known[strings.Clone(m[1])] = strings.Clone(m[2])

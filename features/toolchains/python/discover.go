@@ -14,7 +14,7 @@ import (
 
 func python() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: "python", Sources: "*.py", Find: findPython, Traits: pythonTraits, Languages: []string{"python"},
+		Name: "python", Sources: "*.py", Find: findPython, Traits: pythonTraits, RunsPart: runsPart, Languages: []string{"python"},
 		Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
 			"requirements.txt", "Pipfile"},
 	}
@@ -156,6 +156,30 @@ func (p *pythonProject) wholeSuite(t *discover.Tree, tests []string) []string {
 		}
 	}
 	return nil
+}
+
+// runsPart knows a pytest of some folders, as long as the settings cannot keep a bare pytest out of them.
+func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
+	if words[0] != "pytest" || !strings.HasSuffix(check.ID, ":pytest") {
+		return false
+	}
+	var settings string
+	for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "conftest.py"} {
+		settings += t.Text(check.Cwd, name)
+	}
+	collected := []string{"."}
+	if _, rest, found := strings.Cut(settings, "testpaths"); found {
+		line, _, _ := strings.Cut(rest, "\n")
+		collected = strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(` =[],"'`, r) })
+	}
+	paths, ok := discover.Operands(words[1:], pytestPlain, pytestValued+" -k")
+	return ok && !discover.ContainsAny(settings, "norecursedirs", "--ignore", "collect_ignore") && !slices.ContainsFunc(paths, func(given string) bool {
+		given = path.Clean(given)
+		// A file that is named is run whatever it is called.
+		named := path.Ext(given) != "" && !strings.HasPrefix(path.Base(given), "test_")
+		return named || strings.HasPrefix(given, ".") || !t.Has(check.Cwd, given) ||
+			!slices.ContainsFunc(collected, func(dir string) bool { return discover.Within(path.Clean(dir), given) })
+	})
 }
 
 // allUnittest reports whether the first tests need nothing but the standard library's runner.

@@ -43,7 +43,6 @@ func runners() []toolchains.Runner {
 		{Names: []string{"ruff"}, Task: ruffTask, Plain: looks, Settings: []string{"{,.}ruff.toml"}, Install: pip("ruff")},
 		{Names: []string{"pylint"}, Settings: []string{"{,.}pylintrc"}, Install: pip("pylint")},
 		{Names: []string{"isort"}, Settings: []string{".isort.cfg"}, Install: pip("isort")},
-		{Names: []string{"tox"}, Settings: []string{"tox.{ini,toml}"}, Install: pip("tox")},
 		// These have no settings of their own here: `uv run ruff` must not prove a lock file.
 		{Names: []string{"poetry"}, Install: pip("poetry")},
 		{Names: []string{"uv"}, Install: pip("uv")},

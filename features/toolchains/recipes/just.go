@@ -5,30 +5,31 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/wrapper"
 )
 
 func just() discover.Ecosystem {
-	return discover.Ecosystem{Name: "just", Manifests: []string{"justfile", "Justfile", ".justfile"}, Find: findJust, Link: linkRepeats("just")}
+	return discover.Ecosystem{Name: "just", Manifests: []string{"justfile", "Justfile", ".justfile"}, Find: findJust, Link: wrapper.Link("just")}
 }
 
 func findJust(t *discover.Tree, dirs []string) []discover.Project {
 	projects := make([]discover.Project, len(dirs))
 	for i, dir := range dirs {
-		book := readJustfile(t.Text(dir, t.First(dir, just().Manifests...)))
-		projects[i] = discover.Project{Dir: dir, Checks: book.checks(t, dir, "just")}
+		file := readJustfile(t.Text(dir, t.First(dir, just().Manifests...)))
+		projects[i] = discover.Project{Dir: dir, Checks: file.Checks(t, dir)}
 	}
 	return projects
 }
 
-func readJustfile(text string) recipes {
-	book := recipes{rules: map[string]*recipe{}, variables: map[string]string{}}
-	current := new(recipe)
+func readJustfile(text string) wrapper.File {
+	file := wrapper.NewFile("just")
+	current := new(wrapper.Task)
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
 		if line == "" || line[0] == ' ' || line[0] == '\t' {
-			current.add(line)
+			current.Add(line)
 			continue
 		}
-		current = new(recipe)
+		current = new(wrapper.Task)
 		line, _, _ = strings.Cut(line, "#")
 		head, rest, found := strings.Cut(line, ":")
 		words := strings.Fields(strings.TrimPrefix(head, "@"))
@@ -37,9 +38,9 @@ func readJustfile(text string) recipes {
 		}
 		if value, assigns := strings.CutPrefix(rest, "="); assigns {
 			if value = strings.Trim(value, ` "'`); words[0] == "alias" {
-				book.rule(words[len(words)-1]).needs = []string{value}
+				file.Task(words[len(words)-1]).Needs = []string{value}
 			} else {
-				book.variables[words[len(words)-1]] = value
+				file.Variables[words[len(words)-1]] = value
 			}
 			continue
 		}
@@ -47,13 +48,13 @@ func readJustfile(text string) recipes {
 		if !slices.ContainsFunc(words[1:], func(parameter string) bool { return parameter[0] != '*' && !strings.Contains(parameter, "=") }) {
 			for _, parameter := range words[1:] {
 				name, value, _ := strings.Cut(strings.TrimLeft(parameter, "*+$"), "=")
-				if _, taken := book.variables[name]; !taken {
-					book.variables[name] = strings.Trim(value, `"'`)
+				if _, taken := file.Variables[name]; !taken {
+					file.Variables[name] = strings.Trim(value, `"'`)
 				}
 			}
-			current = book.rule(words[0])
-			current.needs = strings.Fields(strings.NewReplacer("(", " ", ")", " ", "&&", " ").Replace(rest))
+			current = file.Task(words[0])
+			current.Needs = strings.Fields(strings.NewReplacer("(", " ", ")", " ", "&&", " ").Replace(rest))
 		}
 	}
-	return book
+	return file
 }

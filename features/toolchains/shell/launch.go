@@ -43,7 +43,7 @@ func launcher(program string, args []string) int {
 		return 0
 	}
 	switch program + " " + args[0] {
-	case "npm exec", "pnpm exec", "yarn exec", "bun x", "uv run", "poetry run", "pipenv run", "pdm run", "py -m":
+	case "npm exec", "pnpm exec", "yarn exec", "bun x", "uv run", "poetry run", "pipenv run", "pdm run", "mise exec", "mise x", "py -m":
 		return 2
 	}
 	switch {

@@ -23,6 +23,8 @@ CRAWLERS = (
     *(f"{SEP}{package}{SEP}__init__.py" for package in ("pip", "hatchling", "flit_core", "poetry", "pdm", "flake8", "pylint", "isort")),
     f"{SEP}setuptools{SEP}build_meta.py",
 )
+# Programs that start the tests with an environment of their own making.
+LAUNCHERS = tuple(f"{SEP}{package}{SEP}__init__.py" for package in ("tox", "nox"))
 
 
 def listed(folder: str, name: str) -> tuple[str, ...]:
@@ -38,6 +40,7 @@ def absolute(name: str) -> str:
 class Observer:
     def __init__(self, folder: str) -> None:
         self.log = Log(folder)
+        self.launcher = False
         # How the paths of the changed files end, and so those of their copies.
         self.changed = listed(folder, "changed")
         self.standard = os.path.dirname(os.__file__) + SEP
@@ -70,12 +73,21 @@ class Observer:
         library = self.in_library(name)
         if library and name.endswith(CRAWLERS):
             self.log.add("crawler")
+        if library and name.endswith(LAUNCHERS) and not self.log.runner:
+            self.launcher = True
         if self.lines:
             self.lines.watch(code, name, library)
         # Above this are the audit hook, importlib's call of exec, and the loader.
         caller = sys._getframe(1).f_back
         if not library and caller and caller.f_back and caller.f_code.co_name == "_call_with_frames_removed":
             self.imported[caller.f_back.f_locals["module"].__name__] = name
+
+    def starts(self, _program: object, _args: object, _cwd: object, env: Any) -> None:
+        """Puts the observer back on the PYTHONPATH of a launcher's child. The event comes before Popen reads env."""
+        if self.launcher and not self.log.runner and env is not None:
+            search = [folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder]
+            if self.log.folder not in search:
+                env["PYTHONPATH"] = os.pathsep.join([self.log.folder, *search])
 
     def exits(self) -> None:
         try:
@@ -95,11 +107,13 @@ def start(folder: str) -> None:
 
     # This runs for every audit event, and there is one for each call of id().
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event not in {"exec", "open"}:
+        if event not in {"exec", "open", "subprocess.Popen"}:
             return
         try:
             if event == "exec":
                 observer.runs(*args)
+            elif event == "subprocess.Popen":
+                observer.starts(*args)
             elif args[0] is not observer.log.name:
                 observer.opens(*args)
         except Exception:

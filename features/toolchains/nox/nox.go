@@ -1,0 +1,39 @@
+// Package nox is the toolchain of nox, which runs a Python project's tests in an environment of its own.
+// Python's observer follows it there, and compares the installed copy of the project with the workspace.
+package nox
+
+import (
+	"strings"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/wrapper"
+)
+
+const manifest = "noxfile.py"
+
+// Toolchain returns the toolchain.
+func Toolchain() toolchains.Toolchain {
+	return toolchains.Toolchain{
+		Name:       "nox",
+		Ecosystems: []discover.Ecosystem{{Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest)}},
+		Dialect: output.Dialect{
+			Formats:  []output.Format{output.ExitRelay(output.Pattern("nox > Command ", `^nox > Command .* failed with exit code (\d+):?$`))},
+			Absences: []output.Absence{{Kind: output.MissingProgram, Pattern: output.Pattern("nox > Program ", `^nox > Program (\S+) not found\.$`)}},
+		},
+		Runners: []toolchains.Runner{{
+			Names: []string{"nox"}, Task: wrapper.PickedBy("-s", "-e", "--session", "--sessions"), Observed: true, Settings: []string{manifest},
+			Plain: "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error", Install: "run `python -m pip install nox`",
+		}},
+		Doubt: doubt,
+	}
+}
+
+// doubt finds a pass in which nox ran nothing. It exits 0 when a session skips itself, or its Python is missing.
+func doubt(p toolchains.Pass) string {
+	if toolchains.Runs(p.Check, "nox") && p.Outcome.Tests == nil && strings.Contains(p.Outcome.Excerpt, " skipped") {
+		return "nox skipped a session, and no test was counted: run `" + p.Check.Command + "` to see why"
+	}
+	return ""
+}
