@@ -194,7 +194,7 @@ func TestOneSuiteIsChosenOnce(t *testing.T) {
 func TestARecipeThatStartsAnotherChecksRunner(t *testing.T) {
 	for recipe, want := range map[string][2]string{
 		"python -m pytest tests/":             {"python:pytest", "python:pytest"},
-		"pytest tests/unit":                   {"python:pytest make:test", "python:pytest"},
+		"pytest tests/unit":                   {"python:pytest", "python:pytest"},
 		"uv run --extra dev pytest -q":        {"python:pytest make:test", "python:pytest"},
 		"uv run pytest && ./smoke.sh":         {"make:test", "python:pytest"},
 		"pip install pytest && sh run_all.sh": {"python:pytest make:test", ""},
