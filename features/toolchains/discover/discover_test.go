@@ -34,7 +34,8 @@ type sample struct {
 
 func samples(t testing.TB) []sample {
 	paths, _ := filepath.Glob("testdata/*.txtar")
-	if len(paths) == 0 {
+	inToolchains, _ := filepath.Glob("../*/testdata/discover/*.txtar")
+	if paths = append(paths, inToolchains...); len(paths) == 0 {
 		t.Fatal("no samples")
 	}
 	var all []sample
@@ -68,7 +69,8 @@ func describe(result discover.Result, err error) string {
 			values []string
 		}{
 			{"covers", check.Scope.Dirs}, {"except", check.Scope.Except}, {"uses", check.DependsOn}, {"after", check.After},
-			{"same as", strings.Fields(check.SameAs)}, {"env", slices.Sorted(maps.Keys(check.Env))},
+			{"same as", strings.Fields(check.SameAs)}, {"part of", strings.Fields(check.PartOf)},
+			{"env", slices.Sorted(maps.Keys(check.Env))},
 		} {
 			if len(part.values) > 0 && !slices.Equal(part.values, []string{check.Cwd}) {
 				fmt.Fprintf(&text, " | %s %s", part.name, strings.Join(part.values, " "))
@@ -194,7 +196,8 @@ func FuzzManifests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		files := fstest.MapFS{}
 		for _, name := range []string{"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "deno.json", "pyproject.toml",
-			"Cargo.toml", "pom.xml", "settings.gradle", "a.sln", "a.csproj", "Makefile", "justfile"} {
+			"Cargo.toml", "pom.xml", "settings.gradle", "a.sln", "a.csproj", "Makefile", "justfile",
+			"mise.toml", "Taskfile.yml", "nx.json", "project.json", "tsconfig.base.json", "tox.ini", "noxfile.py"} {
 			files[name], files["sub/"+name] = &fstest.MapFile{Data: data}, &fstest.MapFile{Data: data}
 		}
 		result, err := discover.Find(builtin.All().Ecosystems(), files, files)
