@@ -196,7 +196,7 @@ func (a *assessment) nextToTry(file string, covering []*checkState) *checkState 
 		switch {
 		case configures(s.Check, s.Settings, file):
 			return 3
-		case s.SameAs != "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) &&
+		case s.SameAs != "" && s.PartOf == "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) &&
 			!IsForeign(s.Check, file):
 			return 3 // The recipe that replaced this check may skip tests that it would run.
 		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):

@@ -23,13 +23,14 @@ func All() toolchains.Set {
 	return toolchains.Set{
 		golang.Toolchain(),
 		node.Toolchain(),
+		// Before Python, so that a skipped environment is the reason given when no test ran.
+		tox.Toolchain(),
+		nox.Toolchain(),
 		python.Toolchain(),
 		cargo.Toolchain(),
 		jvm.Toolchain(),
 		dotnet.Toolchain(),
 		cmake.Toolchain(),
-		tox.Toolchain(),
-		nox.Toolchain(),
 		nx.Toolchain(),
 		mise.Toolchain(),
 		taskfile.Toolchain(),

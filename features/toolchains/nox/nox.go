@@ -3,8 +3,6 @@
 package nox
 
 import (
-	"strings"
-
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
@@ -15,6 +13,10 @@ const manifest = "noxfile.py"
 
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
+	skipped := wrapper.SkippedEnvironment{
+		Program: "nox", Line: output.Pattern(" skipped", `^nox > (?:Session|\*) .* skipped`),
+		Why: "nox skipped a session, and no test was counted: run nox by hand to see why",
+	}
 	return toolchains.Toolchain{
 		Name:       "nox",
 		Ecosystems: []discover.Ecosystem{{Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest)}},
@@ -26,14 +28,6 @@ func Toolchain() toolchains.Toolchain {
 			Names: []string{"nox"}, Task: wrapper.PickedBy("-s", "-e", "--session", "--sessions"), Observed: true, Settings: []string{manifest},
 			Plain: "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error", Install: "run `python -m pip install nox`",
 		}},
-		Doubt: doubt,
+		Observe: skipped.Observe, Doubt: skipped.Doubt,
 	}
-}
-
-// doubt finds a pass in which nox ran nothing. It exits 0 when a session skips itself, or its Python is missing.
-func doubt(p toolchains.Pass) string {
-	if toolchains.Runs(p.Check, "nox") && p.Outcome.Tests == nil && strings.Contains(p.Outcome.Excerpt, " skipped") {
-		return "nox skipped a session, and no test was counted: run `" + p.Check.Command + "` to see why"
-	}
-	return ""
 }

@@ -11,6 +11,10 @@ import (
 
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
+	skipped := wrapper.SkippedEnvironment{
+		Program: "tox", Line: output.Pattern("SKIP", `^\S+: SKIP \(|^SKIPPED: `),
+		Why: "tox skipped an environment, and no test was counted: install its Python, or choose another with `-e`",
+	}
 	return toolchains.Toolchain{
 		Name: "tox",
 		Ecosystems: []discover.Ecosystem{{
@@ -23,19 +27,11 @@ func Toolchain() toolchains.Toolchain {
 			Names: []string{"tox"}, Task: task, Observed: true, Settings: []string{"tox.{ini,toml}"},
 			Plain: "-q -v -vv -r --recreate", Valued: "--colored", Install: "run `python -m pip install tox`",
 		}},
-		Doubt: doubt,
+		Observe: skipped.Observe, Doubt: skipped.Doubt,
 	}
 }
 
 func task(args []string) (task string, rest []string) {
 	_, args = toolchains.Optional("run", "r")(args)
 	return wrapper.PickedBy("-e")(args)
-}
-
-// doubt finds a pass in which tox ran nothing, as when the environment is for another platform.
-func doubt(p toolchains.Pass) string {
-	if toolchains.Runs(p.Check, "tox") && p.Outcome.Tests == nil && discover.ContainsAny(p.Outcome.Excerpt, ": SKIP (", "SKIPPED: ") {
-		return "tox skipped an environment, and no test was counted: install its Python, or choose another with `-e`"
-	}
-	return ""
 }

@@ -1,10 +1,13 @@
 package wrapper
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
 	"proofmark/protocol"
 )
 
@@ -23,8 +26,10 @@ func LinkPython(ecosystem, environments string, ownFiles ...string) func(*discov
 			}
 			direct := others[i]
 			task.Scope, task.DependsOn, task.Wraps = direct.Scope, direct.DependsOn, direct.ID
-			if systemPython := strings.HasPrefix(direct.Command, "python"); systemPython && direct.SameAs == "" && t.OnDisk(task.Cwd, environments) {
-				direct.SameAs = task.ID
+			systemPython := strings.HasPrefix(direct.Command, "python")
+			if systemPython && direct.SameAs == "" && t.OnDisk(task.Cwd, environments) {
+				// PartOf keeps it from being tried afterwards, with a Python that lacks the project's packages.
+				direct.SameAs, direct.PartOf = task.ID, task.ID
 				return
 			}
 			task.SameAs = direct.ID
@@ -59,4 +64,38 @@ func PickedBy(flags ...string) func(args []string) (task string, rest []string) 
 		}
 		return "", args
 	}
+}
+
+// SkippedEnvironment explains a pass of tox or nox in which no test ran. Both exit 0 after they
+// pass over an environment, as when its Python is missing.
+type SkippedEnvironment struct {
+	Program string
+	// Line matches the line of output that reports it.
+	Line *output.LinePattern
+	// Why says what happened and what to do.
+	Why string
+}
+
+// Doubt is the toolchain's Doubt.
+func (s SkippedEnvironment) Doubt(p toolchains.Pass) string {
+	if p.Outcome.Tests != nil || !toolchains.Runs(p.Check, s.Program) {
+		return ""
+	}
+	for line := range strings.Lines(output.Plain(p.Outcome.Excerpt)) {
+		if s.Line.Match(strings.TrimSpace(line)) != nil {
+			return s.Why
+		}
+	}
+	return ""
+}
+
+// Observe gives the skip as the reason why the tests left no record.
+func (s SkippedEnvironment) Observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
+		record := toolchains.Record{Passive: true}
+		if ended.Status == protocol.RunPassed {
+			record.Missing = s.Doubt(toolchains.Pass{Check: x.Check, Outcome: ended.Outcome})
+		}
+		return record
+	}, nil
 }
