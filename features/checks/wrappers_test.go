@@ -92,14 +92,13 @@ func TestAMonorepoRunsEachSuiteOnce(t *testing.T) {
 		{"turbo run test", "npm:test"},
 		{"pnpm -r --filter './packages/*' test", "npm:test"},
 		{"pnpm -r --filter '!b' test", "npm:test packages/b/npm:test"},
-		{"jest", "npm:test"},
-		{"vitest run", "npm:test"},
-		{"jest tools", "npm:test " + both},
+		// Only the runner's settings know whether it collects the members' tests, so those still run.
+		{"jest", "npm:test " + both},
 	} {
 		files := tree{
 			"package.json":            `{"workspaces": ["packages/*"], "scripts": {"test": "` + c.script + `"}}`,
-			"packages/a/package.json": `{"name": "a", "scripts": {"test": "` + runnerIn(c.script) + `"}}`,
-			"packages/b/package.json": `{"name": "b", "scripts": {"test": "` + runnerIn(c.script) + `"}}`,
+			"packages/a/package.json": `{"name": "a", "scripts": {"test": "jest"}}`,
+			"packages/b/package.json": `{"name": "b", "scripts": {"test": "jest"}}`,
 		}
 		auto := []string{"test"}
 		if got := chosen(Select(files.checks(t), members, auto)); got != both {
@@ -117,13 +116,6 @@ func TestAMonorepoRunsEachSuiteOnce(t *testing.T) {
 			t.Errorf("%s, when the root's is required: got %q, want %q", c.script, got, c.everything)
 		}
 	}
-}
-
-func runnerIn(rootScript string) string {
-	if strings.HasPrefix(rootScript, "vitest") {
-		return "vitest run"
-	}
-	return "jest"
 }
 
 func TestAnUnreadableManifestCostsOnlyItsOwnChecks(t *testing.T) {

@@ -79,3 +79,24 @@ func TestAnInterruptedVerifyDoesNotExitZero(t *testing.T) {
 		`proofmark verify 2>&1 & until [ -e $HOME/started ]; do sleep 0.05; done; kill $!; wait $!; echo "exit $?"`)
 	mustHold(t, out, "interrupted", "cancelled", "exit 3")
 }
+
+func TestVerifyByNameOnACleanCheckoutGivesThatChecksResult(t *testing.T) {
+	for name, files := range map[string]map[string]string{
+		"with code": {"lib.sh": "price=2\n"}, "with only prose": {"README.md": "# Shop\n"},
+	} {
+		p := rig.New(t, files)
+		p.Sh("proofmark trust && proofmark checks add good --local --kind test -- true && " +
+			"proofmark checks add bad --local --kind lint -- false && " +
+			"proofmark checks add absent --local --kind lint -- absent-linter && git add -A && " +
+			"git commit -q --allow-empty -m checks")
+		for _, c := range []struct {
+			check, says string
+			exitCode    int
+		}{{"good", "✓ custom:good", 0}, {"absent", "could not run", 3}, {"bad", "custom:bad failed", 1}} {
+			got := p.Run("verify", c.check)
+			if got.ExitCode != c.exitCode || !strings.Contains(got.Stdout, c.says) || strings.Contains(got.Stdout, "N/A") {
+				t.Errorf("%s, %s: %+v", name, c.check, got)
+			}
+		}
+	}
+}
