@@ -118,10 +118,17 @@ func (a *assessment) judgeChecksAlone(receipt *protocol.Receipt) {
 		receipt.Badge, receipt.Why = protocol.Failed, because(protocol.ReasonSeveral, failures...)
 		return
 	}
+	var passed []protocol.Reason
 	for _, s := range a.checks {
 		if s.fresh != nil && s.fresh.Status == protocol.RunCouldNotRun {
 			receipt.Badge, receipt.Why = protocol.Unverified, problemOf(*s.fresh)
+			return
+		} else if s.reliablePass() {
+			passed = append(passed, quote(s.ID))
 		}
+	}
+	if len(passed) > 0 {
+		receipt.Why = because(protocol.ReasonAll, because(protocol.ReasonProven, passed...), receipt.Why)
 	}
 }
 

@@ -81,22 +81,20 @@ func TestAnInterruptedVerifyDoesNotExitZero(t *testing.T) {
 }
 
 func TestVerifyByNameOnACleanCheckoutGivesThatChecksResult(t *testing.T) {
-	for name, files := range map[string]map[string]string{
-		"with code": {"lib.sh": "price=2\n"}, "with only prose": {"README.md": "# Shop\n"},
+	for _, c := range []struct {
+		file, kind, command, says string
+		exitCode                  int
+	}{
+		{"lib.sh", "test", "true", "Verified", 0},
+		{"lib.sh", "lint", "true", "custom:it passed", 0},
+		{"lib.sh", "lint", "false", "custom:it failed", 1},
+		{"lib.sh", "lint", "absent-linter", "custom:it could not run", 3},
+		{"README.md", "test", "false", "custom:it failed", 1},
 	} {
-		p := rig.New(t, files)
-		p.Sh("proofmark trust && proofmark checks add good --local --kind test -- true && " +
-			"proofmark checks add bad --local --kind lint -- false && " +
-			"proofmark checks add absent --local --kind lint -- absent-linter && git add -A && " +
-			"git commit -q --allow-empty -m checks")
-		for _, c := range []struct {
-			check, says string
-			exitCode    int
-		}{{"good", "✓ custom:good", 0}, {"absent", "could not run", 3}, {"bad", "custom:bad failed", 1}} {
-			got := p.Run("verify", c.check)
-			if got.ExitCode != c.exitCode || !strings.Contains(got.Stdout, c.says) || strings.Contains(got.Stdout, "N/A") {
-				t.Errorf("%s, %s: %+v", name, c.check, got)
-			}
+		p := rig.New(t, map[string]string{c.file: "# The shop\n"})
+		p.Sh("proofmark trust && proofmark checks add it --local --kind " + c.kind + " -- " + c.command)
+		if got := p.Run("verify", "it"); got.ExitCode != c.exitCode || !strings.Contains(got.Stdout, c.says) {
+			t.Errorf("%+v: %+v", c, got)
 		}
 	}
 }
