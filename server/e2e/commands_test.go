@@ -86,9 +86,10 @@ func TestVerifyByNameOnACleanCheckoutGivesThatChecksResult(t *testing.T) {
 		exitCode                  int
 	}{
 		{"lib.sh", "test", "true", "Verified", 0},
-		{"lib.sh", "lint", "true", "custom:it passed", 0},
+		{"lib.sh", "lint", "true", "only lint, format or custom checks ran (custom:it)", 3},
+		{"README.md", "lint", "true", "custom:it passed", 0},
 		{"lib.sh", "lint", "false", "custom:it failed", 1},
-		{"lib.sh", "lint", "absent-linter", "custom:it could not run", 3},
+		{"README.md", "lint", "absent-linter", "custom:it could not run", 3},
 		{"README.md", "test", "false", "custom:it failed", 1},
 	} {
 		p := rig.New(t, map[string]string{c.file: "# The shop\n"})
