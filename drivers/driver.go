@@ -77,6 +77,8 @@ type Host struct {
 	App func(ctx context.Context, name string) (App, error)
 	// Lines asks the driver to report which lines ran.
 	Lines bool
+	// Replaying says that the calls are a scenario's, so nobody looks at their replies.
+	Replaying bool
 	// Env holds variables that a replay sets for the programs and databases that its steps name.
 	Env map[string]string
 	// Watch, if set, returns the variables that make a program report what it runs, given those that it

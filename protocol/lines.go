@@ -31,6 +31,9 @@ type RunCoverage struct {
 type CodeChange struct {
 	// Lines are the changed lines that hold code.
 	Lines []int
+	// Telling are the lines whose running shows that the change ran: Lines without imports,
+	// definitions and mere reformatting, and with the statements beside removed code.
+	Telling []int
 	// Functions are those whose code changed.
 	Functions []Function
 	// Callbacks are those of Lines that lie outside Functions, and hold a function with no name and no braces.

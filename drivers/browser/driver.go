@@ -42,7 +42,10 @@ type driver struct {
 	refs int
 	// typed holds the latest texts that were filled in.
 	typed []string
-	stubs []stub
+	// namesakes holds the texts that a replay typed while the page already showed them, and
+	// whether it has written since.
+	namesakes map[string]bool
+	stubs     []stub
 	// shot is the recording's latest picture, if it is not known to be done.
 	shot *shot
 }
@@ -50,6 +53,7 @@ type driver struct {
 func newDriver(host drivers.Host) *driver {
 	return &driver{
 		host: host, log: &pageLog{}, view: viewport{width: defaultWidth, height: defaultHeight},
+		namesakes: map[string]bool{},
 		limits: limits{
 			start: 45 * time.Second, call: 30 * time.Second, target: 5 * time.Second,
 			load: 5 * time.Second, settle: time.Second, probe: 3 * time.Second,
@@ -81,6 +85,9 @@ func (d *driver) Call(ctx context.Context, name string, raw json.RawMessage) (dr
 	d.takeTraffic(func(sent *traffic) { sent.asked = false })
 	err := s.perform(ctx, raw)
 	d.takeTraffic(func(sent *traffic) {
+		for text, wrote := range d.namesakes {
+			d.namesakes[text] = wrote || sent.wrote
+		}
 		s.result.Harmless, sent.wrote = !sent.wrote && (!s.tool.acts || !sent.asked), false
 	})
 	var notes []string

@@ -275,6 +275,12 @@ export function untested(n: number) {
 		}, r.open(page), r.do("click", args{"target": "#a"}), r.do("expect", args{"text": "few"}),
 			r.do("click", args{"target": "#b"}), r.do("console", nil))
 	})
+	r.run("a script in the page is followed too", func(*testing.T) {
+		check([]protocol.FileCoverage{{Path: "public/index.html", Hit: []int{3, 4}, Missed: []int{6, 7}}},
+			r.open("<button onclick=used()>A</button>\r\n<script>\r\nfunction used() {\r\n  return 1\r\n}\r\n"+
+				"function never() {\r\n  return 2\r\n}\r\n</script>"),
+			r.do("click", args{"target": "button"}), r.do("console", nil))
+	})
 	r.run("a page that was loaded before an edit is not credited", func(*testing.T) {
 		r.open(page)
 		r.do("console", nil)

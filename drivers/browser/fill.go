@@ -30,6 +30,7 @@ func (s *step) fill(ctx context.Context) error {
 	case len(s.filling) > maxFields:
 		return fmt.Errorf("one call fills at most %d fields", maxFields)
 	}
+	s.noteNamesakes(ctx)
 	return s.act(ctx, func() error {
 		several := len(s.args.Fields) > 0
 		for i, f := range s.filling {

@@ -219,3 +219,26 @@ func TestE2EARecordingPaintsOverSecrets(t *testing.T) {
 		t.Errorf("a secret that is split over elements is in %q", split)
 	}
 }
+
+func TestE2EAReplayLeavesAloneARecordThatHadItsNameFirst(t *testing.T) {
+	r := newRig(t, func(host *drivers.Host) { host.Replaying = true })
+	r.handle("/add", http.StatusOK, "")
+	// The app refuses a second row of one name.
+	r.open(`<input id=n><table id=rows><tr><th>Name<th>Do<tr><td>Rent<td><button>Delete</button></table>
+		<button onclick="fetch('/add', {method: 'POST'}); if (!rows.innerText.includes(n.value))
+			rows.insertRow().innerHTML = '<td>' + n.value + '<td><button>Delete</button>'">Add</button>`)
+	add := func(name string) args {
+		r.do("fill", args{"target": "#n", "text": name})
+		r.do("click", args{"target": `button "Add"`})
+		return args{"target": `button "Delete" in row "` + name + `"`}
+	}
+	r.do("click", add("Food"))
+	r.do("click", add("Food"))
+
+	r.do("fill", args{"target": "#n", "text": "Rent"})
+	r.do("click", args{"target": `button "Delete" in row "Rent"`}) // nothing was written: it was a search
+	if _, err := r.call("click", add("Rent")); !errors.As(err, new(drivers.Obstacle)) ||
+		!strings.Contains(err.Error(), "{{unique}}") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -65,7 +65,7 @@ func (t *tab) watchLines() {
 func (t *tab) readScript(parsed proto.DebuggerScriptParsed) {
 	inline := parsed.StartLine > 0 || parsed.StartColumn > 0
 	evaluated := strings.HasPrefix(parsed.URL, "webpack") && parsed.SourceMapURL != "" // webpack's eval-source-map
-	if !t.page.served || !isWeb(parsed.URL) && !evaluated || inline || strings.Contains(parsed.URL, "/node_modules/") {
+	if !t.page.served || !isWeb(parsed.URL) && !evaluated || strings.Contains(parsed.URL, "/node_modules/") {
 		return
 	}
 	if t.scripts.latest == nil || t.scripts.latest.document != t.page.document {
@@ -90,7 +90,7 @@ func (t *tab) readScript(parsed proto.DebuggerScriptParsed) {
 		defer func() { <-l.turn }()
 		// A script whose map cannot be read has no lines, and its files stay unmeasured.
 		s.lines, _ = l.workspace.Lines(sourcemap.Script{
-			URL: parsed.URL, Text: source.ScriptSource, MapURL: parsed.SourceMapURL,
+			URL: parsed.URL, Text: source.ScriptSource, MapURL: parsed.SourceMapURL, Inline: inline,
 			Fetch: func(address string) ([]byte, error) { return fetchMap(t.life, address, page) },
 		})
 	})

@@ -72,11 +72,13 @@ func (s *step) single(found []proto.RuntimeRemoteObjectID) error {
 	case 1:
 		return nil
 	}
+	cure := `give a ref from bdt_snapshot, or say where it is, as in button "Edit" in row "Rent"`
+	if s.host.Replaying {
+		cure = ownDataCure
+	}
 	// Other data may now look like the replay's own. That is not the code's fault.
-	return drivers.Obstructed(notYet(fmt.Sprintf(
-		`%d elements match %s, so none was used; give a ref from bdt_snapshot, or say where it is, `+
-			`as in button "Edit" in row "Rent"`,
-		len(found), s.target())))
+	return drivers.Obstructed(notYet(fmt.Sprintf("%d elements match %s, so none was used; %s",
+		len(found), s.target(), cure)))
 }
 
 // target is the target as a reply names it.
@@ -103,6 +105,9 @@ func (s *step) find(ctx context.Context, target string) ([]proto.RuntimeRemoteOb
 		return nil, err
 	}
 	nodes := l.find(root)
+	if err := s.checkNamesakes(l); err != nil && len(nodes) == 1 {
+		return nil, err
+	}
 	if s.tool.acts && len(nodes) == 1 && (l.scopes == nil || l.nth > 0) && nodes[0].part() == l.part {
 		s.rename(nodes[0], root)
 	}

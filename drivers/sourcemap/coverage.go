@@ -74,18 +74,26 @@ func (w *Workspace) Lines(script Script) (Lines, error) {
 				sums[filepath.Join(w.root, source.Path)] = sum(*source.text)
 			}
 		}
-	} else if path := w.File(script); path != "" {
-		sums[filepath.Join(w.root, path)] = sum(script.Text)
+	} else if path, text, above := w.holder(script); path != "" {
+		sums[filepath.Join(w.root, path)] = sum(text)
 		ends := append(slices.Clone(starts[1:]), width(script.Text))
 		for i, column := range codeColumns(script.Text) {
-			spans = append(spans, span{mark{starts[i], path, i + 1}, ends[i]})
+			spans = append(spans, span{mark{starts[i], path, above + i + 1}, ends[i]})
 			if column >= 0 {
-				marks = append(marks, mark{starts[i] + column, path, i + 1})
+				marks = append(marks, mark{starts[i] + column, path, above + i + 1})
 			}
 		}
 	}
 	slices.SortFunc(marks, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
 	return Lines{marks, spans, sums}, nil
+}
+
+// holder returns the file that holds a script with no map, its text, and how many lines come before the script.
+func (w *Workspace) holder(script Script) (path, text string, above int) {
+	if script.Inline {
+		return w.pageOf(script)
+	}
+	return w.File(script), script.Text, 0
 }
 
 func sum(text string) [sha256.Size]byte { return sha256.Sum256([]byte(normal(text))) }

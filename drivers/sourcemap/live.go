@@ -3,7 +3,6 @@ package sourcemap
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -92,11 +91,8 @@ func (w *Workspace) Served(resource Script) (files []string) {
 			}
 		}
 	}
-	served := servedPath(resource.URL)
-	for _, name := range []string{served, served + ".html", path.Join(served, "index.html")} {
-		if path.Ext(name) != "" {
-			files = append(files, w.File(Script{URL: "http://page" + name, Text: resource.Text}))
-		}
+	for _, name := range pageNames(resource.URL) {
+		files = append(files, w.File(Script{URL: "http://page" + name, Text: resource.Text}))
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
 }

@@ -28,6 +28,8 @@ type Script struct {
 	// Text is the code that ran. A script with a map needs only the right
 	// line lengths here.
 	Text string
+	// Inline marks a script that stands in the page at URL.
+	Inline bool
 	// MapURL is V8's sourceMapURL. If it is empty, the comment in Text is used.
 	MapURL string
 	// MapData is the map itself, when the caller already has it.

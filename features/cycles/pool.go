@@ -40,6 +40,8 @@ type Setup struct {
 	ChangedSince func(cycle string, moment time.Time) []string
 	// Changed, if set, lists the files of the current change.
 	Changed func() []string
+
+	replaying bool
 }
 
 // NewSetup prepares the folder for drivers' files. The caller sets Ensure.
@@ -167,7 +169,7 @@ func (p *DriverPool) Close() error {
 func (l *Lease) open(setup Setup) {
 	host := drivers.Host{
 		Root: setup.Root, Dir: setup.Dir, Options: setup.Settings.Platforms[l.platform.Name].Options,
-		Lines: true, Watch: l.watchProgram, Env: setup.Env,
+		Lines: true, Watch: l.watchProgram, Env: setup.Env, Replaying: setup.replaying,
 		Secret: func(text string) bool { return l.secrets.Redact(text) != text },
 		App:    func(ctx context.Context, name string) (drivers.App, error) { return l.current.app(ctx, name) },
 	}

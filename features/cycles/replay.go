@@ -82,6 +82,7 @@ func (r Replayer) attempt(
 		return CouldNotRun(err), nil, false
 	}
 	began := time.Now()
+	run.replaying = true
 	// Do not restart the app between steps because of files that the steps made it write.
 	run.Ensure = func(ctx context.Context, app protocol.App) (running apps.Running, err error) {
 		running, up := run.started[app.Name]

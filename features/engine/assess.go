@@ -44,7 +44,7 @@ func (e *Engine) withLines(f judge.Facts) judge.Facts {
 	programs, covers := 0, judge.NewCoverIndex(f.Checks)
 	for _, change := range changes {
 		var codeChange protocol.CodeChange
-		if outline.IsProgram(change.Path) {
+		if outline.IsProgram(change.Path) || outline.IsPage(change.Path) {
 			codeChange = e.codeChange(change, programs)
 			programs++
 			for _, i := range covers.Near(change.Path) {

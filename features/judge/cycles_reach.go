@@ -69,14 +69,19 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
 	}
+	if language == "web" && slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool { return !r.Opened }) {
+		script = true // The browser has reported on the page's inline scripts.
+	}
 	idle, inFunction := unexecutedLines(codeChange, reports)
 	switch {
 	case len(reports) > 0 && (!script || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
 		return reached, nil
 	case script && len(reports) == 0 && slices.Contains(x.unwatched, language):
 		return noObserver, nil
-	case script, language == "web" && x.watched && len(x.unwatched) == 0:
+	case script:
 		return notExecuted, idle
+	case language == "web" && x.watched && len(x.unwatched) == 0:
+		return notExecuted, nil
 	case x.expected:
 		return provenByPattern, nil
 	}
@@ -95,6 +100,15 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 			functions = append(functions, protocol.Function{Start: line, Body: line, End: line})
 		}
 	}
+	inBody := func(lines []int, f protocol.Function) []int {
+		return slices.DeleteFunc(slices.Clone(lines), func(line int) bool { return line < f.Body || line > f.End })
+	}
+	lines := codeChange.Lines
+	if told := slices.DeleteFunc(slices.Clone(functions), func(f protocol.Function) bool {
+		return len(inBody(codeChange.Telling, f)) == 0
+	}); len(told) > 0 {
+		functions, lines = told, codeChange.Telling
+	}
 	for _, f := range functions {
 		// ran holds the lines of the body that are known to be executable.
 		ran, counted := map[int]bool{}, false
@@ -107,12 +121,10 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 				}
 			}
 		}
-		changed := slices.DeleteFunc(slices.Clone(codeChange.Lines), func(line int) bool {
-			return line < f.Body || line > f.End
-		})
+		changed, called := inBody(lines, f), slices.Contains(slices.Collect(maps.Values(ran)), true)
 		if len(changed) == 0 {
 			// Only the signature changed, or lines were removed: any line of the body will do.
-			if slices.Contains(slices.Collect(maps.Values(ran)), true) {
+			if called {
 				return nil, true
 			}
 			changed = []int{f.Body}
@@ -122,7 +134,8 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 			for _, known := ran[line]; counted && !known && line > f.Body; _, known = ran[line] {
 				line--
 			}
-			if ran[line] {
+			// One that comes before all statements, as a docstring does, runs with the function.
+			if did, known := ran[line]; did || counted && !known && called {
 				return nil, true
 			}
 		}

@@ -37,6 +37,16 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 			pass(w)
 		}
 	}
+	page := func(file protocol.FileCoverage) func(*world) {
+		return func(w *world) {
+			scriptEdited(w)
+			delete(w.files, "web/app.js")
+			file.Path = "web/index.html"
+			w.edit(file.Path)
+			visit(w).Ran = []protocol.FileCoverage{file}
+			pass(w)
+		}
+	}
 	outside := func(w *world) { w.rewrite.Functions = nil }
 	oneLine := func(w *world) { w.rewrite.Functions, w.rewrite.Callbacks = nil, []int{3} }
 	runBadgeCases(t, []badgeCase{
@@ -45,6 +55,21 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 			"no call ran web/app.js:3"},
 		{"only the definition", ran(protocol.FileCoverage{Hit: []int{1}}), unverified, "no call ran"},
 		{"a line with no code of its own", ran(protocol.FileCoverage{Hit: []int{2}}), verified, ""},
+		{"an import ran, and the code that uses it did not",
+			ran(protocol.FileCoverage{Hit: []int{2}, Missed: []int{4}}, func(w *world) {
+				w.rewrite.Lines, w.rewrite.Telling = []int{2, 4}, []int{4}
+			}), unverified, "no call ran web/app.js:4"},
+		{"a reformatted function ran, and the changed one did not",
+			ran(protocol.FileCoverage{Hit: []int{3}, Missed: []int{8}}, func(w *world) {
+				w.rewrite.Lines, w.rewrite.Telling = []int{3, 8}, []int{8}
+				w.rewrite.Functions = append(w.rewrite.Functions, protocol.Function{Start: 7, Body: 8, End: 9})
+			}), unverified, "no call ran web/app.js:8"},
+		{"a docstring of a function that ran", ran(protocol.FileCoverage{Hit: []int{4}}), verified, ""},
+		{"a page whose changed script did not run", page(protocol.FileCoverage{Hit: []int{1}, Missed: []int{3}}),
+			unverified, "no call ran web/index.html:3"},
+		{"a page whose changed script ran", page(protocol.FileCoverage{Hit: []int{1, 3}}), verified, ""},
+		{"a template, whose scripts cannot be followed", page(protocol.FileCoverage{Opened: true, Partial: true}),
+			verified, ""},
 		{"a probe on another line", ran(protocol.FileCoverage{Hit: []int{2}, Partial: true}), unverified,
 			"no call ran"},
 		{"loaded, with no function changed", ran(protocol.FileCoverage{}, outside), verified, ""},

@@ -57,7 +57,9 @@ func failureItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 				Kind: protocol.ReviewFailure, Title: cmp.Or(f.Test, check.ID) + " fails", Detail: f.Message,
 				Path: f.Path, Line: f.Line, Args: args,
 			}
-			if item.Args.Test = f.Test; f.Age == protocol.FailureOld || f.Age == protocol.FailureKnown {
+			// With no unmerged work, every failure is as old as the branch, even the last turn's.
+			old := f.Age == protocol.FailureOld && len(branch.Changed) > 0
+			if item.Args.Test = f.Test; old || f.Age == protocol.FailureKnown {
 				item.Kind, item.Title = protocol.ReviewOldFailure, cmp.Or(f.Test, check.ID)+" was already failing"
 			}
 			items = append(items, item)

@@ -79,13 +79,16 @@ func indentedFunctions(lines []string, define []string) []protocol.Function {
 }
 
 // headings match the code before a brace, with what stood in brackets left out.
-var headings = sync.OnceValue(func() (p struct{ keyword, method, scriptMethod, arrow, assigned *regexp.Regexp }) {
+var headings = sync.OnceValue(func() (
+	p struct{ keyword, method, scriptMethod, computed, arrow, assigned *regexp.Regexp },
+) {
 	p.keyword = regexp.MustCompile(`\b(?:function\b\s*\*?|fn\s|func\s|fun\s)\s*(?:<[^()]*?>\s*)?([\w$.]*)[^;]*$`)
 	p.method = regexp.MustCompile(
 		`(?:^|\s|\*|&|::)([\w$#~]+)\s*(?:<[^()]*>)?\(\)\s*(?::[^=;]*|(?:throws|const|override|noexcept|async` +
 			`|where)\b[^=;]*)?$`)
 	// With no semicolons, any statement may follow a call.
 	p.scriptMethod = regexp.MustCompile(`(?:^|\s|\*)([\w$#]+)\s*(?:<[^()]*>)?\(\)\s*(?::[^=;]*)?$`)
+	p.computed = regexp.MustCompile(`(?:\[\]|" *)\s*\(\)\s*(?::[^=;]*)?$`)
 	p.arrow = regexp.MustCompile(`=>$`)
 	p.assigned = regexp.MustCompile(
 		`([\w$]+)\s*(?::[^=\n]+)?[=:]\s*(?:async\s*)?(?:function\b|(?:<[^()]*>)?\(\)\s*(?::[^=\n]+)?=>` +
@@ -104,7 +107,7 @@ func (s syntax) heading(text string) (name string, at int, ok bool) {
 	if s.keyword {
 		patterns = patterns[:1]
 	} else if s.script {
-		patterns = []*regexp.Regexp{p.assigned, p.keyword, p.arrow, p.scriptMethod}
+		patterns = []*regexp.Regexp{p.assigned, p.keyword, p.arrow, p.scriptMethod, p.computed}
 	}
 	for _, pattern := range patterns {
 		m := pattern.FindStringSubmatchIndex(text)

@@ -63,8 +63,9 @@ func IsProgram(file string) bool {
 
 // Of outlines a file.
 func Of(file string, text []byte) Outline {
+	file, program := programIn(file, text)
 	s, _ := syntaxOf(file)
-	code := source.Strip(file, strings.Replace(string(text), "\uFEFF", "   ", 1))
+	code := source.Strip(file, program)
 	if s.script {
 		code = withoutTypes(code)
 	}
@@ -126,11 +127,14 @@ func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.
 		return protocol.CodeChange{}
 	}
 	s, _ := syntaxOf(file)
-	old, now := Of(file, before), Of(file, after)
-	rewrite := protocol.CodeChange{FunctionsUnknown: s.opaque, NoCode: len(old.Code())+len(now.Code()) == 0}
+	old, now := versionOf(file, before), versionOf(file, after)
+	rewrite := protocol.CodeChange{
+		FunctionsUnknown: s.opaque, NoCode: !IsPage(file) && len(old.Code())+len(now.Code()) == 0,
+	}
 	var cuts []int
 	for _, hunk := range hunks {
 		rewrite.Lines = append(rewrite.Lines, now.codeIn(hunk.NewStart, hunk.NewLines)...)
+		rewrite.Telling = append(rewrite.Telling, telling(file, old, now, hunk)...)
 		if len(old.codeIn(hunk.OldStart, hunk.OldLines)) > 0 {
 			cuts = append(cuts, hunk.NewStart)
 		}

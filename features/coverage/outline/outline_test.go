@@ -119,6 +119,17 @@ x = 1
   }
 }
 `, "[1 2 3]", "f:2/3-4"},
+		{"a.js", "class A {\n  async *[Symbol.iterator]() {\n    a()\n  }\n  'b-c'() {\n    b()\n  }\n}\n",
+			"[1 2 3 5 6]", ":2/3-4 :5/6-7"},
+		{"a.html", `<p>Don't {</p>
+<!-- <script>no()</script> -->
+<script type="application/json">{"a": 1}</script>
+<script type=module>
+function f() {
+  a()
+}
+</script>
+`, "[5 6]", "f:5/6-7"},
 		{"a.rb", "def f\n  1 # one\nend\n", "[1 2]", "f:1/2-2"},
 	}
 }
