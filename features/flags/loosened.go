@@ -124,7 +124,7 @@ func Suppressions(edit TestEdit) (gained []string) {
 		"type: ignore", "type:ignore", "mypy: ignore-errors", "mypy: disable-error-code", "pyright: ignore", "noqa",
 		"pylint: disable",
 		"nolint", "lint:ignore", "#[allow(", "#![allow(", "@SuppressWarnings", "@Suppress(",
-		"#pragma warning disable", "NOLINT", "rubocop:disable",
+		"#pragma warning disable", "NOLINT", "rubocop:disable", "@phpstan-ignore", "phpcs:ignore",
 	} {
 		if strings.Count(string(edit.New), mark) > strings.Count(string(edit.Old), mark) {
 			gained = append(gained, strings.TrimSuffix(mark, "("))

@@ -30,6 +30,8 @@ func testSyntaxOf(path string, source []byte) *testSyntax {
 		return googleTests()
 	case strings.HasSuffix(path, ".rb") && judge.IsTest(path):
 		return rubyTests()
+	case language == "php" && judge.IsTest(path):
+		return phpTests()
 	}
 	return nil
 }

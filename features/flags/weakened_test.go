@@ -93,6 +93,17 @@ TEST_F(Sum, Subtracts) {
   Check(Sub(5, 4));
 }
 `,
+		"SumTest.php": `<?php
+class SumTest extends TestCase {
+    # It's the first.
+    public function testAdds(): void { $this->assertSame('}', add(1, 2)); }
+    #[Test]
+    public function subtracts(): void {
+        check(sub(5, 4));
+    }
+}
+it('multiplies', function () { expect(mul(2, 3))->toBe(6); });
+`,
 		"a_spec.rb": `RSpec.describe Sum do
   it "adds" do
     expect(add(1, 2)).to eq("skip")
@@ -155,6 +166,11 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 		{"sum.cc", "Sum, Adds", "Sum, DISABLED_Adds", "skipped Sum, DISABLED_Adds"},
 		{"sum.cc", "  Check(", "  GTEST_SKIP();\n  Check(", "skipped Sum, Subtracts"},
 		{"sum.cc", "TEST(Sum, Adds)", "// TEST(Sum, Adds)", "deleted Sum, Adds"},
+		{"SumTest.php", "function testAdds", "function adds", "deleted testAdds"},
+		{"SumTest.php", "    #[Test]\n", "", "deleted subtracts"},
+		{"SumTest.php", "check(sub", "$this->markTestSkipped(); check(sub", "skipped subtracts"},
+		{"SumTest.php", "(6); });", "(6); })->skip();", "skipped 'multiplies'"},
+		{"SumTest.php", "(6); });", "(6); })->only();", "focused 'multiplies'"},
 		{"a_spec.rb", `it "adds"`, `xit "adds"`, `skipped "adds"`},
 		{"a_spec.rb", `it "adds"`, `it "adds", :focus`, `focused "adds"`},
 		{"a_spec.rb", "    check sub", "    skip\n    check sub", "skipped test_subtracts"},

@@ -7,7 +7,8 @@ import (
 )
 
 // Language names the language that a file is source in, or is a manifest for.
-// It returns "" for all other files.
+// It returns "" for all other files. The names are those of a toolchain's Languages. They
+// are kept here because a file is code, and needs proof, even where no toolchain knows it.
 func Language(file string) string {
 	name := path.Base(file)
 	if language := manifestLanguage(name); language != "" {
@@ -36,8 +37,16 @@ func Language(file string) string {
 		return "shell"
 	case ".mk":
 		return "make"
-	case ".rb", ".erb", ".php", ".swift", ".dart", ".ex", ".exs", ".erl", ".lua", ".r", ".clj", ".cljs",
-		".zig", ".nim", ".hs", ".ml", ".pl", ".pm", ".jl", ".sql", ".proto", ".sol", ".tcl", ".vim", ".el", ".ipynb":
+	case ".rb", ".rake", ".ru", ".erb":
+		return "ruby"
+	case ".php", ".phtml":
+		return "php"
+	case ".ex", ".exs":
+		return "elixir"
+	case ".dart":
+		return "dart"
+	case ".swift", ".erl", ".lua", ".r", ".clj", ".cljs", ".zig", ".nim", ".hs", ".ml", ".pl", ".pm", ".jl",
+		".sql", ".proto", ".sol", ".tcl", ".vim", ".el", ".ipynb":
 		return "other"
 	}
 	return ""
@@ -60,8 +69,13 @@ func manifestLanguage(name string) string {
 		return "c"
 	case "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile":
 		return "make"
-	case "Gemfile", "Gemfile.lock", "Rakefile", "composer.json", "composer.lock":
-		return "other"
+	case "Gemfile", "Gemfile.lock", "Rakefile":
+		return "ruby"
+	case "composer.json", "composer.lock":
+		return "php"
+	}
+	if strings.HasSuffix(name, ".gemspec") {
+		return "ruby"
 	}
 	if strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt") {
 		return "python"
@@ -85,6 +99,8 @@ func IsTest(file string) bool {
 		return false
 	case "go":
 		return strings.HasSuffix(stem, "_test")
+	case "php":
+		return hasSuffix(stem, "Test", "_test")
 	case "jvm", "dotnet":
 		return hasSuffix(stem, "Test", "Tests", "Spec", "IT") || strings.Contains(file, ".Tests/")
 	}
@@ -98,7 +114,8 @@ func IsSource(file string) bool {
 	language := Language(file)
 	return !slices.Contains([]string{"", "web", "shell", "make"}, language) &&
 		manifestLanguage(path.Base(file)) == "" && !isFixture(file) &&
-		!hasSuffix(file, ".sql", ".proto", ".erb", ".cmake", ".gradle", ".gradle.kts", "proj", ".sln", ".slnx")
+		!hasSuffix(file, ".sql", ".proto", ".erb", ".blade.php") &&
+		!hasSuffix(file, ".cmake", ".gradle", ".gradle.kts", "proj", ".sln", ".slnx")
 }
 
 // isFixture reports whether a file is data for tests, whatever language it is in.

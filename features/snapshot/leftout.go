@@ -17,6 +17,9 @@ func (t *workTree) leftOut(dir string) bool {
 	if _, nested, _ := workspace.WorkTree(abs); nested || t.has(dir+"/pyvenv.cfg") || t.isTaggedCache(dir) {
 		return true
 	}
+	if path.Base(dir) == "vendor" && t.has(dir+"/composer/autoload_real.php") {
+		return true
+	}
 	if path.Base(dir) == "node_modules" {
 		manifests := []string{"package.json", "pnpm-workspace.yaml", "deno.json", "deno.jsonc"}
 		return slices.ContainsFunc(manifests, func(name string) bool { return t.has(path.Join(path.Dir(dir), name)) })

@@ -191,9 +191,11 @@ func TestDependencyFoldersAreKnownByTheirMarker(t *testing.T) {
 	for _, p := range []*project{newRepo(t), newFolder(t)} {
 		p.write("env/pyvenv.cfg", "", "env/lib/x.py", "", "target/CACHEDIR.TAG", tag, "target/x", "",
 			"web/package.json", "{}", "web/node_modules/m/x.js", "", "inner/x", "",
+			"vendor/composer/autoload_real.php", "", "vendor/m/x.php", "", "web/vendor/x.js", "",
 			"venv/x.py", "", "cache/CACHEDIR.TAG", "no signature", "docs/node_modules/x.md", "")
 		p.sh("git init -q inner")
-		p.changedSince(EmptyTree, "cache/CACHEDIR.TAG", "docs/node_modules/x.md", "venv/x.py", "web/package.json")
+		p.changedSince(EmptyTree, "cache/CACHEDIR.TAG", "docs/node_modules/x.md", "venv/x.py", "web/package.json",
+			"web/vendor/x.js")
 	}
 
 	tracked := newRepo(t, "package.json", "{}", "node_modules/m/x.js", "", "app/main.py", "")

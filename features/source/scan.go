@@ -65,6 +65,8 @@ func syntaxOf(file string) syntax {
 	case ".rb", ".ex":
 		s = quoted(toLineEnd("#"), long(`"""`),
 			delimiters{open: "=begin", close: "\n=end", comment: true, lineStart: true})
+	case ".php", ".phtml":
+		s = slashes(toLineEnd("# "), long(`"`), long(`'`)) // Without its space, a # may start an attribute.
 	case ".lua":
 		s = quoted(toLineEnd("--"))
 	case ".r", ".pl", ".pm", ".jl", ".nim":

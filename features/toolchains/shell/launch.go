@@ -45,9 +45,14 @@ func launcher(program string, args []string) int {
 	switch program + " " + args[0] {
 	case "npm exec", "pnpm exec", "yarn exec", "bun x", "uv run", "poetry run", "pipenv run", "pdm run", "mise exec", "mise x", "py -m":
 		return 2
+	case "bundle exec", "composer exec":
+		return 2
 	}
 	switch {
 	case program == "npx" || program == "bunx":
+		return 1
+	case program == "php" && (args[0] == "artisan" || strings.Contains(args[0], "vendor/bin/")),
+		program == "ruby" && slices.Contains([]string{"bin/rails", "bin/rake", "bin/rspec"}, args[0]):
 		return 1
 	case args[0] == "-m" && strings.TrimRight(program, "0123456789.") == "python":
 		return 2
