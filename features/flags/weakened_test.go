@@ -96,7 +96,9 @@ TEST_F(Sum, Subtracts) {
 		"SumTest.php": `<?php
 class SumTest extends TestCase {
     # It's the first.
-    public function testAdds(): void { $this->assertSame('}', add(1, 2)); }
+    public function testAdds(): void {
+        $this->assertSame('}', add(1, 2));
+    }
     #[Test]
     public function subtracts(): void {
         check(sub(5, 4));

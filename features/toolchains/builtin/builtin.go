@@ -14,6 +14,7 @@ import (
 	"proofmark/features/toolchains/nx"
 	"proofmark/features/toolchains/python"
 	"proofmark/features/toolchains/recipes"
+	"proofmark/features/toolchains/ruby"
 	"proofmark/features/toolchains/taskfile"
 	"proofmark/features/toolchains/tox"
 )
@@ -30,6 +31,7 @@ func All() toolchains.Set {
 		cargo.Toolchain(),
 		jvm.Toolchain(),
 		dotnet.Toolchain(),
+		ruby.Toolchain(),
 		cmake.Toolchain(),
 		nx.Toolchain(),
 		mise.Toolchain(),

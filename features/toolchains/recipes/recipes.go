@@ -27,7 +27,7 @@ func runners() []toolchains.Runner {
 			Names: []string{"just"}, Settings: just().Manifests, Task: toolchains.FirstWordTask,
 			Plain: "--no-color --pretty --verbose", Install: "install just, or add its folder to PATH",
 		},
-		{Names: []string{"sh"}, Interpreter: true}, {Names: []string{"bash"}, Interpreter: true}, {Names: []string{"ruby"}, Interpreter: true},
+		{Names: []string{"sh"}, Interpreter: true}, {Names: []string{"bash"}, Interpreter: true},
 		{Names: []string{"docker"}, Install: "install docker, or add its folder to PATH"},
 		{Names: []string{"bats"}, Install: "install bats, or add its folder to PATH"},
 	}

@@ -1,0 +1,150 @@
+# frozen_string_literal: true
+
+# Older versions and other implementations cannot report what they compile, so they leave no log.
+return unless RUBY_ENGINE == 'ruby' && TracePoint.method_defined?(:eval_script)
+
+# Logs what a Ruby process loads and opens, and how its tests end. RUBYOPT loads it into every process of a run.
+# It requires no library, since that would fix a gem's version before Bundler can choose one.
+module ProofmarkObserver
+  # Tests replace File and its methods with fakes, so the real ones are kept.
+  EXPAND = File.method(:expand_path)
+  NAME = Module.instance_method(:name)
+  # Forks share the log. Each entry is written at once, because they may end without running exit handlers.
+  LOG = File.new(File.join(File.dirname(__FILE__), "#{Process.pid}-#{Time.now.nsec}.log"), 'ab')
+  @seen = {}
+
+  class << self
+    def log(*fields)
+      LOG.syswrite("#{fields.map { |field| field.to_s.b.delete("\0\x1e") }.join("\0")}\x1e")
+    rescue StandardError
+      nil # The program may have closed every file. Its run then has no end in the log, and proves nothing.
+    end
+
+    def log_file(kind, file)
+      key = [kind, EXPAND.call(file)]
+      log(*key) unless @seen[key]
+      @seen[key] = true
+    rescue StandardError
+      nil # It is a file descriptor, or no path at all.
+    end
+
+    def log_test(file, name, status)
+      log('test', file && EXPAND.call(file), name, status)
+    end
+
+    # Logs the files that were being required when the program called exit.
+    def log_exit(error)
+      return unless error.is_a?(SystemExit) && error.success?
+
+      (error.backtrace_locations || []).each do |frame|
+        log_file('exited', frame.path) if frame.label == '<top (required)>' && frame.path != $PROGRAM_NAME
+      end
+    end
+
+    # An exit in a test passes through the runner, which may still print a summary with no failures.
+    def log_run(runner)
+      log('begin', runner)
+      yield.tap { log('end', runner) }
+    end
+
+    # The method is replaced in place: with a prepended module, a test's stub of it would recurse for ever.
+    def watch_opens(owner, name)
+      original = owner.instance_method(name)
+      owner.send(:alias_method, name, name) # This keeps Ruby from warning of the redefinition.
+      owner.send(:define_method, name, &opener(original))
+      owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
+    end
+
+    def opener(original)
+      proc do |*args, &block|
+        ProofmarkObserver.log_file('opened', args[0]) unless args[1].is_a?(String) && args[1].start_with?('w', 'a')
+        original.bind(self).call(*args, &block)
+      end
+    end
+
+    def hook(owner)
+      case NAME.bind(owner).call
+      when 'RSpec::Core::Runner' then owner.prepend(RSpecRun)
+      when 'RSpec::Core::Reporter' then owner.prepend(RSpecResults)
+      when 'Minitest' then owner.singleton_class.prepend(MinitestRun)
+      when 'Minitest::CompositeReporter' then owner.prepend(MinitestResults)
+      when 'Test::Unit::AutoRunner' then owner.prepend(TestUnitRun)
+      when 'Test::Unit::TestCase' then owner.prepend(TestUnitResults)
+      end
+    end
+  end
+
+  # Wraps a run of RSpec, with the loading of its files.
+  module RSpecRun
+    def run(*)
+      ProofmarkObserver.log_run('rspec') { super }
+    end
+  end
+
+  # Logs each example under its spec file, and under the file of shared examples that it may come from.
+  module RSpecResults
+    def start(*)
+      ProofmarkObserver.log('dry', 'rspec') if ::RSpec.configuration.dry_run?
+      ::RSpec.configuration.loaded_spec_files.each { |file| ProofmarkObserver.log_file('collected', file) }
+      super
+    end
+
+    def example_finished(example)
+      status = example.execution_result.status
+      status = :skipped if status == :pending
+      ProofmarkObserver.log_test(example.metadata[:rerun_file_path], example.full_description, status)
+      ProofmarkObserver.log_file('tested', example.metadata[:absolute_file_path]) unless status == :skipped
+      super
+    end
+  end
+
+  # Wraps a run of Minitest. That starts as the process exits, even if an exit cut the loading of the tests short.
+  module MinitestRun
+    def run(*)
+      ProofmarkObserver.log_exit($!)
+      ProofmarkObserver.log_run('minitest') { super }
+    end
+  end
+
+  # Logs each test. Those of Rails's parallel workers are reported here too.
+  module MinitestResults
+    def record(result)
+      if result.respond_to?(:source_location)
+        status = result.passed? ? :passed : :failed
+        status = :skipped if result.skipped?
+        ProofmarkObserver.log_test(Array(result.source_location)[0], "#{result.klass}##{result.name}", status)
+      end
+      super
+    end
+  end
+
+  # Wraps a run of test-unit.
+  module TestUnitRun
+    def run(*)
+      ProofmarkObserver.log_run('test-unit') { super }
+    end
+  end
+
+  # Logs each test of test-unit, which says how one ended only by adding to the faults of the run.
+  module TestUnitResults
+    def run(result, *)
+      faults = (result.respond_to?(:faults) ? result : result.result).faults
+      before = faults.size
+      super.tap do
+        kinds = faults.drop(before).map(&:label)
+        status = (kinds & %w[Omission Pending]).empty? ? :passed : :skipped
+        status = :failed unless (kinds & %w[Failure Error]).empty?
+        place = self.class.instance_method(method_name).source_location if respond_to?(method_name)
+        ProofmarkObserver.log_test(Array(place)[0], name, status)
+      end
+    end
+  end
+
+  %i[read binread readlines foreach].each { |name| watch_opens(IO.singleton_class, name) }
+  watch_opens(File, :initialize)
+  TracePoint.new(:end) { |point| hook(point.self) }.enable
+  TracePoint.new(:script_compiled) do |point|
+    log_file(point.eval_script ? 'evaluated' : 'loaded', point.instruction_sequence.path)
+  end.enable
+  at_exit { log_exit($!) }
+end

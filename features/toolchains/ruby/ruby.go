@@ -1,0 +1,108 @@
+// Package ruby is the toolchain of Ruby projects: RSpec, Minitest, test-unit, Rails and RuboCop.
+package ruby
+
+import (
+	"slices"
+
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
+)
+
+const language = "ruby"
+
+// Toolchain returns the toolchain.
+func Toolchain() toolchains.Toolchain {
+	return toolchains.Toolchain{
+		Name:       language,
+		Ecosystems: []discover.Ecosystem{ecosystem()},
+		Dialect:    dialect(),
+		Runners:    runners(),
+		Trials:     trials(),
+		Doubt:      doubt,
+		Problem:    problem,
+		Observe:    observe,
+		Only:       only,
+	}
+}
+
+func runners() []toolchains.Runner {
+	const addGem = "add it to the Gemfile and run `bundle install`, or install its gem"
+	bundled := []string{"Gemfile", "Gemfile.lock", "*.gemspec", ".ruby-version"}
+	return []toolchains.Runner{
+		{Names: []string{"ruby"}, Interpreter: true, Observed: true, Install: "install Ruby"},
+		{Names: []string{"bundle", "bundler"}, Settings: bundled, Install: "install Ruby, which comes with Bundler"},
+		{
+			Names: []string{"rspec"}, Observed: true, Settings: []string{".rspec"}, Install: addGem,
+			Plain:  "--color --no-color --force-color --backtrace -b --no-profile --no-fail-fast -fd -fp",
+			Valued: "--format -f --seed --order",
+		},
+		{
+			Names: []string{"rake"}, Observed: true, Settings: []string{"Rakefile"}, Install: addGem,
+			Task: toolchains.FirstWordTask, Plain: "--trace -t --quiet -q --silent -s",
+		},
+		{
+			Names: []string{"rails"}, Observed: true, Settings: bundled, Install: addGem, Task: toolchains.FirstWordTask,
+			Plain: "--verbose -v --backtrace -b --color --no-color --defer-output -d", Valued: "--seed -s",
+		},
+		{
+			Names: []string{"rubocop"}, Settings: []string{".rubocop.yml", ".rubocop_todo.yml"}, Install: addGem,
+			Plain: "--color --no-color --parallel -P", Valued: "--format -f",
+		},
+		{Names: []string{"standardrb"}, Settings: []string{".standard.yml", ".standard_todo.yml"}, Install: addGem},
+	}
+}
+
+func trials() toolchains.Trials {
+	return toolchains.Trials{
+		Sort: func(dir string) toolchains.Ignored {
+			// Bundler installs into a folder such as vendor/bundle, with one folder for each version of Ruby.
+			if toolchains.Has(dir, "gems") && toolchains.Has(dir, "specifications") {
+				return toolchains.Linked
+			}
+			return toolchains.Copied
+		},
+		Installs: func(words []string) bool {
+			return discover.HasAny(words[:1], "bundle", "gem") &&
+				(len(words) == 1 || discover.HasAny(words[1:2], "install", "update"))
+		},
+		Unbound: []string{"NameError:", "NoMethodError:", "LoadError:"},
+	}
+}
+
+// runsTests reports whether a command is one that ends with test counts.
+func runsTests(words []string) bool {
+	return words[0] == "rspec" ||
+		discover.HasAny(words[:1], "rake", "rails") && discover.HasAny(words[1:], "test", "spec")
+}
+
+func doubt(p toolchains.Pass) string {
+	commands := toolchains.Commands(p.Check)
+	i := slices.IndexFunc(commands, runsTests)
+	switch {
+	case i < 0:
+		return ""
+	case toolchains.Mentions(p.Check, "--dry-run"):
+		return "with `--dry-run` it runs no test: take that flag out of the check"
+	case p.AgentOutput != "" && p.Uncounted():
+		return p.NoCounts()
+	}
+	picks := func(words []string, flag string) bool {
+		return words[0] == "rspec" && (flag == "--only-failures" || flag == "--next-failure")
+	}
+	if doubt := p.PicksByChange(picks); doubt != "" {
+		return doubt
+	}
+	return p.EndedEarly(commands[i][0])
+}
+
+func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) string {
+	switch {
+	case missing.Kind != output.MissingSetup:
+		return ""
+	case missing.Name == missingVersion:
+		return "the installed Ruby is not the one that the Gemfile asks for: install that one"
+	}
+	return "gems are not installed: run `bundle install`" + toolchains.In(p.Cwd)
+}
