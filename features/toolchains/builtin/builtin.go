@@ -12,6 +12,7 @@ import (
 	"proofmark/features/toolchains/node"
 	"proofmark/features/toolchains/nox"
 	"proofmark/features/toolchains/nx"
+	"proofmark/features/toolchains/php"
 	"proofmark/features/toolchains/python"
 	"proofmark/features/toolchains/recipes"
 	"proofmark/features/toolchains/ruby"
@@ -32,6 +33,7 @@ func All() toolchains.Set {
 		jvm.Toolchain(),
 		dotnet.Toolchain(),
 		ruby.Toolchain(),
+		php.Toolchain(),
 		cmake.Toolchain(),
 		nx.Toolchain(),
 		mise.Toolchain(),

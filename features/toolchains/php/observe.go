@@ -1,0 +1,143 @@
+package php
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmark/features/judge"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/depfile"
+	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/protocol"
+)
+
+var (
+	//go:embed observer/observer.php
+	observer string
+	//go:embed observer/FileWatcher.php
+	fileWatcher string
+)
+
+// tools are the PHP programs that exercise nothing, whatever they load or open.
+func tools() []string { return slices.Concat(linters(), analysers(), []string{"composer"}) }
+
+// observe has every PHP process of the run start with the observer.
+func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+	dir, err := x.Plant(language, "observer.php", observer, nil)
+	for name, text := range map[string]string{
+		"FileWatcher.php": fileWatcher,
+		"proofmark.ini":   `auto_prepend_file="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php")) + "\"\n",
+		"data":            strings.Join(changedData(x), "\x00"),
+		"tools":           strings.Join(tools(), "\x00"),
+	} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	// An empty first entry stands for the folder that PHP scans by default.
+	x.Setenv("PHP_INI_SCAN_DIR", x.Getenv("PHP_INI_SCAN_DIR")+string(os.PathListSeparator)+dir)
+	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
+		for _, log := range toolchains.Saved(dir, ".log") {
+			addProcess(&r, x, readLog(depfile.Text(log)), depfile.Text(strings.TrimSuffix(log, ".log")+".xml"))
+		}
+		if len(r.Runners) == 0 && ended.Status == protocol.RunPassed &&
+			slices.ContainsFunc(toolchains.Commands(x.Check), runsTests) {
+			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, and do not pass it -n"
+		}
+		r.Copies = copies(x, r.Loaded)
+		return r
+	}, err
+}
+
+// changedData lists the changed files that a run proves by opening them. Watching for that slows PHP's
+// file functions and may disturb a test, so it is done only for these.
+func changedData(x *toolchains.Execution) (files []string) {
+	for _, file := range x.Changed {
+		settings := append(phpunitSettings(), "composer.json", "composer.lock")
+		if !judge.IsSource(file) && judge.NeedsProof(file, nil, nil) && !slices.Contains(settings, path.Base(file)) {
+			files = append(files, x.Abs(file))
+		}
+	}
+	return files
+}
+
+// process is what one process logged.
+type process struct {
+	program string
+	// testsIn is the folder in which it started, if it is a test runner.
+	testsIn        string
+	loaded, opened []string
+	// classes gives the file of each class of tests.
+	classes map[string]string
+}
+
+func readLog(log string) process {
+	p := process{classes: map[string]string{}}
+	// What follows the last separator was cut off.
+	for entry := range strings.SplitSeq(log[:max(0, strings.LastIndexByte(log, '\x1e'))], "\x1e") {
+		switch kind, value, _ := strings.Cut(entry, "\x00"); kind {
+		case "program":
+			p.program = value
+		case "tests":
+			p.testsIn = value
+		case "loaded":
+			p.loaded = append(p.loaded, value)
+		case "opened":
+			p.opened = append(p.opened, value)
+		case "class":
+			name, file, _ := strings.Cut(value, "\x00")
+			p.classes[name] = file
+		}
+	}
+	return p
+}
+
+func addProcess(r *toolchains.Record, x *toolchains.Execution, p process, report string) {
+	// An analyser does not say which files it read, so it is a known runner that reaches only its settings.
+	if slices.Contains(analysers(), p.program) {
+		r.Runners, r.Languages = append(r.Runners, p.program), []string{language}
+	}
+	if slices.Contains(tools(), p.program) || p.testsIn == "" && !slices.ContainsFunc(p.loaded, x.InSnapshot) {
+		return
+	}
+	r.Runners, r.Languages = append(r.Runners, "php"), []string{language}
+	r.Loaded, r.Opened = append(r.Loaded, p.loaded...), append(r.Opened, p.opened...)
+	if _, inside := x.Rel(p.testsIn); p.testsIn == "" || !inside {
+		return
+	}
+	r.Runners = append(r.Runners, "phpunit")
+	for _, file := range p.classes {
+		if strings.HasSuffix(file, "Test.php") {
+			r.Idle = append(r.Idle, file)
+		}
+	}
+	if !addReport(r, p, report) {
+		r.Missing = p.program + " ended early: look for a call of exit or die in the code under test"
+	}
+}
+
+var namespace = output.Pattern("namespace", `(?m)^(?:<\?php\s+)?namespace\s+([\w\\]+)`)
+
+// copies finds the changed classes that were loaded from elsewhere, as when vendor is another work tree's.
+func copies(x *toolchains.Execution, loaded []string) []protocol.Copy {
+	inPackage := func(file string) string {
+		for _, dir := range discover.Ancestors(path.Dir(file)) {
+			if discover.Exists(x.Files, path.Join(dir, "composer.json")) {
+				return strings.TrimPrefix(file, dir+"/")
+			}
+		}
+		return ""
+	}
+	return x.CopiesAmong(loaded, inPackage, func(changed, other string) string {
+		ours, theirs := namespace.Match(discover.Text(x.Files, changed)), namespace.Match(depfile.Text(other))
+		if ours == nil || theirs == nil || ours[1] != theirs[1] {
+			return ""
+		}
+		return "remove vendor and run `composer install`" + toolchains.In(x.Check.Cwd)
+	})
+}
