@@ -43,6 +43,9 @@ lint:
 	bash scripts/lint-editors.sh
 	bash .ci/tools/lint-python.sh
 	bash scripts/lint-python.sh
+	bash .ci/tools/scripting.sh
+	cd features/toolchains/ruby/observer && rubocop --cache false --format quiet
+	cd features/toolchains/php/observer && phpcs -q
 
 tools:
 	for script in .ci/tools/*.sh; do bash "$$script" || exit; done

@@ -31,9 +31,10 @@ func tools() []string { return slices.Concat(linters(), analysers(), []string{"c
 // observe has every PHP process of the run start with the observer.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	dir, err := x.Plant(language, "observer.php", observer, nil)
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php"))
 	for name, text := range map[string]string{
 		"FileWatcher.php": fileWatcher,
-		"proofmark.ini":   `auto_prepend_file="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php")) + "\"\n",
+		"proofmark.ini":   `auto_prepend_file="` + quoted + "\"\n",
 		"data":            strings.Join(changedData(x), "\x00"),
 		"tools":           strings.Join(tools(), "\x00"),
 	} {
@@ -72,12 +73,12 @@ type process struct {
 	// testsIn is the folder in which it started, if it is a test runner.
 	testsIn        string
 	loaded, opened []string
-	// classes gives the file of each class of tests.
-	classes map[string]string
+	// classes gives the file of each class of tests, and inherited that of each method which one has from elsewhere.
+	classes, inherited map[string]string
 }
 
 func readLog(log string) process {
-	p := process{classes: map[string]string{}}
+	p := process{classes: map[string]string{}, inherited: map[string]string{}}
 	// What follows the last separator was cut off.
 	for entry := range strings.SplitSeq(log[:max(0, strings.LastIndexByte(log, '\x1e'))], "\x1e") {
 		switch kind, value, _ := strings.Cut(entry, "\x00"); kind {
@@ -92,6 +93,9 @@ func readLog(log string) process {
 		case "class":
 			name, file, _ := strings.Cut(value, "\x00")
 			p.classes[name] = file
+		case "inherited":
+			name, file, _ := strings.Cut(value, "\x00")
+			p.inherited[name] = file
 		}
 	}
 	return p

@@ -1,6 +1,7 @@
 package php
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -44,14 +45,12 @@ func addReport(r *toolchains.Record, p process, report string) bool {
 			if !filepath.IsAbs(declared) {
 				declared = filepath.Join(p.testsIn, declared)
 			}
-			// A class may inherit the test from another file.
-			if result.Path = p.classes[test.Class]; result.Path == "" {
-				result.Path = declared
-			}
+			result.Path = cmp.Or(p.classes[test.Class], declared)
 			if r.Results = append(r.Results, result); result.Status == protocol.TestSkipped {
 				r.Idle = append(r.Idle, result.Path)
 			} else {
-				r.Tested = append(r.Tested, result.Path, declared)
+				method, _, _ := strings.Cut(result.Name, " ")
+				r.Tested = append(r.Tested, result.Path, cmp.Or(p.inherited[method], result.Path))
 			}
 		}
 	}

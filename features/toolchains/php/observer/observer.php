@@ -6,11 +6,10 @@
 namespace Proofmark;
 
 call_user_func(function () {
-    // A test that runs in a process of its own first includes all that its parent had.
-    if (defined('Proofmark\OBSERVED') || !isset($_SERVER['argv'][0])) {
+    // A web server's request has no arguments.
+    if (!isset($_SERVER['argv'][0])) {
         return;
     }
-    define('Proofmark\OBSERVED', true);
     $stem = __DIR__ . '/' . getmypid() . '-' . uniqid();
     $stream = fopen("$stem.log", 'ab');
     $log = function (...$fields) use ($stream) {
@@ -42,8 +41,16 @@ call_user_func(function () {
             $log('loaded', $file);
         }
         foreach (get_declared_classes() as $name) {
-            if (is_subclass_of($name, 'PHPUnit\Framework\TestCase')) {
-                $log('class', $name, (new \ReflectionClass($name))->getFileName());
+            if (!is_subclass_of($name, 'PHPUnit\Framework\TestCase')) {
+                continue;
+            }
+            $class = new \ReflectionClass($name);
+            $log('class', $name, $class->getFileName());
+            foreach ($class->getMethods(\ReflectionMethod::IS_PUBLIC) as $method) {
+                $file = (string) $method->getFileName();
+                if ($file !== $class->getFileName() && !preg_match('~[/\\\\](vendor|PHPUnit)[/\\\\]~', $file)) {
+                    $log('inherited', "$name::$method->name", $file);
+                }
             }
         }
         // The report that the check asked for serves as well, unless an earlier run left it.
@@ -54,7 +61,7 @@ call_user_func(function () {
 
     $wanted = array_filter(explode("\0", file_get_contents(__DIR__ . '/data')));
     if ($wanted && !in_array($program, explode("\0", file_get_contents(__DIR__ . '/tools')))) {
-        require __DIR__ . '/FileWatcher.php';
+        require_once __DIR__ . '/FileWatcher.php';
         FileWatcher::watch($wanted, $log);
     }
 });
