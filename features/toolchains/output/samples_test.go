@@ -23,6 +23,7 @@ func workspace(t testing.TB) string {
 		cart.test.js cart.spec.js cart.js test/cart.js cart.ts pad.test.js node_modules/tape/lib/test.js
 		packages/web/cart.test.js packages/api/cart.test.js
 		tests/test_cart.py test_cart.py test_pad.py cart.py src/lib.rs bad.c cart_test.c Bad.java Cart.cs
+		spec/cart_spec.rb spec/broken.rb test/cart_test.rb test/unit.rb lib/cart.rb lint.rb tests/CartTest.php Cart.php
 		src/test/java/shop/CartTest.java src/main/java/shop/Assert.java`) {
 		file := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
@@ -83,6 +84,8 @@ TestTable/two_items|cart/total_test.go:15|wrong sum: want 4`
 	javaFailure = "\nshop.CartTest.adds|src/test/java/shop/CartTest.java:8|"
 	inMonorepo  = "3/1/2\ncart › adds prices|packages/web/cart.test.js:6|" + jestMessage
 	rustFailure = "1/1/1\ntests::adds|src/lib.rs:7|assertion `left == right` failed"
+	phpFailures = `|tests/CartTest.php:14|Error: Call to undefined function Shop\total()
+Shop\CartTest::testAdds with data set "two prices"|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.`
 	tscFailure  = "no counts\n|cart.ts:1|TS2322: Type 'string' is not assignable to type 'number'."
 	ruffFailure = "no counts\n|cart.py:1|F401 [*] `os` imported but unused"
 )
@@ -129,15 +132,37 @@ func TestCapturedOutput(t *testing.T) {
 		"gradle":           "1/1/1\nCartTest > adds|src/test/java/shop/CartTest.java:8|java.lang.AssertionError at CartTest.java:8",
 		"ctest":            "1/1/1\nadds|cart_test.c:3|cart_test: cart_test.c:3: main: Assertion `1 + 1 == 3' failed.",
 		"dotnet-build":     "no counts\n|Cart.cs:2|CS0103: The name 'missing' does not exist in the current context",
-		"tsc":              tscFailure,
-		"tsc-pretty":       tscFailure,
-		"eslint":           "no counts\n|cart.js:2|'missing' is not defined no-undef",
-		"rustc":            "no counts\n|src/lib.rs:3|error[E0308]: mismatched types",
-		"gcc":              "no counts\n|bad.c:2|‘missing’ undeclared (first use in this function)",
-		"javac":            "no counts\n|Bad.java:2|cannot find symbol",
-		"mypy":             "no counts\n|cart.py:3|Incompatible types in assignment (expression has type \"str\", variable has type \"int\")  [assignment]",
-		"ruff":             ruffFailure,
-		"ruff-concise":     ruffFailure,
+		"rspec": `1/2/1
+Cart adds "prices"|spec/cart_spec.rb:6|expected: 3 got: 2
+Cart its size is expected to eq 2|spec/cart_spec.rb:11|expected: 2 got: 1`,
+		"rspec-load-error": "0/0/0\n|spec/broken.rb:1|SyntaxError: lib/cart.rb:2: syntax error",
+		"minitest": `1/2/1
+CartTest#test_adds|test/cart_test.rb:8|Expected: 3 Actual: 2
+Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` + "`total' for #<Object>",
+		"test-unit": `1/2/1
+test: has a total(CartTest)|test/unit.rb:11|RuntimeError: no total
+test_adds(CartTest)|test/unit.rb:8|<3> expected but was <2>.`,
+		"ruby-syntax": "no counts\n|lib/cart.rb:2|syntax error, unexpected integer literal, expecting ')' (SyntaxError)",
+		"rubocop":     "no counts\n|lint.rb:1|Lint/UselessAssignment: Useless assignment to variable - x.",
+		"phpunit":     "1/2/1\nShop\\CartTest::testHasATotal" + phpFailures,
+		"phpunit-12":  "1/2/1\nShop\\CartTest::testHasATotal with data set #0" + phpFailures,
+		"pest": `1/2/1
+Tests\CartTest > it adds prices|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.
+Tests\CartTest > it has a total|tests/CartTest.php:14|Call to undefined function total()`,
+		"phpstan": `no counts
+|Cart.php:3|Function total() should return int but returns string.
+|Cart.php:9|Undefined variable: $price`,
+		"php-syntax":   "no counts\n|Cart.php:3|Parse error: syntax error, unexpected token \"{\", expecting variable",
+		"phpcs":        "no counts\n|Cart.php:3|PHP syntax error: syntax error, unexpected token \"{\",",
+		"tsc":          tscFailure,
+		"tsc-pretty":   tscFailure,
+		"eslint":       "no counts\n|cart.js:2|'missing' is not defined no-undef",
+		"rustc":        "no counts\n|src/lib.rs:3|error[E0308]: mismatched types",
+		"gcc":          "no counts\n|bad.c:2|‘missing’ undeclared (first use in this function)",
+		"javac":        "no counts\n|Bad.java:2|cannot find symbol",
+		"mypy":         "no counts\n|cart.py:3|Incompatible types in assignment (expression has type \"str\", variable has type \"int\")  [assignment]",
+		"ruff":         ruffFailure,
+		"ruff-concise": ruffFailure,
 	}
 	for _, file := range sampleNames(t) {
 		name := strings.TrimSuffix(file, ".txt")
@@ -161,7 +186,8 @@ func TestCapturedOutput(t *testing.T) {
 
 func TestSummariesOfDifferentRunnersAreSummed(t *testing.T) {
 	root := workspace(t)
-	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest")
+	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest " +
+		"rspec minitest test-unit phpunit pest")
 	for _, first := range names {
 		for _, second := range names {
 			a, b := sample(t, root, first+".txt"), sample(t, root, second+".txt")

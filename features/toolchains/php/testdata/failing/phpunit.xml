@@ -1,0 +1,1 @@
+<phpunit cacheResult="false"><testsuite name="all"><directory>tests</directory></testsuite></phpunit>
