@@ -84,6 +84,7 @@ TestTable/two_items|cart/total_test.go:15|wrong sum: want 4`
 	javaFailure = "\nshop.CartTest.adds|src/test/java/shop/CartTest.java:8|"
 	inMonorepo  = "3/1/2\ncart › adds prices|packages/web/cart.test.js:6|" + jestMessage
 	rustFailure = "1/1/1\ntests::adds|src/lib.rs:7|assertion `left == right` failed"
+	rubySyntax  = "syntax error, unexpected integer literal, expecting ')'"
 	phpFailures = `|tests/CartTest.php:14|Error: Call to undefined function Shop\total()
 Shop\CartTest::testAdds with data set "two prices"|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.`
 	tscFailure  = "no counts\n|cart.ts:1|TS2322: Type 'string' is not assignable to type 'number'."
@@ -135,14 +136,14 @@ func TestCapturedOutput(t *testing.T) {
 		"rspec": `1/2/1
 Cart adds "prices"|spec/cart_spec.rb:6|expected: 3 got: 2
 Cart its size is expected to eq 2|spec/cart_spec.rb:11|expected: 2 got: 1`,
-		"rspec-load-error": "0/0/0\n|spec/broken.rb:1|SyntaxError: lib/cart.rb:2: syntax error",
+		"rspec-load-error": "0/0/0\n|lib/cart.rb:2|SyntaxError: lib/cart.rb:2: " + rubySyntax + " 1 +",
 		"minitest": `1/2/1
-CartTest#test_adds|test/cart_test.rb:8|Expected: 3 Actual: 2
-Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` + "`total' for #<Object>",
+Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` + "`total' for #<Object>\n" +
+			"CartTest#test_adds|test/cart_test.rb:8|Expected: 3 Actual: 2",
 		"test-unit": `1/2/1
 test: has a total(CartTest)|test/unit.rb:11|RuntimeError: no total
-test_adds(CartTest)|test/unit.rb:8|<3> expected but was <2>.`,
-		"ruby-syntax": "no counts\n|lib/cart.rb:2|syntax error, unexpected integer literal, expecting ')' (SyntaxError)",
+test_adds(CartTest)|test/unit.rb:8|<3> expected but was <2>`,
+		"ruby-syntax": "no counts\n|lib/cart.rb:2|" + rubySyntax + " (SyntaxError)",
 		"rubocop":     "no counts\n|lint.rb:1|Lint/UselessAssignment: Useless assignment to variable - x.",
 		"phpunit":     "1/2/1\nShop\\CartTest::testHasATotal" + phpFailures,
 		"phpunit-12":  "1/2/1\nShop\\CartTest::testHasATotal with data set #0" + phpFailures,

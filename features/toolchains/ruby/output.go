@@ -40,7 +40,9 @@ var (
 	offense     = output.Pattern(": ", `^(\S.*?):(\d+):(\d+): [CWEFR]: (?:\[Correctable\] )?(.+)`)
 	uncaught    = output.Pattern(":in ", "^(\\S.*?):(\\d+):in [`'].*?': (.+ \\([A-Z][\\w:]*\\))$")
 	syntaxError = output.Pattern("syntax error", `(?:^|: )([^\s:][^:]*\.rb):(\d+): (syntax error.*)`)
-	address     = output.Pattern(":0x", `:0x[0-9a-f]{8,}`)
+	// test-unit quotes numbered lines of the test before it says what went wrong.
+	frameOrSource = output.Pattern(":", ":\\d+:in [`']|^(?:=> )?\\d+:(?: |$)")
+	address       = output.Pattern(":0x", `:0x[0-9a-f]{8,}`)
 
 	noGems = output.Pattern("Could not find ",
 		`Could not find (?:gem '.+' in |\S+-\d.* in (?:locally installed gems|any of the sources))`)
@@ -69,12 +71,12 @@ type message struct{ lines int }
 
 func (m *message) add(f *output.Failure, line string) {
 	const most = 3
-	_, frame := output.PlaceIn(line)
 	text := strings.Join(strings.Fields(line), " ")
-	if m.lines > 0 && (text == "" || frame) || strings.HasPrefix(text, "# ") {
+	other := text == "" || frameOrSource.Match(text) != nil
+	if m.lines > 0 && other {
 		m.lines = most
 	}
-	if m.lines >= most || text == "" {
+	if m.lines >= most || other {
 		return
 	}
 	// An object's address differs from run to run, and would make an old failure look new.
