@@ -15,9 +15,10 @@ import (
 )
 
 func newChecks(env *Env) *cobra.Command {
-	return parent("checks", "List, add, remove or suggest checks",
+	return parent("checks", "List, add, edit, remove or suggest checks",
 		newChecksList(env),
 		newChecksAdd(env),
+		newChecksEdit(env),
 		newChecksRemove(env),
 		newChecksSuggest(env),
 	)

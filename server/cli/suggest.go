@@ -83,13 +83,7 @@ func suggestionsText(suggestions []setup.Suggestion) string {
 }
 
 func suggestionText(s setup.Suggestion) string {
-	text := "advisory  "
-	if s.Conclusive {
-		text = "conclusive"
-	} else if s.Required {
-		text = "required  "
-	}
-	text += "  " + lineIn(s.Command, s.Cwd)
+	text := fmt.Sprintf("%-10s  %s", markOf(s.Check), lineIn(s.Command, s.Cwd))
 	if s.Trial != nil {
 		text += "  [" + render.Outcome(*s.Trial) + "]"
 	}
@@ -150,13 +144,22 @@ func (env *Env) chooseChecks(
 func approve(
 	ctx context.Context, terminal pick.Terminal, question string, suggestions []setup.Suggestion,
 ) ([]setup.Suggestion, error) {
+	return tick(ctx, terminal, question, suggestions, func(s setup.Suggestion) bool { return !s.Broken() })
+}
+
+// tick shows the picker of checks, and returns those that end up ticked. Its keys for
+// required and conclusive change the suggestions in place.
+func tick(
+	ctx context.Context, terminal pick.Terminal, question string, suggestions []setup.Suggestion,
+	startsTicked func(setup.Suggestion) bool,
+) ([]setup.Suggestion, error) {
 	var choices []pick.Choice
 	var selected []string
 	byName := map[string]*setup.Suggestion{}
 	for i, s := range suggestions {
 		name := render.Clean(s.ID)
 		byName[name], choices = &suggestions[i], append(choices, pick.Choice{Name: name, About: suggestionText(s)})
-		if !s.Broken() {
+		if startsTicked(s) {
 			selected = append(selected, name)
 		}
 	}
@@ -171,7 +174,7 @@ func approve(
 			s.Required, s.Conclusive = true, !s.Conclusive
 			return suggestionText(*s)
 		}})
-	return slices.DeleteFunc(suggestions, func(s setup.Suggestion) bool {
+	return slices.DeleteFunc(slices.Clone(suggestions), func(s setup.Suggestion) bool {
 		return !slices.Contains(selected, render.Clean(s.ID))
 	}), err
 }

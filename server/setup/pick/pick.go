@@ -1,5 +1,5 @@
-// Package pick asks the questions of `install` and `checks suggest` on a
-// terminal. Every answer is also a flag, so nothing here is needed to install.
+// Package pick asks the questions of `install`, `checks suggest` and `checks edit`
+// on a terminal. Every answer is also a flag, so nothing here is needed to install.
 package pick
 
 import (
