@@ -39,7 +39,7 @@ func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []pr
 		if seen[s.Name] || cycles.DisabledPlatform(s, settings) != "" {
 			continue
 		}
-		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) {
+		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) && !g.editedSincePass(s, turn, fingerprint) {
 			continue
 		}
 		if err := refusePositional(s, g.deps.Platforms); err != nil {
@@ -48,6 +48,20 @@ func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []pr
 		checks = append(checks, cycles.AsCheck(s))
 	}
 	return checks
+}
+
+// editedSincePass reports whether source that a scenario vouches for has changed since the turn's
+// newest pass verdict, which then no longer stands in for a replay.
+func (g *factReader) editedSincePass(s protocol.Scenario, turn protocol.Turn, fingerprint string) bool {
+	for _, verdict := range slices.Backward(turn.Verdicts) {
+		if verdict.Status == protocol.VerdictPass {
+			changes, err := g.repo.Diff(verdict.Fingerprint, fingerprint)
+			return err != nil || slices.ContainsFunc(changes, func(change protocol.Change) bool {
+				return judge.IsSource(change.Path) && judge.Covers(cycles.AsCheck(s), change.Path)
+			})
+		}
+	}
+	return true
 }
 
 // refusePositional returns an error for a scenario that picks elements by position, which only a
