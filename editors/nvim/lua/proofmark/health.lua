@@ -57,6 +57,10 @@ function M.check()
     return vim.health.warn('The server is not running', 'Open a file of a git repository, or run :Proofmark restart')
   end
   vim.health.ok('The server is running')
+  -- A server that has only just started has sent no status yet.
+  vim.wait(10000, function()
+    return next(require('proofmark.status').by_root) ~= nil
+  end, 10)
   for _, status in vim.spairs(require('proofmark.status').by_root) do
     check_workspace(current(client, status))
   end
