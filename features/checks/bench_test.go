@@ -58,7 +58,7 @@ func BenchmarkDiscovery(b *testing.B) {
 	for b.Loop() {
 		var checks []protocol.Check
 		status := fastest(func() { p.run("git", "status", "--porcelain") })
-		cold := fastest(func() { _ = os.Remove(memoryFile(p.ws)); checks = p.catalog(fingerprint) })
+		cold := fastest(func() { _ = os.Remove(cacheFile(p.ws)); checks = p.catalog(fingerprint) })
 		if len(checks) != 551 {
 			b.Fatalf("found %d checks", len(checks))
 		}

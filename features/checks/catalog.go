@@ -20,10 +20,10 @@ import (
 )
 
 // Catalog returns the checks of a snapshot, discovered and configured, with
-// warnings about manifests that could not be read. Discovery is remembered
-// until something that it looked at changes. The snapshot may be an old one.
+// warnings about manifests that could not be read. Discovery is cached
+// until a file that it read changes. The snapshot may be an old one.
 func Catalog(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check) (checks []protocol.Check, warnings []string, err error) {
-	found, err := recall(set, ws, repo, fingerprint)
+	found, err := discoverCached(set, ws, repo, fingerprint)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -40,7 +40,7 @@ func Remembered(ws workspace.Workspace, configured []protocol.Check) []protocol.
 	return merge(currentChecks(ws), configured)
 }
 
-// merge lays the configured checks over the discovered ones.
+// merge adds the configured checks to the discovered ones, replacing any with the same id, and fills in defaults.
 func merge(discovered, configured []protocol.Check) []protocol.Check {
 	checks := slices.Clone(discovered)
 	for _, check := range configured {
@@ -52,10 +52,12 @@ func merge(discovered, configured []protocol.Check) []protocol.Check {
 	}
 	for i := range checks {
 		check := &checks[i]
-		// What a project leaves advisory must not block under its discovered name either.
-		check.Advisory = check.Advisory || i < len(discovered) && !check.Required && slices.ContainsFunc(configured, func(c protocol.Check) bool {
-			return c.Advisory && c.Cwd == check.Cwd && strings.Replace(c.Command, " run ", " ", 1) == strings.Replace(check.Command, " run ", " ", 1)
-		})
+		// If a project marks a command as advisory, the discovered check with that command must not block either.
+		if i < len(discovered) && !check.Required && slices.ContainsFunc(configured, func(c protocol.Check) bool {
+			return c.Advisory && c.Cwd == check.Cwd && withoutRun(c.Command) == withoutRun(check.Command)
+		}) {
+			check.Advisory = true
+		}
 		if check.Cwd == "" {
 			check.Cwd = "."
 		}
@@ -78,7 +80,10 @@ func merge(discovered, configured []protocol.Check) []protocol.Check {
 	return checks
 }
 
-// replace gives a configured check the place of a discovered one.
+// withoutRun makes `npm run test` and `npm test` compare equal.
+func withoutRun(command string) string { return strings.Replace(command, " run ", " ", 1) }
+
+// replace returns a configured check with what still applies from the discovered check of the same id.
 func replace(old, check protocol.Check) protocol.Check {
 	if check.Cwd == "" {
 		check.Cwd = old.Cwd
@@ -92,15 +97,16 @@ func replace(old, check protocol.Check) protocol.Check {
 		if strings.HasPrefix(check.Command, old.Command) {
 			check.Script = old.Script
 		}
-		// Making a check required must not cost it what its ecosystem knows.
+		// A check that was only made required keeps all that discovery knows about it.
 		if check.Command == old.Command && check.Kind == old.Kind {
-			check.Ecosystem, check.Argv, check.Package, check.Equivalents, check.NoTests = old.Ecosystem, old.Argv, old.Package, old.Equivalents, old.NoTests
+			check.Ecosystem, check.Argv, check.Package = old.Ecosystem, old.Argv, old.Package
+			check.Equivalents, check.NoTests = old.Equivalents, old.NoTests
 		}
 	}
 	return check
 }
 
-// definition digests all that decides what a run does.
+// definition hashes the fields that decide what a run does. A run under another hash is out of date.
 func definition(check protocol.Check) string {
 	// Empty and absent lists must agree, since checks pass through JSON.
 	data, _ := json.Marshal(protocol.Check{

@@ -13,8 +13,8 @@ func TestDiscoveryIsRememberedUntilAManifestChanges(t *testing.T) {
 	p := newProject(t, tree{"package.json": `{"scripts": {"test": "jest"}}`, "a.js": "1"})
 	p.catalog(p.take())
 	// A mark in the stored result shows whether it is the one that comes back.
-	stored, _ := os.ReadFile(memoryFile(p.ws))
-	if err := os.WriteFile(memoryFile(p.ws), []byte(strings.Replace(string(stored), `"label":"npm test"`, `"label":"kept"`, 1)), 0o600); err != nil {
+	stored, _ := os.ReadFile(cacheFile(p.ws))
+	if err := os.WriteFile(cacheFile(p.ws), []byte(strings.Replace(string(stored), `"label":"npm test"`, `"label":"kept"`, 1)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	p.write(tree{"a.js": "2", "b.js": "new"})
@@ -69,7 +69,7 @@ func TestADamagedMemoryIsReplaced(t *testing.T) {
 	p := newProject(t, tree{"go.mod": "module m"})
 	fingerprint := p.take()
 	p.catalog(fingerprint)
-	if err := os.Truncate(memoryFile(p.ws), 40); err != nil {
+	if err := os.Truncate(cacheFile(p.ws), 40); err != nil {
 		t.Fatal(err)
 	}
 	if len(Remembered(p.ws, nil)) != 0 || len(p.catalog(fingerprint)) != 3 || len(Remembered(p.ws, nil)) != 3 {

@@ -8,8 +8,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Prepare returns the check as it must run on these files for its pass to be
-// sound. Its Definition stays the same.
+// Prepare returns the check as it must run on these files for a pass to be
+// trusted, for example with a cache turned off. Its Definition stays the same.
 func Prepare(set toolchains.Set, root string, check protocol.Check, files fs.FS) protocol.Check {
 	for _, toolchain := range set {
 		if toolchain.Prepare != nil {
@@ -19,7 +19,7 @@ func Prepare(set toolchains.Set, root string, check protocol.Check, files fs.FS)
 	return check
 }
 
-// Doubt says why a pass only looks sound, and what cures it. It returns "" for a sound one.
+// Doubt says why a pass cannot be trusted, and what to do about it. It returns "" for one that can.
 func Doubt(set toolchains.Set, pass toolchains.Pass) string {
 	if pass.Outcome.Tests == nil && judge.Proves(pass.Check) && ignoresFailure(pass.Check, pass.Files) {
 		return "its script can succeed although a command in it fails, and its output counts no test: let that exit status through"

@@ -37,7 +37,7 @@ func ignoresFailure(check protocol.Check, files fs.FS) bool {
 	var steps []step
 	for line := range strings.Lines(strings.NewReplacer("$$", "$", "$(RM)", "rm").Replace(check.Script)) {
 		line, ignored := strings.CutPrefix(line, "-")
-		// A recipe's lines are one job. Those of a package are scripts of their own, in no order.
+		// A recipe's lines run in sequence. For a package, each line is a separate script, so it is judged alone.
 		if !recipe {
 			steps = nil
 		}
@@ -54,10 +54,10 @@ func losesFailure(steps []step) bool {
 	last := true
 	for _, s := range slices.Backward(steps) {
 		switch {
-		case s.decides():
+		case s.setsStatus():
 			return false
-		case !s.works():
-		case s.lost && (last || s.checks()):
+		case !s.doesWork():
+		case s.lost && (last || s.isTestOrCompiler()):
 			return true
 		default:
 			last = false
@@ -66,16 +66,16 @@ func losesFailure(steps []step) bool {
 	return false
 }
 
-// decides reports whether the step turns what went before into an exit status.
-func (s step) decides() bool {
+// setsStatus reports whether the step sets the exit status from earlier results, as `exit $code` or `diff` does.
+func (s step) setsStatus() bool {
 	if s.words[0] == "exit" {
 		return s.words[len(s.words)-1] != "0"
 	}
 	return !s.lost && (among("false test [ diff cmp", s.words[0]) || s.words[0] == "grep" && !slices.Contains(s.words, "-v"))
 }
 
-// works reports whether the step does more than print, prepare or tidy.
-func (s step) works() bool {
+// doesWork reports whether the step does more than print, prepare or tidy.
+func (s step) doesWork() bool {
 	if among("docker docker-compose podman", s.words[0]) {
 		return slices.ContainsFunc(s.words, func(word string) bool { return among("run exec build --exit-code-from", word) })
 	}
@@ -83,8 +83,8 @@ func (s step) works() bool {
 		"sleep wait kill pkill killall date open xdg-open cat tee tail head grep sed awk sort", shell.Program(s.words[0]))
 }
 
-// checks reports whether the step is a test or a compiler, as far as its name tells.
-func (s step) checks() bool {
+// isTestOrCompiler reports whether the step is a test or a compiler, as far as its name tells.
+func (s step) isTestOrCompiler() bool {
 	words := shell.Unwrap(s.words)
 	return among("cc gcc g++ clang clang++ javac rustc tsc mypy jest mocha bats", words[0]) ||
 		discover.ContainsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")

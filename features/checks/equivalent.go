@@ -12,7 +12,7 @@ import (
 	"proofmark/protocol"
 )
 
-// invocation is a command with all that makes no difference taken out.
+// invocation is a command without the launchers and flags that do not change what it checks.
 type invocation struct {
 	// tool is the program with its subcommand, as in "go test" or "npm run lint".
 	tool string
@@ -53,6 +53,7 @@ func spellings(set toolchains.Set, check protocol.Check) []invocation {
 	return known
 }
 
+// among reports whether word is in a list of words separated by spaces.
 func among(list, word string) bool {
 	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
 }

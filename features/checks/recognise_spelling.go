@@ -7,8 +7,8 @@ import (
 )
 
 // On Windows an agent's shell is Git Bash or PowerShell, and its events do not always say which.
-// A line in the spelling of one is read as meant, and counts only in so far as the other
-// shell, in which that spelling fails, could not have run something else and passed.
+// A line written for one of them is read as that shell would read it. It counts as a run only
+// if the other shell could not have skipped the part that it does not understand, and passed.
 
 // fromPowerShell gives a line forward slashes in its paths, and drops the call operator before a program.
 func fromPowerShell(line string) string {

@@ -9,10 +9,10 @@ import (
 	"proofmark/protocol"
 )
 
-// Select says of every check whether changes to these code files need it, and
-// why. The result is in run order. auto holds kinds and ids. anyway holds the ids of
-// checks that will run in any case, and so take the place of those whose work they do.
-func Select(checks []protocol.Check, changed []string, auto []string, anyway ...string) []protocol.Choice {
+// Select says of every check whether changes to these code files need it, and why. The
+// result is in run order. auto holds the kinds and ids of the auto checks. required holds
+// the ids of checks that will run in any case, which replace those whose work they do.
+func Select(checks []protocol.Check, changed []string, auto []string, required ...string) []protocol.Choice {
 	s := newSelection(checks)
 	isAuto := make([]bool, len(checks))
 	for i, check := range checks {
@@ -22,16 +22,16 @@ func Select(checks []protocol.Check, changed []string, auto []string, anyway ...
 	seen := map[string]bool{}
 	for _, file := range changed {
 		covering, kind := s.covering(file), kindOf(file)
-		// Files of a kind that concern the same checks lead to the same choices.
+		// Files in one language that the same checks cover lead to the same choices.
 		if key := groupKey(covering) + kind; !seen[key] {
 			seen[key], groups = true, append(groups, covering)
 			s.chooseAmong(covering, isAuto, file, "covers "+file)
 		}
-		for _, project := range s.newUsers(file, kind, covering) {
+		for _, project := range s.newDependents(file, kind, covering) {
 			s.chooseAmong(project, isAuto, file, "depends on "+s.dependency(project[0], file)+", where "+file+" changed")
 		}
 	}
-	s.preferThoseThatRun(anyway)
+	s.preferRequired(required)
 	s.dropRepeats(groups)
 	s.addPrerequisites()
 	return s.inOrder()
@@ -46,14 +46,14 @@ type selection struct {
 	covers judge.CoverIndex
 	// dependents lists, for a folder, the checks that depend on it.
 	dependents map[string][]int
-	// weighed marks, for a kind of file, the dependents that have been considered.
-	weighed map[string][]bool
+	// visited marks, for each kindOf a file, the dependents that Select has already looked at.
+	visited map[string][]bool
 }
 
 func newSelection(checks []protocol.Check) *selection {
 	s := &selection{
 		choices: make([]protocol.Choice, 0, len(checks)), index: map[string]int{}, pinned: map[int]bool{},
-		covers: judge.NewCoverIndex(checks), dependents: map[string][]int{}, weighed: map[string][]bool{},
+		covers: judge.NewCoverIndex(checks), dependents: map[string][]int{}, visited: map[string][]bool{},
 	}
 	for i, check := range checks {
 		s.choices, s.index[check.ID] = append(s.choices, protocol.Choice{Check: check}), i
@@ -88,13 +88,13 @@ func groupKey(group []int) string {
 	return string(append(key, 0))
 }
 
-// kindOf is the same for two files that are foreign to the same checks.
+// kindOf names the language of a program or manifest. All other files share one kind, since any check may read them.
 func kindOf(file string) string {
-	toolless := protocol.Check{Scope: protocol.Scope{Languages: []string{"none"}}}
-	if judge.IsForeign(toolless, file) {
+	noLanguage := protocol.Check{Scope: protocol.Scope{Languages: []string{"none"}}}
+	if judge.IsForeign(noLanguage, file) {
 		return "in " + judge.Language(file)
 	}
-	return "foreign to none"
+	return "no language"
 }
 
 func (s *selection) covering(file string) []int {
@@ -105,33 +105,33 @@ func (s *selection) covering(file string) []int {
 			covering = append(covering, i)
 		}
 	}
-	// A program goes to the checks of its own language, if it has any.
+	// A source file goes only to the checks for its language, if there are any.
 	if own := s.where(covering, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) }); len(own) > 0 {
 		return own
 	}
 	return covering
 }
 
-// newUsers lists the checks of each sub-project that depends on the one that
-// holds file. It leaves out those that an earlier file of this kind has led to,
-// or a workspace in which much depends on much would cost its size squared.
-func (s *selection) newUsers(file, kind string, covering []int) [][]int {
+// newDependents lists the checks of each sub-project that depends on the one that
+// holds file. It leaves out those returned for an earlier file of this kind,
+// or the time would grow with the square of the number of sub-projects.
+func (s *selection) newDependents(file, kind string, covering []int) [][]int {
 	var dependents []int
 	for dir := range judge.Enclosing(file) {
-		// A sub-project between the folder and the file makes the file its own.
+		// If a sub-project lies between the folder and the file, the file belongs to that one.
 		if len(s.dependents[dir]) > 0 && !slices.ContainsFunc(covering, func(owner int) bool {
 			return s.choices[owner].Scope.Languages != nil && s.closer(owner, dir, file)
 		}) {
 			dependents = append(dependents, s.dependents[dir]...)
 		}
 	}
-	if len(dependents) > 0 && s.weighed[kind] == nil {
-		s.weighed[kind] = make([]bool, len(s.choices))
+	if len(dependents) > 0 && s.visited[kind] == nil {
+		s.visited[kind] = make([]bool, len(s.choices))
 	}
-	projects, weighed := map[string][]int{}, s.weighed[kind]
+	projects, visited := map[string][]int{}, s.visited[kind]
 	for _, i := range dependents {
-		if !weighed[i] {
-			weighed[i], projects[s.choices[i].Cwd] = true, nil
+		if !visited[i] {
+			visited[i], projects[s.choices[i].Cwd] = true, nil
 		}
 	}
 	if len(projects) == 0 {
@@ -172,18 +172,19 @@ func (s *selection) closer(i int, dir, file string) bool {
 
 // chooseAmong picks from the checks that one file concerns: the auto checks,
 // and the other proving checks too if no auto check can prove it.
-func (s *selection) chooseAmong(concerned []int, isAuto []bool, file, why string) {
-	proving := s.where(concerned, func(i int) bool { return judge.Proves(s.choices[i].Check) && !s.choices[i].NoTests })
-	chosen := s.nearest(s.where(concerned, func(i int) bool { return isAuto[i] }), file, true)
+func (s *selection) chooseAmong(candidates []int, isAuto []bool, file, why string) {
+	proving := s.where(candidates, func(i int) bool { return judge.Proves(s.choices[i].Check) && !s.choices[i].NoTests })
+	chosen := s.nearest(s.where(candidates, func(i int) bool { return isAuto[i] }), file, true)
 	for _, i := range chosen {
 		s.choose(i, why)
 	}
 	if !slices.ContainsFunc(chosen, func(i int) bool { return slices.Contains(proving, i) }) {
-		for _, i := range s.nearest(s.where(proving, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) }), file, false) {
+		inLanguage := s.where(proving, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) })
+		for _, i := range s.nearest(inLanguage, file, false) {
 			s.choose(i, why+", which no auto check can prove")
 		}
 	}
-	for _, i := range concerned {
+	for _, i := range candidates {
 		if !isAuto[i] {
 			s.passOver(i, "not in verification.autoChecks")
 		}
@@ -205,8 +206,8 @@ func (s *selection) nearest(among []int, file string, byKind bool) []int {
 	})
 }
 
-// preferThoseThatRun chooses each of these checks that does the work of a chosen one, for dropRepeats to find.
-func (s *selection) preferThoseThatRun(ids []string) {
+// preferRequired chooses each of these checks that does the work of a chosen one, which dropRepeats then drops.
+func (s *selection) preferRequired(ids []string) {
 	for _, id := range ids {
 		j, known := s.index[id]
 		for i := range s.choices {
@@ -218,7 +219,7 @@ func (s *selection) preferThoseThatRun(ids []string) {
 }
 
 // dropRepeats leaves one of any two chosen checks that do the same work. Each
-// of groups lists the checks that cover some changed file, and keeps one.
+// group lists the checks that cover some changed file, and is never left without one.
 func (s *selection) dropRepeats(groups [][]int) {
 	s.dropWhere(groups, s.doesWorkOf)
 	// A recipe that has to run to prove its own file replaces the check that it repeats.
@@ -227,7 +228,8 @@ func (s *selection) dropRepeats(groups [][]int) {
 	})
 }
 
-// dropWhere drops each chosen check that another chosen one replaces, unless some changed file needs it and not the other.
+// dropWhere drops each chosen check that another chosen one replaces, unless some changed file
+// needs it and not the other.
 func (s *selection) dropWhere(groups [][]int, replaces func(a, b *protocol.Check) bool) {
 	// Only a check that discovery related to it, or one whose folders hold its own, can do a check's work.
 	related := map[int][]int{}
@@ -244,7 +246,8 @@ func (s *selection) dropWhere(groups [][]int, replaces func(a, b *protocol.Check
 			if i == j || !s.choices[j].Chosen || !replaces(&s.choices[j].Check, &s.choices[i].Check) {
 				continue
 			}
-			if !slices.ContainsFunc(groups, func(group []int) bool { return slices.Contains(group, i) && !slices.Contains(group, j) }) {
+			needsIt := func(group []int) bool { return slices.Contains(group, i) && !slices.Contains(group, j) }
+			if !slices.ContainsFunc(groups, needsIt) {
 				s.choices[i].Chosen, s.choices[i].Why = false, s.choices[j].ID+" does the same work"
 			}
 		}
@@ -252,11 +255,12 @@ func (s *selection) dropWhere(groups [][]int, replaces func(a, b *protocol.Check
 }
 
 // preferredTo follows SameAs from a check to the end, as from a Makefile to the mise task that
-// it calls and on to `go test`. With wholes set it follows PartOf too, to a check that is still as it was discovered.
-func (s *selection) preferredTo(check *protocol.Check, wholes bool) (chain []int) {
+// it calls and on to `go test`. With followPartOf set, it follows PartOf too, to a check that is
+// still as it was discovered.
+func (s *selection) preferredTo(check *protocol.Check, followPartOf bool) (chain []int) {
 	for {
 		j, ok := s.index[check.SameAs]
-		if !ok && wholes {
+		if !ok && followPartOf {
 			j, ok = s.index[check.PartOf]
 			ok = ok && s.choices[j].Ecosystem != ""
 		}
@@ -269,7 +273,10 @@ func (s *selection) preferredTo(check *protocol.Check, wholes bool) (chain []int
 
 // doesWorkOf reports whether a is preferred to b, or is the workspace that runs b as a member.
 func (s *selection) doesWorkOf(a, b *protocol.Check) bool {
-	return slices.Contains(s.preferredTo(b, true), s.index[a.ID]) || a.Ecosystem != "" && a.Ecosystem == b.Ecosystem && a.Kind == b.Kind &&
+	if slices.Contains(s.preferredTo(b, true), s.index[a.ID]) {
+		return true
+	}
+	return a.Ecosystem != "" && a.Ecosystem == b.Ecosystem && a.Kind == b.Kind &&
 		a.Cwd != b.Cwd && discover.Within(a.Cwd, b.Cwd) && slices.Contains(a.Scope.Dirs, b.Cwd)
 }
 

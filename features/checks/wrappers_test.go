@@ -39,6 +39,25 @@ func TestOnlyATaskThatCouldBeSkippedIsForcedAndDoubted(t *testing.T) {
 	}
 }
 
+func TestTheAgentsCallOfAWrapperIsItsCheck(t *testing.T) {
+	checks := tree{
+		"mise.toml": "[tasks.test]\nrun = './a.sh'", "Taskfile.yml": "tasks:\n  test: ./b.sh",
+		"tox.ini": "[testenv]\ncommands = python runtests.py", "nx.json": "{}",
+		"libs/cart/project.json": `{"name": "cart", "targets": {"test": {"command": "./c.sh"}}}`,
+	}.checks(t)
+	root := t.TempDir()
+	for line, want := range map[string]string{
+		"mise test": "mise:test", "mise r -q test": "mise:test", "mise run test -- -k one": "",
+		"task -s test": "task:test", "task --dry test": "", "task test ONLY=one": "",
+		"tox run -e py": "tox:test", "tox -e py --notest": "", "tox -e lint": "",
+		"npx nx test cart": "libs/cart/nx:test", "npx nx test other": "", "npx nx test cart --graph": "",
+	} {
+		if got := strings.Join(ids(Recognise(builtin.All(), checks, root, root, line).Checks), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestAPassThatAWrapperSkippedIsDoubted(t *testing.T) {
 	for _, c := range []struct{ command, output, want string }{
 		{"./all.sh", "[unit] sources up-to-date, skipping", "mise skipped `unit`"},

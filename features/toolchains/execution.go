@@ -52,7 +52,7 @@ type Record struct {
 	Copies []protocol.Copy
 	// Results says how each test ended.
 	Results []protocol.TestResult
-	// Lines covers those of Measure that the observer tried.
+	// Lines covers those of Measure that the observer tried to measure.
 	Lines []protocol.FileCoverage
 	// Connected names a server that the run used and had not started, or may have where connections cannot be watched.
 	Connected string

@@ -9,14 +9,15 @@ import (
 	"proofmark/protocol"
 )
 
-// Pass is a run that passed, for a toolchain to doubt.
+// Pass is a run that passed, as a toolchain's Doubt sees it.
 type Pass struct {
 	Root  string
 	Check protocol.Check
 	// Files is the snapshot after the run.
 	Files   fs.FS
 	Outcome protocol.Outcome
-	// ByAgent marks a run in the agent's own shell, which nothing prepared or observed, and AgentOutput is what that printed.
+	// ByAgent marks a run in the agent's own shell, which nothing prepared or observed, and
+	// AgentOutput is what that printed.
 	ByAgent     bool
 	AgentOutput string
 }
@@ -24,7 +25,8 @@ type Pass struct {
 // Uncounted reports whether a test check's output held no counts.
 func (p Pass) Uncounted() bool { return p.Check.Kind == protocol.KindTest && p.Outcome.Tests == nil }
 
-// AgentMustCount is the Doubt of ecosystems whose runner always prints counts, unless the agent's line kept them back.
+// AgentMustCount is the Doubt of ecosystems whose runner always prints counts, unless the agent's
+// command line hid them.
 func AgentMustCount(ecosystems ...string) func(Pass) string {
 	return func(p Pass) string {
 		if p.AgentOutput != "" && p.Uncounted() && slices.Contains(ecosystems, p.Check.Ecosystem) {

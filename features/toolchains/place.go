@@ -13,7 +13,7 @@ import (
 const maxManifest = 4 << 20
 
 // Place is a check's folder on disk, ignored files included. It serves to tell a dependency that is
-// declared but not installed, which is the machine's lack, from an import of something undeclared.
+// declared but not installed, which an install cures, from an import of something undeclared.
 type Place struct{ Root, Cwd string }
 
 // Folders lists the check's folder and those above it in the workspace.
@@ -35,7 +35,8 @@ func (p Place) Read(dir, name string) string {
 	return output.Plain(string(data))
 }
 
-// FirstStep gives the command that goes with the nearest of the files.
+// FirstStep tells the user to run the command that is paired with the nearest of the files, such as
+// `npm ci` for package-lock.json. If there is none of them, it returns otherwise.
 func (p Place) FirstStep(otherwise string, commandByFile ...[2]string) string {
 	for _, dir := range p.Folders() {
 		for _, pair := range commandByFile {

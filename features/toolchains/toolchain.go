@@ -27,14 +27,14 @@ type Toolchain struct {
 	// Runners are its programs.
 	Runners []Runner
 
-	// Problem says how to get something that the output calls missing, if that
-	// is the machine's lack. It returns "" for what the code itself gets wrong.
+	// Problem says how to install something that the output reports as missing. It
+	// returns "" if installing would not help, because the fault is in the code.
 	Problem func(place Place, check protocol.Check, missing output.Missing) string
 	// Reports lists, as globs from dir, where its tools write JUnit reports.
 	Reports func(dir fs.FS) []string
 
-	// Prepare returns a check as it must run for a pass to be sound, as with a
-	// cache turned off that cannot see a change. It is called for every check.
+	// Prepare returns a check as it must run for a pass to be trusted, for example
+	// without a cache that could miss a change. It is called for every check.
 	Prepare func(root string, check protocol.Check, files fs.FS) protocol.Check
 	// Observe readies a run to leave a record, and returns what reads that
 	// afterwards. It is called for every check, since a script may start any
@@ -42,7 +42,7 @@ type Toolchain struct {
 	Observe func(ctx context.Context, x *Execution) (Reader, error)
 	// Measures reports whether an observed run of a check can say which lines of a file ran.
 	Measures func(check protocol.Check, file string) bool
-	// Doubt says why a pass only looks sound, and what cures it. It is for what
+	// Doubt says why a pass cannot be trusted, and what to do. It is for what
 	// observing cannot show, such as an old install. It is called for every pass.
 	Doubt func(Pass) string
 	// Only returns a check that runs just these tests, or false if the check is not its own or cannot pick tests.
@@ -57,7 +57,7 @@ type Runner struct {
 	Names []string
 	// Plain, Valued and Folder list, as words between spaces, the flags that
 	// neither pick tests nor change what is built: those that stand alone, those
-	// that take a value, and those that move the run. A plain one may end in "*".
+	// that take a value, and those that name the folder to run in. A plain one may end in "*".
 	Plain, Valued, Folder string
 	// Members maps a name of the program to the flags that pick one package of a workspace.
 	Members map[string]string
@@ -72,7 +72,7 @@ type Runner struct {
 	// Settings holds patterns for the names of its manifests, lock files and
 	// settings. Any pass of the program reaches those of its check's folder.
 	Settings []string
-	// Install is the step that gets the program, and Installs the steps of the names that have another.
+	// Install tells the user how to get the program. Installs overrides that for some of its Names.
 	Install  string
 	Installs map[string]string
 }
@@ -122,7 +122,7 @@ func (s Set) Install(program string) string {
 	return cmp.Or(runner.Installs[program], runner.Install)
 }
 
-// Describe fills in what the programs that a check names say of it.
+// Describe sets a check's Observable and Settings from the runners that it starts.
 func (s Set) Describe(check *protocol.Check) {
 	check.Observable, check.Settings = false, nil
 	for _, words := range Commands(*check) {

@@ -12,7 +12,8 @@ import (
 	"proofmark/protocol"
 )
 
-// Trials is what a toolchain knows about running its checks in a copy of the workspace. Any of its functions may be nil.
+// Trials is what a toolchain knows about running its checks in a copy of the workspace. Any of its
+// functions may be nil.
 type Trials struct {
 	// Sort says what an ignored folder is, given its absolute path.
 	Sort func(dir string) Ignored
@@ -22,13 +23,15 @@ type Trials struct {
 	Installs func(words []string) bool
 	// Redirect returns a check that loads the copy, and writes only there. It is called for every check.
 	Redirect func(to Scratch, check protocol.Check) protocol.Check
-	// BuildOnly returns a check that builds its tests and runs none, if the observer learns nothing from a failed run of it.
+	// BuildOnly returns a check that builds its tests and runs none, if the observer learns nothing
+	// from a failed run of it.
 	BuildOnly func(check protocol.Check) (protocol.Check, bool)
-	// Watch readies a run to note its connections and listeners in a file: see Stranger.
+	// Watch makes a run write its connections and listening ports to a file: see Stranger.
 	Watch func(x *Execution, notes string) error
-	// TakeOut returns a file without one function's change. It reports false for a file or function that it cannot do that to.
+	// TakeOut returns a file without one function's change. It reports false for a file or function
+	// that it cannot do that to.
 	TakeOut func(edit Edit, f protocol.Function) (Without, bool)
-	// Unbound lists phrases by which a test's failure shows that the code lacks a name, as a compiler would have.
+	// Unbound lists the phrases that mean "undefined name" in a test's failure. They count as a build error.
 	Unbound []string
 	// WentOn reports that a failed run of one of its runners ran every test, and left no step of the check out.
 	WentOn func(run Pass) bool
@@ -39,11 +42,12 @@ type Ignored int
 
 // The kinds of ignored folder.
 const (
-	// Copied is any that no toolchain knows.
+	// Copied is for any folder that no toolchain knows.
 	Copied Ignored = iota
 	// Linked holds installed dependencies.
 	Linked
-	// Mirrored holds installed dependencies, and links back into the workspace. Each entry is linked by itself.
+	// Mirrored holds installed dependencies, some of which link back into the workspace, as node_modules
+	// does. Each entry gets a link of its own.
 	Mirrored
 	// Rebuilt holds what a run makes for itself, and is left out.
 	Rebuilt
@@ -108,7 +112,8 @@ func Has(dir, name string) bool {
 	return err == nil
 }
 
-// Shared reports whether a file describes something that a copy shares with the workspace: a database, or what is installed.
+// Shared reports whether a file describes something that a copy shares with the workspace: a
+// database, or what is installed.
 func (s Set) Shared(file string) bool {
 	patterns := []string{"schema.sql", "structure.sql", "schema.rb", "*.lock"}
 	for _, t := range s {
@@ -219,7 +224,8 @@ func (s Set) Watch(x *Execution) (stranger func() string, err error) {
 const firstEphemeral = 32768
 
 // Stranger returns the first server to which a run connected, and which it had not started. Each line of the
-// notes is "listen\tPLACE" or "connect\tPLACE\tHOST". A place is a port or a socket's path; port 0 is any that was free.
+// notes is "listen\tPLACE" or "connect\tPLACE\tHOST". A place is a port or a socket's path; port 0
+// is any that was free.
 func Stranger(notes string) string {
 	own := map[string]bool{}
 	var connections [][]string

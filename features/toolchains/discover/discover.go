@@ -1,8 +1,8 @@
 // Package discover finds a workspace's checks by reading its build files. It
 // runs nothing. A manifest that cannot be read costs only its own checks.
 //
-// Every look at the files goes through a tree, which notes it, so that the
-// result can be kept until something that it rests on changes.
+// All reading goes through a Tree, which records what was read, so that the
+// result can be cached until one of those files changes.
 package discover
 
 import (
@@ -145,15 +145,16 @@ func except(check protocol.Check, nested []string) []string {
 }
 
 // leaveToOthers tells each check the languages for which its folder has other checks.
-// A change to a Go file then starts no JavaScript suite, while one to a file that no check speaks for starts them all.
+// A change to a Go file then starts no JavaScript suite, while a change to a file in none of those
+// languages starts every check.
 func leaveToOthers(checks []protocol.Check) {
-	spoken := map[string][]string{}
+	languages := map[string][]string{}
 	for _, check := range checks {
-		spoken[check.Cwd] = append(spoken[check.Cwd], check.Scope.Languages...)
+		languages[check.Cwd] = append(languages[check.Cwd], check.Scope.Languages...)
 	}
 	for i := range checks {
 		scope := &checks[i].Scope
-		for _, language := range spoken[checks[i].Cwd] {
+		for _, language := range languages[checks[i].Cwd] {
 			// Any language's tests may render a page.
 			if scope.Languages != nil && language != "web" && !slices.Contains(scope.Languages, language) && !slices.Contains(scope.Others, language) {
 				scope.Others = append(scope.Others, language)
@@ -162,9 +163,9 @@ func leaveToOthers(checks []protocol.Check) {
 	}
 }
 
-// markUnreadable keeps other checks from proving "by folder" what the checks of an
-// unreadable manifest would have judged: the manifest, and for a task runner, which
-// takes any language at its word, the whole sub-project.
+// markUnreadable keeps other checks from proving "by folder" the files that an unreadable
+// manifest's own checks would have tested. For most checks that is only the manifest. A task
+// runner's check covers every language, so it loses the whole sub-project.
 func (t *Tree) markUnreadable(checks []protocol.Check) {
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(t.unreadable))) {
 		owns := func(eco Ecosystem) bool { return eco.isManifest(path.Base(file)) }

@@ -180,7 +180,7 @@ func TestAChangeThatUpsetsNoInputLeavesTheResult(t *testing.T) {
 			if delete(files, change.Path); change.Old.Blob == "" || rapid.Bool().Draw(t, "write") {
 				files[change.Path], change.New.Blob = &fstest.MapFile{Data: []byte(rapid.SampledFrom(contents).Draw(t, "content"))}, "new"
 			}
-			if got := describe(discover.Find(builtin.All().Ecosystems(), files, s.disk)); got != want && !before.Inputs.UpsetBy(builtin.All().Ecosystems(), change, files) {
+			if got := describe(discover.Find(builtin.All().Ecosystems(), files, s.disk)); got != want && !before.Inputs.InvalidatedBy(builtin.All().Ecosystems(), change, files) {
 				t.Fatalf("%+v went unnoticed: %s", change, cmp.Diff(want, got))
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"proofmark/protocol"
 )
 
-// Inputs are all that a Result rests on, besides where the manifests are.
+// Inputs lists all that a Result depends on, apart from where the manifests are.
 type Inputs struct {
 	// Read holds the files whose content mattered.
 	Read map[string]bool `json:"read"`
@@ -23,8 +23,8 @@ func newInputs() Inputs {
 	return Inputs{Read: map[string]bool{}, Probed: map[string]bool{}, Disk: map[string]bool{}, Globs: map[string][]string{}}
 }
 
-// HoldOn reports whether the ignored things that were looked for are as they were.
-func (in Inputs) HoldOn(disk fs.FS) bool {
+// MatchDisk reports whether the ignored things that were looked for are as they were.
+func (in Inputs) MatchDisk(disk fs.FS) bool {
 	for file, found := range in.Disk {
 		if Exists(disk, file) != found {
 			return false
@@ -33,8 +33,8 @@ func (in Inputs) HoldOn(disk fs.FS) bool {
 	return true
 }
 
-// UpsetBy reports whether a change, which led to files, could alter the Result.
-func (in Inputs) UpsetBy(all []Ecosystem, change protocol.Change, files fs.FS) bool {
+// InvalidatedBy reports whether a change, which led to files, could alter the Result.
+func (in Inputs) InvalidatedBy(all []Ecosystem, change protocol.Change, files fs.FS) bool {
 	if in.Read[change.Path] {
 		return true
 	}

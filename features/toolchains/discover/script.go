@@ -16,7 +16,7 @@ type Script struct {
 	Kind protocol.Kind
 	// Text is its own body, then those of the scripts that it calls.
 	Text string
-	// Called names those scripts, and commands holds every other command.
+	// Called names those scripts, and Commands holds every other command.
 	Called   []string
 	Commands [][]string
 }

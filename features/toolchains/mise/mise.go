@@ -26,7 +26,7 @@ func Toolchain() toolchains.Toolchain {
 		},
 		Runners: []toolchains.Runner{{
 			Names: []string{"mise"}, Task: task, Settings: append(manifests(), "mise.lock"),
-			Plain: "-f --force -r --raw --no-timings", Valued: "-j --jobs", Folder: "-C --cd",
+			Plain: "-f --force -q --quiet -r --raw --no-timings", Valued: "-j --jobs", Folder: "-C --cd",
 			Install: "install mise, or add its folder to PATH",
 		}},
 		Problem: problem, Prepare: skipper.Prepare, Observe: skipper.Observe, Doubt: skipper.Doubt,

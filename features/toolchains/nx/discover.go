@@ -124,7 +124,8 @@ func (w *workspace) script(t *discover.Tree, p *project, name string) string {
 	return w.commands(p, own.Command, options)
 }
 
-// commands returns the lines of a target that runs commands. Unless it says otherwise, they run at the top of the workspace.
+// commands returns the lines of a target that runs commands. Unless it says otherwise, they run at
+// the top of the workspace.
 func (w *workspace) commands(p *project, command string, options map[string]any) string {
 	root := strings.TrimPrefix(strings.TrimPrefix(p.dir, w.dir+"/"), "./")
 	if p.dir == w.dir {

@@ -31,7 +31,8 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 	return projects
 }
 
-// read returns the tasks of a folder's Taskfile. It does not follow includes: a call of an included task stays a plain line.
+// read returns the tasks of a folder's Taskfile. It does not follow includes: a call of an included
+// task stays a plain line.
 func read(t *discover.Tree, dir string) (file wrapper.File, found bool) {
 	var taskfile struct {
 		Vars, Env, Tasks map[string]any

@@ -24,7 +24,7 @@ func Toolchain() toolchains.Toolchain {
 		},
 		Runners: []toolchains.Runner{{
 			Names: []string{"task", "go-task"}, Task: toolchains.FirstWordTask, Settings: manifests(),
-			Plain: "-f --force -v --verbose -x --exit-code --color=false", Valued: "-C --concurrency", Folder: "-d --dir",
+			Plain: "-f --force -s --silent -v --verbose -x --exit-code --color=false", Valued: "-C --concurrency", Folder: "-d --dir",
 			Install: "install Task from https://taskfile.dev",
 		}},
 		Prepare: skipper.Prepare, Observe: skipper.Observe, Doubt: skipper.Doubt,

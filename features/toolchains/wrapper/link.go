@@ -96,7 +96,8 @@ func takePlaceOf(t *discover.Tree, task, twin *protocol.Check, others []*protoco
 	}
 }
 
-// languagesOf lists the languages that a task can exercise, with that of its own file. It is nil if it could do anything.
+// languagesOf lists the languages that a task can exercise, with that of its own file. It is nil if
+// it could do anything.
 func languagesOf(t *discover.Tree, script string) []string {
 	languages := t.LanguagesOf(discover.Commands(script))
 	if languages == nil {

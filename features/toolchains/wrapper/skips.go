@@ -81,7 +81,7 @@ func (s Skipper) maySkip(check protocol.Check, files fs.FS) bool {
 // maySkip is Skipper.maySkip for one command. A task that is defined elsewhere could be skipped, for all that is known.
 func (f File) maySkip(words []string, seen map[string]bool) bool {
 	n := len(f.Command)
-	if len(words) < n || !slices.Equal(words[:n], f.Command) {
+	if len(words) < n || !slices.Equal(words[:n], f.Command) || slices.Contains(words, "--force") {
 		return false
 	}
 	for _, name := range words[n:] {

@@ -116,7 +116,8 @@ func NewCheck(dir, wrapper string, s discover.Script, words ...string) protocol.
 	return check
 }
 
-// lines returns the commands of a task, after those of the tasks that it needs. It marks in seen each task that it visits.
+// lines returns the commands of a task, after those of the tasks that it needs. It marks in seen
+// each task that it visits.
 func (f File) lines(name string, seen map[string]bool) []string {
 	task := f.Tasks[name]
 	if task == nil || seen[name] {

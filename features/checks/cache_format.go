@@ -6,23 +6,23 @@ import (
 	"slices"
 )
 
-// storedMemory keeps what each check depends on as bits. Written out, those
+// storedEntry keeps what each check depends on as bits. Written out, those
 // lists grow with the square of the number of sub-projects, and every hook reads them.
-type storedMemory struct {
-	memory
+type storedEntry struct {
+	cacheEntry
 	// Folders are all that any check depends on. Needs has, for each check, a bit for each of them.
 	Folders []string `json:"folders,omitempty"`
 	Needs   [][]byte `json:"needs"`
 }
 
-func (m *memory) encode() ([]byte, error) {
+func (m *cacheEntry) encode() ([]byte, error) {
 	place := map[string]int{}
 	for i := range m.Checks {
 		for _, dir := range m.Checks[i].DependsOn {
 			place[dir] = 0
 		}
 	}
-	stored := storedMemory{memory: *m, Folders: slices.Sorted(maps.Keys(place)), Needs: make([][]byte, len(m.Checks))}
+	stored := storedEntry{cacheEntry: *m, Folders: slices.Sorted(maps.Keys(place)), Needs: make([][]byte, len(m.Checks))}
 	for i, dir := range stored.Folders {
 		place[dir] = i
 	}
@@ -36,9 +36,9 @@ func (m *memory) encode() ([]byte, error) {
 	return json.Marshal(stored)
 }
 
-// decodeMemory returns nil for a line that is damaged, or of another format.
-func decodeMemory(line []byte) *memory {
-	var stored storedMemory
+// decodeEntry returns nil for a line that is damaged, or of another format.
+func decodeEntry(line []byte) *cacheEntry {
+	var stored storedEntry
 	if json.Unmarshal(line, &stored) != nil || len(stored.Needs) != len(stored.Checks) {
 		return nil
 	}
@@ -55,5 +55,5 @@ func decodeMemory(line []byte) *memory {
 		}
 		stored.Checks[i].DependsOn = append([]string(nil), dirs...)
 	}
-	return &stored.memory
+	return &stored.cacheEntry
 }

@@ -13,7 +13,7 @@ import (
 func TestAMemoryKeepsWhatEachCheckDependsOn(t *testing.T) {
 	folders := rapid.SliceOfDistinct(rapid.StringMatching("[a-t]"), rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
-		var m memory
+		var m cacheEntry
 		for _, dirs := range rapid.SliceOf(folders).Draw(t, "checks") {
 			m.Checks = append(m.Checks, protocol.Check{DependsOn: dirs})
 		}
@@ -22,7 +22,7 @@ func TestAMemoryKeepsWhatEachCheckDependsOn(t *testing.T) {
 			t.Fatal(err)
 		}
 		anyOrder := cmpopts.SortSlices(func(a, b string) bool { return a < b })
-		if diff := cmp.Diff(m.Checks, decodeMemory(line).Checks, cmpopts.EquateEmpty(), anyOrder); diff != "" {
+		if diff := cmp.Diff(m.Checks, decodeEntry(line).Checks, cmpopts.EquateEmpty(), anyOrder); diff != "" {
 			t.Fatal(diff)
 		}
 	})
