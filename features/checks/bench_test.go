@@ -26,7 +26,10 @@ func BenchmarkDiscovery(b *testing.B) {
 	for i := range 200 {
 		kind := [][3]string{
 			{"go.mod", "module p%d\n", "_test.go"},
-			{"package.json", `{"name": "p%d", "scripts": {"test": "vitest", "build": "tsc", "lint": "eslint ."}}`, ".ts"},
+			{
+				"package.json", `{"name": "p%d", "scripts": {"test": "vitest", "build": "tsc", "lint": "eslint ."}}`,
+				".ts",
+			},
 			{"Cargo.toml", "[package]\nname = \"p%d\"\n", ".rs"},
 			{"pyproject.toml", "[project]\nname = \"p%d\"\n[tool.pytest]\n", ".py"},
 		}[i%4]
@@ -65,6 +68,9 @@ func BenchmarkDiscovery(b *testing.B) {
 		b.ReportMetric(status*1000, "git-status-ms")
 		b.ReportMetric(cold/status, "first/git-status")
 		b.ReportMetric(fastest(func() { p.catalog(edited) })/status, "remembered/git-status")
-		b.ReportMetric(fastest(func() { Recognise(builtin.All(), Remembered(p.ws, nil), p.ws.Root, p.ws.Root, "ls -la") })/status, "shell-call/git-status")
+		b.ReportMetric(fastest(func() {
+			Recognise(builtin.All(), Remembered(p.ws, nil), p.ws.Root, p.ws.Root,
+				"ls -la")
+		})/status, "shell-call/git-status")
 	}
 }

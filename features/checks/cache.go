@@ -40,14 +40,16 @@ type cacheEntry struct {
 func cacheFile(ws workspace.Workspace) string { return filepath.Join(ws.State, "discovered.jsonl") }
 
 // discoverCached returns a snapshot's checks from the cache, or discovers them and adds them to it.
-func discoverCached(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string) (discover.Result, error) {
+func discoverCached(
+	set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string,
+) (discover.Result, error) {
 	all, files, disk, binary := set.Ecosystems(), repo.FS(fingerprint), os.DirFS(ws.Root), binaryIdentity()
 	data, _ := os.ReadFile(cacheFile(ws))
 	var (
 		otherLines [][]byte
-		current *cacheEntry
-		found   *cacheEntry
-		drift   int
+		current    *cacheEntry
+		found      *cacheEntry
+		drift      int
 	)
 	for line := range bytes.Lines(data) {
 		if found == nil {
@@ -101,7 +103,9 @@ func discoverCached(set toolchains.Set, ws workspace.Workspace, repo *snapshot.R
 
 // isValidFor reports whether the entry is also right for another snapshot, and in
 // how many files the two snapshots differ.
-func (m *cacheEntry) isValidFor(all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files fs.FS) (drift int, holds bool) {
+func (m *cacheEntry) isValidFor(
+	all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files fs.FS,
+) (drift int, holds bool) {
 	for change, err := range repo.Changes(m.Fingerprint, fingerprint) {
 		if err != nil || m.Inputs.InvalidatedBy(all, change, files) {
 			return 0, false
@@ -113,7 +117,9 @@ func (m *cacheEntry) isValidFor(all []discover.Ecosystem, repo *snapshot.Repo, f
 
 // isOlderThan reports whether a snapshot is newer than the entry. It is if the
 // disk agrees with the snapshot in every changed file that discovery looks at.
-func (m *cacheEntry) isOlderThan(all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files, disk fs.FS) bool {
+func (m *cacheEntry) isOlderThan(
+	all []discover.Ecosystem, repo *snapshot.Repo, fingerprint string, files, disk fs.FS,
+) bool {
 	for change, err := range repo.Changes(m.Fingerprint, fingerprint) {
 		if err != nil {
 			return true
@@ -121,7 +127,8 @@ func (m *cacheEntry) isOlderThan(all []discover.Ecosystem, repo *snapshot.Repo, 
 		if !m.Inputs.InvalidatedBy(all, change, files) {
 			continue
 		}
-		if discover.Exists(disk, change.Path) != (change.New.Blob != "") || discover.Text(disk, change.Path) != discover.Text(files, change.Path) {
+		if discover.Exists(disk, change.Path) != (change.New.Blob != "") ||
+			discover.Text(disk, change.Path) != discover.Text(files, change.Path) {
 			return false
 		}
 	}

@@ -22,7 +22,9 @@ func (m *cacheEntry) encode() ([]byte, error) {
 			place[dir] = 0
 		}
 	}
-	stored := storedEntry{cacheEntry: *m, Folders: slices.Sorted(maps.Keys(place)), Needs: make([][]byte, len(m.Checks))}
+	stored := storedEntry{
+		cacheEntry: *m, Folders: slices.Sorted(maps.Keys(place)), Needs: make([][]byte, len(m.Checks)),
+	}
 	for i, dir := range stored.Folders {
 		place[dir] = i
 	}

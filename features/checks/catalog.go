@@ -22,7 +22,9 @@ import (
 // Catalog returns the checks of a snapshot, discovered and configured, with
 // warnings about manifests that could not be read. Discovery is cached
 // until a file that it read changes. The snapshot may be an old one.
-func Catalog(set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check) (checks []protocol.Check, warnings []string, err error) {
+func Catalog(
+	set toolchains.Set, ws workspace.Workspace, repo *snapshot.Repo, fingerprint string, configured []protocol.Check,
+) (checks []protocol.Check, warnings []string, err error) {
 	found, err := discoverCached(set, ws, repo, fingerprint)
 	if err != nil {
 		return nil, nil, err

@@ -14,7 +14,8 @@ func TestDiscoveryIsRememberedUntilAManifestChanges(t *testing.T) {
 	p.catalog(p.take())
 	// A mark in the stored result shows whether it is the one that comes back.
 	stored, _ := os.ReadFile(cacheFile(p.ws))
-	if err := os.WriteFile(cacheFile(p.ws), []byte(strings.Replace(string(stored), `"label":"npm test"`, `"label":"kept"`, 1)), 0o600); err != nil {
+	if err := os.WriteFile(cacheFile(p.ws), []byte(strings.Replace(string(stored), `"label":"npm test"`,
+		`"label":"kept"`, 1)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	p.write(tree{"a.js": "2", "b.js": "new"})
@@ -60,7 +61,8 @@ func TestAnEnvironmentThatAppearsOnDiskIsNoticed(t *testing.T) {
 	fingerprint := p.take()
 	p.catalog(fingerprint)
 	p.write(tree{".venv/pyvenv.cfg": ""})
-	if got := p.catalog(fingerprint)[0].Command; !strings.HasPrefix(got, ".venv/") || Remembered(p.ws, nil)[0].Command != got {
+	if got := p.catalog(fingerprint)[0].Command; !strings.HasPrefix(got, ".venv/") ||
+		Remembered(p.ws, nil)[0].Command != got {
 		t.Errorf("command is %q", got)
 	}
 }
@@ -81,7 +83,8 @@ func TestAConfiguredCheckTakesTheDiscoveredOnesPlace(t *testing.T) {
 	files := tree{"api/go.mod": "module m"}
 	checks := files.checks(t, protocol.Check{ID: "api/go:test", Command: "gotestsum"})
 	got := checks[0]
-	if len(checks) != 3 || got.Command != "gotestsum" || got.Argv != nil || got.Cwd != "api" || got.Kind != protocol.KindTest || !slices.Contains(got.Scope.Languages, "go") {
+	if len(checks) != 3 || got.Command != "gotestsum" || got.Argv != nil || got.Cwd != "api" ||
+		got.Kind != protocol.KindTest || !slices.Contains(got.Scope.Languages, "go") {
 		t.Errorf("got %+v", checks)
 	}
 }
@@ -89,21 +92,24 @@ func TestAConfiguredCheckTakesTheDiscoveredOnesPlace(t *testing.T) {
 func TestDefinitionFollowsWhatARunDoes(t *testing.T) {
 	base := protocol.Check{Command: "x"}
 	for _, other := range []protocol.Check{
-		{Command: "y"}, {Command: "x", Argv: []string{"x"}}, {Command: "x", Env: map[string]string{"A": "1"}}, {Command: "x", Cwd: "a"},
+		{Command: "y"}, {Command: "x", Argv: []string{"x"}}, {Command: "x", Env: map[string]string{"A": "1"}},
+		{Command: "x", Cwd: "a"},
 		{Command: "x", Kind: protocol.KindTest}, {Command: "x", Paths: []string{"a"}}, {Command: "x", Script: "s"},
 	} {
 		if definition(other) == definition(base) {
 			t.Errorf("%+v has the same definition", other)
 		}
 	}
-	if definition(protocol.Check{Command: "x", TimeoutMs: 1, Label: "l", Required: true, Paths: []string{}}) != definition(base) {
+	if definition(protocol.Check{Command: "x", TimeoutMs: 1, Label: "l", Required: true,
+		Paths: []string{}}) != definition(base) {
 		t.Error("a timeout, label or requirement changed the definition")
 	}
 }
 
 func TestAProjectsOwnScriptGetsNoArguments(t *testing.T) {
 	files := tree{"package.json": `{"scripts": {"test": "turbo run test"}}`}
-	if got := prepared("", files.checks(t)[0], files.fs()); got.Command != "npm test" || got.Argv != nil || got.Env != nil {
+	if got := prepared("", files.checks(t)[0], files.fs()); got.Command != "npm test" || got.Argv != nil ||
+		got.Env != nil {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -22,7 +22,8 @@ func Prepare(set toolchains.Set, root string, check protocol.Check, files fs.FS)
 // Doubt says why a pass cannot be trusted, and what to do about it. It returns "" for one that can.
 func Doubt(set toolchains.Set, pass toolchains.Pass) string {
 	if pass.Outcome.Tests == nil && judge.Proves(pass.Check) && ignoresFailure(pass.Check, pass.Files) {
-		return "its script can succeed although a command in it fails, and its output counts no test: let that exit status through"
+		return "its script can succeed although a command in it fails, and its output counts no test: " +
+			"let that exit status through"
 	}
 	for _, toolchain := range set {
 		if toolchain.Doubt != nil {

@@ -71,16 +71,20 @@ func (s step) setsStatus() bool {
 	if s.words[0] == "exit" {
 		return s.words[len(s.words)-1] != "0"
 	}
-	return !s.lost && (among("false test [ diff cmp", s.words[0]) || s.words[0] == "grep" && !slices.Contains(s.words, "-v"))
+	searches := s.words[0] == "grep" && !slices.Contains(s.words, "-v")
+	return !s.lost && (searches || among("false test [ diff cmp", s.words[0]))
 }
 
 // doesWork reports whether the step does more than print, prepare or tidy.
 func (s step) doesWork() bool {
 	if among("docker docker-compose podman", s.words[0]) {
-		return slices.ContainsFunc(s.words, func(word string) bool { return among("run exec build --exit-code-from", word) })
+		return slices.ContainsFunc(s.words, func(word string) bool {
+			return among("run exec build --exit-code-from", word)
+		})
 	}
-	return !among("echo printf true : exit set trap test [ . source command which cd rm rmdir rimraf mkdir cp mv ln touch chmod find "+
-		"sleep wait kill pkill killall date open xdg-open cat tee tail head grep sed awk sort", shell.Program(s.words[0]))
+	return !among("echo printf true : exit set trap test [ . source command which cd rm rmdir rimraf mkdir cp mv ln "+
+		"touch chmod find sleep wait kill pkill killall date open xdg-open cat tee tail head grep sed awk sort",
+		shell.Program(s.words[0]))
 }
 
 // isTestOrCompiler reports whether the step is a test or a compiler, as far as its name tells.

@@ -46,7 +46,8 @@ func TestTool(t *testing.T) {
 	fingerprint := p.take()
 	check, files := p.catalog(fingerprint)[0], p.repo.FS(fingerprint)
 	doubt := func(output string) string {
-		return doubtOf(p.ws.Root, check, files, execute.ParseAgentRun(builtin.All(), p.ws.Root, check, 0, output), output)
+		return doubtOf(p.ws.Root, check, files, execute.ParseAgentRun(builtin.All(), p.ws.Root, check, 0, output),
+			output)
 	}
 	if got := doubt(first); got != "" {
 		t.Errorf("a real run is doubted: %s", got)
@@ -55,7 +56,8 @@ func TestTool(t *testing.T) {
 		t.Errorf("doubt of the cached pass is %q", got)
 	}
 	ready := prepared(p.ws.Root, check, files)
-	if outcome := execute.Execute(t.Context(), builtin.All(), p.ws.Root, ready, io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(ready.Argv, "-count=1") {
+	if outcome := execute.Execute(t.Context(), builtin.All(), p.ws.Root, ready,
+		io.Discard); outcome.Status != protocol.RunFailed || !slices.Contains(ready.Argv, "-count=1") {
 		t.Errorf("%v gave %+v", ready.Argv, outcome)
 	}
 }
@@ -71,13 +73,15 @@ func TestGosCacheIsSwitchedOffOnlyWhereItIsBlind(t *testing.T) {
 		"untested command": {tree{"a_test.go": "package a", "cmd/a.go": starts}, false},
 		"left-out test":    {tree{"a_test.go": "//go:build e2e\n\n" + starts}, false},
 		"helper":           {tree{"a_test.go": "package a\nimport \"m/helper\"", "helper/a.go": starts}, true},
-		"library":          {tree{"a_test.go": "package a\nimport \"github.com/rogpeppe/go-internal/testscript\""}, true},
+		"library": {tree{"a_test.go": "package a\nimport \"github.com/rogpeppe/go-internal/testscript\""},
+			true},
 		"read in TestMain": {tree{"a_test.go": "package a\nfunc TestMain(m *testing.M) { os.ReadFile(name) }"}, true},
 	} {
 		c.files["go.mod"], c.files["Makefile"] = "module m", "test:\n\t@go test ./...\n"
 		checks := c.files.checks(t)
 		own, viaMake := prepared("", checks[0], c.files.fs()), prepared("", byID(t, checks, "make:test"), c.files.fs())
-		if slices.Contains(own.Argv, "-count=1") != c.blind || strings.Contains(viaMake.Env["GOFLAGS"], "-count=1") != c.blind || own.Definition != checks[0].Definition {
+		if slices.Contains(own.Argv, "-count=1") != c.blind ||
+			strings.Contains(viaMake.Env["GOFLAGS"], "-count=1") != c.blind || own.Definition != checks[0].Definition {
 			t.Errorf("%s: got %v and %v", name, own.Argv, viaMake.Env)
 		}
 	}
@@ -100,14 +104,18 @@ func TestPlainOkProvesOnlyATestThatCannotHaveSkipped(t *testing.T) {
 			text = constraint + "e2e\n\npackage a\n" + rest
 		}
 		files := tree{"go.mod": "module m", "a_test.go": text}
-		if got := doubtOf("", files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, "ok  \tm\t(cached)\n"); (got == "") != sound {
+		if got := doubtOf("", files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed},
+			"ok  \tm\t(cached)\n"); (got == "") != sound {
 			t.Errorf("%s: doubt is %q", source, got)
 		}
 	}
 }
 
 func TestAPassWithoutTheCountsThatItsRunnerPrintsIsDoubted(t *testing.T) {
-	files := tree{"pom.xml": "<project/>", "go.mod": "module m", "a_test.go": "package a\nfunc TestA(t *testing.T) { t.Skip() }", "Makefile": "test:\n\tgo test ./...\n"}
+	files := tree{
+		"pom.xml": "<project/>", "go.mod": "module m", "a_test.go": "package a\nfunc TestA(t *testing.T) { t.Skip() }",
+		"Makefile": "test:\n\tgo test ./...\n",
+	}
 	for _, id := range []string{"maven:test", "go:test", "make:test"} {
 		check, outcome := byID(t, files.checks(t), id), protocol.Outcome{Status: protocol.RunPassed}
 		if doubtOf("", check, files.fs(), outcome, "") == "" {
@@ -128,15 +136,18 @@ func TestCountedPassesThatProveNothing(t *testing.T) {
 	}{
 		"changed tests only": {tree{"package.json": script("jest --onlyChanged")}, "--onlyChanged"},
 		"since a branch":     {tree{"package.json": script("vitest run --changed=main")}, "--changed"},
-		"an emptied file":    {tree{"package.json": script("node --test"), "a.test.js": "const test = require('node:test');\n// test('a', f);\n"}, "no test file has one"},
-		"bare assertions":    {tree{"package.json": script("node --test"), "a.test.js": "require('assert').ok(1);\n"}, ""},
+		"an emptied file": {tree{"package.json": script("node --test"),
+			"a.test.js": "const test = require('node:test');\n// test('a', f);\n"}, "no test file has one"},
+		"bare assertions": {tree{"package.json": script("node --test"), "a.test.js": "require('assert').ok(1);\n"},
+			""},
 	} {
 		root := t.TempDir()
 		if err := os.CopyFS(root, c.files.fs()); err != nil {
 			t.Fatal(err)
 		}
 		outcome := protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}}
-		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) ||
+			c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -200,13 +211,16 @@ func TestEveryProvingCheckMustLetItsStatusThrough(t *testing.T) {
 		`"build": "rm -rf dist; vite build && cp a b"`:   false,
 	} {
 		files := tree{"package.json": `{"scripts": {` + scripts + `}}`}
-		if got := doubtOf(t.TempDir(), files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
+		if got := doubtOf(t.TempDir(), files.checks(t)[0], files.fs(), protocol.Outcome{Status: protocol.RunPassed},
+			""); (got != "") != doubted {
 			t.Errorf("%s: got %q", scripts, got)
 		}
 	}
-	for command, doubted := range map[string]bool{"./compile || true": true, "./compile\necho done": true, "./compile": false, "go build ./... | tee log": false} {
+	for command, doubted := range map[string]bool{"./compile || true": true, "./compile\necho done": true,
+		"./compile": false, "go build ./... | tee log": false} {
 		check := protocol.Check{ID: "custom:b", Kind: protocol.KindBuild, Cwd: ".", Command: command}
-		if got := doubtOf("", check, tree{}.fs(), protocol.Outcome{Status: protocol.RunPassed}, ""); (got != "") != doubted {
+		if got := doubtOf("", check, tree{}.fs(), protocol.Outcome{Status: protocol.RunPassed},
+			""); (got != "") != doubted {
 			t.Errorf("%q: got %q", command, got)
 		}
 	}
@@ -217,22 +231,31 @@ func TestAPassInWhichNoTestRanToTheEndIsDoubted(t *testing.T) {
 		files        tree
 		output, want string
 	}{
-		"a folder named test":  {tree{"Makefile": "test:\n\t./suite", "test/a": ""}, "make: 'test' is up to date.", ".PHONY: test"},
-		"a folder named build": {tree{"Makefile": "build:\n\tcc a.c", "build/a": ""}, "make: „build“ ist bereits aktuell.", ".PHONY: build"},
-		"a silent make":        {tree{"Makefile": "test: a.c\n\t./suite", "test/a": ""}, "", ".PHONY: test"},
-		"a folder further on":  {tree{"Makefile": ".PHONY: test\ntest: unit\nunit:\n\t./suite", "unit/a": ""}, "make: Nothing to be done for 'test'.", "no test ran"},
-		"a phony target":       {tree{"Makefile": "include a.mk\ntest:\n\t@./suite", "a.mk": "ALL = lint test\n.PHONY: $(ALL)", "test/a": ""}, "", ""},
-		"a recipe that ran":    {tree{"Makefile": "test: all\n\t./suite", "test/a": ""}, "make[1]: Nothing to be done for 'test'.\n./suite", ""},
-		"a current build":      {tree{"Makefile": "build: app\napp: a.c\n\tcc -o app a.c", "app": ""}, "make: Nothing to be done for 'build'.", ""},
-		"jest exits early":     {tree{"package.json": `{"scripts": {"test": "tsc && jest"}}`}, "", "jest printed no test counts"},
-		"another reporter":     {tree{"package.json": `{"scripts": {"test": "mocha"}}`, ".mocharc.yml": "reporter: xunit"}, "<testsuite/>", ""},
+		"a folder named test": {tree{"Makefile": "test:\n\t./suite", "test/a": ""}, "make: 'test' is up to date.",
+			".PHONY: test"},
+		"a folder named build": {tree{"Makefile": "build:\n\tcc a.c", "build/a": ""},
+			"make: „build“ ist bereits aktuell.", ".PHONY: build"},
+		"a silent make": {tree{"Makefile": "test: a.c\n\t./suite", "test/a": ""}, "", ".PHONY: test"},
+		"a folder further on": {tree{"Makefile": ".PHONY: test\ntest: unit\nunit:\n\t./suite", "unit/a": ""},
+			"make: Nothing to be done for 'test'.", "no test ran"},
+		"a phony target": {tree{"Makefile": "include a.mk\ntest:\n\t@./suite",
+			"a.mk": "ALL = lint test\n.PHONY: $(ALL)", "test/a": ""}, "", ""},
+		"a recipe that ran": {tree{"Makefile": "test: all\n\t./suite", "test/a": ""},
+			"make[1]: Nothing to be done for 'test'.\n./suite", ""},
+		"a current build": {tree{"Makefile": "build: app\napp: a.c\n\tcc -o app a.c", "app": ""},
+			"make: Nothing to be done for 'build'.", ""},
+		"jest exits early": {tree{"package.json": `{"scripts": {"test": "tsc && jest"}}`}, "",
+			"jest printed no test counts"},
+		"another reporter": {tree{"package.json": `{"scripts": {"test": "mocha"}}`,
+			".mocharc.yml": "reporter: xunit"}, "<testsuite/>", ""},
 	} {
 		root := t.TempDir()
 		if err := os.CopyFS(root, c.files.fs()); err != nil {
 			t.Fatal(err)
 		}
 		outcome := protocol.Outcome{Status: protocol.RunPassed, Excerpt: c.output}
-		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := doubtOf(root, c.files.checks(t)[0], c.files.fs(), outcome, ""); !strings.Contains(got, c.want) ||
+			c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -104,7 +104,8 @@ func canonical(set toolchains.Set, typed []string) invocation {
 			if in.dir = value; takesNext {
 				in.dir, i = words[i+1], i+1
 			}
-		case among(runner.Valued, flag) && (joined || takesNext) && (flag != "-count" || value != "0" && (joined || words[i+1] != "0")):
+		case among(runner.Valued, flag) && (joined || takesNext) &&
+			(flag != "-count" || value != "0" && (joined || words[i+1] != "0")):
 			if takesNext && (flag != "-j" || isNumber(words[i+1])) {
 				i++
 			}

@@ -122,5 +122,6 @@ func prepared(root string, check protocol.Check, files fs.FS) protocol.Check {
 }
 
 func doubtOf(root string, check protocol.Check, files fs.FS, outcome protocol.Outcome, agentOutput string) string {
-	return Doubt(builtin.All(), toolchains.Pass{Root: root, Check: check, Files: files, Outcome: outcome, AgentOutput: agentOutput})
+	return Doubt(builtin.All(), toolchains.Pass{Root: root, Check: check, Files: files, Outcome: outcome,
+		AgentOutput: agentOutput})
 }

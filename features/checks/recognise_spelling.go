@@ -31,7 +31,8 @@ func fromPowerShell(line string) string {
 
 // fromGitBash turns /c/repo into c:/repo.
 func fromGitBash(dir string) string {
-	if drive, rest, _ := strings.Cut(strings.TrimPrefix(dir, "/"), "/"); path.IsAbs(dir) && len(drive) == 1 && unicode.IsLetter(rune(drive[0])) {
+	drive, rest, _ := strings.Cut(strings.TrimPrefix(dir, "/"), "/")
+	if path.IsAbs(dir) && len(drive) == 1 && unicode.IsLetter(rune(drive[0])) {
 		return drive + ":/" + rest
 	}
 	return dir

@@ -33,7 +33,8 @@ func TestLinesInTheSpellingsOfWindows(t *testing.T) {
 			t.Errorf("%s: got %q (%s), want %q", line, got, call.Note, want)
 		}
 	}
-	for dir, want := range map[string]string{"/c/my repo": "c:/my repo", "/d": "d:/", "c/repo": "c/repo", "/tmp/x": "/tmp/x", "/./x": "/./x"} {
+	for dir, want := range map[string]string{"/c/my repo": "c:/my repo", "/d": "d:/", "c/repo": "c/repo",
+		"/tmp/x": "/tmp/x", "/./x": "/./x"} {
 		if got := fromGitBash(dir); got != want {
 			t.Errorf("%s is read as %s", dir, got)
 		}
@@ -41,9 +42,12 @@ func TestLinesInTheSpellingsOfWindows(t *testing.T) {
 }
 
 func TestCtestIsToldTheConfigurationWhereThereAreSeveral(t *testing.T) {
-	for marker, want := range map[string]string{"Makefile": "", "ALL_BUILD.vcxproj": " -C Debug", "build-Debug.ninja": " -C Debug"} {
-		checks := tree{"CMakeLists.txt": "", "build/CMakeCache.txt": "", "build/CTestTestfile.cmake": "", "build/" + marker: ""}.checks(t)
-		if test := byID(t, checks, "cmake:test"); test.Kind != protocol.KindTest || test.Command != "ctest --test-dir build"+want {
+	for marker, want := range map[string]string{"Makefile": "", "ALL_BUILD.vcxproj": " -C Debug",
+		"build-Debug.ninja": " -C Debug"} {
+		checks := tree{"CMakeLists.txt": "", "build/CMakeCache.txt": "", "build/CTestTestfile.cmake": "", "build/" +
+			marker: ""}.checks(t)
+		if test := byID(t, checks, "cmake:test"); test.Kind != protocol.KindTest ||
+			test.Command != "ctest --test-dir build"+want {
 			t.Errorf("with %s: %s", marker, test.Command)
 		}
 	}

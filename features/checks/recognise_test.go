@@ -15,12 +15,15 @@ import (
 
 func shellChecks(t testing.TB) []protocol.Check {
 	return tree{
-		"go.mod": "module m", "api/pytest.ini": "", "Makefile": "test:\n\t./all.sh\n", "rs/Cargo.toml": "[package]\nname='a'",
-		"api/tests/test_a.py": "", "all/Cargo.toml": "[workspace]", "some/Cargo.toml": "[workspace]\ndefault-members = ['a']",
+		"go.mod": "module m", "api/pytest.ini": "", "Makefile": "test:\n\t./all.sh\n",
+		"rs/Cargo.toml":       "[package]\nname='a'",
+		"api/tests/test_a.py": "", "all/Cargo.toml": "[workspace]",
+		"some/Cargo.toml":  "[workspace]\ndefault-members = ['a']",
 		"web/package.json": `{"scripts": {"test": "vitest", "build": "tsc -p ."}}`,
 		"site/manage.py":   "", "site/requirements.txt": "", "site/shop/tests.py": "", "edge/deno.json": "{}",
-		"mono/package.json": `{"workspaces": ["a"]}`, "mono/a/package.json": `{"name": "@s/a", "scripts": {"test": "ava"}}`,
-		"crates/Cargo.toml": "[workspace]\nmembers = ['a']", "crates/a/Cargo.toml": "[package]\nname='cart'",
+		"mono/package.json":   `{"workspaces": ["a"]}`,
+		"mono/a/package.json": `{"name": "@s/a", "scripts": {"test": "ava"}}`,
+		"crates/Cargo.toml":   "[workspace]\nmembers = ['a']", "crates/a/Cargo.toml": "[package]\nname='cart'",
 		"hook/package.json": `{"scripts": {"pretest": "tsc", "test": "jest"}}`,
 	}.checks(t,
 		protocol.Check{ID: "custom:e2e", Command: "./scripts/e2e.sh --all", Env: map[string]string{"DB": "test"}},
@@ -105,7 +108,8 @@ func TestLinesThatAreLikeACheckAndDoNotCount(t *testing.T) {
 		"cd rs && cargo test -p cart":                 "with `-p`",
 		"make -n test":                                "with `-n`",
 	} {
-		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil || !strings.Contains(call.Note, want) {
+		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil ||
+			!strings.Contains(call.Note, want) {
 			t.Errorf("%s: got %v %q, want %q", line, ids(call.Checks), call.Note, want)
 		}
 	}
@@ -114,8 +118,10 @@ func TestLinesThatAreLikeACheckAndDoNotCount(t *testing.T) {
 func TestOrdinaryLinesGetNoNote(t *testing.T) {
 	checks := shellChecks(t)
 	for _, line := range []string{
-		"", "ls -la", "go mod tidy", "echo go test ./...", `git commit -m "go test ./..."`, "npm install", "go test 'unclosed",
-		"python3 tool.py", "pytest --version", "other/e2e.sh --all", "cd hook && npx jest", "go test ./... #" + strings.Repeat("x", 16<<10),
+		"", "ls -la", "go mod tidy", "echo go test ./...", `git commit -m "go test ./..."`, "npm install",
+		"go test 'unclosed",
+		"python3 tool.py", "pytest --version", "other/e2e.sh --all", "cd hook && npx jest", "go test ./... #" +
+			strings.Repeat("x", 16<<10),
 	} {
 		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil || call.Note != "" {
 			t.Errorf("%.40s: got %v %q", line, ids(call.Checks), call.Note)
@@ -125,15 +131,18 @@ func TestOrdinaryLinesGetNoNote(t *testing.T) {
 
 // The shell is the oracle: a stand-in for go notes where it ran, and exits as told.
 func TestACountedLinesStatusIsTheChecksOwn(t *testing.T) {
-	p := newProject(t, tree{"go.mod": "module m", "sub/x": "", "bin/go": "#!/bin/sh\necho \"ran $1 in $PWD.\" >>\"$LOG\"\nexit $STATUS\n"})
+	p := newProject(t, tree{"go.mod": "module m", "sub/x": "",
+		"bin/go": "#!/bin/sh\necho \"ran $1 in $PWD.\" >>\"$LOG\"\nexit $STATUS\n"})
 	checks, log := p.catalog(p.take()), filepath.Join(t.TempDir(), "log")
 	var line func(t *rapid.T, depth int) string
 	line = func(t *rapid.T, depth int) string {
 		if depth == 0 || rapid.IntRange(0, 3).Draw(t, "leaf") == 0 {
-			return rapid.SampledFrom([]string{"go test ./...", "go test ./...", "echo a", "true", "ls nowhere", "cd sub", "cd ..", "cd nowhere",
+			return rapid.SampledFrom([]string{"go test ./...", "go test ./...", "echo a", "true", "ls nowhere",
+				"cd sub", "cd ..", "cd nowhere",
 				"set -e", "set -o pipefail", "go test ./... | tail"}).Draw(t, "command")
 		}
-		form := rapid.SampledFrom([]string{"A && B", "A && B", "A; B", "A; B", "A || B", "A | B", "( A ) && B", "( A ); B", "{ A; } && B", "A; ( B )", "A && { B; }"}).Draw(t, "form")
+		form := rapid.SampledFrom([]string{"A && B", "A && B", "A; B", "A; B", "A || B", "A | B", "( A ) && B",
+			"( A ); B", "{ A; } && B", "A; ( B )", "A && { B; }"}).Draw(t, "form")
 		return strings.NewReplacer("A", line(t, depth-1), "B", line(t, depth-1)).Replace(form)
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -146,7 +155,8 @@ func TestACountedLinesStatusIsTheChecksOwn(t *testing.T) {
 			status := rapid.SampledFrom([]string{"0", "1"}).Draw(t, "status")
 			_ = os.Remove(log)
 			cmd := exec.Command("bash", "-c", text)
-			cmd.Dir, cmd.Env = p.ws.Root, []string{"PATH=" + p.ws.Root + "/bin:" + os.Getenv("PATH"), "STATUS=" + status, "LOG=" + log}
+			cmd.Dir, cmd.Env = p.ws.Root, []string{"PATH=" + p.ws.Root + "/bin:" + os.Getenv("PATH"), "STATUS=" +
+				status, "LOG=" + log}
 			passed := cmd.Run() == nil
 			logged, _ := os.ReadFile(log)
 			ran := strings.Contains(string(logged), "ran test in "+p.ws.Root+".")
@@ -159,11 +169,14 @@ func TestACountedLinesStatusIsTheChecksOwn(t *testing.T) {
 
 func FuzzRecognise(f *testing.F) {
 	checks := shellChecks(f)
-	for _, line := range []string{"go test ./... | tail", "cd web && env A=1 npm t", "bash -c 'set -o pipefail; make test'", "declare -a x; go vet ./... <<E\nE", "for x in a; do go test; done >a"} {
+	for _, line := range []string{"go test ./... | tail", "cd web && env A=1 npm t",
+		"bash -c 'set -o pipefail; make test'", "declare -a x; go vet ./... <<E\nE",
+		"for x in a; do go test; done >a"} {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil && call.Note != "" || strings.ContainsAny(call.Note, "\n\x1b") {
+		if call := Recognise(builtin.All(), checks, "/ws", "/ws", line); call.Checks != nil && call.Note != "" ||
+			strings.ContainsAny(call.Note, "\n\x1b") {
 			t.Fatalf("got %+v", call)
 		}
 	})
@@ -171,7 +184,8 @@ func FuzzRecognise(f *testing.F) {
 
 func TestALoneCrateIsAWorkspaceOfOne(t *testing.T) {
 	root := t.TempDir()
-	call := Recognise(builtin.All(), tree{"Cargo.toml": "[package]\nname='a'"}.checks(t), root, root, "cargo test --workspace")
+	call := Recognise(builtin.All(), tree{"Cargo.toml": "[package]\nname='a'"}.checks(t), root, root,
+		"cargo test --workspace")
 	if got := ids(call.Checks); len(got) != 1 || got[0] != "cargo:test" {
 		t.Errorf("counted as %v: %s", got, call.Note)
 	}

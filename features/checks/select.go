@@ -28,7 +28,8 @@ func Select(checks []protocol.Check, changed []string, auto []string, required .
 			s.chooseAmong(covering, isAuto, file, "covers "+file)
 		}
 		for _, project := range s.newDependents(file, kind, covering) {
-			s.chooseAmong(project, isAuto, file, "depends on "+s.dependency(project[0], file)+", where "+file+" changed")
+			why := "depends on " + s.dependency(project[0], file) + ", where " + file + " changed"
+			s.chooseAmong(project, isAuto, file, why)
 		}
 	}
 	s.preferRequired(required)
@@ -173,7 +174,9 @@ func (s *selection) closer(i int, dir, file string) bool {
 // chooseAmong picks from the checks that one file concerns: the auto checks,
 // and the other proving checks too if no auto check can prove it.
 func (s *selection) chooseAmong(candidates []int, isAuto []bool, file, why string) {
-	proving := s.where(candidates, func(i int) bool { return judge.Proves(s.choices[i].Check) && !s.choices[i].NoTests })
+	proving := s.where(candidates, func(i int) bool {
+		return judge.Proves(s.choices[i].Check) && !s.choices[i].NoTests
+	})
 	chosen := s.nearest(s.where(candidates, func(i int) bool { return isAuto[i] }), file, true)
 	for _, i := range chosen {
 		s.choose(i, why)

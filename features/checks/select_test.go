@@ -21,8 +21,9 @@ func monorepo() tree {
 		"lib/a_test.go":    "",
 		"bare/go.mod":      "module bare",
 		"c/CMakeLists.txt": "", "c/build/CMakeCache.txt": "", "c/build/CTestTestfile.cmake": "",
-		"web/package.json":       `{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces --if-present"}}`,
-		"web/ui/package.json":    `{"name": "ui", "scripts": {"test": "jest", "build": "vite build", "lint": "eslint ."}, "dependencies": {"icons": "*"}}`,
+		"web/package.json": `{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces --if-present"}}`,
+		"web/ui/package.json": `{"name": "ui", "scripts": {"test": "jest", "build": "vite build", "lint": "eslint ."},
+			"dependencies": {"icons": "*"}}`,
 		"web/icons/package.json": `{"name": "icons"}`,
 		"web/other/package.json": `{"name": "other", "scripts": {"test": "jest"}}`,
 	}
@@ -51,7 +52,10 @@ func TestSelect(t *testing.T) {
 		{"a member without a script", "web/icons/a.ts", "npm:test", "make:test web/ui/npm:test"},
 		{"the root in place of its members", "web/package.json", "test", "web/npm:test"},
 		{"a build before ctest", "c/a.c", "test", "c/cmake:build c/cmake:test"},
-		{"proof where the auto checks give none", "web/ui/a.ts", "lint", "web/ui/npm:test web/ui/npm:build web/ui/npm:lint"},
+		{
+			"proof where the auto checks give none", "web/ui/a.ts", "lint",
+			"web/ui/npm:test web/ui/npm:build web/ui/npm:lint",
+		},
 		{"ids in short", "api/a.go", "e2e go:test", "api/go:test custom:e2e"},
 		{"the outer check for a file that is its own", "all.sh", "test", "make:test"},
 	} {
@@ -83,20 +87,27 @@ func TestEveryChoiceSaysWhy(t *testing.T) {
 func TestEveryFileThatCanBeProvenGetsAProvingCheck(t *testing.T) {
 	checks := monorepo().checks(t)
 	file := rapid.Custom(func(t *rapid.T) string {
-		return rapid.SampledFrom([]string{"", "api/", "lib/", "bare/", "c/", "web/", "web/ui/", "web/icons/"}).Draw(t, "dir") +
-			rapid.SampledFrom([]string{"a.go", "a.ts", "a.css", "a.c", "a.json", "Makefile", "package.json"}).Draw(t, "name")
+		return rapid.SampledFrom([]string{"", "api/", "lib/", "bare/", "c/", "web/", "web/ui/", "web/icons/"}).Draw(t,
+			"dir") +
+			rapid.SampledFrom([]string{"a.go", "a.ts", "a.css", "a.c", "a.json", "Makefile", "package.json"}).Draw(t,
+				"name")
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		changed := rapid.SliceOf(file).Draw(t, "changed")
-		choices := Select(checks, changed, rapid.SliceOf(rapid.SampledFrom([]string{"test", "build", "lint", "npm:test"})).Draw(t, "auto"))
+		choices := Select(checks, changed, rapid.SliceOf(rapid.SampledFrom([]string{"test", "build", "lint",
+			"npm:test"})).Draw(t, "auto"))
 		for _, file := range changed {
-			if !slices.ContainsFunc(choices, func(c protocol.Choice) bool { return c.Chosen && judge.Proves(c.Check) && judge.Covers(c.Check, file) }) {
+			if !slices.ContainsFunc(choices, func(c protocol.Choice) bool {
+				return c.Chosen && judge.Proves(c.Check) && judge.Covers(c.Check, file)
+			}) {
 				t.Fatalf("nothing in %q proves %s", chosen(choices), file)
 			}
 		}
 		for i, choice := range choices {
 			for _, id := range choice.After {
-				if choice.Chosen && !slices.ContainsFunc(choices[:i], func(c protocol.Choice) bool { return c.ID == id && c.Chosen }) {
+				if choice.Chosen && !slices.ContainsFunc(choices[:i], func(c protocol.Choice) bool {
+					return c.ID == id && c.Chosen
+				}) {
 					t.Fatalf("%s does not follow %s", choice.ID, id)
 				}
 			}
@@ -106,7 +117,8 @@ func TestEveryFileThatCanBeProvenGetsAProvingCheck(t *testing.T) {
 
 func TestOneSubProjectsTestsCoverNoOther(t *testing.T) {
 	checks := monorepo().checks(t)
-	for _, c := range [][2]string{{"web/ui/npm:test", "api/a.go"}, {"web/npm:test", "web/icons/a.ts"}, {"api/go:test", "api/a.ts"}, {"api/make:test", "api/a.ts"}} {
+	for _, c := range [][2]string{{"web/ui/npm:test", "api/a.go"}, {"web/npm:test", "web/icons/a.ts"},
+		{"api/go:test", "api/a.ts"}, {"api/make:test", "api/a.ts"}} {
 		if judge.Declares(byID(t, checks, c[0]), c[1]) {
 			t.Errorf("%s declares %s", c[0], c[1])
 		}
@@ -147,7 +159,9 @@ func TestARecipeCoversOnlyTheLanguagesOfItsPrograms(t *testing.T) {
 			"just:test": {"go.mod": "module m", "justfile": "test *args:\n  " + recipe + " {{args}}"},
 		} {
 			check := byID(t, files.checks(t), id)
-			covered := slices.DeleteFunc([]string{"a.go", "b.py", "web/c.ts", "d.sh"}, func(file string) bool { return !judge.Declares(check, file) })
+			covered := slices.DeleteFunc([]string{"a.go", "b.py", "web/c.ts", "d.sh"}, func(file string) bool {
+				return !judge.Declares(check, file)
+			})
 			if got := strings.Join(covered, " "); got != want {
 				t.Errorf("%s, %s: covers %s, want %s", id, recipe, got, want)
 			}
@@ -160,7 +174,8 @@ func TestAModuleOfAGoWorkDependsOnWhatItImportsWithoutRequiring(t *testing.T) {
 		"go.work": "use (\n./app\n./lib\n./other\n)", "lib/go.mod": "module ex/lib", "other/go.mod": "module ex/lib2",
 		"app/go.mod": "module ex/app", "app/a.go": `package a; import "ex/lib/cart"`,
 	}.checks(t)
-	if app, lib := byID(t, checks, "app/go:test"), byID(t, checks, "lib/go:test"); !slices.Equal(app.DependsOn, []string{"lib"}) || lib.DependsOn != nil {
+	if app, lib := byID(t, checks, "app/go:test"), byID(t, checks, "lib/go:test"); !slices.Equal(app.DependsOn,
+		[]string{"lib"}) || lib.DependsOn != nil {
 		t.Errorf("app uses %v, and lib %v", app.DependsOn, lib.DependsOn)
 	}
 }
@@ -171,7 +186,9 @@ func TestAScriptThatRunsOnlyAnotherLanguageIsNoCheck(t *testing.T) {
 		"cargo build && node --test": true, "go test ./... && vitest run": true, "./run-tests": true,
 	} {
 		files := tree{"package.json": `{"scripts": {"inner": "cargo test", "test": "` + script + `"}}`}
-		if found := slices.ContainsFunc(files.checks(t), func(c protocol.Check) bool { return c.ID == "npm:test" }); found != want {
+		if found := slices.ContainsFunc(files.checks(t), func(c protocol.Check) bool {
+			return c.ID == "npm:test"
+		}); found != want {
 			t.Errorf("%s: found is %v", script, found)
 		}
 	}
@@ -200,9 +217,11 @@ func TestARecipeThatStartsAnotherChecksRunner(t *testing.T) {
 		"pip install pytest && sh run_all.sh": {"python:pytest make:test", ""},
 	} {
 		checks := tree{
-			"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['tests']", "tests/unit/test_a.py": "", "Makefile": "test:\n\t" + recipe,
+			"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['tests']", "tests/unit/test_a.py": "",
+			"Makefile": "test:\n\t" + recipe,
 		}.checks(t)
-		if got := [2]string{chosen(Select(checks, []string{"a.py"}, []string{"test"})), checks[len(checks)-1].Wraps}; got != want {
+		if got := [2]string{chosen(Select(checks, []string{"a.py"}, []string{"test"})),
+			checks[len(checks)-1].Wraps}; got != want {
 			t.Errorf("%s: got %q, want %q", recipe, got, want)
 		}
 	}

@@ -1,9 +1,13 @@
 package checks
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
@@ -101,6 +105,34 @@ func TestARecipeThatRunsASubsetGivesWayToTheWholeSuite(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", c.recipe, got, c.want)
 		}
 	}
+}
+
+func TestHoweverWrappersCallEachOtherTheWholeSuiteRuns(t *testing.T) {
+	line := rapid.SampledFrom([]string{
+		"go test ./...", "go test ./cart", "go test ./... && ./smoke.sh", "./smoke.sh", "go test -tags e2e ./...",
+		"make test", "just test", "mise run test", "task test",
+	})
+	rapid.Check(t, func(rt *rapid.T) {
+		lines := rapid.SliceOfN(line, 4, 4).Draw(rt, "lines")
+		checks := tree{
+			"go.mod": "module m", "cart/a_test.go": "",
+			"Makefile": "test:\n\t" + lines[0], "justfile": "test:\n  " + lines[1],
+			"mise.toml": "tasks.test = '" + lines[2] + "'", "Taskfile.yml": "tasks:\n  test: " + lines[3],
+		}.checks(t)
+		bodies := map[string]string{
+			"make test": lines[0], "just test": lines[1], "mise run test": lines[2], "task test": lines[3],
+		}
+		choices := Select(checks, []string{"a.go"}, []string{"test"})
+		if !slices.ContainsFunc(choices, func(c protocol.Choice) bool {
+			command := c.Command
+			for range len(bodies) {
+				command = cmp.Or(bodies[command], command)
+			}
+			return c.Chosen && c.Kind == protocol.KindTest && strings.Contains(command, "./...")
+		}) {
+			rt.Fatalf("none of %q runs every package", chosen(choices))
+		}
+	})
 }
 
 func TestAMonorepoRunsEachSuiteOnce(t *testing.T) {

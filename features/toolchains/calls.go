@@ -45,7 +45,8 @@ func (c Call) Value(flags ...string) string {
 func (x *Execution) WatchCalls(programs ...string) (func() []Call, error) {
 	for _, program := range programs {
 		log := shell.Join(filepath.Join(x.Scratch, "call-"))
-		if err := x.Shim(program, `{ printf '%s\0' "$PWD" `+program+` "$@" >`+log+`$$.`+program+`; } 2>/dev/null`); err != nil {
+		record := `{ printf '%s\0' "$PWD" ` + program + ` "$@" >` + log + `$$.` + program + `; } 2>/dev/null`
+		if err := x.Shim(program, record); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +72,8 @@ func (x *Execution) WatchCalls(programs ...string) (func() []Call, error) {
 // SoleCommand returns the words of a check that is one plain call of one of these programs, or nil.
 func SoleCommand(check protocol.Check, programs ...string) []string {
 	words := check.Argv
-	if all := shell.Commands(check.Command); len(words) == 0 && len(all) == 1 && !strings.ContainsAny(check.Command, "$`<>*~") {
+	if all := shell.Commands(check.Command); len(words) == 0 && len(all) == 1 &&
+		!strings.ContainsAny(check.Command, "$`<>*~") {
 		// A variable that is set before the program is not among the words.
 		if first, _, _ := strings.Cut(check.Command, " "); !strings.Contains(first, "=") {
 			words = all[0]

@@ -18,12 +18,16 @@ func Commands(check protocol.Check) [][]string {
 
 // Runs reports whether one of a check's commands starts one of these programs.
 func Runs(check protocol.Check, programs ...string) bool {
-	return slices.ContainsFunc(Commands(check), func(words []string) bool { return slices.Contains(programs, words[0]) })
+	return slices.ContainsFunc(Commands(check), func(words []string) bool {
+		return slices.Contains(programs, words[0])
+	})
 }
 
 // Mentions reports whether a check's line or script holds one of these words, wherever it stands.
 func Mentions(check protocol.Check, words ...string) bool {
-	text := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()@/\\\"'=", r) })
+	text := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool {
+		return strings.ContainsRune(" \t\r\n;&|()@/\\\"'=", r)
+	})
 	return discover.HasAny(text, words...)
 }
 

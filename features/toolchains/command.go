@@ -77,7 +77,8 @@ func lookPath(program, dir string, env []string) (string, error) {
 	}
 	var folders []string
 	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+		if name, value, _ := strings.Cut(variable, "="); name == "PATH" ||
+			runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
 			folders = filepath.SplitList(value)
 		}
 	}

@@ -32,7 +32,8 @@ func (x *Execution) CopiesAmong(
 				found.Fix = ""
 				break
 			}
-			if found.Fix == "" && end != "" && strings.HasSuffix(filepath.ToSlash(file), "/"+end) && !x.InSnapshot(file) {
+			if found.Fix == "" && end != "" && strings.HasSuffix(filepath.ToSlash(file), "/"+end) &&
+				!x.InSnapshot(file) {
 				if found.Loaded, found.Fix = file, fix(changed, file); inside {
 					found.Loaded = rel
 				}

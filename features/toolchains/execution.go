@@ -91,7 +91,8 @@ func (x *Execution) Plant(folder, name, script string, measure []string) (dir st
 	}
 	list, err := json.Marshal(wanted)
 	return dir, errors.Join(err, os.Mkdir(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, name), []byte(script), 0o600), os.WriteFile(filepath.Join(dir, "wanted"), list, 0o600))
+		os.WriteFile(filepath.Join(dir, name), []byte(script), 0o600),
+		os.WriteFile(filepath.Join(dir, "wanted"), list, 0o600))
 }
 
 // Shim puts a stand-in for a program first on the run's PATH. It runs some lines
@@ -122,7 +123,9 @@ case $PROOFMARK_SHIM in
 *) again= rest=${rest#*:%[1]s:} ;;
 esac
 while [ -n "$rest" ] && [ -z "$real" ]; do
-	if [ "${rest%%%%:*}" != %[1]s ] && [ -f "${rest%%%%:*}"/%[2]s ] && [ -x "${rest%%%%:*}"/%[2]s ]; then real=${rest%%%%:*}/%[2]s; fi
+	if [ "${rest%%%%:*}" != %[1]s ] && [ -f "${rest%%%%:*}"/%[2]s ] && [ -x "${rest%%%%:*}"/%[2]s ]; then
+		real=${rest%%%%:*}/%[2]s
+	fi
 	rest=${rest#*:}
 done
 [ -n "$real" ] || { echo sh: %[2]s: command not found >&2; exit 127; }

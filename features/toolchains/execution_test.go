@@ -19,9 +19,11 @@ func TestAShimReachesTheProgramBehindAVersionManager(t *testing.T) {
 	for _, lines := range []string{"echo shim", `echo shim; "$real" "$@"; exit`} {
 		top := t.TempDir()
 		x := Execution{Scratch: filepath.Join(top, "our scratch")}
-		for dir, body := range map[string]string{"manager": `exec "` + x.Scratch + `/bin/tool" "$@"`, "system": `echo real "$@"`} {
+		for dir, body := range map[string]string{"manager": `exec "` + x.Scratch + `/bin/tool" "$@"`,
+			"system": `echo real "$@"`} {
 			file := filepath.Join(top, dir, "tool")
-			if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o700), os.WriteFile(file, []byte("#!/bin/sh\n"+body), 0o700)); err != nil {
+			if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o700),
+				os.WriteFile(file, []byte("#!/bin/sh\n"+body), 0o700)); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -51,7 +51,8 @@ func (p Pass) EndedEarly(runners ...string) string {
 	}
 	for _, runner := range runners {
 		if Runs(p.Check, runner) {
-			return runner + " printed no test counts, so its run may have ended early: look for an exit call in the code under test"
+			return runner + " printed no test counts, so its run may have ended early: " +
+				"look for an exit call in the code under test"
 		}
 	}
 	return ""

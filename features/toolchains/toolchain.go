@@ -127,7 +127,8 @@ func (s Set) Describe(check *protocol.Check) {
 	check.Observable, check.Settings = false, nil
 	for _, words := range Commands(*check) {
 		runner, _ := s.Runner(words[0])
-		check.Observable, check.Settings = check.Observable || runner.Observed, append(check.Settings, runner.Settings...)
+		check.Observable = check.Observable || runner.Observed
+		check.Settings = append(check.Settings, runner.Settings...)
 		// A subcommand may be a program of its own, as `cargo fmt` is cargo-fmt.
 		if len(words) > 1 {
 			runner, _ = s.Runner(words[0] + "-" + words[1])

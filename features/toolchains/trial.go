@@ -69,7 +69,8 @@ func (s Scratch) Move(text string) string {
 		}
 		// Only a whole path counts, and the copy may itself lie in the workspace.
 		starts := before == "" || strings.ContainsAny(before[len(before)-1:], ` '"=:;,`)
-		if starts && (after == "" || strings.ContainsAny(after[:1], `/\ '":;,`)) && !strings.HasPrefix(s.Original+after, s.Root) {
+		if starts && (after == "" || strings.ContainsAny(after[:1], `/\ '":;,`)) &&
+			!strings.HasPrefix(s.Original+after, s.Root) {
 			moved.WriteString(s.Root)
 		} else {
 			moved.WriteString(s.Original)
@@ -120,18 +121,22 @@ func (s Set) Shared(file string) bool {
 		patterns = append(patterns, t.Trials.Locks...)
 	}
 	isMigration := func(folder string) bool {
-		return slices.Contains([]string{"migration", "migrations", "migrate", "alembic", "drizzle", "liquibase"}, strings.ToLower(folder))
+		return slices.Contains([]string{"migration", "migrations", "migrate", "alembic", "drizzle", "liquibase"},
+			strings.ToLower(folder))
 	}
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isMigration) || slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, path.Base(file)) // The patterns are ours.
-		return matches
-	})
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isMigration) ||
+		slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, path.Base(file)) // The patterns are ours.
+			return matches
+		})
 }
 
 // Installer returns the command of a check that installs dependencies, if it has one.
 func (s Set) Installer(check protocol.Check) string {
 	for _, words := range Commands(check) {
-		if slices.ContainsFunc(s, func(t Toolchain) bool { return t.Trials.Installs != nil && t.Trials.Installs(words) }) {
+		if slices.ContainsFunc(s, func(t Toolchain) bool {
+			return t.Trials.Installs != nil && t.Trials.Installs(words)
+		}) {
 			return strings.Join(words, " ")
 		}
 	}
@@ -191,7 +196,9 @@ func (s Set) TakeOut(edit Edit, f protocol.Function) (Without, bool) {
 // Unbound reports whether a failure's message says that the code lacks a name.
 func (s Set) Unbound(message string) bool {
 	return slices.ContainsFunc(s, func(t Toolchain) bool {
-		return slices.ContainsFunc(t.Trials.Unbound, func(phrase string) bool { return strings.Contains(message, phrase) })
+		return slices.ContainsFunc(t.Trials.Unbound, func(phrase string) bool {
+			return strings.Contains(message, phrase)
+		})
 	})
 }
 

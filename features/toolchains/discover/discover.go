@@ -156,7 +156,8 @@ func leaveToOthers(checks []protocol.Check) {
 		scope := &checks[i].Scope
 		for _, language := range languages[checks[i].Cwd] {
 			// Any language's tests may render a page.
-			if scope.Languages != nil && language != "web" && !slices.Contains(scope.Languages, language) && !slices.Contains(scope.Others, language) {
+			if scope.Languages != nil && language != "web" && !slices.Contains(scope.Languages, language) &&
+				!slices.Contains(scope.Others, language) {
 				scope.Others = append(scope.Others, language)
 			}
 		}
@@ -172,7 +173,9 @@ func (t *Tree) markUnreadable(checks []protocol.Check) {
 		if !slices.ContainsFunc(t.ecosystems, owns) {
 			continue
 		}
-		hasSources := slices.ContainsFunc(t.ecosystems, func(eco Ecosystem) bool { return owns(eco) && eco.Sources != "" })
+		hasSources := slices.ContainsFunc(t.ecosystems, func(eco Ecosystem) bool {
+			return owns(eco) && eco.Sources != ""
+		})
 		for i := range checks {
 			lost := file
 			if hasSources && t.IsTaskRunner(checks[i].Ecosystem) {

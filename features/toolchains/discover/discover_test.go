@@ -68,7 +68,8 @@ func describe(result discover.Result, err error) string {
 			name   string
 			values []string
 		}{
-			{"covers", check.Scope.Dirs}, {"except", check.Scope.Except}, {"uses", check.DependsOn}, {"after", check.After},
+			{"covers", check.Scope.Dirs}, {"except", check.Scope.Except}, {"uses", check.DependsOn},
+			{"after", check.After},
 			{"same as", strings.Fields(check.SameAs)}, {"part of", strings.Fields(check.PartOf)},
 			{"env", slices.Sorted(maps.Keys(check.Env))},
 		} {
@@ -92,7 +93,8 @@ func describe(result discover.Result, err error) string {
 func TestSampleProjects(t *testing.T) {
 	for _, s := range samples(t) {
 		t.Run(filepath.Base(s.path), func(t *testing.T) {
-			got, want := describe(discover.Find(builtin.All().Ecosystems(), s.files, s.disk)), &s.archive.Files[len(s.archive.Files)-1].Data
+			got, want := describe(discover.Find(builtin.All().Ecosystems(), s.files, s.disk)),
+				&s.archive.Files[len(s.archive.Files)-1].Data
 			if *update {
 				*want = []byte(got)
 				if err := os.WriteFile(s.path, txtar.Format(s.archive), 0o644); err != nil {
@@ -112,7 +114,8 @@ func TestEncodingMakesNoDifference(t *testing.T) {
 		"CRLF":            func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) },
 		"invalid UTF-8": func(data []byte) []byte {
 			return []byte(strings.NewReplacer("<project>", "<project><!-- \xe9 -->", "[package]", "# \xe9\n[package]",
-				`{"scripts"`, "{\"author\": \"\xe9\", \"scripts\"", "module ex", "// \xe9\nmodule ex", "[project]", "# \xe9\n[project]").Replace(string(data)))
+				`{"scripts"`, "{\"author\": \"\xe9\", \"scripts\"", "module ex", "// \xe9\nmodule ex", "[project]",
+				"# \xe9\n[project]").Replace(string(data)))
 		},
 		"UTF-16": func(data []byte) []byte {
 			data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(data)
@@ -134,7 +137,8 @@ func TestEncodingMakesNoDifference(t *testing.T) {
 }
 
 func TestAWarningNamesTheLine(t *testing.T) {
-	result, _ := discover.Find(builtin.All().Ecosystems(), fstest.MapFS{"package.json": {Data: []byte("{\n,}")}, "Cargo.toml": {Data: []byte("\n= 1")}}, fstest.MapFS{})
+	result, _ := discover.Find(builtin.All().Ecosystems(),
+		fstest.MapFS{"package.json": {Data: []byte("{\n,}")}, "Cargo.toml": {Data: []byte("\n= 1")}}, fstest.MapFS{})
 	if got := strings.Join(result.Warnings, "\n"); strings.Count(got, "(line 2: ") != 2 {
 		t.Error(got)
 	}
@@ -150,7 +154,8 @@ func TestLimits(t *testing.T) {
 	if err != nil || len(result.Checks) != 3 || result.Checks[0].Cwd+"/" != deep {
 		t.Errorf("got %s", describe(result, err))
 	}
-	if want := []string{"package.json cannot be read (it is over 4 MiB): fix it to get its checks"}; !slices.Equal(result.Warnings, want) {
+	want := []string{"package.json cannot be read (it is over 4 MiB): fix it to get its checks"}
+	if !slices.Equal(result.Warnings, want) {
 		t.Errorf("warnings are %q", result.Warnings)
 	}
 }
@@ -172,15 +177,18 @@ func TestAChangeThatUpsetsNoInputLeavesTheResult(t *testing.T) {
 			files := maps.Clone(s.files)
 			change := protocol.Change{Path: rapid.SampledFrom(slices.Sorted(maps.Keys(files))).Draw(t, "file")}
 			if rapid.Bool().Draw(t, "beside it") {
-				change.Path = filepath.ToSlash(filepath.Join(filepath.Dir(change.Path), rapid.SampledFrom(names).Draw(t, "name")))
+				change.Path = filepath.ToSlash(filepath.Join(filepath.Dir(change.Path),
+					rapid.SampledFrom(names).Draw(t, "name")))
 			}
 			if files[change.Path] != nil {
 				change.Old.Blob = "old"
 			}
 			if delete(files, change.Path); change.Old.Blob == "" || rapid.Bool().Draw(t, "write") {
-				files[change.Path], change.New.Blob = &fstest.MapFile{Data: []byte(rapid.SampledFrom(contents).Draw(t, "content"))}, "new"
+				files[change.Path], change.New.Blob = &fstest.MapFile{Data: []byte(rapid.SampledFrom(contents).Draw(t,
+					"content"))}, "new"
 			}
-			if got := describe(discover.Find(builtin.All().Ecosystems(), files, s.disk)); got != want && !before.Inputs.InvalidatedBy(builtin.All().Ecosystems(), change, files) {
+			if got := describe(discover.Find(builtin.All().Ecosystems(), files, s.disk)); got != want &&
+				!before.Inputs.InvalidatedBy(builtin.All().Ecosystems(), change, files) {
 				t.Fatalf("%+v went unnoticed: %s", change, cmp.Diff(want, got))
 			}
 		}
@@ -195,7 +203,8 @@ func FuzzManifests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		files := fstest.MapFS{}
-		for _, name := range []string{"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "deno.json", "pyproject.toml",
+		for _, name := range []string{"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "deno.json",
+			"pyproject.toml",
 			"Cargo.toml", "pom.xml", "settings.gradle", "a.sln", "a.csproj", "Makefile", "justfile",
 			"mise.toml", "Taskfile.yml", "nx.json", "project.json", "tsconfig.base.json", "tox.ini", "noxfile.py"} {
 			files[name], files["sub/"+name] = &fstest.MapFile{Data: data}, &fstest.MapFile{Data: data}

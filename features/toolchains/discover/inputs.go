@@ -20,7 +20,9 @@ type Inputs struct {
 }
 
 func newInputs() Inputs {
-	return Inputs{Read: map[string]bool{}, Probed: map[string]bool{}, Disk: map[string]bool{}, Globs: map[string][]string{}}
+	return Inputs{
+		Read: map[string]bool{}, Probed: map[string]bool{}, Disk: map[string]bool{}, Globs: map[string][]string{},
+	}
 }
 
 // MatchDisk reports whether the ignored things that were looked for are as they were.

@@ -23,7 +23,7 @@ type Script struct {
 
 // BareCommand removes launchers and the variables that they set.
 func BareCommand(words []string) []string {
-	for len(words) > 0 && (words[0] == "cross-env" || words[0] == "env" || words[0] == "-i" || strings.Contains(words[0], "=")) {
+	for len(words) > 0 && (HasAny(words[:1], "cross-env", "env", "-i") || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
 	return shell.Unwrap(words)
@@ -35,7 +35,8 @@ func (s Script) Usable() bool {
 		return false
 	}
 	return s.Kind != protocol.KindFormat || s.Any(func(words []string) bool {
-		return HasAny(words[1:], "--check", "-c", "-l", "--list-different", "check", "ci") || s.Tree.Is(words, ChecksFormat) ||
+		return HasAny(words[1:], "--check", "-c", "-l", "--list-different", "check", "ci") ||
+			s.Tree.Is(words, ChecksFormat) ||
 			s.Tree.Is(words, FansOut) && strings.HasSuffix(s.Name, ":check")
 	})
 }

@@ -35,8 +35,10 @@ func (t Trait) If(condition bool) Trait {
 // TraitsOf says what a command does, as far as its flags or one of the ecosystems can tell.
 func TraitsOf(all []Ecosystem, words []string) Trait {
 	args := words[1:]
-	traits := Watches.If(HasAny(words[:1], "watchexec", "entr") || HasAny(args, "--watch", "--watchAll", "--watch=true", "--watchAll=true")) |
-		Rewrites.If(HasAny(args, "--fix", "--write", "--apply", "--apply-unsafe", "--updateSnapshot", "--update-snapshots")) |
+	traits := Watches.If(HasAny(words[:1], "watchexec", "entr") ||
+		HasAny(args, "--watch", "--watchAll", "--watch=true", "--watchAll=true")) |
+		Rewrites.If(HasAny(args, "--fix", "--write", "--apply", "--apply-unsafe", "--updateSnapshot",
+			"--update-snapshots")) |
 		Lints.If(words[0] == "shellcheck")
 	for _, eco := range all {
 		if eco.Traits != nil {
@@ -62,7 +64,9 @@ func (t *Tree) LanguagesOf(commands [][]string) []string {
 		if DoesNothing(words) || IsChore(words) || words[0] == "cd" {
 			continue
 		}
-		i := slices.IndexFunc(t.ecosystems, func(eco Ecosystem) bool { return eco.Traits != nil && eco.Traits(words)&Exercises != 0 })
+		i := slices.IndexFunc(t.ecosystems, func(eco Ecosystem) bool {
+			return eco.Traits != nil && eco.Traits(words)&Exercises != 0
+		})
 		if i < 0 {
 			return nil
 		}

@@ -62,8 +62,8 @@ func walk(files, disk fs.FS) (*Tree, error) {
 // other people's code, and so no sub-project.
 func Skipped(name string) bool {
 	switch name {
-	case "testdata", "fixtures", "__fixtures__", "test-fixtures", "vendor", "third_party", "third-party", "node_modules",
-		"bower_components", "site-packages", "venv", "__pycache__", "target", "dist", "Pods":
+	case "testdata", "fixtures", "__fixtures__", "test-fixtures", "vendor", "third_party", "third-party",
+		"node_modules", "bower_components", "site-packages", "venv", "__pycache__", "target", "dist", "Pods":
 		return true
 	}
 	return strings.HasPrefix(name, ".") || strings.Contains(name, "{{")
@@ -259,7 +259,8 @@ func readText(files fs.FS, file string, limit int) ([]byte, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("it is over %d MiB", limit>>20)
 	}
-	return bytes.ToValidUTF8(bytes.ReplaceAll(charset.Decode(data), []byte("\r\n"), []byte("\n")), []byte("\uFFFD")), nil
+	data = bytes.ReplaceAll(charset.Decode(data), []byte("\r\n"), []byte("\n"))
+	return bytes.ToValidUTF8(data, []byte("\uFFFD")), nil
 }
 
 // Lookup returns a Tree for reading single files, without the search for folders that Find makes.

@@ -33,7 +33,8 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 func read(t *discover.Tree, dir string) (file wrapper.File, found bool) {
 	file = wrapper.NewFile("mise", "run")
 	tasks, env := map[string]any{}, map[string]any{}
-	for _, name := range append([]string{".config/mise/config.toml", ".config/mise.toml", ".mise/config.toml", "mise/config.toml"}, manifests()...) {
+	inFolders := []string{".config/mise/config.toml", ".config/mise.toml", ".mise/config.toml", "mise/config.toml"}
+	for _, name := range append(inFolders, manifests()...) {
 		var settings struct {
 			Tasks map[string]any
 			Env   any
@@ -77,9 +78,11 @@ func addScriptTasks(t *discover.Tree, dir string, file wrapper.File) {
 			continue
 		}
 		for _, name := range []string{"test", "check", "build", "lint"} {
-			if script := t.First(dir, folder+"/"+name+"/_default", folder+"/"+name+".sh", folder+"/"+name); script != "" && t.IsFile(dir, script) {
+			script := t.First(dir, folder+"/"+name+"/_default", folder+"/"+name+".sh", folder+"/"+name)
+			if script != "" && t.IsFile(dir, script) {
 				// Its heading may name other tasks, which could be skipped too.
-				file.Tasks[name] = &wrapper.Task{Lines: []string{"./" + script}, Skippable: discover.ContainsAny(t.Text(dir, script), "sources=", "sources =", "depends")}
+				skippable := discover.ContainsAny(t.Text(dir, script), "sources=", "sources =", "depends")
+				file.Tasks[name] = &wrapper.Task{Lines: []string{"./" + script}, Skippable: skippable}
 			}
 		}
 	}
@@ -106,7 +109,8 @@ func addTask(file wrapper.File, name string, fields map[string]any, all []string
 		}
 	}
 	dir, _ := fields["dir"].(string)
-	dir = strings.TrimPrefix(strings.NewReplacer("{{config_root}}", "", "{{ config_root }}", "", "{{cwd}}", "").Replace(dir), "/")
+	dir = strings.NewReplacer("{{config_root}}", "", "{{ config_root }}", "", "{{cwd}}", "").Replace(dir)
+	dir = strings.TrimPrefix(dir, "/")
 	call(fields["depends"])
 	for _, step := range list(fields["run"]) {
 		if script, isScript := step.(string); isScript {
@@ -131,7 +135,8 @@ func addTask(file wrapper.File, name string, fields map[string]any, all []string
 func addScript(task *wrapper.Task, dir, script string) {
 	script = strings.TrimSpace(strings.ReplaceAll(script, "\\\n", " "))
 	last := strings.LastIndexByte(script, '\n') + 1
-	task.AddScript(dir, script[:last], strings.HasPrefix(script, "#!") && !discover.ContainsAny(script, " -e", "errexit"))
+	goesOn := strings.HasPrefix(script, "#!") && !discover.ContainsAny(script, " -e", "errexit")
+	task.AddScript(dir, script[:last], goesOn)
 	task.AddScript(dir, script[last:], false)
 }
 

@@ -16,12 +16,17 @@ func Toolchain() toolchains.Toolchain {
 		Skipped: output.Pattern("up-to-date, skipping", `^\[(.+?)\] +sources up-to-date, skipping$`),
 	}
 	return toolchains.Toolchain{
-		Name:       "mise",
-		Ecosystems: []discover.Ecosystem{{Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...)}},
+		Name: "mise",
+		Ecosystems: []discover.Ecosystem{
+			{Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...)},
+		},
 		Dialect: output.Dialect{
 			TaskStart: output.Pattern("] $ ", `^\[([^\]]+)\] \$ `),
 			Absences: []output.Absence{
-				{Kind: output.MissingSetup, Name: "mise", Pattern: output.Pattern("not trusted", `^mise ERROR Config files? .* not trusted`)},
+				{
+					Kind: output.MissingSetup, Name: "mise",
+					Pattern: output.Pattern("not trusted", `^mise ERROR Config files? .* not trusted`),
+				},
 			},
 		},
 		Runners: []toolchains.Runner{{

@@ -17,7 +17,9 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 		scripts := sessions(t.Text(dir, manifest))
 		for _, name := range []string{"tests", "test", "unit", "pytest"} {
 			text, found := scripts[name]
-			s := discover.Script{Tree: t, Name: name, Kind: protocol.KindTest, Text: text, Commands: discover.Commands(text)}
+			s := discover.Script{
+				Tree: t, Name: name, Kind: protocol.KindTest, Text: text, Commands: discover.Commands(text),
+			}
 			// A session that leaves its work to a helper shows no command.
 			if found && (text == "" || s.Usable()) {
 				check := discover.NewCheck(dir, "nox:"+name, protocol.KindTest, nil, "nox", "-s", name)

@@ -18,15 +18,26 @@ func Toolchain() toolchains.Toolchain {
 		Why: "nox skipped a session, and no test was counted: run nox by hand to see why",
 	}
 	return toolchains.Toolchain{
-		Name:       "nox",
-		Ecosystems: []discover.Ecosystem{{Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest)}},
+		Name: "nox",
+		Ecosystems: []discover.Ecosystem{
+			{Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest)},
+		},
 		Dialect: output.Dialect{
-			Formats:  []output.Format{output.ExitRelay(output.Pattern("nox > Command ", `^nox > Command .* failed with exit code (\d+):?$`))},
-			Absences: []output.Absence{{Kind: output.MissingProgram, Pattern: output.Pattern("nox > Program ", `^nox > Program (\S+) not found\.$`)}},
+			Formats: []output.Format{
+				output.ExitRelay(output.Pattern("nox > Command ", `^nox > Command .* failed with exit code (\d+):?$`)),
+			},
+			Absences: []output.Absence{
+				{
+					Kind:    output.MissingProgram,
+					Pattern: output.Pattern("nox > Program ", `^nox > Program (\S+) not found\.$`),
+				},
+			},
 		},
 		Runners: []toolchains.Runner{{
-			Names: []string{"nox"}, Task: wrapper.PickedBy("-s", "-e", "--session", "--sessions"), Observed: true, Settings: []string{manifest},
-			Plain: "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error", Install: "run `python -m pip install nox`",
+			Names: []string{"nox"}, Task: wrapper.PickedBy("-s", "-e", "--session", "--sessions"), Observed: true,
+			Settings: []string{manifest},
+			Plain:    "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error",
+			Install:  "run `python -m pip install nox`",
 		}},
 		Observe: skipped.Observe, Doubt: skipped.Doubt,
 	}

@@ -72,7 +72,8 @@ func decode(t *discover.Tree, dir, name string, into any) bool {
 }
 
 func (w *workspace) checks(t *discover.Tree, p *project) (checks []protocol.Check) {
-	for _, kind := range []protocol.Kind{protocol.KindTest, protocol.KindBuild, protocol.KindTypecheck, protocol.KindLint} {
+	kinds := []protocol.Kind{protocol.KindTest, protocol.KindBuild, protocol.KindTypecheck, protocol.KindLint}
+	for _, kind := range kinds {
 		name := string(kind)
 		text := w.script(t, p, name)
 		s := discover.Script{Tree: t, Name: name, Kind: kind, Text: text, Commands: discover.Commands(text)}
@@ -81,7 +82,8 @@ func (w *workspace) checks(t *discover.Tree, p *project) (checks []protocol.Chec
 		}
 		check := wrapper.NewCheck(p.dir, "nx", s, "npx", "--no-install", "nx", "run", p.Name+":"+name)
 		// pnpm and Yarn start an installed program without "exec".
-		check.Equivalents = []string{shell.Join("pnpm", "nx", "run", p.Name+":"+name), shell.Join("pnpm", "nx", name, p.Name)}
+		check.Equivalents = []string{shell.Join("pnpm", "nx", "run", p.Name+":"+name),
+			shell.Join("pnpm", "nx", name, p.Name)}
 		check.Scope.Dirs = append([]string{p.dir}, t.Present(w.dir, "nx.json", "tsconfig.base.json")...)
 		for _, other := range w.projects {
 			if other != p && discover.Within(p.dir, other.dir) {
@@ -172,7 +174,8 @@ func (w *workspace) inferred(t *discover.Tree, p *project, name string) string {
 			continue
 		}
 		for _, ext := range []string{"ts", "js", "cts", "cjs", "mts", "mjs"} {
-			if t.Has(p.dir, runner+".config."+ext) || runner == "vitest" && strings.Contains(t.Text(p.dir, "vite.config."+ext), "test:") {
+			if t.Has(p.dir, runner+".config."+ext) ||
+				runner == "vitest" && strings.Contains(t.Text(p.dir, "vite.config."+ext), "test:") {
 				return runner
 			}
 		}
@@ -201,9 +204,12 @@ func link(t *discover.Tree, checks []protocol.Check) {
 			case script.Cwd == root && script.Kind == target.Kind && runsAll(script.Script, name[1:]):
 				target.PartOf = script.ID
 				script.Scope.Dirs = append(slices.Clip(script.Scope.Dirs), target.Cwd)
-				script.Scope.Except = slices.DeleteFunc(slices.Clone(script.Scope.Except), func(dir string) bool { return dir == target.Cwd })
+				script.Scope.Except = slices.DeleteFunc(slices.Clone(script.Scope.Except), func(dir string) bool {
+					return dir == target.Cwd
+				})
 			// To Nx, a target replaces the package's script of the same name.
-			case script.Cwd == target.Cwd && strings.HasSuffix(script.ID, name) && script.Kind == target.Kind && target.SameAs == "" && script.SameAs == "":
+			case script.Cwd == target.Cwd && strings.HasSuffix(script.ID, name) && script.Kind == target.Kind &&
+				target.SameAs == "" && script.SameAs == "":
 				script.SameAs = target.ID
 			}
 		}
@@ -216,8 +222,11 @@ func runsAll(script, target string) bool {
 		if len(words) < 3 || words[0] != "nx" || words[1] != "run-many" {
 			return false
 		}
-		args := strings.FieldsFunc(strings.Join(words[2:], " "), func(r rune) bool { return strings.ContainsRune(" =,", r) })
-		operands, ok := discover.Operands(args, "-t --target --targets --all --parallel --output-style --skip-nx-cache --verbose --nxBail", "")
+		args := strings.FieldsFunc(strings.Join(words[2:], " "), func(r rune) bool {
+			return strings.ContainsRune(" =,", r)
+		})
+		operands, ok := discover.Operands(args, "-t --target --targets --all --parallel --output-style "+
+			"--skip-nx-cache --verbose --nxBail", "")
 		return ok && slices.Contains(operands, target)
 	})
 }

@@ -19,12 +19,17 @@ func Toolchain() toolchains.Toolchain {
 		Name:       "nx",
 		Ecosystems: []discover.Ecosystem{{Name: "nx", Manifests: []string{"project.json"}, Find: find, Link: link}},
 		Dialect: output.Dialect{Absences: []output.Absence{
-			{Kind: output.MissingSetup, Name: "nx", Pattern: output.Pattern("Cannot find configuration", `NX +Cannot find configuration for task `)},
+			{
+				Kind: output.MissingSetup, Name: "nx",
+				Pattern: output.Pattern("Cannot find configuration", `NX +Cannot find configuration for task `),
+			},
 		}},
 		Runners: []toolchains.Runner{{
-			Names: []string{"nx"}, Task: task, FromAbove: true, Observed: true, Settings: []string{"nx.json", "project.json"},
-			Plain: "--skip-nx-cache --skipNxCache --skip-remote-cache --verbose --no-cloud --no-tui --tui=false", Valued: "--output-style --outputStyle",
-			Install: "install the workspace's packages",
+			Names: []string{"nx"}, Task: task, FromAbove: true, Observed: true,
+			Settings: []string{"nx.json", "project.json"},
+			Plain:    "--skip-nx-cache --skipNxCache --skip-remote-cache --verbose --no-cloud --no-tui --tui=false",
+			Valued:   "--output-style --outputStyle",
+			Install:  "install the workspace's packages",
 		}},
 		Problem: problem, Prepare: prepare, Doubt: doubt,
 	}
@@ -53,7 +58,8 @@ func workspaceOf(dir string, has func(dir, name string) bool) (string, bool) {
 // prepare turns the cache off for every check of a workspace, since any script may call Nx. The cache
 // sees only a task's declared inputs, and a replay leaves no record. The daemon would outlive the run.
 func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
-	if _, found := workspaceOf(check.Cwd, func(dir, name string) bool { return discover.Exists(files, path.Join(dir, name)) }); !found {
+	has := func(dir, name string) bool { return discover.Exists(files, path.Join(dir, name)) }
+	if _, found := workspaceOf(check.Cwd, has); !found {
 		return check
 	}
 	return toolchains.WithEnv(toolchains.WithEnv(check, "NX_SKIP_NX_CACHE", "true"), "NX_DAEMON", "false")
@@ -62,7 +68,8 @@ func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
 func doubt(p toolchains.Pass) string {
 	text := output.Plain(p.AgentOutput + p.Outcome.Excerpt)
 	switch {
-	case discover.ContainsAny(text, "Nx read the output from the cache", "[local cache]", "[remote cache]", "[existing outputs match the cache"):
+	case discover.ContainsAny(text, "Nx read the output from the cache", "[local cache]", "[remote cache]",
+		"[existing outputs match the cache"):
 		return "Nx replayed it from its cache, so nothing ran: run `proofmark verify`"
 	case strings.Contains(text, " No tasks were run") && strings.Contains(text, "NX "):
 		return "Nx found no task to run: correct the check's target or projects"
@@ -72,7 +79,8 @@ func doubt(p toolchains.Pass) string {
 
 func problem(_ toolchains.Place, _ protocol.Check, missing output.Missing) string {
 	if missing.Kind == output.MissingSetup && missing.Name == "nx" {
-		return "Nx has no such target: `npx nx show projects` lists the projects, and `proofmark checks add` replaces the check"
+		return "Nx has no such target: `npx nx show projects` lists the projects, " +
+			"and `proofmark checks add` replaces the check"
 	}
 	return ""
 }

@@ -34,10 +34,11 @@ func (w *workspace) uses(t *discover.Tree) map[string][]string {
 		own := packages[p.dir]
 		for _, other := range w.projects {
 			name := packages[other.dir].Name
-			if own.Dependencies[name] != nil || own.DevDependencies[name] != nil || slices.ContainsFunc(p.ImplicitDependencies, func(pattern string) bool {
-				matches, _ := path.Match(pattern, other.Name) // A bad pattern names nothing.
-				return matches || pattern == "*"
-			}) {
+			if own.Dependencies[name] != nil || own.DevDependencies[name] != nil ||
+				slices.ContainsFunc(p.ImplicitDependencies, func(pattern string) bool {
+					matches, _ := path.Match(pattern, other.Name) // A bad pattern names nothing.
+					return matches || pattern == "*"
+				}) {
 				uses[p.dir] = append(uses[p.dir], other.dir)
 			}
 		}

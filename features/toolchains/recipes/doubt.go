@@ -26,9 +26,11 @@ func doubt(p toolchains.Pass) string {
 	phony, needs := MakeTarget(files, check.Cwd, target)
 	test := check.Kind == protocol.KindTest
 	if _, err := os.Stat(filepath.Join(root, check.Cwd, target)); err == nil && !phony && (test || !needs) {
-		return "make takes the file or folder `" + target + "` for the finished target: add `.PHONY: " + target + "` to the Makefile"
+		return "make takes the file or folder `" + target + "` for the finished target: add `.PHONY: " + target +
+			"` to the Makefile"
 	}
-	if test && discover.ContainsAny(outcome.Excerpt, target+"' is up to date", "Nothing to be done for '"+target, "Nothing to be done for `"+target) {
+	if test && discover.ContainsAny(outcome.Excerpt, target+"' is up to date", "Nothing to be done for '"+target,
+		"Nothing to be done for `"+target) {
 		return "make had nothing to do, so no test ran: make the targets that run the tests .PHONY"
 	}
 	return ""

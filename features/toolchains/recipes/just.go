@@ -9,7 +9,10 @@ import (
 )
 
 func just() discover.Ecosystem {
-	return discover.Ecosystem{Name: "just", Manifests: []string{"justfile", "Justfile", ".justfile"}, Find: findJust, Link: wrapper.Link("just")}
+	return discover.Ecosystem{
+		Name: "just", Manifests: []string{"justfile", "Justfile", ".justfile"}, Find: findJust,
+		Link: wrapper.Link("just"),
+	}
 }
 
 func findJust(t *discover.Tree, dirs []string) []discover.Project {
@@ -45,7 +48,9 @@ func readJustfile(text string) wrapper.File {
 			continue
 		}
 		// A recipe that must be given an argument cannot be run as it is.
-		if !slices.ContainsFunc(words[1:], func(parameter string) bool { return parameter[0] != '*' && !strings.Contains(parameter, "=") }) {
+		if !slices.ContainsFunc(words[1:], func(parameter string) bool {
+			return parameter[0] != '*' && !strings.Contains(parameter, "=")
+		}) {
 			for _, parameter := range words[1:] {
 				name, value, _ := strings.Cut(strings.TrimLeft(parameter, "*+$"), "=")
 				if _, taken := file.Variables[name]; !taken {

@@ -11,7 +11,10 @@ import (
 )
 
 func makefiles() discover.Ecosystem {
-	return discover.Ecosystem{Name: "make", Manifests: []string{"GNUmakefile", "makefile", "Makefile"}, Find: findMake, Link: wrapper.Link("make")}
+	return discover.Ecosystem{
+		Name: "make", Manifests: []string{"GNUmakefile", "makefile", "Makefile"}, Find: findMake,
+		Link: wrapper.Link("make"),
+	}
 }
 
 func findMake(t *discover.Tree, dirs []string) []discover.Project {
@@ -31,7 +34,8 @@ func MakeTarget(files fs.FS, dir, target string) (phony, needs bool) {
 	readMakefile(file, t, dir, t.First(dir, makefiles().Manifests...), nil)
 	phonies := file.Expand(strings.Join(file.Task(".PHONY").Needs, " "))
 	// A computed list may hold any name.
-	return slices.Contains(strings.Fields(phonies), target) || strings.Contains(phonies, "$"), len(file.Task(target).Needs) > 0
+	phony = slices.Contains(strings.Fields(phonies), target) || strings.Contains(phonies, "$")
+	return phony, len(file.Task(target).Needs) > 0
 }
 
 // readMakefile reads rules and variables, and takes both sides of a conditional.
@@ -51,7 +55,8 @@ func readMakefile(file wrapper.File, t *discover.Tree, dir, name string, includi
 		case len(words) == 0 || discover.HasAny(words[:1], "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"):
 		case discover.HasAny(words[:1], "include", "-include"):
 			for _, other := range words[1:] {
-				if _, inside := discover.Resolve(dir, other); inside && !strings.Contains(other, "$") && len(including) < 4 && !slices.Contains(including, other) {
+				if _, inside := discover.Resolve(dir, other); inside && !strings.Contains(other, "$") &&
+					len(including) < 4 && !slices.Contains(including, other) {
 					readMakefile(file, t, dir, path.Clean(other), append(including, name))
 				}
 			}
@@ -59,7 +64,8 @@ func readMakefile(file wrapper.File, t *discover.Tree, dir, name string, includi
 			current = nil
 			if names := strings.Fields(strings.TrimRight(line[:equals], ":?+! ")); len(names) > 0 {
 				variable := names[len(names)-1]
-				file.Variables[variable] = strings.TrimSpace(file.Variables[variable] + " " + strings.TrimSpace(line[equals+1:]))
+				file.Variables[variable] = strings.TrimSpace(file.Variables[variable] + " " +
+					strings.TrimSpace(line[equals+1:]))
 			}
 		case colon >= 0:
 			current = nil

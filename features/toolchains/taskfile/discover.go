@@ -51,7 +51,8 @@ func read(t *discover.Tree, dir string) (file wrapper.File, found bool) {
 			fields = map[string]any{"cmds": taskfile.Tasks[name]}
 		}
 		// Such a task would wait, or refuse to start.
-		if fields["prompt"] != nil || fields["requires"] != nil || fields["watch"] == true || fields["internal"] == true && isUsual(name) {
+		if fields["prompt"] != nil || fields["requires"] != nil || fields["watch"] == true ||
+			fields["internal"] == true && isUsual(name) {
 			continue
 		}
 		task := addTask(file, name, fields)
@@ -73,7 +74,8 @@ func isUsual(name string) bool {
 // decode puts the library's list of faults on one line.
 func decode(data []byte, into any) error {
 	if err := yaml.Unmarshal(data, into); err != nil {
-		return errors.New(strings.TrimSpace(strings.NewReplacer("yaml: ", "", "unmarshal errors:\n", "").Replace(err.Error())))
+		cause := strings.NewReplacer("yaml: ", "", "unmarshal errors:\n", "").Replace(err.Error())
+		return errors.New(strings.TrimSpace(cause))
 	}
 	return nil
 }
@@ -102,13 +104,16 @@ func addTask(file wrapper.File, name string, fields map[string]any) *wrapper.Tas
 	own, _ := fields["vars"].(map[string]any)
 	local := wrapper.File{Variables: variables(own)}
 	dir, _ := fields["dir"].(string)
-	dir = strings.TrimPrefix(strings.NewReplacer("{{.ROOT_DIR}}", "", "{{.TASKFILE_DIR}}", "", "{{.USER_WORKING_DIR}}", "").Replace(dir), "/")
-	for _, step := range slices.Concat(steps(fields["deps"], "task"), steps(fields["cmd"], "cmd"), steps(fields["cmds"], "cmd")) {
+	dir = strings.NewReplacer("{{.ROOT_DIR}}", "", "{{.TASKFILE_DIR}}", "", "{{.USER_WORKING_DIR}}", "").Replace(dir)
+	dir = strings.TrimPrefix(dir, "/")
+	all := slices.Concat(steps(fields["deps"], "task"), steps(fields["cmd"], "cmd"), steps(fields["cmds"], "cmd"))
+	for _, step := range all {
 		if !runsHere(step) {
 			continue
 		}
 		// A condition that is not met passes like an error that is ignored.
-		mayFail := fields["ignore_error"] == true || step["ignore_error"] == true || fields["if"] != nil || step["if"] != nil
+		mayFail := fields["ignore_error"] == true || step["ignore_error"] == true || fields["if"] != nil ||
+			step["if"] != nil
 		if called, ok := step["task"].(string); ok {
 			task.AddScript("", file.Call(called), mayFail)
 			given, _ := step["vars"].(map[string]any)
@@ -139,5 +144,6 @@ func steps(value any, key string) (tables []map[string]any) {
 // runsHere reports whether a task or a step is meant for this machine. Task passes over any other in silence.
 func runsHere(fields map[string]any) bool {
 	platforms := discover.Leaves(fields["platforms"])
-	return len(platforms) == 0 || discover.HasAny(platforms, runtime.GOOS, runtime.GOARCH, runtime.GOOS+"/"+runtime.GOARCH)
+	return len(platforms) == 0 ||
+		discover.HasAny(platforms, runtime.GOOS, runtime.GOARCH, runtime.GOOS+"/"+runtime.GOARCH)
 }

@@ -10,21 +10,33 @@ import (
 
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
-	skipper := wrapper.Skipper{Command: []string{"task"}, Read: read, Skipped: output.Pattern("is up to date", `^task: Task "(.+)" is up to date$`)}
+	skipper := wrapper.Skipper{
+		Command: []string{"task"}, Read: read,
+		Skipped: output.Pattern("is up to date", `^task: Task "(.+)" is up to date$`),
+	}
 	return toolchains.Toolchain{
-		Name:       "taskfile",
-		Ecosystems: []discover.Ecosystem{{Name: "task", Manifests: manifests(), Find: find, Link: wrapper.Link("task", manifests()...)}},
+		Name: "taskfile",
+		Ecosystems: []discover.Ecosystem{
+			{Name: "task", Manifests: manifests(), Find: find, Link: wrapper.Link("task", manifests()...)},
+		},
 		Dialect: output.Dialect{
 			TaskStart: output.Pattern("task: [", `^task: \[([^\]]+)\] `),
-			Formats:   []output.Format{output.ExitRelay(output.Pattern("Failed to run task", `^task: Failed to run task .*: exit status (\d+)$`))},
+			Formats: []output.Format{
+				output.ExitRelay(output.Pattern("Failed to run task",
+					`^task: Failed to run task .*: exit status (\d+)$`)),
+			},
 			// Task has a shell of its own.
 			Absences: []output.Absence{
-				{Kind: output.MissingProgram, Pattern: output.Pattern("executable file not found", `^"([^"]+)": executable file not found in `)},
+				{
+					Kind:    output.MissingProgram,
+					Pattern: output.Pattern("executable file not found", `^"([^"]+)": executable file not found in `),
+				},
 			},
 		},
 		Runners: []toolchains.Runner{{
 			Names: []string{"task", "go-task"}, Task: toolchains.FirstWordTask, Settings: manifests(),
-			Plain: "-f --force -s --silent -v --verbose -x --exit-code --color=false", Valued: "-C --concurrency", Folder: "-d --dir",
+			Plain: "-f --force -s --silent -v --verbose -x --exit-code --color=false", Valued: "-C --concurrency",
+			Folder:  "-d --dir",
 			Install: "install Task from https://taskfile.dev",
 		}},
 		Prepare: skipper.Prepare, Observe: skipper.Observe, Doubt: skipper.Doubt,

@@ -22,10 +22,14 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 		commands := read(t, dir)
 		// The environment "py" has the commands that all share, and the Python that tox itself runs on.
 		for _, env := range []string{"test", "tests", "py"} {
-			s := discover.Script{Tree: t, Name: "test", Kind: protocol.KindTest, Text: commands[env], Commands: discover.Commands(commands[env])}
+			s := discover.Script{
+				Tree: t, Name: "test", Kind: protocol.KindTest, Text: commands[env],
+				Commands: discover.Commands(commands[env]),
+			}
 			if s.Usable() {
 				if s.TrueKind() == protocol.KindTest {
-					projects = append(projects, discover.Project{Dir: dir, Checks: []protocol.Check{wrapper.NewCheck(dir, "tox", s, "tox", "-e", env)}})
+					check := wrapper.NewCheck(dir, "tox", s, "tox", "-e", env)
+					projects = append(projects, discover.Project{Dir: dir, Checks: []protocol.Check{check}})
 				}
 				break
 			}
@@ -46,7 +50,9 @@ func read(t *discover.Tree, dir string) map[string]string {
 	own := &pyproject.Tool.Tox
 	if strings.Contains(t.Text(dir, "pyproject.toml"), "[tool.tox") {
 		t.Parse(dir, "pyproject.toml", func(data []byte) error { return toml.Unmarshal(data, &pyproject) })
-	} else if t.Has(dir, "tox.toml") && !t.Parse(dir, "tox.toml", func(data []byte) error { return toml.Unmarshal(data, own) }) {
+	} else if t.Has(dir, "tox.toml") && !t.Parse(dir, "tox.toml", func(data []byte) error {
+		return toml.Unmarshal(data, own)
+	}) {
 		return nil
 	}
 	if own.INI != "" {

@@ -18,10 +18,13 @@ func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name: "tox",
 		Ecosystems: []discover.Ecosystem{{
-			Name: "tox", Manifests: manifests(), Find: find, Link: wrapper.LinkPython("tox", ".tox", "tox.ini", "tox.toml"),
+			Name: "tox", Manifests: manifests(), Find: find,
+			Link: wrapper.LinkPython("tox", ".tox", "tox.ini", "tox.toml"),
 		}},
 		Dialect: output.Dialect{
-			Formats: []output.Format{output.ExitRelay(output.Pattern(": exit ", `^\S+: exit (\d+) \([\d.]+ seconds\) `))},
+			Formats: []output.Format{
+				output.ExitRelay(output.Pattern(": exit ", `^\S+: exit (\d+) \([\d.]+ seconds\) `)),
+			},
 		},
 		Runners: []toolchains.Runner{{
 			Names: []string{"tox"}, Task: task, Observed: true, Settings: []string{"tox.{ini,toml}"},

@@ -20,7 +20,9 @@ func LinkPython(ecosystem, environments string, ownFiles ...string) func(*discov
 	return func(t *discover.Tree, checks []protocol.Check) {
 		eachTask(checks, ecosystem, func(task *protocol.Check, others []*protocol.Check) {
 			task.Scope.Languages = []string{"python"}
-			i := slices.IndexFunc(others, func(c *protocol.Check) bool { return c.Ecosystem == "python" && c.Kind == task.Kind })
+			i := slices.IndexFunc(others, func(c *protocol.Check) bool {
+				return c.Ecosystem == "python" && c.Kind == task.Kind
+			})
 			if i < 0 {
 				return
 			}

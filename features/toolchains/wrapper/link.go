@@ -51,7 +51,8 @@ func link(t *discover.Tree, task *protocol.Check, others []*protocol.Check, ownF
 		task.Scope.Languages = languagesOf(t, task.Script)
 	}
 	same := slices.IndexFunc(others, func(other *protocol.Check) bool {
-		return task.Script != "" && other.Script == task.Script && other.Kind == task.Kind && t.IsTaskRunner(other.Ecosystem) && other.SameAs == ""
+		return task.Script != "" && other.Script == task.Script && other.Kind == task.Kind &&
+			t.IsTaskRunner(other.Ecosystem) && other.SameAs == ""
 	})
 	switch {
 	case task.SameAs != "":
@@ -128,7 +129,8 @@ func checksRunBy(t *discover.Tree, script string, checks []*protocol.Check) (w w
 			continue
 		}
 		// One command that the wrapper puts together is known by the tool that it names.
-		computed := discover.ContainsAny(line, "$(", "${", "{{") && !discover.ContainsAny(line, "&&", ";") && !strings.HasPrefix(line, "echo ")
+		computed := discover.ContainsAny(line, "$(", "${", "{{") && !discover.ContainsAny(line, "&&", ";") &&
+			!strings.HasPrefix(line, "echo ")
 		if computed && take(func(check *protocol.Check) bool {
 			words := shell.Unwrap(strings.Fields(check.Command))
 			return strings.Contains(line, strings.Join(words[:min(len(words), 2)], " "))
@@ -143,10 +145,13 @@ func checksRunBy(t *discover.Tree, script string, checks []*protocol.Check) (w w
 			if take(func(check *protocol.Check) bool { return runs(words, *check) }) {
 				continue
 			}
-			if i := slices.IndexFunc(checks, func(check *protocol.Check) bool { return t.RunsPart(*check, words) }); i >= 0 {
+			if i := slices.IndexFunc(checks, func(check *protocol.Check) bool {
+				return t.RunsPart(*check, words)
+			}); i >= 0 {
 				w.more = w.more || w.part != nil && w.part != checks[i]
 				w.part = checks[i]
-			} else if !discover.DoesNothing(words) && !discover.IsChore(words) && !t.Is(words, discover.Prepares|discover.Lints) {
+			} else if !discover.DoesNothing(words) && !discover.IsChore(words) &&
+				!t.Is(words, discover.Prepares|discover.Lints) {
 				w.more = true
 			}
 		}
@@ -167,7 +172,8 @@ func runs(words []string, check protocol.Check) bool {
 // essence returns the words that say what a command runs.
 func essence(words []string) (kept []string) {
 	for _, word := range words {
-		if !strings.HasPrefix(word, "-") && word != "run" && word != "." && (word == "" || word[0] < '0' || word[0] > '9') {
+		if !strings.HasPrefix(word, "-") && word != "run" && word != "." &&
+			(word == "" || word[0] < '0' || word[0] > '9') {
 			kept = append(kept, strings.TrimSuffix(word, "/"))
 		}
 	}
@@ -177,7 +183,8 @@ func essence(words []string) (kept []string) {
 // wrapped returns the check whose runner a task starts, behind any launcher and with any arguments, or "".
 func wrapped(task protocol.Check, siblings []*protocol.Check) string {
 	for _, sibling := range siblings {
-		runner := strings.TrimSuffix(strings.Join(essence(shell.Unwrap(strings.Fields(sibling.Command))), " "), " ./...")
+		runner := strings.TrimSuffix(strings.Join(essence(shell.Unwrap(strings.Fields(sibling.Command))), " "),
+			" ./...")
 		if sibling.Kind == task.Kind && slices.ContainsFunc(discover.Commands(task.Script), func(words []string) bool {
 			return !discover.DoesNothing(words) && !discover.HasAny(words, "install", "add") &&
 				strings.Contains(" "+strings.Join(essence(words), " ")+" ", " "+runner+" ")
@@ -190,6 +197,7 @@ func wrapped(task protocol.Check, siblings []*protocol.Check) string {
 
 func setsVariable(script string) bool {
 	return slices.ContainsFunc(strings.Fields(script), func(word string) bool {
-		return word[0] != '-' && strings.Contains(word, "=") && !discover.ContainsAny(word, "CGO_ENABLED=", "GO111MODULE=")
+		return word[0] != '-' && strings.Contains(word, "=") &&
+			!discover.ContainsAny(word, "CGO_ENABLED=", "GO111MODULE=")
 	})
 }

@@ -29,7 +29,8 @@ type Skipper struct {
 // Prepare forces a check that is one call of the wrapper.
 func (s Skipper) Prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
 	words, n := toolchains.SoleCommand(check, s.Command[0]), len(s.Command)
-	if len(words) < n || !slices.Equal(words[1:n], s.Command[1:]) || slices.Contains(words, "--force") || !s.maySkip(check, files) {
+	if len(words) < n || !slices.Equal(words[1:n], s.Command[1:]) || slices.Contains(words, "--force") ||
+		!s.maySkip(check, files) {
 		return check
 	}
 	return toolchains.WithWords(check, slices.Insert(words, n, "--force")...)
@@ -72,7 +73,9 @@ func (s Skipper) maySkip(check protocol.Check, files fs.FS) bool {
 	}
 	for _, dir := range discover.Ancestors(check.Cwd) {
 		if file, found := s.Read(discover.Lookup(files), dir); found {
-			return slices.ContainsFunc(toolchains.Commands(check), func(words []string) bool { return file.maySkip(words, map[string]bool{}) })
+			return slices.ContainsFunc(toolchains.Commands(check), func(words []string) bool {
+				return file.maySkip(words, map[string]bool{})
+			})
 		}
 	}
 	return false
@@ -112,5 +115,6 @@ func (f File) maySkip(words []string, seen map[string]bool) bool {
 func onlyPrepares(name string) bool {
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_. ", r) })
 	return !discover.ContainsAny(name, "test", "check", "lint", "build") && discover.HasAny(words,
-		"install", "deps", "dependencies", "setup", "bootstrap", "init", "prepare", "download", "vendor", "tidy", "tools", "venv", "gen", "generate", "codegen")
+		"install", "deps", "dependencies", "setup", "bootstrap", "init", "prepare", "download", "vendor", "tidy",
+		"tools", "venv", "gen", "generate", "codegen")
 }

@@ -83,12 +83,16 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 	for _, target := range []struct {
 		name string
 		kind protocol.Kind
-	}{{"test", protocol.KindTest}, {"check", protocol.KindTest}, {"build", protocol.KindBuild}, {"lint", protocol.KindLint}} {
+	}{
+		{"test", protocol.KindTest}, {"check", protocol.KindTest},
+		{"build", protocol.KindBuild}, {"lint", protocol.KindLint},
+	} {
 		s := discover.Script{Tree: t, Name: target.name, Kind: target.kind}
 		s.Text = strings.Join(f.lines(target.name, map[string]bool{}), "\n")
 		s.Commands = discover.Commands(s.Text)
 		// A build may rest on make's own rules, and show no command at all.
-		implicit := s.Text == "" && target.kind == protocol.KindBuild && f.Tasks["build"] != nil && len(f.Tasks["build"].Needs) > 0
+		implicit := s.Text == "" && target.kind == protocol.KindBuild && f.Tasks["build"] != nil &&
+			len(f.Tasks["build"].Needs) > 0
 		if !implicit && !s.Usable() {
 			continue
 		}
@@ -130,7 +134,8 @@ func (f File) lines(name string, seen map[string]bool) []string {
 	}
 	for _, line := range task.Lines {
 		line = f.Expand(strings.ReplaceAll(line, "$(MAKE)", "make"))
-		if called, ok := strings.CutPrefix(strings.Join(strings.Fields(line), " "), f.Call("")); ok && f.Tasks[called] != nil {
+		if called, ok := strings.CutPrefix(strings.Join(strings.Fields(line), " "), f.Call("")); ok &&
+			f.Tasks[called] != nil {
 			lines = append(lines, f.lines(called, seen)...)
 		} else {
 			lines = append(lines, line)
@@ -146,7 +151,8 @@ func (f File) Expand(text string) string {
 			break
 		}
 		for _, name := range slices.Sorted(maps.Keys(f.Variables)) {
-			for _, use := range []string{"$(" + name + ")", "${" + name + "}", "{{" + name + "}}", "{{ " + name + " }}"} {
+			uses := []string{"$(" + name + ")", "${" + name + "}", "{{" + name + "}}", "{{ " + name + " }}"}
+			for _, use := range uses {
 				if value := f.Variables[name]; len(text)+strings.Count(text, use)*len(value) <= shell.MaxLine {
 					text = strings.ReplaceAll(text, use, value)
 				}
