@@ -113,8 +113,8 @@ func stillHolds(t *testing.T, at string, stored, now any) {
 	}
 }
 
-// storeRelease acts out a Verified turn with a cycle and a scenario, a Failed
-// turn of another session, and a turn that is left open after a send-back.
+// storeRelease acts out a turn with an attempt, observed reach and trials, a Verified turn with a cycle
+// and a scenario, a Failed turn of another session, and a turn that is left open after a send-back.
 func storeRelease(t *testing.T, to string) {
 	p := cycleProject(t, "greet", `"terminal": {"enable": true}, "browser": {"enable": false}, "verification.checks": [{
 		"name": "suite", "kind": "test", "required": true, "command": "sh suite.sh"}]`)
@@ -122,8 +122,27 @@ func storeRelease(t *testing.T, to string) {
 if grep -q Yo bin/greet.sh; then echo 'not ok 1 - greets'; exit 1; fi
 echo 'ok 1 - greets'
 `)
+	p.Write("cart/go.mod", "module cart\n\ngo 1.26\n")
+	p.Write("cart/cart.go", "package cart\n\nfunc Total(n int) int {\n\treturn n * 3\n}\n")
+	p.Write("cart/cart_test.go", `package cart
+
+import "testing"
+
+func TestTotal(t *testing.T) {
+	if Total(2) != 6 {
+		t.Error("wrong total")
+	}
+}
+`)
 	p.Sh("git add -A && git commit -qm suite")
 	p.Sh(fmt.Sprintf("mkdir '%s' '%[1]s/committed' '%[1]s/edited' && git archive HEAD | tar -xC '%[1]s/committed'", to))
+
+	p.Prompt("s0", "Raise the price.")
+	p.Edit("s0", "cart/cart.go", strings.Replace(p.Read("cart/cart.go"), "3", "4", 1))
+	p.Edit("s0", "cart/cart_test.go", strings.Replace(p.Read("cart/cart_test.go"), "6", "8", 1))
+	p.Shell("s0", "cd cart && go test ./... | tail -1")
+	p.Stop("s0", "Done.")
+	commandSays(p, 0, "pinned", "prove")
 
 	c := p.MCP()
 	p.Prompt("s1", "Greet less formally.")
@@ -147,7 +166,7 @@ echo 'ok 1 - greets'
 	p.Sh(fmt.Sprintf("git ls-files --modified --others | tar -cT - | tar -xC '%s/edited' && cp -R '%s' '%[1]s/state'",
 		to, state))
 	// These belong to one checkout on one machine, and are made again when missing.
-	p.Sh(fmt.Sprintf("cd '%s/state' && rm -rf root locks index* discovered.jsonl", to))
+	p.Sh(fmt.Sprintf("cd '%s/state' && rm -rf root locks scratch index* discovered.jsonl output/watch-*", to))
 	for file, args := range reports() {
 		text := strings.ReplaceAll(p.Run(append(args, "--json")...).Stdout, filepath.Dir(p.Dir), "")
 		if err := os.WriteFile(filepath.Join(to, file), []byte(text), 0o644); err != nil {
