@@ -105,7 +105,9 @@ func parts(set toolchains.Set, check protocol.Check) (known []invocation) {
 func (r *reader) isTestTask(typed invocation, words []string) bool {
 	words = shell.Unwrap(words)
 	if typed.interpreter {
-		return len(typed.args) > 0 && namesTests(typed.args[0])
+		// Options may stand before the script, as in `ruby -Itest test/cart_test.rb`.
+		i := slices.IndexFunc(typed.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") || namesTests(arg) })
+		return i >= 0 && namesTests(typed.args[i])
 	}
 	_, isRunner := r.set.Runner(words[0])
 	return (isRunner || len(words) > 2 && words[1] == "run") && slices.ContainsFunc(words[1:], namesTests)

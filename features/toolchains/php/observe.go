@@ -42,6 +42,12 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}
 	// An empty first entry stands for the folder that PHP scans by default.
 	x.Setenv("PHP_INI_SCAN_DIR", x.Getenv("PHP_INI_SCAN_DIR")+string(os.PathListSeparator)+dir)
+	// Laravel opens a template only to compile it, which an earlier run may have done.
+	isTemplate := func(file string) bool { return strings.HasSuffix(file, ".blade.php") }
+	if views := filepath.Join(dir, "views"); slices.ContainsFunc(x.Changed, isTemplate) {
+		x.Setenv("VIEW_COMPILED_PATH", views)
+		err = errors.Join(err, os.Mkdir(views, 0o700))
+	}
 	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
 		for _, log := range toolchains.Saved(dir, ".log") {
 			addProcess(&r, x, readLog(depfile.Text(log)), depfile.Text(strings.TrimSuffix(log, ".log")+".xml"))

@@ -74,7 +74,20 @@ func trials() toolchains.Trials {
 			return words[0] == "composer" && discover.HasAny(words, "install", "update", "require")
 		},
 		Unbound: []string{"Call to undefined ", `Error: Class "`, "Undefined constant"},
+		WentOn:  wentOn,
 	}
+}
+
+var stopsEarly = output.Pattern("", `--stop-on-|--bail|stopOn\w+\s*=\s*["'][^f0]`)
+
+// wentOn answers no for a check that names its own settings file, which is not read here.
+func wentOn(run toolchains.Pass) bool {
+	text := run.Check.Command + run.Check.Script
+	for _, name := range phpunitSettings() {
+		text += discover.Text(run.Files, path.Join(run.Check.Cwd, name))
+	}
+	return toolchains.EndsWith(run.Check, runsTests) && stopsEarly.Match(text) == nil &&
+		!toolchains.Mentions(run.Check, "-c", "--configuration")
 }
 
 func runsTests(words []string) bool {

@@ -128,8 +128,15 @@ func rspec() output.LineReader {
 		} else if inSource = inSource && line != ""; !inSource {
 			said.add(s.Open, line)
 		}
-		s.Open.Add(line)
+		addLine(s.Open, line)
 		return true
+	}
+}
+
+// addLine leaves out the stack frames of gems that are installed inside the workspace.
+func addLine(f *output.Failure, line string) {
+	if !strings.Contains(line, "vendor/bundle/") {
+		f.Add(line)
 	}
 }
 
@@ -172,7 +179,7 @@ func minitest() output.LineReader {
 			return true
 		}
 		said.add(s.Open, line)
-		s.Open.Add(line)
+		addLine(s.Open, line)
 		return true
 	}
 }

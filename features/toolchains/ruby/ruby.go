@@ -68,7 +68,21 @@ func trials() toolchains.Trials {
 				(len(words) == 1 || discover.HasAny(words[1:2], "install", "update"))
 		},
 		Unbound: []string{"NameError:", "NoMethodError:", "LoadError:"},
+		WentOn:  wentOn,
 	}
+}
+
+// wentOn leaves Rake out, since one of its tasks may be several runs, of which the first to fail is the last.
+func wentOn(run toolchains.Pass) bool {
+	check, place := run.Check, toolchains.Place{Root: run.Root, Cwd: run.Check.Cwd}
+	text := check.Command + check.Script + toolchains.Getenv(check, "SPEC_OPTS") + run.Outcome.Excerpt
+	for _, name := range []string{".rspec", ".rspec-local", "spec/spec_helper.rb", "spec/rails_helper.rb"} {
+		text += place.Read(check.Cwd, name)
+	}
+	text += toolchains.Place{Root: toolchains.Getenv(check, "HOME")}.Read(".", ".rspec")
+	return toolchains.EndsWith(check, func(words []string) bool { return words[0] != "rake" && runsTests(words) }) &&
+		!discover.ContainsAny(text, "fail-fast", "fail_fast", "Interrupt") &&
+		!(toolchains.Runs(check, "rails") && toolchains.Mentions(check, "-f"))
 }
 
 // runsTests reports whether a command is one that ends with test counts.

@@ -2,6 +2,8 @@
 
 # Older versions and other implementations cannot report what they compile, so they leave no log.
 return unless RUBY_ENGINE == 'ruby' && TracePoint.method_defined?(:eval_script)
+# A run that another run started has two copies of this file in RUBYOPT.
+return if defined?(ProofmarkObserver)
 
 # Logs what a Ruby process loads and opens, and how its tests end. RUBYOPT loads it into every process of a run.
 # It requires no library, since that would fix a gem's version before Bundler can choose one.
