@@ -106,7 +106,9 @@ func (r *reader) isTestTask(typed invocation, words []string) bool {
 	words = shell.Unwrap(words)
 	if typed.interpreter {
 		// Options may stand before the script, as in `ruby -Itest test/cart_test.rb`.
-		i := slices.IndexFunc(typed.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") || namesTests(arg) })
+		i := slices.IndexFunc(typed.args, func(arg string) bool {
+			return !strings.HasPrefix(arg, "-") || namesTests(arg)
+		})
 		return i >= 0 && namesTests(typed.args[i])
 	}
 	_, isRunner := r.set.Runner(words[0])

@@ -23,7 +23,9 @@ type manifest struct {
 }
 
 func (m manifest) requires(packages ...string) bool {
-	return slices.ContainsFunc(packages, func(name string) bool { return m.Require[name] != nil || m.RequireDev[name] != nil })
+	return slices.ContainsFunc(packages, func(name string) bool {
+		return m.Require[name] != nil || m.RequireDev[name] != nil
+	})
 }
 
 // program returns the words that start a tool: the project's own if one of these packages brings it.
@@ -31,7 +33,8 @@ func (m manifest) program(name string, packages ...string) []string {
 	if !m.requires(packages...) {
 		return []string{name}
 	}
-	return []string{"php", path.Join(cmp.Or(m.Config.BinDir, path.Join(cmp.Or(m.Config.VendorDir, "vendor"), "bin")), name)}
+	bin := cmp.Or(m.Config.BinDir, path.Join(cmp.Or(m.Config.VendorDir, "vendor"), "bin"))
+	return []string{"php", path.Join(bin, name)}
 }
 
 func phpunitSettings() []string {
@@ -61,7 +64,9 @@ func find(t *discover.Tree, dirs []string) (projects []discover.Project) {
 		}
 		// A package with no checks of its own, as in a monorepo, is left to those of the folder above.
 		if found := checks(t, dir, m); len(found) > 0 {
-			uses := slices.DeleteFunc(slices.Clone(dirs), func(other string) bool { return !m.requires(manifests[other].Name) })
+			uses := slices.DeleteFunc(slices.Clone(dirs), func(other string) bool {
+				return !m.requires(manifests[other].Name)
+			})
 			projects = append(projects, discover.Project{Dir: dir, Uses: uses, Checks: found})
 		}
 	}
@@ -108,7 +113,8 @@ func scriptChecks(t *discover.Tree, dir string, m manifest) (all []protocol.Chec
 		for name := range strings.FieldsSeq(job.names) {
 			script := discover.Script{Tree: t, Name: name, Kind: job.kind}
 			if follow(&script, m.Scripts, name); script.Usable() {
-				check := discover.NewCheck(dir, "composer:"+name, script.TrueKind(), []string{language}, "composer", name)
+				check := discover.NewCheck(dir, "composer:"+name, script.TrueKind(), []string{language},
+					"composer", name)
 				check.Script = script.Text
 				all = append(all, check)
 				break
@@ -149,5 +155,6 @@ func traits(words []string) discover.Trait {
 		!discover.HasAny(words, "--dry-run", "--test", "check")
 	return discover.Lints.If(lints) | discover.ChecksTypes.If(analyses) |
 		discover.Rewrites.If(fixes || analyses && discover.HasAny(words, "--generate-baseline", "--alter")) |
-		discover.Watches.If(words[0] == "phpunit-watcher") | discover.Exercises.If(lints || analyses || runsTests(words))
+		discover.Watches.If(words[0] == "phpunit-watcher") |
+		discover.Exercises.If(lints || analyses || runsTests(words))
 }

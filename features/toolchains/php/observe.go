@@ -54,7 +54,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		}
 		if len(r.Runners) == 0 && ended.Status == protocol.RunPassed &&
 			slices.ContainsFunc(toolchains.Commands(x.Check), runsTests) {
-			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, and do not pass it -n"
+			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, without `php -n`"
 		}
 		r.Copies = copies(x, r.Loaded)
 		return r

@@ -23,7 +23,8 @@ func TestE2EFailedTestsRunByThemselves(t *testing.T) {
 	}
 	run := func(check protocol.Check) runner.Observation {
 		subject := coverage.Subject{Root: root, Check: check, Files: os.DirFS(root)}
-		return runner.Observe(t.Context(), set, toolchains.Execution{Subject: subject, Scratch: t.TempDir()}, io.Discard)
+		execution := toolchains.Execution{Subject: subject, Scratch: t.TempDir()}
+		return runner.Observe(t.Context(), set, execution, io.Discard)
 	}
 	for _, check := range []protocol.Check{
 		{Command: "phpunit"},

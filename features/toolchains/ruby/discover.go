@@ -17,7 +17,8 @@ const requireTests = `Dir.glob("./test/**/{*_test,test_*}.rb").sort.each { |file
 var (
 	pathGem  = output.Pattern("", `(?m)^[^#\n]*\bpath(?::| *=>)? *\(?["']([^"'#]+)["']`)
 	testTask = output.Pattern("",
-		`(?m)^[^#\n]*(?:TestTask\.(?:new|create)(?:[ (]+[:"']test\b| *(?:do\b|\{|$))|\btask[ (]+[:"']?test\b|Hoe\.spec)`)
+		`(?m)^[^#\n]*(?:TestTask\.(?:new|create)(?:[ (]+[:"']test\b| *(?:do\b|\{|$))|`+
+			`\btask[ (]+[:"']?test\b|Hoe\.spec)`)
 )
 
 func ecosystem() discover.Ecosystem {
@@ -90,6 +91,7 @@ func checks(t *discover.Tree, dir string) (all []protocol.Check) {
 func traits(words []string) discover.Trait {
 	lints := discover.HasAny(words[:1], "rubocop", "standardrb")
 	corrects := discover.HasAny(words, "-a", "-A", "-x", "--autocorrect", "--autocorrect-all", "--auto-correct")
-	return discover.Lints.If(lints) | discover.Rewrites.If(lints && corrects) | discover.Watches.If(words[0] == "guard") |
+	return discover.Lints.If(lints) | discover.Rewrites.If(lints && corrects) |
+		discover.Watches.If(words[0] == "guard") |
 		discover.Exercises.If(lints || words[0] == "rspec" || words[0] == "rails" && runsTests(words))
 }

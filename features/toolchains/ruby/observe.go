@@ -25,7 +25,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	// RUBYOPT is split at spaces. The load path is only the second choice, as tests may reset it for a child.
 	if strings.ContainsAny(dir, " \t") {
 		script = observerName
-		x.Setenv("RUBYLIB", strings.Join(append(filepath.SplitList(x.Getenv("RUBYLIB")), dir), string(os.PathListSeparator)))
+		folders := append(filepath.SplitList(x.Getenv("RUBYLIB")), dir)
+		x.Setenv("RUBYLIB", strings.Join(folders, string(os.PathListSeparator)))
 	}
 	x.Setenv("RUBYOPT", strings.TrimSpace("-r"+script+" "+x.Getenv("RUBYOPT")))
 	// Spring would run the tests in a server that loaded the code earlier, and Bootsnap reads files past the observer.

@@ -21,9 +21,10 @@ const (
 
 var (
 	rspecFailure = output.Pattern(") ", `^  \d+\) (.+)`)
-	rspecOutside = output.Pattern("An error occurred ", "^An error occurred (?:while loading (.+)|in an? `.+` hook)\\.$")
-	rspecRerun   = output.Pattern("rspec ", `^rspec (\S+?):(\d+) # (.+)`)
-	rspecTotals  = output.Pattern(" example",
+	rspecOutside = output.Pattern("An error occurred ",
+		"^An error occurred (?:while loading (.+)|in an? `.+` hook)\\.$")
+	rspecRerun  = output.Pattern("rspec ", `^rspec (\S+?):(\d+) # (.+)`)
+	rspecTotals = output.Pattern(" example",
 		`^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?(, \d+ errors? occurred outside of examples)?`)
 
 	minitestHeading = output.Pattern(":", `^(?: *\d+\) )?(?:Failure|Error):$`)

@@ -43,7 +43,8 @@ func runners() []toolchains.Runner {
 			Task: toolchains.FirstWordTask, Plain: "--trace -t --quiet -q --silent -s",
 		},
 		{
-			Names: []string{"rails"}, Observed: true, Settings: bundled, Install: addGem, Task: toolchains.FirstWordTask,
+			Names: []string{"rails"}, Observed: true, Settings: bundled, Install: addGem,
+			Task:  toolchains.FirstWordTask,
 			Plain: "--verbose -v --backtrace -b --color --no-color --defer-output -d", Valued: "--seed -s",
 		},
 		{
@@ -80,9 +81,11 @@ func wentOn(run toolchains.Pass) bool {
 		text += place.Read(check.Cwd, name)
 	}
 	text += toolchains.Place{Root: toolchains.Getenv(check, "HOME")}.Read(".", ".rspec")
-	return toolchains.EndsWith(check, func(words []string) bool { return words[0] != "rake" && runsTests(words) }) &&
-		!discover.ContainsAny(text, "fail-fast", "fail_fast", "Interrupt") &&
-		!(toolchains.Runs(check, "rails") && toolchains.Mentions(check, "-f"))
+	stops := discover.ContainsAny(text, "fail-fast", "fail_fast", "Interrupt") ||
+		toolchains.Runs(check, "rails") && toolchains.Mentions(check, "-f")
+	return !stops && toolchains.EndsWith(check, func(words []string) bool {
+		return words[0] != "rake" && runsTests(words)
+	})
 }
 
 // runsTests reports whether a command is one that ends with test counts.
