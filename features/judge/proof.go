@@ -14,6 +14,8 @@ type proof struct {
 	// by names the check or cycle that proves it.
 	by        protocol.Reason
 	buildOnly bool
+	// static says that a build or a type check proves it, and nothing that ran it.
+	static bool
 	// unreached says that the checks chosen for the file passed without reaching it.
 	unreached bool
 	// wants lists further checks to run for this file, or to run again with an observer.
@@ -92,7 +94,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 		p.wants = append(p.wants, p.Why.Check)
 		return p
 	}
-	if a.provenBy(&p, change); p.buildOnly && a.testsLeftNoRecord(file) {
+	if a.provenBy(&p, change); p.static && a.testsLeftNoRecord(file) {
 		p.by, p.buildOnly, p.Basis, p.ByFolder = protocol.Reason{}, false, "", false
 	}
 	if !p.by.Given() {
@@ -146,12 +148,13 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 		case s.Kind != protocol.KindTest:
 			strength = typecheck
 		}
-		by, buildOnly := quote(s.ID), strength == build
+		by, buildOnly, static := quote(s.ID), strength == build, strength <= typecheck
 		if basis == protocol.Observed {
 			strength += observed
 		}
 		if strength > best {
 			best, p.by, p.buildOnly, p.Basis, p.ByFolder = strength, by, buildOnly, basis, basis == protocol.Declared
+			p.static = static
 		}
 	}
 	for _, c := range a.cycles {
@@ -163,7 +166,7 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 			continue
 		}
 		best, p.by = strength, protocol.Reason{Code: protocol.ReasonTheCycle, Cycle: c.Name}
-		p.buildOnly, p.Basis, p.ByFolder = false, basis, false
+		p.buildOnly, p.static, p.Basis, p.ByFolder = false, false, basis, false
 		if c.byPattern[change.Path] {
 			p.by.Code = protocol.ReasonByPattern
 		}

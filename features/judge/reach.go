@@ -169,7 +169,8 @@ func (a *assessment) whyNoRecord(s checkState) protocol.Reason {
 }
 
 // testsLeftNoRecord reports whether a file's tests passed without a complete record of their reach,
-// as when they exit early. A build may prove a file only if its tests are known not to reach it.
+// as when they exit early. A build or a type check may prove a file only if its tests are known not
+// to reach it.
 func (a *assessment) testsLeftNoRecord(file string) bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
 		return s.Kind == protocol.KindTest && s.reachRun != nil && canProve(s.Check, file) && Covers(s.Check, file) &&

@@ -86,6 +86,12 @@ func TestOnlyWhatARunReachedIsProven(t *testing.T) {
 			w.edit("a.go")
 			w.observe("go:test", protocol.Reach{Loaded: []string{"a.go"}, Missing: "go left no record"})
 		}, unverified, "go left no record"},
+		{"tests that ended early, and a type check", func(w *world) {
+			w.check("go:build").Kind = protocol.KindTypecheck
+			w.edit("a.go")
+			w.observe("go:test", protocol.Reach{Missing: "the tests ended early"})
+			w.observe("go:build", loaded("a.go"))
+		}, unverified, "the tests ended early"},
 		{"another copy, and a build of the right one", func(w *world) {
 			w.edit("a.go")
 			w.observe("go:test", loaded()).Copies = []protocol.Copy{
