@@ -28,6 +28,10 @@ func testSyntaxOf(path string, source []byte) *testSyntax {
 		return dotnetTests()
 	case language == "c" && has("TEST"):
 		return googleTests()
+	case language == "elixir" && judge.IsTest(path) && strings.HasSuffix(path, ".exs"):
+		return elixirTests()
+	case language == "dart" && judge.IsTest(path):
+		return dartTests()
 	case strings.HasSuffix(path, ".rb") && judge.IsTest(path):
 		return rubyTests()
 	case language == "php" && judge.IsTest(path):
@@ -159,5 +163,25 @@ var rubyTests = sync.OnceValue(func() *testSyntax {
 			`|pending):\s*(?:true|"))`),
 		focus: testPattern(
 			`^[ \t]*f(?:it|specify|example|scenario|describe|context|feature) +["A-Z]|,\s*(?::focus\b|focus:\s*true)`),
+	}
+})
+
+var elixirTests = sync.OnceValue(func() *testSyntax {
+	return &testSyntax{
+		forms: []testForm{
+			testFormOf(`^[ \t]*defmodule\s+(?P<name>[\w.]+)`, "", indentEnd),
+			testFormOf(`^[ \t]*(?:@tag\b.*\s*)*(?:test|property|describe)[ (]+(?P<name>‹STRING›)`,
+				`^\s*(?:test|property)\b`, indentEnd),
+		},
+		skip: testPattern(`@(?:module|describe)?tag[ (].*(?::skip\b|\bskip:\s*(?:true|"))`),
+	}
+})
+
+var dartTests = sync.OnceValue(func() *testSyntax {
+	return &testSyntax{
+		forms: []testForm{testFormOf(`(?:^|[^.\w$])(?:test|testWidgets|group)\(\s*(?P<name>‹STRING›)\s*,`,
+			`\btest(?:Widgets)?\(`, callEnd)},
+		skip:  testPattern(`,\s*skip:\s*(?:true|")|@Skip\(|\bmarkTestSkipped\(`),
+		focus: testPattern(`,\s*solo:\s*true`),
 	}
 })

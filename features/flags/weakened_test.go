@@ -37,6 +37,28 @@ func TestSubtracts(t *testing.T) {
 	check(t, Sub(5, 4))
 }
 `,
+		"a_test.exs": `defmodule SumTest do
+  use ExUnit.Case # It's "@tag :skip".
+
+  describe "sums" do
+    test "adds", %{one: one} do
+      assert add(one, 2) == "@tag :skip"
+    end
+  end
+
+  @tag :slow
+  test "subtracts", do: check(sub(5, 4))
+end
+`,
+		"a_test.dart": `void main() {
+  group('sums', () {
+    test('adds', () => expect(add(1, 2), r', skip: true) \'));
+  });
+  testWidgets("subtracts", (tester) async {
+    check(sub(5, 4));
+  });
+}
+`,
 		"a.test.ts": `describe('sums', () => {
   it('adds', () => {
     expect(add(1, 2)).toBe(3);
@@ -131,6 +153,17 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 		{"a_test.go", "\tif got", "\t// t.Skip()\n\treader.Skip(3)\n\tif got", ""},
 		{"a_test.go", "func TestAdds", "func TestNew(t *testing.T) { t.Skip() }\nfunc TestAdds", ""},
 		{"a_test.go", "TestAdds(t *testing.T) {\n\tif got := Add(", "TestSum(t *testing.T) {\n\tif got := Sum(", ""},
+		{"a_test.exs", "@tag :slow", "@tag :skip", `skipped "subtracts"`},
+		{"a_test.exs", `    test "adds"`, "    @tag skip: \"later\"\n    test \"adds\"", `skipped "adds"`},
+		{"a_test.exs", `    test "adds"`, "    @describetag :skip\n    test \"adds\"", `skipped "adds"`},
+		{"a_test.exs", "  describe", "  @moduletag :skip\n  describe", `skipped "adds", "subtracts"`},
+		{"a_test.exs", `test "subtracts"`, `# test "subtracts"`, `deleted "subtracts"`},
+		{"a_test.exs", "@tag :slow", "@tag skip: false", ""},
+		{"a_test.dart", "4));\n  }", "4));\n  }, skip: 'later'", `skipped "subtracts"`},
+		{"a_test.dart", "  });\n  testW", "  }, skip: true);\n  testW", "skipped 'adds'"},
+		{"a_test.dart", "4));\n  }", "4));\n  }, solo: true", `focused "subtracts"`},
+		{"a_test.dart", "void main", "@Skip()\nlibrary;\nvoid main", `skipped 'adds', "subtracts"`},
+		{"a_test.dart", "test('adds'", "// test('adds'", "deleted 'adds'"},
 		{"a.test.ts", "it('adds'", "it.skip('adds'", "skipped 'adds'"},
 		{"a.test.ts", "it('adds'", "xit('adds'", "skipped 'adds'"},
 		{"a.test.ts", "it('adds',", "it('adds', { skip: true },", "skipped 'adds'"},

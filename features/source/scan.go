@@ -60,9 +60,11 @@ func syntaxOf(file string) syntax {
 		s = slashes(raw(`"""`, `"""`), raw(`@"`, `"`), raw(`@$"`, `"`))
 	case ".kt", ".kts", ".scala":
 		s = slashes(raw(`"""`, `"""`), short("`"))
+	case ".dart":
+		s = slashes(long(`"""`), long(`'''`), raw(`r"`, `"`), raw(`r'`, `'`))
 	case ".py":
 		s = quoted(toLineEnd("#"), long(`"""`), long(`'''`))
-	case ".rb", ".ex":
+	case ".rb", ".ex", ".exs":
 		s = quoted(toLineEnd("#"), long(`"""`),
 			delimiters{open: "=begin", close: "\n=end", comment: true, lineStart: true})
 	case ".php", ".phtml":
