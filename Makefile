@@ -46,6 +46,8 @@ lint:
 	bash .ci/tools/scripting.sh
 	cd features/toolchains/ruby/observer && rubocop --cache false --format quiet
 	cd features/toolchains/php/observer && phpcs -q
+	bash .ci/tools/elixir.sh
+	PATH="$(PROOFMARK_TOOLS)/elixir/bin:$$PATH" LC_ALL=C.UTF-8 mix format --check-formatted features/toolchains/elixir/observer.exs
 
 tools:
 	for script in .ci/tools/*.sh; do bash "$$script" || exit; done

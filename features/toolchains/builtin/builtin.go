@@ -5,7 +5,9 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/cargo"
 	"proofmark/features/toolchains/cmake"
+	"proofmark/features/toolchains/dart"
 	"proofmark/features/toolchains/dotnet"
+	"proofmark/features/toolchains/elixir"
 	"proofmark/features/toolchains/golang"
 	"proofmark/features/toolchains/jvm"
 	"proofmark/features/toolchains/mise"
@@ -34,6 +36,8 @@ func All() toolchains.Set {
 		dotnet.Toolchain(),
 		ruby.Toolchain(),
 		php.Toolchain(),
+		elixir.Toolchain(),
+		dart.Toolchain(),
 		cmake.Toolchain(),
 		nx.Toolchain(),
 		mise.Toolchain(),

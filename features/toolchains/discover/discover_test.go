@@ -204,7 +204,7 @@ func FuzzManifests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		files := fstest.MapFS{}
 		for _, name := range []string{"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "deno.json",
-			"pyproject.toml",
+			"pyproject.toml", "mix.exs", "pubspec.yaml",
 			"Cargo.toml", "pom.xml", "settings.gradle", "a.sln", "a.csproj", "Makefile", "justfile",
 			"mise.toml", "Taskfile.yml", "nx.json", "project.json", "tsconfig.base.json", "tox.ini", "noxfile.py"} {
 			files[name], files["sub/"+name] = &fstest.MapFile{Data: data}, &fstest.MapFile{Data: data}

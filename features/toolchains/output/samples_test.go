@@ -24,6 +24,8 @@ func workspace(t testing.TB) string {
 		packages/web/cart.test.js packages/api/cart.test.js
 		tests/test_cart.py test_cart.py test_pad.py cart.py src/lib.rs bad.c cart_test.c Bad.java Cart.cs
 		spec/cart_spec.rb spec/broken.rb test/cart_test.rb test/unit.rb lib/cart.rb lint.rb tests/CartTest.php Cart.php
+		Tests/CartTests.cs test/cart_test.exs test/b_test.exs lib/cart.ex lib/b.ex
+		lib/bad.dart lib/made.g.dart
 		src/test/java/shop/CartTest.java src/main/java/shop/Assert.java`) {
 		file := filepath.Join(root, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
@@ -88,7 +90,10 @@ TestTable/two_items|cart/total_test.go:15|wrong sum: want 4`
 	phpFailures = `|tests/CartTest.php:14|Error: Call to undefined function Shop\total()
 Shop\CartTest::testAdds with data set "two prices"|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.`
 	tscFailure  = "no counts\n|cart.ts:1|TS2322: Type 'string' is not assignable to type 'number'."
+	dartFailure = "\n|lib/bad.dart:2|A value of type 'String' can't be assigned to a variable of type 'int'."
 	ruffFailure = "no counts\n|cart.py:1|F401 [*] `os` imported but unused"
+
+	doctestFailure = "\ndoctest Cart.total/2 (1) (OtherTest)|lib/cart.ex:6|Doctest failed, left: 2, right: 3"
 )
 
 func TestCapturedOutput(t *testing.T) {
@@ -153,8 +158,30 @@ Tests\CartTest > it has a total|tests/CartTest.php:14|Call to undefined function
 		"phpstan": `no counts
 |Cart.php:3|Function total() should return int but returns string.
 |Cart.php:9|Undefined variable: $price`,
-		"php-syntax":   "no counts\n|Cart.php:3|Parse error: syntax error, unexpected token \"{\", expecting variable",
-		"phpcs":        "no counts\n|Cart.php:3|PHP syntax error: syntax error, unexpected token \"{\",",
+		"php-syntax":  "no counts\n|Cart.php:3|Parse error: syntax error, unexpected token \"{\", expecting variable",
+		"phpcs":       "no counts\n|Cart.php:3|PHP syntax error: syntax error, unexpected token \"{\",",
+		"dotnet-test": "1/1/1\nShop.CartTests.Adds|Tests/CartTests.cs:6|The totals differ",
+		"exunit": "2/4/2" + doctestFailure + `
+test raises (twice) (OtherTest)|lib/cart.ex:9|** (ArithmeticError) bad argument in arithmetic expression: 1 + :a
+test logs (OtherTest)|test/cart_test.exs:17|Assertion with == failed, left: 2, right: 3
+SetupTest|test/cart_test.exs:28|** (RuntimeError) no database`,
+		"exunit-only": "1/1/6" + doctestFailure,
+		"mix-compile": "no counts\n|lib/b.ex:2|undefined function missing/0 " +
+			"(expected B to define such a function or for it to be imported, but none are available)",
+		"mix-syntax":       "no counts\n|lib/b.ex:3|unexpected reserved word: end",
+		"mix-raise":        "no counts\n|lib/b.ex:2|** (RuntimeError) no",
+		"mix-test-compile": "no counts\n|test/b_test.exs:3|undefined variable \"x\"",
+		"mix-no-hex":       "no counts",
+		"mix-format": "no counts\n|test/cart_test.exs:0|not formatted: run `mix format`" +
+			"\n|lib/cart.ex:0|not formatted: run `mix format`",
+		"dart-analyze": "no counts\n|lib/bad.dart:1|Target of URI doesn't exist: 'package:gone/gone.dart'. " +
+			"Try creating the file referenced by the URI, or try using a URI for a file that does exist. " +
+			"- uri_does_not_exist" + dartFailure + " Try changing the type of the variable, " +
+			"or casting the right-hand type to 'int'. - invalid_assignment\n|lib/bad.dart:3|The value of the " +
+			"local variable 'x' isn't used. Try removing the variable or using it. - unused_local_variable",
+		"dart-compile": "no counts\n|lib/bad.dart:1|Not found: 'package:gone/gone.dart'" + dartFailure,
+		"dart-format": "no counts\n|lib/bad.dart:0|not formatted: run `dart format`" +
+			"\n|lib/made.g.dart:0|not formatted: run `dart format`",
 		"tsc":          tscFailure,
 		"tsc-pretty":   tscFailure,
 		"eslint":       "no counts\n|cart.js:2|'missing' is not defined no-undef",
@@ -189,6 +216,8 @@ func TestSummariesOfDifferentRunnersAreSummed(t *testing.T) {
 	root := workspace(t)
 	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest " +
 		"rspec minitest test-unit phpunit pest")
+	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest")
+	names = append(names, "exunit", "dotnet-test")
 	for _, first := range names {
 		for _, second := range names {
 			a, b := sample(t, root, first+".txt"), sample(t, root, second+".txt")

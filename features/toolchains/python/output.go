@@ -54,7 +54,8 @@ func pytest() output.LineReader {
 			if section, s.Open = m[1], nil; section == "test session starts" {
 				dots, counted = protocol.TestCounts{}, protocol.TestCounts{}
 			}
-			return true
+			// pytest's rules fill the line, so a heading between two marks is left to other tools.
+			return !strings.HasPrefix(line, "== ")
 		}
 		if m := pytestShort.Match(line); m != nil && (m[3] != "" || section == "short test summary info") {
 			title := strings.ReplaceAll(m[3], "::", ".")
