@@ -216,7 +216,6 @@ func TestSummariesOfDifferentRunnersAreSummed(t *testing.T) {
 	root := workspace(t)
 	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest " +
 		"rspec minitest test-unit phpunit pest")
-	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest")
 	names = append(names, "exunit", "dotnet-test")
 	for _, first := range names {
 		for _, second := range names {
