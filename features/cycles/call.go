@@ -131,7 +131,7 @@ func (l *Lease) describe(made *CallResult, args json.RawMessage) {
 	}
 	// A call may have failed before its driver could tell which arguments are secret.
 	if (evidence.OK || evidence.Expectation) && len(args) <= maxKeptArgs {
-		evidence.Args = l.secrets.Parameterise(args)
+		evidence.Args = mapStrings(args, l.secrets.Parameterise)
 	}
 	for _, seen := range result.Errors[:min(len(result.Errors), maxErrors)] {
 		hidden := protocol.ObservedError{Text: l.secrets.Redact(seen.Text)}

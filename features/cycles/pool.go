@@ -16,6 +16,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/apps"
+	"proofmark/features/secrets"
 	"proofmark/features/watch"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -56,7 +57,7 @@ func NewSetup(ws workspace.Workspace, settings protocol.Settings, running *apps.
 // DriverPool holds one driver for each platform that has been used. The zero value
 // is ready, and is safe for concurrent use.
 type DriverPool struct {
-	Secrets Secrets
+	Secrets secrets.Params
 	values  values
 	readers appReaders
 
@@ -68,7 +69,7 @@ type DriverPool struct {
 // Lease is the right to use one platform's driver.
 type Lease struct {
 	platform drivers.Platform
-	secrets  *Secrets
+	secrets  *secrets.Params
 	values   *values
 	taken    chan struct{}
 

@@ -14,6 +14,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/features/apps"
 	"proofmark/features/config"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -37,7 +38,7 @@ type Replayer struct {
 	// Usual are the apps as the settings have them, where Setup has their replay-only instances.
 	Usual []protocol.App
 	// Typed, if set, holds the secrets that the agent has used. They fill parameters that have no value.
-	Typed *Secrets
+	Typed *secrets.Params
 	// Log gets every step's reply, without secrets.
 	Log io.Writer
 }
@@ -149,7 +150,7 @@ func (r *replay) steps(
 ) (outcome protocol.Outcome, held bool) {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	secrets := &r.pool.Secrets
+	params := &r.pool.Secrets
 	for _, step := range steps {
 		call := r.call(limited, step.platform, step.tool, step.filled)
 		// A server that is not the project's may still be one that the project uses, such as a
@@ -162,9 +163,9 @@ func (r *replay) steps(
 		answered := call.Evidence.OK || call.Evidence.Expectation
 		r.wrote = r.wrote || answered && !call.Evidence.ChangedNoData && step.phase != phaseLogin
 		title := fmt.Sprintf("%s, %s %s", step.place, step.Tool, clip(string(step.Args), 120))
-		fault := faultOf(call, r.known, secrets)
+		fault := faultOf(call, r.known, params)
 		fmt.Fprintf(r.Log, "%s\n%s\n\n", title,
-			strings.TrimSpace(fault+"\n"+clip(secrets.Redact(call.Result.Text), maxLogged)))
+			strings.TrimSpace(fault+"\n"+clip(params.Redact(call.Result.Text), maxLogged)))
 		if call.Evidence.OK = fault == ""; call.Evidence.OK {
 			if r.made = append(r.made, call.Evidence); call.Evidence.Expectation && step.phase == phaseSteps {
 				r.passed++
@@ -185,7 +186,7 @@ func (r *replay) steps(
 		case limited.Err() != nil:
 			outcome.Status, outcome.ExitCode = protocol.RunTimedOut, -1
 		case obstacle != nil:
-			outcome = CouldNotRun(errors.New(step.place + ": " + secrets.Redact(obstacle.Error())))
+			outcome = CouldNotRun(errors.New(step.place + ": " + params.Redact(obstacle.Error())))
 		}
 		if picture := r.picture(limited, step.platform); picture != "" {
 			if call.Evidence.Screenshot = picture; outcome.Excerpt != "" {
@@ -208,7 +209,7 @@ func (r *replay) picture(ctx context.Context, platform drivers.Platform) string 
 }
 
 // prepare finds everything that would keep a scenario from running, before any step acts.
-func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, error) {
+func (r Replayer) prepare(s protocol.Scenario, params *secrets.Params) ([]prepared, error) {
 	var steps []prepared
 	for _, step := range plan(s) {
 		platform, tool, ok := Find(r.Platforms, step.Tool)
@@ -220,12 +221,12 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 				return nil, err
 			}
 		}
-		filled, missing := Fill(step.Args, func(name string) (string, bool) {
+		filled, missing := fill(step.Args, func(name string) (string, bool) {
 			value, set := config.Param(r.Settings.Params, name)
 			if !set && r.Typed != nil {
 				value, set = r.Typed.Value(name)
 			}
-			secrets.AddParams(map[string]string{name: value})
+			params.AddParams(map[string]string{name: value})
 			return value, set
 		})
 		if len(missing) > 0 {
@@ -236,7 +237,7 @@ func (r Replayer) prepare(s protocol.Scenario, secrets *Secrets) ([]prepared, er
 		filled, err := Validate(tool,
 			mapStrings(filled, func(text string) string { return apps.Redirect(r.Usual, text) }))
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %s", step.file, step.Line, secrets.Redact(err.Error()))
+			return nil, fmt.Errorf("%s:%d: %s", step.file, step.Line, params.Redact(err.Error()))
 		}
 		steps = append(steps, prepared{step, platform, tool, filled})
 	}
@@ -250,9 +251,9 @@ func howToSet(name string) string {
 }
 
 // faultOf says why a step failed, or returns "".
-func faultOf(call CallResult, known []string, secrets *Secrets) string {
+func faultOf(call CallResult, known []string, params *secrets.Params) string {
 	if call.Err != nil {
-		return secrets.Redact(call.Err.Error())
+		return params.Redact(call.Err.Error())
 	}
 	for _, seen := range call.Evidence.Errors {
 		if !isKnown(known, seen) {

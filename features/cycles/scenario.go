@@ -215,7 +215,7 @@ func Parse(name string, data []byte, platforms []drivers.Platform) (protocol.Sce
 				return s, err
 			}
 			*section.steps = append(*section.steps, step)
-			_, params := Fill(step.Args, func(string) (string, bool) { return "", false })
+			_, params := fill(step.Args, func(string) (string, bool) { return "", false })
 			s.Cycles, s.Params = union(s.Cycles, cycle), union(s.Params, params...)
 		}
 	}

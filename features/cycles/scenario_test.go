@@ -9,10 +9,9 @@ import (
 	"testing/fstest"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"proofmark/drivers"
 	"proofmark/features/judge"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -136,34 +135,15 @@ func TestASaveTakesTheCallsSinceTheLastOne(t *testing.T) {
 	}
 }
 
-func TestParametersHideASecretAndGiveItBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		secret := "Zq" + rapid.StringOfN(rapid.RuneFrom([]rune(`ab"\ &<é%$`)), 4, 8, -1).Draw(t, "secret") + "Zq"
-		pieces := []string{secret, "${param:", "${param:pw}", "}", "$", " ", `"`, ":", "\n", "pw"}
-		for _, encoding := range []string{"|url", "|json", "|form"} {
-			spelt, _ := encode(secret, encoding)
-			pieces = append(pieces, spelt)
-		}
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "text"), "")
-		args := compact(map[string]any{"text": text, "list": []any{text, 1.5, nil}})
-
-		var secrets Secrets
-		secrets.Add(map[string]string{"pw": secret})
-		stored := secrets.Parameterise(args)
-		filled, missing := Fill(stored, func(name string) (string, bool) { return secret, name == "pw" })
-		if strings.Contains(string(stored), "Zq") || string(filled) != string(args) || missing != nil {
-			t.Fatalf("%s\nis stored as %s\nand comes back as %s, lacking %q", args, stored, filled, missing)
-		}
-	})
-}
-
-func TestShortAndNamesakeSecrets(t *testing.T) {
-	var secrets Secrets
-	secrets.Add(map[string]string{"password": "pass"})
-	secrets.Add(map[string]string{"password": "param"})
-	secrets.AddParams(map[string]string{"count": "1"})
-	if got := secrets.Redact("1 passed: pass, param"); got != "1 passed: ${param:password}, ${param:password_2}" {
-		t.Error(got)
+func TestParametersAreFilledInAnyStringOfACall(t *testing.T) {
+	const secret = `a"b\c <d>`
+	args := compact(map[string]any{"text": "as " + secret, "list": []any{secret, "${param:other}", 1.5, nil}})
+	var known secrets.Params
+	known.Add(map[string]string{"pw": secret})
+	stored := mapStrings(args, known.Parameterise)
+	filled, missing := fill(stored, known.Value)
+	if strings.Contains(string(stored), "<d>") || string(filled) != string(args) || missing != nil {
+		t.Errorf("%s\nis stored as %s\nand comes back as %s, lacking %q", args, stored, filled, missing)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"proofmark/drivers"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -96,7 +97,7 @@ func prerequisites(earlier, later []protocol.Evidence) []protocol.Evidence {
 }
 
 func hasPassword(call protocol.Evidence) bool {
-	return strings.Contains(string(call.Args), paramOpen+"password")
+	return strings.Contains(string(call.Args), secrets.ParamOpen+"password")
 }
 
 // lastLogin returns the indexes of the calls in a platform's latest login: opening an address,

@@ -9,6 +9,7 @@ import (
 
 	"proofmark/features/config"
 	"proofmark/features/cycles"
+	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
 
@@ -21,17 +22,17 @@ func (e *Engine) Report(ctx context.Context, receipt protocol.Receipt) (protocol
 	if err != nil {
 		return protocol.Report{}, err
 	}
-	var secrets cycles.Secrets
+	var params secrets.Params
 	settings.Secrets = e.knownSecrets.All()
-	secrets.AddSettings(settings)
+	params.AddSettings(settings)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		if name, isParam := strings.CutPrefix(name, config.ParamVariable("")); isParam {
-			secrets.AddParams(map[string]string{strings.ToLower(name): value})
+			params.AddParams(map[string]string{strings.ToLower(name): value})
 		}
 	}
 	// The page will be read on other machines, where a path in the state folder means nothing.
-	hide := func(text string) string { return strings.ReplaceAll(secrets.Redact(text), e.ws.State, "…") }
+	hide := func(text string) string { return strings.ReplaceAll(params.Redact(text), e.ws.State, "…") }
 	report := protocol.Report{Receipt: receipt, Hide: hide}
 
 	var steps []protocol.Evidence

@@ -1,52 +1,15 @@
-// Package secrets is the one place that hides the values of the settings'
-// secrets in what is stored or shown, and puts them back into stored settings.
+// Package secrets is the one place that hides secrets in what is stored or shown, and
+// puts them back into stored settings and scenarios.
 // Hide text before cutting it; what others have cut is still recognised by its "…".
 package secrets
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
 
 	"proofmark/protocol"
 )
-
-const (
-	// minLine is the shortest line of a secret with several, such as a key file, that is hidden by itself.
-	minLine = 16
-	// minFragment is the shortest start of a secret that is hidden where text was cut.
-	minFragment = 4
-	ellipsis    = "…"
-)
-
-// spelling is one way in which a secret may appear, and what stands in for it.
-type spelling struct{ value, name string }
-
-// spellings are longest first, since one secret may be part of another.
-func spellings(secrets map[string]string) []spelling {
-	var all []spelling
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		value, open := secrets[name], strings.TrimSuffix(name, "}")
-		if value == "" {
-			continue
-		}
-		all = append(all, spelling{value, name})
-		if escaped := url.QueryEscape(value); escaped != value {
-			all = append(all, spelling{escaped, open + " escaped}"})
-		}
-		for i, line := range strings.Split(value, "\n") {
-			if line = strings.TrimSpace(line); line != value && len(line) >= minLine {
-				all = append(all, spelling{line, fmt.Sprintf("%s line %d}", open, i+1)})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.value), len(a.value)) })
-	return all
-}
 
 // Conceal returns a copy of a value with each secret in its text replaced by
 // the secret's placeholder. secrets maps placeholders to values.
@@ -55,35 +18,7 @@ func Conceal[T any](value T, secrets map[string]string) T {
 	if len(all) == 0 {
 		return value
 	}
-	var pairs []string
-	for _, s := range all {
-		pairs = append(pairs, s.value, s.name)
-	}
-	whole := strings.NewReplacer(pairs...)
-	return replaceText(value, func(text string) string { return concealCut(whole.Replace(text), all) })
-}
-
-// concealCut hides the start of a secret that stands before an ellipsis.
-func concealCut(text string, all []spelling) string {
-	pieces := strings.Split(text, ellipsis)
-	for i, piece := range pieces[:len(pieces)-1] {
-		longest := minFragment - 1
-		for _, s := range all {
-			if n := overlap(piece, s.value); n > longest {
-				longest, pieces[i] = n, piece[:len(piece)-n]+s.name
-			}
-		}
-	}
-	return strings.Join(pieces, ellipsis)
-}
-
-// overlap is the length of the longest end of text with which value starts, short of all of value.
-func overlap(text, value string) int {
-	n := min(len(text), len(value)-1)
-	for n > 0 && !strings.HasSuffix(text, value[:n]) {
-		n--
-	}
-	return n
+	return replaceText(value, func(text string) string { return conceal(text, all) })
 }
 
 // Reveal undoes Conceal in stored settings, with today's secrets.

@@ -16,7 +16,7 @@ func TestConcealKnowsEachSpelling(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"a s3cr3t/value b":           "a ${param:token} b",
-		"?t=s3cr3t%2Fvalue":          "?t=${param:token escaped}",
+		"?t=s3cr3t%2Fvalue":          "?t=${param:token|url}",
 		"cut at s3cr3t/v… and s3c…":  "cut at ${param:token}… and s3c…",
 		"> the second line of a key": "> ${param:key line 2}",
 		"s3cr3t alone":               "s3cr3t alone",
