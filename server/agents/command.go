@@ -42,12 +42,32 @@ func (p Program) Word() string {
 		switch {
 		case plain:
 		case p.windows():
-			parts[i] = `"` + part + `"`
+			parts[i] = windowsQuoted(part)
 		default:
 			parts[i] = "'" + strings.ReplaceAll(part, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(parts, "/")
+}
+
+// windowsQuoted quotes a name for Git Bash and PowerShell. Both read $ and ` between double quotes,
+// and PowerShell ends a string at a typographic one, so those go between single quotes. A run of
+// them shares one pair, since PowerShell reads two quotes in a row as one.
+func windowsQuoted(name string) string {
+	var quoted strings.Builder
+	open := ""
+	for _, r := range name {
+		quote := `"`
+		if strings.ContainsRune("$`“”„", r) {
+			quote = "'"
+		}
+		if quote != open {
+			quoted.WriteString(open + quote)
+		}
+		open = quote
+		quoted.WriteRune(r)
+	}
+	return quoted.String() + open
 }
 
 // HookLine is the shell line of a client's hooks. It holds no version and no

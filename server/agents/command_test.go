@@ -17,6 +17,9 @@ func TestAWindowsPathSurvivesEveryShell(t *testing.T) {
 	for program, want := range map[agents.Program]string{
 		`C:\Users\a\bin\proofmark.exe`:          `C:/Users/a/bin/proofmark.exe hook codex`,
 		`C:\Users\First Last\bin\proofmark.exe`: `C:/Users/"First Last"/bin/proofmark.exe hook codex`,
+		// By PowerShell's about_Quoting_Rules, these mean something between double quotes.
+		`\\host\c$\proofmark.exe`:         `//host/"c"'$'/proofmark.exe hook codex`,
+		"C:\\it's `$x “a”\\proofmark.exe": "C:/\"it's \"'`$'\"x \"'“'\"a\"'”'/proofmark.exe hook codex",
 	} {
 		if got := (agents.Plan{Program: program}).PlainLine("codex"); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -53,14 +53,46 @@ func TestE2EHookLinesWorkInEveryShellAndAreSilentWithoutProofmark(t *testing.T) 
 		for dir, want := range map[string]string{with: "hook x {}\n", without: ""} {
 			cmd := exec.Command(tc.shell, "-c", tc.line)
 			cmd.Dir, cmd.Stdin = dir, strings.NewReader(tc.stdin)
-			cmd.Env = []string{
-				"PATH=" + dir, "HOME=" + without, "POWERSHELL_TELEMETRY_OPTOUT=1",
-				"POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
-			}
+			cmd.Env = powerShellEnv(dir, without)
 			if out, err := cmd.CombinedOutput(); err != nil || string(out) != want {
 				t.Errorf("%s: %s\nprinted %q, want %q: %v", filepath.Base(tc.shell), tc.line, out, want, err)
 			}
 		}
+	}
+}
+
+func TestE2EAWindowsPathReachesPowerShellAndBashAsItIs(t *testing.T) {
+	pwsh := model.Installed(t, "powershell", "powershell", "pwsh")
+	for _, folder := range []string{
+		"Program Files (x86)", "O'Brien ‘a’ “b”", "c$", "$$HOME `n", "a,b;c&d #e @f {g} %PATH% !h", "[x] é",
+	} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "C:", folder, "proofmark.exe")
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte("#!/bin/sh\necho \"$@\"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		plan := agents.Plan{Program: agents.Program(`C:\` + folder + `\proofmark.exe`)}
+		// PowerShell on Linux has no drive C, so the folder of that name stands in for it.
+		local := strings.NewReplacer("C:/", "./C:/").Replace
+		for _, run := range [][2]string{
+			{"bash", plan.HookLine("x")}, {pwsh, plan.HookLine("x")}, {pwsh, plan.PowerShellLine("x")},
+		} {
+			cmd := exec.Command(run[0], "-c", local(run[1]))
+			cmd.Dir, cmd.Env = dir, powerShellEnv(dir, dir)
+			if out, err := cmd.CombinedOutput(); err != nil || string(out) != "hook x\n" {
+				t.Errorf("%s: %s\nprinted %q: %v", filepath.Base(run[0]), run[1], out, err)
+			}
+		}
+	}
+}
+
+func powerShellEnv(path, home string) []string {
+	return []string{
+		"PATH=" + path, "HOME=" + home, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
+		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
 	}
 }
 
