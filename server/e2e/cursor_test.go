@@ -156,6 +156,11 @@ func TestCursorsShellRunCountsOnlyWhereAndWhenItIsKnownToHaveEnded(t *testing.T)
 			c.shell(check, "postToolUse",
 				fields{"duration": 30004, "tool_output": `{"output":"1..1\nok 1\n","exitCode":0}`})
 		}, protocol.Unverified},
+		"with no duration": {func(c cursorChat) {
+			result := shellPassed()
+			result["duration"] = nil
+			c.shell(check, "postToolUse", result)
+		}, protocol.Unverified},
 		"after a cd": {func(c cursorChat) {
 			c.shell("cd sub && ls", "postToolUse", shellPassed())
 			c.shell(check, "postToolUse", shellPassed())

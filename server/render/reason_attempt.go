@@ -8,7 +8,7 @@ func attemptReason(r protocol.Reason) string {
 	case protocol.ReasonAttemptFailed:
 		return r.Check + " failed in the agent's shell" + after(": ", failedTests(r))
 	case protocol.ReasonAttemptHidden:
-		return shown(r, r.Check+" ran") + ", but the shell line hides how it ended; " + r.Check +
+		return shown(r, r.Check+" ran") + ", but the client or the shell line hides how it ended; " + r.Check +
 			" needs a run of its own"
 	case protocol.ReasonAttemptMixed:
 		return shown(r, r.Check+" ran") + ", but the shell line did more than that; " + r.Check +

@@ -122,7 +122,7 @@ func (p payload) describe(call *protocol.ToolCall) {
 		}
 	case "Bash", "bash", "powershell":
 		call.Kind, call.Command = protocol.ToolShell, input.Get("command").Str
-		call.Background = input.Get("mode").Str == "async"
+		call.Background, call.Shell = input.Get("mode").Str == "async", agents.ShellFolder(call.Command, "", p.Dir)
 		if p.Event == "PostToolUse" {
 			conclude(call, gjson.GetBytes(p.Result, "text_result_for_llm").Str)
 		}

@@ -175,7 +175,7 @@ func (p payload) call(dir string) protocol.ToolCall {
 		if p.statedFolder() == "" {
 			dir = ""
 		}
-		call.Shell = shellFolder(call.Command, dir, p.root())
+		call.Shell = agents.ShellFolder(call.Command, dir, p.root())
 		p.conclude(&call)
 		if call.Shell.Assumed && len(p.Roots) > 1 { // it ran in one of them
 			call.ExitCode = agents.ExitUnknown
@@ -203,8 +203,8 @@ func (p payload) outlived(input gjson.Result) bool {
 			limit = given.Float()
 		}
 	}
-	// The two are not measured by one clock.
-	return p.DurationMs >= limit*0.98 || p.FailureType == "timeout"
+	// The two are not measured by one clock. A result with no duration may be either.
+	return p.DurationMs >= limit*0.98 || p.DurationMs == 0 && p.Event == "postToolUse" || p.FailureType == "timeout"
 }
 
 // conclude reads a shell call's result, which is JSON inside a string.
