@@ -188,6 +188,19 @@ func TestFailingWorkThatCountsAsMergedIsStillFailed(t *testing.T) {
 	has(t, c.review(), "|failure :0 custom:test fails|")
 }
 
+func TestWithNothingUnmergedNoFailureIsListedAsOlderThanTheBranch(t *testing.T) {
+	check := protocol.CheckResult{Fresh: true}
+	check.Status, check.Failures = protocol.RunFailed, []protocol.Failure{{Test: "adds", Age: protocol.FailureOld}}
+	for want, changed := range map[protocol.ReviewKind][]string{
+		protocol.ReviewFailure: nil, protocol.ReviewOldFailure: {"a.go"},
+	} {
+		items := failureItems(protocol.Receipt{Changed: changed, Checks: []protocol.CheckResult{check}})
+		if len(items) != 1 || items[0].Kind != want {
+			t.Errorf("with the changes %q: %+v", changed, items)
+		}
+	}
+}
+
 func TestEachHunkHasAHoverAndEachDistantOneALens(t *testing.T) {
 	p := newScripted(t, "true")
 	const middle = "b=1\nc=1\nd=1\ne=1\nf=1\ng=1\nh=1\n"
