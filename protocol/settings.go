@@ -69,6 +69,8 @@ type Settings struct {
 	// Secrets maps a placeholder to the password or token that was put in its
 	// place. What is stored holds the placeholder again.
 	Secrets map[string]string `json:"-"`
+	// AgentFolders are the names of the agents' own folders. No file sets them.
+	AgentFolders []string `json:"-"`
 	// Collector is the OTLP endpoint, or empty.
 	Collector string `json:"-"`
 
@@ -133,4 +135,13 @@ func (p PlatformSettings) Patterns(standard []string) []string {
 		return standard
 	}
 	return slices.Concat(standard, p.AdditionalVerifyPatterns)
+}
+
+// Client is what the settings and the judge must know of a coding agent.
+type Client struct {
+	Name string
+	// Folder holds its own files in a project, which need no proof. It may be empty.
+	Folder string
+	// SharesModel says that it takes a verification.model that names no client.
+	SharesModel bool
 }

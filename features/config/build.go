@@ -20,6 +20,7 @@ const (
 func (s *stack) defaults() protocol.Settings {
 	settings := protocol.Settings{
 		Mode: protocol.ModeAssist, Trusted: s.trusted, Platforms: map[string]protocol.PlatformSettings{},
+		AgentFolders: s.ws.AgentFolders(),
 	}
 	for _, declaration := range s.settings {
 		if declaration.standard != nil && declaration.key != keyMode {

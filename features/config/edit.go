@@ -41,7 +41,7 @@ func Set(ws workspace.Workspace, layer Layer, key, value string) (warning string
 		raw = jsonedit.Marshal(entries[0].value) // in its usual spelling
 	}
 	err = edit(ws, layer, func(d *document) error {
-		if err := makeRoom(d, declaration.key, item); err != nil {
+		if err := makeRoom(ws, d, declaration.key, item); err != nil {
 			return err
 		}
 		return d.set(path, raw)
@@ -118,7 +118,7 @@ func withoutLines(n node) node {
 
 // makeRoom adjusts the other keys in the same file that would override a new value, or be lost to
 // it.
-func makeRoom(d *document, key, item string) error {
+func makeRoom(ws workspace.Workspace, d *document, key, item string) error {
 	if key == keyMode {
 		_, err := d.unset(keyEnable)
 		if err == nil {
@@ -128,7 +128,7 @@ func makeRoom(d *document, key, item string) error {
 	}
 	if s, ok := d.find(keyModel); ok && key == keyModel && item != "" && s.value().Value.Kind() == '"' {
 		models := map[string]string{}
-		for _, client := range verifierClients() {
+		for _, client := range verifierClients(ws) {
 			models[client] = s.value().Value.(hujson.Literal).String()
 		}
 		return d.Replace(s.value(), jsonedit.Marshal(models))

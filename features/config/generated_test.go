@@ -31,12 +31,10 @@ func TestGeneratedDocsAreCurrent(t *testing.T) {
 		}
 		page = before + start + table + end + after
 	}
-	for path, want := range map[string]string{pagePath: page, "../../docs/config.schema.json": string(Schema())} {
-		if *update {
-			must(t, os.WriteFile(path, []byte(want), 0o644))
-		} else if got, _ := os.ReadFile(path); string(got) != want {
-			t.Errorf("%s is stale; run: go test ./features/config -run Generated -update", path)
-		}
+	if *update {
+		must(t, os.WriteFile(pagePath, []byte(page), 0o644))
+	} else if string(data) != page {
+		t.Errorf("%s is stale; run: go test ./features/config -run Generated -update", pagePath)
 	}
 }
 
@@ -70,7 +68,7 @@ func fieldsTable(s shape) string {
 
 func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	var parsed jsonschema.Schema
-	must(t, json.Unmarshal(Schema(), &parsed))
+	must(t, json.Unmarshal(Schema(clients()...), &parsed))
 	resolved, err := parsed.Resolve(&jsonschema.ResolveOptions{ValidateDefaults: true})
 	must(t, err)
 	page, err := os.ReadFile("../../docs/reference/settings.md")

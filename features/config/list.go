@@ -78,7 +78,7 @@ func (s *stack) get(effective []entry, key string) (protocol.Setting, error) {
 		switch result = e.row(); {
 		case item != "":
 		case e.item == "" && e.key == keyModel:
-			for _, client := range verifierClients() {
+			for _, client := range verifierClients(s.ws) {
 				table[client] = e.value
 			}
 		case e.item != "" && declaration.shape.form == formList:
@@ -112,7 +112,14 @@ func (s *stack) getGroup(effective []entry, group string) (protocol.Setting, err
 }
 
 // verifierClients lists the clients that get the model when one is set for all.
-func verifierClients() []string { return []string{"claude", "codex"} }
+func verifierClients(ws workspace.Workspace) (names []string) {
+	for _, client := range ws.Clients {
+		if client.SharesModel {
+			names = append(names, client.Name)
+		}
+	}
+	return names
+}
 
 func modeRow(effective []entry) protocol.Setting {
 	mode, decided := modeOf(effective)

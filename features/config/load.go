@@ -50,7 +50,7 @@ type stack struct {
 }
 
 func newStack(ws workspace.Workspace) *stack {
-	return &stack{ws: ws, trusted: ws.Trusted(), settings: declared()}
+	return &stack{ws: ws, trusted: ws.Trusted(), settings: declared(ws.Clients...)}
 }
 
 // read takes in every file that it can, and returns the faults of the others.

@@ -46,6 +46,7 @@ func untrusted(t testing.TB, all files) workspace.Workspace {
 	must(t, os.MkdirAll(root, 0o755))
 	ws, err := workspace.Find(root)
 	must(t, err)
+	ws.Clients = clients()
 	for name, text := range all {
 		must(t, workspace.WriteFile(absolute(root, name), []byte(text), 0o644))
 	}
@@ -426,4 +427,8 @@ timeout_secs = 1`)
 			}
 		}
 	})
+}
+
+func clients() []protocol.Client {
+	return []protocol.Client{{Name: "claude", SharesModel: true}, {Name: "codex", SharesModel: true}, {Name: "cursor"}}
 }

@@ -39,7 +39,7 @@ type setting struct {
 }
 
 // declared lists every setting, in the order of the docs.
-func declared() []setting {
+func declared(clients ...protocol.Client) []setting {
 	type s = protocol.Settings
 	return slices.Concat([]setting{
 		{key: keyMode, shape: modeShape(), standard: "assist", doc: "What happens when the agent stops."},
@@ -84,7 +84,7 @@ func declared() []setting {
 		},
 		{key: keyKnown, shape: listOf(knownShape()),
 			doc: "Failures that a person accepts. A run with no other counts as a pass."},
-		{key: keyModel, shape: modelShape(), standardDoc: "the session's",
+		{key: keyModel, shape: modelShape(clients), standardDoc: "the session's",
 			doc: "The verifier's model: one name, or an object with a name for each client."},
 		{key: "ignoredVerifyPatterns", shape: globs(), field: func(s *s) any { return &s.IgnoredVerifyPatterns },
 			doc: "Files, besides tests, that start no cycle and bring no guidance."},
@@ -216,9 +216,12 @@ func modeShape() shape {
 
 func receiptShape() shape { return oneOf("quiet", "compact", "detailed") }
 
-func modelShape() shape {
+// modelShape takes any client's name if none is given.
+func modelShape(clients []protocol.Client) shape {
 	model := tableOf(text(oneLine))
-	model.choices = []string{"claude", "codex", "cursor", "copilot", "opencode"}
+	for _, client := range clients {
+		model.choices = append(model.choices, client.Name)
+	}
 	model.orItem = true
 	return model
 }

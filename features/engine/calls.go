@@ -47,7 +47,7 @@ func (h *hookHandler) touched() []*Engine {
 			slices.ContainsFunc(engines, func(o *Engine) bool { return o.ws.Root == e.ws.Root }) {
 			continue
 		}
-		if rel, inside := e.ws.Rel(path); inside && !judge.IsAgentFile(rel) {
+		if rel, inside := e.ws.Rel(path); inside && !judge.IsAgentFile(rel, e.ws.AgentFolders()) {
 			engines = append(engines, e)
 		}
 	}

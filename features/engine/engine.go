@@ -26,6 +26,7 @@ import (
 
 // Dependencies are the parts that main supplies to the engine.
 type Dependencies struct {
+	Clients    []protocol.Client
 	Platforms  []drivers.Platform
 	Toolchains toolchains.Set
 	// Wording turns the judge's reasons into sentences.
@@ -54,6 +55,7 @@ func Open(dir string, deps Dependencies) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	ws.Clients = deps.Clients
 	return &Engine{
 		ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), deps: deps, knownSecrets: new(secrets.Known),
 	}, nil

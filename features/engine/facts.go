@@ -79,6 +79,7 @@ func (g *factReader) runsOf(check string) ([]protocol.Run, error) {
 // between gathers what every kind of turn has in common: the changes between
 // two trees, and the checks and runs that may bear on them.
 func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
+	turn.Settings.AgentFolders = g.ws.AgentFolders()
 	f := judge.Facts{
 		Turn: turn, Base: base, Fingerprint: fingerprint, NotOnDisk: map[string]bool{},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
@@ -215,7 +216,7 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 			}
 		}
 	}
-	f.Altered = flags.AlteredScripts(before, f.Checks, f.Changed)
+	f.Altered = flags.AlteredScripts(before, f.Checks, f.Changed, f.Turn.Settings.AgentFolders...)
 	return nil
 }
 

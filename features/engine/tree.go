@@ -134,7 +134,7 @@ func (g *factReader) addCoveredFiles(f *judge.Facts) error {
 	for _, file := range everything {
 		covers := func(i int) bool { return judge.Declares(f.Checks[i], file.Path) }
 		if !changed[file.Path] && g.repo.OnDisk(f.Fingerprint, file.Path) &&
-			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore) &&
+			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...) &&
 			slices.ContainsFunc(index.Near(file.Path), covers) {
 			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})

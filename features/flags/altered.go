@@ -15,7 +15,9 @@ import (
 // a turn and its end: a manifest's script or recipe, or a script file that
 // the check calls. A check that vanished while its folder stayed counts too, as
 // does a script that is new to code that was there before.
-func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) map[string]bool {
+func AlteredScripts(
+	before, after []protocol.Check, changes []protocol.Change, agentFolders ...string,
+) map[string]bool {
 	altered := map[string]bool{}
 	for _, old := range before {
 		gone := !slices.ContainsFunc(after, func(c protocol.Check) bool { return c.ID == old.ID })
@@ -36,7 +38,7 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 				added, rewritten = true, rewritten || change.Old.Blob != ""
 			}
 		}
-		if rewritten || added && changesOldCode(check, changes) {
+		if rewritten || added && changesOldCode(check, changes, agentFolders) {
 			altered[check.ID] = true
 		}
 	}
@@ -45,10 +47,10 @@ func AlteredScripts(before, after []protocol.Check, changes []protocol.Change) m
 
 // changesOldCode reports whether the check's project existed before the changes. A README beside
 // it, or a workspace's lock file above it, does not count.
-func changesOldCode(check protocol.Check, changes []protocol.Change) bool {
+func changesOldCode(check protocol.Check, changes []protocol.Change, agentFolders []string) bool {
 	return slices.ContainsFunc(changes, func(change protocol.Change) bool {
 		return change.Old.Blob != "" && judge.Within(check.Cwd, change.Path) &&
-			judge.Covers(check, change.Path) && judge.NeedsProof(change.Path, nil, nil)
+			judge.Covers(check, change.Path) && judge.NeedsProof(change.Path, nil, nil, agentFolders...)
 	})
 }
 

@@ -63,8 +63,8 @@ func Proves(check protocol.Check) bool {
 }
 
 // NeedsProof reports whether a changed file is code.
-func NeedsProof(file string, checks []protocol.Check, ignore []string) bool {
-	return !IsAgentFile(file) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) &&
+func NeedsProof(file string, checks []protocol.Check, ignore []string, agentFolders ...string) bool {
+	return !IsAgentFile(file, agentFolders) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) &&
 		!isInfrastructure(file) ||
 		slices.ContainsFunc(checks, func(c protocol.Check) bool {
 			return c.Kind != protocol.KindScenario && Matches(c.Paths, file)

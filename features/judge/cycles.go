@@ -44,8 +44,8 @@ func (c cycleState) describe() protocol.Reason {
 
 // StartsCycles reports whether a changed file can make a cycle due or bring guidance.
 func StartsCycles(file string, settings protocol.Settings) bool {
-	return !IsTest(file) && !IsAgentFile(file) && !Matches(settings.IgnoredVerifyPatterns, file) &&
-		!Matches(settings.Ignore, file)
+	return !IsTest(file) && !IsAgentFile(file, settings.AgentFolders) &&
+		!Matches(settings.IgnoredVerifyPatterns, file) && !Matches(settings.Ignore, file)
 }
 
 func (a *assessment) assessCycles() {

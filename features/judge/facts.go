@@ -103,13 +103,14 @@ func (f Facts) Code() []string {
 }
 
 func (f Facts) isCode(change protocol.Change) bool {
-	return !f.isByProduct(change) && NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore)
+	return !f.isByProduct(change) &&
+		NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...)
 }
 
 // Untouched reports whether nothing that matters has changed, not even prose.
 func (f Facts) Untouched() bool {
 	return !slices.ContainsFunc(f.Changed, func(change protocol.Change) bool {
-		return !IsAgentFile(change.Path) && !f.isByProduct(change)
+		return !IsAgentFile(change.Path, f.Turn.Settings.AgentFolders) && !f.isByProduct(change)
 	})
 }
 

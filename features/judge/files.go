@@ -132,9 +132,9 @@ func isMedia(file string) bool {
 
 // IsAgentFile reports whether a file belongs to Proofmark or to an agent. Such files need no proof,
 // and make no evidence stale.
-func IsAgentFile(file string) bool {
+func IsAgentFile(file string, agentFolders []string) bool {
 	return path.Base(file) == ".mcp.json" ||
-		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".claude", ".codex", ".cursor", ".opencode", ".agents")
+		InFolder(file, ".proofmark", ".ironbee", ".z-engine", ".agents") || InFolder(file, agentFolders...)
 }
 
 // isProse reports whether a file is written for people. Markdown among sources

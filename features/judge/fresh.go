@@ -94,7 +94,7 @@ func (f Facts) stalenessOf(c Comparison) Staleness {
 }
 
 func (f Facts) matters(path string) bool {
-	return !IsAgentFile(path) && !Matches(f.Turn.Settings.Ignore, path)
+	return !IsAgentFile(path, f.Turn.Settings.AgentFolders) && !Matches(f.Turn.Settings.Ignore, path)
 }
 
 func (f Facts) mattersToCycle(path string) bool {

@@ -24,7 +24,7 @@ func BranchSettings(base, branch protocol.Settings) protocol.Settings {
 // run on the turn's files. The secrets in start must have been filled in.
 func TurnSettings(start, live protocol.Settings, rerun func(id string) bool) protocol.Settings {
 	settings := start
-	settings.Params, settings.Collector = live.Params, live.Collector
+	settings.Params, settings.Collector, settings.AgentFolders = live.Params, live.Collector, live.AgentFolders
 	// Only a person can change trust, so a change applies at once.
 	if start.Trusted != live.Trusted {
 		settings.Trusted, settings.Withheld = live.Trusted, live.Withheld

@@ -43,6 +43,7 @@ func newWorld() *world {
 	w.facts = Facts{
 		Turn: protocol.Turn{Number: 1, TurnStart: protocol.TurnStart{Session: "s", Settings: protocol.Settings{
 			Mode: protocol.ModeAssist, AutoChecks: []string{"test"}, MaxRetries: 3, Fix: true, Trusted: true,
+			AgentFolders: []string{".claude"},
 		}}},
 		Checks: []protocol.Check{
 			goCheck("test", protocol.KindTest), goCheck("build", protocol.KindBuild), goCheck("vet", protocol.KindLint),

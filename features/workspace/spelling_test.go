@@ -21,7 +21,7 @@ func TestAFolderIsOneWorkspaceHoweverItIsSpelt(t *testing.T) {
 	for _, spelling := range []string{"link", "Code/../Code/Caf\u00e9", "code/CAF\u00c9", "Code/Cafe\u0301"} {
 		// Which of these lead to the folder depends on the file system.
 		if dir := filepath.Join(top, spelling); SameFile(dir, stored) {
-			if got, err := Find(dir); err != nil || got != want {
+			if got, err := Find(dir); err != nil || got.Root != want.Root || got.State != want.State {
 				t.Errorf("%s is %+v (%v), not %+v", spelling, got, err, want)
 			}
 		}

@@ -26,6 +26,9 @@ func (w Workspace) SetTrusted(trusted bool) error {
 		return err
 	}
 	if trusted {
+		if err := w.RefuseWholeHome(); err != nil {
+			return err
+		}
 		err = WriteFile(file, []byte(w.Project()), 0o600)
 	} else if err = os.Remove(file); errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -34,6 +37,16 @@ func (w Workspace) SetTrusted(trusted bool) error {
 		return fmt.Errorf("record the trust of %s: %w", w.Root, err)
 	}
 	return nil
+}
+
+// RefuseWholeHome returns an error if what a person does for one folder would apply to the whole
+// home folder, because a repository there claims it.
+func (w Workspace) RefuseWholeHome() error {
+	if w.belowHome == "" {
+		return nil
+	}
+	return fmt.Errorf("%s is part of the repository in your home folder, so this would apply to all of %s; "+
+		"run `git init` here to make it a project, or run this again in the home folder", w.belowHome, w.Root)
 }
 
 // trustFile lies outside the project, so that a clone cannot bring its own.

@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"proofmark/protocol"
 )
 
 // Workspace is one project folder. Its paths are absolute, with symlinks resolved.
@@ -24,6 +26,20 @@ type Workspace struct {
 	CommonDir string
 	// State is this work tree's private state folder. Prepare creates it.
 	State string
+	// belowHome is the folder that was asked for, if only a repository in the home folder claims it.
+	belowHome string
+	// Clients are the agents that may work here. Find leaves them to its caller.
+	Clients []protocol.Client
+}
+
+// AgentFolders lists the names of the clients' own folders.
+func (w Workspace) AgentFolders() (names []string) {
+	for _, client := range w.Clients {
+		if client.Folder != "" {
+			names = append(names, client.Folder)
+		}
+	}
+	return names
 }
 
 // Find returns the workspace of dir: its git work tree; without git, the nearest folder with a
@@ -35,9 +51,13 @@ func Find(dir string) (Workspace, error) {
 	if err != nil {
 		return Workspace{}, fmt.Errorf("find the workspace of %s: %w", dir, err)
 	}
-	w, err := locate(resolve(abs))
+	start := resolve(abs)
+	w, err := locate(start)
 	if err != nil {
 		return Workspace{}, err
+	}
+	if home, _ := os.UserHomeDir(); start != w.Root && SameFile(w.Root, home) {
+		w.belowHome = start
 	}
 	state, err := StateDir()
 	if err != nil {

@@ -39,6 +39,8 @@ type Agent struct {
 	CountsOnce bool
 	// HasVerifier marks a client that gets the verifier sub-agent.
 	HasVerifier bool
+	// SharesModel marks a client whose verifier takes a model that was set for no client in particular.
+	SharesModel bool
 
 	// CallIDKey is the key under which its MCP calls carry the id that the hook
 	// saw, in "_meta". It is empty if they do not.
@@ -110,6 +112,15 @@ func Names(all []Agent) []string {
 		names = append(names, agent.Name)
 	}
 	return names
+}
+
+// Clients describes the clients to the engine.
+func Clients(all []Agent) (clients []protocol.Client) {
+	for _, agent := range all {
+		clients = append(clients,
+			protocol.Client{Name: agent.Name, Folder: agent.Folder, SharesModel: agent.SharesModel})
+	}
+	return clients
 }
 
 // Named finds a client in a list.

@@ -80,6 +80,9 @@ func Install(ctx context.Context, p Project, options Options) (Report, error) {
 		return Report{}, fmt.Errorf("found no coding agent on this machine; name one with --client: %s",
 			strings.Join(agents.Names(p.Agents), ", "))
 	}
+	if err := p.Engine.Workspace().RefuseWholeHome(); err != nil && options.Scope != agents.Global {
+		return Report{}, err
+	}
 	plan, err := p.start(options.Scope, options.Program)
 	if err != nil {
 		return Report{}, err

@@ -84,7 +84,7 @@ func (w *walk) copyIgnoredPath(file string, left *budget) error {
 // isForeign reports what is no part of the project: git's files, the agents', Proofmark's state, another work tree.
 func (w *walk) isForeign(file string, info fs.FileInfo) bool {
 	original := w.Workspace.Abs(file)
-	return path.Base(file) == ".git" || judge.IsAgentFile(file+"/") ||
+	return path.Base(file) == ".git" || judge.IsAgentFile(file+"/", w.Workspace.AgentFolders()) ||
 		info.IsDir() && (toolchains.Has(original, ".git") ||
 			strings.HasPrefix(w.place.Root, original+string(filepath.Separator)))
 }

@@ -12,8 +12,9 @@ const (
 func Agent() agents.Agent {
 	return agents.Agent{
 		Name: name, Title: "Claude Code", Read: read, Answer: agents.CommonAnswer, HasVerifier: true,
-		CallIDKey: "claudecode/toolUseId",
-		Programs:  []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
+		SharesModel: true,
+		CallIDKey:   "claudecode/toolUseId",
+		Programs:    []string{"claude"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, HeadlessVerify: headlessVerify, HeadlessAnswer: agents.Result,
 	}
 }

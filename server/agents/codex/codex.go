@@ -18,7 +18,8 @@ const (
 // Agent describes Codex.
 func Agent() agents.Agent {
 	return agents.Agent{
-		Name: name, Title: "Codex", Read: read, Answer: agents.CommonAnswer, HasVerifier: true, CallIDKey: "callId",
+		Name: name, Title: "Codex", Read: read, Answer: agents.CommonAnswer, HasVerifier: true,
+		SharesModel: true, CallIDKey: "callId",
 		Programs: []string{"codex"}, Folder: folder, Files: files, Approvals: approvals,
 		Headless: headless, HeadlessVerify: headlessVerify, HeadlessAnswer: headlessAnswer,
 	}

@@ -48,7 +48,10 @@ func allPlatforms() []drivers.Platform {
 }
 
 func dependencies() engine.Dependencies {
-	return engine.Dependencies{Toolchains: builtin.All(), Wording: render.Reason, Platforms: allPlatforms()}
+	return engine.Dependencies{
+		Clients: agents.Clients(allAgents()), Toolchains: builtin.All(), Wording: render.Reason,
+		Platforms: allPlatforms(),
+	}
 }
 
 func main() {
