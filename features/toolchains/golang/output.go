@@ -105,6 +105,8 @@ func (g *goPackage) end(s *output.Stream, name, result string) {
 		failed = g.fail(s, name, "--- FAIL: "+name, lines)
 	case result == "fail" && len(failed.Lines) == 0:
 		describeGo(failed, lines) // A subtest's panic is printed under its parent.
+	case result == "fail" && len(failed.Remarks) > 0:
+		addRemarks(failed, lines) // The parent may have failed an assertion of its own as well.
 	case result == "pass" && !test.parent:
 		g.counts.Passed++
 		g.note(name, protocol.TestPassed)
@@ -153,6 +155,10 @@ func describeGo(f *output.Failure, lines []string) {
 		}
 		f.Add(line)
 	}
+	addRemarks(f, lines)
+}
+
+func addRemarks(f *output.Failure, lines []string) {
 	for i, line := range lines {
 		if m := goLogLine.Match(line); m != nil {
 			rest := lines[i+1:]

@@ -131,7 +131,7 @@ func (t *tap) readDetail(s *output.Stream, line, text string) bool {
 		f.Declared, _ = output.PlaceIn(output.Clip(m[2], output.MaxText))
 	case m != nil:
 		if t.wantMessage = strings.HasPrefix(m[2], "|") || strings.HasPrefix(m[2], ">"); !t.wantMessage {
-			f.Say(strings.Trim(m[2], `'"`))
+			f.Say(unquoted(m[2]))
 			f.Add(line)
 		}
 	case t.wantMessage && text != "":
@@ -142,6 +142,14 @@ func (t *tap) readDetail(s *output.Stream, line, text string) bool {
 		return false
 	}
 	return true
+}
+
+// unquoted takes one pair of quotes off a YAML value, and leaves those of the text inside.
+func unquoted(value string) string {
+	if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsAny(value[:1], "'\"`") {
+		return value[1:last]
+	}
+	return value
 }
 
 func (t *tap) readTotal(s *output.Stream, name string, n int) {

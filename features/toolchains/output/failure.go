@@ -75,6 +75,10 @@ func foreignFrame(line string) bool {
 			return true
 		}
 	}
+	// node:test lists frames without "at". Those in journal.cjs are the observer's own.
+	if strings.HasPrefix(line, "node:internal/") || strings.Contains(slashed(line), "/node/journal.cjs:") {
+		return true
+	}
 	frame := strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "❯ ")
 	return strings.Contains(line, "(node:") && strings.HasSuffix(strings.TrimSuffix(line, " {"), ")") ||
 		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:") || strings.Contains(line, " /rustc/"))
@@ -92,6 +96,31 @@ func Message(lines []string) string {
 	return first
 }
 
+// addValues completes a message that names an assertion and not the values that it compared, as in
+// "expect(received).toBe(expected)". Two failures of one test are told apart by their messages.
+func (f *Failure) addValues() {
+	if !slices.ContainsFunc([]string{"expect(", "actual - expected", "deeply equal", "`left "}, func(sign string) bool {
+		return strings.Contains(f.Message, sign)
+	}) {
+		return
+	}
+	var values []string
+	for _, line := range f.Lines {
+		line = strings.Join(strings.Fields(line), " ")
+		if valueLine.Match(line) != nil && diffLegend.Match(line) == nil {
+			values = append(values, line)
+		}
+	}
+	if len(values) > 0 {
+		f.Message = Clip(f.Message+" ("+strings.Join(values, "; ")+")", MaxText)
+	}
+}
+
+var (
+	valueLine  = Pattern("", `^(?:[-+] |(?:(?:Expected|Received)(?: \w+){0,3}|left|right): )`)
+	diffLegend = Pattern("", `^[-+] (?:[Ee]xpected|Received|actual)(?: [-+] \w+)?(?: \.\.\. Lines skipped)?$`)
+)
+
 // settle gives the failures their messages and locations, and lists each once.
 func (p *Parser) settle() []*Failure {
 	failures := slices.Clone(p.Failures)
@@ -103,6 +132,7 @@ func (p *Parser) settle() []*Failure {
 	return slices.DeleteFunc(failures, func(f *Failure) bool {
 		f.takeRemark(files)
 		f.Say(Message(f.Lines))
+		f.addValues()
 		f.Message = strings.ReplaceAll(f.Message, " "+p.root+"/", " ")
 		f.Message = strings.ReplaceAll(f.Message, "'"+p.root+"/", "'")
 		places := append(slices.Clone(f.Places), f.Declared)

@@ -27,6 +27,12 @@ func TestWrittenOutput(t *testing.T) {
 		{"a TAP todo is no failure", "not ok 1 a # TODO later\nok 2 b\n1..2\n", "1/0/1", false},
 		{"a TAP parent of skips is no pass", "TAP version 14\n    ok 1 a # SKIP\n    1..1\nok 1 all\n1..1\n", "0/0/1", false},
 		{"two TAP runs", "1..1\nok 1 a\n1..2\nok 1 b\nok 2 c\n", "3/0/0", false},
+		{"quotes in a TAP message", "not ok 1 a\n  ---\n  error: \"'x' == 'y'\"\n  ...\n1..1\n",
+			"0/1/0\na|:0|'x' == 'y'", true},
+		{"a diff in a TAP message",
+			"not ok 1 a\n  ---\n  error: |-\n    Expected equal:\n    + actual - expected\n\n" +
+				"      [\n    +   1\n    -   2\n      ]\n  ...\n1..1\n",
+			"0/1/0\na|:0|Expected equal: + actual - expected (+ 1; - 2)", true},
 		{"TAP bails out", "1..2\nok 1 a\nBail out! no database\n", "1/0/0", true},
 		{"ok alone is not TAP", "ok\nok 200\n", "no counts", false},
 		{"the last lines of node:test", "# fail 1\n# cancelled 0\n", "no counts", true},
@@ -166,4 +172,14 @@ func FuzzParser(f *testing.F) {
 			t.Errorf("counts = %+v", c)
 		}
 	})
+}
+
+func TestFramesOfTheObserverAreLeftOut(t *testing.T) {
+	excerpt := parse(t.TempDir(), "not ok 1 a\n  ---\n  error: 'no'\n  stack: |-\n    total (/shop/cart.js:3:8)\n"+
+		"    Object.apply (/state/observe/1/node/journal.cjs:52:53)\n    node:internal/process/task_queues:140:7\n"+
+		"  ...\n1..1\n").Excerpt
+	if !strings.Contains(excerpt, "cart.js") || strings.Contains(excerpt, "journal") ||
+		strings.Contains(excerpt, "node:") {
+		t.Errorf("got\n%s", excerpt)
+	}
 }

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,9 @@ import (
 
 // maxRemarkSource bounds a test file that is read to tell its log lines from its failures.
 const maxRemarkSource = 1 << 20
+
+// maxRemarks leaves room for the lines that are kept of a test and of its parent.
+const maxRemarks = 2 * RecentLines
 
 // Remark is something that a test said, and where.
 type Remark struct {
@@ -20,7 +24,7 @@ type Remark struct {
 
 // Remark notes a line that may be the failure's message.
 func (f *Failure) Remark(path, line, message string, logs *LinePattern) {
-	if len(f.Remarks) == maxPlaces {
+	if len(f.Remarks) == maxRemarks {
 		f.Remarks = slices.Delete(f.Remarks, 1, 2) // the first is the fallback, and the last is nearest the failure
 	}
 	f.Remarks = append(f.Remarks, Remark{Place{Path: Clip(path, MaxText), line: Number(line)}, Clip(message, MaxText), logs})
@@ -35,8 +39,23 @@ func (f *Failure) takeRemark(files *finder) {
 	if len(f.Remarks) > 1 {
 		i = max(0, slices.IndexFunc(f.Remarks, func(r Remark) bool { return r.logs.Match(files.sourceAt(r.at, f.Near)) == nil }))
 	}
-	f.Say(f.Remarks[i].message)
+	f.Say(f.Remarks[i].message + f.countLater(files, f.Remarks[i+1:]))
 	f.Places = slices.Insert(f.Places, 0, f.Remarks[i].at)
+}
+
+// countLater says how many more assertions failed in a test that went on after its first. Without
+// that, a new failure in a test that was already failing would pass for the old one.
+func (f *Failure) countLater(files *finder, later []Remark) string {
+	count := 0
+	for _, r := range later {
+		if source := files.sourceAt(r.at, f.Near); source != "" && r.logs.Match(source) == nil {
+			count++
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (and %d more)", count)
 }
 
 // sourceAt returns the line at a place, or "".

@@ -81,11 +81,12 @@ const (
 TestBoom|boom/boom_test.go:7|panic: runtime error: index out of range [1] with length 0 [recovered, repanicked]
 TestTotal|cart/total_test.go:9|Total(1, 2) = -1, want 3
 TestTable/two_items|cart/total_test.go:15|wrong sum: want 4`
-	jestMessage = "expect(received).toBe(expected) // Object.is equality"
+	jestMessage = "expect(received).toBe(expected) // Object.is equality (Expected: 3; Received: 2)"
+	bunMessage  = "expect(received).toBe(expected) (Expected: 3; Received: 2)"
 	nodeMessage = "Expected values to be strictly equal: 2 !== 3"
 	javaFailure = "\nshop.CartTest.adds|src/test/java/shop/CartTest.java:8|"
 	inMonorepo  = "3/1/2\ncart › adds prices|packages/web/cart.test.js:6|" + jestMessage
-	rustFailure = "1/1/1\ntests::adds|src/lib.rs:7|assertion `left == right` failed"
+	rustFailure = "1/1/1\ntests::adds|src/lib.rs:7|assertion `left == right` failed (left: 2; right: 3)"
 	rubySyntax  = "syntax error, unexpected integer literal, expecting ')'"
 	phpFailures = `|tests/CartTest.php:14|Error: Call to undefined function Shop\total()
 Shop\CartTest::testAdds with data set "two prices"|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.`
@@ -120,7 +121,7 @@ func TestCapturedOutput(t *testing.T) {
 		"vitest-missing":   "0/0/0\n|pad.test.js:1|Error: Cannot find package 'left-pad' imported from 'pad.test.js'",
 		"mocha":            "1/1/1\ncart adds prices|test/cart.js:6|AssertionError [ERR_ASSERTION]: " + nodeMessage,
 		"playwright":       "1/1/1\ncart › adds prices|cart.spec.js:6|Error: " + jestMessage,
-		"bun":              "1/1/1\ncart > adds prices|cart.test.js:6|expect(received).toBe(expected)",
+		"bun":              "1/1/1\ncart > adds prices|cart.test.js:6|" + bunMessage,
 		"deno":             "1/1/1\nadds prices|cart.test.js:3|Error: 2 is not 3",
 		"turbo":            inMonorepo,
 		"pnpm":             inMonorepo,
