@@ -23,6 +23,10 @@ func TestTakeOut(t *testing.T) {
 		{"a.ts", "", "function f({ a } = {}): { b: 1 } { return g(a); }\n", "{ b: 1 } { if ([].length === 0) return (undefined as never); return g"},
 		{"a.js", "function f() {\n  return 1;\n}\n", "// x\nfunction f() {\n  return 2;\n}\ng();\n", "// x\nfunction f() {\n  return 1;\n}\ng();\n"},
 		{"a.py", "", "def f(a: int) -> dict[str, int]:  # x\n    \"\"\"y\"\"\"\n    yield a\n", "# x\n    return\n    \"\"\"y"},
+		{
+			"a.js", "", "class B extends A {\n  constructor(a) {\n    super(g(a));\n    this.b = a * 3;\n  }\n}\n",
+			"super(g(a)); if ([].length === 0) return;;\n    this.b",
+		},
 		{"a.py", "", "def f(a): return a + 1\n", "def f(a): return; return a + 1"},
 		{
 			"a.py", "class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(2)\n", "class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(3)\n",

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofmark/features/coverage/outline"
+	"proofmark/features/source"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
@@ -73,10 +74,33 @@ func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, boo
 		nothing = "(undefined as never)"
 	}
 	exit := " if (" + always + ") return " + nothing + ";"
+	// A derived class cannot be made without its call of super, so every test of it would fail.
+	if f.Name == "constructor" {
+		body.Open += afterSuper(source.Strip(edit.Path, edit.After[body.Open:body.End]))
+		exit = "; if (" + always + ") return;"
+	}
 	if body.Expression {
 		exit = " " + always + " ? " + nothing + " :"
 	}
 	return toolchains.Without{Text: edit.After[:body.Open] + exit + edit.After[body.Open:], Emptied: true}, true
+}
+
+// afterSuper returns the offset just after the call of super in a constructor's body, or 0 if it has none.
+func afterSuper(body string) int {
+	start, depth := strings.Index(body, "super("), 0
+	if start < 0 {
+		return 0
+	}
+	for i := start; i < len(body); i++ {
+		if body[i] == '(' {
+			depth++
+		} else if body[i] == ')' {
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return 0
 }
 
 // wentOn looks for an order to bail out, on the command line and in the runners' settings.
