@@ -7,21 +7,40 @@ import (
 	"path/filepath"
 	"strings"
 
+	files "proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
 // dropDoubtfulBytecode keeps Python from testing old code. Python trusts its
 // cache when the source has the same size and was changed in the same second,
-// so it misses a quick edit such as "+" to "-". Only a cache file written in
-// the second of its source's last change can be wrong in that way.
+// so it misses a quick edit such as "+" to "-". It also misses a later edit
+// by a tool that puts the file's old time back.
 func dropDoubtfulBytecode(dir string, check protocol.Check) {
-	eachDoubtfulBytecode(dir, check, func(name string, _, _ fs.FileInfo) { _ = os.Remove(name) })
+	eachBytecode(dir, check, func(name string, cache, source fs.FileInfo) {
+		if sameSecond(cache, source) || cache.ModTime().Before(files.ChangeTime(source)) && isTrusted(name, source) {
+			_ = os.Remove(name)
+		}
+	})
+}
+
+func sameSecond(cache, source fs.FileInfo) bool {
+	return cache.ModTime().Unix() == source.ModTime().Unix()
+}
+
+// isTrusted reports whether a cache file's header ends with the time and the size of its source.
+func isTrusted(name string, source fs.FileInfo) bool {
+	data, _ := os.ReadFile(name)
+	return len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[8:])) == source.ModTime().Unix() &&
+		int64(binary.LittleEndian.Uint32(data[12:])) == source.Size()
 }
 
 // bytecodeDoubt finds, after a run that Proofmark could not prepare, a cache
 // file that Python trusts although its source was written later.
 func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
-	eachDoubtfulBytecode(dir, check, func(name string, cache, source fs.FileInfo) {
+	eachBytecode(dir, check, func(name string, cache, source fs.FileInfo) {
+		if !sameSecond(cache, source) {
+			return
+		}
 		// The header ends with the size of the source.
 		data, _ := os.ReadFile(name)
 		if cache.ModTime().Before(source.ModTime()) && len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[12:])) == source.Size() {
@@ -31,7 +50,7 @@ func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
 	return doubt
 }
 
-func eachDoubtfulBytecode(dir string, check protocol.Check, visit func(name string, cache, source fs.FileInfo)) {
+func eachBytecode(dir string, check protocol.Check, visit func(name string, cache, source fs.FileInfo)) {
 	text := check.Ecosystem + " " + check.Command + " " + check.Script
 	if !strings.Contains(text, "python") && !strings.Contains(text, "pytest") {
 		return
@@ -49,7 +68,7 @@ func eachDoubtfulBytecode(dir string, check protocol.Check, visit func(name stri
 		}
 		module, _, _ := strings.Cut(base, ".")
 		source, sourceErr := os.Stat(filepath.Join(name, "..", "..", module+".py"))
-		if cache, err := entry.Info(); err == nil && sourceErr == nil && cache.ModTime().Unix() == source.ModTime().Unix() {
+		if cache, err := entry.Info(); err == nil && sourceErr == nil {
 			visit(name, cache, source)
 		}
 		return nil

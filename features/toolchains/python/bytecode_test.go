@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -38,6 +39,21 @@ func TestBytecodeAsOldAsItsSourceIsDropped(t *testing.T) {
 	prepare(root, protocol.Check{Ecosystem: "python"}, nil)
 	if got, _ := fs.Glob(os.DirFS(root), "app/__pycache__/*"); !slices.Equal(got, []string{sound}) {
 		t.Errorf("the check would see %q", got)
+	}
+}
+
+func TestBytecodeOfASourceWhoseTimeWasPutBackIsDropped(t *testing.T) {
+	const cache = "__pycache__/cart.cpython-311.pyc"
+	root := workspace(t, "cart.py", "a-b", cache, "magiflag\x00\x00\x00\x60\x03\x00\x00\x00")
+	edited := time.Unix(0x60000000, 0)
+	if err := errors.Join(os.Chtimes(filepath.Join(root, "cart.py"), edited, edited),
+		os.Chtimes(filepath.Join(root, cache), edited, edited.Add(time.Hour))); err != nil {
+		t.Fatal(err)
+	}
+	prepare(root, protocol.Check{Ecosystem: "python"}, nil)
+	// Windows keeps no time of the last change.
+	if _, err := os.Stat(filepath.Join(root, cache)); err == nil && runtime.GOOS != "windows" {
+		t.Error("the check would run the old code")
 	}
 }
 
