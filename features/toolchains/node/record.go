@@ -43,7 +43,8 @@ func recordOf(x *toolchains.Execution, processes []process, ended toolchains.End
 	if len(r.Runners) == 0 {
 		return toolchains.Record{Reach: protocol.Reach{Missing: r.Missing}}
 	}
-	r.Languages, r.SeesOpens = []string{"javascript"}, true
+	r.Languages = []string{"javascript"}
+	r.SeesOpens = !slices.ContainsFunc(processes, func(p process) bool { return len(p.files["unseen"]) > 0 })
 	r.Declares = r.Declares || slices.ContainsFunc(toolchains.Commands(x.Check), r.runsUnseen)
 	return r.Record
 }

@@ -13,6 +13,8 @@ import (
 type process struct {
 	// inside marks a process that a runner's tests started, and crawler one that is a packager or a linter.
 	inside, crawler bool
+	// startedUnseen says that it started a program whose opened files nothing lists.
+	startedUnseen bool
 	// began and ended list its runners. They differ if one was broken off.
 	began, ended []string
 	// loaded files ran as code, checked ones were type-checked, and the import of unfinished ones was broken off.
@@ -43,6 +45,8 @@ func parseLog(text string) process {
 			p.inside = true
 		case "crawler":
 			p.crawler = true
+		case "unseen":
+			p.startedUnseen = true
 		case "measures":
 			p.python = subject
 		case "unmeasured":

@@ -49,6 +49,7 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 	record.Languages, record.SeesOpens = []string{"python"}, true
 	for _, p := range counted {
 		p.addTo(&record)
+		record.SeesOpens = record.SeesOpens && !p.startedUnseen
 	}
 	tested := set(record.Tested)
 	record.Idle = slices.DeleteFunc(record.Idle, func(file string) bool { return tested[file] })

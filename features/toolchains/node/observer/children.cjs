@@ -4,7 +4,7 @@
 const children = require('child_process');
 const { existsSync } = require('fs');
 const { dirname, join, resolve } = require('path');
-const { before, isOwn, once } = require('./journal.cjs');
+const { before, callers, isOwn, once } = require('./journal.cjs');
 
 const option = `--require "${join(__dirname, 'preload.cjs').replace(/[\\"]/g, '\\$&')}"`;
 
@@ -17,7 +17,14 @@ function needed(program, args, options) {
   return options !== undefined || program === process.execPath ? `${options ?? ''} ${option}`.trim() : undefined;
 }
 
+// Nothing sees which files another program opens. A runner's own helpers, such as esbuild, read no prose.
+function noteUnseen(program) {
+  if (program !== process.execPath && !program.includes('node_modules') && callers(16).some(isOwn)) once('unseen', '');
+}
+before(children, 'execSync', () => noteUnseen('sh'));
+
 before(children.ChildProcess.prototype, 'spawn', ([spawn]) => {
+  noteUnseen(spawn.file);
   const prefix = 'NODE_OPTIONS=';
   const options = needed(spawn.file, spawn.args.slice(1), spawn.envPairs.find((pair) => pair.startsWith(prefix))?.slice(prefix.length));
   if (options) spawn.envPairs = [...spawn.envPairs.filter((pair) => !pair.startsWith(prefix)), prefix + options];
@@ -25,6 +32,7 @@ before(children.ChildProcess.prototype, 'spawn', ([spawn]) => {
 
 for (const method of ['spawnSync', 'execFileSync']) {
   before(children, method, (args) => {
+    noteUnseen(args[0]);
     const at = Array.isArray(args[1]) ? 2 : 1;
     const env = args[at]?.env;
     const options = needed(args[0], at === 2 ? args[1] : [], (env ?? process.env).NODE_OPTIONS);

@@ -82,12 +82,15 @@ class Observer:
         if not library and caller and caller.f_back and caller.f_code.co_name == "_call_with_frames_removed":
             self.imported[caller.f_back.f_locals["module"].__name__] = name
 
-    def starts(self, _program: object, _args: object, _cwd: object, env: Any) -> None:
+    def starts(self, program: object, _args: object, _cwd: object, env: Any) -> None:
         """Puts the observer back on the PYTHONPATH of a launcher's child. The event comes before Popen reads env."""
         if self.launcher and not self.log.runner and env is not None:
             search = [folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder]
             if self.log.folder not in search:
                 env["PYTHONPATH"] = os.pathsep.join([self.log.folder, *search])
+        # Nothing sees which files a program other than Python opens.
+        if program != sys.executable and not (self.launcher and not self.log.runner):
+            self.note("unseen", "")
 
     def exits(self) -> None:
         try:
@@ -107,13 +110,15 @@ def start(folder: str) -> None:
 
     # This runs for every audit event, and there is one for each call of id().
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event not in {"exec", "open", "subprocess.Popen"}:
+        if event not in {"exec", "open", "subprocess.Popen", "os.system"}:
             return
         try:
             if event == "exec":
                 observer.runs(*args)
             elif event == "subprocess.Popen":
                 observer.starts(*args)
+            elif event == "os.system":
+                observer.note("unseen", "")
             elif args[0] is not observer.log.name:
                 observer.opens(*args)
         except Exception:
