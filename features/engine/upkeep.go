@@ -76,7 +76,7 @@ func (e *Engine) Upkeep(ctx context.Context, version string, background bool) (d
 
 func (e *Engine) prune(done *protocol.Upkeep) error {
 	before := e.store.Size(".")
-	if err := errors.Join(e.store.MarkPruned(), e.store.PruneOutput()); err != nil {
+	if err := errors.Join(e.store.MarkPruned(), e.store.PruneOutput(), e.store.PruneAttempts()); err != nil {
 		// Prune objects anyway: the error may come from a full disk, which is when pruning matters
 		// most.
 		return errors.Join(err, e.pruneObjects())

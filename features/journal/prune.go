@@ -11,8 +11,8 @@ import (
 	"proofmark/protocol"
 )
 
-// What pruning keeps. Journals and lock files are never pruned: a lock's file
-// cannot be removed safely while another process may be about to take it.
+// What pruning keeps. The journals of sessions and runs are never pruned, nor are lock files: a
+// lock's file cannot be removed safely while another process may be about to take it.
 const (
 	pruneEvery = 6 * time.Hour
 

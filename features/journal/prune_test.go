@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -96,5 +98,25 @@ func TestOldMarksGo(t *testing.T) {
 	PruneMarks(dir)
 	if _, err := os.Stat(gone); err == nil {
 		t.Error("an empty folder stays")
+	}
+}
+
+func TestOnlyTheLatestAttemptsAreKept(t *testing.T) {
+	s := Open(t.TempDir())
+	for i := range RunWindow + 2 {
+		run := protocol.Run{ID: strconv.Itoa(i), Check: "go:test", Attempt: &protocol.Attempt{}}
+		if err := s.AddAttempt(run); err != nil {
+			t.Fatal(err)
+		}
+	}
+	before, _ := s.Attempts("go:test")
+	if err := s.PruneAttempts(); err != nil {
+		t.Fatal(err)
+	}
+	if after, err := s.Attempts("go:test"); err != nil || len(after) != RunWindow || !reflect.DeepEqual(before, after) {
+		t.Errorf("a judgement would see %d other attempts: %v", len(after), err)
+	}
+	if _, found := s.Attempt("1"); found {
+		t.Error("an attempt outside the window is still there")
 	}
 }
