@@ -22,6 +22,8 @@ type AttemptedCheck struct {
 	Attempt
 	// Plain says that it runs whole, and that the line sources no file and sets no variable that could matter.
 	Plain bool `json:"plain,omitempty"`
+	// Guarded says that it starts only if an earlier command of the line succeeds.
+	Guarded bool `json:"guarded,omitempty"`
 	// WritesBefore and WritesAfter say that a command before it, or after it, may change files.
 	WritesBefore bool `json:"writesBefore,omitempty"`
 	WritesAfter  bool `json:"writesAfter,omitempty"`

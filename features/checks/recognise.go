@@ -127,6 +127,8 @@ type position struct {
 	piped bool
 	// optional is set when it may never be started.
 	optional bool
+	// guarded is set when it starts only if an earlier program succeeds.
+	guarded bool
 }
 
 func (p position) losing(why string) position {
@@ -232,6 +234,7 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, at position) {
 		r.statement(cmd.X, at)
 		dir, pipefail, errexit := r.dir, r.pipefail, r.errexit
 		certain := r.fallible == before
+		at.guarded = at.guarded || !certain || firstWord(cmd.X) != "cd"
 		r.statement(cmd.Y, at)
 		// Where the line goes on after a failure, the right side may not have run.
 		if at.lost != "" && !certain && (r.dir != dir || r.pipefail != pipefail || r.errexit != errexit) {

@@ -22,6 +22,7 @@ const maxAttempts = 8
 func (r *reader) attempt(check protocol.Check, typed invocation, dir string, how protocol.Attempt, at position) {
 	how.CommandDigest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", dir, typed.tool, typed.args)))
 	next := protocol.AttemptedCheck{Check: check, Attempt: how, Plain: how.Whole && !r.prepared && !at.optional, WritesBefore: r.wrote}
+	next.Guarded = at.guarded
 	i := slices.IndexFunc(r.attempts, func(a protocol.AttemptedCheck) bool { return a.Check.ID == check.ID })
 	switch {
 	case i >= 0:

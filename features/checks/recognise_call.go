@@ -15,6 +15,7 @@ import (
 
 // call reads one simple command.
 func (r *reader) call(call *syntax.CallExpr, at position) {
+	r.substitutions(call.Assigns, at)
 	env := r.assign(call.Assigns)
 	words, literal := shell.Words(call.Args)
 	if len(words) == 0 {
@@ -31,6 +32,20 @@ func (r *reader) call(call *syntax.CallExpr, at position) {
 	}
 	if !literal && !onlyStatus(call.Args) {
 		r.refuse("part of it is known only when it runs")
+	}
+}
+
+// substitutions follows the commands whose output a line keeps in a variable, as in `out=$(npm test)`.
+func (r *reader) substitutions(assigns []*syntax.Assign, at position) {
+	for _, assign := range assigns {
+		syntax.Walk(assign, func(node syntax.Node) bool {
+			inner, found := node.(*syntax.CmdSubst)
+			if found {
+				defer r.keep()()
+				r.list(inner.Stmts, at.losing("its output was kept in a variable"))
+			}
+			return !found
+		})
 	}
 }
 
@@ -72,6 +87,11 @@ func (r *reader) assign(assigns []*syntax.Assign) map[string]string {
 func (r *reader) peel(words []string, env map[string]string) ([]string, map[string]string) {
 	for len(words) > 1 {
 		switch program := shell.Program(words[0]); {
+		case program == "env" && len(words) > 3 && words[1] == "-u":
+			r.refuse("the line also unsets a variable")
+			r.prepared, words = true, slices.Concat(words[:1], words[3:])
+		case len(words) > 3 && (program == "timeout" && among("-k -s", words[1]) || program == "nice" && words[1] == "-n"):
+			words = slices.Concat(words[:1], words[3:])
 		case program == "env" || program == "cross-env":
 			for words = words[1:]; len(words) > 1 && strings.Contains(words[0], "="); words = words[1:] {
 				name, value, _ := strings.Cut(words[0], "=")

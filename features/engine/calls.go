@@ -189,6 +189,9 @@ func (e *Engine) recordAttempts(
 		}
 		outcome, passed := execute.ParseAttempt(e.deps.Toolchains, e.ws.Root, tried, tool.Output)
 		outcome, ran := judge.AttemptOutcome(tried, call.Attempts, outcome)
+		if judge.MayNotHaveStarted(tried, tool.Failed, outcome) {
+			ran, tried.Plain = ran && outcome.Status != protocol.RunPassed, false
+		}
 		if !ran {
 			continue
 		}

@@ -71,6 +71,12 @@ func AttemptOutcome(
 	return outcome, true
 }
 
+// MayNotHaveStarted reports whether a line that failed may have ended before it got to a check, as
+// `npm run build && npm test` does if the build fails.
+func MayNotHaveStarted(tried protocol.AttemptedCheck, lineFailed bool, outcome protocol.Outcome) bool {
+	return tried.Guarded && lineFailed && outcome.Tests == nil && len(failedTests(protocol.Run{Outcome: outcome})) == 0
+}
+
 // lastAttempt returns the check's newest attempt on the turn's code that showed no failure. It
 // returns nil if the check has a fresh run and has run since that attempt.
 func (f Facts) lastAttempt(s checkState) *protocol.Run {
