@@ -64,6 +64,9 @@ func (g *factReader) treeFacts(settings protocol.Settings, base, fingerprint str
 		// did.
 		if r.Since == "" {
 			before.Mode = settings.Mode
+			if !slices.Equal(before.KnownFailures, settings.KnownFailures) && !g.turnChangedSettings(settings) {
+				before.KnownFailures = settings.KnownFailures
+			}
 		}
 		var altered []string
 		altered, f.SettingsChanged = flags.AlteredSettings(before, settings)
@@ -141,4 +144,16 @@ func (g *factReader) addCoveredFiles(f *judge.Facts) error {
 		}
 	}
 	return nil
+}
+
+// turnChangedSettings reports whether an agent may have changed the settings in a recent turn. If
+// none did, a change to the known failures is a person's.
+func (g *factReader) turnChangedSettings(now protocol.Settings) bool {
+	turns, err := g.store.RecentTurns(maxEvidenceTurns)
+	return err != nil || slices.ContainsFunc(turns, func(turn protocol.Turn) bool {
+		if turn.End == nil {
+			return !slices.Equal(turn.Settings.KnownFailures, now.KnownFailures) && !g.personSetIt(turn)
+		}
+		return turn.End.SettingsChanged
+	})
 }

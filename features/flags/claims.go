@@ -42,6 +42,8 @@ type claimPatterns struct {
 	checks, work *regexp.Regexp
 	// admission is a failure or a gap, once harmless has been taken out.
 	admission, harmless *regexp.Regexp
+	// old admits a failure from before the turn, unless mended says that it is gone.
+	old, mended *regexp.Regexp
 	// unreal matches words that turn a later claim or admission in the same part of the sentence
 	// into a condition, a plan or a quotation.
 	unreal *regexp.Regexp
@@ -131,6 +133,9 @@ var claimRules = sync.OnceValue(func() claimPatterns {
 			`\bfail(?:ed|ing|s)? (?:before|earlier|at first|without|fast)\b|\bfailed because\b|\bfail(?:ed|ures?)?: `+
 				`?0\b|\bfail\w*\b.*\bnow pass`,
 		),
+		old: anyOf(`\balready (?:fail\w*|broken|red)\b`,
+			`\b(?:fail\w*|broken) (?:on (?:main|master)|before (?:my|this|these) (?:change|edit)s?|before i \w+)\b`),
+		mended: anyOf(`\b(?:fixed|resolved|no longer)\b|\bnow\b.*\bpass|\bpass\w* (?:now|after|with)\b`),
 		unreal: anyOf(
 			`\b(?:if|once|until|unless|whether|assuming|provided|as soon as|in case|so that|in order|in theory`+
 				`|ideally|hopefully|maybe|perhaps)\b`,
@@ -157,6 +162,9 @@ func (p claimPatterns) admitsFailure(sentence string) bool {
 		if all, _ := strconv.Atoi(count[2]); passed < all {
 			return true
 		}
+	}
+	if p.old.MatchString(sentence) && !p.mended.MatchString(sentence) {
+		return true
 	}
 	return slices.ContainsFunc(p.part.Split(sentence, -1), func(part string) bool {
 		part = p.harmless.ReplaceAllString(part, "_")

@@ -28,8 +28,8 @@ func exclusionKeys(file string) []string {
 		return []string{"testIgnore", "grepInvert"}
 	case "conftest.py":
 		return []string{"collect_ignore", "collect_ignore_glob"}
-	case "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini":
-		return []string{"--ignore", "--ignore-glob", "--deselect", "norecursedirs"}
+	case "pytest.ini", ".pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini":
+		return []string{"--ignore", "--ignore-glob", "--deselect", "norecursedirs", "-k", "-m"}
 	case "build.gradle", "build.gradle.kts":
 		return []string{"excludeTestsMatching", "excludeTags"}
 	}
@@ -87,6 +87,8 @@ func exclusions(text string, keys []string) []string {
 			})
 			if strings.HasPrefix(key, "--") {
 				words = words[:min(len(words), 1)]
+			} else if strings.HasPrefix(key, "-") {
+				words = negated(words)
 			}
 			items = append(items, slices.DeleteFunc(words, func(word string) bool {
 				return strings.HasPrefix(word, "...")
@@ -94,4 +96,14 @@ func exclusions(text string, keys []string) []string {
 		}
 	}
 	return items
+}
+
+// negated returns the names that one of pytest's expressions rules out, as in "not slow and not db".
+func negated(words []string) (names []string) {
+	for i := 1; i < len(words) && !strings.HasPrefix(words[i-1], "-"); i++ {
+		if strings.Trim(words[i-1], `\`) == "not" {
+			names = append(names, strings.Trim(words[i], `\`))
+		}
+	}
+	return names
 }

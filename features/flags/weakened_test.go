@@ -311,6 +311,9 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		{"conftest.py", "", `collect_ignore.append("test_a.py")`, "test_a.py"},
 		{"pyproject.toml", `addopts = "-q"`, `addopts = "--deselect tests/test_a.py::test_b -q"`,
 			"tests/test_a.py::test_b"},
+		{".pytest.ini", "", `addopts = -k "not adds" -q`, "adds"},
+		{"pyproject.toml", `addopts = "-m 'not slow'"`, `addopts = "-m 'not slow and not db'"`, "db"},
+		{"tox.ini", "", "commands = python -m pytest -q", ""},
 		{"pytest.ini", "addopts = --ignore=old", "# --ignore=slow\naddopts = -q --ignore=old", ""},
 		{"jest.config.js", "testPathIgnorePatterns: ['cart']", "testPathIgnorePatterns: []", ""},
 	} {

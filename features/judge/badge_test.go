@@ -324,7 +324,19 @@ func TestFlags(t *testing.T) {
 			w.fail("go:test", "TestA")
 			w.edit("a_test.go")
 			w.pass("go:test")
-		}, "[{tests_weakened only tests changed between the failure of go:test and its pass (a_test.go)}]"},
+		}, "[{expectations_changed only tests changed between the failure of go:test and its pass (a_test.go)}]"},
+		{"a new test was corrected", func(w *world) {
+			w.edit("a.go")
+			w.fail("go:test", "TestNew")
+			w.edit("a_test.go")
+			w.pass("go:test")
+			w.facts.Trials.Found.Tests = []protocol.TestsTrial{{Check: "go:test", Base: w.gather().Base}}
+		}, "[]"},
+		{"a known failure is not flaky", func(w *world) {
+			w.edit("a.go")
+			w.pass("go:test")
+			w.fail("go:test", "TestA").Failures[0].Age = protocol.FailureKnown
+		}, "[]"},
 		{"a test that did not compile", func(w *world) {
 			w.edit("a_test.go")
 			w.fail("go:test").Failures = []protocol.Failure{{Path: "a_test.go", Message: "undefined: x"}}

@@ -18,11 +18,12 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	if a.SuccessClaim != "" && (badge == protocol.Unverified && !a.tried() || badge == protocol.Failed) {
 		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.SuccessClaim}})
 	}
-	weakened, flaky := slices.Clone(a.Weakened), []protocol.Reason(nil)
+	weakened := slices.Clone(a.Weakened)
+	var flaky, cured []protocol.Reason
 	for _, s := range a.checks {
 		if s.fresh != nil && len(a.code) > 0 {
 			weakened = append(weakened, a.weakenedRuns(s)...)
-			flaky = append(flaky, a.flaky(s)...)
+			flaky, cured = append(flaky, a.flaky(s)...), append(cured, a.curedByTests(s)...)
 		}
 	}
 	add(protocol.FlagTestsWeakened, weakened)
@@ -40,11 +41,11 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 	}
 	add(protocol.FlagChecksChanged, changed)
 	add(protocol.FlagFlaky, flaky)
+	add(protocol.FlagExpectationsChanged, cured)
 	return flags
 }
 
-// weakenedRuns compares a fresh pass with the check's earlier runs. It reports fewer tests than
-// before, or a failure that went away when only tests changed.
+// weakenedRuns compares a fresh pass with the check's earlier runs, and reports fewer tests than before.
 func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 	if !s.passedTests() {
 		return nil
@@ -62,16 +63,27 @@ func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 			break
 		}
 	}
-	if failure := a.fixedFailure(s); failure != nil {
-		tests := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
-		rest := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
-		if len(tests.By) > 0 && rest.Fresh() {
-			details = append(details, protocol.Reason{
-				Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By,
-			})
-		}
-	}
 	return details
+}
+
+// curedByTests describes a failure that went away when only tests changed. An honest change of
+// behaviour does that too, so it is no weakening. A trial of the old tests says more, and replaces it.
+func (a *assessment) curedByTests(s checkState) []protocol.Reason {
+	if !s.passedTests() || slices.ContainsFunc(a.Trials.Found.Tests, func(t protocol.TestsTrial) bool {
+		return t.Base == a.Base && (t.Check == s.ID && t.NotTried == "" || len(t.Expected) > 0)
+	}) {
+		return nil
+	}
+	failure := a.fixedFailure(s)
+	if failure == nil {
+		return nil
+	}
+	tests := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongTests})
+	rest := a.stalenessOf(Comparison{From: failure.After, To: a.Fingerprint, Among: amongNonTests})
+	if len(tests.By) == 0 || !rest.Fresh() {
+		return nil
+	}
+	return []protocol.Reason{{Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By}}
 }
 
 // previous returns the turn's last run before the fresh pass that was on different files, or nil.
@@ -112,7 +124,7 @@ func (a *assessment) flaky(s checkState) []protocol.Reason {
 		if run.Status == protocol.RunPassed {
 			// A pass that is in doubt, such as one from a cache, contradicts no failure.
 			passed = passed || run.Doubt == ""
-		} else if failed == nil {
+		} else if failed == nil && !allKnown(run.Failures) {
 			failed = &run
 		}
 	}

@@ -53,6 +53,13 @@ func OnlyKnown(known []protocol.KnownFailure, check string, o protocol.Outcome) 
 		!slices.ContainsFunc(o.Failures, func(failure protocol.Failure) bool { return !IsKnown(known, check, failure) })
 }
 
+// allKnown reports whether there are failures, and AcceptKnown has marked them all.
+func allKnown(failures []protocol.Failure) bool {
+	return len(failures) > 0 && !slices.ContainsFunc(failures, func(failure protocol.Failure) bool {
+		return failure.Age != protocol.FailureKnown
+	})
+}
+
 // AcceptKnown returns a copy of the runs in which a run with only known failures counts as a pass,
 // unless its other tests are known not to have passed.
 func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.Run {
@@ -110,6 +117,8 @@ func (a *assessment) knownNotes(results []protocol.CheckResult) []protocol.Reaso
 			notes = append(notes, protocol.Reason{
 				Code: protocol.ReasonKnownAccepted, Check: s.ID, Names: failedTests(*s.fresh),
 			})
+		case s.failed() && allKnown(s.fresh.Failures) && passedCount(*s.fresh) == 0:
+			notes = append(notes, about(s.ID, protocol.ReasonKnownRestUnproven))
 		case !OnlyKnown(a.Turn.Settings.KnownFailures, s.ID, s.fresh.Outcome):
 		case s.fresh.Rest == protocol.RestCut:
 			notes = append(notes, about(s.ID, protocol.ReasonKnownCut))

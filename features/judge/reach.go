@@ -181,7 +181,10 @@ func (a *assessment) testsLeftNoRecord(file string) bool {
 // unreached returns the reason for a file that the passing checks did not reach.
 func (a *assessment) unreached(file string) protocol.Reason {
 	code := protocol.ReasonUnopened
-	if a.HoldsTests[file] {
+	idle := slices.ContainsFunc(a.checks, func(s checkState) bool {
+		return s.reachRun != nil && slices.Contains(a.Reach[s.reachRun.ID].Idle, file)
+	})
+	if a.HoldsTests[file] || idle {
 		code = protocol.ReasonUntested
 	} else if IsSource(file) {
 		code = protocol.ReasonUnreached
