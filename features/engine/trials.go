@@ -23,12 +23,14 @@ func (e *Engine) newTester(f judge.Facts, asked bool, progress func(protocol.Pro
 }
 
 // tryRequested runs the trials that follow a request's checks, and reports whether there were any.
-// Except for Prove, that is only the baseline of a failed branch or turn.
+// Except for Prove, that is only the baseline of a failure. A person who names checks for the working
+// tree gets those runs and no other.
 func (e *Engine) tryRequested(
 	ctx context.Context, request Request, f judge.Facts, receipt protocol.Receipt,
 ) (bool, error) {
 	settings := f.Turn.Settings
-	wantsAge := settings.Trials != protocol.TrialsOff && (request.Since != "" || f.Turn.Session != "")
+	wantsAge := settings.Trials != protocol.TrialsOff &&
+		(request.Since != "" || f.Turn.Session != "" || len(request.Checks) == 0)
 	if settings.Mode == protocol.ModeOff || !request.proving && (!wantsAge || receipt.Badge != protocol.Failed) {
 		return false, nil
 	}

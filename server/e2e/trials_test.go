@@ -406,3 +406,43 @@ fn banner() { assert_eq!(total(0, 0), 7) }
 		t.Errorf("%s builds are in the target folder, of the library and its tests", built)
 	}
 }
+
+func TestE2ETrialsSeeANewFailureInsideAKnownOne(t *testing.T) {
+	const check = `if total(2, 3) != 5 {
+		t.Error("wrong")
+	}
+	t.Log(total(2, 3))
+}
+`
+	for name, c := range map[string]struct {
+		shop int
+		test string
+	}{
+		"a later assertion": {0, "func TestBanner(t *testing.T) {\n\tt.Error(`old`)\n\t" + check},
+		"the parent's own": {0, "func TestBanner(t *testing.T) {\n" +
+			"\tt.Run(`text`, func(t *testing.T) { t.Error(`old`) })\n\t" + check},
+		"other values": {1, "test('banner', () => assert.deepStrictEqual([cart.total(2, 3), 1], [5, 2]));\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := shops()[c.shop]
+			p := s.open(t, s.test("zero", "total(0, 0)", "0")+c.test)
+			p.Replace(s.tests, s.test("adds", "total(2, 3)", "5"), "")
+			p.Sh("git commit -qam banner; proofmark verify; proofmark known add")
+			p.Replace(s.code, "a + b", "b + a")
+			if r := p.Verify(); r.Badge != protocol.Verified || len(r.Flags) > 0 {
+				t.Errorf("with the known failure alone: %s, %+v", r.Reason, r.Flags)
+			}
+			p.Replace(s.code, "b + a", "a * b")
+			if r := p.Verify(); r.Badge != protocol.Failed || r.Checks[0].Failures[0].Age != protocol.FailureNew {
+				t.Errorf("%s: %+v", r.Reason, r.Checks)
+			}
+		})
+	}
+}
+
+func TestE2ETrialsMarkOldFailuresOfTheWorkingTree(t *testing.T) {
+	s := shops()[1]
+	p := s.open(t, s.test("banner", "total(0, 0)", "7"))
+	p.Replace(s.code, "a + b", "b + a")
+	holds(t, p.Verify().Reason, "no new failure; 1 already failing")
+}
