@@ -48,7 +48,8 @@ func (f *Failure) takeRemark(files *finder) {
 func (f *Failure) countLater(files *finder, later []Remark) string {
 	count := 0
 	for _, r := range later {
-		if source := files.sourceAt(r.at, f.Near); source != "" && r.logs.Match(source) == nil {
+		// A deferred log line is placed where its function ends, on a line with no call.
+		if source := files.sourceAt(r.at, f.Near); strings.Contains(source, "(") && r.logs.Match(source) == nil {
 			count++
 		}
 	}
