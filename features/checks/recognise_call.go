@@ -90,7 +90,8 @@ func (r *reader) peel(words []string, env map[string]string) ([]string, map[stri
 		case program == "env" && len(words) > 3 && words[1] == "-u":
 			r.refuse("the line also unsets a variable")
 			r.prepared, words = true, slices.Concat(words[:1], words[3:])
-		case len(words) > 3 && (program == "timeout" && among("-k -s", words[1]) || program == "nice" && words[1] == "-n"):
+		case len(words) > 3 &&
+			(program == "timeout" && among("-k -s", words[1]) || program == "nice" && words[1] == "-n"):
 			words = slices.Concat(words[:1], words[3:])
 		case program == "env" || program == "cross-env":
 			for words = words[1:]; len(words) > 1 && strings.Contains(words[0], "="); words = words[1:] {

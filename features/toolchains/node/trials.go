@@ -92,9 +92,10 @@ func afterSuper(body string) int {
 		return 0
 	}
 	for i := start; i < len(body); i++ {
-		if body[i] == '(' {
+		switch body[i] {
+		case '(':
 			depth++
-		} else if body[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i + 1
 			}
