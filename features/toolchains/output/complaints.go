@@ -25,12 +25,14 @@ var (
 	// rustc and ruff put the place under the message; eslint puts the file above its complaints.
 	arrowPlace    = Pattern("--> ", `^ *--> (.+):(\d+):(\d+)$`)
 	eslintProblem = Pattern("  ", `^ +(\d+):(\d+) +(error|warning) +(.+)`)
+	unformatted   = Pattern("[warn] ", `^\[warn\] (\S+\.\w+)$`)
 	sourceGutter  = Pattern("", `^(?:\s|\d+ |\.\.\.|help: |note: |$)`)
 )
 
 // complaints reads what compilers and linters say of a place in a file.
 func complaints() LineReader {
 	var previous, unindented string
+	var prettier bool
 	return func(s *Stream, line string) bool {
 		above := previous
 		if previous = line; line != "" && line[0] != ' ' {
@@ -53,6 +55,11 @@ func complaints() LineReader {
 			f := s.Fail(FormatComplaint, "", unindented+":"+m[1]+":"+m[2]+": "+m[3]+": "+message).At(unindented, m[1], m[2])
 			f.Say(message)
 			f.warning = m[3] == "warning"
+			return true
+		}
+		prettier = prettier || line == "Checking formatting..."
+		if m := unformatted.Match(line); m != nil && prettier {
+			s.Fail(FormatComplaint, "", line).At(m[1], "", "").Say("not formatted: run prettier --write")
 			return true
 		}
 		if s.Open != nil && s.Open.Format == FormatComplaint && sourceGutter.Match(line) == nil {
