@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path"
@@ -28,6 +29,8 @@ type Trials struct {
 	BuildOnly func(check protocol.Check) (protocol.Check, bool)
 	// Watch makes a run write its connections and listening ports to a file: see Stranger.
 	Watch func(x *Execution, notes string) error
+	// Offline reports that a check, narrowed to some tests, lacks what made the whole one count as connected.
+	Offline func(ctx context.Context, root string, check protocol.Check) bool
 	// TakeOut returns a file without one function's change. It reports false for a file or function
 	// that it cannot do that to.
 	TakeOut func(edit Edit, f protocol.Function) (Without, bool)
@@ -211,6 +214,13 @@ func (s Set) WentOn(run Pass) bool {
 func EndsWith(check protocol.Check, runsTests func(words []string) bool) bool {
 	commands := Commands(check)
 	return len(commands) > 0 && slices.IndexFunc(commands, runsTests) == len(commands)-1
+}
+
+// Offline reports that a check for some tests is known not to use the server that the whole check used.
+func (s Set) Offline(ctx context.Context, root string, check protocol.Check) bool {
+	return slices.ContainsFunc(s, func(t Toolchain) bool {
+		return t.Trials.Offline != nil && t.Trials.Offline(ctx, root, check)
+	})
 }
 
 // Watch readies a run to note its connections, and returns what reads them afterwards.

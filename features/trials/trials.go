@@ -139,7 +139,7 @@ func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult
 	if err != nil {
 		return trialRun{}, err
 	}
-	if err := b.refusal(s, differ); err != nil {
+	if err := b.refusal(s, differ, tests); err != nil {
 		return trialRun{}, err
 	}
 	if b.Progress != nil {
@@ -173,6 +173,10 @@ func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult
 	if installer := b.Toolchains.Installer(check); installer != "" {
 		return trialRun{}, fmt.Errorf("it runs `%s`, and a trial never installs", installer)
 	}
+	// The copy's code may import what the workspace's does not.
+	if err := b.sharedServer(s); err != nil && !b.Toolchains.Offline(b.ctx, place.Root, check) {
+		return trialRun{}, err
+	}
 	check.TimeoutMs, check.Coverage = int(b.limit(s).Milliseconds()), ""
 	x := toolchains.Execution{
 		Subject: coverage.Subject{Root: place.Root, Check: check, Files: files},
@@ -201,7 +205,7 @@ func (b *session) try(s checkRun, what, tree string, tests []protocol.TestResult
 }
 
 // refusal says why a trial must not start unasked.
-func (b *session) refusal(s checkRun, differ []protocol.Change) error {
+func (b *session) refusal(s checkRun, differ []protocol.Change, tests []protocol.TestResult) error {
 	if b.Asked {
 		return nil
 	}
@@ -211,8 +215,20 @@ func (b *session) refusal(s checkRun, differ []protocol.Change) error {
 				"`proofmark prove` tries it all the same", change.Path)
 		}
 	}
+	err := b.sharedServer(s)
+	if err != nil && len(s.After) == 0 {
+		check, narrowed := b.Toolchains.Only(s.Check, runner.TestsOrTheirFiles(tests))
+		if narrowed && b.Toolchains.Offline(b.ctx, b.Workspace.Root, check) {
+			return nil
+		}
+	}
+	return err
+}
+
+// sharedServer names the server that a check uses, unless someone has accepted that a copy shares it.
+func (b *session) sharedServer(s checkRun) error {
 	for _, run := range b.Facts.Runs[s.ID] {
-		if run.Connected != "" && run.Definition == s.Definition {
+		if !b.Asked && run.Connected != "" && run.Definition == s.Definition {
 			return fmt.Errorf("it connects to %s, which a copy would share; `proofmark prove` tries it all the same",
 				run.Connected)
 		}

@@ -239,6 +239,24 @@ test('page', (t) => t.test('logo', () => { require('./logo'); }));
 	}
 }
 
+func TestE2ETrialsLeaveOutOnlyTheGoPackagesWithADatabase(t *testing.T) {
+	s := shops()[0]
+	s.files["lib/pq/pq.go"] = "package pq\n"
+	s.files["store/store.go"] = "package store\n\nimport _ \"shop/lib/pq\"\n" + s.function("rows", "a + b")
+	s.files["store/store_test.go"] = "package store\n\nimport \"testing\"\n" + s.test("rows", "rows(2, 3)", "5")
+	p := s.open(t, "").WithBackground()
+	for _, c := range [][3]string{
+		{s.code, s.tests, "1 test fails without the change"},
+		{"store/store.go", "store/store_test.go", "it connects to a database"},
+	} {
+		p.Prompt("s", "multiply")
+		rewrite(p, c[0], "a + b", "a * b")
+		rewrite(p, c[1], "5", "6")
+		p.Stop("s", "")
+		holds(t, strings.Join(p.Settled().Trials, "\n"), c[2])
+	}
+}
+
 func flagOf(r protocol.Receipt, kind protocol.FlagKind) string {
 	if i := slices.IndexFunc(r.Flags, func(f protocol.Flag) bool { return f.Kind == kind }); i >= 0 {
 		return r.Flags[i].Detail

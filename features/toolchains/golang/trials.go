@@ -1,10 +1,12 @@
 package golang
 
 import (
+	"context"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +18,7 @@ import (
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Locks: []string{"go.sum", "go.work.sum"}, TakeOut: takeOut, WentOn: wentOn,
+		Locks: []string{"go.sum", "go.work.sum"}, TakeOut: takeOut, WentOn: wentOn, Offline: offline,
 		Installs: func(words []string) bool {
 			return len(words) > 1 && words[0] == "go" && (words[1] == "install" || words[1] == "get")
 		},
@@ -160,4 +162,18 @@ func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 func isDatabaseClient(importPath string) bool {
 	return discover.ContainsAny(importPath+"/", "/lib/pq/", "/jackc/pgx/", "/go-sql-driver/mysql/", "/go-mssqldb/", "/mongo-driver/",
 		"/go-redis/", "/redigo/", "/gocql/", "/clickhouse-go/")
+}
+
+// offline reports that the tests of a `go test` command are built without a database client, and that the
+// project's own packages in them start no other program, which might have one.
+func offline(ctx context.Context, root string, check protocol.Check) bool {
+	words := goTestWords(check)
+	if words == nil {
+		return false
+	}
+	packages, err := list(ctx, check, call{dir: filepath.Join(root, check.Cwd), args: words[1:]})
+	return err == nil && !slices.ContainsFunc(packages, func(p listedPackage) bool {
+		own := strings.HasPrefix(p.Dir+string(filepath.Separator), root+string(filepath.Separator))
+		return isDatabaseClient(p.ImportPath) || own && slices.Contains(p.Imports, "os/exec")
+	})
 }
