@@ -51,10 +51,10 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			settings := []string{"pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml"}
 			ctx, cancel := context.WithTimeout(ctx, askLimit)
 			if runsTests(call.Words) {
-				addTests(ctx, &r, sdk{x, call}, log+".json")
+				addTests(ctx, &r, sdk{x.Check, call}, log+".json")
 				settings = append(settings, "dart_test.yaml")
 			} else if ended.Status == protocol.RunPassed {
-				addAnalyzed(ctx, &r, sdk{x, call})
+				addAnalyzed(ctx, &r, sdk{x.Check, call})
 			}
 			cancel()
 			for _, name := range settings {
@@ -67,14 +67,14 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 
 // sdk is the Dart SDK that served one call, whose first word is the path of its program.
 type sdk struct {
-	*toolchains.Execution
+	check protocol.Check
 	toolchains.Call
 }
 
 // command prepares another command of that SDK's, in the call's folder and the check's environment.
 func (s sdk) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	// The user did not run this command, so it is kept out of the SDK's usage reports.
-	check := toolchains.WithEnv(s.Check, "DASH__SUPPRESS_ANALYTICS", "true")
+	check := toolchains.WithEnv(s.check, "DASH__SUPPRESS_ANALYTICS", "true")
 	check = toolchains.WithWords(check, slices.Concat(s.Words[:1], args)...)
 	plain, err := toolchains.Command(s.Dir, check)
 	if err != nil {

@@ -16,7 +16,7 @@ func addAnalyzed(ctx context.Context, r *toolchains.Record, s sdk) {
 	var roots []string
 	for _, arg := range s.Words[2:] {
 		if !strings.HasPrefix(arg, "-") {
-			roots = append(roots, s.Call.Abs(arg))
+			roots = append(roots, s.Abs(arg))
 		}
 	}
 	if len(roots) == 0 {

@@ -90,7 +90,7 @@ func addTests(ctx context.Context, r *toolchains.Record, s sdk, file string) {
 	ran := readReport(depfile.Text(file))
 	r.Passive, r.Declares = false, r.Declares || ran.elsewhere
 	for _, result := range ran.results {
-		result.Path = s.Call.Abs(result.Path)
+		result.Path = s.Abs(result.Path)
 		if r.Results = append(r.Results, result); result.Status == protocol.TestSkipped {
 			r.Idle = append(r.Idle, result.Path)
 		} else {
@@ -118,7 +118,7 @@ func testFiles(files []string) []string {
 func (s sdk) sources(ctx context.Context, files []string, prefix string) ([]string, error) {
 	var program strings.Builder
 	for i, file := range files {
-		address := url.URL{Scheme: "file", Path: filepath.ToSlash(s.Call.Abs(file))}
+		address := url.URL{Scheme: "file", Path: filepath.ToSlash(s.Abs(file))}
 		fmt.Fprintf(&program, "import r\"%s\" as test%d;\n", address.String(), i)
 	}
 	program.WriteString("void main() {}\n")
