@@ -10,13 +10,16 @@ import (
 )
 
 const (
-	// builders run the project that they are started in.
-	builders = "go cargo make just task npm npx pnpm yarn bun deno uv poetry pdm dotnet gradle mvn sbt mix bundle " +
-		"rake composer " +
-		"swift zig dart flutter stack cabal lein bazel nix docker podman"
-	// interpreters run a file that they are given.
+	// launchers run a task of the project that they are started in.
+	launchers = "make just task npm npx pnpm yarn bun deno gradle mvn sbt mix rake composer"
+	// builders run the project only with one of runVerbs. Otherwise they build, test or list it.
+	builders = "go cargo uv poetry pdm dotnet bundle swift zig dart flutter stack cabal lein bazel nix docker podman"
+	runVerbs = "run r exec up tool"
+	// interpreters run a file that they are given, unless told only to check it.
 	interpreters = "sh bash dash zsh fish pwsh . source node tsx python ruby perl php lua java kotlin elixir julia " +
-		"Rscript"
+		"Rscript dotnet dart swift"
+	// aboutItself are the first arguments with which a launcher runs nothing.
+	aboutItself = "version --version -v help --help -h --list -n --dry-run"
 	// wrappers run the rest of their line.
 	wrappers = "env exec time timeout nice nohup command if then do ! {"
 )
@@ -36,6 +39,7 @@ func runsProject(root, dir, line string) bool {
 		return slices.Contains(strings.Fields(list), name) ||
 			slices.Contains(strings.Fields(list), strings.TrimRight(name, ".0123456789"))
 	}
+	isRunVerb := func(word string) bool { return slices.Contains(strings.Fields(runVerbs), word) }
 	line = strings.NewReplacer(`"`, "", "'", "").Replace(line)
 	for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|\n()`", r) }) {
 		words := strings.Fields(command)
@@ -47,13 +51,28 @@ func runsProject(root, dir, line string) bool {
 		case len(words) == 0:
 		case words[0] == "cd" && len(words) > 1:
 			dir = filepath.Join(dir, words[1])
-		case among(builders, words[0]) && !slices.Contains(words, "version") &&
-			!slices.Contains(words[:min(2, len(words))], "--version"),
-			among(interpreters, words[0]) && slices.ContainsFunc(words[1:], isOwn),
+		case among(launchers, words[0]) && (len(words) == 1 || !among(aboutItself, words[1])),
+			among(builders, words[0]) && slices.ContainsFunc(words[1:], isRunVerb),
+			among(interpreters, words[0]) && slices.ContainsFunc(words[1:], isOwn) && !checksSyntax(words),
 			// A relative path may name what the line is about to build.
 			strings.Contains(words[0], "/") && (!filepath.IsAbs(words[0]) || isOwn(words[0])):
 			return true
 		}
+	}
+	return false
+}
+
+// checksSyntax reports whether an interpreter, with at least one argument, is told to read a file and not run it.
+func checksSyntax(words []string) bool {
+	switch filepath.Base(words[0]) {
+	case "sh", "bash", "dash", "zsh", "fish":
+		return words[1] == "-n"
+	case "ruby", "perl", "node":
+		return words[1] == "-c" || words[1] == "--check"
+	case "php":
+		return words[1] == "-l"
+	case "dotnet", "dart", "swift": // They also have commands, such as build, that take a path.
+		return !strings.Contains(words[1], ".")
 	}
 	return false
 }

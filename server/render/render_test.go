@@ -120,3 +120,15 @@ func TestAScenarioIsNotCountedAsATest(t *testing.T) {
 		}
 	}
 }
+
+func TestToolNamesLeaveAReasonWithTheirWholeBracket(t *testing.T) {
+	for reason, want := range map[string]string{
+		"a call (bedt_http) failed (exit 1)":                           "a call failed (exit 1)",
+		"no call (bedt_http does not count: a (process 8) is old) ran": "no call ran",
+		"no (b (c) d) e (f":                                            "no (b (c) d) e (f",
+	} {
+		if got := forPeople(reason); got != want {
+			t.Errorf("%q became %q", reason, got)
+		}
+	}
+}
