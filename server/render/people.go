@@ -23,9 +23,10 @@ func forPeople(reason string) string {
 func cutAtClose(text string) (inside, after string, closed bool) {
 	depth := 0
 	for i, r := range text {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return text[:i], text[i+1:], true
 			}
