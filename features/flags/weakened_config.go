@@ -2,8 +2,10 @@ package flags
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"proofmark/features/judge"
 )
@@ -42,8 +44,21 @@ func newExclusions(edit TestEdit) []string {
 	if keys == nil || len(edit.New) > maxTestFileBytes {
 		return nil
 	}
-	return addedExclusions(withoutComments(edit.Old), withoutComments(edit.New), keys)
+	old, now := withoutComments(edit.Old), withoutComments(edit.New)
+	added := addedExclusions(old, now, keys)
+	drops := func(text string) int { return len(droppingHook().FindAllStringIndex(text, -1)) }
+	if path.Base(edit.Path) == "conftest.py" && drops(now) > drops(old) {
+		added = append(added, "the tests that its hook drops")
+	}
+	return added
 }
+
+// droppingHook matches the code by which a hook of pytest takes tests out of a run, and not one
+// that only sorts them.
+var droppingHook = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`def pytest_ignore_collect\(|\.pytest_deselected\(|` +
+		`def pytest_collection_modifyitems\((?s:.*?)(?:items\[:\] *= *\[[^\]]*\sif\s|items\.remove\()`)
+})
 
 func addedExclusions(old, now string, keys []string) (added []string) {
 	known := exclusions(old, keys)
