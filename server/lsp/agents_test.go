@@ -4,6 +4,7 @@ package lsp
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -42,12 +43,18 @@ func TestE2EACycleWithNoScenarioIsHandedToARealAgent(t *testing.T) {
 			c.call("initialize", object{"capabilities": fullEditor(), "rootUri": uri.File(m.Project)}, nil)
 			c.notify("initialized", object{})
 
+			runCycle := commandOf("runCycle", protocol.CommandArgs{Cycle: "terminal"})
+			title, takesCycles := map[string]string{"claude": "Claude Code", "codex": "Codex"}[agent.Name]
+			if !takesCycles {
+				has(t, fmt.Sprint(c.try("workspace/executeCommand", runCycle, nil)), "ask your agent to save one")
+				return
+			}
 			m.Script(model.Call("verdict", object{
 				"status": "fail", "issues": []string{"it says two"}, "checks": []string{"ran it"},
 			}), model.Say("It is wrong."))
-			c.answer("Hand it to " + map[string]string{"claude": "Claude Code", "codex": "Codex"}[agent.Name])
+			c.answer("Hand it to " + title)
 			var receipt protocol.Receipt
-			c.call("workspace/executeCommand", commandOf("runCycle", protocol.CommandArgs{Cycle: "terminal"}), &receipt)
+			c.call("workspace/executeCommand", runCycle, &receipt)
 			c.hears("window/showMessage", "said: It is wrong.")
 			has(t, m.Requests()[0].Text(), "report the terminal cycle")
 			if turns := c.status("").Turns; receipt.Badge != protocol.Failed || len(turns) != 1 {
