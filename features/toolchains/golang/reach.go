@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
@@ -48,7 +49,13 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 		if _, inside := r.x.Rel(p.Dir); !inside || p.Error != nil {
 			continue
 		}
-		r.Loaded = append(r.Loaded, p.paths(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.FFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)...)
+		r.Loaded = append(r.Loaded, p.paths(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.FFiles, p.SFiles, p.SysoFiles)...)
+		for _, file := range p.paths(p.EmbedFiles) {
+			// Go copies a script into the program without parsing it.
+			if name, _ := r.x.Rel(file); !judge.IsSource(name) {
+				r.Loaded = append(r.Loaded, file)
+			}
+		}
 		if p.Module != nil && p.Module.GoMod != "" {
 			r.Loaded = append(r.Loaded, p.Module.GoMod, filepath.Join(filepath.Dir(p.Module.GoMod), "go.sum"))
 		}
