@@ -26,6 +26,7 @@ func (now *documentView) showCommand(title string, b badge) lsp.Command {
 }
 
 func (s *server) codeLens(ctx context.Context, params documentParams) ([]lsp.CodeLens, error) {
+	s.lensesFetched.Store(true)
 	now, err := s.viewOf(ctx, params.target())
 	if now == nil {
 		return nil, err

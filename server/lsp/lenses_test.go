@@ -4,7 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"proofmark/protocol"
@@ -193,4 +195,22 @@ func TestOnlyAPersonsOwnEditIsTakenOffTheTurn(t *testing.T) {
 	c.notify("textDocument/didSave", about(agents))
 	c.draws(mine, nothingRan, "1: Verify")
 	c.draws(agents, nothingRan, "1: Verify", "1: ○ Unverified · turn 1")
+}
+
+func TestAnEditorThatDropsARefreshIsRemindedOnce(t *testing.T) {
+	for fetches, want := range map[bool]int32{true: 1, false: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &server{ctx: t.Context(), refresh: make(chan struct{}, 1)}
+			var asked atomic.Int32
+			go s.refreshLenses(func() {
+				asked.Add(1)
+				s.lensesFetched.Store(fetches)
+			})
+			signal(s.refresh)
+			time.Sleep(time.Hour)
+			if asked.Load() != want {
+				t.Errorf("an editor that fetches (%v) was asked %d times, want %d", fetches, asked.Load(), want)
+			}
+		})
+	}
 }

@@ -35,6 +35,9 @@ const requestFailed jsonrpc2.Code = -32803
 // answerWait is how long the editor may take over a request that needs no person.
 const answerWait = 5 * time.Second
 
+// fetchWait is how long the editor may take to fetch its lenses before it is reminded.
+const fetchWait = 2 * time.Second
+
 // Config is what the server gets from main.
 type Config struct {
 	Agents []agents.Agent
@@ -58,6 +61,8 @@ type server struct {
 	methods map[string]handler
 	editor  atomic.Pointer[editor]
 	refresh chan struct{}
+	// lensesFetched says that the editor has asked for lenses since it was last told to.
+	lensesFetched atomic.Bool
 
 	mu sync.Mutex
 	// folders are the window's, as the editor names them.
@@ -89,7 +94,7 @@ func Serve(ctx context.Context, config Config) error {
 	s.conn = jsonrpc2.NewConn(lenientStream{jsonrpc2.NewStream(stream{in, config.Out}), s.log},
 		jsonrpc2.WithCodec(codec{}))
 	s.conn.Go(ctx, s.logNotificationErrors(lsp.CancelHandler(s.handle)))
-	s.work.Go(s.refreshLenses)
+	s.work.Go(func() { s.refreshLenses(s.askForRefresh) })
 
 	var err error
 	select {
@@ -212,17 +217,30 @@ func (s *server) call(ctx context.Context, method string, params, result any) er
 	return err
 }
 
-// refreshLenses asks the editor to fetch its lenses again, once for any number of reasons.
-func (s *server) refreshLenses() {
+// refreshLenses asks the editor to fetch its lenses again, once for any number of reasons. If it
+// does not, it is reminded once: VS Code drops a pending fetch when the text loses the focus, and
+// would go on showing the old badge.
+func (s *server) refreshLenses(ask func()) {
+	var reminder <-chan time.Time
 	for {
 		select {
 		case <-s.ctx.Done():
 			return
 		case <-s.refresh:
-			if s.editor.Load().refreshes {
-				_ = s.call(s.ctx, "workspace/codeLens/refresh", nil, nil) // the next change asks again
+			s.lensesFetched.Store(false)
+			reminder = time.After(fetchWait)
+		case <-reminder:
+			if s.lensesFetched.Load() {
+				continue
 			}
 		}
+		ask()
+	}
+}
+
+func (s *server) askForRefresh() {
+	if s.editor.Load().refreshes {
+		_ = s.call(s.ctx, "workspace/codeLens/refresh", nil, nil) // the next change asks again
 	}
 }
 
