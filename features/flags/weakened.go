@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/protocol"
 )
 
@@ -116,17 +115,6 @@ func AddedTests(edits []TestEdit) (added []protocol.TestResult) {
 		}
 	}
 	return added
-}
-
-// HoldTests marks the test files that declare a test, as opposed to the tests' helpers.
-func HoldTests(edits []TestEdit) map[string]bool {
-	holds := map[string]bool{}
-	for _, edit := range edits {
-		if judge.IsTest(edit.Path) && judge.IsSource(edit.Path) && len(declaredTests(edit.Path, edit.New)) > 0 {
-			holds[edit.Path] = true
-		}
-	}
-	return holds
 }
 
 // pairTests finds what each old test became, by the surest sign first.
