@@ -81,9 +81,9 @@ type Host struct {
 	Replaying bool
 	// Env holds variables that a replay sets for the programs and databases that its steps name.
 	Env map[string]string
-	// Watch, if set, returns the variables that make a program report what it runs, given those that it
-	// would have had. The call that starts the program must give it a Subject.
-	Watch func(getenv func(string) string) (map[string]string, error)
+	// Watch, if set, returns the variables that make a shell line's programs report what they run, given
+	// those that it would have had. The call that starts the program must give it a Subject.
+	Watch func(line string, getenv func(string) string) (map[string]string, error)
 	// Secret, if set, asks the driver for a recording, and reports whether a
 	// text holds a secret. It may be called at any time.
 	Secret func(text string) bool

@@ -11,6 +11,9 @@ type FileCoverage struct {
 	Partial bool `json:"partial,omitempty"`
 	// Uncalled lists the lines of Hit that may only have defined a function, without a call of it.
 	Uncalled []int `json:"uncalled,omitempty"`
+	// AtStart lists the lines that a compiled program ran as it started. They are not in Hit for that: such a
+	// program does in functions what a script does outside them, such as naming its handlers.
+	AtStart []int `json:"atStart,omitempty"`
 	// Opened marks a file that a cycle saw read or served, and not run.
 	Opened bool `json:"opened,omitempty"`
 	// Unloaded marks a file that the run never loaded.
@@ -38,6 +41,8 @@ type CodeChange struct {
 	Functions []Function
 	// Callbacks are those of Lines that lie outside Functions, and hold a function with no name and no braces.
 	Callbacks []int
+	// Literals are the function literals inside Functions that hold a changed line, in a language that is parsed.
+	Literals []Function
 	// FunctionsUnknown says that the file's functions cannot be told apart.
 	FunctionsUnknown bool
 	// NoCode says that the file holds no code, before or after: types and comments at most.

@@ -112,6 +112,7 @@ func Merge(files []protocol.FileCoverage) []protocol.FileCoverage {
 			sums[file.Path] = s
 		}
 		s.Opened, s.Partial = s.Opened && file.Opened, s.Partial && file.Partial
+		s.AtStart = append(s.AtStart, file.AtStart...)
 		for _, line := range file.Missed {
 			s.lines[line] = max(s.lines[line], missed)
 		}
@@ -135,6 +136,7 @@ func Merge(files []protocol.FileCoverage) []protocol.FileCoverage {
 				s.Hit = append(s.Hit, line)
 			}
 		}
+		s.AtStart = slices.Compact(slices.Sorted(slices.Values(s.AtStart)))
 		merged = append(merged, s.FileCoverage)
 	}
 	slices.SortFunc(merged, func(a, b protocol.FileCoverage) int { return cmp.Compare(a.Path, b.Path) })

@@ -66,7 +66,9 @@ func (d *driver) spawn(ctx context.Context, a spawnArgs) (result drivers.Result,
 	}
 
 	if d.host.Watch != nil {
-		env, err := d.host.Watch(func(key string) string { return cmp.Or(a.Env[key], d.host.Env[key], os.Getenv(key)) })
+		env, err := d.host.Watch(a.Command, func(key string) string {
+			return cmp.Or(a.Env[key], d.host.Env[key], os.Getenv(key))
+		})
 		if err != nil {
 			return result, drivers.Obstructed(err)
 		}

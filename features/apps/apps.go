@@ -25,6 +25,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/drivers/process"
 	"proofmark/features/journal"
+	"proofmark/features/toolchains"
 	"proofmark/features/watch"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -54,7 +55,7 @@ type Running struct {
 	External bool `json:"-"`
 }
 
-// watchLimit is how long a Node process of an app has to say what it ran.
+// watchLimit is how long a process of an app has to say what it ran.
 const watchLimit = 5 * time.Second
 
 // Reader returns a new reader of what the app runs.
@@ -73,6 +74,9 @@ type Code struct {
 
 // Pool starts apps for one process. It is safe for concurrent use.
 type Pool struct {
+	// Toolchains observe the programs that they build.
+	Toolchains toolchains.Set
+
 	ws         workspace.Workspace
 	store      *journal.Store
 	readyLimit time.Duration
@@ -85,8 +89,8 @@ type Pool struct {
 }
 
 // Open returns a pool that has started nothing.
-func Open(ws workspace.Workspace) *Pool {
-	p := &Pool{ws: ws, store: journal.Open(ws.State), readyLimit: ReadyLimit}
+func Open(ws workspace.Workspace, set ...toolchains.Toolchain) *Pool {
+	p := &Pool{Toolchains: set, ws: ws, store: journal.Open(ws.State), readyLimit: ReadyLimit}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }

@@ -19,6 +19,7 @@ import (
 	"proofmark/features/journal"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/features/watch"
 	"proofmark/protocol"
 )
@@ -67,7 +68,12 @@ func (p *Pool) launch(app protocol.App, watched string, release func()) (*proces
 	for _, dir := range earlier {
 		_ = os.RemoveAll(dir)
 	}
-	observers, err := watch.Install(watched, p.ws.Root, func(name string) string {
+	line := app.Command
+	if app.Args != nil {
+		line = shell.Join(slices.Concat([]string{app.Command}, app.Args)...)
+	}
+	process.UseLoginPath() // An observer may add to the PATH.
+	observers, err := watch.Install(p.Toolchains, watched, p.ws.Root, line, func(name string) string {
 		return cmp.Or(app.Env[name], os.Getenv(name))
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"proofmark/drivers"
 	"proofmark/features/apps"
 	"proofmark/features/secrets"
+	"proofmark/features/toolchains"
 	"proofmark/features/watch"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -42,12 +43,16 @@ type Setup struct {
 	// Changed, if set, lists the files of the current change.
 	Changed func() []string
 
-	replaying bool
+	toolchains toolchains.Set
+	replaying  bool
 }
 
 // NewSetup prepares the folder for drivers' files. The caller sets Ensure.
 func NewSetup(ws workspace.Workspace, settings protocol.Settings, running *apps.Pool) (Setup, error) {
-	setup := Setup{Settings: settings, Root: ws.Root, Dir: filepath.Join(ws.State, "output"), Up: running.Up}
+	setup := Setup{
+		Settings: settings, Root: ws.Root, Dir: filepath.Join(ws.State, "output"), Up: running.Up,
+		toolchains: running.Toolchains,
+	}
 	if err := ws.Prepare(); err != nil {
 		return setup, err
 	}

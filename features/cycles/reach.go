@@ -17,7 +17,7 @@ import (
 	"proofmark/protocol"
 )
 
-// programReportTimeout is how long a terminal's Node program has to report what it ran. One that is
+// programReportTimeout is how long a terminal's program has to report what it ran. One that is
 // waiting for input may report only when it exits.
 const programReportTimeout = 500 * time.Millisecond
 
@@ -65,11 +65,11 @@ func (c *activeCall) resetAppCoverage(ctx context.Context) {
 }
 
 // watchProgram readies the observer for a program that a driver is about to start.
-func (l *Lease) watchProgram(getenv func(string) string) (map[string]string, error) {
+func (l *Lease) watchProgram(line string, getenv func(string) string) (map[string]string, error) {
 	dir := filepath.Join(l.current.Dir, "watch-"+journal.NewRunID())
 	l.current.programReader, l.observerDirs =
 		watch.NewReader(dir, l.current.Root, programReportTimeout), append(l.observerDirs, dir)
-	return watch.Install(dir, l.current.Root, getenv)
+	return watch.Install(l.current.toolchains, dir, l.current.Root, line, getenv)
 }
 
 // forgetPrograms removes the observers of programs that have ended.
@@ -98,6 +98,7 @@ func (l *Lease) reach(ctx context.Context, setup Setup, made *CallResult) {
 	var ran []protocol.FileCoverage
 	if reader := l.programs[result.Subject]; reader != nil {
 		ran, made.Evidence.Watched = reader.Take(ctx), reader.Watching()
+		ran = append(ran, reader.Built()...)
 	}
 	watched := map[string]bool{}
 	if result.Server != "" || made.appDate != "" {

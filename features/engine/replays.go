@@ -113,7 +113,7 @@ func (e *Engine) withApps() (*Engine, func()) {
 		return e, func() {}
 	}
 	own := *e
-	own.apps = apps.Open(e.ws)
+	own.apps = apps.Open(e.ws, e.deps.Toolchains...)
 	return &own, own.apps.Close
 }
 

@@ -35,7 +35,7 @@ type ToolHost struct {
 // OpenToolHost returns a ToolHost that has started nothing.
 func (e *Engine) OpenToolHost() *ToolHost {
 	own := *e
-	own.apps, own.agentDrivers = apps.Open(e.ws), new(cycles.DriverPool)
+	own.apps, own.agentDrivers = apps.Open(e.ws, e.deps.Toolchains...), new(cycles.DriverPool)
 	snapshots := &cycles.Snapshotter{Workspace: e.ws, Repo: e.repo}
 	return &ToolHost{
 		Engine: &own, drivers: own.agentDrivers, snapshots: snapshots, recorder: cycles.NewRecorder(snapshots, e.store),

@@ -68,11 +68,15 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	script := isScript(file)
 	if IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
+		// A file in any language is held to its lines once an observer has counted them.
+		script = script || slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool {
+			return len(r.Hit)+len(r.Missed)+len(r.AtStart) > 0
+		})
 	}
 	if language == "web" && slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool { return !r.Opened }) {
 		script = true // The browser has reported on the page's inline scripts.
 	}
-	idle, inFunction := unexecutedLines(codeChange, reports)
+	idle, inFunction := unexecutedLines(codeChange, withStart(codeChange, reports))
 	switch {
 	case len(reports) > 0 && (!script || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
 		return reached, nil
@@ -86,6 +90,25 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 		return provenByPattern, nil
 	}
 	return unobservable, nil
+}
+
+// withStart counts the lines of a compiled program's start as run, if the change is to its start alone.
+// Otherwise the line that names a new handler would prove the handler.
+func withStart(codeChange protocol.CodeChange, reports []protocol.FileCoverage) []protocol.FileCoverage {
+	start := protocol.FileCoverage{Partial: true}
+	for _, r := range reports {
+		start.Hit = append(start.Hit, r.AtStart...)
+	}
+	for _, f := range slices.Concat(codeChange.Functions, codeChange.Literals) {
+		// A literal's last line may go on with the code around it.
+		if !slices.ContainsFunc(start.Hit, func(line int) bool { return line == f.Body || line > f.Body && line < f.End }) {
+			return reports
+		}
+	}
+	if len(start.Hit) == 0 {
+		return reports
+	}
+	return append(slices.Clone(reports), start)
 }
 
 // unexecutedLines reports whether a change is inside a function. If none of the changed lines in

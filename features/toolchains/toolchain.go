@@ -40,6 +40,9 @@ type Toolchain struct {
 	// afterwards. It is called for every check, since a script may start any
 	// toolchain's programs, so it must cost little. It may return nil.
 	Observe func(ctx context.Context, x *Execution) (Reader, error)
+	// Follow readies the programs that a cycle's shell line builds to log what they run in dir, as package
+	// watch reads it. It returns the variables to set, given those that the line would have had.
+	Follow func(dir, line string, getenv func(string) string) (map[string]string, error)
 	// Measures reports whether an observed run of a check can say which lines of a file ran.
 	Measures func(check protocol.Check, file string) bool
 	// Doubt says why a pass cannot be trusted, and what to do. It is for what

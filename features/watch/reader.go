@@ -25,20 +25,23 @@ import (
 // Reader follows the logs in one folder. It is not safe for concurrent use.
 type Reader struct {
 	dir, root string
-	// timeout is how long a Node process has to answer.
+	// timeout is how long a process has to answer.
 	timeout time.Duration
 	logs    map[string]*processLog
 	// always holds what the program ran as it started, and the files and lines that it has loaded since.
 	// recent holds what ran since the last Take or Skip.
 	always, recent []protocol.FileCoverage
-	// sums holds the checksum of each Python file as it was loaded.
+	// sums holds the checksum of each Python or compiled file as it was loaded.
 	sums map[string]uint32
+	// built holds the lines of each compiled file, none of them as run.
+	built []protocol.FileCoverage
 }
 
 // processLog is how far one process's log has been read.
 type processLog struct {
-	pid          int
-	node         bool
+	pid int
+	// built marks a compiled program. It answers requests as Node does, and logs no file that it opens.
+	node, built  bool
 	read, answer int64
 	// late marks a process that let the last request pass, as one does that waits for input.
 	late    bool
@@ -58,6 +61,9 @@ type event struct {
 	Sum    uint32
 	Line   int
 	Called bool
+	// A compiled program announces a File as Python does. Hit then lists lines that ran, and Entry those
+	// of the functions that the program starts in.
+	Hit, Entry []int
 }
 
 // NewReader returns a reader that has read nothing yet.
@@ -100,16 +106,21 @@ func (r *Reader) Loaded() []protocol.FileCoverage {
 	return r.current(slices.Clone(r.always))
 }
 
+// Built returns the files that the program was compiled from, with no line run.
+func (r *Reader) Built() []protocol.FileCoverage { return r.current(slices.Clone(r.built)) }
+
 // Has reports whether the program had loaded or read some version of a file by the last Take or Skip.
 func (r *Reader) Has(file string) bool {
-	_, python := r.sums[file]
-	return python || slices.ContainsFunc(r.always, func(f protocol.FileCoverage) bool { return f.Path == file })
+	_, summed := r.sums[file]
+	return summed || slices.ContainsFunc(r.always, func(f protocol.FileCoverage) bool { return f.Path == file })
 }
 
-// Watching reports whether any process carries the observer.
-func (r *Reader) Watching() bool { return len(r.logs) > 0 }
+// Watching reports whether any process carries an observer that sees the files that it opens.
+func (r *Reader) Watching() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.logs)), func(log *processLog) bool { return !log.built })
+}
 
-// current leaves out the Python files that have changed since they were loaded.
+// current leaves out the Python and compiled files that have changed since they were loaded.
 func (r *Reader) current(files []protocol.FileCoverage) []protocol.FileCoverage {
 	return slices.DeleteFunc(files, func(file protocol.FileCoverage) bool {
 		sum, known := r.sums[file.Path]
@@ -131,7 +142,9 @@ func (r *Reader) catchUp(ctx context.Context) {
 	data, _ := os.ReadFile(filepath.Join(r.dir, startFile)) // Only a server has one.
 	_ = json.Unmarshal(data, &started)
 	workspace := sourcemap.NewWorkspace(r.root)
-	silent := func(log *processLog) bool { return log.node && log.answer < asked && process.Alive(log.pid) }
+	silent := func(log *processLog) bool {
+		return (log.node || log.built) && log.answer < asked && process.Alive(log.pid)
+	}
 	for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		// Decide whether to stop before reading, so that a process's final output is not missed.
 		r.list()
@@ -172,10 +185,12 @@ func (r *Reader) list() {
 	entries, _ := os.ReadDir(r.dir) // A folder that is gone has none.
 	for _, entry := range entries {
 		name := entry.Name()
-		if ext := path.Ext(name); r.logs[name] == nil && (ext == ".node" || ext == ".python") {
+		if ext := path.Ext(name); r.logs[name] == nil && (ext == ".node" || ext == ".python" || ext == ".built") {
 			first, _, _ := strings.Cut(name, "-")
 			pid, _ := strconv.Atoi(first)
-			r.logs[name] = &processLog{pid: pid, node: ext == ".node", scripts: map[string]sourcemap.Lines{}}
+			r.logs[name] = &processLog{
+				pid: pid, node: ext == ".node", built: ext == ".built", scripts: map[string]sourcemap.Lines{},
+			}
 		}
 	}
 }
@@ -195,6 +210,10 @@ func (r *Reader) read(name string, log *processLog, started int64, workspace *so
 		var e event
 		if log.read += int64(len(line)); json.Unmarshal(line, &e) == nil {
 			log.answer = max(log.answer, e.Answered)
+			if log.built && started > 0 {
+				// The start is known by its end. What an entry function runs later is a handler written inside it.
+				e.Hit, e.Entry = append(e.Hit, e.Entry...), nil
+			}
 			r.add(log, e, log.read <= started, workspace)
 		}
 	}
@@ -222,15 +241,23 @@ func (r *Reader) add(log *processLog, e event, atStart bool, workspace *sourcema
 		ran = []protocol.FileCoverage{{Path: r.rel(e.File), Hit: []int{e.Line}, Partial: true}}
 	case e.Line > 0:
 		ran = []protocol.FileCoverage{{Path: r.rel(e.File), Hit: []int{e.Line}, Uncalled: []int{e.Line}, Partial: true}}
+	case len(e.Hit) > 0 && atStart:
+		ran = []protocol.FileCoverage{{Path: r.rel(e.File), AtStart: e.Hit, Partial: true}}
+	case len(e.Hit)+len(e.Entry) > 0:
+		ran = []protocol.FileCoverage{{Path: r.rel(e.File), Hit: e.Hit, AtStart: e.Entry, Partial: true}}
 	case e.File != "":
 		r.sums[r.rel(e.File)] = e.Sum
 		ran = []protocol.FileCoverage{{Path: r.rel(e.File), Missed: e.Lines}}
+		if log.built {
+			r.built = append(r.built, ran...)
+		}
 	}
 	for _, file := range ran {
 		kept := file
 		switch {
 		case !atStart:
 			kept.Hit, kept.Uncalled, kept.Missed = nil, nil, slices.Concat(file.Hit, file.Missed)
+			kept.AtStart = nil
 			r.recent = append(r.recent, file)
 		case log.node:
 			// A line that only hands a server its handler has not run it.

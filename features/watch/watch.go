@@ -1,18 +1,22 @@
-// Package watch says which of the workspace's lines the Node and Python programs of a cycle run,
-// while they keep running.
+// Package watch says which of the workspace's lines the programs of a cycle run, while they
+// keep running.
 //
 // A program is started with an observer that logs to a folder of its own. Any
 // number of processes may read that folder, each at its own pace: Python logs
-// a line as it runs, and Node logs its counts when it is asked to.
+// a line as it runs, and Node logs its counts when it is asked to. So does
+// a program that a toolchain has built with an observer of its own.
 package watch
 
 import (
 	"embed"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"proofmark/features/toolchains"
 )
 
 //go:embed observer/*.cjs observer/*.py
@@ -26,9 +30,9 @@ const (
 	startFile = "start"
 )
 
-// Install writes the observers to a new folder, and returns the variables that make a program load them.
-// getenv gives the variables that the program would have had.
-func Install(dir, root string, getenv func(string) string) (map[string]string, error) {
+// Install writes the observers to a new folder, and returns the variables that make the programs of a
+// shell line load them. getenv gives the variables that the line would have had.
+func Install(set toolchains.Set, dir, root, line string, getenv func(string) string) (map[string]string, error) {
 	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
 	root, err := filepath.EvalSymlinks(root)
 	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o600) }
@@ -39,8 +43,16 @@ func Install(dir, root string, getenv func(string) string) (map[string]string, e
 	if own := getenv("PYTHONPATH"); own != "" {
 		search += string(os.PathListSeparator) + own
 	}
-	return map[string]string{
+	env := map[string]string{
 		"NODE_OPTIONS": strings.TrimSpace(getenv("NODE_OPTIONS") + ` --require "` + preload + `"`),
 		"PYTHONPATH":   search,
-	}, err
+	}
+	for _, toolchain := range set {
+		if toolchain.Follow != nil {
+			more, failed := toolchain.Follow(dir, line, getenv)
+			maps.Copy(env, more)
+			err = errors.Join(err, failed)
+		}
+	}
+	return env, err
 }

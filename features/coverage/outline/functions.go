@@ -16,19 +16,24 @@ import (
 // maxHeading bounds the text before a brace that is searched for a function's name.
 const maxHeading = 2000
 
-func goFunctions(text []byte) []protocol.Function {
+func goFunctions(text []byte) (functions, literals []protocol.Function) {
 	files := token.NewFileSet()
 	file, _ := parser.ParseFile(files, "", text, parser.SkipObjectResolution)
 	if file == nil {
-		return nil
+		return nil, nil
 	}
 	line := func(at token.Pos) int { return files.PositionFor(at, false).Line }
-	var functions []protocol.Function
+	var outerEnd token.Pos
 	add := func(name string, node ast.Node, body *ast.BlockStmt) {
 		if body != nil && len(body.List) > 0 && body.Rbrace.IsValid() {
-			functions = append(functions, protocol.Function{
+			f := protocol.Function{
 				Name: name, Start: line(node.Pos()), Body: line(body.List[0].Pos()), End: line(body.Rbrace),
-			})
+			}
+			if node.Pos() < outerEnd {
+				literals = append(literals, f)
+			} else {
+				functions, outerEnd = append(functions, f), body.Rbrace
+			}
 		}
 	}
 	ast.Inspect(file, func(node ast.Node) bool {
@@ -37,12 +42,10 @@ func goFunctions(text []byte) []protocol.Function {
 			add(node.Name.Name, node, node.Body)
 		case *ast.FuncLit:
 			add("", node, node.Body)
-		default:
-			return true
 		}
-		return false
+		return true
 	})
-	return functions
+	return functions, literals
 }
 
 func indentedFunctions(lines []string, define []string) []protocol.Function {

@@ -16,6 +16,8 @@ import (
 type Outline struct {
 	// Functions are the outermost ones, and the named ones inside them.
 	Functions []protocol.Function
+	// literals are the function literals inside Functions, in Go.
+	literals []protocol.Function
 	// columns holds each line's first byte of code, from 0, or -1.
 	columns []int
 	// callbacks marks the lines that hold the body of a function with no braces.
@@ -86,7 +88,7 @@ func Of(file string, text []byte) Outline {
 	switch {
 	case s.opaque:
 	case path.Ext(file) == ".go":
-		o.Functions = goFunctions(text)
+		o.Functions, o.literals = goFunctions(text)
 	case s.define != nil:
 		o.Functions = indentedFunctions(lines, s.define)
 	default:
@@ -142,6 +144,11 @@ func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.
 	for _, f := range now.Functions {
 		if anyBetween(rewrite.Lines, f.Start, f.End) || anyBetween(cuts, f.Start+1, f.End) {
 			rewrite.Functions = append(rewrite.Functions, f)
+		}
+	}
+	for _, f := range now.literals {
+		if anyBetween(rewrite.Lines, f.Start, f.End) || anyBetween(cuts, f.Start+1, f.End) {
+			rewrite.Literals = append(rewrite.Literals, f)
 		}
 	}
 	for _, line := range rewrite.Lines {

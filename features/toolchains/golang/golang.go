@@ -3,8 +3,8 @@
 // discover.go finds a module's checks. observe.go asks `go list` which files a run builds, and
 // reach.go matches that with the tests that ran. output.go and output_events.go parse the output of
 // `go test`. cache.go and doubt.go decide when a pass cannot be trusted, lines.go measures
-// coverage, and trials.go removes one function's change for a trial. Package judge defines the
-// terms.
+// coverage, follow.go observes a cycle's `go run`, and trials.go removes one function's change for
+// a trial. Package judge defines the terms.
 package golang
 
 import (
@@ -24,6 +24,7 @@ func Toolchain() toolchains.Toolchain {
 		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
+		Follow:     follow,
 		Measures:   measures,
 		Doubt:      doubt,
 		Only:       only,
