@@ -76,7 +76,7 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if language == "web" && slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool { return !r.Opened }) {
 		script = true // The browser has reported on the page's inline scripts.
 	}
-	idle, inFunction := unexecutedLines(codeChange, withStart(codeChange, reports))
+	idle, inFunction := unexecutedAfterStart(codeChange, reports)
 	switch {
 	case len(reports) > 0 && (!script || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
 		return reached, nil
@@ -92,23 +92,27 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	return unobservable, nil
 }
 
-// withStart counts the lines of a compiled program's start as run, if the change is to its start alone.
-// Otherwise the line that names a new handler would prove the handler.
-func withStart(codeChange protocol.CodeChange, reports []protocol.FileCoverage) []protocol.FileCoverage {
-	start := protocol.FileCoverage{Partial: true}
+// unexecutedAfterStart is unexecutedLines, but counts the start of a compiled program if the change is to
+// its start alone. Otherwise the line that names a new handler would prove the handler.
+func unexecutedAfterStart(codeChange protocol.CodeChange, reports []protocol.FileCoverage) ([]int, bool) {
+	var start []int
 	for _, r := range reports {
-		start.Hit = append(start.Hit, r.AtStart...)
+		start = append(start, r.AtStart...)
 	}
-	for _, f := range slices.Concat(codeChange.Functions, codeChange.Literals) {
+	runsLater := func(f protocol.Function) bool {
 		// A literal's last line may go on with the code around it.
-		if !slices.ContainsFunc(start.Hit, func(line int) bool { return line == f.Body || line > f.Body && line < f.End }) {
-			return reports
-		}
+		last := max(f.Body, f.End-1)
+		return !slices.ContainsFunc(start, func(line int) bool { return line >= f.Body && line <= last })
 	}
-	if len(start.Hit) == 0 {
-		return reports
+	if len(start) > 0 && !slices.ContainsFunc(slices.Concat(codeChange.Functions, codeChange.Literals), runsLater) {
+		reports = append(slices.Clone(reports), protocol.FileCoverage{Hit: start, Partial: true})
 	}
-	return append(slices.Clone(reports), start)
+	idle, inFunction := unexecutedLines(codeChange, reports)
+	never := slices.DeleteFunc(slices.Clone(idle), func(line int) bool { return slices.Contains(start, line) })
+	if len(never) > 0 {
+		return never, inFunction
+	}
+	return idle, inFunction
 }
 
 // unexecutedLines reports whether a change is inside a function. If none of the changed lines in

@@ -31,6 +31,7 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 	unobservable := func(adjust func(*protocol.Evidence)) func(*world) {
 		return func(w *world) {
 			w.enableBrowser()
+			w.rewrite.Lines, w.rewrite.Functions = []int{3}, []protocol.Function{{Start: 1, Body: 2, End: 5}}
 			w.facts.Cycles[0].Patterns = []string{"*.rb"}
 			w.edit("app.rb")
 			adjust(visit(w))
@@ -96,6 +97,16 @@ func TestACycleProvesWhatItReached(t *testing.T) {
 			e.Expectation, e.OutsideApp =
 				true, true
 		}), unverified, "one met expectation"},
+		{"an expectation, where an observer counted the lines", unobservable(func(e *protocol.Evidence) {
+			e.Expectation, e.Ran = true, []protocol.FileCoverage{{Path: "app.rb", Missed: []int{3}}}
+		}), unverified, "no call ran app.rb:3"},
+		{"a change to the start alone", ran(protocol.FileCoverage{AtStart: []int{2, 3}, Missed: []int{2, 3}}),
+			verified, ""},
+		{"the start named a handler that no call ran",
+			ran(protocol.FileCoverage{AtStart: []int{2, 3}, Missed: []int{2, 3, 8}}, func(w *world) {
+				w.rewrite.Lines = []int{3, 8}
+				w.rewrite.Functions = append(w.rewrite.Functions, protocol.Function{Start: 7, Body: 8, End: 9})
+			}), unverified, "no call ran web/app.js:8"},
 		{"a stub", unobservable(func(e *protocol.Evidence) {
 			e.Expectation, e.Stubbed =
 				true, true

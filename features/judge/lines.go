@@ -100,6 +100,7 @@ func (a *assessment) assessLines() {
 	for _, call := range calls {
 		for _, file := range call.Ran {
 			if call.OK {
+				file.Hit = slices.Concat(file.Hit, file.AtStart)
 				seen[file.Path] = append(seen[file.Path], file)
 			}
 		}

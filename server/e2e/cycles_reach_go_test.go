@@ -23,11 +23,12 @@ func TestE2EAHealthCheckDoesNotProveAGoHandler(t *testing.T) {
 	for name, tc := range map[string]struct{ command, file, old, with, idle, url string }{
 		"in another package": {"go run .", "money/money.go", "return 0", "return 1", "money/money.go:5", "/refund"},
 		"on one line":        {"go run -tags demo main.go", "main.go", `"open"`, `"shut"`, "main.go:14", "/hours"},
-		"named at the start": {"cd . && exec go run . -n 3", "main.go", "	// More routes.\n", `	http.HandleFunc("/tax", tax)
+		"named at the start": {"cd . && exec go run . -n 3", "main.go", "\t// More routes.\n",
+			`	http.HandleFunc("/tax", tax)
 	http.HandleFunc("/tip", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "tip")
 	})
-`, "main.go:18-20", "/tip"},
+`, "main.go:19-20", "/tip"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := till(t, tc.command)
@@ -92,10 +93,10 @@ func TestE2EAGoCommandIsProvenByTheLinesThatItRan(t *testing.T) {
 	agentEdits(p, "cmd/count/main.go", `"How many?"`, `"How many coins?"`)
 	c.Call("tdt_spawn", `{"command": "go run ./cmd/count"}`)
 	c.Call("tdt_wait", `{"text": "How many coins?", `+patient+`}`)
-	c.Refused("verdict", passVerdict, "no call ran cmd/count/main.go:")
+	c.Refused("verdict", passVerdict, "no call ran cmd/count/main.go:14.")
 	c.Call("tdt_send", `{"text": "3\n"}`)
 	c.Call("tdt_wait", `{"text": "All counted", "exitCode": 0, `+patient+`}`)
-	c.Call("verdict", passVerdict, "✓ Verified")
+	c.Call("verdict", passVerdict, "✓ Verified", "2 of 2 changed lines ran")
 	if turn := p.Status().Turns[0]; turn.Files[0].Basis != protocol.Observed {
 		t.Errorf("the file is proven as %+v", turn.Files[0])
 	}
