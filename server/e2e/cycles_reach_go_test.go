@@ -20,9 +20,13 @@ func till(t *testing.T, command string) *rig.Project {
 const healthy = `{"url": "/health", "expect": {"status": 200}}`
 
 func TestE2EAHealthCheckDoesNotProveAGoHandler(t *testing.T) {
+	const byFile = "go run -trimpath -tags demo main.go"
 	for name, tc := range map[string]struct{ command, file, old, with, idle, url string }{
-		"in another package": {"go run .", "money/money.go", "return 0", "return 1", "money/money.go:5", "/refund"},
-		"on one line":        {"go run -tags demo main.go", "main.go", `"open"`, `"shut"`, "main.go:14", "/hours"},
+		"in another package": {
+			"go run .", "money/money.go", "return 0", "return 1", "money/money.go:5", "/refund",
+		},
+		"on one line":                    {byFile, "main.go", `"open"`, `"shut"`, "main.go:14", "/hours"},
+		"built before in another folder": {byFile, "main.go", `"open"`, `"shut"`, "main.go:14", "/hours"},
 		"named at the start": {"cd . && exec go run . -n 3", "main.go", "\t// More routes.\n",
 			`	http.HandleFunc("/tax", tax)
 	http.HandleFunc("/tip", func(w http.ResponseWriter, _ *http.Request) {

@@ -113,14 +113,20 @@ func (w *watcher) readBlocks(root string) map[string][]*block {
 	return files
 }
 
-// locate returns the real path of a file that is named by its import path or in full, or "" if it
-// is not the workspace's.
+// locate returns the real path of a file that is named by its import path, or "" if it is not the
+// workspace's. A file of the command line is named in full, but with -trimpath the build cache may
+// give the name that it had in another checkout.
 func locate(name, module, root string) string {
-	for _, line := range strings.Split(os.Getenv("PROOFMARK_GO_MODULES"), "\n") {
-		if dir, found := strings.CutPrefix(line, module+" "); found && !filepath.IsAbs(name) {
-			name = filepath.Join(dir, strings.TrimPrefix(name, module))
-		}
+	if filepath.IsAbs(name) {
+		module = "command-line-arguments"
+		name = module + "/" + filepath.Base(name)
 	}
+	folders := strings.Split(os.Getenv("PROOFMARK_GO_FOLDERS"), "\n")
+	at := slices.IndexFunc(folders, func(line string) bool { return strings.HasPrefix(line, module+" ") })
+	if at < 0 {
+		return ""
+	}
+	name = filepath.Join(strings.TrimPrefix(folders[at], module+" "), strings.TrimPrefix(name, module))
 	dir, err := filepath.EvalSymlinks(filepath.Dir(name))
 	file := filepath.Join(dir, filepath.Base(name))
 	if err != nil || !strings.HasPrefix(file, root+"/") {
