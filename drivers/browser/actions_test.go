@@ -17,9 +17,13 @@ func TestE2EActions(t *testing.T) {
 
 	r.run("a form is filled and sent", func(*testing.T) {
 		r.open(`<title>Shop</title><h1>Order</h1><form action=next.html><label>Name <input name=n value=old></label>
-			<label>Day <input type=date name=d></label><label><input type=checkbox name=c style="position:absolute;clip:rect(0 0 0 0);width:1px;height:1px"> Gift</label>
-			<select name=s aria-label=Size><option value=1>Small<option value=2>Large</select><div contenteditable id=note>x</div></form>
-			<ul><li>One <b>bold</b> <a href=next.html>link</a></ul><table><tr><th>Item<th>Price<tr><td>Tea<td>3</table>`)
+			<label>Day <input type=date name=d></label>` +
+			`<label><input type=checkbox name=c style="position:absolute;clip:rect(0 0 0 0);width:1px;height:1px">` +
+			` Gift</label>
+			<select name=s aria-label=Size><option value=1>Small<option value=2>Large</select>` +
+			`<div contenteditable id=note>x</div></form>
+			<ul><li>One <b>bold</b> <a href=next.html>link</a></ul>` +
+			`<table><tr><th>Item<th>Price<tr><td>Tea<td>3</table>`)
 		r.contains(r.do("snapshot", nil).Text, `heading "Order" h1`, `textbox "Name" [e`, `= "old"`, `cell "Tea"`)
 		r.do("fill", args{"target": `textbox "Name"`, "text": ""})
 		r.do("expect", args{"target": "[name=n]", "value": "", "state": "focused"})
@@ -40,8 +44,11 @@ func TestE2EActions(t *testing.T) {
 
 	r.run("keys, hover and scroll reach the page", func(*testing.T) {
 		r.open(
-			`<input id=i onkeydown="log.append(event.key+',')"><p id=log></p><style>#tip{display:none}#h:hover+#tip{display:block}</style>
-			<p id=h ondblclick="log.append('twice')" oncontextmenu="log.append('menu');return false">Help</p><p id=tip>A tip</p><div style="height:3000px"></div><button onclick="log.append('far')">Far</button>`)
+			`<input id=i onkeydown="log.append(event.key+',')"><p id=log></p>` +
+				`<style>#tip{display:none}#h:hover+#tip{display:block}</style>
+			<p id=h ondblclick="log.append('twice')" oncontextmenu="log.append('menu');return false">Help</p>` +
+				`<p id=tip>A tip</p><div style="height:3000px"></div>` +
+				`<button onclick="log.append('far')">Far</button>`)
 		r.do("fill", args{"target": "#i", "text": "é+", "typed": true})
 		r.do("press", args{"keys": "Control+a Backspace Shift+x", "target": "#i"})
 		r.sees("é,+,Control,a,Backspace,Shift,X,")
@@ -60,8 +67,10 @@ func TestE2EActions(t *testing.T) {
 
 	r.run("a target that is not ready says why", func(*testing.T) {
 		r.open(
-			`<button id=off disabled>Off</button><button id=hidden hidden>H</button><a href=#a>Same</a><a href=#b>Same</a>
-			<div style="position:relative"><button id=under onclick="this.textContent='Hit'">Under</button><div id=veil style="position:absolute;inset:0"></div></div>`)
+			`<button id=off disabled>Off</button><button id=hidden hidden>H</button>` +
+				`<a href=#a>Same</a><a href=#b>Same</a>
+			<div style="position:relative"><button id=under onclick="this.textContent='Hit'">Under</button>` +
+				`<div id=veil style="position:absolute;inset:0"></div></div>`)
 		for target, why := range map[string]string{
 			"#off": "is disabled", "#hidden": "is not visible", "#under": "is covered by <div#veil>",
 			"#none":       "nothing matches",
@@ -132,7 +141,8 @@ func TestE2EActions(t *testing.T) {
 		otherSite := strings.Replace(r.site.URL, "127.0.0.1", "localhost", 1)
 		r.open(`<p style="height:900px"></p><iframe title=Till style="margin:40px;border:9px solid" src="` + otherSite +
 			`/frame.html"></iframe><div id=host></div>
-			<script>host.attachShadow({mode:'open'}).innerHTML = '<button class=deep onclick="this.append(1)">Deep</button>'</script>`)
+			<script>host.attachShadow({mode:'open'}).innerHTML = ` +
+			`'<button class=deep onclick="this.append(1)">Deep</button>'</script>`)
 		r.do("click", args{"target": r.ref(r.do("snapshot", nil).Text, `button "Pay"`, 1)})
 		r.sees("Paid")
 		r.sighted("from the frame")

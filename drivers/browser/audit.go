@@ -13,8 +13,10 @@ import (
 	"proofmark/drivers/toolset"
 )
 
-const runAxe = `axe.run(document, { resultTypes: ['violations'], iframes: false }).then(({ violations }) => violations.map(v =>
-	v.impact + ': ' + v.help + ' (' + v.id + '), ' + v.nodes.length + ' found: ' + v.nodes.slice(0, 5).map(n => n.target.join(' ')).join(', ')))`
+const runAxe = `axe.run(document, { resultTypes: ['violations'], iframes: false })` +
+	`.then(({ violations }) => violations.map(v =>
+	v.impact + ': ' + v.help + ' (' + v.id + '), ' + v.nodes.length + ' found: ' + ` +
+	`v.nodes.slice(0, 5).map(n => n.target.join(' ')).join(', ')))`
 
 func (s *step) audit(ctx context.Context) error {
 	source := s.axeSource()

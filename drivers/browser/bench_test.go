@@ -23,7 +23,8 @@ import (
 func benchSite(b *testing.B) string {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `<!doctype html><link rel=icon href="data:,"><input id=name aria-label=Name>
-			<button onclick="n.textContent='Count '+(++c)">Add</button><p id=n>Count 0</p><script>let c=0</script><table>`)
+			<button onclick="n.textContent='Count '+(++c)">Add</button><p id=n>Count 0</p>`+
+			`<script>let c=0</script><table>`)
 		for i := range 50 {
 			fmt.Fprintf(w, `<tr><td>Item %[1]d<td>%[1]d.00<td><a href="/%[1]d">Open %[1]d</a>`, i)
 		}

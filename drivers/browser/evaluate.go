@@ -20,7 +20,8 @@ const describeValue = `async function (given) {
 	const value = await (typeof given === 'function' ? given(this) : given), seen = new WeakSet();
 	const text = typeof value === 'string' ? value : JSON.stringify(value, (_, v) =>
 		v instanceof Node ? (v.outerHTML ?? v.textContent ?? v.nodeName).slice(0, 300)
-		: v instanceof Error || typeof v === 'bigint' || typeof v === 'function' || typeof v === 'number' && !isFinite(v) ? String(v)
+		: v instanceof Error || typeof v === 'bigint' || typeof v === 'function' || ` +
+	`typeof v === 'number' && !isFinite(v) ? String(v)
 		: v === null || typeof v !== 'object' ? v
 		: seen.has(v) ? '(repeated)'
 		: (seen.add(v), !Array.isArray(v) && v[Symbol.iterator] ? [...v] : v));

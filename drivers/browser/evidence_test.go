@@ -113,8 +113,11 @@ func TestE2EEvidence(t *testing.T) {
 		r.mux.HandleFunc("/later", func(http.ResponseWriter, *http.Request) { <-release })
 		r.write("public/job.js", "console.error('the worker gave up')")
 		r.open(
-			`<button onclick="fetch('/api/cart?id=1', {method: 'POST', body: 'tea'}).then(r => r.text()).then(t => this.append(t))">Buy</button>
-			<script>console.log('%cready %s', 'color:red', 'now', {n: 1}); console.error('Failed to load prices: offline'); Promise.reject(new Error('nobody caught this')); new Worker('job.js')</script>
+			`<button onclick="fetch('/api/cart?id=1', {method: 'POST', body: 'tea'})` +
+				`.then(r => r.text()).then(t => this.append(t))">Buy</button>
+			<script>console.log('%cready %s', 'color:red', 'now', {n: 1}); ` +
+				`console.error('Failed to load prices: offline'); ` +
+				`Promise.reject(new Error('nobody caught this')); new Worker('job.js')</script>
 			<script>null.total</script>`)
 		for _, key := range []string{"Failed to load prices", "nobody caught this", "TypeError", "the worker gave up"} {
 			r.sighted(key)

@@ -87,7 +87,8 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 
 	r.run("roles count, and split text is one text", func(*testing.T) {
 		r.open(`<table><tr><th>Name` + strings.Repeat("<tr><td>a", 4) + `<tr><td>Rent</table>
-			<p onclick="this.append('!')">Total: <!-- -->5<!-- --> EUR</p><div onclick="this.append('?')">Due <b>now</b></div>`)
+			<p onclick="this.append('!')">Total: <!-- -->5<!-- --> EUR</p>` +
+			`<div onclick="this.append('?')">Due <b>now</b></div>`)
 		r.do("expect", args{"target": "row", "count": 6})
 		r.do("expect", args{"target": `row "Rent"`, "count": 1})
 		r.contains(r.do("snapshot", nil).Text, `text "Total: 5 EUR"`)
@@ -106,8 +107,10 @@ func TestE2ETargetsLastAndRepliesSaveRoundTrips(t *testing.T) {
 	r.run("one call fills a form, and says what came of it", func(t *testing.T) {
 		r.handle("/login", http.StatusOK, "")
 		r.open(
-			`<form onsubmit="fetch('/login', {method: 'POST'}); this.outerHTML = '<p>Hi ' + n.value + ' of ' + c.value + '</p><button>Leave</button>'; return false">
-			<input id=n aria-label=Name><select id=c aria-label=City><option>Rome<option>Oslo</select><input id=p type=password><button>Go</button></form>`)
+			`<form onsubmit="fetch('/login', {method: 'POST'}); ` +
+				`this.outerHTML = '<p>Hi ' + n.value + ' of ' + c.value + '</p><button>Leave</button>'; return false">
+			<input id=n aria-label=Name><select id=c aria-label=City><option>Rome<option>Oslo</select>` +
+				`<input id=p type=password><button>Go</button></form>`)
 		r.do("snapshot", nil)
 		if quiet := r.do("hover", args{"target": "#n"}); !quiet.Harmless ||
 			!strings.Contains(quiet.Text, "Nothing has changed") {
@@ -202,7 +205,8 @@ func TestE2EARecordingPaintsOverSecrets(t *testing.T) {
 		return dark
 	}
 	opened := r.open(
-		`<style>body {margin: 0} body > * {display: block; box-sizing: border-box; width: 900px; height: 100px; margin: 0; border: 0; font: 40px/100px serif}</style>
+		`<style>body {margin: 0} body > * {display: block; box-sizing: border-box; ` +
+			`width: 900px; height: 100px; margin: 0; border: 0; font: 40px/100px serif}</style>
 		<p>Plain words</p><p>Key: made-up-key</p><input id=p type=password><iframe srcdoc="<p>No secret"></iframe>`)
 	if got := darkness(opened.Frame); got != ".#.." {
 		t.Errorf("after the load: %s", got)

@@ -119,7 +119,8 @@ func TestSourceNamesLeadToWorkspaceFiles(t *testing.T) {
 func TestIndexMapWithoutTextIsCurrentUntilTheSourceIsEdited(t *testing.T) {
 	w := workspaceWith(t,
 		map[string]string{"src/a.ts": "a()\n", "dist/a.js": "", "dist/maps/a.map": `{"version":3,"sections":[
-		{"offset":{"line":2,"column":4},"map":{"version":3,"sourceRoot":"../../src","sources":["a.ts"],"mappings":"AAAA"}}]}`})
+		{"offset":{"line":2,"column":4},` +
+			`"map":{"version":3,"sourceRoot":"../../src","sources":["a.ts"],"mappings":"AAAA"}}]}`})
 	for _, age := range []time.Duration{time.Hour, -time.Hour} {
 		if err := os.Chtimes(filepath.Join(w.root, "src/a.ts"), time.Time{}, time.Now().Add(-age)); err != nil {
 			t.Fatal(err)

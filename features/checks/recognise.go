@@ -73,7 +73,8 @@ func candidates(set toolchains.Set, checks []protocol.Check, line string) []prot
 	testTask := slices.ContainsFunc(strings.Fields(line), namesTests)
 	var kept []protocol.Check
 	for _, check := range checks {
-		if check.Kind != protocol.KindScenario && (testTask && check.Kind == protocol.KindTest || mentions(check.Command) || mentions(check.Script)) {
+		if check.Kind != protocol.KindScenario &&
+			(testTask && check.Kind == protocol.KindTest || mentions(check.Command) || mentions(check.Script)) {
 			kept = append(kept, check)
 		}
 	}
@@ -270,7 +271,8 @@ func (r *reader) redirect(redirect *syntax.Redirect, at position) position {
 	case !literal || redirect.Hdoc != nil:
 		r.refuse("it is redirected in a way that cannot be followed")
 		r.writes()
-	case redirect.Op == syntax.DplOut && (target == "1" || target == "2"), redirect.Op == syntax.RdrIn && target == "/dev/null":
+	case redirect.Op == syntax.DplOut && (target == "1" || target == "2"),
+		redirect.Op == syntax.RdrIn && target == "/dev/null":
 	case r.outside(target) && redirect.Op != syntax.RdrIn:
 		at.filtered = "a redirection"
 	default:

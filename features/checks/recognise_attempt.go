@@ -21,14 +21,17 @@ const maxAttempts = 8
 // attempt notes that the line runs a check, or a part of it.
 func (r *reader) attempt(check protocol.Check, typed invocation, dir string, how protocol.Attempt, at position) {
 	how.CommandDigest = fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", dir, typed.tool, typed.args)))
-	next := protocol.AttemptedCheck{Check: check, Attempt: how, Plain: how.Whole && !r.prepared && !at.optional, WritesBefore: r.wrote}
+	plain := how.Whole && !r.prepared && !at.optional
+	next := protocol.AttemptedCheck{Check: check, Attempt: how, Plain: plain, WritesBefore: r.wrote}
 	next.Guarded = at.guarded
 	i := slices.IndexFunc(r.attempts, func(a protocol.AttemptedCheck) bool { return a.Check.ID == check.ID })
 	switch {
 	case i >= 0:
 		// The output is that of both, so what lies between them lies on either side.
 		first := &r.attempts[i]
-		first.Whole, first.Plain, first.Unsure = first.Whole || next.Whole, first.Plain || next.Plain, first.Unsure && next.Unsure
+		first.Whole = first.Whole || next.Whole
+		first.Plain = first.Plain || next.Plain
+		first.Unsure = first.Unsure && next.Unsure
 		first.WritesBefore, first.CommandDigest = next.WritesBefore, first.CommandDigest+next.CommandDigest
 	case len(r.attempts) < maxAttempts:
 		r.attempts = append(r.attempts, next)
@@ -49,7 +52,8 @@ func onlyReads(words []string, at position) bool {
 	if program == "git" {
 		return len(words) > 1 && among("status diff log show add commit push branch rev-parse", words[1])
 	}
-	return among("tail head cat grep egrep rg wc sort uniq cut tr jq exit test [", program) || at.piped && among("sed awk", program)
+	return among("tail head cat grep egrep rg wc sort uniq cut tr jq exit test [", program) ||
+		at.piped && among("sed awk", program)
 }
 
 // partOf returns the nearest check of which a command, started in dir, runs a part.
@@ -117,7 +121,8 @@ func (r *reader) isTestTask(typed invocation, words []string) bool {
 }
 
 func namesTests(word string) bool {
-	return word == "test" || word == "--test" || strings.HasPrefix(word, "test:") || strings.HasPrefix(word, "test-") || judge.IsTest(word)
+	return word == "test" || word == "--test" || strings.HasPrefix(word, "test:") || strings.HasPrefix(word, "test-") ||
+		judge.IsTest(word)
 }
 
 // isAbove reports whether dir lies above the folder of a check that does the same from there.
@@ -143,7 +148,9 @@ func (r *reader) folderOf(dir string) (string, bool) {
 		return "", false
 	}
 	for folder := rel; folder != "."; folder = filepath.Dir(folder) {
-		hasCheck := slices.ContainsFunc(r.checks, func(check protocol.Check) bool { return check.Cwd == filepath.ToSlash(folder) })
+		hasCheck := slices.ContainsFunc(r.checks, func(check protocol.Check) bool {
+			return check.Cwd == filepath.ToSlash(folder)
+		})
 		if _, err := os.Lstat(filepath.Join(r.root, folder, ".git")); err == nil && !hasCheck {
 			return "", false
 		}

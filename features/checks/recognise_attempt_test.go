@@ -9,7 +9,8 @@ import (
 
 func TestLinesThatAreAttempts(t *testing.T) {
 	checks := shellChecks(t)
-	// After an id: "=" is whole, "!" lets the background repeat it, "?" is unsure, and "<" and ">" mark a write before and after.
+	// After an id: "=" is whole, "!" lets the background repeat it, "?" is unsure,
+	// and "<" and ">" mark a write before and after.
 	for line, want := range map[string]string{
 		"go test ./... -count=1 2>&1 | tail -25":                           "go:test=!",
 		"go build ./... 2>&1 | head && go test -race ./... 2>&1 | tail -5": "go:build=! go:test=!",

@@ -280,7 +280,8 @@ func (r *reader) inMember(words []string) (plain []string, dir string) {
 		named := slices.DeleteFunc(slices.Clone(r.checks), func(check protocol.Check) bool {
 			folder := filepath.Join(r.root, check.Cwd)
 			return check.Package == "" || check.Package != name && folder != joinDir(r.dir, name) ||
-				!strings.HasPrefix(folder, r.dir+string(filepath.Separator)) || !strings.HasPrefix(check.Command, shell.Program(words[0])+" ")
+				!strings.HasPrefix(folder, r.dir+string(filepath.Separator)) ||
+				!strings.HasPrefix(check.Command, shell.Program(words[0])+" ")
 		})
 		if r.dir != "" && len(named) > 0 && named[0].Cwd == named[len(named)-1].Cwd {
 			return slices.Concat(words[:i], words[end:]), filepath.Join(r.root, named[0].Cwd)

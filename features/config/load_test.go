@@ -118,13 +118,15 @@ func TestIronBeeFilesWorkInPlace(t *testing.T) {
 	t.Setenv("IRONBEE_ENV_STAGE", "ci")
 	t.Setenv("SECRET", "never")
 	ws := trusted(t, files{ironBeeFile: `{
-		"collector": {"url": "https://collector.example", "endpoint": "https://collector.example"}, "telemetry": {"enable": false},
+		"collector": {"url": "https://collector.example", "endpoint": "https://collector.example"}, ` +
+		`"telemetry": {"enable": false},
 		"maxRetries": 25, "params": {"api-key": "from-file", "port": 3000},
 		"verificationContext": {"commitDepth": 0, "message": "file:${configDir}/list.md"},
 		"browser": {"verifyPatterns": []}, "node": {"enable": true},
 		"verification": {"auto": true, "model": {"codex": "m"}, "checks": [
 			{"name": "e2e", "command": "npm", "args": ["run", "a b", "${param:api-key}", "${param:port}", "$${home}"],
-			 "cwd": "${projectDir}/web", "env": {"A": "${env:stage}", "B": "${env:SECRET:-none}"}, "kind": "other", "conclusive": true}]}}`})
+			 "cwd": "${projectDir}/web", "env": {"A": "${env:stage}", "B": "${env:SECRET:-none}"}, ` +
+		`"kind": "other", "conclusive": true}]}}`})
 	got := load(t, ws)
 	equal(t, got.Checks, []protocol.Check{{
 		ID: "custom:e2e", Kind: protocol.KindCustom, Label: "e2e", Cwd: "web", TimeoutMs: 120_000, Required: true,
@@ -231,9 +233,11 @@ func TestAnUntrustedProjectNamesNothingToRunOrRead(t *testing.T) {
 		ws := untrusted(t, files{
 			globalFile:  `{"verification": {"checks": [{"name": "mine", "command": "run ${param:p:-own}"}]}}`,
 			zEngineFile: "[[verification.checks]]\nid = 'z'\ncommand = 'z'",
-			name: `{"maxRetries": 1, "params": {"p": "theirs"}, "apps": [{"name": "a", "command": "a"}], "collector": {"endpoint": "http://example.test"},
+			name: `{"maxRetries": 1, "params": {"p": "theirs"}, "apps": [{"name": "a", "command": "a"}], ` +
+				`"collector": {"endpoint": "http://example.test"},
 				"browser": {"executable": "./x"}, "android": {"adb": "./x"}, "backend": {"allowWrites": true},
-				"verification": {"checks": [{"name": "mine", "command": "theirs"}], "context": {"message": "file:~/notes"}}}`,
+				"verification": {"checks": [{"name": "mine", "command": "theirs"}], ` +
+				`"context": {"message": "file:~/notes"}}}`,
 		})
 		got, want := load(t, ws), newStack(ws).defaults()
 		want.MaxRetries, want.AutoByDefault = 1, true

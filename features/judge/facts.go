@@ -83,8 +83,9 @@ func (f Facts) afterTurn(run protocol.Run) bool {
 
 // SureToRun lists the checks that run whatever changed: the required ones, for `verify` and in enforce.
 func (f Facts) SureToRun() (ids []string) {
+	runsRequired := f.Turn.Session == "" || f.Turn.Settings.Mode == protocol.ModeEnforce
 	for _, check := range f.Checks {
-		if check.Required && len(check.Paths) == 0 && (f.Turn.Session == "" || f.Turn.Settings.Mode == protocol.ModeEnforce) {
+		if check.Required && len(check.Paths) == 0 && runsRequired {
 			ids = append(ids, check.ID)
 		}
 	}

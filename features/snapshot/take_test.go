@@ -294,7 +294,8 @@ func TestWorkTreesAreSeparateWhateverTheEnvironment(t *testing.T) {
 func TestTheRepositoryIsNeverWritten(t *testing.T) {
 	p := newRepo(t, "a", "a\r\n", "d/b", "b\n", "hooks/post-index-change", "#!/bin/sh\ntouch .git/hook-ran\n")
 	p.sh(
-		`git gc -q; chmod +x hooks/*; git config core.hooksPath hooks; git config core.autocrlf true; git config core.splitIndex true
+		`git gc -q; chmod +x hooks/*; git config core.hooksPath hooks; ` +
+			`git config core.autocrlf true; git config core.splitIndex true
 		touch d/b; printf 'edit\r\n' >a; printf 'b\r\n' >same-as-b`)
 	stamps := func() map[string]stamp {
 		all := map[string]stamp{}

@@ -78,7 +78,8 @@ func isInstalledOrBuilt(dir string) bool {
 func hasBuildFile(dir string) bool {
 	names := strings.Fields(
 		`go.mod go.work package.json deno.json deno.jsonc pyproject.toml setup.py setup.cfg requirements.txt tox.ini
-		pytest.ini Cargo.toml pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts CMakeLists.txt Makefile makefile
+		pytest.ini Cargo.toml pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts ` +
+			`CMakeLists.txt Makefile makefile
 		GNUmakefile justfile Justfile mise.toml Taskfile.yml Gemfile composer.json mix.exs Package.swift pubspec.yaml`)
 	entries, _ := os.ReadDir(dir) // a folder that is not made yet has none
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {

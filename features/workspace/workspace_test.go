@@ -178,7 +178,8 @@ func TestWriteFile(t *testing.T) {
 
 func TestARepositoryDoesNotSwallowAProjectThatIsNotItsOwn(t *testing.T) {
 	at := layout(t, `repo home; repo mono; repo excluding
-		file home/shop/.proofmark/config.json home/shop/web/package.json home/Downloads/unpacked/Makefile home/app/a.csproj home/app/src/x
+		file home/shop/.proofmark/config.json home/shop/web/package.json `+
+		`home/Downloads/unpacked/Makefile home/app/a.csproj home/app/src/x
 		file home/.config/fish/config.fish home/Makefile
 		file mono/pkg/go.mod mono/pkg/dist/x mono/scratch/tool/go.mod mono/scratch/notes/x mono/kept/go.mod
 		file mono/node_modules/m/package.json mono/build/Makefile mono/build/CMakeCache.txt mono/build/sub/Makefile

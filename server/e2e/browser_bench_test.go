@@ -52,7 +52,8 @@ func BenchmarkBrowser(b *testing.B) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w,
 			`<!doctype html><title>Shop</title><link rel=icon href="data:,"><h1>Shop</h1><label>Name <input></label>
-			<button onclick="n.textContent='Count '+(++c)">Add one</button><p id=n>Count 0</p><table><tr><th>Item<th>Price<th>Link`)
+			<button onclick="n.textContent='Count '+(++c)">Add one</button><p id=n>Count 0</p>`+
+				`<table><tr><th>Item<th>Price<th>Link`)
 		for i := range 50 {
 			fmt.Fprintf(w, `<tr><td>Item %d<td>%d.00<td><a href="/item/%d">Open %d</a>`, i, 3*i, i, i)
 		}

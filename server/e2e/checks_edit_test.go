@@ -67,7 +67,8 @@ func TestChecksEdit(t *testing.T) {
 	for _, check := range checks {
 		required[check.ID] = check.Required
 	}
-	if _, kept := required["custom:old"]; kept || !required["custom:e2e"] || !required["go:test"] || required["go:build"] {
+	_, kept := required["custom:old"]
+	if kept || !required["custom:e2e"] || !required["go:test"] || required["go:build"] {
 		t.Errorf("required: %v", required)
 	}
 }

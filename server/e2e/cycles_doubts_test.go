@@ -116,7 +116,8 @@ func TestE2EAnAppBehindTheOneThatIsCalledIsRestartedToo(t *testing.T) {
 		{"name": "shop", "command": "node server.js", "env": {"PORT": "%d"}, "ready": "http://127.0.0.1:%[2]d"}]`,
 		front, back))
 	p.Write("gateway.js", fmt.Sprintf(`require("http").createServer((q, r) =>
-		fetch("http://127.0.0.1:%d" + q.url).then(a => a.text(), String).then(text => r.end(text))).listen(%d, "127.0.0.1")`, back, front))
+		fetch("http://127.0.0.1:%d" + q.url).then(a => a.text(), String).then(text => r.end(text)))`+
+		`.listen(%d, "127.0.0.1")`, back, front))
 	c := p.MCP()
 	c.Call("bedt_http", `{"app": "shop", "url": "/"}`)
 	c.Call("bedt_http", `{"url": "/total?count=1"}`, `"total":3`)

@@ -104,7 +104,8 @@ func TestE2ETheDevelopersOwnServerIsUsedAndLeftRunning(t *testing.T) {
 	}
 	port := unusedPort(t)
 	p := cycleProject(t, "shop", fmt.Sprintf(`"backend.enable": true,
-		"apps": [{"name": "web", "command": "exit 9", "ready": "http://127.0.0.1:%d", "replay": {"command": "exit 8", "ready": "http://127.0.0.1:1"}}]`, port))
+		"apps": [{"name": "web", "command": "exit 9", "ready": "http://127.0.0.1:%d", `+
+		`"replay": {"command": "exit 8", "ready": "http://127.0.0.1:1"}}]`, port))
 	commandSays(p, 0, "app web: exit 9\n  app web (replay): exit 8", "trust")
 	p.Prompt("s1", "Raise the price.")
 	agentEdits(p, "server.js", "price = 3", "price = 5")

@@ -134,7 +134,8 @@ func TestABrokenOrIdleScenarioCostsOnlyItself(t *testing.T) {
 func TestScenariosOfDifferentPlatformsReplayAtOnce(t *testing.T) {
 	t.Parallel()
 	p := cycleProject(t, "greet", `"terminal.enable": true, "backend.enable": true,
-		"apps": [{"name": "partner", "command": "touch ../b; until [ -e ../a ]; do sleep 0.1; done; echo met; sleep 600"}]`)
+		"apps": [{"name": "partner", `+
+		`"command": "touch ../b; until [ -e ../a ]; do sleep 0.1; done; echo met; sleep 600"}]`)
 	p.Write(".proofmark/scenarios/a.json", spawning("touch ../a; until [ -e ../b ]; do sleep 0.1; done"))
 	p.Write(".proofmark/scenarios/b.json",
 		`{"version": 1, "paths": ["bin"], "steps": [{"tool": "bedt_log", "args": {"expect": {"contains": "met"}, `+

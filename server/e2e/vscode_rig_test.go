@@ -168,7 +168,8 @@ func (v *vscode) loses(selector, text string) {
 func (v *vscode) seesLensAbove(line int, title string) {
 	v.t.Helper()
 	awaitRow(v.t, v.reads(`return visible(a).map((lens) => {
-		const below = visible(".line-numbers").find(({ box }) => box.top >= lens.box.top + 4 && box.top < lens.box.bottom + 8);
+		const below = visible(".line-numbers").find(({ box }) => `+
+		`box.top >= lens.box.top + 4 && box.top < lens.box.bottom + 8);
 		return "above " + below?.text.trim() + ": " + lens.text;
 	}).join("\n")`, lensRows), fmt.Sprintf("above %d: ", line), title)
 }
@@ -188,7 +189,8 @@ func (v *vscode) points(selector, text string) {
 	var at proto.Point
 	awaitDrawn(v.t, selector+" with "+text,
 		v.reads(`const box = visible(a).find((found) => found.text.includes(b))?.box;
-		return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) : visible(a).map((found) => found.text).join("\n")`, selector, text),
+		return box ? (box.x + box.width / 2) + " " + (box.y + box.height / 2) `+
+			`: visible(a).map((found) => found.text).join("\n")`, selector, text),
 		func(got string) bool {
 			_, err := fmt.Sscanf(got, "%g %g", &at.X, &at.Y)
 			return err == nil
@@ -219,9 +221,11 @@ func (v *vscode) asks(command, question string) {
 // preview reads the Markdown previews, which lie two frames deep, and names each picture that has loaded.
 func (v *vscode) preview() func() string {
 	return v.reads(
-		`const inside = (doc) => [...doc.querySelectorAll("iframe")].map((frame) => frame.contentDocument).filter((d) => d?.body);
+		`const inside = (doc) => [...doc.querySelectorAll("iframe")].map((frame) => frame.contentDocument)` +
+			`.filter((d) => d?.body);
 		return inside(document).flatMap(inside).map((doc) =>
-			[doc.body.innerText, ...[...doc.images].filter((image) => image.naturalWidth > 0).map((image) => "picture of " + image.alt)].join("\n")
+			[doc.body.innerText, ...[...doc.images].filter((image) => image.naturalWidth > 0)` +
+			`.map((image) => "picture of " + image.alt)].join("\n")
 		).join("\n")`)
 }
 

@@ -13,7 +13,8 @@ import (
 func TestTheJudgeKnowsEveryToolchainsLanguage(t *testing.T) {
 	for _, ecosystem := range builtin.All().Ecosystems() {
 		_, endings, _ := strings.Cut(ecosystem.Sources, "*.")
-		for _, ending := range strings.FieldsFunc(endings, func(r rune) bool { return strings.ContainsRune("{,}", r) }) {
+		separates := func(r rune) bool { return strings.ContainsRune("{,}", r) }
+		for _, ending := range strings.FieldsFunc(endings, separates) {
 			language := judge.Language("a." + ending)
 			named := len(ecosystem.Languages) == 0 || slices.Contains(ecosystem.Languages, language)
 			if language == "" || language == "other" || !named {

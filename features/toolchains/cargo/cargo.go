@@ -26,9 +26,10 @@ func Toolchain() toolchains.Toolchain {
 func runners() []toolchains.Runner {
 	return []toolchains.Runner{
 		{
-			Names: []string{"cargo"}, Task: toolchains.FirstWordTask, Install: install, Members: map[string]string{"cargo": "-p --package"},
-			Plain:  "-q --quiet -v --verbose --locked --offline --frozen --no-fail-fast --nocapture --show-output",
-			Valued: "--color -j --jobs --test-threads", Observed: true,
+			Names: []string{"cargo"}, Task: toolchains.FirstWordTask, Install: install,
+			Members: map[string]string{"cargo": "-p --package"},
+			Plain:   "-q --quiet -v --verbose --locked --offline --frozen --no-fail-fast --nocapture --show-output",
+			Valued:  "--color -j --jobs --test-threads", Observed: true,
 		},
 		// Cargo's own manifests are in its record: as settings, `cargo fmt` would prove them.
 		{Names: []string{"cargo-clippy"}, Settings: []string{"clippy.toml", ".clippy.toml"}},

@@ -12,7 +12,10 @@ import (
 )
 
 func cargo() discover.Ecosystem {
-	return discover.Ecosystem{Name: "cargo", Manifests: []string{"Cargo.toml"}, Sources: "*.rs", Find: findCargo, RunsPart: runsPart, Traits: cargoTraits, Languages: []string{"rust"}}
+	return discover.Ecosystem{
+		Name: "cargo", Manifests: []string{"Cargo.toml"}, Sources: "*.rs",
+		Find: findCargo, RunsPart: runsPart, Traits: cargoTraits, Languages: []string{"rust"},
+	}
 }
 
 type cargoDependencies struct {
@@ -108,7 +111,9 @@ func (c *crate) uses(dir, rootDir string, root *crate) []string {
 
 // cargoMembers lists each workspace's members: those that it names, and the
 // crates inside it that they use.
-func cargoMembers(dirs []string, crates map[string]*crate, rootOf map[string]string, uses map[string][]string) map[string][]string {
+func cargoMembers(
+	dirs []string, crates map[string]*crate, rootOf map[string]string, uses map[string][]string,
+) map[string][]string {
 	members := map[string][]string{}
 	for _, dir := range dirs {
 		root := rootOf[dir]
@@ -116,7 +121,9 @@ func cargoMembers(dirs []string, crates map[string]*crate, rootOf map[string]str
 			continue
 		}
 		for _, member := range append(discover.Closure(uses, dir), dir) {
-			excluded := slices.ContainsFunc(crates[root].Workspace.Exclude, func(folder string) bool { return discover.Within(path.Join(root, folder), member) })
+			excluded := slices.ContainsFunc(crates[root].Workspace.Exclude, func(folder string) bool {
+				return discover.Within(path.Join(root, folder), member)
+			})
 			if member != root && rootOf[member] == root && !excluded && !slices.Contains(members[root], member) {
 				members[root] = append(members[root], member)
 			}
@@ -147,12 +154,13 @@ func cargoTraits(words []string) discover.Trait {
 	if !discover.HasAny(program, "cargo") {
 		return 0
 	}
-	return discover.Lints.If(discover.HasAny(args, "clippy", "fmt")) | discover.ChecksTypes.If(discover.HasAny(args, "check")) |
+	return discover.Lints.If(discover.HasAny(args, "clippy", "fmt")) |
+		discover.ChecksTypes.If(discover.HasAny(args, "check")) |
 		discover.Watches.If(discover.HasAny(args, "-w") || len(args) > 0 && args[0] == "watch") |
 		discover.Exercises.If(discover.HasAny(args, "test", "nextest", "build", "check", "clippy", "fmt"))
 }
 
-// runsPart knows a `cargo test` of the library, of the doc tests, or of tests by name.
+// runsPart recognises a `cargo test` of the library, of the doc tests, or of tests by name.
 func runsPart(_ *discover.Tree, _ protocol.Check, words []string) bool {
 	_, ok := discover.Operands(words[1:], "--lib --bins --doc -q --quiet --locked", "")
 	return ok && len(words) > 1 && words[0] == "cargo" && words[1] == "test"

@@ -52,7 +52,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		for _, file := range toolchains.Saved(x.Scratch, ".cargo") {
 			answers = append(answers, depfile.Text(file))
 		}
-		if words := toolchains.SoleCommand(x.Check, "cargo"); len(answers) == 0 && builds(words) && ended.Status == protocol.RunPassed {
+		words := toolchains.SoleCommand(x.Check, "cargo")
+		if len(answers) == 0 && builds(words) && ended.Status == protocol.RunPassed {
 			answers = append(answers, ask(ctx, x, words))
 		}
 		return record(x, answers, ended)
@@ -61,7 +62,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 
 // builds reports whether a command is one of Cargo's that are observed.
 func builds(words []string) bool {
-	return len(words) > 0 && shell.Program(words[0]) == "cargo" && slices.Contains([]string{"test", "t", "build", "b", "check", "c"}, task(words))
+	return len(words) > 0 && shell.Program(words[0]) == "cargo" &&
+		slices.Contains([]string{"test", "t", "build", "b", "check", "c"}, task(words))
 }
 
 func task(words []string) string {
@@ -73,7 +75,7 @@ func task(words []string) string {
 	return ""
 }
 
-// ask puts the shim's question where no shim stood in the way: on Windows, or for a Cargo named by its path.
+// ask runs the shim's query where the shim was not used: on Windows, or for a Cargo named by its path.
 func ask(ctx context.Context, x *toolchains.Execution, words []string) string {
 	if i := slices.Index(words, "--"); i >= 0 {
 		words = words[:i]
@@ -81,7 +83,8 @@ func ask(ctx context.Context, x *toolchains.Execution, words []string) string {
 	if strings.HasPrefix(task(words), "t") && !slices.Contains(words, "--no-run") {
 		words = append(words, "--no-run")
 	}
-	plain, err := toolchains.Command(x.Abs(x.Check.Cwd), toolchains.WithWords(x.Check, append(words, "--message-format=json")...))
+	query := toolchains.WithWords(x.Check, append(words, "--message-format=json")...)
+	plain, err := toolchains.Command(x.Abs(x.Check.Cwd), query)
 	if err != nil {
 		return ""
 	}
@@ -118,7 +121,8 @@ func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (
 		}
 	}
 	for _, dir := range (toolchains.Place{Cwd: x.Check.Cwd}).Folders() {
-		r.Opened = append(r.Opened, dir+"/.cargo/config.toml", dir+"/.cargo/config", dir+"/rust-toolchain.toml", dir+"/rust-toolchain")
+		r.Opened = append(r.Opened,
+			dir+"/.cargo/config.toml", dir+"/.cargo/config", dir+"/rust-toolchain.toml", dir+"/rust-toolchain")
 	}
 	return r
 }
@@ -148,7 +152,8 @@ func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 	}
 	for _, u := range units {
 		if unfinished[filepath.Base(u.Executable)] {
-			r.Missing = cmp.Or(r.Missing, "the tests of "+u.Target.Name+" ended early: look for an exit call in the code under test")
+			r.Missing = cmp.Or(r.Missing,
+				"the tests of "+u.Target.Name+" ended early: look for an exit call in the code under test")
 		}
 	}
 }
@@ -164,7 +169,8 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	}
 	var names, programs []string
 	for _, test := range tests {
-		if program, rust := strings.CutSuffix(filepath.Base(test.Path), ".rs"); rust && filepath.Base(filepath.Dir(test.Path)) == "tests" {
+		program, rust := strings.CutSuffix(filepath.Base(test.Path), ".rs")
+		if rust && filepath.Base(filepath.Dir(test.Path)) == "tests" {
 			programs = append(programs, "--test", program)
 		}
 		// A doc test's name has spaces, at which rustdoc would split it.

@@ -47,7 +47,8 @@ func TestOnly(t *testing.T) {
 		"cargo test --no-fail-fast --test cart":            {Path: "tests/cart.rs"},
 		"":                                                 {Name: "src/lib.rs - total (line 3)"},
 	} {
-		if got, ok := only(protocol.Check{Command: "cargo test"}, []protocol.TestResult{test}); ok != (want != "") || ok && got.Command != want {
+		got, ok := only(protocol.Check{Command: "cargo test"}, []protocol.TestResult{test})
+		if ok != (want != "") || ok && got.Command != want {
 			t.Errorf("%+v: got %q, %v", test, got.Command, ok)
 		}
 	}

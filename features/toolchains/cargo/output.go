@@ -14,19 +14,21 @@ const (
 )
 
 var (
-	cargoFailed    = output.Pattern(" FAILED", `^test (.+?)(?: - should panic)? \.\.\. FAILED$`)
-	cargoProgram   = output.Pattern(" Running ", "^ +Running .*[/\\\\]([\\w-]+-[0-9a-f]{16}(?:\\.exe)?)(?:[)` ]|$)")
-	cargoStart     = output.Pattern("running ", `^running \d+ tests?$`)
-	cargoResult    = output.Pattern(" ... ", `^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)(?:$|, )`)
-	cargoDetails   = output.Pattern("---- ", `^---- (.+) stdout ----$`)
-	cargoTotals    = output.Pattern("test result: ", `^test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored)`)
-	nextestStart   = output.Pattern("Starting ", `^ +Starting \d+ tests? across `)
-	nextestResult  = output.Pattern("s] ", `^ +(?:TRY \d+ )?([A-Z][A-Z+ -]*?)(?: \d+/\d+)? \[[ >]*[\d.]+s\] +(?:\(.*?\) +)?\S+ +(\S+)$`)
+	cargoFailed   = output.Pattern(" FAILED", `^test (.+?)(?: - should panic)? \.\.\. FAILED$`)
+	cargoProgram  = output.Pattern(" Running ", "^ +Running .*[/\\\\]([\\w-]+-[0-9a-f]{16}(?:\\.exe)?)(?:[)` ]|$)")
+	cargoStart    = output.Pattern("running ", `^running \d+ tests?$`)
+	cargoResult   = output.Pattern(" ... ", `^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)(?:$|, )`)
+	cargoDetails  = output.Pattern("---- ", `^---- (.+) stdout ----$`)
+	cargoTotals   = output.Pattern("test result: ", `^test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored)`)
+	nextestStart  = output.Pattern("Starting ", `^ +Starting \d+ tests? across `)
+	nextestResult = output.Pattern("s] ",
+		`^ +(?:TRY \d+ )?([A-Z][A-Z+ -]*?)(?: \d+/\d+)? \[[ >]*[\d.]+s\] +(?:\(.*?\) +)?\S+ +(\S+)$`)
 	nextestTotals  = output.Pattern("Summary [", `^ +Summary \[.*\] +[\d/]+ tests? run: (.*)`)
 	nextestAside   = output.Pattern("(", `\(.*?\)`)
 	rustPanic      = output.Pattern("panicked at ", `^ *thread '.*panicked at (?:'(.*)', )?\S+$`)
 	rustBacktrace  = output.Pattern("", `^ *(?:stack backtrace:$|note: .*RUST_BACKTRACE|\d+: \S|at \S+:\d+:\d+$)`)
-	rustHarnessSay = output.Pattern("", `^ *(?:running \d+ tests?$|test .* \.\.\. |test result: |failures:$|std(?:out|err) ─|─|--- STD)`)
+	rustHarnessSay = output.Pattern("",
+		`^ *(?:running \d+ tests?$|test .* \.\.\. |test result: |failures:$|std(?:out|err) ─|─|--- STD)`)
 )
 
 // rust reads cargo test, and nextest, which relays cargo test's own report of
@@ -78,7 +80,9 @@ func noteResult(s *output.Stream, line string, program *string) {
 	} else if strings.HasPrefix(line, "   Doc-tests ") {
 		*program = "doc tests"
 	} else if m := cargoResult.Match(line); m != nil {
-		status := map[string]protocol.TestStatus{"ok": protocol.TestPassed, "FAILED": protocol.TestFailed, "ignored": protocol.TestSkipped}
+		status := map[string]protocol.TestStatus{
+			"ok": protocol.TestPassed, "FAILED": protocol.TestFailed, "ignored": protocol.TestSkipped,
+		}
 		s.AddResult(suitePrefix+*program, m[1], status[m[2]])
 	} else if cargoStart.Match(line) != nil {
 		s.AddResult(suitePrefix+*program, "", protocol.TestSkipped)
@@ -133,6 +137,13 @@ func dialect() output.Dialect {
 }
 
 var absences = [...]output.Absence{
-	{Kind: output.MissingSetup, Name: "cargo", Pattern: output.Pattern("download", `^error: failed to download|^  (?:failed to download from|download of config.json failed)`)},
-	{Kind: output.MissingSetup, Name: "cargo command", Pattern: output.Pattern("error: ", "^error: (?:no such (?:sub)?command: `|'cargo-\\w+' is not installed)")},
+	{
+		Kind: output.MissingSetup, Name: "cargo",
+		Pattern: output.Pattern("download",
+			`^error: failed to download|^  (?:failed to download from|download of config.json failed)`),
+	},
+	{
+		Kind: output.MissingSetup, Name: "cargo command",
+		Pattern: output.Pattern("error: ", "^error: (?:no such (?:sub)?command: `|'cargo-\\w+' is not installed)"),
+	},
 }

@@ -56,7 +56,8 @@ func readUnits(x *toolchains.Execution, answer string) (units []unit, whole bool
 
 func watched(dir, outDir string) (files []string) {
 	for line := range strings.Lines(depfile.Text(filepath.Join(outDir, "..", "output"))) {
-		if key, file, _ := strings.Cut(strings.TrimSpace(line), "="); key == "cargo:rerun-if-changed" || key == "cargo::rerun-if-changed" {
+		key, file, _ := strings.Cut(strings.TrimSpace(line), "=")
+		if key == "cargo:rerun-if-changed" || key == "cargo::rerun-if-changed" {
 			files = append(files, toolchains.Call{Dir: dir}.Abs(file))
 		}
 	}

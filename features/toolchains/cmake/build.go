@@ -27,7 +27,10 @@ type build struct {
 // readBuild returns false for a folder that is no build, or whose generator keeps no dependency files.
 func readBuild(ctx context.Context, dir string) (build, bool) {
 	cache := depfile.Text(filepath.Join(dir, "CMakeCache.txt"))
-	b := build{dir: dir, home: cached(cache, "CMAKE_HOME_DIRECTORY"), objects: map[string][]string{}, programs: map[string][]string{}}
+	b := build{
+		dir: dir, home: cached(cache, "CMAKE_HOME_DIRECTORY"),
+		objects: map[string][]string{}, programs: map[string][]string{},
+	}
 	switch generator := cached(cache, "CMAKE_GENERATOR"); {
 	case strings.HasSuffix(generator, "Makefiles"):
 		b.readMakefiles()
@@ -91,7 +94,8 @@ func (b *build) readMakefiles() {
 			}
 		}
 		tool.Words = strings.Fields(depfile.Text(filepath.Join(info, "..", "link.txt")))
-		if program := tool.Value("-o"); program != "" && !slices.Contains(tool.Words, "-shared") && !slices.Contains(tool.Words, "-dynamiclib") {
+		program := tool.Value("-o")
+		if program != "" && !slices.Contains(tool.Words, "-shared") && !slices.Contains(tool.Words, "-dynamiclib") {
 			b.programs[tool.Abs(program)] = objects
 		}
 	}
@@ -100,7 +104,8 @@ func (b *build) readMakefiles() {
 // readNinja reads build.ninja, and what `ninja -t deps` printed, which includes the objects of earlier configurations.
 func (b *build) readNinja(manifest, deps string) {
 	b.stamp = filepath.Join(b.dir, "build.ninja")
-	hide, show := strings.NewReplacer("$$", "$", "$ ", "\x00", "$:", "\x01"), strings.NewReplacer("\x00", " ", "\x01", ":")
+	hide := strings.NewReplacer("$$", "$", "$ ", "\x00", "$:", "\x01")
+	show := strings.NewReplacer("\x00", " ", "\x01", ":")
 	paths := func(text string) []string {
 		files := strings.Fields(text)
 		for i, file := range files {

@@ -9,7 +9,9 @@ import (
 )
 
 func cmake() discover.Ecosystem {
-	return discover.Ecosystem{Name: "cmake", Manifests: []string{"CMakeLists.txt"}, Sources: "*.{c,cc,cpp,cxx}", Find: findCMake}
+	return discover.Ecosystem{
+		Name: "cmake", Manifests: []string{"CMakeLists.txt"}, Sources: "*.{c,cc,cpp,cxx}", Find: findCMake,
+	}
 }
 
 // findCMake takes only folders whose build is configured. Configuring picks a

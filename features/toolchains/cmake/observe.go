@@ -15,7 +15,8 @@ import (
 	"proofmark/protocol"
 )
 
-// observe reads the build folders that the run used. ctest builds nothing, so it reaches what is up to date in its folder.
+// observe reads the build folders that the run used. ctest builds nothing, so it reaches only what
+// is up to date in its folder.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	calls, err := x.WatchCalls("cmake", "ctest")
 	return func(ctx context.Context, ended toolchains.Ended) (r toolchains.Record) {
@@ -126,7 +127,8 @@ func (b *build) copies(x *toolchains.Execution, loaded map[string]bool) (copies 
 	for _, file := range x.Changed {
 		rel, err := filepath.Rel(path.Dir(dir), file)
 		if other := filepath.Join(b.home, rel); err == nil && loaded[other] {
-			copies = append(copies, protocol.Copy{Path: file, Loaded: other, Fix: "delete " + dir + ", and configure it again with `cmake -B`"})
+			fix := "delete " + dir + ", and configure it again with `cmake -B`"
+			copies = append(copies, protocol.Copy{Path: file, Loaded: other, Fix: fix})
 		}
 	}
 	return copies

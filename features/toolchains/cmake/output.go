@@ -17,7 +17,8 @@ func ctest() output.LineReader {
 	listing := false
 	return func(s *output.Stream, line string) bool {
 		if m := ctestTotals.Match(line); m != nil {
-			s.Count(name, protocol.TestCounts{Passed: max(0, output.Number(m[2])-output.Number(m[1])), Failed: output.Number(m[1])}, line)
+			failed, total := output.Number(m[1]), output.Number(m[2])
+			s.Count(name, protocol.TestCounts{Passed: max(0, total-failed), Failed: failed}, line)
 			listing = true
 			return true
 		}
@@ -26,7 +27,9 @@ func ctest() output.LineReader {
 			status := protocol.TestPassed
 			switch m[2] {
 			case "Passed": // It may have failed before it was repeated.
-				s.Drop(func(f *output.Failure) bool { return f.Format == name && f.Test == m[1] && s.Counts[name].Failed == 0 })
+				s.Drop(func(f *output.Failure) bool {
+					return f.Format == name && f.Test == m[1] && s.Counts[name].Failed == 0
+				})
 			case "***Skipped", "***Not Run (Disabled)":
 				status = protocol.TestSkipped
 			default:

@@ -142,7 +142,8 @@ func (s sample) try(t *testing.T, p rig.Project, name string) {
 		sound = sound && strings.Contains(receipt.Reason, text)
 	}
 	if !sound {
-		t.Errorf("got %s: %s\nwant %v %q\n%s", receipt.Badge, receipt.Reason, want, s.lines["says "+name], p.Run("verify").Stdout)
+		t.Errorf("got %s: %s\nwant %v %q\n%s",
+			receipt.Badge, receipt.Reason, want, s.lines["says "+name], p.Run("verify").Stdout)
 	}
 	if after := p.Sh("git status --porcelain -uall"); after != before {
 		t.Errorf("the run left files in the project:\n%s", after)

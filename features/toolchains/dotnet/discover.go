@@ -24,12 +24,14 @@ func findDotnet(t *discover.Tree, dirs []string) []discover.Project {
 		names := dotnetFiles(t, dir)
 		for _, name := range names {
 			solution := strings.Contains(path.Ext(name), "sln")
-			if !solution && !t.Parse(dir, name, func(data []byte) error { return discover.DecodeXML(data, new(struct{})) }) {
+			checkXML := func(data []byte) error { return discover.DecodeXML(data, new(struct{})) }
+			if !solution && !t.Parse(dir, name, checkXML) {
 				continue
 			}
 			text := t.Text(dir, name)
 			isProject[dir] = isProject[dir] || !solution
-			isTest[dir] = isTest[dir] || !solution && discover.ContainsAny(text, "Microsoft.NET.Test.Sdk", "<IsTestProject>true", "MSTest", `"xunit`, `"NUnit`, `"TUnit`)
+			isTest[dir] = isTest[dir] || !solution && discover.ContainsAny(text,
+				"Microsoft.NET.Test.Sdk", "<IsTestProject>true", "MSTest", `"xunit`, `"NUnit`, `"TUnit`)
 			if targets[dir] != nil {
 				continue
 			}
@@ -47,7 +49,9 @@ func findDotnet(t *discover.Tree, dirs []string) []discover.Project {
 		}
 		own := []string{dir}
 		if !isProject[dir] {
-			own = t.Present(dir, append(dotnetFiles(t, dir), "Directory.Build.props", "Directory.Build.targets", "Directory.Packages.props", "global.json")...)
+			shared := append(dotnetFiles(t, dir),
+				"Directory.Build.props", "Directory.Build.targets", "Directory.Packages.props", "global.json")
+			own = t.Present(dir, shared...)
 		}
 		built := append(discover.Closure(uses, dir), dir)
 		// Tests live in projects of their own, and cover the projects that they refer to.
@@ -58,7 +62,8 @@ func findDotnet(t *discover.Tree, dirs []string) []discover.Project {
 			}
 		}
 		add := func(verb string, kind protocol.Kind, scope []string) {
-			check := discover.NewCheck(dir, "dotnet:"+verb, kind, []string{"dotnet"}, append([]string{"dotnet", verb}, targets[dir]...)...)
+			words := append([]string{"dotnet", verb}, targets[dir]...)
+			check := discover.NewCheck(dir, "dotnet:"+verb, kind, []string{"dotnet"}, words...)
 			check.Scope.Dirs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, scope))))
 			projects[i].Checks = append(projects[i].Checks, check)
 		}

@@ -8,10 +8,12 @@ import (
 )
 
 var (
-	dotnetFailure = output.Pattern("ailed ", `^  Failed (.+) \[(?:< )?\d[\d hms]*\]$|^failed ([\w.]+(?: ?\(.*\))?) \((?:\d+[ms] )*\d+ms\)$`)
+	dotnetFailure = output.Pattern("ailed ",
+		`^  Failed (.+) \[(?:< )?\d[\d hms]*\]$|^failed ([\w.]+(?: ?\(.*\))?) \((?:\d+[ms] )*\d+ms\)$`)
 	dotnetTotals  = output.Pattern("! ", `^\w+! +- Failed: +(\d+), Passed: +(\d+), Skipped: +(\d+), Total:`)
-	dotnetOneLine = output.Pattern("Test summary: ", `^Test summary: total: \d+[,;] failed: (\d+)[,;] succeeded: (\d+)[,;] skipped: (\d+)`)
-	dotnetItem    = output.Pattern(": ", `^ +(?i:(total|passed|succeeded|failed|skipped)): (\d+)$`)
+	dotnetOneLine = output.Pattern("Test summary: ",
+		`^Test summary: total: \d+[,;] failed: (\d+)[,;] succeeded: (\d+)[,;] skipped: (\d+)`)
+	dotnetItem = output.Pattern(": ", `^ +(?i:(total|passed|succeeded|failed|skipped)): (\d+)$`)
 )
 
 // newReader reads VSTest's summaries, short and detailed, and Microsoft.Testing.Platform's.
@@ -25,14 +27,16 @@ func newReader() output.LineReader {
 		}
 		if inList {
 			if m := dotnetItem.Match(line); m != nil {
-				s.Count(name, output.Tally(m[2]+" "+strings.Replace(strings.ToLower(m[1]), "succeeded", "passed", 1)), line)
+				status := strings.Replace(strings.ToLower(m[1]), "succeeded", "passed", 1)
+				s.Count(name, output.Tally(m[2]+" "+status), line)
 				return true
 			}
 			inList = line == "" || line[0] == ' '
 		}
 		for _, totals := range [...]*output.LinePattern{dotnetTotals, dotnetOneLine} {
 			if m := totals.Match(line); m != nil {
-				s.Count(name, protocol.TestCounts{Failed: output.Number(m[1]), Passed: output.Number(m[2]), Skipped: output.Number(m[3])}, line)
+				failed, passed, skipped := output.Number(m[1]), output.Number(m[2]), output.Number(m[3])
+				s.Count(name, protocol.TestCounts{Failed: failed, Passed: passed, Skipped: skipped}, line)
 				return true
 			}
 		}
@@ -40,7 +44,8 @@ func newReader() output.LineReader {
 			s.Fail(name, m[1]+m[2], line)
 			return true
 		}
-		if strings.HasPrefix(line, "No test is available in ") || strings.HasPrefix(line, "No test matches the given testcase filter") {
+		if strings.HasPrefix(line, "No test is available in ") ||
+			strings.HasPrefix(line, "No test matches the given testcase filter") {
 			s.Count(name, protocol.TestCounts{}, "")
 		}
 		if line == "Test Run Aborted." || line == "Build FAILED." {

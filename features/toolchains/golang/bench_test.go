@@ -44,7 +44,8 @@ func TestTotal%d(t *testing.T) {
 	edits := os.Getpid() * 100
 	cpu := func(operator string, words ...string) float64 {
 		edits++
-		p.Write("cart/cart.go", fmt.Sprintf("package cart\n\nfunc Total(a, b int) int { return a %s b + %d*0 }\n", operator, edits))
+		p.Write("cart/cart.go",
+			fmt.Sprintf("package cart\n\nfunc Total(a, b int) int { return a %s b + %d*0 }\n", operator, edits))
 		p.Write("shop/shop_test.go", fmt.Sprintf(slow, edits))
 		cmd := p.Command(words[0], words[1:]...)
 		if out, err := cmd.CombinedOutput(); (err == nil) != (operator == "+") {

@@ -65,7 +65,8 @@ func scanGo(check protocol.Check, files fs.FS) goModuleScan {
 		switch {
 		case err != nil || file == check.Cwd:
 			return err
-		case entry.IsDir() && (goSkips(entry.Name()) || entry.Name() == "node_modules" || discover.Exists(files, file+"/go.mod")):
+		case entry.IsDir() && (goSkips(entry.Name()) || entry.Name() == "node_modules" ||
+			discover.Exists(files, file+"/go.mod")):
 			return fs.SkipDir
 		case entry.IsDir() || !strings.HasSuffix(file, ".go"):
 			return nil
@@ -103,16 +104,22 @@ func (scan goModuleScan) add(context build.Context, module, root, file, source s
 		return
 	}
 	early := strings.Contains(source, "func TestMain(") || strings.Contains(source, "func init(")
-	escapes = escapes || early && discover.ContainsAny(source, "os.ReadFile(", "os.Open(", "os.ReadDir(", "os.DirFS(", "filepath.Walk", "filepath.Glob(") ||
+	readsFiles := discover.ContainsAny(source,
+		"os.ReadFile(", "os.Open(", "os.ReadDir(", "os.DirFS(", "filepath.Walk", "filepath.Glob(")
+	escapes = escapes || early && readsFiles ||
 		root != "." && discover.ContainsAny(source, `"../`, `".."`)
-	p.testImports, p.testEscapes, p.tests = append(p.testImports, imports...), p.testEscapes || escapes, append(p.tests, source)
+	p.testImports = append(p.testImports, imports...)
+	p.testEscapes = p.testEscapes || escapes
+	p.tests = append(p.tests, source)
 }
 
 // startsProcess reports whether source may start one of the workspace's programs. Starting git or
 // the test binary itself does not count.
 func startsProcess(source string, imports []string) bool {
 	if slices.ContainsFunc(imports, func(name string) bool {
-		return strings.Contains(name, ".") && discover.ContainsAny(name, "testscript", "/script", "gexec", "icmd", "testcontainers", "dockertest", "go/packages", "analysistest", "mage/sh", "go-cmd", "execabs", "cmdtest", "terratest")
+		return strings.Contains(name, ".") && discover.ContainsAny(name,
+			"testscript", "/script", "gexec", "icmd", "testcontainers", "dockertest",
+			"go/packages", "analysistest", "mage/sh", "go-cmd", "execabs", "cmdtest", "terratest")
 	}) || discover.ContainsAny(source, "os.StartProcess(", "syscall.Exec(", "syscall.ForkExec(") {
 		return true
 	}
@@ -120,11 +127,13 @@ func startsProcess(source string, imports []string) bool {
 		return false
 	}
 	calls := strings.Count(source, "exec.Command") + strings.Count(source, "exec.Cmd{")
-	for _, harmless := range []string{`exec.Command("git"`, `exec.CommandContext(ctx, "git"`, `exec.Command(os.Args[0]`} {
+	harmlessCalls := []string{`exec.Command("git"`, `exec.CommandContext(ctx, "git"`, `exec.Command(os.Args[0]`}
+	for _, harmless := range harmlessCalls {
 		calls -= strings.Count(source, harmless)
 	}
 	// If os/exec is imported under another name, its calls cannot be counted, so assume the worst.
-	return calls > 0 || !strings.Contains(source, "exec.") || !discover.ContainsAny(source, "\t\"os/exec\"", "import \"os/exec\"")
+	return calls > 0 || !strings.Contains(source, "exec.") ||
+		!discover.ContainsAny(source, "\t\"os/exec\"", "import \"os/exec\"")
 }
 
 // reaches reports whether is accepts p, or any package of the module that p or its tests import,
@@ -178,7 +187,8 @@ func goDoubt(check protocol.Check, files fs.FS, outcome protocol.Outcome, output
 			wasCached, shown = strings.Contains(output, "(cached)"), true
 		}
 		if wasCached {
-			return "Go reused an earlier pass of " + id + ", whose tests depend on more than its cache can see: run `go test -count=1 ./...`"
+			return "Go reused an earlier pass of " + id + ", whose tests depend on more than its cache can see: " +
+				"run `go test -count=1 ./...`"
 		}
 		if !shown && check.Ecosystem == "go" {
 			return "the output does not show whether " + id + " ran afresh: run `go test ./...` with its whole output"
@@ -200,18 +210,21 @@ func (scan goModuleScan) surelyTests(id string) bool {
 	if _, main, has := strings.Cut(all, "\nfunc TestMain("); has {
 		// TestMain may decide to run nothing.
 		main, _, _ = strings.Cut(main, "\n}")
-		if before, _, runs := strings.Cut(main, ".Run()"); !runs || discover.ContainsAny(before, "return", "os.Exit(0)", "if ", "switch ") {
+		before, _, runs := strings.Cut(main, ".Run()")
+		if !runs || discover.ContainsAny(before, "return", "os.Exit(0)", "if ", "switch ") {
 			return false
 		}
 	}
 	helpersSkip := strings.Contains(all, ".Skip") || scan.reaches(p, func(p *scannedPackage) bool { return p.skips }) ||
 		slices.ContainsFunc(p.testImports, func(name string) bool {
 			first, _, _ := strings.Cut(name, "/")
-			return strings.Contains(first, ".") && scan.packages[name] == nil && !discover.ContainsAny(name, "testify/assert", "testify/require", "go-cmp")
+			return strings.Contains(first, ".") && scan.packages[name] == nil &&
+				!discover.ContainsAny(name, "testify/assert", "testify/require", "go-cmp")
 		})
 	for _, source := range p.tests {
 		parsed, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
-		if err == nil && slices.ContainsFunc(parsed.Decls, func(decl ast.Decl) bool { return cannotSkip(decl, helpersSkip) }) {
+		alwaysRuns := func(decl ast.Decl) bool { return cannotSkip(decl, helpersSkip) }
+		if err == nil && slices.ContainsFunc(parsed.Decls, alwaysRuns) {
 			return true
 		}
 	}
@@ -222,10 +235,12 @@ func (scan goModuleScan) surelyTests(id string) bool {
 // the test must also not pass its *testing.T to any function.
 func cannotSkip(decl ast.Decl, helpersSkip bool) bool {
 	test, ok := decl.(*ast.FuncDecl)
-	if !ok || test.Recv != nil || test.Body == nil || test.Name.Name == "TestMain" || test.Type.Params.NumFields() != 1 {
+	if !ok || test.Recv != nil || test.Body == nil ||
+		test.Name.Name == "TestMain" || test.Type.Params.NumFields() != 1 {
 		return false
 	}
-	if rest, isTest := strings.CutPrefix(test.Name.Name, "Test"); !isTest || rest != "" && rest[0] >= 'a' && rest[0] <= 'z' {
+	rest, isTest := strings.CutPrefix(test.Name.Name, "Test")
+	if !isTest || rest != "" && rest[0] >= 'a' && rest[0] <= 'z' {
 		return false
 	}
 	handles, sure := map[string]bool{}, true
@@ -276,7 +291,10 @@ func goContext(check protocol.Check, files fs.FS) build.Context {
 	// build.Default describes Proofmark's own build, so decide on cgo in the way that the go
 	// command does.
 	context.CgoEnabled = variable("CGO_ENABLED") == "1" || variable("CGO_ENABLED") == "" &&
-		slices.ContainsFunc([]string{variable("CC"), "gcc", "clang"}, func(cc string) bool { _, err := exec.LookPath(cc); return err == nil })
+		slices.ContainsFunc([]string{variable("CC"), "gcc", "clang"}, func(cc string) bool {
+			_, err := exec.LookPath(cc)
+			return err == nil
+		})
 	words := append(strings.Fields(variable("GOFLAGS")), slices.Concat(shell.Commands(text)...)...)
 	for i, word := range words {
 		flag, tags, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
@@ -294,7 +312,8 @@ func goContext(check protocol.Check, files fs.FS) build.Context {
 
 // runsOnlyGo reports whether a check runs no tests other than Go's.
 func runsOnlyGo(check protocol.Check) bool {
-	return slices.Contains(check.Scope.Languages, "go") || strings.HasPrefix(check.Command, "go test ") && !strings.ContainsAny(check.Command, ";&|")
+	return slices.Contains(check.Scope.Languages, "go") ||
+		strings.HasPrefix(check.Command, "go test ") && !strings.ContainsAny(check.Command, ";&|")
 }
 
 func runsGoTest(check protocol.Check) bool {

@@ -26,7 +26,8 @@ func goWords(check protocol.Check) []string {
 	words := check.Argv
 	if len(words) == 0 {
 		stmts, _ := shell.Parse(check.Command)
-		if commands := shell.Commands(check.Command); len(stmts) == 1 && len(commands) == 1 && shell.Join(commands[0]...) == check.Command {
+		commands := shell.Commands(check.Command)
+		if len(stmts) == 1 && len(commands) == 1 && shell.Join(commands[0]...) == check.Command {
 			words = commands[0]
 		}
 	}
@@ -55,13 +56,17 @@ type arguments struct {
 }
 
 // valuedFlags take the next word as their value, unless they hold an equals sign.
-const valuedFlags = " C o p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile overlay pgo pkgdir tags toolexec " +
-	"covermode coverpkg exec vet vettool bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile fuzz fuzztime " +
-	"fuzzminimizetime list memprofile memprofilerate mutexprofile mutexprofilefraction outputdir parallel run skip shuffle timeout trace "
+const valuedFlags = " C o p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod " +
+	"modfile overlay pgo pkgdir tags toolexec " +
+	"covermode coverpkg exec vet vettool bench benchtime blockprofile blockprofilerate count " +
+	"coverprofile cpu cpuprofile fuzz fuzztime " +
+	"fuzzminimizetime list memprofile memprofilerate mutexprofile mutexprofilefraction " +
+	"outputdir parallel run skip shuffle timeout trace "
 
 // parseArguments reads the words after "go". The packages are the first run of words that are not
 // flags.
 func parseArguments(args []string) arguments {
+	buildFlags := []string{"tags", "mod", "modfile", "overlay", "race", "msan", "asan"}
 	var a arguments
 	end := len(args)
 	for i := 0; i < len(args); i++ {
@@ -75,7 +80,7 @@ func parseArguments(args []string) arguments {
 			}
 			if name == "C" {
 				a.chdir = value
-			} else if slices.Contains([]string{"tags", "mod", "modfile", "overlay", "race", "msan", "asan"}, name) && joined {
+			} else if joined && slices.Contains(buildFlags, name) {
 				a.build = append(a.build, "-"+name+"="+value)
 			} else if slices.Contains([]string{"race", "msan", "asan"}, name) {
 				a.build = append(a.build, "-"+name)

@@ -11,14 +11,18 @@ import (
 )
 
 func TestOnlyPicksTestsByNameAndPackage(t *testing.T) {
-	failed := []protocol.TestResult{{Path: "api/cart/a_test.go", Name: "TestA/one"}, {Path: "api/cart/b_test.go", Name: "TestB"}}
+	failed := []protocol.TestResult{
+		{Path: "api/cart/a_test.go", Name: "TestA/one"},
+		{Path: "api/cart/b_test.go", Name: "TestB"},
+	}
 	for _, c := range []struct {
 		line  string
 		tests []protocol.TestResult
 		want  string
 	}{
 		{"go test -tags e2e ./... -args -x", failed, "go test -tags e2e -json -run=^(TestA|TestB)$ ./cart -args -x"},
-		{"go test ./...", []protocol.TestResult{{Path: "api/cart/cart.go", Name: "TestA"}}, "go test -json -run=^(TestA)$ ./..."},
+		{"go test ./...", []protocol.TestResult{{Path: "api/cart/cart.go", Name: "TestA"}},
+			"go test -json -run=^(TestA)$ ./..."},
 		{"go test", []protocol.TestResult{{Path: "api/a_test.go"}}, "go test -json ./."},
 		{"go test ./... | tee log", failed, ""},
 		{"CGO_ENABLED=1 go test ./...", failed, ""},
@@ -47,7 +51,8 @@ func TestAGoCommandsPackagesAndBuildFlags(t *testing.T) {
 
 func TestAPrintWithNoNewlineHidesNoResult(t *testing.T) {
 	p := toolchains.Set{Toolchain()}.Parser(t.TempDir(), ".")
-	fmt.Fprint(p, "=== RUN   TestA\nadding--- PASS: TestA (0.00s)\n=== RUN   TestB\nadding--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n")
+	fmt.Fprint(p, "=== RUN   TestA\nadding--- PASS: TestA (0.00s)\n"+
+		"=== RUN   TestB\nadding--- FAIL: TestB (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n")
 	if got := fmt.Sprint(p.Report().Results); got != "[{shop TestA passed} {shop TestB failed}]" {
 		t.Error(got)
 	}
@@ -66,7 +71,10 @@ func FuzzCommandLinesAndTestLogs(f *testing.F) {
 }
 
 func TestTestsThatLinkADatabaseClientAreTakenToUseIt(t *testing.T) {
-	for id, want := range map[string]bool{"github.com/lib/pq": true, "github.com/jackc/pgx/v5": true, "example.com/lib/pqueue": false} {
+	cases := map[string]bool{
+		"github.com/lib/pq": true, "github.com/jackc/pgx/v5": true, "example.com/lib/pqueue": false,
+	}
+	for id, want := range cases {
 		r := newRecord(&toolchains.Execution{}, toolchains.Ended{})
 		r.add(call{args: []string{"test"}}, []listedPackage{{ImportPath: id}}, nil)
 		if (r.Connected != "") != want {

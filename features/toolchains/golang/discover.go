@@ -69,7 +69,9 @@ const maxGoFilesRead = 500
 
 // importedModules finds the modules of a go.work that the one in dir imports,
 // which it may do without requiring them.
-func importedModules(t *discover.Tree, dir string, dirs []string, dirOf map[string]string, used map[string]bool) []string {
+func importedModules(
+	t *discover.Tree, dir string, dirs []string, dirOf map[string]string, used map[string]bool,
+) []string {
 	var imported []string
 	for _, file := range t.Glob(dir, "*.go", -1) {
 		if slices.ContainsFunc(dirs, func(other string) bool {
@@ -137,25 +139,29 @@ func goTraits(words []string) discover.Trait {
 	return discover.Lints.If(linter || discover.HasAny(program, "go") && discover.HasAny(args, "vet", "fmt")) |
 		discover.Prepares.If(discover.HasAny(program, "go") && fetches(args)) |
 		discover.Rewrites.If(discover.HasAny(program, "gofmt", "goimports") && discover.HasAny(args, "-w")) |
-		discover.Exercises.If(linter || discover.HasAny(program, "go", "gotestsum") && !discover.HasAny(args, "run", "generate", "tool"))
+		discover.Exercises.If(linter ||
+			discover.HasAny(program, "go", "gotestsum") && !discover.HasAny(args, "run", "generate", "tool"))
 }
 
 // fetches reports whether the go command is only to download what the module already requires.
 func fetches(args []string) bool {
-	words := strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return discover.HasAny([]string{arg}, "-v", "-t", "-d", "-x") }), " ")
+	harmless := func(arg string) bool { return discover.HasAny([]string{arg}, "-v", "-t", "-d", "-x") }
+	words := strings.Join(slices.DeleteFunc(slices.Clone(args), harmless), " ")
 	return slices.Contains([]string{"mod download", "mod verify", "get ./...", "get .", "get"}, words)
 }
 
-// runsPart knows a `go test` of some of the module's packages. A pattern passes over
+// runsPart recognises a `go test` of some of the module's packages. A pattern skips
 // hidden folders, testdata and other modules, so a package there is no part of ./... .
 func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 	if len(words) < 2 || words[0] != "go" || words[1] != "test" {
 		return false
 	}
-	packages, ok := discover.Operands(words[2:], "-v -short -failfast -cover", "-run -skip -count -timeout -p -parallel -coverprofile")
+	packages, ok := discover.Operands(words[2:],
+		"-v -short -failfast -cover", "-run -skip -count -timeout -p -parallel -coverprofile")
 	return ok && !slices.ContainsFunc(packages, func(name string) bool {
 		dir, inside := discover.Resolve(check.Cwd, strings.TrimSuffix(name, "/..."))
-		return !inside || name != "." && !strings.HasPrefix(name, "./") || discover.ContainsAny(name, "/_", "/testdata") ||
+		return !inside || name != "." && !strings.HasPrefix(name, "./") ||
+			discover.ContainsAny(name, "/_", "/testdata") ||
 			strings.Contains(strings.TrimSuffix(name, "/..."), "/.") || dir != check.Cwd && t.Has(dir, "go.mod")
 	})
 }

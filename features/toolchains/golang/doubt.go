@@ -12,7 +12,8 @@ import (
 
 // prepare turns Go's test cache off where it cannot see all that the tests depend on.
 func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
-	if !runsGoTest(check) || strings.Contains(check.Command+check.Script, "-count") || len(scanGo(check, files).uncacheable()) == 0 {
+	if !runsGoTest(check) || strings.Contains(check.Command+check.Script, "-count") ||
+		len(scanGo(check, files).uncacheable()) == 0 {
 		return check
 	}
 	if check.Ecosystem == "go" {
@@ -28,7 +29,8 @@ func doubt(p toolchains.Pass) string {
 	case p.AgentOutput != "" || p.Uncounted() && check.Ecosystem == "go":
 		return goDoubt(check, p.Files, p.Outcome, p.AgentOutput)
 	case p.Uncounted() && runsOnlyGo(check):
-		if scan := scanGo(check, p.Files); !scan.tooLarge && !slices.ContainsFunc(slices.Collect(maps.Keys(scan.packages)), scan.surelyTests) {
+		scan := scanGo(check, p.Files)
+		if !scan.tooLarge && !slices.ContainsFunc(slices.Collect(maps.Keys(scan.packages)), scan.surelyTests) {
 			return "plain `go test` prints ok even when every test skips: add -v to the check's command"
 		}
 	}

@@ -59,7 +59,8 @@ func measure(x *toolchains.Execution, packages []listedPackage) func() []protoco
 		files := x.ReadReport(profile, "Go's coverage profile", paths, "")
 		for i, file := range files {
 			// A profile lacks the files that have no statement, and those that were not built.
-			if file.NotMeasured == "" && len(file.Hit)+len(file.Missed) == 0 && len(x.Outline(file.Path).Functions) > 0 {
+			noLines := len(file.Hit)+len(file.Missed) == 0
+			if file.NotMeasured == "" && noLines && len(x.Outline(file.Path).Functions) > 0 {
 				files[i].NotMeasured = x.Check.ID + " does not build it"
 			}
 		}
@@ -109,7 +110,8 @@ func splitPackages(all []listedPackage, changed []string) (near, far []string) {
 		if !p.named() {
 			continue
 		}
-		if slices.ContainsFunc(slices.Concat([]string{p.ImportPath}, p.TestImports, p.XTestImports), func(id string) bool { return reaches[id] }) {
+		imports := slices.Concat([]string{p.ImportPath}, p.TestImports, p.XTestImports)
+		if slices.ContainsFunc(imports, func(id string) bool { return reaches[id] }) {
 			near = append(near, p.ImportPath)
 		} else {
 			far = append(far, p.ImportPath)

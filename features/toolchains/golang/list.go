@@ -34,10 +34,12 @@ type listedPackage struct {
 	Error                                                                                      json.RawMessage
 }
 
-const listedFields = "ImportPath,Dir,ForTest,DepOnly,Standard,Module,Imports,TestImports,XTestImports,GoFiles,CgoFiles,CFiles,CXXFiles," +
+const listedFields = "ImportPath,Dir,ForTest,DepOnly,Standard,Module,Imports,TestImports,XTestImports," +
+	"GoFiles,CgoFiles,CFiles,CXXFiles," +
 	"MFiles,HFiles,FFiles,SFiles,SysoFiles,EmbedFiles,TestGoFiles,XTestGoFiles,TestEmbedFiles,XTestEmbedFiles,Error"
 
-// named reports whether the package itself is on the command line, as opposed to a dependency or a variant built for a test.
+// named reports whether the package itself is on the command line, as opposed to a dependency or
+// a variant built for a test.
 func (p listedPackage) named() bool {
 	return !p.DepOnly && p.ForTest == "" && !strings.HasSuffix(p.ImportPath, ".test")
 }
@@ -53,7 +55,8 @@ func (p listedPackage) paths(lists ...[]string) []string {
 // list asks the go command which files a call builds, in that call's own folder and environment.
 func list(ctx context.Context, check protocol.Check, c call) ([]listedPackage, error) {
 	a := parseArguments(c.args)
-	check.Argv = slices.Concat([]string{"go", "list", "-e", "-deps", "-buildvcs=false", "-json=" + listedFields}, a.build)
+	goList := []string{"go", "list", "-e", "-deps", "-buildvcs=false", "-json=" + listedFields}
+	check.Argv = slices.Concat(goList, a.build)
 	if a.verb == "test" || a.verb == "vet" {
 		check.Argv = append(check.Argv, "-test")
 	}

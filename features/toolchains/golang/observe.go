@@ -42,7 +42,8 @@ func observe(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, e
 	if words[1] == "test" && err == nil {
 		// Drop -v: it would switch off the markers by which -json tells a result from what a test
 		// prints.
-		quiet := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "-v" && !slices.Contains(words, "-args") })
+		verbose := func(word string) bool { return word == "-v" && !slices.Contains(words, "-args") }
+		quiet := slices.DeleteFunc(slices.Clone(words), verbose)
 		x.Parts[0].Argv = withPackages(quiet, nil, "-json")
 		logOpens(x, packages)
 		lines = measure(x, packages)
@@ -64,7 +65,8 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 	}
 	var logging string
 	if flag := planLog(x, nil); flag != "" {
-		logging = `case " $* $GOFLAGS " in *" -exec"* | *" -c "*) ;; *) shift; set -- test ` + shell.Join(flag) + ` -count=1 "$@" ;; esac`
+		logging = `case " $* $GOFLAGS " in *" -exec"* | *" -c "*) ;; ` +
+			`*) shift; set -- test ` + shell.Join(flag) + ` -count=1 "$@" ;; esac`
 	}
 	err := x.Shim("go", fmt.Sprintf(shim, logging, strings.Join(variables, " "), shell.Join(x.Scratch)))
 	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
@@ -83,14 +85,17 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 		r.Opened = append(r.Opened, loggedOpens(x)...)
 		if len(calls) == 0 && runsGoTest(x.Check) && !toolchains.Mentions(x.Check, "docker", "podman") {
 			r.Runners = []string{"go"}
-			r.Missing = "its `go test` could not be observed: start go by its name on the PATH, or use the check go:test"
+			r.Missing = "its `go test` could not be observed: " +
+				"start go by its name on the PATH, or use the check go:test"
 		}
 		return r.Record
 	}, err
 }
 
 func passedOnRetry(c call, calls []call) bool {
-	return slices.ContainsFunc(calls, func(other call) bool { return !other.failed && other.dir == c.dir && slices.Equal(other.args, c.args) })
+	return slices.ContainsFunc(calls, func(other call) bool {
+		return !other.failed && other.dir == c.dir && slices.Equal(other.args, c.args)
+	})
 }
 
 // maxCalls bounds the different go commands of one script that are followed.
@@ -118,7 +123,8 @@ func savedCalls(x *toolchains.Execution) []call {
 		a := parseArguments(c.args)
 		// A tool with a version, as in `go run tool@v1`, is not the workspace's code.
 		tool := strings.Contains(strings.Join(c.args[a.from:a.to], " "), "@")
-		if _, inside := x.Rel(c.dir); inside && !tool && slices.Contains([]string{"test", "build", "install", "vet", "run"}, a.verb) {
+		builds := slices.Contains([]string{"test", "build", "install", "vet", "run"}, a.verb)
+		if _, inside := x.Rel(c.dir); inside && !tool && builds {
 			calls = append(calls, c)
 		}
 	}

@@ -28,18 +28,22 @@ func planLog(x *toolchains.Execution, packages []listedPackage) string {
 		}
 	}
 	unexplained := slices.ContainsFunc(x.Changed, func(file string) bool {
-		return judge.NeedsProof(file, nil, nil) && !judge.IsSource(file) && !slices.Contains([]string{"go", "make"}, judge.Language(file)) &&
-			discover.Exists(x.Files, file) && !slices.ContainsFunc(discover.Ancestors(file), func(above string) bool { return embedded[x.Abs(above)] })
+		isEmbedded := func(above string) bool { return embedded[x.Abs(above)] }
+		return judge.NeedsProof(file, nil, nil) && !judge.IsSource(file) &&
+			!slices.Contains([]string{"go", "make"}, judge.Language(file)) &&
+			discover.Exists(x.Files, file) && !slices.ContainsFunc(discover.Ancestors(file), isEmbedded)
 	})
 	script := filepath.Join(x.Scratch, "log-opens")
-	text := fmt.Sprintf("#!/bin/sh\nlog=%s/$$\npwd >\"$log.dir\"\nprogram=$1\nshift\nexec \"$program\" \"-test.testlogfile=$log.opens\" \"$@\"\n", shell.Join(x.Scratch))
-	if !unexplained || runtime.GOOS == "windows" || strings.Contains(script, `"`) || os.WriteFile(script, []byte(text), 0o700) != nil {
+	text := fmt.Sprintf("#!/bin/sh\nlog=%s/$$\npwd >\"$log.dir\"\nprogram=$1\nshift\n"+
+		"exec \"$program\" \"-test.testlogfile=$log.opens\" \"$@\"\n", shell.Join(x.Scratch))
+	if !unexplained || runtime.GOOS == "windows" || strings.Contains(script, `"`) ||
+		os.WriteFile(script, []byte(text), 0o700) != nil {
 		return ""
 	}
 	return `-exec="` + script + `"`
 }
 
-// logOpens adds the flag of openLogFlag to a check that is one `go test`.
+// logOpens adds the flag from planLog to a check that is one `go test`.
 func logOpens(x *toolchains.Execution, packages []listedPackage) {
 	words := x.Parts[0].Argv
 	line, flags := strings.Join(words, " "), []string{planLog(x, packages)}

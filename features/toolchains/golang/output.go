@@ -18,7 +18,8 @@ const (
 )
 
 var (
-	goStart  = output.Pattern("=== ", `^=== (RUN|CONT|NAME|PAUSE|ATTR|ARTIFACTS)(?: +((?:Test|Example|Fuzz|Benchmark)\S*)|$)`)
+	goStart = output.Pattern("=== ",
+		`^=== (RUN|CONT|NAME|PAUSE|ATTR|ARTIFACTS)(?: +((?:Test|Example|Fuzz|Benchmark)\S*)|$)`)
 	goResult = output.Pattern("--- ", `^( *)--- (PASS|FAIL|SKIP): ((?:Test|Example|Fuzz|Benchmark)\S*) \(-?[\d.]+s\)$`)
 	goEnd    = output.Pattern("\t", `^(ok  |FAIL|\?   )\t(\S+)(?:[\t ](.*))?$`)
 	// With -cover, a package with no tests gets this in place of "[no test files]".
@@ -149,8 +150,9 @@ func (g *goPackage) fail(s *output.Stream, test, heading string, lines []string)
 func describeGo(f *output.Failure, lines []string) {
 	for _, line := range lines {
 		frame := strings.TrimPrefix(strings.TrimSpace(line), "created by ")
+		inRuntime := strings.Contains(line, "testing/testing.go:") || strings.Contains(line, "runtime/panic.go:")
 		if strings.HasPrefix(frame, "testing.") || strings.HasPrefix(frame, "panic(") ||
-			line[0] == '\t' && (strings.Contains(line, "testing/testing.go:") || strings.Contains(line, "runtime/panic.go:")) {
+			line[0] == '\t' && inRuntime {
 			continue
 		}
 		f.Add(line)
@@ -314,7 +316,17 @@ func dialect() output.Dialect {
 }
 
 var absences = [...]output.Absence{
-	{Kind: output.MissingSetup, Name: "go", Pattern: output.Pattern("@v", `^(?:go: |\S+\.go:\d+:\d+: )\S+@v\S+: .*(?:dial tcp|module lookup disabled|proxyconnect)`)},
-	{Kind: output.MissingSetup, Name: "go", Pattern: output.Pattern("GOPROXY=off", `^\S+\.go:\d+:\d+: module lookup disabled by GOPROXY=off`)},
-	{Kind: output.MissingSetup, Name: "go toolchain", Pattern: output.Pattern("go: ", `^go: (?:\S+ requires go >= |download go\S+.*: )`)},
+	{
+		Kind: output.MissingSetup, Name: "go",
+		Pattern: output.Pattern("@v",
+			`^(?:go: |\S+\.go:\d+:\d+: )\S+@v\S+: .*(?:dial tcp|module lookup disabled|proxyconnect)`),
+	},
+	{
+		Kind: output.MissingSetup, Name: "go",
+		Pattern: output.Pattern("GOPROXY=off", `^\S+\.go:\d+:\d+: module lookup disabled by GOPROXY=off`),
+	},
+	{
+		Kind: output.MissingSetup, Name: "go toolchain",
+		Pattern: output.Pattern("go: ", `^go: (?:\S+ requires go >= |download go\S+.*: )`),
+	},
 }

@@ -40,7 +40,8 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 	verb := parseArguments(c.args).verb
 	// A test that is not named in the output did not run, but only if the output is sure to name
 	// them all.
-	verbose := goWords(r.x.Check) != nil || slices.Contains(c.args, "-v") && !strings.Contains(r.x.Check.Command+r.x.Check.Script, "|")
+	verbose := goWords(r.x.Check) != nil ||
+		slices.Contains(c.args, "-v") && !strings.Contains(r.x.Check.Command+r.x.Check.Script, "|")
 	for _, p := range packages {
 		r.noteCopies(p)
 		if verb == "test" && isDatabaseClient(p.ImportPath) {
@@ -49,7 +50,9 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 		if _, inside := r.x.Rel(p.Dir); !inside || p.Error != nil {
 			continue
 		}
-		r.Loaded = append(r.Loaded, p.paths(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.FFiles, p.SFiles, p.SysoFiles)...)
+		sources := p.paths(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles,
+			p.HFiles, p.FFiles, p.SFiles, p.SysoFiles)
+		r.Loaded = append(r.Loaded, sources...)
 		for _, file := range p.paths(p.EmbedFiles) {
 			// Go copies a script into the program without parsing it.
 			if name, _ := r.x.Rel(file); !judge.IsSource(name) {
@@ -80,7 +83,8 @@ func (r *record) addTests(p listedPackage, verbose bool) {
 			fileOf[m[1]] = file
 		}
 		// An example with no stated output is only ever compiled.
-		if len(functions) > 0 && !slices.ContainsFunc(functions, func(m []string) bool { return !strings.HasPrefix(m[1], "Example") }) &&
+		isTest := func(m []string) bool { return !strings.HasPrefix(m[1], "Example") }
+		if len(functions) > 0 && !slices.ContainsFunc(functions, isTest) &&
 			!strings.Contains(strings.ToLower(text), "output:") {
 			r.Tested = append(r.Tested, file)
 		}
@@ -91,7 +95,8 @@ func (r *record) addTests(p listedPackage, verbose bool) {
 		if result.Name == endedEarly {
 			// A TestMain may choose to run nothing.
 			if verbose && len(fileOf) > 0 && fileOf["TestMain"] == "" {
-				r.Missing = "the tests of " + p.ImportPath + " ended before any ran: look for an exit call in the code under test"
+				r.Missing = "the tests of " + p.ImportPath + " ended before any ran: " +
+					"look for an exit call in the code under test"
 			}
 			continue
 		}
@@ -124,8 +129,12 @@ func suiteFiles(x *toolchains.Execution, dir string, p listedPackage, results []
 	}
 	var files []string
 	for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
-		if file := path.Join(dir, name); slices.Contains(x.Changed, file) && slices.ContainsFunc(
-			suiteMethod.Compiled().FindAllStringSubmatch(discover.Text(x.Files, file), -1), func(m []string) bool { return subtests[m[1]] }) {
+		file := path.Join(dir, name)
+		if !slices.Contains(x.Changed, file) {
+			continue
+		}
+		methods := suiteMethod.Compiled().FindAllStringSubmatch(discover.Text(x.Files, file), -1)
+		if slices.ContainsFunc(methods, func(m []string) bool { return subtests[m[1]] }) {
 			files = append(files, file)
 		}
 	}

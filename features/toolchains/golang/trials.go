@@ -32,7 +32,8 @@ func wentOn(run toolchains.Pass) bool {
 	for _, failure := range run.Outcome.Failures {
 		text += failure.Message
 	}
-	return toolchains.EndsWith(run.Check, func(words []string) bool { return words[0] == "go" && slices.Contains(words, "test") }) &&
+	isGoTest := func(words []string) bool { return words[0] == "go" && slices.Contains(words, "test") }
+	return toolchains.EndsWith(run.Check, isGoTest) &&
 		!strings.Contains(run.Check.Command+run.Check.Script+toolchains.Getenv(run.Check, "GOFLAGS"), "failfast") &&
 		!strings.Contains(text, "panic") && !strings.Contains(text, "fatal error")
 }
@@ -66,7 +67,8 @@ func (p parsed) types(fields *ast.FieldList) (types []string) {
 		return nil
 	}
 	for _, field := range fields.List {
-		types = append(types, slices.Repeat([]string{p.between(field.Type.Pos(), field.Type.End())}, max(1, len(field.Names)))...)
+		spelling := p.between(field.Type.Pos(), field.Type.End())
+		types = append(types, slices.Repeat([]string{spelling}, max(1, len(field.Names)))...)
 	}
 	return types
 }
@@ -113,7 +115,8 @@ func empty(now parsed, signature *ast.FuncType, body *ast.BlockStmt) toolchains.
 		zeros = nil
 	}
 	at := now.offset(body.Lbrace) + 1
-	return toolchains.Without{Text: now.text[:at] + " if true { return " + strings.Join(zeros, ", ") + " };" + now.text[at:], Emptied: true}
+	earlyReturn := " if true { return " + strings.Join(zeros, ", ") + " };"
+	return toolchains.Without{Text: now.text[:at] + earlyReturn + now.text[at:], Emptied: true}
 }
 
 // undo returns the new file with f renamed to _ and its old version appended. It returns "" if the
@@ -128,7 +131,9 @@ func undo(before string, now parsed, f *ast.FuncDecl) string {
 		if !isFunction || old.signature(was) != now.signature(f) {
 			continue
 		}
-		return now.text[:now.offset(now.Name.End())] + lostImports(old, now, was) + now.between(now.Name.End(), f.Name.Pos()) + "_" +
+		beforeName := now.text[:now.offset(now.Name.End())] + lostImports(old, now, was) +
+			now.between(now.Name.End(), f.Name.Pos())
+		return beforeName + "_" +
 			now.text[now.offset(f.Name.End()):] + "\n" + old.between(was.Pos(), was.End()) + "\n"
 	}
 	return ""
@@ -150,7 +155,8 @@ func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
-		if used[name] && !slices.ContainsFunc(now.Imports, func(kept *ast.ImportSpec) bool { return kept.Path.Value == spec.Path.Value }) {
+		sameImport := func(kept *ast.ImportSpec) bool { return kept.Path.Value == spec.Path.Value }
+		if used[name] && !slices.ContainsFunc(now.Imports, sameImport) {
 			declarations += "; import " + old.between(spec.Pos(), spec.End())
 		}
 	}
@@ -160,7 +166,8 @@ func lostImports(old, now parsed, f *ast.FuncDecl) (declarations string) {
 // isDatabaseClient recognises the usual clients of database servers. A Go program's connections
 // cannot be watched, so tests that link one are assumed to use it.
 func isDatabaseClient(importPath string) bool {
-	return discover.ContainsAny(importPath+"/", "/lib/pq/", "/jackc/pgx/", "/go-sql-driver/mysql/", "/go-mssqldb/", "/mongo-driver/",
+	return discover.ContainsAny(importPath+"/",
+		"/lib/pq/", "/jackc/pgx/", "/go-sql-driver/mysql/", "/go-mssqldb/", "/mongo-driver/",
 		"/go-redis/", "/redigo/", "/gocql/", "/clickhouse-go/")
 }
 

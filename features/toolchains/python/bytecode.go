@@ -43,7 +43,8 @@ func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
 		}
 		// The header ends with the size of the source.
 		data, _ := os.ReadFile(name)
-		if cache.ModTime().Before(source.ModTime()) && len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[12:])) == source.Size() {
+		sameSize := len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[12:])) == source.Size()
+		if cache.ModTime().Before(source.ModTime()) && sameSize {
 			doubt = "Python's cache holds an older " + source.Name() + ": run `proofmark verify`"
 		}
 	})

@@ -20,7 +20,8 @@ func workspace(t *testing.T, files ...string) string {
 	root := t.TempDir()
 	for i := 0; i < len(files); i += 2 {
 		name := filepath.Join(root, files[i])
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(files[i+1]), 0o755)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(files[i+1]), 0o755))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -31,7 +32,10 @@ func TestBytecodeAsOldAsItsSourceIsDropped(t *testing.T) {
 	const doubtful, sound = "app/__pycache__/cart.cpython-311.pyc", "app/__pycache__/tax.cpython-311.pyc"
 	root := workspace(t, "app/cart.py", "", doubtful, "", "app/tax.py", "", sound, "")
 	edited := time.Unix(1_700_000_000, 0)
-	for name, after := range map[string]time.Duration{"app/cart.py": time.Second / 2, doubtful: 0, "app/tax.py": 0, sound: time.Second} {
+	writtenAfter := map[string]time.Duration{
+		"app/cart.py": time.Second / 2, doubtful: 0, "app/tax.py": 0, sound: time.Second,
+	}
+	for name, after := range writtenAfter {
 		if err := os.Chtimes(filepath.Join(root, name), time.Time{}, edited.Add(after)); err != nil {
 			t.Fatal(err)
 		}
@@ -61,11 +65,14 @@ func TestTheAgentsPassOnOlderBytecodeIsDoubted(t *testing.T) {
 	const cache = "__pycache__/cart.cpython-311.pyc"
 	root := workspace(t, "cart.py", "a-b", cache, "magicflagstm\x03\x00\x00\x00")
 	edited := time.Unix(1_700_000_000, 5e8)
-	for after, doubted := range map[time.Duration]bool{-time.Second / 4: true, time.Second / 4: false, -time.Second: false} {
-		if err := errors.Join(os.Chtimes(filepath.Join(root, "cart.py"), edited, edited), os.Chtimes(filepath.Join(root, cache), edited, edited.Add(after))); err != nil {
+	cases := map[time.Duration]bool{-time.Second / 4: true, time.Second / 4: false, -time.Second: false}
+	for after, doubted := range cases {
+		if err := errors.Join(os.Chtimes(filepath.Join(root, "cart.py"), edited, edited),
+			os.Chtimes(filepath.Join(root, cache), edited, edited.Add(after))); err != nil {
 			t.Fatal(err)
 		}
-		if got := doubt(toolchains.Pass{Root: root, Check: protocol.Check{Command: "pytest"}, AgentOutput: "1 passed in 0.01s"}); (got != "") != doubted {
+		pass := toolchains.Pass{Root: root, Check: protocol.Check{Command: "pytest"}, AgentOutput: "1 passed in 0.01s"}
+		if got := doubt(pass); (got != "") != doubted {
 			t.Errorf("written %v after its source: %q", after, got)
 		}
 	}

@@ -105,7 +105,8 @@ func (n *names) findCopies(record *toolchains.Record) {
 				if rel, inside := n.x.Rel(file); inside {
 					file = rel
 				}
-				record.Copies = append(record.Copies, protocol.Copy{Path: original, Loaded: file, Fix: n.reinstall(original)})
+				stale := protocol.Copy{Path: original, Loaded: file, Fix: n.reinstall(original)}
+				record.Copies = append(record.Copies, stale)
 			}
 		}
 	}
@@ -115,7 +116,8 @@ func (n *names) findCopies(record *toolchains.Record) {
 func (n *names) reinstall(file string) string {
 	check, project := n.x.Check, "."
 	for _, dir := range discover.Ancestors(path.Dir(file)) {
-		if discover.Exists(n.x.Files, path.Join(dir, "pyproject.toml")) || discover.Exists(n.x.Files, path.Join(dir, "setup.py")) {
+		if discover.Exists(n.x.Files, path.Join(dir, "pyproject.toml")) ||
+			discover.Exists(n.x.Files, path.Join(dir, "setup.py")) {
 			project = fromFolder(check.Cwd, dir)
 			break
 		}

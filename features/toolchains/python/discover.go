@@ -14,9 +14,12 @@ import (
 
 func python() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: "python", Sources: "*.py", Find: findPython, Traits: pythonTraits, RunsPart: runsPart, Languages: []string{"python"},
-		Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
-			"requirements.txt", "Pipfile"},
+		Name: "python", Sources: "*.py",
+		Find: findPython, Traits: pythonTraits, RunsPart: runsPart, Languages: []string{"python"},
+		Manifests: []string{
+			"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
+			"tox.ini", "requirements.txt", "Pipfile",
+		},
 	}
 }
 
@@ -34,11 +37,13 @@ type pythonProject struct {
 func findPython(t *discover.Tree, dirs []string) []discover.Project {
 	// A tests folder with its own requirements.txt is part of the project around it.
 	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
-		return discover.HasAny([]string{path.Base(dir)}, "test", "tests", "docs", "requirements") && t.First(dir, "pyproject.toml", "setup.py", "pytest.ini") == ""
+		return discover.HasAny([]string{path.Base(dir)}, "test", "tests", "docs", "requirements") &&
+			t.First(dir, "pyproject.toml", "setup.py", "pytest.ini") == ""
 	})
 	// Tests at the top make a project even without a manifest.
 	if !slices.Contains(dirs, ".") && slices.ContainsFunc(t.Glob(".", pythonTests, -1), func(file string) bool {
-		return (path.Dir(file) == "." || discover.Within("tests", file) || discover.Within("test", file)) && !slices.ContainsFunc(dirs, func(dir string) bool { return discover.Within(dir, file) })
+		atTop := path.Dir(file) == "." || discover.Within("tests", file) || discover.Within("test", file)
+		return atTop && !slices.ContainsFunc(dirs, func(dir string) bool { return discover.Within(dir, file) })
 	}) {
 		dirs = slices.Insert(dirs, 0, ".")
 	}
@@ -62,7 +67,8 @@ func readPython(t *discover.Tree, dir string) *pythonProject {
 		Project struct{ Name string }
 		Tool    map[string]any
 	}
-	if t.Has(dir, "pyproject.toml") && !t.Parse(dir, "pyproject.toml", func(data []byte) error { return toml.Unmarshal(data, &file) }) {
+	decode := func(data []byte) error { return toml.Unmarshal(data, &file) }
+	if t.Has(dir, "pyproject.toml") && !t.Parse(dir, "pyproject.toml", decode) {
 		return nil
 	}
 	p := &pythonProject{dir: dir, tool: file.Tool, name: packageName(file.Project.Name)}
@@ -80,7 +86,8 @@ func packageName(name string) string {
 // uses finds the sub-projects that the settings name, by path or as a requirement.
 func (p *pythonProject) uses(dirs []string, dirOf map[string]string) []string {
 	var used []string
-	for _, word := range strings.FieldsFunc(p.settings, func(r rune) bool { return strings.ContainsRune(" \t\n\"',=<>~![]{};:@", r) }) {
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\n\"',=<>~![]{};:@", r) }
+	for _, word := range strings.FieldsFunc(p.settings, separates) {
 		if dir, ok := discover.Resolve(p.dir, word); ok && strings.Contains(word, "/") && slices.Contains(dirs, dir) {
 			used = append(used, dir)
 		} else if dir, ok := dirOf[packageName(word)]; ok {
@@ -98,28 +105,32 @@ func (p *pythonProject) checks(t *discover.Tree, dirs []string) []protocol.Check
 		if tool == "unittest" {
 			start = module
 		}
-		check := discover.NewCheck(p.dir, "python:"+tool, kind, []string{"python"}, slices.Concat(start, []string{tool}, args)...)
+		words := slices.Concat(start, []string{tool}, args)
+		check := discover.NewCheck(p.dir, "python:"+tool, kind, []string{"python"}, words...)
 		if len(shared) > 0 {
 			check.Scope.Dirs = append([]string{p.dir}, shared...)
 		}
 		checks = append(checks, check)
 	}
 	configured := func(tool string, files ...string) bool {
-		return p.tool[tool] != nil || strings.Contains(p.settings, "\n["+tool+"]") || strings.HasPrefix(p.settings, "["+tool+"]") || t.First(p.dir, files...) != ""
+		return p.tool[tool] != nil || strings.Contains(p.settings, "\n["+tool+"]") ||
+			strings.HasPrefix(p.settings, "["+tool+"]") || t.First(p.dir, files...) != ""
 	}
 	tests := slices.DeleteFunc(t.Glob(p.dir, pythonTests, -1), func(file string) bool {
 		return slices.ContainsFunc(dirs, func(dir string) bool {
 			return dir != p.dir && discover.Within(p.dir, dir) && discover.Within(dir, file)
 		})
 	})
-	pytest := configured("pytest", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py", "tests/conftest.py") || strings.Contains(p.settings, "[tool:pytest]")
+	pytest := configured("pytest", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
+		"conftest.py", "tests/conftest.py") || strings.Contains(p.settings, "[tool:pytest]")
 	switch {
 	case pytest || len(tests) > 0 && strings.Contains(p.settings, "pytest"):
 		add("pytest", protocol.KindTest)
 		checks[0].NoTests = len(tests) == 0 && !strings.Contains(p.settings+t.Text(p.dir, "pytest.ini"), "python_files")
 	case len(tests) > 0 && t.Has(p.dir, "manage.py"):
 		words := slices.Concat(module[:len(module)-1], []string{"manage.py", "test"})
-		checks = append(checks, discover.NewCheck(p.dir, "python:django", protocol.KindTest, []string{"python"}, words...))
+		check := discover.NewCheck(p.dir, "python:django", protocol.KindTest, []string{"python"}, words...)
+		checks = append(checks, check)
 	case len(tests) > 0 && allUnittest(t, tests):
 		add("unittest", protocol.KindTest, p.unittestArgs(t, tests[0])...)
 	case len(tests) > 0:
@@ -151,20 +162,25 @@ func (p *pythonProject) checks(t *discover.Tree, dirs []string) []protocol.Check
 func (p *pythonProject) wholeSuite(t *discover.Tree, tests []string) []string {
 	for _, folder := range []string{"tests", "test"} {
 		outside := func(file string) bool { return !discover.Within(path.Join(p.dir, folder), file) }
-		if len(tests) > 0 && !slices.ContainsFunc(tests, outside) && !discover.ContainsAny(p.settings+t.Text(p.dir, "pytest.ini"), "doctest", "python_files") {
+		if len(tests) > 0 && !slices.ContainsFunc(tests, outside) &&
+			!discover.ContainsAny(p.settings+t.Text(p.dir, "pytest.ini"), "doctest", "python_files") {
 			return []string{"pytest " + folder, "pytest " + folder + "/"}
 		}
 	}
 	return nil
 }
 
-// runsPart knows a pytest of some folders, as long as the settings cannot keep a bare pytest out of them.
+// runsPart recognises a pytest call on some folders, unless the settings may keep a bare pytest out of them.
 func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 	if words[0] != "pytest" || !strings.HasSuffix(check.ID, ":pytest") {
 		return false
 	}
 	var settings string
-	for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "conftest.py"} {
+	names := []string{
+		"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
+		"pyproject.toml", "tox.ini", "setup.cfg", "conftest.py",
+	}
+	for _, name := range names {
 		settings += t.Text(check.Cwd, name)
 	}
 	collected := []string{"."}
@@ -173,7 +189,10 @@ func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 		collected = strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(` =[],"'`, r) })
 	}
 	paths, ok := discover.Operands(words[1:], pytestPlain, pytestValued+" -k")
-	return ok && !discover.ContainsAny(settings, "norecursedirs", "--ignore", "collect_ignore") && !slices.ContainsFunc(paths, func(given string) bool {
+	if !ok || discover.ContainsAny(settings, "norecursedirs", "--ignore", "collect_ignore") {
+		return false
+	}
+	return !slices.ContainsFunc(paths, func(given string) bool {
 		given = path.Clean(given)
 		// A file that is named is run whatever it is called.
 		named := path.Ext(given) != "" && !strings.HasPrefix(path.Base(given), "test_")
@@ -193,7 +212,8 @@ func allUnittest(t *discover.Tree, tests []string) bool {
 // unittestArgs points discovery at a tests folder that is no package, which it would not enter.
 func (p *pythonProject) unittestArgs(t *discover.Tree, test string) []string {
 	var args []string
-	if folder, _, nested := strings.Cut(strings.TrimPrefix(test, p.dir+"/"), "/"); nested && !t.Has(p.dir, folder+"/__init__.py") {
+	folder, _, nested := strings.Cut(strings.TrimPrefix(test, p.dir+"/"), "/")
+	if nested && !t.Has(p.dir, folder+"/__init__.py") {
 		args = []string{"-s", folder}
 	}
 	if strings.HasSuffix(test, "_test.py") {
@@ -213,9 +233,13 @@ func (p *pythonProject) launcher(t *discover.Tree) (tool, module, shared []strin
 	if runtime.GOOS == "windows" {
 		system, inside = "python", "Scripts/python.exe"
 	}
+	managers := [][2]string{
+		{"uv.lock", "uv"}, {"poetry.lock", "poetry"}, {"pdm.lock", "pdm"}, {"Pipfile.lock", "pipenv"},
+	}
 	for up, above := range discover.Ancestors(p.dir) {
-		for _, manager := range [][2]string{{"uv.lock", "uv"}, {"poetry.lock", "poetry"}, {"pdm.lock", "pdm"}, {"Pipfile.lock", "pipenv"}} {
-			if t.Has(above, manager[0]) || up == 0 && manager[1] == "poetry" && p.tool["poetry"] != nil && !t.OnDisk(above, ".venv") {
+		for _, manager := range managers {
+			usesPoetry := up == 0 && manager[1] == "poetry" && p.tool["poetry"] != nil
+			if t.Has(above, manager[0]) || usesPoetry && !t.OnDisk(above, ".venv") {
 				if up > 0 {
 					shared = t.Present(above, manager[0], "pyproject.toml")
 				}
@@ -234,6 +258,8 @@ func (p *pythonProject) launcher(t *discover.Tree) (tool, module, shared []strin
 
 func pythonTraits(words []string) discover.Trait {
 	program := words[:1]
-	return discover.Lints.If(discover.HasAny(program, "ruff", "flake8", "pylint", "black")) | discover.ChecksTypes.If(discover.HasAny(program, "mypy", "pyright")) |
-		discover.Exercises.If(discover.HasAny(program, "pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "black"))
+	return discover.Lints.If(discover.HasAny(program, "ruff", "flake8", "pylint", "black")) |
+		discover.ChecksTypes.If(discover.HasAny(program, "mypy", "pyright")) |
+		discover.Exercises.If(
+			discover.HasAny(program, "pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "black"))
 }

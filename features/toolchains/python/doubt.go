@@ -15,7 +15,8 @@ func prepare(root string, check protocol.Check, _ fs.FS) protocol.Check {
 }
 
 func doubt(p toolchains.Pass) string {
-	doubt := cmp.Or(p.PicksByChange(func(_ []string, flag string) bool { return flag == "--lf" || flag == "--last-failed" }),
+	lastFailed := func(_ []string, flag string) bool { return flag == "--lf" || flag == "--last-failed" }
+	doubt := cmp.Or(p.PicksByChange(lastFailed),
 		toolchains.AgentMustCount("python")(p), p.EndedEarly("pytest"))
 	if doubt == "" && p.AgentOutput != "" {
 		doubt = bytecodeDoubt(filepath.Join(p.Root, filepath.FromSlash(p.Check.Cwd)), p.Check)

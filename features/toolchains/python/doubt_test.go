@@ -19,12 +19,16 @@ func tree(files ...string) fstest.MapFS {
 }
 
 func pytestCheck() protocol.Check {
-	return protocol.Check{ID: "python:pytest", Kind: protocol.KindTest, Ecosystem: "python", Cwd: ".", Command: ".venv/bin/python -m pytest"}
+	return protocol.Check{
+		ID: "python:pytest", Kind: protocol.KindTest, Ecosystem: "python", Cwd: ".",
+		Command: ".venv/bin/python -m pytest",
+	}
 }
 
 func TestAnOldVirtualEnvironment(t *testing.T) {
 	root := t.TempDir()
-	if err := os.CopyFS(root, tree(".venv/lib/python3.12/site-packages/typing_extensions-4.1.0.dist-info/METADATA", "")); err != nil {
+	installed := tree(".venv/lib/python3.12/site-packages/typing_extensions-4.1.0.dist-info/METADATA", "")
+	if err := os.CopyFS(root, installed); err != nil {
 		t.Fatal(err)
 	}
 	for pins, want := range map[string]string{

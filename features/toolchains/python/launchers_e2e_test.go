@@ -19,16 +19,21 @@ func TestE2ELaunchers(t *testing.T) {
 		t.Run(launcher, func(t *testing.T) {
 			t.Parallel()
 			p := rig.New(t, map[string]string{
-				".gitignore":     ".venv\n__pycache__\n.pytest_cache\n.pdm-python\n",
-				"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.13'\n[tool.pytest.ini_options]\n",
-				"cart.py":        "TOTAL = 3\n",
-				"test_cart.py":   "import cart\n\n\ndef test_a():\n    assert cart.TOTAL\n\n\ndef test_b():\n    pass\n",
+				".gitignore": ".venv\n__pycache__\n.pytest_cache\n.pdm-python\n",
+				"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.13'\n" +
+					"[tool.pytest.ini_options]\n",
+				"cart.py": "TOTAL = 3\n",
+				"test_cart.py": "import cart\n\n\ndef test_a():\n    assert cart.TOTAL\n\n\n" +
+					"def test_b():\n    pass\n",
 			})
 			bin := filepath.Join(os.Getenv("PROOFMARK_TOOLS"), "python-runners", "bin")
-			p.Env = append(p.Env, "PATH="+filepath.Dir(rig.Binary(t))+":"+bin+":"+os.Getenv("PATH"), "UV_OFFLINE=1", "PDM_CHECK_UPDATE=false")
-			p.Sh("python -m venv --without-pip .venv && " + lock + " && git add -A && git commit -qm lock && proofmark trust")
+			p.Env = append(p.Env, "PATH="+filepath.Dir(rig.Binary(t))+":"+bin+":"+os.Getenv("PATH"),
+				"UV_OFFLINE=1", "PDM_CHECK_UPDATE=false")
+			p.Sh("python -m venv --without-pip .venv && " + lock +
+				" && git add -A && git commit -qm lock && proofmark trust")
 			p.Write("cart.py", "TOTAL = 4\n")
-			if got := p.Verify(); got.Badge != protocol.Verified || got.ByFolder || got.Lines == nil || got.Lines.Executed != 1 {
+			got := p.Verify()
+			if got.Badge != protocol.Verified || got.ByFolder || got.Lines == nil || got.Lines.Executed != 1 {
 				t.Errorf("got %s: %s, with lines %+v", got.Badge, got.Reason, got.Lines)
 			}
 			whole := protocol.Check{Cwd: ".", Command: launcher + " run pytest"}

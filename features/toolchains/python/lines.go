@@ -22,7 +22,8 @@ const parseLimit = time.Minute
 func measures(check protocol.Check, file string) bool {
 	// A configured check or a recipe may start Python from a script whose text is not known.
 	return path.Ext(file) == ".py" &&
-		(slices.Contains([]string{"python", "", "make", "just"}, check.Ecosystem) || toolchains.Mentions(check, "python", "python3", "pytest"))
+		(slices.Contains([]string{"python", "", "make", "just"}, check.Ecosystem) ||
+			toolchains.Mentions(check, "python", "python3", "pytest"))
 }
 
 // unreported is the lines of a run in which no Python process was seen at work.
@@ -34,7 +35,9 @@ func unreported(check protocol.Check, paths []string, tooOld bool) []protocol.Fi
 }
 
 // lines joins the lines that the processes ran.
-func lines(ctx context.Context, x *toolchains.Execution, names *names, dir string, paths []string, all []process) []protocol.FileCoverage {
+func lines(
+	ctx context.Context, x *toolchains.Execution, names *names, dir string, paths []string, all []process,
+) []protocol.FileCoverage {
 	var python, unmeasured string
 	ran, loaded, watched, partial := map[string][]int{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	mark := func(marks map[string]bool, files []string) {
@@ -64,7 +67,8 @@ func lines(ctx context.Context, x *toolchains.Execution, names *names, dir strin
 	case unmeasured == "unasked" && len(ran) == 0:
 		return nil // A pass with no lines is one that `verify --lines` repeats.
 	case unmeasured != "" && len(ran) == 0:
-		return coverage.NotMeasured(paths, "coverage.py is not installed; add `coverage` to the environment that "+x.Check.ID+" runs in")
+		return coverage.NotMeasured(paths,
+			"coverage.py is not installed; add `coverage` to the environment that "+x.Check.ID+" runs in")
 	case python == "":
 		return unreported(x.Check, paths, false)
 	}
@@ -78,14 +82,15 @@ func lines(ctx context.Context, x *toolchains.Execution, names *names, dir strin
 			files[i] = tally(file, starts, ran[file])
 			files[i].Unloaded = !loaded[file]
 			if (partial[file] || loaded[file] && !watched[file]) && len(files[i].Missed) > 0 {
-				files[i].Missed, files[i].NotMeasured = nil, x.Check.ID+" collects coverage itself, and leaves this file out"
+				files[i].Missed = nil
+				files[i].NotMeasured = x.Check.ID + " collects coverage itself, and leaves this file out"
 			}
 		}
 	}
 	return files
 }
 
-// tally counts each statement once, at its first line. starts maps a line to that.
+// tally counts each statement once, at its first line. starts maps each line to the first line of its statement.
 func tally(file string, starts map[int]int, ran []int) protocol.FileCoverage {
 	counted, hit := protocol.FileCoverage{Path: file}, map[int]bool{}
 	for _, line := range ran {
@@ -102,7 +107,9 @@ func tally(file string, starts map[int]int, ran []int) protocol.FileCoverage {
 }
 
 // statements asks the check's own Python, which knows its syntax, where the statements of some files start.
-func statements(ctx context.Context, x *toolchains.Execution, python, dir string, paths []string) (map[string]map[int]int, error) {
+func statements(
+	ctx context.Context, x *toolchains.Execution, python, dir string, paths []string,
+) (map[string]map[int]int, error) {
 	ctx, cancel := context.WithTimeout(ctx, parseLimit)
 	defer cancel()
 	files := make([]string, len(paths))

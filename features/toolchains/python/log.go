@@ -52,7 +52,8 @@ func parseLog(text string) process {
 		case "unmeasured":
 			p.unmeasured = subject
 		case "passed", "failed", "skipped":
-			p.results = append(p.results, protocol.TestResult{Path: subject, Name: detail, Status: protocol.TestStatus(kind)})
+			result := protocol.TestResult{Path: subject, Name: detail, Status: protocol.TestStatus(kind)}
+			p.results = append(p.results, result)
 		case "line":
 			line, err := strconv.Atoi(detail)
 			p.lines[subject], p.damaged = append(p.lines[subject], line), p.damaged || err != nil
@@ -64,7 +65,7 @@ func parseLog(text string) process {
 		}
 	}
 	p.damaged = p.damaged || len(fields) != 1 || fields[0] != ""
-	p.results = lastWords(p.results)
+	p.results = lastResults(p.results)
 	return p
 }
 
@@ -76,8 +77,8 @@ func (p process) brokenOff() string {
 	return ""
 }
 
-// lastWords keeps one result for each test. One that passed can still fail in its teardown, or in a subtest.
-func lastWords(results []protocol.TestResult) []protocol.TestResult {
+// lastResults keeps one result for each test. One that passed can still fail in its teardown, or in a subtest.
+func lastResults(results []protocol.TestResult) []protocol.TestResult {
 	places := map[string]int{}
 	kept := slices.Grow([]protocol.TestResult(nil), len(results))
 	for _, result := range results {

@@ -27,7 +27,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	measured := slices.DeleteFunc(slices.Clone(x.Measure), func(file string) bool { return !measures(x.Check, file) })
 	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
 	write := func(name, text string) error { return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600) }
-	err := errors.Join(os.CopyFS(dir, scripts), write("changed", pathEnds(x.Files, x.Changed)), write("measured", pathEnds(x.Files, measured)))
+	err := errors.Join(os.CopyFS(dir, scripts),
+		write("changed", pathEnds(x.Files, x.Changed)), write("measured", pathEnds(x.Files, measured)))
 	if x.Thorough {
 		err = errors.Join(err, write("thorough", ""))
 	}
@@ -56,11 +57,14 @@ func pathEnds(files fs.FS, names []string) string {
 // shimPython puts the observer back on a PYTHONPATH that a script has replaced or dropped.
 func shimPython(x *toolchains.Execution, dir string) error {
 	// A discovered check has no script. A build system would keep the shim's path as that of Python.
-	if x.Check.Ecosystem == "python" && len(x.Check.Argv) > 0 || toolchains.Mentions(x.Check, "cmake", "ctest", "meson", "configure") || !mayUsePython(x) {
+	buildSystem := toolchains.Mentions(x.Check, "cmake", "ctest", "meson", "configure")
+	if x.Check.Ecosystem == "python" && len(x.Check.Argv) > 0 || buildSystem || !mayUsePython(x) {
 		return nil
 	}
-	// The shim leaves the PATH, or pyenv would take it for the system's Python, and the two would start each other for ever.
-	lines := fmt.Sprintf(`case $PYTHONPATH in %[1]s | %[1]s:*) ;; *) export PYTHONPATH=%[1]s"${PYTHONPATH:+:$PYTHONPATH}" ;; esac
+	// The shim takes itself off the PATH. Otherwise pyenv would take it for the system's Python,
+	// and the two would start each other for ever.
+	lines := fmt.Sprintf(`case $PYTHONPATH in %[1]s | %[1]s:*) ;; `+
+		`*) export PYTHONPATH=%[1]s"${PYTHONPATH:+:$PYTHONPATH}" ;; esac
 rest=":$PATH:"
 case $rest in *:%[2]s:*) rest=${rest%%%%:%[2]s:*}:${rest#*:%[2]s:}; rest=${rest#:}; PATH=${rest%%:} ;; esac`,
 		shell.Join(dir), shell.Join(filepath.Join(x.Scratch, "bin")))
@@ -77,7 +81,9 @@ const starters = "python python3 pytest py.test mypy coverage django-admin uv po
 func mayUsePython(x *toolchains.Execution) bool {
 	return toolchains.Mentions(x.Check, strings.Fields(starters)...) ||
 		slices.ContainsFunc(x.Changed, func(file string) bool { return path.Ext(file) == ".py" }) ||
-		slices.ContainsFunc(python().Manifests, func(name string) bool { return discover.Exists(x.Files, path.Join(x.Check.Cwd, name)) })
+		slices.ContainsFunc(python().Manifests, func(name string) bool {
+			return discover.Exists(x.Files, path.Join(x.Check.Cwd, name))
+		})
 }
 
 // observePyright has Node load the script that lists what pyright checked.
@@ -87,5 +93,6 @@ func observePyright(x *toolchains.Execution, dir string) error {
 	}
 	option := `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "pyright.cjs")) + `"`
 	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+" "+option))
-	return x.Shim("pyright", fmt.Sprintf(`case $NODE_OPTIONS in *%[1]s*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "%[1]s ;; esac`, shell.Join(option)))
+	script := `case $NODE_OPTIONS in *%[1]s*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "%[1]s ;; esac`
+	return x.Shim("pyright", fmt.Sprintf(script, shell.Join(option)))
 }

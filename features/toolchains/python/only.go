@@ -51,7 +51,8 @@ func pytestOnly(cwd string, given []string, tests []protocol.TestResult) (args [
 			flag = given[i-1]
 		}
 		switch {
-		case strings.HasPrefix(arg, "-") || slices.Contains(strings.Fields(pytestValued+" -k -m -p -c -o -W --cov --ignore"), flag):
+		case strings.HasPrefix(arg, "-") ||
+			slices.Contains(strings.Fields(pytestValued+" -k -m -p -c -o -W --cov --ignore"), flag):
 			args = append(args, arg)
 		case flag != "" && !slices.Contains(strings.Fields(pytestPlain), flag):
 			return nil, false // It may be a path or the flag's value.
@@ -62,7 +63,8 @@ func pytestOnly(cwd string, given []string, tests []protocol.TestResult) (args [
 		if id == "" && test.Path != "" {
 			id = fromFolder(cwd, test.Path)
 		}
-		if !strings.Contains(id, "::") && path.Ext(id) != ".py" || strings.HasPrefix(id, "-") || strings.HasPrefix(id, "@") {
+		isTestID := strings.Contains(id, "::") || path.Ext(id) == ".py"
+		if !isTestID || strings.HasPrefix(id, "-") || strings.HasPrefix(id, "@") {
 			return nil, false
 		}
 		args = append(args, id)
@@ -82,7 +84,8 @@ func unittestOnly(cwd string, given []string, tests []protocol.TestResult) (args
 		switch {
 		case name == "" && path.Ext(test.Path) == ".py":
 			// The module's name starts at whichever folder is on the path.
-			for rest, more := strings.TrimSuffix(fromFolder(cwd, test.Path), ".py"), true; more; _, rest, more = strings.Cut(rest, "/") {
+			module := strings.TrimSuffix(fromFolder(cwd, test.Path), ".py")
+			for rest, more := module, true; more; _, rest, more = strings.Cut(rest, "/") {
 				args = append(args, "-k", strings.ReplaceAll(rest, "/", ".")+".*")
 			}
 		case method == "" || strings.HasPrefix(name, "unittest.loader.") || strings.HasPrefix(name, "-"):

@@ -12,12 +12,14 @@ const exitNoPythonTests = 5
 
 var (
 	pytestSection = output.Pattern("= ", `^=+ (.+?) =+$`)
-	pytestTotals  = output.Pattern(" in ", `^(?:=+ )?(no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in [\d.]+ ?s(?:econds)?(?: \(.*\))?(?: =+)?$`)
-	pytestTitle   = output.Pattern("_ ", `^_+ (?:ERROR (?:at \w+ of|collecting) )?(.*[^_ ].*?) _+$`)
-	pytestShort   = output.Pattern(".", `^(?:FAILED|ERROR) ((\S+?\.\w+)(?:::(.+?))?)(?: - (.*))?$`)
-	pytestDots    = output.Pattern("%]", `^(?:\S+\.py )?([.sxXFE]+) +\[ *(\d+)%\]$`)
-	pytestNoRun   = output.Pattern(" collected", `^(?:=+ )?(?:no|[\d/]+) tests? collected.* in [\d.]+s`)
-	pytestPlace   = output.Pattern(".py:", `^\S+\.py:\d+:`)
+	pytestTotals  = output.Pattern(" in ",
+		`^(?:=+ )?(no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)`+
+			`(?:, \d+ [a-z ]+)*) in [\d.]+ ?s(?:econds)?(?: \(.*\))?(?: =+)?$`)
+	pytestTitle = output.Pattern("_ ", `^_+ (?:ERROR (?:at \w+ of|collecting) )?(.*[^_ ].*?) _+$`)
+	pytestShort = output.Pattern(".", `^(?:FAILED|ERROR) ((\S+?\.\w+)(?:::(.+?))?)(?: - (.*))?$`)
+	pytestDots  = output.Pattern("%]", `^(?:\S+\.py )?([.sxXFE]+) +\[ *(\d+)%\]$`)
+	pytestNoRun = output.Pattern(" collected", `^(?:=+ )?(?:no|[\d/]+) tests? collected.* in [\d.]+s`)
+	pytestPlace = output.Pattern(".py:", `^\S+\.py:\d+:`)
 )
 
 func pytest() output.LineReader {
@@ -29,7 +31,8 @@ func pytest() output.LineReader {
 	return func(s *output.Stream, line string) bool {
 		if m := pytestDots.Match(line); m != nil && section != "FAILURES" && section != "ERRORS" {
 			passed, failed := strings.Count(m[1], "."), strings.Count(m[1], "F")+strings.Count(m[1], "E")
-			dots = output.Sum(dots, protocol.TestCounts{Passed: passed, Failed: failed, Skipped: len(m[1]) - passed - failed})
+			skipped := len(m[1]) - passed - failed
+			dots = output.Sum(dots, protocol.TestCounts{Passed: passed, Failed: failed, Skipped: skipped})
 			if m[2] == "100" {
 				s.Count(name, dots, "")
 				dots, counted = protocol.TestCounts{}, dots
@@ -42,7 +45,8 @@ func pytest() output.LineReader {
 		}
 		if m := pytestTotals.Match(line); m != nil {
 			counts := output.Tally(m[1])
-			s.Count(name, protocol.TestCounts{Passed: -counted.Passed, Failed: -counted.Failed, Skipped: -counted.Skipped}, "")
+			undo := protocol.TestCounts{Passed: -counted.Passed, Failed: -counted.Failed, Skipped: -counted.Skipped}
+			s.Count(name, undo, "")
 			dots, counted = protocol.TestCounts{}, protocol.TestCounts{}
 			s.Count(name, counts, strings.Trim(line, "= "))
 			if section = ""; counts == (protocol.TestCounts{}) {
@@ -63,7 +67,8 @@ func pytest() output.LineReader {
 				title = m[2]
 			}
 			f := s.Reopen(name, title, "")
-			f.Test, f.Heading, f.Declared.Path = output.Clip(m[1], output.MaxText), output.Clip("FAILED "+m[1], output.MaxText), output.Clip(m[2], output.MaxText)
+			f.Test, f.Heading = output.Clip(m[1], output.MaxText), output.Clip("FAILED "+m[1], output.MaxText)
+			f.Declared.Path = output.Clip(m[2], output.MaxText)
 			if f.Say(m[4]); len(f.Lines) == 0 {
 				f.Heading = output.Clip(line, output.MaxText)
 			}
@@ -158,8 +163,14 @@ func dialect() output.Dialect {
 }
 
 var absences = [...]output.Absence{
-	{Kind: output.MissingModule, Pattern: output.Pattern("No module named '", `ModuleNotFoundError: No module named '([\w.]+)'`)},
-	{Kind: output.MissingTool, Pattern: output.Pattern("No module named ", `^.*[Pp]ython[\w.]*: No module named ([\w.]+)$`)},
+	{
+		Kind:    output.MissingModule,
+		Pattern: output.Pattern("No module named '", `ModuleNotFoundError: No module named '([\w.]+)'`),
+	},
+	{
+		Kind:    output.MissingTool,
+		Pattern: output.Pattern("No module named ", `^.*[Pp]ython[\w.]*: No module named ([\w.]+)$`),
+	},
 	{Kind: output.MissingTool, Pattern: output.Pattern("Failed to spawn", "^error: Failed to spawn: `(\\w+)`$")},
 	{Kind: output.MissingTool, Pattern: output.Pattern("Command not found: ", `^Command not found: (\w+)$`)},
 }

@@ -24,9 +24,11 @@ func pythonProblem(p toolchains.Place, module string) string {
 	}
 	name := strings.ReplaceAll(regexp.QuoteMeta(distribution(module)), "_", "[-_.]")
 	// A requirement starts a line or a quoted string.
-	declares := regexp.MustCompile(`(?im)(?:^\s*|["'])(?:py|python-)?` + name + `(?:-binary|-python)?\s*(?:$|["'\[<>=!~;@#])`)
+	declares := regexp.MustCompile(
+		`(?im)(?:^\s*|["'])(?:py|python-)?` + name + `(?:-binary|-python)?\s*(?:$|["'\[<>=!~;@#])`)
 	// The project's own modules are no dependency. They need installing only if they lie under src.
-	own := regexp.MustCompile(`(?m)^\s*(?:name|version|packages|py.modules|module|source|include|known.first.party)\s*=.*`)
+	own := regexp.MustCompile(
+		`(?m)^\s*(?:name|version|packages|py.modules|module|source|include|known.first.party)\s*=.*`)
 	for _, dir := range p.Folders() {
 		entries, _ := os.ReadDir(filepath.Join(p.Root, dir))
 		for _, entry := range entries {
@@ -36,9 +38,11 @@ func pythonProblem(p toolchains.Place, module string) string {
 			} else if file != "pyproject.toml" && file != "setup.cfg" && file != "setup.py" && file != "Pipfile" {
 				continue
 			}
-			if declares.MatchString(own.ReplaceAllString(p.Read(dir, file), "")) || file == "pyproject.toml" && p.Has(dir, "src", module, "__init__.py") {
+			if declares.MatchString(own.ReplaceAllString(p.Read(dir, file), "")) ||
+				file == "pyproject.toml" && p.Has(dir, "src", module, "__init__.py") {
 				return module + " is not installed: " + p.FirstStep("run `"+install+"`"+toolchains.In(dir),
-					[2]string{"uv.lock", "uv sync"}, [2]string{"poetry.lock", "poetry install"}, [2]string{"Pipfile", "pipenv install --dev"})
+					[2]string{"uv.lock", "uv sync"}, [2]string{"poetry.lock", "poetry install"},
+					[2]string{"Pipfile", "pipenv install --dev"})
 			}
 		}
 	}

@@ -26,21 +26,40 @@ func Toolchain() toolchains.Toolchain {
 func runners() []toolchains.Runner {
 	// What is installed steers every program that imports or resolves the project's code.
 	installed := func(own ...string) []string {
-		return append(own, "pyproject.toml", "setup.{py,cfg}", "*requirements*.{txt,in}", "constraints*.txt", "{uv,poetry,pdm}.{lock,toml}",
-			"Pipfile", "Pipfile.lock", "pylock*.toml", ".python-version")
+		return append(own, "pyproject.toml", "setup.{py,cfg}", "*requirements*.{txt,in}", "constraints*.txt",
+			"{uv,poetry,pdm}.{lock,toml}", "Pipfile", "Pipfile.lock", "pylock*.toml", ".python-version")
 	}
 	return []toolchains.Runner{
-		{Names: []string{"python", "python3"}, Interpreter: true, Observed: true, Settings: installed(), Install: "install Python 3"},
+		{
+			Names: []string{"python", "python3"}, Interpreter: true, Observed: true,
+			Settings: installed(), Install: "install Python 3",
+		},
 		{
 			Names: []string{"pytest", "py.test"}, Task: toolchains.Optional(".", "./"), Install: pip("pytest"),
-			Plain: pytestPlain, Valued: pytestValued, Observed: true, Settings: installed("{,.}pytest.{ini,toml}", "tox.ini"),
+			Plain: pytestPlain, Valued: pytestValued, Observed: true,
+			Settings: installed("{,.}pytest.{ini,toml}", "tox.ini"),
 		},
-		{Names: []string{"unittest"}, Task: toolchains.Optional("discover"), Plain: "-v --verbose -q -b -f", Observed: true, Settings: installed()},
-		{Names: []string{"django", "django-admin", "manage.py"}, Observed: true, Settings: installed(), Install: pip("django")},
-		{Names: []string{"mypy"}, Plain: looks, Observed: true, Settings: installed("{,.}mypy.ini"), Install: pip("mypy")},
-		{Names: []string{"pyright"}, Plain: looks, Observed: true, Settings: installed("pyrightconfig.json"), Install: pip("pyright")},
+		{
+			Names: []string{"unittest"}, Task: toolchains.Optional("discover"), Plain: "-v --verbose -q -b -f",
+			Observed: true, Settings: installed(),
+		},
+		{
+			Names:    []string{"django", "django-admin", "manage.py"},
+			Observed: true, Settings: installed(), Install: pip("django"),
+		},
+		{
+			Names: []string{"mypy"}, Plain: looks,
+			Observed: true, Settings: installed("{,.}mypy.ini"), Install: pip("mypy"),
+		},
+		{
+			Names: []string{"pyright"}, Plain: looks,
+			Observed: true, Settings: installed("pyrightconfig.json"), Install: pip("pyright"),
+		},
 		{Names: []string{"flake8"}, Plain: looks, Settings: []string{".flake8"}, Install: pip("flake8")},
-		{Names: []string{"ruff"}, Task: ruffTask, Plain: looks, Settings: []string{"{,.}ruff.toml"}, Install: pip("ruff")},
+		{
+			Names: []string{"ruff"}, Task: ruffTask, Plain: looks,
+			Settings: []string{"{,.}ruff.toml"}, Install: pip("ruff"),
+		},
 		{Names: []string{"pylint"}, Settings: []string{"{,.}pylintrc"}, Install: pip("pylint")},
 		{Names: []string{"isort"}, Settings: []string{".isort.cfg"}, Install: pip("isort")},
 		// These have no settings of their own here: `uv run ruff` must not prove a lock file.

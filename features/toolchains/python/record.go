@@ -60,11 +60,13 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 	return record
 }
 
-// runners names those that worked in a process. One with none is a script, which counts if it ran some of the workspace's code.
+// runners names the runners that worked in a process. A process with none is a script, which counts
+// if it ran some of the workspace's code.
 func (p process) runners(names *names) []string {
 	if len(p.began) > 0 || p.inside || p.crawler {
 		// A type checker that was only asked for its version has checked nothing.
-		return slices.DeleteFunc(slices.Clone(p.began), func(runner string) bool { return checksTypes(runner) && len(p.checked) == 0 })
+		idle := func(runner string) bool { return checksTypes(runner) && len(p.checked) == 0 }
+		return slices.DeleteFunc(slices.Clone(p.began), idle)
 	}
 	if slices.ContainsFunc(p.loaded, func(file string) bool {
 		name := names.own(file)
@@ -81,7 +83,8 @@ func (p process) addTo(record *toolchains.Record) {
 	loaded := p.loaded
 	if len(p.began) == 0 && !p.inside {
 		// A script has no end of its own to reach. Tests, though, drop modules on purpose.
-		loaded = slices.DeleteFunc(slices.Clone(loaded), func(file string) bool { return slices.Contains(p.unfinished, file) })
+		unfinished := func(file string) bool { return slices.Contains(p.unfinished, file) }
+		loaded = slices.DeleteFunc(slices.Clone(loaded), unfinished)
 	}
 	record.Loaded = append(append(record.Loaded, loaded...), p.checked...)
 	if !slices.ContainsFunc(p.began, checksTypes) && (!p.crawler || len(p.began) > 0) {
@@ -102,13 +105,16 @@ func unseen(check protocol.Check, seen []string) string {
 	for _, words := range toolchains.Commands(check) {
 		runner := runnerOf(words)
 		// Django's tests may be run by a runner of the project's choice.
-		if runner == "" || slices.Contains(seen, runner) || runner == "django" && len(seen) > 0 || discover.HasAny(words, "--version") {
+		accountedFor := slices.Contains(seen, runner) || runner == "django" && len(seen) > 0
+		if runner == "" || accountedFor || discover.HasAny(words, "--version") {
 			continue
 		}
 		if runner == "pyright" {
-			return "pyright did not say which files it checked: keep the inherited NODE_OPTIONS, or give the check `paths`"
+			return "pyright did not say which files it checked: " +
+				"keep the inherited NODE_OPTIONS, or give the check `paths`"
 		}
-		return runner + " left no record: keep the inherited PYTHONPATH (`PYTHONPATH=src:$PYTHONPATH`), and start Python without -I, -E or -S"
+		return runner + " left no record: keep the inherited PYTHONPATH (`PYTHONPATH=src:$PYTHONPATH`), " +
+			"and start Python without -I, -E or -S"
 	}
 	return ""
 }
@@ -119,12 +125,16 @@ func runnerOf(words []string) string {
 	if i := slices.Index(words, "-m"); strings.HasPrefix(words[0], "python") && i > 0 && i+1 < len(words) {
 		words = words[i+1:]
 	}
-	switch i := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "manage.py" || word == "django-admin" }); {
+	i := slices.IndexFunc(words, func(word string) bool {
+		return path.Base(word) == "manage.py" || word == "django-admin"
+	})
+	switch {
 	case words[0] == "py.test":
 		return "pytest"
 	case slices.Contains([]string{"pytest", "unittest", "mypy", "pyright"}, words[0]):
 		return words[0]
-	case i >= 0 && i+1 < len(words) && words[i+1] == "test" && (i == 0 || discover.HasAny(words[:1], "python", "python3")):
+	case i >= 0 && i+1 < len(words) && words[i+1] == "test" &&
+		(i == 0 || discover.HasAny(words[:1], "python", "python3")):
 		return "django"
 	}
 	return ""

@@ -31,7 +31,8 @@ func recordOf(t *testing.T, command string, logs ...string) toolchains.Record {
 		}
 	}
 	check := protocol.Check{Cwd: ".", Command: command}
-	x := &toolchains.Execution{Subject: coverage.Subject{Root: dir, Check: check, Files: tree("a.py", "", "b.py", "", "sitecustomize.py", "")}}
+	files := tree("a.py", "", "b.py", "", "sitecustomize.py", "")
+	x := &toolchains.Execution{Subject: coverage.Subject{Root: dir, Check: check, Files: files}}
 	return read(t.Context(), x, dir, nil, true)
 }
 
@@ -42,14 +43,16 @@ func TestWhichProcessesCount(t *testing.T) {
 		logs                     []string
 		runners, loaded, missing string
 	}{
-		"a one-liner":        {"./t", []string{logOf("load sitecustomize.py", "open a.py")}, "", "", ""},
-		"a packager":         {"./t", []string{logOf("crawler", "load b.py"), suite}, "pytest", "a.py", ""},
-		"a test's child":     {"./t", []string{logOf("inside", "load b.py"), suite}, "pytest", "b.py a.py", ""},
-		"a script cut short": {"./t", []string{logOf("load a.py", "load b.py", "unfinished b.py")}, "python", "a.py", ""},
-		"mypy's version":     {"mypy --version", []string{logOf("begin mypy", "end mypy")}, "", "", ""},
-		"no record":          {"python3 -I -m pytest", nil, "", "", "pytest left no record"},
-		"no record of two":   {"pytest && uv run mypy", []string{suite}, "pytest", "a.py", "mypy left no record"},
-		"a foreign record":   {"./t", []string{logOf("other a.py")}, "", "", "damaged"},
+		"a one-liner":    {"./t", []string{logOf("load sitecustomize.py", "open a.py")}, "", "", ""},
+		"a packager":     {"./t", []string{logOf("crawler", "load b.py"), suite}, "pytest", "a.py", ""},
+		"a test's child": {"./t", []string{logOf("inside", "load b.py"), suite}, "pytest", "b.py a.py", ""},
+		"a script cut short": {
+			"./t", []string{logOf("load a.py", "load b.py", "unfinished b.py")}, "python", "a.py", "",
+		},
+		"mypy's version":   {"mypy --version", []string{logOf("begin mypy", "end mypy")}, "", "", ""},
+		"no record":        {"python3 -I -m pytest", nil, "", "", "pytest left no record"},
+		"no record of two": {"pytest && uv run mypy", []string{suite}, "pytest", "a.py", "mypy left no record"},
+		"a foreign record": {"./t", []string{logOf("other a.py")}, "", "", "damaged"},
 	} {
 		got := recordOf(t, c.command, c.logs...)
 		if strings.Join(got.Runners, " ") != c.runners || strings.Join(got.Loaded, " ") != c.loaded ||
@@ -85,7 +88,8 @@ func TestATestFailsIfAnyOfItsReportsDoes(t *testing.T) {
 func TestImportPath(t *testing.T) {
 	files := tree("src/shop/__init__.py", "", "src/shop/tax/__init__.py", "")
 	for file, want := range map[string]string{
-		"src/shop/tax/vat.py": "shop/tax/vat.py", "src/shop/pages/a.html": "shop/pages/a.html", "src/cart.py": "cart.py", "a.py": "a.py",
+		"src/shop/tax/vat.py": "shop/tax/vat.py", "src/shop/pages/a.html": "shop/pages/a.html",
+		"src/cart.py": "cart.py", "a.py": "a.py",
 	} {
 		if got := importPath(files, file); got != want {
 			t.Errorf("%s: got %s, want %s", file, got, want)

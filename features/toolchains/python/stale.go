@@ -37,7 +37,8 @@ func pythonDoubt(root string, check protocol.Check, files fs.FS) string {
 			continue
 		}
 		if withoutZeros(installed[name]) != withoutZeros(pin[0]) {
-			return fmt.Sprintf("%s has %s %s, but requirements.txt asks for %s: run `%s -m pip install -r requirements.txt`",
+			return fmt.Sprintf(
+				"%s has %s %s, but requirements.txt asks for %s: run `%s -m pip install -r requirements.txt`",
 				env, name, installed[name], pin[0], python)
 		}
 	}

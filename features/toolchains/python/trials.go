@@ -22,7 +22,8 @@ func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Locks:   []string{"requirements*.txt", "pylock*.toml"},
 		Unbound: []string{"NameError"},
-		Sort:    sortIgnored, Installs: installsPackages, Redirect: redirect, Watch: watchConnections, TakeOut: takeOut, WentOn: wentOn,
+		Sort:    sortIgnored, Installs: installsPackages, Redirect: redirect,
+		Watch: watchConnections, TakeOut: takeOut, WentOn: wentOn,
 	}
 }
 
@@ -38,12 +39,16 @@ func sortIgnored(dir string) toolchains.Ignored {
 
 func installsPackages(words []string) bool {
 	return discover.HasAny(words[:1], "tox", "nox", "hatch") ||
-		discover.HasAny(words[:1], "pip", "pip3", "uv", "poetry", "pdm", "pipenv") && discover.HasAny(words, "install", "sync", "add")
+		discover.HasAny(words[:1], "pip", "pip3", "uv", "poetry", "pdm", "pipenv") &&
+			discover.HasAny(words, "install", "sync", "add")
 }
 
 // redirect puts the copy before each folder of the workspace that an editable install leads to.
 func redirect(to toolchains.Scratch, check protocol.Check) protocol.Check {
-	for name, value := range map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1", "POETRY_VIRTUALENVS_CREATE": "false"} {
+	variables := map[string]string{
+		"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1", "POETRY_VIRTUALENVS_CREATE": "false",
+	}
+	for name, value := range variables {
 		check = toolchains.WithEnv(check, name, value)
 	}
 	search := filepath.SplitList(toolchains.Getenv(check, "PYTHONPATH"))
@@ -115,7 +120,8 @@ func editables(site string) (folders []string) {
 
 func watchConnections(x *toolchains.Execution, _ string) error {
 	dir, err := x.Plant("python-connections", "sitecustomize.py", connections, nil)
-	x.Setenv("PYTHONPATH", strings.Join(append([]string{dir}, filepath.SplitList(x.Getenv("PYTHONPATH"))...), string(filepath.ListSeparator)))
+	folders := append([]string{dir}, filepath.SplitList(x.Getenv("PYTHONPATH"))...)
+	x.Setenv("PYTHONPATH", strings.Join(folders, string(filepath.ListSeparator)))
 	return err
 }
 
@@ -145,20 +151,23 @@ func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, boo
 // wentOn looks for an order to stop at a failure, on the command line and in pytest's settings.
 func wentOn(run toolchains.Pass) bool {
 	text := run.Check.Command + " " + run.Check.Script + " " + toolchains.Getenv(run.Check, "PYTEST_ADDOPTS")
+	settingsFiles := []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"}
 	for _, dir := range discover.Ancestors(run.Check.Cwd) {
-		for _, name := range []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"} {
+		for _, name := range settingsFiles {
 			_, options, _ := strings.Cut(discover.Text(run.Files, path.Join(dir, name)), "addopts")
 			options, _, _ = strings.Cut(options, "\n[")
 			text += " " + options
 		}
 	}
 	stops := func(word string) bool {
-		return discover.ContainsAny(word, "--maxfail", "--exitfirst", "--failfast", "--stepwise", "--sw") || word == "-f" ||
-			strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && !strings.HasPrefix(word, "-r") && strings.Contains(word, "x")
+		shortFlags := strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && !strings.HasPrefix(word, "-r")
+		return discover.ContainsAny(word, "--maxfail", "--exitfirst", "--failfast", "--stepwise", "--sw") ||
+			word == "-f" || shortFlags && strings.Contains(word, "x")
 	}
+	given := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',[]=", r) })
 	return toolchains.EndsWith(run.Check, func(words []string) bool {
 		return slices.Contains([]string{"pytest", "unittest", "django"}, runnerOf(words))
 	}) &&
-		!slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',[]=", r) }), stops) &&
+		!slices.ContainsFunc(given, stops) &&
 		!discover.ContainsAny(run.Outcome.Excerpt, "stopping after", "Interrupted")
 }

@@ -111,7 +111,8 @@ func TestACopyHoldsItsSnapshotWhateverWasDoneToIt(t *testing.T) {
 
 func TestIgnoredFilesAreLinkedCopiedOrLeftOut(t *testing.T) {
 	tree := newTree(t, `git init -q; printf '%s\n' node_modules .venv .env data dist target big >.gitignore
-		mkdir -p lib node_modules/.pnpm/dep node_modules/@shop node_modules/.cache node_modules/left .venv data dist target
+		mkdir -p lib node_modules/.pnpm/dep node_modules/@shop node_modules/.cache `+
+		`node_modules/left .venv data dist target
 		echo {} >package.json; echo 1 >lib/a.js; echo old >.env; echo 1 >data/rows; echo 1 >dist/a.js
 		touch .venv/pyvenv.cfg target/CACHEDIR.TAG node_modules/.cache/x
 		ln -s .pnpm/dep node_modules/dep; ln -s ../../lib node_modules/@shop/lib; touch big`)

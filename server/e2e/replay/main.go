@@ -35,7 +35,8 @@ func main() {
 	flag.StringVar(&o.trials, "trials", "", "a value for verification.trials")
 	flag.StringVar(&o.patches, "patches", "",
 		"a `folder` of *.patch files, such as planted cheats: each is one more turn, on the checkout's own commit")
-	flag.StringVar(&o.state, "state", "", "a `folder` in which to keep Proofmark's state, to look into a turn afterwards")
+	flag.StringVar(&o.state, "state", "",
+		"a `folder` in which to keep Proofmark's state, to look into a turn afterwards")
 	flag.IntVar(&o.commits, "commits", 10, "how many commits that change code to replay")
 	flag.IntVar(&o.planted, "planted", 2, "how many turns to repeat beside a new file that does not parse")
 	flag.Parse()
