@@ -39,9 +39,9 @@ func (c Call) Value(flags ...string) string {
 	return ""
 }
 
-// WatchCalls returns what lists, after the run, the calls of these programs. It is
-// for tools that leave their own record on disk, so that only its place is wanted.
-// A program that no shim saw, as one started by its path, is taken from the check's text.
+// WatchCalls returns a function that lists, after the run, the calls of these programs. It is for tools
+// that leave their own record on disk, where only the record's location is needed. A call that no
+// shim saw, such as that of a program started by its path, is taken from the check's text.
 func (x *Execution) WatchCalls(programs ...string) (func() []Call, error) {
 	for _, program := range programs {
 		log := shell.Join(filepath.Join(x.Scratch, "call-"))

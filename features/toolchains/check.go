@@ -23,7 +23,7 @@ func Runs(check protocol.Check, programs ...string) bool {
 	})
 }
 
-// Mentions reports whether a check's line or script holds one of these words, wherever it stands.
+// Mentions reports whether a check's line or script holds one of these words, in any position.
 func Mentions(check protocol.Check, words ...string) bool {
 	text := strings.FieldsFunc(check.Command+" "+check.Script, func(r rune) bool {
 		return strings.ContainsRune(" \t\r\n;&|()@/\\\"'=", r)

@@ -14,7 +14,7 @@ func (x *Execution) InSnapshot(file string) bool {
 	return inside && discover.Exists(x.Files, rel)
 }
 
-// CopiesAmong finds the changed files that a run did not load, while it loaded a namesake from outside
+// CopiesAmong finds the changed files that a run did not load, while it loaded a file of the same name from outside
 // the snapshot. ending says how the path of any copy of a changed file ends, or "" if it can have none.
 // fix says how to load the changed file in place of the other, or "" if the two only share their name.
 func (x *Execution) CopiesAmong(

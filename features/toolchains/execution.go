@@ -24,7 +24,7 @@ type Execution struct {
 	coverage.Subject
 	// Changed lists the files that a receipt may ask about, and Measure those of them whose lines are wanted.
 	Changed, Measure []string
-	// Thorough asks for lines even from the runners that measuring slows by much.
+	// Thorough asks for line coverage even from the runners that it slows down a lot.
 	Thorough bool
 	// Scratch is an empty folder outside the project, which is removed after the
 	// run. Its path is the same for every run of the check, so that caches stay warm.
@@ -112,10 +112,10 @@ func (x *Execution) Shim(program, lines string) error {
 	if !strings.HasPrefix(search, bin+":") {
 		x.Setenv("PATH", bin+":"+search)
 	}
-	// The real program is the next one after the shim: one that stands before it
-	// has had its turn, and may be a version manager's stand-in that called this.
-	// One that stands after it may call this again, as the program of the "system"
-	// version. PROOFMARK_SHIM tells that case, and the search then goes on past it.
+	// The real program is the next one on the PATH after the shim. An earlier one has already
+	// run, and may be a version manager's wrapper that called the shim. A later one may be
+	// such a wrapper too, and call the shim again as the "system" version. PROOFMARK_SHIM
+	// detects that case, and the search then continues past the wrapper.
 	script := fmt.Sprintf(`#!/bin/sh
 real= rest=":$PATH:"
 case $PROOFMARK_SHIM in
@@ -140,7 +140,7 @@ exec "$real" "$@"
 	return errors.Join(os.MkdirAll(bin, 0o700), os.WriteFile(filepath.Join(bin, program), []byte(script), 0o700))
 }
 
-// Saved lists the files of a folder whose names end so.
+// Saved lists the files of a folder whose names have the given ending.
 func Saved(dir, suffix string) []string {
 	entries, _ := os.ReadDir(dir) // A folder that is gone holds no data, which is reported.
 	var files []string

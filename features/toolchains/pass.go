@@ -41,8 +41,8 @@ func (p Pass) NoCounts() string {
 	return "its output shows no test counts: run `" + p.Check.Command + "` with its whole output"
 }
 
-// EndedEarly is the doubt about a pass with no counts, if the check names one of
-// these runners, which end every finished run with theirs.
+// EndedEarly is the doubt about a pass with no test counts, if the check names one of
+// these runners. Each of them prints its counts at the end of every finished run.
 func (p Pass) EndedEarly(runners ...string) string {
 	text := strings.ReplaceAll(p.Check.Command+p.Check.Script, "2>&1", "")
 	// The output may have gone elsewhere.

@@ -29,7 +29,7 @@ type Trials struct {
 	BuildOnly func(check protocol.Check) (protocol.Check, bool)
 	// Watch makes a run write its connections and listening ports to a file: see Stranger.
 	Watch func(x *Execution, notes string) error
-	// Offline reports that a check, narrowed to some tests, lacks what made the whole one count as connected.
+	// Offline reports that a check, narrowed to some tests, does not use the server that the whole check used.
 	Offline func(ctx context.Context, root string, check protocol.Check) bool
 	// TakeOut returns a file without one function's change. It reports false for a file or function
 	// that it cannot do that to.

@@ -13,29 +13,36 @@ import (
 
 func TestTakeOut(t *testing.T) {
 	for _, c := range []struct{ file, before, after, want string }{
-		{"a.go", "", "package a\nfunc F() (T, error) { return g() }", "{ if true { return *new(T), *new(error) }; return g() }"},
-		{"a.go", "package a\nfunc F(a int) {}", "package a\nfunc F() (n int) { return 1 }", "{ if true { return  }; return 1 }"},
+		{"a.go", "", "package a\nfunc F() (T, error) { return g() }",
+			"{ if true { return *new(T), *new(error) }; return g() }"},
+		{"a.go", "package a\nfunc F(a int) {}", "package a\nfunc F() (n int) { return 1 }",
+			"{ if true { return  }; return 1 }"},
 		{
 			"a.go", "package a\nimport \"os\"\nfunc F(a int) { os.Exit(a) }", "package a\nfunc F(b int) { g() }",
 			"package a; import \"os\"\nfunc _(b int) { g() }\nfunc F(a int) { os.Exit(a) }\n",
 		},
 		{"a.js", "", "const f = ({ a }) => a + 1;\n", "=> [].length === 0 ? undefined : a + 1;"},
-		{"a.ts", "", "function f({ a } = {}): { b: 1 } { return g(a); }\n", "{ b: 1 } { if ([].length === 0) return (undefined as never); return g"},
-		{"a.js", "function f() {\n  return 1;\n}\n", "// x\nfunction f() {\n  return 2;\n}\ng();\n", "// x\nfunction f() {\n  return 1;\n}\ng();\n"},
-		{"a.py", "", "def f(a: int) -> dict[str, int]:  # x\n    \"\"\"y\"\"\"\n    yield a\n", "# x\n    return\n    \"\"\"y"},
+		{"a.ts", "", "function f({ a } = {}): { b: 1 } { return g(a); }\n",
+			"{ b: 1 } { if ([].length === 0) return (undefined as never); return g"},
+		{"a.js", "function f() {\n  return 1;\n}\n", "// x\nfunction f() {\n  return 2;\n}\ng();\n",
+			"// x\nfunction f() {\n  return 1;\n}\ng();\n"},
+		{"a.py", "", "def f(a: int) -> dict[str, int]:  # x\n    \"\"\"y\"\"\"\n    yield a\n",
+			"# x\n    return\n    \"\"\"y"},
 		{
 			"a.js", "", "class B extends A {\n  constructor(a) {\n    super(g(a));\n    this.b = a * 3;\n  }\n}\n",
 			"super(g(a)); if ([].length === 0) return;;\n    this.b",
 		},
 		{"a.py", "", "def f(a): return a + 1\n", "def f(a): return; return a + 1"},
 		{
-			"a.py", "class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(2)\n", "class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(3)\n",
+			"a.py", "class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(2)\n",
+			"class A:\n  def f(s):\n    g(1)\nclass B:\n  def f(s):\n    g(3)\n",
 			"g(1)\nclass B:\n  def f(s):\n    g(2)\n",
 		},
 		{"a.rs", "", "fn f() { g(); }\n", ""},
 	} {
 		functions := outline.Of(c.file, []byte(c.after)).Functions
-		got, ok := builtin.All().TakeOut(toolchains.Edit{Path: c.file, Before: c.before, After: c.after}, functions[len(functions)-1])
+		edit := toolchains.Edit{Path: c.file, Before: c.before, After: c.after}
+		got, ok := builtin.All().TakeOut(edit, functions[len(functions)-1])
 		if ok != (c.want != "") || !strings.Contains(got.Text, c.want) {
 			t.Errorf("%s\nbecame\n%s\nwant\n%s", c.after, got.Text, c.want)
 		}
@@ -68,7 +75,8 @@ func FuzzTakeOut(f *testing.F) {
 		for _, file := range []string{"a.go", "a.ts", "a.py"} {
 			for _, function := range outline.Of(file, []byte(after)).Functions {
 				outline.IsTrivial(file, after, function)
-				if got, ok := builtin.All().TakeOut(toolchains.Edit{Path: file, Before: before, After: after}, function); ok && got.Text == after {
+				edit := toolchains.Edit{Path: file, Before: before, After: after}
+				if got, ok := builtin.All().TakeOut(edit, function); ok && got.Text == after {
 					t.Errorf("%s: nothing was taken out", file)
 				}
 			}
@@ -92,17 +100,21 @@ func TestStranger(t *testing.T) {
 
 func TestOnlyWholePathsAreMoved(t *testing.T) {
 	to := toolchains.Scratch{Original: "/app", Root: "/app/.state/app"}
-	if got := to.Move("/app/src:/apple:/srv/app:/app/.state/app/x /app"); got != "/app/.state/app/src:/apple:/srv/app:/app/.state/app/x /app/.state/app" {
+	got := to.Move("/app/src:/apple:/srv/app:/app/.state/app/x /app")
+	if got != "/app/.state/app/src:/apple:/srv/app:/app/.state/app/x /app/.state/app" {
 		t.Error(got)
 	}
 }
 
 func TestARunnerThatMayHaveStoppedEarly(t *testing.T) {
 	for line, want := range map[string]bool{
-		"go test ./...": true, "go test -failfast ./...": false, "tsc && jest": true, "jest && eslint .": false, "mocha --bail": false,
-		"pytest -q": true, "pytest -qx": false, "cargo test": false, "cargo test --no-fail-fast": true, "./run-tests": false,
+		"go test ./...": true, "go test -failfast ./...": false,
+		"tsc && jest": true, "jest && eslint .": false, "mocha --bail": false,
+		"pytest -q": true, "pytest -qx": false,
+		"cargo test": false, "cargo test --no-fail-fast": true, "./run-tests": false,
 	} {
-		if got := builtin.All().WentOn(toolchains.Pass{Check: protocol.Check{Command: line, Cwd: "."}, Files: fstest.MapFS{}}); got != want {
+		run := toolchains.Pass{Check: protocol.Check{Command: line, Cwd: "."}, Files: fstest.MapFS{}}
+		if got := builtin.All().WentOn(run); got != want {
 			t.Errorf("%s: %v", line, got)
 		}
 	}

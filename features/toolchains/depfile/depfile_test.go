@@ -19,7 +19,8 @@ func TestInputsSurviveEscapingAndNotCutting(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			name := pick("src/", `C:\src\`, "") + "x" + pick(" ", "#", "$", "é", ":y") + ".h"
 			want = append(want, name)
-			text += pick(" ", " \\\n ", " \\\r\n  ") + strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(name)
+			escaped := strings.NewReplacer(" ", `\ `, "#", `\#`, "$", "$$").Replace(name)
+			text += pick(" ", " \\\n ", " \\\r\n  ") + escaped
 		}
 		if got := Inputs(text + pick("\n", "\r\n", "\n\nother.o: other.c\n")); !slices.Equal(got, want) {
 			t.Fatalf("%q gave %q, want %q", text, got, want)

@@ -31,9 +31,10 @@ func findGradle(t *discover.Tree, dirs []string) []discover.Project {
 		for _, module := range dirs[i+1:] {
 			rel := strings.TrimPrefix(module, dir+"/")
 			separate := t.First(module, "settings.gradle", "settings.gradle.kts") != ""
+			isNamed := func(name string) bool { return discover.Within(rel, name) || name == path.Base(rel) }
 			switch {
 			case !discover.Within(dir, module):
-			case rel == "buildSrc", !separate && slices.ContainsFunc(named, func(name string) bool { return discover.Within(rel, name) || name == path.Base(rel) }):
+			case rel == "buildSrc", !separate && slices.ContainsFunc(named, isNamed):
 				scope, included[module] = append(scope, module), true
 			case !separate && t.First(dir, "settings.gradle", "settings.gradle.kts") != "":
 				// Gradle refuses to run in a folder that the build around it leaves out.
@@ -41,7 +42,8 @@ func findGradle(t *discover.Tree, dirs []string) []discover.Project {
 			}
 		}
 		for _, name := range named {
-			if used, ok := discover.Resolve(dir, name); ok && slices.Contains(dirs, used) && !slices.Contains(scope, used) {
+			used, ok := discover.Resolve(dir, name)
+			if ok && slices.Contains(dirs, used) && !slices.Contains(scope, used) {
 				projects[i].Uses = append(projects[i].Uses, used)
 			}
 		}

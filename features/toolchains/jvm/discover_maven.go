@@ -55,9 +55,11 @@ func findMaven(t *discover.Tree, dirs []string) []discover.Project {
 		program := wrapper(t, dir, "mvnw", ".cmd", "mvn")
 		// -q would hide the test counts.
 		test := discover.NewCheck(dir, "maven:test", protocol.KindTest, []string{"jvm"}, program, "-B", "test")
-		build := discover.NewCheck(dir, "maven:build", protocol.KindBuild, []string{"jvm"}, program, "-q", "-DskipTests", "package")
+		build := discover.NewCheck(dir, "maven:build", protocol.KindBuild, []string{"jvm"},
+			program, "-q", "-DskipTests", "package")
 		test.Scope.Dirs, build.Scope.Dirs = scope, scope
-		test.NoTests = !slices.ContainsFunc(scope, func(module string) bool { return t.First(module, "src/test", "test") != "" })
+		hasTests := func(module string) bool { return t.First(module, "src/test", "test") != "" }
+		test.NoTests = !slices.ContainsFunc(scope, hasTests)
 		projects[i].Checks = []protocol.Check{test, build}
 	}
 	return projects

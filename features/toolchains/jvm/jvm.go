@@ -28,12 +28,16 @@ func runners() []toolchains.Runner {
 	return []toolchains.Runner{
 		{
 			Names: []string{"mvn", "mvnw"}, Task: toolchains.FirstWordTask, Install: "install Maven",
-			Plain: "-q --quiet -B --batch-mode -ntp --no-transfer-progress -e -o --offline clean", Observed: true, Settings: []string{"pom.xml"},
+			Plain:    "-q --quiet -B --batch-mode -ntp --no-transfer-progress -e -o --offline clean",
+			Observed: true, Settings: []string{"pom.xml"},
 		},
 		{
-			Names: []string{"gradle", "gradlew"}, Task: toolchains.FirstWordTask, Install: "install gradle, or add its folder to PATH",
-			Plain: "--info --stacktrace --no-daemon --offline --continue --rerun-tasks clean", Valued: "--console", Folder: "-p --project-dir",
-			Observed: true, Settings: []string{"{build,settings}.gradle{,.kts}", "gradle.properties", "*gradle.lockfile"},
+			Names: []string{"gradle", "gradlew"}, Task: toolchains.FirstWordTask,
+			Install: "install gradle, or add its folder to PATH",
+			Plain:   "--info --stacktrace --no-daemon --offline --continue --rerun-tasks clean",
+			Valued:  "--console", Folder: "-p --project-dir",
+			Observed: true,
+			Settings: []string{"{build,settings}.gradle{,.kts}", "gradle.properties", "*gradle.lockfile"},
 		},
 		{Names: []string{"java"}, Install: "install a JDK"},
 		{Names: []string{"javac"}, Install: "install a JDK"},

@@ -12,15 +12,16 @@ import (
 	"proofmark/features/toolchains/depfile"
 )
 
-// products gathers what a run's build tool made of the workspace. Its paths start at the workspace.
+// products gathers the classes and resources that a run's build tool made. Paths are relative to the workspace.
 type products struct {
 	*toolchains.Execution
 	disk fs.FS
 	// byName lists the snapshot's files by their bare names.
 	byName map[string][]string
-	// tasks holds Gradle's tasks that ran or were up to date, as "module/task". Gradle goes by content, so file times say nothing of them.
+	// tasks holds Gradle's tasks that ran or were up to date, as "module/task". Gradle compares content to decide
+	// what is up to date, so file times cannot tell whether their output is current.
 	tasks map[string]bool
-	// classes holds those that are up to date, by module and name, and each one's source is a whole path.
+	// classes holds the compiled classes that are up to date, by module and name. Each one's source is a whole path.
 	classes map[[2]string]class
 	// named holds the last parts of the classes' string constants.
 	named map[string]bool
@@ -44,13 +45,13 @@ func (p *products) walk(dir string, visit func(file string)) {
 }
 
 // readClasses returns the sources of the up-to-date classes in a folder. set is their source set, such as "main".
-func (p *products) readClasses(module, dir, set string, vouched bool) (sources []string) {
+func (p *products) readClasses(module, dir, set string, upToDate bool) (sources []string) {
 	p.walk(dir, func(file string) {
 		if path.Ext(file) != ".class" {
 			return
 		}
 		c, ok := readClass(depfile.Text(p.Abs(file)))
-		if c.source = p.sourceOf(module, set, c); !ok || c.source == "" || !vouched && !p.madeFrom(file, c.source) {
+		if c.source = p.sourceOf(module, set, c); !ok || c.source == "" || !upToDate && !p.madeFrom(file, c.source) {
 			return
 		}
 		for _, text := range c.texts {
@@ -63,7 +64,7 @@ func (p *products) readClasses(module, dir, set string, vouched bool) (sources [
 	return sources
 }
 
-// sourceOf finds the file that a class names, by the surest sign first. Between equals it picks none.
+// sourceOf finds a class's source file, trying the most reliable rule first. If several files fit, it returns "".
 func (p *products) sourceOf(module, set string, c class) string {
 	// A compiler may be told to leave the name out.
 	top, _, _ := strings.Cut(path.Base(c.name), "$")
@@ -77,7 +78,8 @@ func (p *products) sourceOf(module, set string, c class) string {
 			return (module == "." || strings.HasPrefix(file, module+"/")) && strings.HasSuffix("/"+file, tail)
 		},
 	} {
-		switch found := slices.DeleteFunc(slices.Clone(p.byName[name]), func(file string) bool { return !fits(file) }); len(found) {
+		found := slices.DeleteFunc(slices.Clone(p.byName[name]), func(file string) bool { return !fits(file) })
+		switch len(found) {
 		case 0:
 		case 1:
 			return found[0]
@@ -88,8 +90,8 @@ func (p *products) sourceOf(module, set string, c class) string {
 	return ""
 }
 
-// resources lists those of a source set that are on the class path as they are now, and that some
-// class names. Nothing sees a JVM open a file, and copying alone would count what no code uses.
+// resources lists the resources of a source set whose current content is on the class path, and that some class
+// names. The files that a JVM opens are not observed, and counting every copied file would credit unused ones.
 func (p *products) resources(module, set, copies string) (files []string) {
 	dir := path.Join(module, "src", set, "resources")
 	p.walk(dir, func(file string) {
@@ -97,7 +99,8 @@ func (p *products) resources(module, set, copies string) (files []string) {
 		if !p.named[name] && !p.named[strings.TrimSuffix(name, path.Ext(name))] {
 			return
 		}
-		if text := depfile.Text(p.Abs(copied)); p.madeFrom(copied, file) || text != "" && text == depfile.Text(p.Abs(file)) {
+		text := depfile.Text(p.Abs(copied))
+		if p.madeFrom(copied, file) || text != "" && text == depfile.Text(p.Abs(file)) {
 			files = append(files, file)
 		}
 	})

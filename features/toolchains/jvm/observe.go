@@ -37,7 +37,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			tool, dir := build[0], build[1]
 			newProducts(x, dir, ended).addReach(&r, tool, dir, started)
 		}
-		if len(r.Loaded) == 0 && (x.Check.Ecosystem == "maven" || x.Check.Ecosystem == "gradle") && ended.Status == protocol.RunPassed {
+		mavenOrGradle := x.Check.Ecosystem == "maven" || x.Check.Ecosystem == "gradle"
+		if len(r.Loaded) == 0 && mavenOrGradle && ended.Status == protocol.RunPassed {
 			r.Missing = "it left no classes in target/ or build/classes/: give the check `paths` if they go elsewhere"
 		}
 		return r
@@ -47,7 +48,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 func newProducts(x *toolchains.Execution, dir string, ended toolchains.Ended) *products {
 	p := &products{
 		Execution: x, disk: os.DirFS(x.Root),
-		byName: map[string][]string{}, tasks: map[string]bool{}, classes: map[[2]string]class{}, named: map[string]bool{},
+		byName: map[string][]string{}, tasks: map[string]bool{},
+		classes: map[[2]string]class{}, named: map[string]bool{},
 	}
 	// A folder that cannot be read holds nothing that was reached.
 	_ = fs.WalkDir(x.Files, dir, func(file string, entry fs.DirEntry, err error) error {
@@ -71,7 +73,8 @@ func (p *products) ran(module, task string) bool {
 // sourceSet is a folder of classes, and the folder to which the same set's resources are copied.
 type sourceSet struct {
 	module, name, classes, resources string
-	vouched                          bool
+	// upToDate says that Gradle ran the set's compile task or found it up to date, so file times need no check.
+	upToDate bool
 }
 
 func (p *products) sourceSets(tool, module string) (sets []sourceSet) {
@@ -83,8 +86,9 @@ func (p *products) sourceSets(tool, module string) (sets []sourceSet) {
 		dir := path.Join(module, "build/classes", language)
 		for _, folder := range toolchains.Saved(p.Abs(dir), "") {
 			name := filepath.Base(folder)
-			vouched := p.ran(module, "compile"+strings.TrimPrefix(name, "main")+language)
-			sets = append(sets, sourceSet{module, name, path.Join(dir, name), path.Join(module, "build/resources", name), vouched})
+			upToDate := p.ran(module, "compile"+strings.TrimPrefix(name, "main")+language)
+			resources := path.Join(module, "build/resources", name)
+			sets = append(sets, sourceSet{module, name, path.Join(dir, name), resources, upToDate})
 		}
 	}
 	return sets
@@ -105,7 +109,7 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 	built := map[string]bool{}
 	for _, module := range modules(p.disk, dir, maxModuleDepth) {
 		for _, set := range p.sourceSets(tool, module) {
-			if sources := p.readClasses(module, set.classes, set.name, set.vouched); len(sources) > 0 {
+			if sources := p.readClasses(module, set.classes, set.name, set.upToDate); len(sources) > 0 {
 				r.Loaded, sets, built[module] = append(r.Loaded, sources...), append(sets, set), true
 			}
 		}
@@ -126,7 +130,8 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 		folders := []string{p.Abs(module + "/target/surefire-reports"), p.Abs(module + "/target/failsafe-reports")}
 		for _, folder := range append(folders, toolchains.Saved(p.Abs(module+"/build/test-results"), "")...) {
 			for _, report := range toolchains.Saved(folder, ".xml") {
-				if info, err := os.Stat(report); err == nil && (info.ModTime().After(started) || p.ran(module, filepath.Base(folder))) {
+				info, err := os.Stat(report)
+				if err == nil && (info.ModTime().After(started) || p.ran(module, filepath.Base(folder))) {
 					p.addTests(r, module, report)
 				}
 			}
@@ -150,9 +155,11 @@ func (p *products) addTests(r *toolchains.Record, module, report string) {
 	}
 	find := func(name string) class { return p.classes[[2]string{module, strings.ReplaceAll(name, ".", "/")}] }
 	for _, test := range suite.Cases {
-		// A class may go by a display name, but its report's name is its own.
-		c := find(cmp.Or(find(test.Class).name, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(report), "TEST-"), ".xml")))
-		result := protocol.TestResult{Path: c.source, Name: strings.TrimPrefix(test.Class+"."+test.Name, "."), Status: protocol.TestPassed}
+		// A test case may give its class's display name, but the report's file is named after the real class.
+		reportClass := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(report), "TEST-"), ".xml")
+		c := find(cmp.Or(find(test.Class).name, reportClass))
+		testName := strings.TrimPrefix(test.Class+"."+test.Name, ".")
+		result := protocol.TestResult{Path: c.source, Name: testName, Status: protocol.TestPassed}
 		if test.Failure != nil || test.Error != nil {
 			result.Status = protocol.TestFailed
 		} else if test.Skipped != nil {
@@ -178,7 +185,7 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	isMaven := strings.HasPrefix(shell.Program(words[0]), "mvn")
 	var filters []string
 	for _, test := range tests {
-		// Parameters and display names cannot be picked, so their method or class is.
+		// A test cannot be selected by its parameters or display name, so its method or class is selected.
 		filter, _, _ := strings.Cut(strings.Replace(strings.Replace(test.Name, " > ", ".", 1), "[", "(", 1), "(")
 		dot := strings.LastIndex(filter, ".")
 		switch {

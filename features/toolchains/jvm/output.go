@@ -15,9 +15,11 @@ const (
 
 var (
 	// Surefire's line for one class goes on after these words; a module's total does not.
-	mavenTotals  = output.Pattern("Tests run: ", `^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(, Flakes: \d+)?$`)
-	mavenFailure = output.Pattern(" <<< ", `^(?:\[ERROR\] )?(.+?)(?:\(([\w.$]+\.[\w$]+)\))?(?: --)? +Time elapsed: .* <<< (?:FAILURE|ERROR)!$`)
-	mavenLevel   = output.Pattern("] ", `^\[(?:INFO|WARNING|ERROR)\] `)
+	mavenTotals = output.Pattern("Tests run: ",
+		`^(?:\[\w+\] )?Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(, Flakes: \d+)?$`)
+	mavenFailure = output.Pattern(" <<< ",
+		`^(?:\[ERROR\] )?(.+?)(?:\(([\w.$]+\.[\w$]+)\))?(?: --)? +Time elapsed: .* <<< (?:FAILURE|ERROR)!$`)
+	mavenLevel = output.Pattern("] ", `^\[(?:INFO|WARNING|ERROR)\] `)
 )
 
 func readMaven(s *output.Stream, line string) bool {
@@ -52,7 +54,8 @@ var (
 	gradleTestTask = output.Pattern("> Task ", `^> Task (\S*):(test|\w+Test)(?: (\S+))?$`)
 )
 
-// suiteOfTasks is the Suite of the results that stand for Gradle's tasks, each named by its module's folder and its own name.
+// suiteOfTasks is the Suite of the results that stand for Gradle's tasks.
+// Each is named by its module's folder and the task's name.
 const suiteOfTasks = "gradle tasks"
 
 // readGradle finds little: Gradle prints counts only when tests fail; its JUnit reports give the rest.
@@ -97,7 +100,7 @@ func surefireReport(path string) output.ReportRule {
 	return output.ReportRule{}
 }
 
-// gradleReport prefers the report: Gradle's console counts only the tasks that failed, and says less of why.
+// gradleReport prefers the JUnit report: Gradle's console counts only the tasks that failed, and gives less detail.
 func gradleReport(path string) output.ReportRule {
 	if strings.Contains(path, "build/test-results/") {
 		return output.ReportRule{Format: formatGradle, Replaces: true}
@@ -106,7 +109,11 @@ func gradleReport(path string) output.ReportRule {
 }
 
 var absences = [...]output.Absence{
-	{Kind: output.MissingSetup, Name: "maven", Pattern: output.Pattern("[ERROR] ", `^\[ERROR\] .*(?:Could not transfer artifact|in offline mode and the artifact)`)},
-	{Kind: output.MissingSetup, Name: "gradle", Pattern: output.Pattern("> ", `^ +> (?:Could not (?:GET|HEAD) '|No cached version .* offline mode)`)},
-	{Kind: output.MissingSetup, Name: "java", Pattern: output.Pattern("JAVA_HOME", `^(?:ERROR: JAVA_HOME is (?:not set|set to an invalid)|The JAVA_HOME environment variable is not defined correctly)`)},
+	{Kind: output.MissingSetup, Name: "maven", Pattern: output.Pattern("[ERROR] ",
+		`^\[ERROR\] .*(?:Could not transfer artifact|in offline mode and the artifact)`)},
+	{Kind: output.MissingSetup, Name: "gradle", Pattern: output.Pattern("> ",
+		`^ +> (?:Could not (?:GET|HEAD) '|No cached version .* offline mode)`)},
+	{Kind: output.MissingSetup, Name: "java", Pattern: output.Pattern("JAVA_HOME",
+		`^(?:ERROR: JAVA_HOME is (?:not set|set to an invalid)|`+
+			`The JAVA_HOME environment variable is not defined correctly)`)},
 }

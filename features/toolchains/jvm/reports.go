@@ -9,7 +9,8 @@ import (
 )
 
 func reports(dir fs.FS) []string {
-	if !slices.ContainsFunc(slices.Concat(maven().Manifests, gradle().Manifests), func(name string) bool { return discover.Exists(dir, name) }) {
+	manifests := slices.Concat(maven().Manifests, gradle().Manifests)
+	if !slices.ContainsFunc(manifests, func(name string) bool { return discover.Exists(dir, name) }) {
 		return nil
 	}
 	var globs []string
@@ -30,7 +31,8 @@ func modules(files fs.FS, folder string, depth int) []string {
 	entries, _ := fs.ReadDir(files, folder)
 	for _, entry := range entries {
 		name := entry.Name()
-		if depth > 0 && entry.IsDir() && name[0] != '.' && !slices.Contains([]string{"src", "build", "target", "node_modules"}, name) {
+		neverModule := slices.Contains([]string{"src", "build", "target", "node_modules"}, name)
+		if depth > 0 && entry.IsDir() && name[0] != '.' && !neverModule {
 			found = append(found, modules(files, path.Join(folder, name), depth-1)...)
 		}
 	}

@@ -14,7 +14,8 @@ func trials() toolchains.Trials {
 		Sort: func(dir string) toolchains.Ignored {
 			name, project := filepath.Base(dir), filepath.Dir(dir)
 			gradle := toolchains.Has(project, "build.gradle") || toolchains.Has(project, "build.gradle.kts")
-			if name == "target" && toolchains.Has(project, "pom.xml") || name == "build" && gradle || name == ".gradle" {
+			mavenOutput := name == "target" && toolchains.Has(project, "pom.xml")
+			if mavenOutput || name == "build" && gradle || name == ".gradle" {
 				return toolchains.Rebuilt
 			}
 			return toolchains.Copied

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// buildInfo is a .tsbuildinfo file. Before TypeScript 5.6 its lists stand under Program.
+// buildInfo is a .tsbuildinfo file. Before TypeScript 5.6 its lists are nested under Program.
 type buildInfo struct {
 	Program   *buildInfo
 	FileNames []string
@@ -18,7 +18,8 @@ type buildInfo struct {
 	Root []any
 }
 
-// checkedBefore lists the files that an earlier run of tsc checked. `tsc -b` reads no source of a project that is up to date.
+// checkedBefore lists the files that an earlier run of tsc checked.
+// `tsc -b` reads no source of a project that is up to date.
 func checkedBefore(file string) []string {
 	var info buildInfo
 	if json.Unmarshal([]byte(readFile(file)), &info) != nil {
@@ -38,9 +39,10 @@ func checkedBefore(file string) []string {
 		if object, ok := version.(map[string]any); ok {
 			version = object["version"]
 		}
-		// tsc goes by file times, so it may have passed over a file that has changed.
+		// tsc compares file times, so it may have skipped a file that has changed.
 		if source := filepath.Join(filepath.Dir(file), name); !strings.Contains(name, "node_modules/") {
-			if digest := sha256.Sum256([]byte(strings.TrimPrefix(readFile(source), "\ufeff"))); version == hex.EncodeToString(digest[:]) {
+			digest := sha256.Sum256([]byte(strings.TrimPrefix(readFile(source), "\ufeff")))
+			if version == hex.EncodeToString(digest[:]) {
 				files = append(files, source)
 			}
 		}

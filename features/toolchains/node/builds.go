@@ -13,9 +13,11 @@ import (
 // its built output. One with more is taken to import it.
 const maxTestsRead = 200
 
-// buildsFirst lists the builds whose ignored output a script uses. Such output
-// is in no snapshot, so only a build on the same files shows it to be current.
-func (p *nodePackage) buildsFirst(t *discover.Tree, s packageScript, packages map[string]*nodePackage, uses []string) []string {
+// buildsFirst lists the build checks that must run before a script, because it uses their git-ignored output.
+// Such output is in no snapshot, so only a build on the same files shows it to be current.
+func (p *nodePackage) buildsFirst(
+	t *discover.Tree, s packageScript, packages map[string]*nodePackage, uses []string,
+) []string {
 	if s.Kind == protocol.KindLint || s.Kind == protocol.KindFormat {
 		return nil
 	}
@@ -26,14 +28,14 @@ func (p *nodePackage) buildsFirst(t *discover.Tree, s packageScript, packages ma
 		}
 	}
 	build, builds := p.script("build")
-	if builds && s.Kind == protocol.KindTest && !slices.Contains(s.Called, "build") && !strings.Contains(s.Text, build.Text) && p.testsUseOutput(t, s) {
+	runsBuild := slices.Contains(s.Called, "build") || strings.Contains(s.Text, build.Text)
+	if builds && s.Kind == protocol.KindTest && !runsBuild && p.testsUseOutput(t, s) {
 		after = append(after, discover.CheckID(p.dir, p.manager+":build"))
 	}
 	return after
 }
 
-// ordersBuilds reports whether a root's packageScript goes through a task runner that
-// is told to build first.
+// ordersBuilds reports whether a root package's script goes through a task runner that is told to build first.
 func (p *nodePackage) ordersBuilds(t *discover.Tree, s packageScript) bool {
 	return slices.Contains(s.Called, "build") ||
 		s.Any(func(words []string) bool { return discover.HasAny(words[:1], "turbo", "nx", "lerna") }) &&
@@ -78,9 +80,8 @@ func (p *nodePackage) testsUseOutput(t *discover.Tree, s packageScript) bool {
 		return false
 	}
 	for _, folder := range folders {
-		if s.Any(func(words []string) bool {
-			return slices.ContainsFunc(words[1:], func(word string) bool { return discover.Within(folder, path.Clean(word)) })
-		}) {
+		inFolder := func(word string) bool { return discover.Within(folder, path.Clean(word)) }
+		if s.Any(func(words []string) bool { return slices.ContainsFunc(words[1:], inFolder) }) {
 			return true
 		}
 		signs = append(signs, "./"+folder+"/", "./"+folder+`"`, "./"+folder+"'", `"`+folder+"/", "'"+folder+"/")
@@ -101,7 +102,8 @@ func (p *nodePackage) testsUseOutput(t *discover.Tree, s packageScript) bool {
 // prefers them. A few are enough to tell, and every hook looks at each of those again.
 func (p *nodePackage) buildsBesideSource(t *discover.Tree) bool {
 	const sample = 5
-	sources := slices.DeleteFunc(t.Glob(p.dir, "*.{ts,tsx}", maxTestsRead), func(file string) bool { return strings.Contains(stem(file), ".") })
+	hasTwoExtensions := func(file string) bool { return strings.Contains(stem(file), ".") }
+	sources := slices.DeleteFunc(t.Glob(p.dir, "*.{ts,tsx}", maxTestsRead), hasTwoExtensions)
 	return slices.ContainsFunc(sources[:min(sample, len(sources))], func(source string) bool {
 		return !t.Has(path.Dir(source), stem(source)+".js") && t.OnDisk(path.Dir(source), stem(source)+".js")
 	})

@@ -16,17 +16,17 @@ import (
 	"proofmark/protocol"
 )
 
-// traceCopies looks among the scripts that ran and are not in the snapshot for
-// those that stand in for a changed file: build products, and other copies of its package.
+// traceCopies looks at the scripts that ran but are not in the snapshot. It finds those that
+// were loaded in place of a changed file: build output, and other copies of the file's package.
 func (r *recorder) traceCopies(started time.Time) {
 	r.ran = slices.Compact(slices.Sorted(slices.Values(r.ran)))
 	itself := map[string]bool{}
-	var strangers []string
+	var notInSnapshot []string
 	for _, file := range r.ran {
 		if name := r.name(file); name != "" && discover.Exists(r.x.Files, name) {
 			itself[name] = true
 		} else {
-			strangers = append(strangers, file)
+			notInSnapshot = append(notInSnapshot, file)
 		}
 	}
 	changed := slices.DeleteFunc(slices.Clone(r.x.Changed), func(file string) bool {
@@ -36,19 +36,21 @@ func (r *recorder) traceCopies(started time.Time) {
 		return
 	}
 	maps := sourcemap.NewWorkspace(r.x.Root)
-	for _, script := range strangers {
+	for _, script := range notInSnapshot {
 		home, _ := r.x.Rel(packageOf(script))
-		if name := r.name(script); name != "" && (home == "." || discover.Exists(r.x.Files, path.Join(home, "package.json"))) {
+		name := r.name(script)
+		if name != "" && (home == "." || discover.Exists(r.x.Files, path.Join(home, "package.json"))) {
 			r.traceProduct(script, changed, maps, started)
 		} else {
-			r.traceForeign(script, changed)
+			r.traceOtherCopy(script, changed)
 		}
 	}
-	// A run that saw the file as it is may have met an old copy too, as a dependency of some tool.
-	r.Copies = slices.DeleteFunc(r.Copies, func(other protocol.Copy) bool { return slices.Contains(r.Loaded, other.Path) })
+	// A run that loaded the changed file itself may have loaded an old copy too, as a dependency of some tool.
+	originalLoaded := func(other protocol.Copy) bool { return slices.Contains(r.Loaded, other.Path) }
+	r.Copies = slices.DeleteFunc(r.Copies, originalLoaded)
 }
 
-// traceProduct credits the sources of a build product, if it was built from them as they are.
+// traceProduct counts the changed sources of a built script as loaded, if it was built from their current text.
 func (r *recorder) traceProduct(script string, changed []string, maps *sourcemap.Workspace, started time.Time) {
 	product := r.name(script)
 	mapped, _ := maps.Load(sourcemap.Script{URL: script, Text: readFile(script)}) // A broken map is as good as none.
@@ -66,7 +68,7 @@ func (r *recorder) traceProduct(script string, changed []string, maps *sourcemap
 		made := modified(script)
 		switch {
 		case current || made.After(started) || r.buildPassed(file):
-			r.standsFor(script, file)
+			r.creditSource(script, file)
 		case mapped != nil || made.Before(modified(r.x.Abs(file))):
 			fix := "build it again, or delete " + product
 			r.Copies = append(r.Copies, protocol.Copy{Path: file, Loaded: product, Fix: fix})
@@ -74,17 +76,18 @@ func (r *recorder) traceProduct(script string, changed []string, maps *sourcemap
 	}
 }
 
-// isBuiltFrom reports whether a product with no map has the place that a compiler would give it:
+// isBuiltFrom reports whether a built file with no source map lies where a compiler would put it:
 // beside its source, or at the same path under another top folder of their package.
 func (r *recorder) isBuiltFrom(product, source string) bool {
 	home := nearest(r.x.Files, path.Dir(source), "package.json")
 	if stem(product) != stem(source) || nearest(r.x.Files, path.Dir(product), "package.json") != home {
 		return false
 	}
+	layoutFolders := []string{"", ".", "src", "source", "lib", "dist", "distribution", "build", "out", "cjs", "esm"}
 	below := func(file string) []string {
 		dir := strings.TrimPrefix(path.Dir(file)+"/", home+"/")
 		return slices.DeleteFunc(strings.Split(dir, "/"), func(folder string) bool {
-			return slices.Contains([]string{"", ".", "src", "source", "lib", "dist", "distribution", "build", "out", "cjs", "esm"}, folder)
+			return slices.Contains(layoutFolders, folder)
 		})
 	}
 	return slices.Equal(below(product), below(source))
@@ -93,16 +96,22 @@ func (r *recorder) isBuiltFrom(product, source string) bool {
 // buildPassed reports whether the check runs only after a build of the file's package has passed on the same files.
 func (r *recorder) buildPassed(file string) bool {
 	home := nearest(r.x.Files, path.Dir(file), "package.json")
-	built := slices.ContainsFunc(r.x.Check.After, func(id string) bool { return id == discover.CheckID(home, path.Base(id)) })
-	// A compiler in the run itself leaves alone a product that is up to date.
-	return built || !toolchains.Mentions(r.x.Check, "--noEmit") && toolchains.Mentions(r.x.Check, "-b", "--build", "build", "--incremental") &&
+	isHomeCheck := func(id string) bool { return id == discover.CheckID(home, path.Base(id)) }
+	if slices.ContainsFunc(r.x.Check.After, isHomeCheck) {
+		return true
+	}
+	// A compiler in the run itself does not rewrite output that is up to date.
+	return !toolchains.Mentions(r.x.Check, "--noEmit") &&
+		toolchains.Mentions(r.x.Check, "-b", "--build", "build", "--incremental") &&
 		slices.ContainsFunc(r.compiled, func(source string) bool { return r.name(source) == file })
 }
 
-// traceForeign finds the changed file of which a script is a copy, in an install of its package or in another work tree.
-func (r *recorder) traceForeign(script string, changed []string) {
+// traceOtherCopy finds the changed file of which a script is a copy.
+// The copy may be in an install of its package or in another work tree.
+func (r *recorder) traceOtherCopy(script string, changed []string) {
 	theirs := packageOf(script)
-	name, inner := packageName(readFile(filepath.Join(theirs, "package.json"))), filepath.ToSlash(strings.TrimPrefix(script, theirs))
+	name := packageName(readFile(filepath.Join(theirs, "package.json")))
+	inner := filepath.ToSlash(strings.TrimPrefix(script, theirs))
 	for _, file := range changed {
 		if stem(file) != stem(inner) {
 			continue
@@ -115,13 +124,14 @@ func (r *recorder) traceForeign(script string, changed []string) {
 		switch {
 		case !otherTree && !installed:
 		case readFile(script) == discover.Text(r.x.Files, file):
-			r.standsFor(script, file)
+			r.creditSource(script, file)
 		default:
 			where := filepath.ToSlash(script)
 			if rel, inside := r.x.Rel(script); inside {
 				where = rel
 			}
-			fix := "run `" + findLock(r.x.Files, home).manager + " install`, so that node_modules links to this work tree"
+			manager := findLock(r.x.Files, home).manager
+			fix := "run `" + manager + " install`, so that node_modules links to this work tree"
 			if otherTree && !judge.InFolder(where, "node_modules") && name == "" {
 				fix = "point the tests at this work tree"
 			}
@@ -130,8 +140,8 @@ func (r *recorder) traceForeign(script string, changed []string) {
 	}
 }
 
-// standsFor gives a file all that the run saw of a script that stood in for it.
-func (r *recorder) standsFor(script, file string) {
+// creditSource credits a file with all that the run saw of the script that was loaded in its place.
+func (r *recorder) creditSource(script, file string) {
 	r.Loaded = append(r.Loaded, file)
 	for _, list := range []*[]string{&r.Tested, &r.Idle} {
 		if slices.Contains(*list, script) {
@@ -145,10 +155,12 @@ func (r *recorder) standsFor(script, file string) {
 	}
 }
 
-// packageOf returns the folder of the nearest named package, or of a work tree, that holds a script. With none it is the script's own.
+// packageOf returns the folder of the nearest named package, or of a work tree, that holds a script.
+// If there is none, it returns the script's own folder.
 func packageOf(script string) string {
 	for dir := filepath.Dir(script); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if packageName(readFile(filepath.Join(dir, "package.json"))) != "" || !modified(filepath.Join(dir, ".git")).IsZero() {
+		named := packageName(readFile(filepath.Join(dir, "package.json"))) != ""
+		if named || !modified(filepath.Join(dir, ".git")).IsZero() {
 			return dir
 		}
 	}

@@ -14,12 +14,13 @@ import (
 
 func node() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}", Languages: []string{"javascript"},
-		Find: findNode, Traits: nodeTraits, RunsPart: runsPart,
+		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}",
+		Languages: []string{"javascript"},
+		Find:      findNode, Traits: nodeTraits, RunsPart: runsPart,
 	}
 }
 
-// nodePackage is a package.json, and where it stands among the others.
+// nodePackage is a package.json, and its place in a workspace of packages.
 type nodePackage struct {
 	Name, PackageManager, Main, Types                                     string
 	Workspaces, Exports, Bin                                              any
@@ -43,11 +44,12 @@ func findNode(t *discover.Tree, dirs []string) []discover.Project {
 		readable := t.Parse(dir, "package.json", func(data []byte) error { return discover.DecodeJSON(data, p) })
 		p.join(t, packages)
 		// A package.json that only sets a module type is no sub-project.
-		if readable && p.root == nil && p.Name == "" && len(p.Scripts)+len(p.Dependencies)+len(p.DevDependencies)+len(p.patterns) == 0 {
+		entries := len(p.Scripts) + len(p.Dependencies) + len(p.DevDependencies) + len(p.patterns)
+		if readable && p.root == nil && p.Name == "" && entries == 0 {
 			continue
 		}
 		p.manager, p.scripts = p.chooseManager(t), usableScripts(t, p.Scripts)
-		warnOfPassedOver(t, dir, p.Scripts, p.scripts)
+		warnOfUnusedTest(t, dir, p.Scripts, p.scripts)
 		packages[dir], projects = p, append(projects, discover.Project{Dir: dir})
 	}
 	for i := range projects {
@@ -60,20 +62,24 @@ func findNode(t *discover.Tree, dirs []string) []discover.Project {
 			check := p.check(t, s)
 			check.After = p.buildsFirst(t, s, packages, discover.Closure(uses, p.dir))
 			for _, member := range p.members {
-				if s.Kind != protocol.KindBuild && slices.Contains(check.Scope.Dirs, member.dir) && !p.ordersBuilds(t, s) {
+				inScope := slices.Contains(check.Scope.Dirs, member.dir)
+				if s.Kind != protocol.KindBuild && inScope && !p.ordersBuilds(t, s) {
 					own, _ := member.script(s.Name)
 					own.Kind = s.Kind
-					check.After = append(check.After, member.buildsFirst(t, own, packages, discover.Closure(uses, member.dir))...)
+					memberUses := discover.Closure(uses, member.dir)
+					check.After = append(check.After, member.buildsFirst(t, own, packages, memberUses)...)
 				}
 			}
 			check.After = slices.Compact(slices.Sorted(slices.Values(check.After)))
 			projects[i].Checks = append(projects[i].Checks, check)
 		}
+		usesBunTest := func(file string) bool { return strings.Contains(t.Text(".", file), "bun:test") }
 		// Bun has a runner of its own, so its projects often have no test script.
 		if p.manager == "bun" && p.Scripts["test"] == "" && len(p.members) == 0 &&
 			!slices.ContainsFunc(p.scripts, func(s packageScript) bool { return s.Kind == protocol.KindTest }) &&
-			slices.ContainsFunc(t.Glob(p.dir, "*{.,_}{test,spec}.{js,jsx,ts,tsx}", 5), func(file string) bool { return strings.Contains(t.Text(".", file), "bun:test") }) {
-			projects[i].Checks = append(projects[i].Checks, discover.NewCheck(p.dir, "bun:test", protocol.KindTest, []string{"javascript"}, "bun", "test"))
+			slices.ContainsFunc(t.Glob(p.dir, "*{.,_}{test,spec}.{js,jsx,ts,tsx}", 5), usesBunTest) {
+			bunTest := discover.NewCheck(p.dir, "bun:test", protocol.KindTest, []string{"javascript"}, "bun", "test")
+			projects[i].Checks = append(projects[i].Checks, bunTest)
 		}
 	}
 	return projects
@@ -131,7 +137,8 @@ func (p *nodePackage) chooseManager(t *discover.Tree) string {
 
 func (p *nodePackage) uses() []string {
 	wanted := map[string]string{}
-	for _, group := range []map[string]string{p.PeerDependencies, p.OptionalDependencies, p.DevDependencies, p.Dependencies} {
+	groups := []map[string]string{p.PeerDependencies, p.OptionalDependencies, p.DevDependencies, p.Dependencies}
+	for _, group := range groups {
 		maps.Copy(wanted, group)
 	}
 	var dirs []string
@@ -182,8 +189,10 @@ func (p *nodePackage) check(t *discover.Tree, s packageScript) protocol.Check {
 	}
 	for _, member := range p.members {
 		own, has := member.script(s.Name)
+		byOwnScript := has && own.Kind == s.Kind && s.reaches(member)
 		// A runner at the root is what tests the members that have no script of their own.
-		if has && own.Kind == s.Kind && s.reaches(member) || !has && !s.Any(fansOut) && s.Kind != protocol.KindBuild && s.mayCollect(p.dir, member.dir) {
+		byRootRunner := !has && !s.Any(fansOut) && s.Kind != protocol.KindBuild && s.mayCollect(p.dir, member.dir)
+		if byOwnScript || byRootRunner {
 			check.Scope.Dirs = append(check.Scope.Dirs, member.dir)
 			needsCI = needsCI || own.Any(watchesOutsideCI)
 		}
@@ -201,7 +210,7 @@ func (p *nodePackage) check(t *discover.Tree, s packageScript) protocol.Check {
 	return check
 }
 
-// sharedFiles lists the files of a workspace's root that steer all its members.
+// sharedFiles lists the files of a workspace's root that affect all its members.
 func (p *nodePackage) sharedFiles(t *discover.Tree) []string {
 	return t.Present(p.dir, "package.json", "package-lock.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock",
 		"bun.lock", "bun.lockb", "turbo.json", "nx.json", "lerna.json", "tsconfig.base.json", ".npmrc")
@@ -253,16 +262,18 @@ func picksMember(words, names []string) bool {
 // folder: it is given no paths, or one that leads there.
 func (s packageScript) mayCollect(root, member string) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(member, root+"/"), "/")
+	isNotPath := func(word string) bool { return word == "run" || strings.HasPrefix(word, "-") }
+	mayHoldMember := func(p string) bool { return path.Clean(p) == "." || discover.Within(top, path.Clean(p)) }
 	return s.Any(func(words []string) bool {
-		paths := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return word == "run" || strings.HasPrefix(word, "-") })
+		paths := slices.DeleteFunc(slices.Clone(words[1:]), isNotPath)
 		if len(paths) == 0 {
 			return discover.HasAny(words[:1], "jest", "vitest", "node") || nodeTraits(words)&discover.ChecksTypes != 0
 		}
-		return slices.ContainsFunc(paths, func(p string) bool { return path.Clean(p) == "." || discover.Within(top, path.Clean(p)) })
+		return slices.ContainsFunc(paths, mayHoldMember)
 	})
 }
 
-// runsPart knows Jest or Vitest with a filter, where the check's script is that runner with none.
+// runsPart recognises Jest or Vitest with a filter, where the check's script is the same runner with no filter.
 func runsPart(_ *discover.Tree, check protocol.Check, words []string) bool {
 	const alone = "run --run --ci --verbose --silent --runInBand"
 	script := discover.Commands(check.Script)

@@ -8,7 +8,9 @@ import (
 )
 
 func deno() discover.Ecosystem {
-	return discover.Ecosystem{Name: "deno", Manifests: []string{"deno.json", "deno.jsonc"}, Sources: "*.{js,jsx,mjs,ts,tsx}", Find: findDeno}
+	return discover.Ecosystem{
+		Name: "deno", Manifests: []string{"deno.json", "deno.jsonc"}, Sources: "*.{js,jsx,mjs,ts,tsx}", Find: findDeno,
+	}
 }
 
 type denoConfig struct {
@@ -23,7 +25,8 @@ func findDeno(t *discover.Tree, dirs []string) []discover.Project {
 	for i, dir := range dirs {
 		var config denoConfig
 		projects[i].Dir = dir
-		if t.Parse(dir, t.First(dir, "deno.json", "deno.jsonc"), func(data []byte) error { return discover.DecodeJSONC(data, &config) }) {
+		decode := func(data []byte) error { return discover.DecodeJSONC(data, &config) }
+		if t.Parse(dir, t.First(dir, "deno.json", "deno.jsonc"), decode) {
 			configs[dir] = config
 		}
 	}
@@ -33,14 +36,16 @@ func findDeno(t *discover.Tree, dirs []string) []discover.Project {
 			continue
 		}
 		members := slices.DeleteFunc(slices.Clone(dirs), func(member string) bool {
-			return member == dir || !discover.Within(dir, member) || !discover.Listed(dir, discover.Leaves(config.Workspace), member)
+			return member == dir || !discover.Within(dir, member) ||
+				!discover.Listed(dir, discover.Leaves(config.Workspace), member)
 		})
 		projects[i].Checks = denoChecks(t, dir, config, members)
 		// Members import each other by name without saying so in a manifest,
 		// so any of them may use any that has a name.
 		for j := range projects {
 			if slices.Contains(members, projects[j].Dir) {
-				projects[j].Uses = slices.DeleteFunc(slices.Clone(members), func(member string) bool { return configs[member].Name == "" })
+				unnamed := func(member string) bool { return configs[member].Name == "" }
+				projects[j].Uses = slices.DeleteFunc(slices.Clone(members), unnamed)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // prepare turns Turborepo's cache off where it cannot see all that a task depends on.
 func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
-	if turboIsBlind(check, files) {
+	if turboMayReplay(check, files) {
 		return toolchains.WithEnv(check, "TURBO_FORCE", "true")
 	}
 	return check
@@ -27,20 +27,24 @@ func doubt(p toolchains.Pass) string {
 	switch {
 	case p.Check.Kind == protocol.KindTest && nodeTestsAreEmpty(p.Check, p.Files):
 		return "node:test counts a file with no test in it as a pass, and no test file has one"
-	case strings.Contains(p.AgentOutput, "cache hit, ") && turboIsBlind(p.Check, p.Files):
+	case strings.Contains(p.AgentOutput, "cache hit, ") && turboMayReplay(p.Check, p.Files):
 		return "Turborepo replayed it from a cache that does not see every file that it uses: run `proofmark verify`"
-	case p.Check.Ecosystem == "node" || toolchains.Mentions(p.Check, "npm", "pnpm", "yarn", "npx", "bun", "bunx", "node"):
+	case p.Check.Ecosystem == "node" ||
+		toolchains.Mentions(p.Check, "npm", "pnpm", "yarn", "npx", "bun", "bunx", "node"):
 		return nodeDoubt(p.Root, p.Check, p.Files)
 	}
 	return ""
 }
 
 func picksByChange(words []string, flag string) bool {
-	return slices.Contains([]string{"--onlyChanged", "--changedSince", "--lastCommit", "--onlyFailures", "--only-changed", "--last-failed"}, flag) ||
+	flags := []string{
+		"--onlyChanged", "--changedSince", "--lastCommit", "--onlyFailures", "--only-changed", "--last-failed",
+	}
+	return slices.Contains(flags, flag) ||
 		flag == "--changed" && slices.Contains(words, "vitest") || flag == "-o" && slices.Contains(words, "jest")
 }
 
-// endedEarly doubts a pass without its runner's counts, unless the output may be another reporter's.
+// endedEarly doubts a pass whose output lacks the runner's counts, unless a custom reporter may explain that.
 func endedEarly(p toolchains.Pass) string {
 	doubt := p.EndedEarly("jest", "vitest", "mocha")
 	if doubt == "" {

@@ -22,7 +22,9 @@ func (files tree) fs() fstest.MapFS {
 func passOf(root, script string, files tree, agentOutput string) toolchains.Pass {
 	return toolchains.Pass{
 		Root: root, Files: files.fs(), AgentOutput: agentOutput,
-		Check:   protocol.Check{Kind: protocol.KindTest, Ecosystem: "node", Cwd: ".", Command: "npm test", Script: script},
+		Check: protocol.Check{
+			Kind: protocol.KindTest, Ecosystem: "node", Cwd: ".", Command: "npm test", Script: script,
+		},
 		Outcome: protocol.Outcome{Status: protocol.RunPassed, Tests: &protocol.TestCounts{Passed: 1}},
 	}
 }
@@ -35,16 +37,25 @@ func TestOldNodeModules(t *testing.T) {
 		files tree
 		want  string
 	}{
-		"current":       {tree{"package-lock.json": `{"packages": {"node_modules/pad": {"version": "1.2.0"}, "node_modules/absent": {"version": "1.0.0"}}}`}, ""},
-		"manifest bump": {tree{"package.json": manifest("^2.0.0")}, "node_modules has pad 1.2.0, but package.json asks for ^2.0.0: run `npm install`"},
-		"indirect bump": {tree{"package-lock.json": `{"packages": {"node_modules/deep": {"version": "3.1.0"}}}`}, "node_modules has deep 3.0.0, but package-lock.json has 3.1.0: run `npm install`"},
-		"pnpm current":  {tree{"pnpm-lock.yaml": "packages:\n  pad@1.2.0:\n"}, ""},
-		"pnpm bump":     {tree{"pnpm-lock.yaml": "packages:\n  pad@1.3.0:\n"}, "node_modules has pad 1.2.0, but pnpm-lock.yaml has another version: run `pnpm install`"},
-		"yarn current":  {tree{"yarn.lock": "pad@^1.0.0:\n  version \"1.2.0\"\n"}, ""},
-		"yarn bump":     {tree{"yarn.lock": "\"pad@npm:^1.0.0\":\n  version: 1.3.0\n"}, "node_modules has pad 1.2.0, but yarn.lock has another version: run `yarn install`"},
+		"current": {tree{"package-lock.json": `{"packages": {"node_modules/pad": {"version": "1.2.0"}, ` +
+			`"node_modules/absent": {"version": "1.0.0"}}}`}, ""},
+		"manifest bump": {tree{"package.json": manifest("^2.0.0")},
+			"node_modules has pad 1.2.0, but package.json asks for ^2.0.0: run `npm install`"},
+		"indirect bump": {tree{"package-lock.json": `{"packages": {"node_modules/deep": {"version": "3.1.0"}}}`},
+			"node_modules has deep 3.0.0, but package-lock.json has 3.1.0: run `npm install`"},
+		"pnpm current": {tree{"pnpm-lock.yaml": "packages:\n  pad@1.2.0:\n"}, ""},
+		"pnpm bump": {tree{"pnpm-lock.yaml": "packages:\n  pad@1.3.0:\n"},
+			"node_modules has pad 1.2.0, but pnpm-lock.yaml has another version: run `pnpm install`"},
+		"yarn current": {tree{"yarn.lock": "pad@^1.0.0:\n  version \"1.2.0\"\n"}, ""},
+		"yarn bump": {tree{"yarn.lock": "\"pad@npm:^1.0.0\":\n  version: 1.3.0\n"},
+			"node_modules has pad 1.2.0, but yarn.lock has another version: run `yarn install`"},
 	} {
 		root := t.TempDir()
-		if err := os.CopyFS(root, tree{"node_modules/pad/package.json": `{"version": "1.2.0"}`, "node_modules/deep/package.json": `{"version": "3.0.0"}`}.fs()); err != nil {
+		installed := tree{
+			"node_modules/pad/package.json":  `{"version": "1.2.0"}`,
+			"node_modules/deep/package.json": `{"version": "3.0.0"}`,
+		}
+		if err := os.CopyFS(root, installed.fs()); err != nil {
 			t.Fatal(err)
 		}
 		if c.files["package.json"] == "" {
@@ -65,7 +76,10 @@ func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
 		`"test": {"dependsOn": ["^build"], "inputs": ["test/**"]}`:                     true,
 		`"test": {"dependsOn": ["^build"]}, "web#test": {}`:                            true,
 	} {
-		files := tree{"package.json": `{"scripts": {"test": "turbo run test"}}`, "turbo.json": `{"tasks": {` + tasks + "\n}}"}
+		files := tree{
+			"package.json": `{"scripts": {"test": "turbo run test"}}`,
+			"turbo.json":   `{"tasks": {` + tasks + "\n}}",
+		}
 		pass := func(output string) toolchains.Pass { return passOf(t.TempDir(), "turbo run test", files, output) }
 		forced := prepare("", pass("").Check, files.fs()).Env["TURBO_FORCE"] != ""
 		replayed := doubt(pass("web:test: cache hit, replaying logs 1a"))

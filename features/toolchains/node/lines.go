@@ -33,7 +33,8 @@ func awaitLines(x *toolchains.Execution, dir string, paths []string) func() []pr
 		files := theirs()
 		for i, file := range files {
 			if file.NotMeasured != "" {
-				files[i].NotMeasured = x.Check.ID + " collects coverage itself, and " + file.NotMeasured + "; " + coverage.NameReport
+				files[i].NotMeasured = x.Check.ID + " collects coverage itself, and " +
+					file.NotMeasured + "; " + coverage.NameReport
 			}
 		}
 		return files
@@ -50,7 +51,7 @@ type nodeScript struct {
 // nodeRun sums the scripts of all processes.
 type nodeRun struct {
 	workspace *sourcemap.Workspace
-	// lines is by a script's text: every test file may load it anew.
+	// lines is keyed by a script's text, because every test file may load the script again.
 	lines map[[sha256.Size]byte]sourcemap.Lines
 	ran   []protocol.FileCoverage
 	// loaded says, by absolute path, whether a script had a map. stale holds
@@ -78,7 +79,8 @@ func readLines(x *toolchains.Execution, dir string, paths []string) []protocol.F
 			files[i].Unloaded, files[i].Missed = true, x.Outline(file).Code()
 		}
 		if unfinished && (len(files[i].Missed) > 0 || len(r.loaded) == 0) {
-			files[i] = protocol.FileCoverage{Path: file, Hit: files[i].Hit, NotMeasured: "a Node process of " + x.Check.ID + " was ended before it could say what it ran"}
+			why := "a Node process of " + x.Check.ID + " was ended before it could say what it ran"
+			files[i] = protocol.FileCoverage{Path: file, Hit: files[i].Hit, NotMeasured: why}
 		}
 	}
 	return files
@@ -181,6 +183,7 @@ func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.
 
 func measures(check protocol.Check, file string) bool {
 	return slices.Contains(strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"), path.Ext(file)) &&
-		(check.Ecosystem == "node" || toolchains.Mentions(check, "node", "npm", "npx", "yarn", "pnpm", "jest", "vitest", "mocha", "tsx")) &&
+		(check.Ecosystem == "node" ||
+			toolchains.Mentions(check, "node", "npm", "npx", "yarn", "pnpm", "jest", "vitest", "mocha", "tsx")) &&
 		!toolchains.Mentions(check, "bun", "deno", "playwright", "cypress", "karma", "wdio", "--browser")
 }

@@ -32,12 +32,16 @@ func runners() []toolchains.Runner {
 		looks    = "--no-color --pretty --verbose"
 		install  = "install Node.js from https://nodejs.org"
 	)
-	// Every program that runs on Node is steered by the manifest and by what is installed.
+	// The manifest and the installed packages affect every program that runs on Node.
 	settings := func(patterns ...string) []string {
-		return append(patterns, "package.json", "{package-lock,npm-shrinkwrap}.json", "pnpm-{lock,workspace}.yaml", "yarn.lock", "bun.lock{,b}",
-			".npmrc", ".yarnrc{,.yml}", ".nvmrc", ".node-version")
+		return append(patterns, "package.json", "{package-lock,npm-shrinkwrap}.json", "pnpm-{lock,workspace}.yaml",
+			"yarn.lock", "bun.lock{,b}", ".npmrc", ".yarnrc{,.yml}", ".nvmrc", ".node-version")
 	}
-	const tsconfig, babel, postcss = "{ts,js}config.json", "{.babelrc*,babel.config.*,.swcrc}", "{postcss.config.*,.postcssrc*,.browserslistrc}"
+	const (
+		tsconfig = "{ts,js}config.json"
+		babel    = "{.babelrc*,babel.config.*,.swcrc}"
+		postcss  = "{postcss.config.*,.postcssrc*,.browserslistrc}"
+	)
 	tool := func(name string, patterns ...string) toolchains.Runner {
 		return toolchains.Runner{Names: []string{name}, Settings: patterns}
 	}
@@ -55,16 +59,19 @@ func runners() []toolchains.Runner {
 		{Names: []string{"tsx"}, Interpreter: true, Observed: true, Settings: settings(tsconfig)},
 		{Names: []string{"ts-node"}, Interpreter: true, Observed: true, Settings: settings(tsconfig)},
 		{
-			Names: []string{"bun"}, Task: runtimeTask, Plain: managers, Folder: folder, Install: "install bun, or add its folder to PATH",
+			Names: []string{"bun"}, Task: runtimeTask, Plain: managers, Folder: folder,
+			Install:  "install bun, or add its folder to PATH",
 			Observed: true, Settings: settings("bunfig.toml", tsconfig),
 		},
 		{
 			Names: []string{"deno"}, Task: runtimeTask, Plain: "-A --allow-* -R -W -N -E -q --quiet --parallel",
-			Install: "install deno, or add its folder to PATH", Observed: true, Settings: settings("deno.json{,c}", "deno.lock", "import_map.json"),
+			Install:  "install deno, or add its folder to PATH",
+			Observed: true, Settings: settings("deno.json{,c}", "deno.lock", "import_map.json"),
 		},
 		{
 			Names: []string{"jest"}, Valued: "--maxWorkers", Observed: true, Settings: settings("jest.config.*", babel),
-			Plain: "--verbose --ci --runInBand -i --no-color --colors --silent --coverage --no-coverage --no-cache --watchAll=false",
+			Plain: "--verbose --ci --runInBand -i --no-color --colors --silent " +
+				"--coverage --no-coverage --no-cache --watchAll=false",
 		},
 		{
 			Names: []string{"vitest"}, Task: toolchains.Optional("run"), Observed: true,
@@ -73,9 +80,12 @@ func runners() []toolchains.Runner {
 		},
 		{Names: []string{"mocha"}, Plain: looks, Observed: true, Settings: settings(".mocharc*")},
 		{Names: []string{"tsc"}, Plain: looks, Observed: true, Settings: settings()},
-		observed("tsgo", "tsconfig*.json"), observed("vue-tsc"), observed("svelte-check"), observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
-		observed("vite", "vite.config.*", tsconfig, postcss), observed("rollup", "rollup.config.*"), observed("tsup", "tsup.config.*", tsconfig),
-		observed("webpack", "webpack.config.*", babel, postcss), observed("next", "next.config.*", tsconfig, babel, postcss),
+		observed("tsgo", "tsconfig*.json"), observed("vue-tsc"), observed("svelte-check"),
+		observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
+		observed("vite", "vite.config.*", tsconfig, postcss),
+		observed("rollup", "rollup.config.*"), observed("tsup", "tsup.config.*", tsconfig),
+		observed("webpack", "webpack.config.*", babel, postcss),
+		observed("next", "next.config.*", tsconfig, babel, postcss),
 		tool("esbuild", tsconfig), tool("turbo", "turbo.json{,c}"), tool("lerna", "lerna.json"),
 		tool("c8", ".c8rc*", ".nycrc*"), tool("nyc", ".nycrc*", "nyc.config.*"),
 		{Names: []string{"eslint"}, Plain: looks, Settings: []string{"eslint.config.*", ".eslintrc*", ".eslintignore"}},

@@ -28,13 +28,14 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	if toolchains.Mentions(x.Check, "jest", "react-scripts") && !x.Thorough {
 		measure = nil
 	}
-	if err := plant(x, dir, measure); err != nil {
+	if err := writeObserver(x, dir, measure); err != nil {
 		return nil, err
 	}
 	option := `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "preload.cjs")) + `"`
 	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+" "+option))
 	quoted := shell.Join(option)
-	restore := `case $NODE_OPTIONS in *` + quoted + `*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS "` + quoted + ` ;; esac`
+	restore := `case $NODE_OPTIONS in *` + quoted + `*) ;; ` +
+		`*) export NODE_OPTIONS="$NODE_OPTIONS "` + quoted + ` ;; esac`
 	if err := errors.Join(x.Shim("node", restore), shimRuntimes(x, dir)); err != nil {
 		return nil, err
 	}
@@ -47,8 +48,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}, nil
 }
 
-// plant writes the observer, and what it must know of the run, to dir.
-func plant(x *toolchains.Execution, dir string, measure []string) error {
+// writeObserver writes the observer, and what it must know of the run, to dir.
+func writeObserver(x *toolchains.Execution, dir string, measure []string) error {
 	scripts, _ := fs.Sub(observer, "observer") // The name is valid.
 	if err := os.CopyFS(dir, scripts); err != nil {
 		return err
@@ -62,7 +63,8 @@ func plant(x *toolchains.Execution, dir string, measure []string) error {
 	for _, file := range measure {
 		wanted = append(wanted, x.Abs(file))
 	}
-	settings, _ := json.Marshal(map[string]any{"root": x.Root, "stems": stems, "wanted": wanted}) // Strings always encode.
+	// Strings always encode.
+	settings, _ := json.Marshal(map[string]any{"root": x.Root, "stems": stems, "wanted": wanted})
 	return os.WriteFile(filepath.Join(dir, "settings"), settings, 0o600)
 }
 

@@ -25,7 +25,8 @@ type testRunner struct{ name, script, imports string }
 
 func testRunners() []testRunner {
 	return []testRunner{
-		{"node", "node --test test/*.test.js", "const { describe, it } = require('node:test');\nconst { sum } = require('../sum.js');\n"},
+		{"node", "node --test test/*.test.js",
+			"const { describe, it } = require('node:test');\nconst { sum } = require('../sum.js');\n"},
 		{"mocha", "mocha", "const { sum } = require('../sum.js');\n"},
 		{"jest", "jest --runInBand", "const { sum } = require('../sum.js');\n"},
 		{"vitest", "vitest run --globals", "import { sum } from '../sum.js';\n"},
@@ -40,7 +41,8 @@ func (r testRunner) project(tb testing.TB, sum string, bodies ...string) toolcha
 	if strings.HasPrefix(r.imports, "import") {
 		export = "export { sum };\n"
 	}
-	files := map[string]string{"package.json": fmt.Sprintf(`{"scripts": {"test": %q}}`, r.script), "sum.js": sum + export}
+	manifest := fmt.Sprintf(`{"scripts": {"test": %q}}`, r.script)
+	files := map[string]string{"package.json": manifest, "sum.js": sum + export}
 	for i, body := range bodies {
 		files[fmt.Sprintf("test/%d.test.js", i)] = r.imports + body
 	}
@@ -49,14 +51,16 @@ func (r testRunner) project(tb testing.TB, sum string, bodies ...string) toolcha
 	for name, text := range files {
 		must(tb, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
 	}
-	must(tb, os.Symlink(filepath.Join(os.Getenv("PROOFMARK_TOOLS"), "coverage-node/node_modules/.bin"), filepath.Join(root, "node_modules/.bin")))
+	programs := filepath.Join(os.Getenv("PROOFMARK_TOOLS"), "coverage-node/node_modules/.bin")
+	must(tb, os.Symlink(programs, filepath.Join(root, "node_modules/.bin")))
 	check := protocol.Check{
 		ID: "npm:test", Kind: protocol.KindTest, Ecosystem: "node", Cwd: ".", Command: "npm test", Script: r.script,
 		Env: map[string]string{"npm_config_update_notifier": "false"},
 	}
 	return toolchains.Execution{
 		Subject: coverage.Subject{Root: root, Check: check, Files: os.DirFS(root)},
-		Changed: []string{"sum.js"}, Measure: []string{"sum.js"}, Thorough: true, Scratch: filepath.Join(tb.TempDir(), "a scratch"),
+		Changed: []string{"sum.js"}, Measure: []string{"sum.js"}, Thorough: true,
+		Scratch: filepath.Join(tb.TempDir(), "a scratch"),
 	}
 }
 
@@ -84,7 +88,9 @@ func TestE2EAFailureHasItsResultAndCanBeRepeatedAlone(t *testing.T) {
 				{Path: "test/1.test.js", Name: "passes", Status: protocol.TestPassed},
 				{Path: "test/1.test.js", Name: "waits", Status: protocol.TestSkipped},
 			}
-			slices.SortFunc(seen.Results, func(a, b protocol.TestResult) int { return strings.Compare(a.Path+a.Name, b.Path+b.Name) })
+			slices.SortFunc(seen.Results, func(a, b protocol.TestResult) int {
+				return strings.Compare(a.Path+a.Name, b.Path+b.Name)
+			})
 			if !slices.Equal(seen.Results, want) {
 				t.Errorf("results %+v, want %+v", seen.Results, want)
 			}

@@ -55,7 +55,8 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 	for depth := range discover.Ancestors(check.Cwd) {
 		search = append(search, filepath.FromSlash("./"+strings.Repeat("../", depth)+"node_modules/.bin"))
 	}
-	check = toolchains.WithEnv(check, "PATH", strings.Join(append(search, toolchains.Getenv(check, "PATH")), string(filepath.ListSeparator)))
+	search = append(search, toolchains.Getenv(check, "PATH"))
+	check = toolchains.WithEnv(check, "PATH", strings.Join(search, string(filepath.ListSeparator)))
 	check.Command, check.Argv, check.Script = command, nil, ""
 	if runtime.GOOS == "windows" {
 		check.Argv = shell.Commands(command)[0] // cmd.exe expands no pattern, and would keep the quotes.
@@ -81,7 +82,8 @@ func soleRunner(check protocol.Check) (runner []string, from string) {
 				}
 				runner, from = words, line
 			case discover.HasAny(bare[:1], "npm", "pnpm", "yarn", "bun") && check.Script != "" && callsScript(bare):
-			case discover.DoesNothing(bare) || nodeTraits(bare)&discover.Lints != 0 || bare[0] == "tsc" && slices.Contains(bare, "--noEmit"):
+			case discover.DoesNothing(bare) || nodeTraits(bare)&discover.Lints != 0 ||
+				bare[0] == "tsc" && slices.Contains(bare, "--noEmit"):
 			default:
 				return nil, ""
 			}
@@ -103,7 +105,8 @@ func nameFlag(words []string) string {
 		return "--testNamePattern"
 	case words[0] == "mocha":
 		return "--grep"
-	case discover.HasAny(words[:1], "node", "tsx") && slices.Contains(words, "--test"), words[0] == "bun" && len(words) > 1 && words[1] == "test":
+	case discover.HasAny(words[:1], "node", "tsx") && slices.Contains(words, "--test"),
+		words[0] == "bun" && len(words) > 1 && words[1] == "test":
 		return "--test-name-pattern"
 	}
 	return ""
@@ -135,17 +138,20 @@ func pick(cwd string, tests []protocol.TestResult) (files []string, pattern stri
 	return slices.Compact(slices.Sorted(slices.Values(files))), pattern
 }
 
-// splitPaths parts a runner's command into the paths of tests and all else, less the flags that ask for coverage.
+// splitPaths splits a runner's command into the paths of tests and the other words. It drops --coverage.
 func splitPaths(words []string) (others, paths []string) {
-	const alone = " --test --run --ci --runInBand -i --verbose --silent --recursive --exit --bail -b --check-leaks --globals --parallel " +
-		"--coverage --forceExit --passWithNoTests --enable-source-maps --colors --detectOpenHandles --test-force-exit "
+	const takeNoValue = " --test --run --ci --runInBand -i --verbose --silent --recursive --exit --bail -b " +
+		"--check-leaks --globals --parallel --coverage --forceExit --passWithNoTests --enable-source-maps " +
+		"--colors --detectOpenHandles --test-force-exit "
 	for i, word := range words {
 		before := words[max(0, i-1)]
-		isValue := strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && !strings.Contains(alone, " "+before+" ") &&
+		isValue := strings.HasPrefix(before, "-") && !strings.Contains(before, "=") &&
+			!strings.Contains(takeNoValue, " "+before+" ") &&
 			!strings.HasPrefix(before, "--no-") && !strings.HasPrefix(before, "--experimental-")
+		isSubcommand := i == 1 && (word == "run" || word == "test" && before == "bun")
 		switch {
 		case word == "--coverage": // A part of the suite would miss its thresholds.
-		case i == 0 || isValue || strings.HasPrefix(word, "-") || i == 1 && (word == "run" || word == "test" && before == "bun"):
+		case i == 0 || isValue || strings.HasPrefix(word, "-") || isSubcommand:
 			others = append(others, word)
 		default:
 			paths = append(paths, word)

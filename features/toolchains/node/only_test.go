@@ -18,14 +18,16 @@ func TestOnlyStartsTheRunnerAlone(t *testing.T) {
 		{"jest --config j.json --coverage src", inFile, "jest --config j.json ./a.test.js"},
 		{"eslint . && vitest run", inFile, "vitest run ./a.test.js"},
 		{"c8 node --import tsx --test test/*.ts", inFile, "node --import tsx --test ./a.test.js"},
-		{"mocha --exit test/*.js 'spec/**/*.js'", inSource, "mocha --exit '--grep=^ ?(adds)$' test/*.js 'spec/**/*.js'"},
+		{"mocha --exit test/*.js 'spec/**/*.js'", inSource,
+			"mocha --exit '--grep=^ ?(adds)$' test/*.js 'spec/**/*.js'"},
 		{"tsc && node --test dist", inFile, ""},
 		{"jest\nnpm install", inFile, ""},
 		{"jest && mocha", inFile, ""},
 		{"jest $FLAGS", inFile, ""},
 		{"turbo run test", inFile, ""},
 	} {
-		got, picks := only(protocol.Check{Cwd: "web", Command: "npm test", Script: c.script}, []protocol.TestResult{c.test})
+		check := protocol.Check{Cwd: "web", Command: "npm test", Script: c.script}
+		got, picks := only(check, []protocol.TestResult{c.test})
 		if picks != (c.want != "") || picks && got.Command != c.want {
 			t.Errorf("%q: got %q, %v", c.script, got.Command, picks)
 		}

@@ -19,7 +19,8 @@ func jest() output.LineReader {
 	const name = "jest"
 	file := ""
 	return func(s *output.Stream, line string) bool {
-		if strings.HasPrefix(strings.TrimPrefix(line, " "), "PASS ") || strings.HasPrefix(strings.TrimPrefix(line, " "), "FAIL ") {
+		trimmed := strings.TrimPrefix(line, " ")
+		if strings.HasPrefix(trimmed, "PASS ") || strings.HasPrefix(trimmed, "FAIL ") {
 			if m := jestFile.Match(line); m != nil {
 				file, s.Open = m[1], nil
 				return true
@@ -230,7 +231,8 @@ func denoOutput() output.LineReader {
 			return true
 		}
 		if m := denoPlace.Match(line); m != nil && typeError != "" {
-			s.Fail(output.FormatComplaint, "", typeError).At(m[1], m[2], m[3]).Say(strings.Replace(typeError, " [ERROR]", "", 1))
+			message := strings.Replace(typeError, " [ERROR]", "", 1)
+			s.Fail(output.FormatComplaint, "", typeError).At(m[1], m[2], m[3]).Say(message)
 			typeError = ""
 			return true
 		}
@@ -267,24 +269,36 @@ func dialect() output.Dialect {
 			t := new(tap)
 			return output.Reader{Line: t.read, Finish: t.end}
 		}},
-		output.Lines(output.Ordinary, nodeSpec), output.Lines(output.Ordinary, jest), output.Lines(output.Ordinary, func() output.LineReader { return vitest }),
-		output.Lines(output.Ordinary, playwright), output.Lines(output.Ordinary, mocha), output.Lines(output.Ordinary, denoOutput), output.Lines(output.Ordinary, bun),
+		output.Lines(output.Ordinary, nodeSpec), output.Lines(output.Ordinary, jest),
+		output.Lines(output.Ordinary, func() output.LineReader { return vitest }),
+		output.Lines(output.Ordinary, playwright), output.Lines(output.Ordinary, mocha),
+		output.Lines(output.Ordinary, denoOutput), output.Lines(output.Ordinary, bun),
 	}, Absences: absences[:]}
 }
 
 var absences = [...]output.Absence{
-	{Kind: output.MissingModule, Pattern: output.Pattern("Cannot find ", `Cannot find (?:module|package) ['"]([^'"]+)['"]`)},
-	{Kind: output.MissingModule, Pattern: output.Pattern("Failed to ", `Failed to (?:resolve import "([^"]+)"|load url (\S+))`)},
-	{Kind: output.MissingSetup, Name: "yarn", Pattern: output.Pattern("running an install", `^Usage Error: .*running an install (?:there )?might help`)},
+	{Kind: output.MissingModule, Pattern: output.Pattern("Cannot find ",
+		`Cannot find (?:module|package) ['"]([^'"]+)['"]`)},
+	{Kind: output.MissingModule, Pattern: output.Pattern("Failed to ",
+		`Failed to (?:resolve import "([^"]+)"|load url (\S+))`)},
+	{Kind: output.MissingSetup, Name: "yarn", Pattern: output.Pattern("running an install",
+		`^Usage Error: .*running an install (?:there )?might help`)},
 	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("ERR_PNPM_",
 		`^\W*(ERR_PNPM_(?:UNSUPPORTED_ENGINE|BAD_PM_VERSION|OTHER_PM_EXPECTED|VERIFY_DEPS_BEFORE_RUN).*)`)},
 	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("This project",
-		`^\W*(?:ERROR|[Ee]rror|Usage ?Error)?\W*(This project(?: is configured to use|'s package.json defines "packageManager).*)`)},
-	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("Failed to switch", `^\W*ERROR\W+(Failed to switch pnpm to .*)`)},
-	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("The engine", `^error \S*: (The engine "\w+" is incompatible.*)`)},
-	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("EBADDEVENGINES", `^npm error EBADDEVENGINES (Invalid .*)`)},
+		`^\W*(?:ERROR|[Ee]rror|Usage ?Error)?\W*`+
+			`(This project(?: is configured to use|'s package.json defines "packageManager).*)`)},
+	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("Failed to switch",
+		`^\W*ERROR\W+(Failed to switch pnpm to .*)`)},
+	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("The engine",
+		`^error \S*: (The engine "\w+" is incompatible.*)`)},
+	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("EBADDEVENGINES",
+		`^npm error EBADDEVENGINES (Invalid .*)`)},
 	{Kind: output.MissingSetup, Name: refusal, Pattern: output.Pattern("Error",
-		`^(?:Internal |Usage )?Error: (Error when performing the request to .*corepack.*|Cannot find matching keyid|Network access disabled by the environment.*)`)},
-	{Kind: output.MissingSetup, Name: "deno", Pattern: output.Pattern("--allow-", `^error: (?:NotCapable|PermissionDenied): Requires .* run again with the --allow-`)},
-	{Kind: output.MissingSetup, Name: "playwright", Pattern: output.Pattern("Executable doesn't exist", `browserType\.launch\w*: Executable doesn't exist`)},
+		`^(?:Internal |Usage )?Error: (Error when performing the request to .*corepack.*|`+
+			`Cannot find matching keyid|Network access disabled by the environment.*)`)},
+	{Kind: output.MissingSetup, Name: "deno", Pattern: output.Pattern("--allow-",
+		`^error: (?:NotCapable|PermissionDenied): Requires .* run again with the --allow-`)},
+	{Kind: output.MissingSetup, Name: "playwright", Pattern: output.Pattern("Executable doesn't exist",
+		`browserType\.launch\w*: Executable doesn't exist`)},
 }

@@ -42,7 +42,8 @@ type tap struct {
 }
 
 func (t *tap) read(s *output.Stream, line string) bool {
-	if (strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "✔ ")) && t.depth == 0 && nodeBareFile.Match(line) != nil {
+	passed := strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "✔ ")
+	if passed && t.depth == 0 && nodeBareFile.Match(line) != nil {
 		t.bareFiles++
 	}
 	if m := nodeTotal.Match(line); m != nil {
@@ -163,7 +164,7 @@ func (t *tap) readTotal(s *output.Stream, name string, n int) {
 	case "skipped", "todo":
 		t.counts.Skipped += n
 	default:
-		// Beside real tests they are fixtures. Alone, they may be scripts of assertions.
+		// Next to real tests, files with no test are fixtures. Alone, they may be plain scripts of assertions.
 		if t.counts.Passed+t.counts.Failed+t.counts.Skipped > t.bareFiles {
 			t.counts.Passed = max(0, t.counts.Passed-t.bareFiles)
 		}

@@ -79,6 +79,7 @@ func lacksNodeModules(p toolchains.Place) bool {
 func notInstalled(p toolchains.Place, name string) string {
 	step := p.FirstStep("run `npm install`"+toolchains.In(p.Cwd),
 		[2]string{"pnpm-lock.yaml", "pnpm install"}, [2]string{"yarn.lock", "yarn install"},
-		[2]string{"bun.lock", "bun install"}, [2]string{"bun.lockb", "bun install"}, [2]string{"package-lock.json", "npm install"})
+		[2]string{"bun.lock", "bun install"}, [2]string{"bun.lockb", "bun install"},
+		[2]string{"package-lock.json", "npm install"})
 	return name + " is not installed: " + step
 }

@@ -21,7 +21,8 @@ import (
 type recorder struct {
 	x *toolchains.Execution
 	toolchains.Record
-	// ran holds the scripts that were run, wherever they lie, and compiled those that a compiler or bundler took in.
+	// ran holds the scripts that were run, inside the workspace or not.
+	// compiled holds those that a compiler or bundler read.
 	ran, compiled []string
 	// suites holds the files in which a runner looked for tests.
 	suites []string
@@ -29,12 +30,14 @@ type recorder struct {
 	names map[string]string
 }
 
-func recordOf(x *toolchains.Execution, processes []process, ended toolchains.Ended, started time.Time) toolchains.Record {
+func recordOf(
+	x *toolchains.Execution, processes []process, ended toolchains.Ended, started time.Time,
+) toolchains.Record {
 	r := recorder{x: x, names: map[string]string{}}
 	for _, p := range processes {
 		r.add(p)
 	}
-	r.settleTests()
+	r.findIdleFiles()
 	r.traceCopies(started)
 	r.Loaded = slices.Concat(r.Loaded, r.ran, r.compiled)
 	if ended.Status == protocol.RunPassed {
@@ -67,7 +70,8 @@ func (r *recorder) isTest(file string) bool { return r.isOwn(file) && judge.IsTe
 
 // is returns the first of these runners that the process is, or "".
 func (p process) is(runners ...string) string {
-	if i := slices.IndexFunc(runners, func(name string) bool { return slices.Contains(p.files["runner"], name) }); i >= 0 {
+	recorded := func(name string) bool { return slices.Contains(p.files["runner"], name) }
+	if i := slices.IndexFunc(runners, recorded); i >= 0 {
 		return runners[i]
 	}
 	return ""
@@ -79,10 +83,12 @@ func (r *recorder) add(p process) {
 		return
 	}
 	if p.unreported {
-		r.Missing = p.is("bun", "deno") + " ended before it reported its tests: look for an exit call in the code under test"
+		r.Missing = p.is("bun", "deno") +
+			" ended before it reported its tests: look for an exit call in the code under test"
 		return
 	}
-	tester, compiler := p.is("jest", "vitest", "mocha", "node:test", "tape", "ava", "bun", "deno"), p.is("tsgo", "tsc", "next", "webpack", "vite")
+	tester := p.is("jest", "vitest", "mocha", "node:test", "tape", "ava", "bun", "deno")
+	compiler := p.is("tsgo", "tsc", "next", "webpack", "vite")
 	if r.endedEarly(p, tester) {
 		return
 	}
@@ -92,7 +98,8 @@ func (r *recorder) add(p process) {
 	r.ran = append(r.ran, p.files["load"]...)
 	compiled := p.files["bundle"]
 	if tester == "deno" && !toolchains.Mentions(r.x.Check, "--no-check") {
-		compiled = typeChecked(slices.DeleteFunc(slices.Clone(p.files["load"]), func(file string) bool { return !r.isOwn(file) }))
+		notOwn := func(file string) bool { return !r.isOwn(file) }
+		compiled = typeChecked(slices.DeleteFunc(slices.Clone(p.files["load"]), notOwn))
 	}
 	if tester == "" && compiler != "" {
 		compiled = slices.Concat(compiled, p.files["open"])
@@ -100,7 +107,7 @@ func (r *recorder) add(p process) {
 			compiled = append(compiled, checkedBefore(file)...)
 		}
 	}
-	// A program that loads nothing of the workspace only crawls the files that it opens.
+	// A program that loads no code of the workspace is only scanning the files that it opens.
 	if tester == "" && !slices.ContainsFunc(slices.Concat(compiled, p.files["load"]), r.isOwn) {
 		return
 	}
@@ -128,14 +135,16 @@ func (r *recorder) endedEarly(p process, tester string) bool {
 	}
 	quitter := r.name(p.quitter)
 	reported := len(p.results) > 0 && p.unfinished == 0
-	// A program that a test starts may end as it likes.
-	runsTests := tester != "" || r.isTest(p.main) || r.isNamed(p.main) || judge.InFolder(filepath.ToSlash(p.main), "node_modules")
+	// A program that a test starts may call process.exit freely.
+	runsTests := tester != "" || r.isTest(p.main) || r.isNamed(p.main) ||
+		judge.InFolder(filepath.ToSlash(p.main), "node_modules")
 	// Jest reports file by file, so what it has reported need not be all.
 	if quitter != "" && p.quitter != p.main && !r.isTest(p.quitter) && runsTests && (!reported || tester == "jest") {
 		r.Missing = quitter + " ended the process before its tests had finished: remove that call of process.exit"
 		return true
 	}
-	if p.unfinished > 0 || quitter != "" && (tester == "jest" || !reported && tester != "" || !reported && p.testFile && r.isTest(p.main)) {
+	testsCutShort := tester == "jest" || !reported && (tester != "" || p.testFile && r.isTest(p.main))
+	if p.unfinished > 0 || quitter != "" && testsCutShort {
 		r.Runners, r.Idle = append(r.Runners, "node"), append(r.Idle, p.main)
 		return true
 	}
@@ -147,11 +156,12 @@ func (r *recorder) isNamed(file string) bool {
 	return r.x.Check.Kind == protocol.KindTest && r.isOwn(file) && toolchains.Mentions(r.x.Check, filepath.Base(file))
 }
 
-// addCopied counts the data that a test copies, as it does to work on a fixture, as opened.
+// addCopied counts the files that a test copies, such as a fixture, as opened.
 func (r *recorder) addCopied(sources []string) {
 	for _, source := range sources {
 		if name := r.name(source); name != "" && judge.IsTest(name+"/") {
-			_ = fs.WalkDir(r.x.Files, name, func(file string, _ fs.DirEntry, err error) error { // What is not in the snapshot needs no proof.
+			// Errors are ignored: a file that is not in the snapshot needs no proof.
+			_ = fs.WalkDir(r.x.Files, name, func(file string, _ fs.DirEntry, err error) error {
 				r.Opened = append(r.Opened, file)
 				return err
 			})
@@ -179,7 +189,7 @@ func (r *recorder) addTests(p process, tester string) {
 			r.Results = append(r.Results, result)
 		}
 	}
-	// With no runner that reports, a test is a script that runs to its end, unless its text says otherwise.
+	// Without a test runner, a test file that ran to its end counts as tested, unless its source runs no test.
 	if tester == "" && p.is("browser") == "" {
 		for _, file := range p.files["load"] {
 			switch {
@@ -193,8 +203,9 @@ func (r *recorder) addTests(p process, tester string) {
 	}
 }
 
-// settleTests finds the idle files. A runner may take up helpers too, so one with no test at all counts only by its name.
-func (r *recorder) settleTests() {
+// findIdleFiles finds the test files that ran no test. A runner may load helper files too,
+// so a file with no test at all counts only if it is named like a test file.
+func (r *recorder) findIdleFiles() {
 	tested := map[string]bool{}
 	for _, file := range r.Tested {
 		tested[r.name(file)] = true
@@ -214,11 +225,16 @@ func (r *recorder) settleTests() {
 func (r *recorder) absentRunner(processes []process) string {
 	for _, words := range toolchains.Commands(r.x.Check) {
 		runner := words[0]
-		seen := slices.ContainsFunc(processes, func(p process) bool { return p.is(runner) != "" || runner == "node" && p.testFile })
-		named := discover.HasAny(words[:1], "jest", "vitest", "mocha", "tsc") || runner == "node" && slices.Contains(words, "--test")
-		// `node --test` starts no process if it finds no test, and a script may choose between runners.
-		if named && !seen && (len(processes) == 0 || runner != "node" && len(r.Runners) == 0) && !toolchains.Mentions(r.x.Check, "bun", "deno") {
-			return runner + " left no record of what it loaded: let NODE_OPTIONS or PATH through to it, or give the check `paths`"
+		seen := slices.ContainsFunc(processes, func(p process) bool {
+			return p.is(runner) != "" || runner == "node" && p.testFile
+		})
+		named := discover.HasAny(words[:1], "jest", "vitest", "mocha", "tsc") ||
+			runner == "node" && slices.Contains(words, "--test")
+			// `node --test` starts no process if it finds no test, and a script may choose between runners.
+		nothingRan := len(processes) == 0 || runner != "node" && len(r.Runners) == 0
+		if named && !seen && nothingRan && !toolchains.Mentions(r.x.Check, "bun", "deno") {
+			return runner + " left no record of what it loaded: " +
+				"let NODE_OPTIONS or PATH through to it, or give the check `paths`"
 		}
 	}
 	return ""
@@ -226,8 +242,8 @@ func (r *recorder) absentRunner(processes []process) string {
 
 // runsUnseen reports whether a command runs or bundles JavaScript in a program that is not Node.
 func (r *recorder) runsUnseen(words []string) bool {
-	return discover.HasAny(words[:1], "bun", "deno") && discover.HasAny(words[1:], "test", "build") && !slices.Contains(words, "run") &&
-		!slices.Contains(r.Runners, words[0])
+	return discover.HasAny(words[:1], "bun", "deno") && discover.HasAny(words[1:], "test", "build") &&
+		!slices.Contains(words, "run") && !slices.Contains(r.Runners, words[0])
 }
 
 // isScript reports whether a file is JavaScript, or is compiled to it.

@@ -36,7 +36,8 @@ func TestARecordThatIsNotWholeProvesNothing(t *testing.T) {
 		t.Fatalf("the whole journal gives %+v", whole)
 	}
 	for cut := range len(mochaJournal) - 1 {
-		if record := recordFrom("mocha", mochaJournal[:cut]); record.Missing == "" && len(record.Loaded)+len(record.Tested) > 0 {
+		record := recordFrom("mocha", mochaJournal[:cut])
+		if record.Missing == "" && len(record.Loaded)+len(record.Tested) > 0 {
 			t.Fatalf("%q gives %+v", mochaJournal[:cut], record)
 		}
 	}
@@ -46,7 +47,8 @@ func TestARecordThatIsNotWholeProvesNothing(t *testing.T) {
 }
 
 func TestAProgramThatOnlyReadsIsNoRunner(t *testing.T) {
-	if record := recordFrom("./check.sh", `{"kind":"open","file":"cart.js"}`); len(record.Runners)+len(record.Opened) > 0 || record.Missing != "" {
+	record := recordFrom("./check.sh", `{"kind":"open","file":"cart.js"}`)
+	if len(record.Runners)+len(record.Opened) > 0 || record.Missing != "" {
 		t.Errorf("got %+v", record)
 	}
 }
@@ -68,7 +70,8 @@ func FuzzRecords(f *testing.F) {
 }
 
 func TestARunnerThatDrivesABrowserDeclares(t *testing.T) {
-	if record := recordFrom("playwright test", `{"kind":"runner","file":"browser"}`); !record.Declares || len(record.Runners) == 0 {
+	record := recordFrom("playwright test", `{"kind":"runner","file":"browser"}`)
+	if !record.Declares || len(record.Runners) == 0 {
 		t.Errorf("got %+v", record)
 	}
 }

@@ -31,18 +31,21 @@ esac`)
 	ours := `" test "*`
 	if strings.HasPrefix(x.Check.Command, "deno task ") {
 		body, _, _ := strings.Cut(x.Check.Script, "\n")
-		if own := discover.Commands(body); len(own) > 0 && strings.HasPrefix(strings.Join(own[len(own)-1], " ")+" ", "deno test ") &&
+		own := discover.Commands(body)
+		if len(own) > 0 && strings.HasPrefix(strings.Join(own[len(own)-1], " ")+" ", "deno test ") &&
 			!discover.ContainsAny(x.Check.Script, "--coverage", "--junit-path", "--no-run", " -- ", "|", ">") {
 			ours += "|" + shell.Join(strings.TrimPrefix(x.Check.Command, "deno")+" ")
 		}
 	}
 	err := shim("deno", `*" --coverage"*|*" --junit-path"*|*" --no-run "*|*" -- "*`, ours,
-		`export DENO_COVERAGE_DIR="$out/scripts" DENO_AUDIT_PERMISSIONS="$out/audit"; set -- "$@" --junit-path="$out/junit"`)
+		`export DENO_COVERAGE_DIR="$out/scripts" DENO_AUDIT_PERMISSIONS="$out/audit"; `+
+			`set -- "$@" --junit-path="$out/junit"`)
 	if strings.Contains(discover.Text(x.Files, path.Join(x.Check.Cwd, "bunfig.toml")), "junit") {
 		return err
 	}
 	return errors.Join(err, shim("bun", `*" --reporter"*|*" --dots "*`, `" test "*`,
-		`shift; set -- test --preload `+shell.Join(filepath.Join(dir, "bun.cjs"))+` --reporter=junit --reporter-outfile="$out/junit" "$@"`))
+		`shift; set -- test --preload `+shell.Join(filepath.Join(dir, "bun.cjs"))+
+			` --reporter=junit --reporter-outfile="$out/junit" "$@"`))
 }
 
 // withRuntimes completes Bun's processes with their reports, and adds Deno's.
@@ -53,8 +56,9 @@ func withRuntimes(dir string, processes []process) []process {
 		}
 	}
 	for _, out := range toolchains.Saved(dir, ".deno") {
-		// A Deno before 2.3 does not know the variable, and stays unobserved.
-		if p := readDeno(out, toolchains.Saved(filepath.Join(out, "scripts"), ".json")); p.unreported || len(p.files["load"]) > 0 {
+		// Deno before 2.3 ignores DENO_COVERAGE_DIR, so its run stays unobserved.
+		p := readDeno(out, toolchains.Saved(filepath.Join(out, "scripts"), ".json"))
+		if p.unreported || len(p.files["load"]) > 0 {
 			processes = append(processes, p)
 		}
 	}
@@ -83,7 +87,8 @@ func readDeno(out string, scripts []string) process {
 
 var relativeImport = output.Pattern("from ", `^(?:import\b.*|export\b.*|\}) from ["'](\.\.?/[^"']+)["']`)
 
-// typeChecked adds what some scripts import, and what that does. Deno checks the types of all of it, though it runs no file of types or data.
+// typeChecked adds everything that the scripts import, directly or not. Deno checks the types of all of it,
+// even of the files of types or data that it never runs.
 func typeChecked(scripts []string) []string {
 	seen := map[string]bool{}
 	for i := 0; i < len(scripts); i++ {

@@ -15,7 +15,7 @@ import (
 type packageScript struct{ discover.Script }
 
 // usableScripts picks the scripts that end by themselves, change no file and
-// do something. Of names that stand for the same job, the first usable one wins.
+// do something. If several names mean the same job, the first usable one wins.
 func usableScripts(t *discover.Tree, bodies map[string]string) []packageScript {
 	var scripts []packageScript
 	for _, job := range []struct {
@@ -41,10 +41,11 @@ func usableScripts(t *discover.Tree, bodies map[string]string) []packageScript {
 	return scripts
 }
 
-// warnOfPassedOver says why a package with a test script has no test check.
-func warnOfPassedOver(t *discover.Tree, dir string, bodies map[string]string, usable []packageScript) {
+// warnOfUnusedTest says why a package with a test script has no test check.
+func warnOfUnusedTest(t *discover.Tree, dir string, bodies map[string]string, usable []packageScript) {
 	s := packageScript{discover.Script{Tree: t, Name: "test", Kind: protocol.KindTest}}
-	if s.follow(bodies, "test"); slices.ContainsFunc(usable, func(s packageScript) bool { return s.Kind == protocol.KindTest }) {
+	s.follow(bodies, "test")
+	if slices.ContainsFunc(usable, func(s packageScript) bool { return s.Kind == protocol.KindTest }) {
 		return
 	}
 	why := "rewrites files"
@@ -53,7 +54,8 @@ func warnOfPassedOver(t *discover.Tree, dir string, bodies map[string]string, us
 	} else if !s.Has(discover.Rewrites) {
 		return
 	}
-	t.Warn("the test script of " + path.Join(dir, "package.json") + " was passed over, as it " + why + ": add a test:ci script that only runs the tests once")
+	t.Warn("the test script of " + path.Join(dir, "package.json") + " was passed over, as it " + why +
+		": add a test:ci script that only runs the tests once")
 }
 
 func (s *packageScript) follow(bodies map[string]string, name string) {
@@ -118,7 +120,8 @@ func calledScripts(bodies map[string]string, words []string) (names, extra []str
 // foreign reports whether the script only runs another language's tools. It
 // would prove JavaScript that it never loads, and those tools are found by themselves.
 func (s packageScript) foreign() bool {
-	languages := s.Tree.LanguagesOf(slices.DeleteFunc(slices.Clone(s.Commands), func(words []string) bool { return s.Tree.Is(words, discover.Lints) }))
+	lints := func(words []string) bool { return s.Tree.Is(words, discover.Lints) }
+	languages := s.Tree.LanguagesOf(slices.DeleteFunc(slices.Clone(s.Commands), lints))
 	return languages != nil && !slices.Contains(languages, "javascript")
 }
 

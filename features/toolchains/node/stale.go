@@ -29,7 +29,8 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 		if lock.dir != "." {
 			where = " in " + lock.dir
 		}
-		return fmt.Sprintf("node_modules has %s %s, but %s: run `%s install`%s", name, installed, wanted, lock.manager, where)
+		return fmt.Sprintf("node_modules has %s %s, but %s: run `%s install`%s",
+			name, installed, wanted, lock.manager, where)
 	}
 	for _, dir := range slices.Concat([]string{check.Cwd}, check.Scope.Dirs, check.DependsOn) {
 		var manifest struct{ Dependencies, DevDependencies map[string]string }
@@ -43,7 +44,7 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 				if !lock.overrides(files, name) && !satisfies(version, wanted[name]) {
 					return stale(name, version, path.Join(dir, "package.json")+" asks for "+wanted[name])
 				}
-				if !isLink(disk, place) && !lock.mentions(name, version) {
+				if !isLink(disk, place) && !lock.allows(name, version) {
 					return stale(name, version, lock.name+" has another version")
 				}
 			}
@@ -55,7 +56,8 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 			continue
 		}
 		if version := versionAt(disk, path.Join(lock.dir, place)); version != "" && version != want {
-			return stale(place[strings.LastIndex(place, "node_modules/")+len("node_modules/"):], version, lock.name+" has "+want)
+			name := place[strings.LastIndex(place, "node_modules/")+len("node_modules/"):]
+			return stale(name, version, lock.name+" has "+want)
 		}
 	}
 	return ""
@@ -76,7 +78,8 @@ func nodeTestsAreEmpty(check protocol.Check, files fs.FS) bool {
 		seen = true
 		for line := range strings.Lines(discover.Text(files, file)) {
 			code := strings.TrimSpace(line)
-			declaration := strings.HasPrefix(code, "import ") || strings.Contains(code, "= require(") && strings.Count(code, "(") == 1
+			declaration := strings.HasPrefix(code, "import ") ||
+				strings.Contains(code, "= require(") && strings.Count(code, "(") == 1
 			if !declaration && !strings.HasPrefix(code, "//") && discover.ContainsAny(code, "(", "throw ") {
 				return true
 			}
@@ -92,13 +95,19 @@ type lockFile struct {
 }
 
 func findLock(files fs.FS, dir string) lockFile {
+	kinds := []struct{ file, manager string }{
+		{"pnpm-lock.yaml", "pnpm"}, {"bun.lock", "bun"}, {"yarn.lock", "yarn"},
+		{"npm-shrinkwrap.json", "npm"}, {"package-lock.json", "npm"},
+	}
 	for _, above := range discover.Ancestors(dir) {
-		for _, kind := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"bun.lock", "bun"}, {"yarn.lock", "yarn"}, {"npm-shrinkwrap.json", "npm"}, {"package-lock.json", "npm"}} {
-			lock := lockFile{dir: above, name: kind[0], manager: kind[1], text: discover.Text(files, path.Join(above, kind[0]))}
+		for _, kind := range kinds {
+			lock := lockFile{dir: above, name: kind.file, manager: kind.manager}
+			lock.text = discover.Text(files, path.Join(above, kind.file))
 			manifest := discover.Text(files, path.Join(above, "package.json"))
-			stray := strings.Contains(manifest, `"packageManager"`) && !strings.Contains(manifest, `"`+lock.manager+"@")
-			foreign := above != dir && !strings.Contains(manifest, `"workspaces"`) && lock.manager != "pnpm"
-			if lock.text == "" || stray || foreign || above != dir && !strings.Contains(lock.text, strings.TrimPrefix(dir, above+"/")) && lock.manager != "yarn" {
+			otherManager := strings.Contains(manifest, `"packageManager"`) && !strings.Contains(manifest, `"`+lock.manager+"@")
+			notWorkspace := above != dir && !strings.Contains(manifest, `"workspaces"`) && lock.manager != "pnpm"
+			unlisted := above != dir && !strings.Contains(lock.text, strings.TrimPrefix(dir, above+"/"))
+			if lock.text == "" || otherManager || notWorkspace || unlisted && lock.manager != "yarn" {
 				continue
 			}
 			if lock.manager == "npm" {
@@ -110,8 +119,9 @@ func findLock(files fs.FS, dir string) lockFile {
 	return lockFile{dir: dir, manager: "npm"}
 }
 
-// mentions reports whether the lock allows a version of a package that it knows.
-func (lock lockFile) mentions(name, version string) bool {
+// allows reports whether the lock file allows a version of a package.
+// Any version is allowed of a package that the lock file does not list.
+func (lock lockFile) allows(name, version string) bool {
 	switch lock.manager {
 	case "pnpm", "bun":
 		return !strings.Contains(lock.text, name+"@") || discover.ContainsAny(lock.text,
@@ -120,7 +130,8 @@ func (lock lockFile) mentions(name, version string) bool {
 		known := false
 		for entry := range strings.SplitSeq(lock.text, "\n\n") {
 			if strings.HasPrefix(strings.TrimLeft(entry, "\n\""), name+"@") {
-				if known = true; discover.ContainsAny(entry+"\n", `version "`+version+`"`, "version: "+version+"\n", "@workspace:") {
+				known = true
+				if discover.ContainsAny(entry+"\n", `version "`+version+`"`, "version: "+version+"\n", "@workspace:") {
 					return true
 				}
 			}
@@ -132,7 +143,8 @@ func (lock lockFile) mentions(name, version string) bool {
 
 // overrides reports whether the workspace forces a version of a package, whatever its members ask for.
 func (lock lockFile) overrides(files fs.FS, name string) bool {
-	text := discover.Text(files, path.Join(lock.dir, "package.json")) + discover.Text(files, path.Join(lock.dir, "pnpm-workspace.yaml"))
+	text := discover.Text(files, path.Join(lock.dir, "package.json")) +
+		discover.Text(files, path.Join(lock.dir, "pnpm-workspace.yaml"))
 	for _, key := range []string{`"overrides"`, `"resolutions"`, "\noverrides:"} {
 		if _, rest, found := strings.Cut(text, key); found {
 			if rest, _, _ = strings.Cut(rest, "}"); strings.Contains(rest, name) {

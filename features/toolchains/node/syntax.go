@@ -17,7 +17,7 @@ import (
 // syntaxLimit bounds the parsing of the files that one run imported.
 const syntaxLimit = time.Minute
 
-// withoutUnparsed takes from the processes the files that they tried to load, and that do not parse.
+// withoutUnparsed removes from each process's lists the files that it tried to load but that do not parse.
 func withoutUnparsed(ctx context.Context, dir string, processes []process) []process {
 	var doubted []string
 	var node string
@@ -30,12 +30,12 @@ func withoutUnparsed(ctx context.Context, dir string, processes []process) []pro
 	for _, p := range processes {
 		unparsed := func(file string) bool {
 			is := func(kind string) bool { return slices.Contains(p.files[kind], file) }
-			// What a hook of require would not compile may have been imported after that.
+			// A file that a require hook failed to compile may still have been loaded later with import.
 			failed := slices.ContainsFunc(p.files["unparsed"], func(given string) bool {
 				// tsx gives esbuild the name a.ts for a.mts.
 				return strings.TrimSuffix(given, filepath.Ext(given)) == strings.TrimSuffix(file, filepath.Ext(file))
 			}) || is("uncompiled") && !is("doubt") || slices.Contains(refused, file) && is("doubt")
-			// A broken fixture is there to be refused.
+			// A fixture may be broken on purpose, to test that it is rejected.
 			return failed && !judge.InFolder(filepath.ToSlash(file), "fixtures", "__fixtures__", "testdata")
 		}
 		for _, kind := range []string{"load", "open"} {
@@ -47,7 +47,7 @@ func withoutUnparsed(ctx context.Context, dir string, processes []process) []pro
 	return processes
 }
 
-// unparsable asks the check's own Node which of some files it cannot parse. With no answer, that is all of them.
+// unparsable asks the check's own Node which of the files it cannot parse. If Node gives no answer, it returns all.
 func unparsable(ctx context.Context, node, dir string, files []string) (refused []string) {
 	if len(files) == 0 {
 		return nil

@@ -9,14 +9,17 @@ import (
 
 func nodeTraits(words []string) discover.Trait {
 	program, args := words[:1], words[1:]
-	return discover.Lints.If(discover.HasAny(program, "eslint", "prettier", "biome", "standard", "xo", "oxlint", "stylelint", "jshint", "tslint") ||
-		discover.HasAny(program, "deno") && discover.HasAny(args, "fmt", "lint")) |
-		discover.ChecksTypes.If(discover.HasAny(program, "tsc", "tsgo", "vue-tsc", "svelte-check") || discover.HasAny(program, "astro", "deno") && discover.HasAny(args, "check")) |
-		discover.ChecksFormat.If(discover.HasAny(program, "biome")) |
-		discover.Rewrites.If(discover.HasAny(program, "prettier") && discover.HasAny(args, "-w") || discover.HasAny(program, "jest", "vitest") && discover.HasAny(args, "-u", "--update")) |
-		discover.Exercises.If(discover.HasAny(program, "jest", "vitest", "mocha", "tsc", "eslint") ||
-			discover.HasAny(program, "npm", "pnpm", "yarn", "bun") && discover.HasAny(args, "test", "ci", "install")) |
-		discover.Watches.If(watches(words)) | discover.WatchesOutsideCI.If(watchesOutsideCI(words)) | discover.FansOut.If(fansOut(words))
+	is := func(names ...string) bool { return discover.HasAny(program, names...) }
+	has := func(wanted ...string) bool { return discover.HasAny(args, wanted...) }
+	lints := is("eslint", "prettier", "biome", "standard", "xo", "oxlint", "stylelint", "jshint", "tslint") ||
+		is("deno") && has("fmt", "lint")
+	checksTypes := is("tsc", "tsgo", "vue-tsc", "svelte-check") || is("astro", "deno") && has("check")
+	rewrites := is("prettier") && has("-w") || is("jest", "vitest") && has("-u", "--update")
+	exercises := is("jest", "vitest", "mocha", "tsc", "eslint") ||
+		is("npm", "pnpm", "yarn", "bun") && has("test", "ci", "install")
+	return discover.Lints.If(lints) | discover.ChecksTypes.If(checksTypes) | discover.ChecksFormat.If(is("biome")) |
+		discover.Rewrites.If(rewrites) | discover.Exercises.If(exercises) | discover.Watches.If(watches(words)) |
+		discover.WatchesOutsideCI.If(watchesOutsideCI(words)) | discover.FansOut.If(fansOut(words))
 }
 
 func watches(words []string) bool {
@@ -28,7 +31,8 @@ func watches(words []string) bool {
 		return discover.HasAny(args, "test", "serve")
 	case "playwright":
 		return discover.HasAny(args, "--debug", "--ui")
-	case "tap", "next", "tsc", "vue-tsc", "mocha", "vitest", "ava", "rollup", "webpack", "babel", "tsx", "vite", "cypress":
+	case "tap", "next", "tsc", "vue-tsc", "mocha", "vitest", "ava",
+		"rollup", "webpack", "babel", "tsx", "vite", "cypress":
 		if discover.HasAny(args, "-w") || len(args) > 0 && discover.HasAny(args[:1], "watch", "dev", "open", "serve") {
 			return true
 		}
@@ -53,7 +57,8 @@ func fansOut(words []string) bool {
 	case "turbo", "lerna", "nx", "wsrun":
 		return true
 	case "npm", "pnpm", "yarn", "bun":
-		return discover.HasAny(words, "--workspaces", "-ws", "--ws", "-r", "--recursive", "workspaces") || picksPackages(words)
+		return discover.HasAny(words, "--workspaces", "-ws", "--ws", "-r", "--recursive", "workspaces") ||
+			picksPackages(words)
 	}
 	return false
 }
@@ -62,8 +67,9 @@ func fansOut(words []string) bool {
 func picksPackages(words []string) bool {
 	return slices.ContainsFunc(words[1:], func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
-		return discover.HasAny([]string{flag}, "--filter", "-F", "--workspace", "workspace", "--prefix", "--cwd", "-C", "--dir", "--scope",
-			"--ignore", "--since", "--affected", "affected", "--projects", "--include", "--exclude", "--from") ||
+		return discover.HasAny([]string{flag}, "--filter", "-F", "--workspace", "workspace",
+			"--prefix", "--cwd", "-C", "--dir", "--scope", "--ignore", "--since", "--affected", "affected",
+			"--projects", "--include", "--exclude", "--from") ||
 			flag == "-w" && words[0] == "npm" || flag == "-p" && words[0] == "nx"
 	}) || words[0] == "nx" && !discover.HasAny(words, "run-many")
 }

@@ -38,8 +38,9 @@ func sortIgnored(dir string) toolchains.Ignored {
 }
 
 func installs(words []string) bool {
+	verbs := []string{"install", "i", "ci", "add", "update", "link", "rebuild", "install-test", "it", "cit"}
 	return discover.HasAny(words[:1], "npm", "pnpm", "yarn", "bun") &&
-		(len(words) == 1 || discover.HasAny(words[1:2], "install", "i", "ci", "add", "update", "link", "rebuild", "install-test", "it", "cit"))
+		(len(words) == 1 || discover.HasAny(words[1:2], verbs...))
 }
 
 // redirect keeps package managers from running pre-scripts, and from bringing node_modules up to date.
@@ -47,7 +48,8 @@ func redirect(_ toolchains.Scratch, check protocol.Check) protocol.Check {
 	check = toolchains.WithEnv(check, "npm_config_ignore_scripts", "true")
 	if toolchains.Mentions(check, "pnpm") {
 		for _, prefix := range []string{"npm_config_", "pnpm_config_"} {
-			check = toolchains.WithEnv(toolchains.WithEnv(check, prefix+"verify_deps_before_run", "false"), prefix+"enable_pre_post_scripts", "false")
+			check = toolchains.WithEnv(check, prefix+"verify_deps_before_run", "false")
+			check = toolchains.WithEnv(check, prefix+"enable_pre_post_scripts", "false")
 		}
 	}
 	return check
@@ -55,7 +57,8 @@ func redirect(_ toolchains.Scratch, check protocol.Check) protocol.Check {
 
 func watch(x *toolchains.Execution, notes string) error {
 	script := filepath.Join(filepath.Dir(notes), "connections.cjs")
-	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+` --require "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script)+`"`))
+	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script)
+	x.Setenv("NODE_OPTIONS", strings.TrimSpace(x.Getenv("NODE_OPTIONS")+` --require "`+escaped+`"`))
 	return os.WriteFile(script, connections, 0o600)
 }
 
@@ -104,17 +107,21 @@ func afterSuper(body string) int {
 	return 0
 }
 
-// wentOn looks for an order to bail out, on the command line and in the runners' settings.
+// wentOn reports whether a failed run still ran every test: the runner is the check's last command,
+// and neither the command line nor the runners' settings ask it to stop at the first failure.
 func wentOn(run toolchains.Pass) bool {
 	text := run.Check.Command + " " + run.Check.Script + " " + run.Outcome.Excerpt
 	for _, pattern := range []string{"package.json", ".mocharc*", "jest.config.*", "vite*.config.*"} {
-		files, _ := fs.Glob(run.Files, path.Join(run.Check.Cwd, pattern)) // A folder that is no pattern has no settings to find.
+		// Glob fails only if the folder's name is not a valid pattern. Then no settings are read.
+		files, _ := fs.Glob(run.Files, path.Join(run.Check.Cwd, pattern))
 		for _, file := range files {
 			text += discover.Text(run.Files, file)
 		}
 	}
 	runsTests := func(words []string) bool {
-		return nameFlag(words) != "" || len(words) > 1 && slices.Contains([]string{"c8", "nyc"}, words[0]) && discover.HasAny(words, "mocha", "--test")
+		wrapped := len(words) > 1 && slices.Contains([]string{"c8", "nyc"}, words[0])
+		return nameFlag(words) != "" || wrapped && discover.HasAny(words, "mocha", "--test")
 	}
-	return toolchains.EndsWith(run.Check, runsTests) && !strings.Contains(strings.ToLower(text), "bail") && !toolchains.Mentions(run.Check, "-b")
+	return toolchains.EndsWith(run.Check, runsTests) && !strings.Contains(strings.ToLower(text), "bail") &&
+		!toolchains.Mentions(run.Check, "-b")
 }

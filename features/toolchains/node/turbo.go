@@ -16,10 +16,10 @@ import (
 
 type turboTask struct{ DependsOn, Inputs []string }
 
-// turboIsBlind reports whether Turborepo may replay an old result of a check.
+// turboMayReplay reports whether Turborepo may replay an old result of a check.
 // It hashes the packages that a task's own package uses only if the task
 // depends on a task of theirs, and only those files that its inputs name.
-func turboIsBlind(check protocol.Check, files fs.FS) bool {
+func turboMayReplay(check protocol.Check, files fs.FS) bool {
 	text := check.Command + "\n" + check.Script
 	if !toolchains.Mentions(check, "turbo") || strings.Contains(text, "--force") {
 		return false

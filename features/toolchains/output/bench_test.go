@@ -21,7 +21,8 @@ func BenchmarkGigabyte(b *testing.B) {
 	for _, name := range sampleNames(b) {
 		block.WriteString(sample(b, root, name))
 	}
-	block.WriteString(strings.Repeat("2026-01-02 10:00:00 INFO served /cart/items?page=2 to 127.0.0.1 in 12ms\n", 15_000))
+	const logLine = "2026-01-02 10:00:00 INFO served /cart/items?page=2 to 127.0.0.1 in 12ms\n"
+	block.WriteString(strings.Repeat(logLine, 15_000))
 	block.WriteString(strings.Repeat("x", 1<<20) + "\n")
 	b.SetBytes(size)
 	for b.Loop() {
@@ -30,7 +31,8 @@ func BenchmarkGigabyte(b *testing.B) {
 			_, _ = p.Write(block.Bytes())
 			for range 100 {
 				i++
-				fmt.Fprintf(p, `{"Action":"run","Package":"a","Test":"Test%d"}`+"\nweb%[1]d:test: === RUN   Test%[1]d\nweb%[1]d:test: log\n", i)
+				fmt.Fprintf(p, `{"Action":"run","Package":"a","Test":"Test%d"}`+
+					"\nweb%[1]d:test: === RUN   Test%[1]d\nweb%[1]d:test: log\n", i)
 			}
 		}
 		if report := p.Report(); report.Tests == nil || report.Tests.Failed == 0 {

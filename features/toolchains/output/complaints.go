@@ -44,7 +44,7 @@ func complaints() LineReader {
 				return true
 			}
 		}
-		if m := arrowPlace.Match(line); m != nil && !aside(above) {
+		if m := arrowPlace.Match(line); m != nil && !isNotError(above) {
 			f := s.Fail(FormatComplaint, "", above).At(m[1], m[2], m[3])
 			f.Say(strings.TrimPrefix(above, "error: "))
 			f.Add(line)
@@ -52,7 +52,8 @@ func complaints() LineReader {
 		}
 		if m := eslintProblem.Match(line); m != nil {
 			message := strings.Join(strings.Fields(m[4]), " ")
-			f := s.Fail(FormatComplaint, "", unindented+":"+m[1]+":"+m[2]+": "+m[3]+": "+message).At(unindented, m[1], m[2])
+			place := unindented + ":" + m[1] + ":" + m[2]
+			f := s.Fail(FormatComplaint, "", place+": "+m[3]+": "+message).At(unindented, m[1], m[2])
 			f.Say(message)
 			f.warning = m[3] == "warning"
 			return true
@@ -69,7 +70,8 @@ func complaints() LineReader {
 	}
 }
 
-func aside(heading string) bool {
-	return heading == "" || heading[0] == ' ' ||
-		strings.HasPrefix(heading, "warning") || strings.HasPrefix(heading, "note") || strings.HasPrefix(heading, "help")
+// isNotError reports whether the line above a location is something other than an error's heading.
+func isNotError(heading string) bool {
+	return heading == "" || heading[0] == ' ' || strings.HasPrefix(heading, "warning") ||
+		strings.HasPrefix(heading, "note") || strings.HasPrefix(heading, "help")
 }

@@ -70,7 +70,10 @@ func (f *Failure) At(path, line, column string) *Failure {
 // foreignFrame reports a stack frame in a runtime or a test framework.
 func foreignFrame(line string) bool {
 	line = strings.TrimSpace(line)
-	for _, start := range [...]string{"at org.junit.", "at java.base/", "at org.apache.maven.", "at org.gradle.", "at async Promise.", "async Promise.", "at System."} {
+	for _, start := range [...]string{
+		"at org.junit.", "at java.base/", "at org.apache.maven.", "at org.gradle.",
+		"at async Promise.", "async Promise.", "at System.",
+	} {
 		if strings.HasPrefix(line, start) {
 			return true
 		}
@@ -81,7 +84,8 @@ func foreignFrame(line string) bool {
 	}
 	frame := strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "❯ ")
 	return strings.Contains(line, "(node:") && strings.HasSuffix(strings.TrimSuffix(line, " {"), ")") ||
-		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:") || strings.Contains(line, " /rustc/"))
+		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:") ||
+			strings.Contains(line, " /rustc/"))
 }
 
 // Message is the first of lines, with the next if it only introduces that.
@@ -121,7 +125,7 @@ var (
 	diffLegend = Pattern("", `^[-+] (?:[Ee]xpected|Received|actual)(?: [-+] \w+)?(?: \.\.\. Lines skipped)?$`)
 )
 
-// settle gives the failures their messages and locations, and lists each once.
+// settle gives the failures their messages and locations, and removes duplicates.
 func (p *Parser) settle() []*Failure {
 	failures := slices.Clone(p.Failures)
 	if slices.ContainsFunc(failures, func(f *Failure) bool { return !f.warning }) {
@@ -162,7 +166,7 @@ func excerpt(failures []*Failure, summaries, tail []string) string {
 	}
 	ending := lastLines(summaries, MaxExcerpt/8)
 	if !slices.ContainsFunc(failures, func(f *Failure) bool { return f.Test != "" }) {
-		// A complaint may not be why the command failed; its last words say.
+		// A complaint may not be why the command failed, so show the end of the output too.
 		ending = lastLines(tail[max(0, len(tail)-1):], MaxExcerpt/8)
 	}
 	const moreRoom = len("… and 100 more\n")

@@ -31,11 +31,12 @@ const (
 // Reader follows one stream. Any of its functions may be nil.
 type Reader struct {
 	Line LineReader
-	// Event is offered each line first. It takes one that is a record for machines, and returns the text that it carries.
+	// Event is offered each line first. If the line is a machine-readable record, it returns the text inside.
 	Event func(s *Stream, line string) (text string, ok bool)
 	// Finish is called at the end of the output.
 	Finish func(s *Stream)
-	// Report says how a JUnit report at a path stands to this tool's console. It is empty for another tool's report.
+	// Report says how a JUnit report at a path relates to this tool's console output.
+	// It is empty for another tool's report.
 	Report func(path string) ReportRule
 }
 
@@ -45,7 +46,8 @@ type LineReader func(s *Stream, line string) bool
 // ReportRule names the format of the tool that wrote a JUnit report.
 type ReportRule struct {
 	Format string
-	// Replaces says that the report is taken in place of that tool's console, rather than only where the console counted nothing.
+	// Replaces says that the report is used in place of that tool's console output.
+	// Otherwise it is used only where the console output counted no tests.
 	Replaces bool
 }
 

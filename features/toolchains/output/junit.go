@@ -43,8 +43,8 @@ func (p *Parser) AddJUnit(path string, report io.Reader) {
 // maxVouched bounds the folders of reports that one output can vouch for.
 const maxVouched = 1000
 
-// Vouch notes a folder, from the command's own, whose reports a tool found to
-// hold for the files as they are, however old they are.
+// Vouch notes a folder of reports, relative to the command's folder, that a tool found to be
+// up to date. Those reports count however old they are.
 func (p *Parser) Vouch(folder string) {
 	if len(p.vouched) < maxVouched {
 		p.vouched = append(p.vouched, Clip(folder, MaxText))

@@ -10,7 +10,7 @@ import (
 type Missing struct {
 	Kind MissingKind
 	Name string
-	// Dialect is the place, among those that the Parser was given, of the one that noticed. It is -1 for the shell.
+	// Dialect is the index, among the Parser's dialects, of the one that noticed. It is -1 for the shell.
 	Dialect int
 	// WellKnown is for the caller to set: the name is that of a toolchain's own program.
 	WellKnown bool
@@ -43,13 +43,18 @@ type Absence struct {
 }
 
 var shellAbsences = [...]Absence{
-	{MissingProgram, "", Pattern("not found", `^(?:\S*/)?(?:ba|da|z|a)?sh: (?:line \d+: |\d+: )?(\S+): (?:command )?not found$|^zsh(?::\d+)?: command not found: (\S+)$`)},
-	{MissingProgram, "", Pattern("No such file", `^(?:g?make(?:\[\d+\])?|\S*env|\S*sh(?:: line \d+)?): ['‘]?([^\s'’]+)['’]?: No such file or directory$`)},
+	{MissingProgram, "", Pattern("not found",
+		`^(?:\S*/)?(?:ba|da|z|a)?sh: (?:line \d+: |\d+: )?(\S+): (?:command )?not found$|`+
+			`^zsh(?::\d+)?: command not found: (\S+)$`)},
+	{MissingProgram, "", Pattern("No such file",
+		`^(?:g?make(?:\[\d+\])?|\S*env|\S*sh(?:: line \d+)?): ['‘]?([^\s'’]+)['’]?: No such file or directory$`)},
 	{MissingProgram, "", Pattern("is not recognized", `^'(.+)' is not recognized as an internal or external command`)},
 	{MissingInScript, "", Pattern("not found", `^\S+: (?:line )?\d+: (\S+): (?:command )?not found$`)},
 }
 
-var innerExit = Pattern("", `^g?make(?:\[\d+\])?: \*\*\* .*Error (\d+)$|^error: [Rr]ecipe .* exit code (\d+)$|^ *ERROR .* exited \((\d+)\)$|^Exit status (\d+)$`)
+var innerExit = Pattern("", `^g?make(?:\[\d+\])?: \*\*\* .*Error (\d+)$|`+
+	`^error: [Rr]ecipe .* exit code (\d+)$|`+
+	`^ *ERROR .* exited \((\d+)\)$|^Exit status (\d+)$`)
 
 // NoteMissing records what a line says is absent.
 func (s *Stream) NoteMissing(line string) {
@@ -74,7 +79,8 @@ func (s *Stream) noteAbsence(absences []Absence, dialect int, line string) bool 
 		if m == nil {
 			continue
 		}
-		missing := Missing{Kind: absence.Kind, Name: Clip(absence.Name+strings.Join(m[1:], ""), MaxText), Dialect: dialect}
+		name := Clip(absence.Name+strings.Join(m[1:], ""), MaxText)
+		missing := Missing{Kind: absence.Kind, Name: name, Dialect: dialect}
 		if len(s.Found.Missing) < maxMissing && !slices.Contains(s.Found.Missing, missing) {
 			s.Found.Missing = append(s.Found.Missing, missing)
 		}
@@ -87,7 +93,8 @@ func (s *Stream) noteAbsence(absences []Absence, dialect int, line string) bool 
 	return false
 }
 
-// ExitRelay is the Format of a wrapper that exits with a code of its own. The pattern's group is the code of the command that failed.
+// ExitRelay is the Format of a wrapper that exits with a code of its own.
+// The pattern's group is the code of the command that failed.
 func ExitRelay(pattern *LinePattern) Format {
 	return Lines(RelaysRunners, func() LineReader {
 		return func(s *Stream, line string) bool {

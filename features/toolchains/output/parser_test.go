@@ -25,7 +25,8 @@ func TestWrittenOutput(t *testing.T) {
 	}{
 		{"a skipped TAP test is no pass", "1..1\nok 1 a # skip\n", "0/0/1", false},
 		{"a TAP todo is no failure", "not ok 1 a # TODO later\nok 2 b\n1..2\n", "1/0/1", false},
-		{"a TAP parent of skips is no pass", "TAP version 14\n    ok 1 a # SKIP\n    1..1\nok 1 all\n1..1\n", "0/0/1", false},
+		{"a TAP parent of skips is no pass",
+			"TAP version 14\n    ok 1 a # SKIP\n    1..1\nok 1 all\n1..1\n", "0/0/1", false},
 		{"two TAP runs", "1..1\nok 1 a\n1..2\nok 1 b\nok 2 c\n", "3/0/0", false},
 		{"quotes in a TAP message", "not ok 1 a\n  ---\n  error: \"'x' == 'y'\"\n  ...\n1..1\n",
 			"0/1/0\na|:0|'x' == 'y'", true},
@@ -38,37 +39,57 @@ func TestWrittenOutput(t *testing.T) {
 		{"the last lines of node:test", "# fail 1\n# cancelled 0\n", "no counts", true},
 		{"the last line of go test", "FAIL\tshop/cart [build failed]\n", "no counts", true},
 		{"uncounted tests beside none", "ok  \tshop\t0.1s\nNo tests found, exiting with code 0\n", "no counts", false},
-		{"uncounted failures beside counts", "--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\n1..1\nok 1 a\n", "1/1/0\nTestA|:0|", true},
+		{"uncounted failures beside counts",
+			"--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\n1..1\nok 1 a\n", "1/1/0\nTestA|:0|", true},
 		{"a passing Go test prints failures",
-			"=== RUN   TestA\n    --- FAIL: TestInner (0.00s)\nTests: 1 failed, 1 total\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n", "1/0/0", false},
+			"=== RUN   TestA\n    --- FAIL: TestInner (0.00s)\nTests: 1 failed, 1 total\n" +
+				"--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n",
+			"1/0/0", false},
 		{"a passing Go test prints failures as events",
-			event("run", "TestA", "") + event("output", "TestA", "not ok 1 a\n") + event("pass", "TestA", "") + event("pass", "", ""), "1/0/0", false},
+			event("run", "TestA", "") + event("output", "TestA", "not ok 1 a\n") +
+				event("pass", "TestA", "") + event("pass", "", ""), "1/0/0", false},
 		{"a Go test times out",
-			event("run", "TestA", "") + event("output", "TestA", "panic: test timed out after 1s\n") + event("fail", "", ""),
+			event("run", "TestA", "") + event("output", "TestA", "panic: test timed out after 1s\n") +
+				event("fail", "", ""),
 			"0/1/0\nTestA|:0|panic: test timed out after 1s", true},
 		{"a Go parent fails by itself",
-			"=== RUN   TestA\n=== RUN   TestA/b\n=== NAME  TestA\n    total_test.go:4: bad\n--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)\nFAIL\tshop\t0.1s\n",
+			"=== RUN   TestA\n=== RUN   TestA/b\n=== NAME  TestA\n    total_test.go:4: bad\n" +
+				"--- FAIL: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)\nFAIL\tshop\t0.1s\n",
 			"1/1/0\nTestA|total_test.go:4|bad", true},
 		{"concurrently's prefixes", "[0] 1..1\n[1] 2 passed in 0.1s\n[0] ok 1 a\n", "3/0/0", false},
-		{"a file outside the workspace", "../../../../../../../../../../etc/host.conf:1:1: error: no\n", "no counts\n|:0|no", false},
-		{"log lines are not failures", "ERROR config.yaml - retrying\nFAIL: open (file)\nfailed to connect (3ms)\n3 failed\n", "no counts", false},
-		{"Playwright retries", "  1) cart.spec.js:5:3 › adds ───\n    Error: no\n  1 flaky\n    cart.spec.js:5:3 › adds ───\n  2 passed (1s)\n", "3/0/0", false},
-		{"Maven retries", "[ERROR] shop.A.b -- Time elapsed: 0.1 s <<< FAILURE!\n[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1\n", "2/0/0", false},
-		{"nextest retries", "  TRY 1 FAIL [   0.1s] cart a\n  TRY 2 PASS [   0.1s] cart a\n     Summary [   0.2s] 1 test run: 1 passed (1 flaky), 0 skipped\n", "1/0/0", false},
+		{"a file outside the workspace",
+			"../../../../../../../../../../etc/host.conf:1:1: error: no\n", "no counts\n|:0|no", false},
+		{"log lines are not failures",
+			"ERROR config.yaml - retrying\nFAIL: open (file)\nfailed to connect (3ms)\n3 failed\n", "no counts", false},
+		{"Playwright retries",
+			"  1) cart.spec.js:5:3 › adds ───\n    Error: no\n" +
+				"  1 flaky\n    cart.spec.js:5:3 › adds ───\n  2 passed (1s)\n", "3/0/0", false},
+		{"Maven retries",
+			"[ERROR] shop.A.b -- Time elapsed: 0.1 s <<< FAILURE!\n" +
+				"[WARNING] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0, Flakes: 1\n", "2/0/0", false},
+		{"nextest retries",
+			"  TRY 1 FAIL [   0.1s] cart a\n  TRY 2 PASS [   0.1s] cart a\n" +
+				"     Summary [   0.2s] 1 test run: 1 passed (1 flaky), 0 skipped\n", "1/0/0", false},
 		{"pytest deselects everything", "=== 3 deselected in 0.01s ===\n", "0/0/0", false},
 		{"pytest -qq", "..s    [ 60%]\nx.    [100%]\n", "3/0/2", false},
 		{"pytest -qq skips everything", "ss    [100%]\n", "0/0/2", false},
 		{"pytest -qq is cut short", "...    [ 60%]\n.", "no counts", false},
-		{"pytest -q twice", ".s    [100%]\n1 passed, 1 skipped in 0.01s\n..    [100%]\n2 passed in 0.01s\n", "3/0/1", false},
+		{"pytest -q twice",
+			".s    [100%]\n1 passed, 1 skipped in 0.01s\n..    [100%]\n2 passed in 0.01s\n", "3/0/1", false},
 		{"pytest with other totals", "tests/test_a.py .s  [100%]\nResults (0.1s):\n", "1/0/1", false},
 		{"pytest only collects", "==== 3 tests collected in 0.01s ====\n", "0/0/0", false},
 		{"a progress bar", "10%\r90%\r2 passed in 0.01s", "2/0/0", false},
 		{"dotnet test",
-			"  Failed Shop.CartTests.Adds [< 1 ms]\n  Error Message:\n   Values differ\n  Stack Trace:\n     at Shop.CartTests.Adds() in " + root + "/Cart.cs:line 9\n\n" +
-				"Failed!  - Failed:     1, Passed:     4, Skipped:     2, Total:     7, Duration: 9 ms - A.dll (net8.0)\n" +
-				"Passed!  - Failed:     0, Passed:     3, Skipped:     0, Total:     3, Duration: 9 ms - B.dll (net8.0)\n",
+			"  Failed Shop.CartTests.Adds [< 1 ms]\n  Error Message:\n   Values differ\n  Stack Trace:\n" +
+				"     at Shop.CartTests.Adds() in " + root + "/Cart.cs:line 9\n\n" +
+				"Failed!  - Failed:     1, Passed:     4, Skipped:     2, Total:     7, " +
+				"Duration: 9 ms - A.dll (net8.0)\n" +
+				"Passed!  - Failed:     0, Passed:     3, Skipped:     0, Total:     3, " +
+				"Duration: 9 ms - B.dll (net8.0)\n",
 			"7/1/2\nShop.CartTests.Adds|Cart.cs:9|Values differ", true},
-		{"dotnet's testing platform", "failed Adds (1s 20ms)\n  Values differ\nTest run summary: Failed!\n  total: 3\n  failed: 1\n  succeeded: 2\n  skipped: 0\n",
+		{"dotnet's testing platform",
+			"failed Adds (1s 20ms)\n  Values differ\n" +
+				"Test run summary: Failed!\n  total: 3\n  failed: 1\n  succeeded: 2\n  skipped: 0\n",
 			"2/1/0\nAdds|:0|Values differ", true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -100,14 +121,18 @@ func TestPathsStartAtTheWorkspace(t *testing.T) {
 func TestDirtyOutputReadsLikeClean(t *testing.T) {
 	root := workspace(t)
 	names := sampleNames(t)
-	junk := rapid.SampledFrom([]string{"\x1b[31m", "\x1b[0m", "\x1b[2K", "\x1b(B", "\x1b]8;;file:///a\x1b\\", "\x1b]0;title\x07", "\xff", "\xc0", "\x00", "\uFEFF"})
+	junk := rapid.SampledFrom([]string{
+		"\x1b[31m", "\x1b[0m", "\x1b[2K", "\x1b(B", "\x1b]8;;file:///a\x1b\\", "\x1b]0;title\x07",
+		"\xff", "\xc0", "\x00", "\uFEFF",
+	})
 	rapid.Check(t, func(r *rapid.T) {
 		clean := output.Plain(sample(t, root, rapid.SampledFrom(names).Draw(r, "sample")))
 		characters := strings.Split(clean, "")
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(characters)-1), 0, 40).Draw(r, "places") {
 			characters[i] = junk.Draw(r, "junk") + characters[i]
 		}
-		dirty := "\uFEFF" + strings.ReplaceAll(strings.Join(characters, ""), "\n", rapid.SampledFrom([]string{"\n", "\r\n", "\r\r\n"}).Draw(r, "ending"))
+		ending := rapid.SampledFrom([]string{"\n", "\r\n", "\r\r\n"}).Draw(r, "ending")
+		dirty := "\uFEFF" + strings.ReplaceAll(strings.Join(characters, ""), "\n", ending)
 		p := builtin.All().Parser(root, ".")
 		for size := rapid.IntRange(1, 200).Draw(r, "write size"); dirty != ""; dirty = dirty[min(size, len(dirty)):] {
 			_, _ = p.Write([]byte(dirty[:min(size, len(dirty))]))
@@ -123,7 +148,8 @@ func TestEchoChangesOnlyGoEvents(t *testing.T) {
 	var log bytes.Buffer
 	p := builtin.All().Parser(t.TempDir(), ".")
 	p.Echo(&log)
-	fmt.Fprint(p, text, `{"Action":"run","Package":"a"}`+"\n"+`{"Action":"output","Package":"a","Output":"hello\n"}`+"\nlast")
+	fmt.Fprint(p, text, `{"Action":"run","Package":"a"}`+"\n"+
+		`{"Action":"output","Package":"a","Output":"hello\n"}`+"\nlast")
 	p.Report()
 	if log.String() != text+"hello\nlast" {
 		t.Errorf("log ends %q", log.Bytes()[log.Len()-80:])
@@ -140,10 +166,12 @@ func TestFloodOfFailuresIsCountedWholeAndListedInPart(t *testing.T) {
 	}
 	fmt.Fprintln(p, "1..300")
 	report := p.Report()
-	if report.Tests.Failed != 3*output.MaxFailures || len(report.Failures) != output.MaxFailures || report.Failures[0].Test != "test 0" {
+	if report.Tests.Failed != 3*output.MaxFailures || len(report.Failures) != output.MaxFailures ||
+		report.Failures[0].Test != "test 0" {
 		t.Errorf("%d failed, %d listed, the first %+v", report.Tests.Failed, len(report.Failures), report.Failures[0])
 	}
-	if len(report.Excerpt) > output.MaxExcerpt || !strings.Contains(report.Excerpt, "test 5\n# é") || !strings.Contains(report.Excerpt, " more") {
+	if len(report.Excerpt) > output.MaxExcerpt || !strings.Contains(report.Excerpt, "test 5\n# é") ||
+		!strings.Contains(report.Excerpt, " more") {
 		t.Errorf("excerpt of %d bytes:\n%s", len(report.Excerpt), report.Excerpt)
 	}
 }
@@ -165,7 +193,8 @@ func FuzzParser(f *testing.F) {
 		_, _ = p.Write([]byte(text))
 		p.AddJUnit("junit.xml", strings.NewReader(text))
 		report := p.Report()
-		if all := report.Excerpt + brief(report); len(report.Excerpt) > output.MaxExcerpt || !utf8.ValidString(all) || output.Plain(all) != all {
+		all := report.Excerpt + brief(report)
+		if len(report.Excerpt) > output.MaxExcerpt || !utf8.ValidString(all) || output.Plain(all) != all {
 			t.Errorf("not plain text within the limit: %q", all)
 		}
 		if c := report.Tests; c != nil && min(c.Passed, c.Failed, c.Skipped) < 0 {

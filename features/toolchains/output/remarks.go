@@ -27,7 +27,8 @@ func (f *Failure) Remark(path, line, message string, logs *LinePattern) {
 	if len(f.Remarks) == maxRemarks {
 		f.Remarks = slices.Delete(f.Remarks, 1, 2) // the first is the fallback, and the last is nearest the failure
 	}
-	f.Remarks = append(f.Remarks, Remark{Place{Path: Clip(path, MaxText), line: Number(line)}, Clip(message, MaxText), logs})
+	at := Place{Path: Clip(path, MaxText), line: Number(line)}
+	f.Remarks = append(f.Remarks, Remark{at, Clip(message, MaxText), logs})
 }
 
 // takeRemark makes the first remark that is no log line the failure's message and place. Only the source can tell.
@@ -37,7 +38,8 @@ func (f *Failure) takeRemark(files *finder) {
 	}
 	i := 0
 	if len(f.Remarks) > 1 {
-		i = max(0, slices.IndexFunc(f.Remarks, func(r Remark) bool { return r.logs.Match(files.sourceAt(r.at, f.Near)) == nil }))
+		isNotLog := func(r Remark) bool { return r.logs.Match(files.sourceAt(r.at, f.Near)) == nil }
+		i = max(0, slices.IndexFunc(f.Remarks, isNotLog))
 	}
 	f.Say(f.Remarks[i].message + f.countLater(files, f.Remarks[i+1:]))
 	f.Places = slices.Insert(f.Places, 0, f.Remarks[i].at)

@@ -117,34 +117,38 @@ func TestCapturedOutput(t *testing.T) {
 		"tape":             "1/1/1\nadds prices|cart.js:5|adds prices",
 		"jest":             "1/1/1\ncart › adds prices|cart.test.js:6|" + jestMessage,
 		"jest-missing":     "0/0/0\n|pad.test.js:1|Cannot find module 'left-pad' from 'pad.test.js'",
-		"vitest":           "1/1/1\ncart > adds prices|cart.test.js:6|AssertionError: expected 2 to be 3 // Object.is equality",
-		"vitest-missing":   "0/0/0\n|pad.test.js:1|Error: Cannot find package 'left-pad' imported from 'pad.test.js'",
-		"mocha":            "1/1/1\ncart adds prices|test/cart.js:6|AssertionError [ERR_ASSERTION]: " + nodeMessage,
-		"playwright":       "1/1/1\ncart › adds prices|cart.spec.js:6|Error: " + jestMessage,
-		"bun":              "1/1/1\ncart > adds prices|cart.test.js:6|" + bunMessage,
-		"deno":             "1/1/1\nadds prices|cart.test.js:3|Error: 2 is not 3",
-		"turbo":            inMonorepo,
-		"pnpm":             inMonorepo,
-		"nx":               inMonorepo,
-		"pytest":           "1/1/1\ntests/test_cart.py::TestCart::test_adds|tests/test_cart.py:11|assert -1 == 3",
-		"pytest-quiet":     "1/1/1\ntests/test_cart.py::TestCart::test_adds|tests/test_cart.py:0|assert -1 == 3",
-		"pytest-missing":   "0/1/0\ntest_pad.py|test_pad.py:1|ModuleNotFoundError: No module named 'left_pad'",
-		"unittest":         "1/1/1\ntest_cart.CartTest.test_adds|test_cart.py:9|AssertionError: 2 != 3",
-		"unittest-missing": "0/1/0\nunittest.loader._FailedTest.test_pad|test_pad.py:1|ModuleNotFoundError: No module named 'left_pad'",
-		"cargo":            rustFailure,
-		"nextest":          rustFailure,
-		"maven":            "1/1/1" + javaFailure + "java.lang.AssertionError: expected:<3> but was:<2>",
-		"maven-compile":    "no counts\n|src/test/java/shop/CartTest.java:8|cannot find symbol",
-		"maven-offline":    "no counts",
-		"gradle":           "1/1/1\nCartTest > adds|src/test/java/shop/CartTest.java:8|java.lang.AssertionError at CartTest.java:8",
-		"ctest":            "1/1/1\nadds|cart_test.c:3|cart_test: cart_test.c:3: main: Assertion `1 + 1 == 3' failed.",
-		"dotnet-build":     "no counts\n|Cart.cs:2|CS0103: The name 'missing' does not exist in the current context",
+		"vitest": "1/1/1\ncart > adds prices|cart.test.js:6|" +
+			"AssertionError: expected 2 to be 3 // Object.is equality",
+		"vitest-missing": "0/0/0\n|pad.test.js:1|Error: Cannot find package 'left-pad' imported from 'pad.test.js'",
+		"mocha":          "1/1/1\ncart adds prices|test/cart.js:6|AssertionError [ERR_ASSERTION]: " + nodeMessage,
+		"playwright":     "1/1/1\ncart › adds prices|cart.spec.js:6|Error: " + jestMessage,
+		"bun":            "1/1/1\ncart > adds prices|cart.test.js:6|" + bunMessage,
+		"deno":           "1/1/1\nadds prices|cart.test.js:3|Error: 2 is not 3",
+		"turbo":          inMonorepo,
+		"pnpm":           inMonorepo,
+		"nx":             inMonorepo,
+		"pytest":         "1/1/1\ntests/test_cart.py::TestCart::test_adds|tests/test_cart.py:11|assert -1 == 3",
+		"pytest-quiet":   "1/1/1\ntests/test_cart.py::TestCart::test_adds|tests/test_cart.py:0|assert -1 == 3",
+		"pytest-missing": "0/1/0\ntest_pad.py|test_pad.py:1|ModuleNotFoundError: No module named 'left_pad'",
+		"unittest":       "1/1/1\ntest_cart.CartTest.test_adds|test_cart.py:9|AssertionError: 2 != 3",
+		"unittest-missing": "0/1/0\nunittest.loader._FailedTest.test_pad|test_pad.py:1|" +
+			"ModuleNotFoundError: No module named 'left_pad'",
+		"cargo":         rustFailure,
+		"nextest":       rustFailure,
+		"maven":         "1/1/1" + javaFailure + "java.lang.AssertionError: expected:<3> but was:<2>",
+		"maven-compile": "no counts\n|src/test/java/shop/CartTest.java:8|cannot find symbol",
+		"maven-offline": "no counts",
+		"gradle": "1/1/1\nCartTest > adds|src/test/java/shop/CartTest.java:8|" +
+			"java.lang.AssertionError at CartTest.java:8",
+		"ctest":        "1/1/1\nadds|cart_test.c:3|cart_test: cart_test.c:3: main: Assertion `1 + 1 == 3' failed.",
+		"dotnet-build": "no counts\n|Cart.cs:2|CS0103: The name 'missing' does not exist in the current context",
 		"rspec": `1/2/1
 Cart adds "prices"|spec/cart_spec.rb:6|expected: 3 got: 2
 Cart its size is expected to eq 2|spec/cart_spec.rb:11|expected: 2 got: 1`,
 		"rspec-load-error": "0/0/0\n|lib/cart.rb:2|SyntaxError: lib/cart.rb:2: " + rubySyntax + " 1 +",
 		"minitest": `1/2/1
-Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` + "`total' for #<Object>\n" +
+Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` +
+			"`total' for #<Object>\n" +
 			"CartTest#test_adds|test/cart_test.rb:8|Expected: 3 Actual: 2",
 		"test-unit": `1/2/1
 test: has a total(CartTest)|test/unit.rb:11|RuntimeError: no total
@@ -183,14 +187,15 @@ SetupTest|test/cart_test.exs:28|** (RuntimeError) no database`,
 		"dart-compile": "no counts\n|lib/bad.dart:1|Not found: 'package:gone/gone.dart'" + dartFailure,
 		"dart-format": "no counts\n|lib/bad.dart:0|not formatted: run `dart format`" +
 			"\n|lib/made.g.dart:0|not formatted: run `dart format`",
-		"tsc":          tscFailure,
-		"tsc-pretty":   tscFailure,
-		"eslint":       "no counts\n|cart.js:2|'missing' is not defined no-undef",
-		"prettier":     "no counts\n|cart.js:0|not formatted: run prettier --write",
-		"rustc":        "no counts\n|src/lib.rs:3|error[E0308]: mismatched types",
-		"gcc":          "no counts\n|bad.c:2|‘missing’ undeclared (first use in this function)",
-		"javac":        "no counts\n|Bad.java:2|cannot find symbol",
-		"mypy":         "no counts\n|cart.py:3|Incompatible types in assignment (expression has type \"str\", variable has type \"int\")  [assignment]",
+		"tsc":        tscFailure,
+		"tsc-pretty": tscFailure,
+		"eslint":     "no counts\n|cart.js:2|'missing' is not defined no-undef",
+		"prettier":   "no counts\n|cart.js:0|not formatted: run prettier --write",
+		"rustc":      "no counts\n|src/lib.rs:3|error[E0308]: mismatched types",
+		"gcc":        "no counts\n|bad.c:2|‘missing’ undeclared (first use in this function)",
+		"javac":      "no counts\n|Bad.java:2|cannot find symbol",
+		"mypy": "no counts\n|cart.py:3|Incompatible types in assignment " +
+			"(expression has type \"str\", variable has type \"int\")  [assignment]",
 		"ruff":         ruffFailure,
 		"ruff-concise": ruffFailure,
 	}
@@ -205,7 +210,9 @@ SetupTest|test/cart_test.exs:28|** (RuntimeError) no database`,
 				t.Errorf("(-want +got)\n%s", diff)
 			}
 			t.Logf("excerpt:\n%s", report.Excerpt)
-			for _, noise := range []string{"passing noise", "--- PASS", "✓", "node:internal/test_runner", "org.junit.", "\x1b", `"Action"`} {
+			for _, noise := range []string{
+				"passing noise", "--- PASS", "✓", "node:internal/test_runner", "org.junit.", "\x1b", `"Action"`,
+			} {
 				if len(report.Failures) > 0 && strings.Contains(report.Excerpt, noise) {
 					t.Errorf("the excerpt holds %q", noise)
 				}
@@ -216,13 +223,14 @@ SetupTest|test/cart_test.exs:28|** (RuntimeError) no database`,
 
 func TestSummariesOfDifferentRunnersAreSummed(t *testing.T) {
 	root := workspace(t)
-	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo pytest unittest cargo nextest maven gradle ctest " +
-		"rspec minitest test-unit phpunit pest")
+	names := strings.Fields("go-json go-verbose node-tap node-spec tape jest vitest mocha playwright bun deno turbo " +
+		"pytest unittest cargo nextest maven gradle ctest rspec minitest test-unit phpunit pest")
 	names = append(names, "exunit", "dotnet-test")
 	for _, first := range names {
 		for _, second := range names {
 			a, b := sample(t, root, first+".txt"), sample(t, root, second+".txt")
-			if got, want := *parse(root, a+b).Tests, output.Sum(*parse(root, a).Tests, *parse(root, b).Tests); got != want {
+			got, want := *parse(root, a+b).Tests, output.Sum(*parse(root, a).Tests, *parse(root, b).Tests)
+			if got != want {
 				t.Errorf("%s then %s: counts = %+v, want %+v", first, second, got, want)
 			}
 		}
@@ -235,10 +243,14 @@ func TestJUnitReports(t *testing.T) {
 	const why = "expected:<3> but was:<2>"
 	for _, c := range []struct{ name, console, path, report, want string }{
 		{"quiet Maven", "", surefire, "surefire.xml", "1/1/1" + javaFailure + why},
-		{"Maven is not counted twice", "maven.txt", surefire, "surefire.xml", "1/1/1" + javaFailure + "java.lang.AssertionError: " + why},
-		{"Gradle's report replaces its console", "gradle.txt", gradle, "gradle.xml", "1/1/1" + javaFailure + "java.lang.AssertionError: " + why},
-		{"Gradle adds to another runner", "go-skips-json.txt", gradle, "gradle.xml", "1/1/4" + javaFailure + "java.lang.AssertionError: " + why},
-		{"a report alone", "", "junit.xml", "pytest.xml", "1/1/1\ntests.test_cart.TestCart.test_adds|tests/test_cart.py:11|assert -1 == 3"},
+		{"Maven is not counted twice", "maven.txt", surefire, "surefire.xml",
+			"1/1/1" + javaFailure + "java.lang.AssertionError: " + why},
+		{"Gradle's report replaces its console", "gradle.txt", gradle, "gradle.xml",
+			"1/1/1" + javaFailure + "java.lang.AssertionError: " + why},
+		{"Gradle adds to another runner", "go-skips-json.txt", gradle, "gradle.xml",
+			"1/1/4" + javaFailure + "java.lang.AssertionError: " + why},
+		{"a report alone", "", "junit.xml", "pytest.xml",
+			"1/1/1\ntests.test_cart.TestCart.test_adds|tests/test_cart.py:11|assert -1 == 3"},
 		{"any console count is preferred", "go-skips-json.txt", "junit.xml", "pytest.xml", "0/0/3"},
 		{"not a report", "", "junit.xml", "jest.txt", "no counts"},
 	} {
@@ -257,7 +269,8 @@ func TestJUnitReports(t *testing.T) {
 
 func TestJUnitReportIsReadUpToItsLimit(t *testing.T) {
 	p := builtin.All().Parser(t.TempDir(), ".")
-	p.AddJUnit("junit.xml", strings.NewReader("<testsuite><testcase/>"+strings.Repeat(" ", output.MaxJUnit)+"<testcase/></testsuite>"))
+	oversized := "<testsuite><testcase/>" + strings.Repeat(" ", output.MaxJUnit) + "<testcase/></testsuite>"
+	p.AddJUnit("junit.xml", strings.NewReader(oversized))
 	if got := brief(p.Report()); got != "1/0/0" {
 		t.Errorf("counts = %s, want only the test before the limit", got)
 	}

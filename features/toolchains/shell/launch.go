@@ -23,7 +23,8 @@ func Unwrap(words []string) []string {
 			break
 		}
 		rest := words[n:]
-		for len(rest) > 0 && slices.Contains([]string{"--", "-y", "--yes", "--no-install", "--frozen", "--locked"}, rest[0]) {
+		launcherFlags := []string{"--", "-y", "--yes", "--no-install", "--frozen", "--locked"}
+		for len(rest) > 0 && slices.Contains(launcherFlags, rest[0]) {
 			rest = rest[1:]
 		}
 		if len(rest) == 0 {
@@ -43,7 +44,8 @@ func launcher(program string, args []string) int {
 		return 0
 	}
 	switch program + " " + args[0] {
-	case "npm exec", "pnpm exec", "yarn exec", "bun x", "uv run", "poetry run", "pipenv run", "pdm run", "mise exec", "mise x", "py -m":
+	case "npm exec", "pnpm exec", "yarn exec", "bun x",
+		"uv run", "poetry run", "pipenv run", "pdm run", "mise exec", "mise x", "py -m":
 		return 2
 	case "bundle exec", "composer exec":
 		return 2

@@ -99,10 +99,11 @@ func unquote(text *strings.Builder, parts []syntax.WordPart, quoted bool) bool {
 
 // Join writes words as a line that a shell splits into the same words.
 func Join(words ...string) string {
+	const needNoQuotes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		plain := word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-			return r < 0x80 && !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%", r)
+			return r < 0x80 && !strings.ContainsRune(needNoQuotes, r)
 		})
 		if plain {
 			quoted[i] = word
