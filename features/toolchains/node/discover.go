@@ -15,8 +15,7 @@ import (
 func node() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}",
-		Languages: []string{"javascript"},
-		Find:      findNode, Traits: nodeTraits, RunsPart: runsPart,
+		Languages: []string{"javascript"}, Find: findNode, Traits: nodeTraits, RunsPart: runsPart,
 	}
 }
 

@@ -230,6 +230,7 @@ func (r *recorder) absentRunner(processes []process) string {
 		})
 		named := discover.HasAny(words[:1], "jest", "vitest", "mocha", "tsc") ||
 			runner == "node" && slices.Contains(words, "--test")
+
 			// `node --test` starts no process if it finds no test, and a script may choose between runners.
 		nothingRan := len(processes) == 0 || runner != "node" && len(r.Runners) == 0
 		if named && !seen && nothingRan && !toolchains.Mentions(r.x.Check, "bun", "deno") {

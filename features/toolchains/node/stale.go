@@ -104,7 +104,8 @@ func findLock(files fs.FS, dir string) lockFile {
 			lock := lockFile{dir: above, name: kind.file, manager: kind.manager}
 			lock.text = discover.Text(files, path.Join(above, kind.file))
 			manifest := discover.Text(files, path.Join(above, "package.json"))
-			otherManager := strings.Contains(manifest, `"packageManager"`) && !strings.Contains(manifest, `"`+lock.manager+"@")
+			otherManager := strings.Contains(manifest, `"packageManager"`) &&
+				!strings.Contains(manifest, `"`+lock.manager+"@")
 			notWorkspace := above != dir && !strings.Contains(manifest, `"workspaces"`) && lock.manager != "pnpm"
 			unlisted := above != dir && !strings.Contains(lock.text, strings.TrimPrefix(dir, above+"/"))
 			if lock.text == "" || otherManager || notWorkspace || unlisted && lock.manager != "yarn" {

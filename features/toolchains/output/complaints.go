@@ -44,7 +44,7 @@ func complaints() LineReader {
 				return true
 			}
 		}
-		if m := arrowPlace.Match(line); m != nil && !isNotError(above) {
+		if m := arrowPlace.Match(line); m != nil && isErrorHeading(above) {
 			f := s.Fail(FormatComplaint, "", above).At(m[1], m[2], m[3])
 			f.Say(strings.TrimPrefix(above, "error: "))
 			f.Add(line)
@@ -70,8 +70,8 @@ func complaints() LineReader {
 	}
 }
 
-// isNotError reports whether the line above a location is something other than an error's heading.
-func isNotError(heading string) bool {
-	return heading == "" || heading[0] == ' ' || strings.HasPrefix(heading, "warning") ||
-		strings.HasPrefix(heading, "note") || strings.HasPrefix(heading, "help")
+// isErrorHeading reports whether the line above a location starts an error, rather than a warning or advice.
+func isErrorHeading(line string) bool {
+	return line != "" && line[0] != ' ' &&
+		!strings.HasPrefix(line, "warning") && !strings.HasPrefix(line, "note") && !strings.HasPrefix(line, "help")
 }
