@@ -125,7 +125,13 @@ func (l *Lease) reach(ctx context.Context, setup Setup, made *CallResult) {
 	if len(result.Ran) > maxReached && setup.Changed != nil {
 		changed := setup.Changed()
 		idle := func(file protocol.FileCoverage) bool { return !slices.Contains(changed, file.Path) }
-		result.Ran = slices.DeleteFunc(result.Ran, idle)
+		// One file of each type stays, to show which languages were observed.
+		seen := map[string]bool{}
+		result.Ran = slices.DeleteFunc(result.Ran, func(file protocol.FileCoverage) bool {
+			first := !seen[filepath.Ext(file.Path)]
+			seen[filepath.Ext(file.Path)] = true
+			return idle(file) && !first
+		})
 		for subject, files := range result.RanIn {
 			result.RanIn[subject] = slices.DeleteFunc(files, idle)
 		}

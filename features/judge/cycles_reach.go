@@ -31,24 +31,31 @@ type callCoverage struct {
 	// watched says that a program carried an observer, and unwatched lists the languages of those that did not.
 	watched   bool
 	unwatched []string
+	// counted holds the languages of the files whose lines an observer counted.
+	counted map[string]bool
 	// expected says that an expectation on the project's own program was met.
 	expected bool
 }
 
 func coverageOf(calls []protocol.Evidence) callCoverage {
-	x := callCoverage{reports: map[string][]protocol.FileCoverage{}}
+	x := callCoverage{reports: map[string][]protocol.FileCoverage{}, counted: map[string]bool{}}
 	for _, call := range calls {
 		if !call.OK {
 			continue
 		}
 		for _, file := range call.Ran {
 			x.reports[file.Path] = append(x.reports[file.Path], file)
+			if hasLines(file) {
+				x.counted[Language(file.Path)] = true
+			}
 		}
 		x.watched, x.unwatched = x.watched || call.Watched, append(x.unwatched, call.Unwatched...)
 		x.expected = x.expected || call.Expectation && !call.OutsideApp && !call.Stubbed
 	}
 	return x
 }
+
+func hasLines(r protocol.FileCoverage) bool { return len(r.Hit)+len(r.Missed)+len(r.AtStart) > 0 }
 
 // predatesReach reports whether the turn was stored by release 0.1.0, in which a cycle proved every
 // file that made it due.
@@ -69,9 +76,9 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
 		// A file in any language is held to its lines once an observer has counted them.
-		script = script || slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool {
-			return len(r.Hit)+len(r.Missed)+len(r.AtStart) > 0
-		})
+		// So is a function that the observed program, written in the same language, does not hold.
+		script = script || slices.ContainsFunc(reports, hasLines) ||
+			language != "web" && x.counted[language] && len(codeChange.Functions) > 0
 	}
 	if language == "web" && slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool { return !r.Opened }) {
 		script = true // The browser has reported on the page's inline scripts.

@@ -48,6 +48,15 @@ func TestE2EAHealthCheckDoesNotProveAGoHandler(t *testing.T) {
 	}
 }
 
+func TestE2EAGoServerDoesNotProveAPackageThatItDoesNotImport(t *testing.T) {
+	p := till(t, "go run .")
+	c := p.MCP()
+	p.Prompt("s1", "Add tips.")
+	p.Edit("s1", "money/tips/tips.go", "package tips\n\nfunc Tip() int {\n\treturn 1\n}\n")
+	c.Call("bedt_http", healthy)
+	c.Refused("verdict", passVerdict, "money/tips/tips.go")
+}
+
 func TestE2EAGoServersStartProvesAChangeToItAlone(t *testing.T) {
 	p := till(t, "go run .")
 	c := p.MCP()
