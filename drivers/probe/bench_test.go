@@ -64,8 +64,8 @@ func bareInspector(s *shop) {
 	var list []struct{ WebSocketDebuggerURL string }
 	must(s.t, json.NewDecoder(answer.Body).Decode(&list))
 	ctx := context.Background()
-	socket, _, err := websocket.Dial(ctx, list[0].WebSocketDebuggerURL,
-		nil) //nolint:bodyclose // the socket owns the body
+	//nolint:bodyclose // the socket owns the body
+	socket, _, err := websocket.Dial(ctx, list[0].WebSocketDebuggerURL, nil)
 	must(s.t, err)
 	s.t.Cleanup(func() { _ = socket.CloseNow() })
 	socket.SetReadLimit(-1)
