@@ -123,7 +123,9 @@ func pick(cwd string, tests []protocol.TestResult) (files []string, pattern stri
 		named = named && test.Name != ""
 		files = append(files, "./"+filepath.ToSlash(rel))
 		name, clipped := strings.CutSuffix(test.Name, "…")
-		name = strings.NewReplacer(" › ", "( › | )", " > ", "( > | )").Replace(regexp.QuoteMeta(name))
+		// No argument of a command can hold a zero byte.
+		name = strings.NewReplacer(" › ", "( › | )", " > ", "( > | )", "\x00", `\x00`).
+			Replace(regexp.QuoteMeta(name))
 		if clipped {
 			name += ".*"
 		}

@@ -51,3 +51,9 @@ func TestAPatternPicksItsNameAndNoLongerOne(t *testing.T) {
 		}
 	}
 }
+
+func TestANameWithAZeroByteCanBePicked(t *testing.T) {
+	if _, pattern := pick(".", []protocol.TestResult{{Name: "a\x00b"}}); pattern != `^ ?(a\x00b)$` {
+		t.Errorf("got %q", pattern)
+	}
+}
