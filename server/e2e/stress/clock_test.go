@@ -76,6 +76,8 @@ func TestStressAClockThatJumps(t *testing.T) {
 			s.put("down", "")
 			s.want(s.Verify("--rerun"), protocol.Failed, "custom:a")
 			s.drop("down")
+			// With that failure on record as the newest run, the turn's own would be an old one.
+			s.want(s.Verify(), protocol.Verified, "")
 			s.Prompt("new", "later")
 			if newest := s.Status().Turns[0]; newest.Session != "new" {
 				t.Fatalf("the newest turn is shown as %s's", newest.Session)
