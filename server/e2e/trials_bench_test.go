@@ -53,8 +53,8 @@ func BenchmarkTrials(b *testing.B) {
 			for b.Loop() {
 				p := slowShop(b, s, s.test("banner", "total(0, 0)", "7"))
 				p.Replace(s.code, "a + b", "b + a")
-				// It makes the baseline and nothing else.
-				suite, start := p.Verify().Checks[0].DurationMs, time.Now()
+				// A `verify` that names its checks makes no baseline, and `known add` does nothing else.
+				suite, start := p.Verify("test").Checks[0].DurationMs, time.Now()
 				p.Sh("proofmark known add")
 				figures.add("baseline/suite", float64(time.Since(start).Milliseconds())/float64(suite))
 

@@ -1,4 +1,4 @@
-//go:build e2e && unix
+//go:build (e2e || bench) && unix
 
 package node_test
 
