@@ -60,7 +60,8 @@ func BenchmarkTrials(b *testing.B) {
 
 				p = slowShop(b, s, "")
 				for i := range 7 {
-					name := fmt.Sprint("fee", i)
+					// A new name each time, or Go would answer from its test cache.
+					name := fmt.Sprintf("fee%dat%d", i, time.Now().Unix())
 					p.Write(s.code, p.Read(s.code)+s.function(name, "a * b"))
 					p.Write(s.tests, p.Read(s.tests)+s.test(name, name+"(2, 3)", strings.Repeat("6", i%2)))
 				}
