@@ -1,0 +1,4 @@
+printf 'Name: '
+read -r name
+echo "Yo, $name."
+# casual

@@ -1,0 +1,5 @@
+package cart
+
+func Total(n int) int {
+	return n * 4
+}
