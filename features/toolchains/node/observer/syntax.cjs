@@ -36,4 +36,5 @@ function refuses(parse, file) {
 }
 
 const files = JSON.parse(readFileSync(0, 'utf8'));
-console.log(JSON.stringify(files.filter((file) => parsers[extname(file)]?.every((parse) => refuses(parse, file)))));
+const refused = files.filter((file) => parsers[extname(file)]?.every((parse) => refuses(parse, file)));
+process.stdout.write(JSON.stringify(refused));
