@@ -48,10 +48,15 @@ func served(t *testing.T) protocol.App {
 	listener := listen(t)
 	_ = listener.Close()
 	address := listener.Addr().String()
-	return protocol.App{
+	app := protocol.App{
 		Name: "web", Command: os.Args[0], Args: []string{}, Env: map[string]string{"SERVE_AT": address},
 		Ready: "http://" + address,
 	}
+	// A child that a parallel test has just forked holds the socket open until it starts its program.
+	if err := portFree(t.Context(), app); err != nil {
+		t.Fatal(err)
+	}
+	return app
 }
 
 // pools opens two pools on one workspace, as two processes would.
