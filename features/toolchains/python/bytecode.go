@@ -53,7 +53,8 @@ func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
 
 func eachBytecode(dir string, check protocol.Check, visit func(name string, cache, source fs.FileInfo)) {
 	text := check.Ecosystem + " " + check.Command + " " + check.Script
-	if !strings.Contains(text, "python") && !strings.Contains(text, "pytest") {
+	// A configured check belongs to no ecosystem, and may start Python from a script.
+	if check.Ecosystem != "" && !strings.Contains(text, "python") && !strings.Contains(text, "pytest") {
 		return
 	}
 	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {

@@ -54,7 +54,8 @@ func TestBytecodeOfASourceWhoseTimeWasPutBackIsDropped(t *testing.T) {
 		os.Chtimes(filepath.Join(root, cache), edited, edited.Add(time.Hour))); err != nil {
 		t.Fatal(err)
 	}
-	prepare(root, protocol.Check{Ecosystem: "python"}, nil)
+	// Nothing in this check says that it runs Python.
+	prepare(root, protocol.Check{Command: "sh test.sh"}, nil)
 	// Windows keeps no time of the last change.
 	if _, err := os.Stat(filepath.Join(root, cache)); err == nil && runtime.GOOS != "windows" {
 		t.Error("the check would run the old code")
