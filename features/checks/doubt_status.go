@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
@@ -22,7 +23,7 @@ type step struct {
 
 // ignoresFailure reports whether a check can exit 0 although the command that
 // does its checking has failed.
-func ignoresFailure(check protocol.Check, files fs.FS) bool {
+func ignoresFailure(set toolchains.Set, check protocol.Check, files fs.FS) bool {
 	recipe, options := among("make just", check.Ecosystem), check.Command+"\n"+check.Script
 	if recipe {
 		// The shell's options may be set once, for every recipe.
@@ -31,7 +32,7 @@ func ignoresFailure(check protocol.Check, files fs.FS) bool {
 		}
 	}
 	flow := statusFlow{pipefail: strings.Contains(options, "pipefail")}
-	if losesFailure(flow.script(check.Command, false)) {
+	if losesFailure(set, flow.script(check.Command, false)) {
 		return true
 	}
 	var steps []step
@@ -41,23 +42,24 @@ func ignoresFailure(check protocol.Check, files fs.FS) bool {
 		if !recipe {
 			steps = nil
 		}
-		if steps = append(steps, flow.script(strings.TrimLeft(line, "@"), ignored)...); !recipe && losesFailure(steps) {
+		steps = append(steps, flow.script(strings.TrimLeft(line, "@"), ignored)...)
+		if !recipe && losesFailure(set, steps) {
 			return true
 		}
 	}
-	return losesFailure(steps)
+	return losesFailure(set, steps)
 }
 
 // losesFailure reports whether the failure of the last real work is lost, or that
 // of an earlier test or compiler. Other early work, such as seeding, may fail.
-func losesFailure(steps []step) bool {
+func losesFailure(set toolchains.Set, steps []step) bool {
 	last := true
 	for _, s := range slices.Backward(steps) {
 		switch {
 		case s.setsStatus():
 			return false
 		case !s.doesWork():
-		case s.lost && (last || s.isTestOrCompiler()):
+		case s.lost && (last || s.isTestOrCompiler(set)):
 			return true
 		default:
 			last = false
@@ -88,8 +90,8 @@ func (s step) doesWork() bool {
 }
 
 // isTestOrCompiler reports whether the step is a test or a compiler, as far as its name tells.
-func (s step) isTestOrCompiler() bool {
-	words := shell.Unwrap(s.words)
+func (s step) isTestOrCompiler(set toolchains.Set) bool {
+	words := set.Launchers().Unwrap(s.words)
 	return among("cc gcc g++ clang clang++ javac rustc tsc mypy jest mocha bats", words[0]) ||
 		discover.ContainsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")
 }

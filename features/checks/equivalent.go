@@ -89,7 +89,7 @@ func (in invocation) resembles(known invocation) bool {
 }
 
 func canonical(set toolchains.Set, typed []string) invocation {
-	words := shell.Unwrap(typed)
+	words := set.Launchers().Unwrap(typed)
 	runner, known := set.Runner(words[0])
 	in := invocation{tool: runner.Names[0], interpreter: runner.Interpreter}
 	if !known && len(words) == len(typed) && !strings.Contains(typed[0], "node_modules/.bin/") {

@@ -98,7 +98,7 @@ func (r *reader) partOf(typed invocation, words []string, dir string) (best *pro
 
 // parts lists the commands of a check's script that start a known runner.
 func parts(set toolchains.Set, check protocol.Check) (known []invocation) {
-	for _, words := range toolchains.Commands(check) {
+	for _, words := range toolchains.Commands(set.Launchers(), check) {
 		if _, isRunner := set.Runner(words[0]); isRunner {
 			known = append(known, canonical(set, words))
 		}
@@ -108,7 +108,7 @@ func parts(set toolchains.Set, check protocol.Check) (known []invocation) {
 
 // isTestTask reports whether a command asks some runner for a task or a file with the name of tests.
 func (r *reader) isTestTask(typed invocation, words []string) bool {
-	words = shell.Unwrap(words)
+	words = r.set.Launchers().Unwrap(words)
 	if typed.interpreter {
 		// Options may stand before the script, as in `ruby -Itest test/cart_test.rb`.
 		i := slices.IndexFunc(typed.args, func(arg string) bool {
@@ -127,7 +127,7 @@ func namesTests(word string) bool {
 
 // isAbove reports whether dir lies above the folder of a check that does the same from there.
 func (r *reader) isAbove(dir string, check protocol.Check) bool {
-	commands := discover.Commands(check.Command)
+	commands := discover.Commands(r.set.Launchers(), check.Command)
 	if len(commands) != 1 {
 		return false
 	}

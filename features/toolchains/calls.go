@@ -59,7 +59,7 @@ func (x *Execution) WatchCalls(programs ...string) (func() []Call, error) {
 					calls = append(calls, Call{words[0], words[1 : len(words)-1]})
 				}
 			}
-			for _, words := range Commands(x.Check) {
+			for _, words := range x.Commands() {
 				if len(logs) == 0 && words[0] == program {
 					calls = append(calls, Call{x.Abs(x.Check.Cwd), words})
 				}

@@ -8,17 +8,18 @@ import (
 
 	"proofmark/drivers/process"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
 // Commands lists the commands in a check's line and script, without their launchers.
-func Commands(check protocol.Check) [][]string {
-	return discover.Commands(check.Command + "\n" + check.Script)
+func Commands(launchers shell.Launchers, check protocol.Check) [][]string {
+	return discover.Commands(launchers, check.Command+"\n"+check.Script)
 }
 
 // Runs reports whether one of a check's commands starts one of these programs.
-func Runs(check protocol.Check, programs ...string) bool {
-	return slices.ContainsFunc(Commands(check), func(words []string) bool {
+func Runs(launchers shell.Launchers, check protocol.Check, programs ...string) bool {
+	return slices.ContainsFunc(Commands(launchers, check), func(words []string) bool {
 		return slices.Contains(programs, words[0])
 	})
 }

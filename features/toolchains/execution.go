@@ -32,7 +32,12 @@ type Execution struct {
 	// Parts are the commands that together do all that the check does, in order.
 	// An observer may change them, and split one in two.
 	Parts []protocol.Check
+	// Launchers are those of every toolchain. They are filled in before an observer is called.
+	Launchers shell.Launchers
 }
+
+// Commands lists the check's commands, without their launchers.
+func (x *Execution) Commands() [][]string { return Commands(x.Launchers, x.Check) }
 
 // Reader returns what a run left behind, whether it passed or not.
 type Reader func(ctx context.Context, ended Ended) Record

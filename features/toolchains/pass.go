@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -20,7 +21,15 @@ type Pass struct {
 	// AgentOutput is what that printed.
 	ByAgent     bool
 	AgentOutput string
+	// Launchers are those of every toolchain. They are filled in before a toolchain is asked.
+	Launchers shell.Launchers
 }
+
+// Commands lists the check's commands, without their launchers.
+func (p Pass) Commands() [][]string { return Commands(p.Launchers, p.Check) }
+
+// Runs reports whether the check starts one of these programs.
+func (p Pass) Runs(programs ...string) bool { return Runs(p.Launchers, p.Check, programs...) }
 
 // Uncounted reports whether a test check's output held no counts.
 func (p Pass) Uncounted() bool { return p.Check.Kind == protocol.KindTest && p.Outcome.Tests == nil }
@@ -50,7 +59,7 @@ func (p Pass) EndedEarly(runners ...string) string {
 		return ""
 	}
 	for _, runner := range runners {
-		if Runs(p.Check, runner) {
+		if p.Runs(runner) {
 			return runner + " printed no test counts, so its run may have ended early: " +
 				"look for an exit call in the code under test"
 		}
@@ -61,7 +70,7 @@ func (p Pass) EndedEarly(runners ...string) string {
 // PicksByChange is the doubt about a test check with one of the flags by which a
 // runner picks tests by its own idea of what changed, which need not be the turn's.
 func (p Pass) PicksByChange(picks func(words []string, flag string) bool) string {
-	for _, words := range Commands(p.Check) {
+	for _, words := range p.Commands() {
 		for _, word := range words {
 			if flag, _, _ := strings.Cut(word, "="); p.Check.Kind == protocol.KindTest && picks(words, flag) {
 				return "with `" + flag + "` it runs only the tests of some changes: add a check that runs them all"

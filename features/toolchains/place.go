@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 )
 
 // maxManifest is the size of the largest manifest that is read.
@@ -14,7 +15,11 @@ const maxManifest = 4 << 20
 
 // Place is a check's folder on disk, ignored files included. It serves to tell a dependency that is
 // declared but not installed, which an install cures, from an import of something undeclared.
-type Place struct{ Root, Cwd string }
+type Place struct {
+	Root, Cwd string
+	// Launchers are those of every toolchain. They are filled in before a toolchain's Problem is asked.
+	Launchers shell.Launchers
+}
 
 // Folders lists the check's folder and those above it in the workspace.
 func (p Place) Folders() []string {

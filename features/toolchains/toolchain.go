@@ -35,7 +35,7 @@ type Toolchain struct {
 
 	// Prepare returns a check as it must run for a pass to be trusted, for example
 	// without a cache that could miss a change. It is called for every check.
-	Prepare func(root string, check protocol.Check, files fs.FS) protocol.Check
+	Prepare func(launchers shell.Launchers, root string, check protocol.Check, files fs.FS) protocol.Check
 	// Observe readies a run to leave a record, and returns what reads that
 	// afterwards. It is called for every check, since a script may start any
 	// toolchain's programs, so it must cost little. It may return nil.
@@ -49,7 +49,7 @@ type Toolchain struct {
 	// observing cannot show, such as an old install. It is called for every pass.
 	Doubt func(Pass) string
 	// Only returns a check that runs just these tests, or false if the check is not its own or cannot pick tests.
-	Only func(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool)
+	Only func(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool)
 	// Trials says how its checks run in a copy of the workspace.
 	Trials Trials
 }
@@ -92,6 +92,15 @@ func (s Set) Ecosystems() []discover.Ecosystem {
 	return all
 }
 
+// Launchers lists those of every toolchain.
+func (s Set) Launchers() shell.Launchers {
+	var all shell.Launchers
+	for i := range s {
+		all = append(all, discover.LaunchersOf(s[i].Ecosystems)...)
+	}
+	return all
+}
+
 // Parser returns a parser that knows every toolchain's output, for a command run in cwd.
 func (s Set) Parser(root, cwd string) *output.Parser {
 	dialects := make([]output.Dialect, len(s))
@@ -128,7 +137,7 @@ func (s Set) Install(program string) string {
 // Describe sets a check's Observable and Settings from the runners that it starts.
 func (s Set) Describe(check *protocol.Check) {
 	check.Observable, check.Settings = false, nil
-	for _, words := range Commands(*check) {
+	for _, words := range Commands(s.Launchers(), *check) {
 		runner, _ := s.Runner(words[0])
 		check.Observable = check.Observable || runner.Observed
 		check.Settings = append(check.Settings, runner.Settings...)
@@ -148,9 +157,10 @@ func (s Set) Describe(check *protocol.Check) {
 
 // Only returns a check that runs just these tests, if some toolchain can make one.
 func (s Set) Only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+	launchers := s.Launchers()
 	for _, toolchain := range s {
 		if toolchain.Only != nil {
-			if only, ok := toolchain.Only(check, tests); ok {
+			if only, ok := toolchain.Only(launchers, check, tests); ok {
 				return only, true
 			}
 		}

@@ -136,7 +136,7 @@ func (s Set) Shared(file string) bool {
 
 // Installer returns the command of a check that installs dependencies, if it has one.
 func (s Set) Installer(check protocol.Check) string {
-	for _, words := range Commands(check) {
+	for _, words := range Commands(s.Launchers(), check) {
 		if slices.ContainsFunc(s, func(t Toolchain) bool {
 			return t.Trials.Installs != nil && t.Trials.Installs(words)
 		}) {
@@ -207,12 +207,13 @@ func (s Set) Unbound(message string) bool {
 
 // WentOn reports that a failed run is known to have run all that it would have run without the failure.
 func (s Set) WentOn(run Pass) bool {
+	run.Launchers = s.Launchers()
 	return slices.ContainsFunc(s, func(t Toolchain) bool { return t.Trials.WentOn != nil && t.Trials.WentOn(run) })
 }
 
-// EndsWith reports whether the first of a check's commands that runs tests is also its last command.
-func EndsWith(check protocol.Check, runsTests func(words []string) bool) bool {
-	commands := Commands(check)
+// EndsWith reports whether the first of the check's commands that runs tests is also its last command.
+func (p Pass) EndsWith(runsTests func(words []string) bool) bool {
+	commands := p.Commands()
 	return len(commands) > 0 && slices.IndexFunc(commands, runsTests) == len(commands)-1
 }
 

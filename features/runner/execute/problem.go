@@ -28,7 +28,8 @@ func startProblem(set toolchains.Set, root string, check protocol.Check, err err
 	program := check.Argv[0]
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return programProblem(set, toolchains.Place{Root: root, Cwd: check.Cwd}, check, program)
+		place := toolchains.Place{Root: root, Cwd: check.Cwd, Launchers: set.Launchers()}
+		return programProblem(set, place, check, program)
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Sprintf("%s is not executable: run `chmod +x %[1]s`%s", program, toolchains.In(check.Cwd))
 	}
@@ -50,7 +51,7 @@ func calls(check protocol.Check, program string) bool {
 
 // problem says what the machine lacks, if that is why a command failed.
 func problem(set toolchains.Set, root string, check protocol.Check, exitCode int, report output.Report) string {
-	place := toolchains.Place{Root: root, Cwd: check.Cwd}
+	place := toolchains.Place{Root: root, Cwd: check.Cwd, Launchers: set.Launchers()}
 	notFound := exitCode == exitNotFound || exitCode == exitNotFoundWindows || report.InnerExit == exitNotFound
 	found := ""
 	for _, missing := range report.Missing {

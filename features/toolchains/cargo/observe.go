@@ -104,7 +104,7 @@ func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (
 	}
 	addTests(&r, units, ended.Results)
 	if len(units) == 0 {
-		if slices.ContainsFunc(toolchains.Commands(x.Check), builds) && ended.Status == protocol.RunPassed {
+		if slices.ContainsFunc(x.Commands(), builds) && ended.Status == protocol.RunPassed {
 			r.Missing = "Cargo listed nothing that it built from this workspace: start it as `cargo`, from the PATH"
 		}
 		return r
@@ -159,7 +159,7 @@ func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 }
 
 // only picks tests by name. A whole file can be picked only where it is a test program of its own.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "cargo")
 	if words == nil || task(words) != "test" || len(tests) == 0 || slices.Contains(words, "--") {
 		return check, false

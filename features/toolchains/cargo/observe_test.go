@@ -47,7 +47,7 @@ func TestOnly(t *testing.T) {
 		"cargo test --no-fail-fast --test cart":            {Path: "tests/cart.rs"},
 		"":                                                 {Name: "src/lib.rs - total (line 3)"},
 	} {
-		got, ok := only(protocol.Check{Command: "cargo test"}, []protocol.TestResult{test})
+		got, ok := only(nil, protocol.Check{Command: "cargo test"}, []protocol.TestResult{test})
 		if ok != (want != "") || ok && got.Command != want {
 			t.Errorf("%+v: got %q, %v", test, got.Command, ok)
 		}

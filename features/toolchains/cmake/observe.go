@@ -12,6 +12,7 @@ import (
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/depfile"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -135,7 +136,7 @@ func (b *build) copies(x *toolchains.Execution, loaded map[string]bool) (copies 
 }
 
 // only picks tests by name: ctest knows nothing of their files.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "ctest")
 	var names []string
 	for _, test := range tests {

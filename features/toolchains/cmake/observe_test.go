@@ -44,11 +44,11 @@ func FuzzBuildFiles(f *testing.F) {
 
 func TestOnly(t *testing.T) {
 	check := protocol.Check{Command: "ctest --test-dir build"}
-	got, ok := only(check, []protocol.TestResult{{Name: "Cart.Adds"}, {Name: "pay"}})
+	got, ok := only(nil, check, []protocol.TestResult{{Name: "Cart.Adds"}, {Name: "pay"}})
 	if !ok || got.Argv[4] != `^(Cart\.Adds|pay)$` {
 		t.Errorf("got %q, %v", got.Argv, ok)
 	}
-	if _, ok := only(check, []protocol.TestResult{{Path: "cart_test.c"}}); ok {
+	if _, ok := only(nil, check, []protocol.TestResult{{Path: "cart_test.c"}}); ok {
 		t.Error("it picked a file")
 	}
 }

@@ -63,14 +63,14 @@ func trials() toolchains.Trials {
 			return discover.HasAny(words[:1], "dart", "flutter") && slices.Contains(words, "pub")
 		},
 		WentOn: func(run toolchains.Pass) bool {
-			return toolchains.EndsWith(run.Check, runsTests) && !toolchains.Mentions(run.Check, "--fail-fast")
+			return run.EndsWith(runsTests) && !toolchains.Mentions(run.Check, "--fail-fast")
 		},
 	}
 }
 
 func doubt(p toolchains.Pass) string {
 	switch {
-	case !slices.ContainsFunc(toolchains.Commands(p.Check), runsTests):
+	case !slices.ContainsFunc(p.Commands(), runsTests):
 		return ""
 	case p.AgentOutput != "" && p.Uncounted():
 		return p.NoCounts()
@@ -80,7 +80,7 @@ func doubt(p toolchains.Pass) string {
 
 func problem(p toolchains.Place, check protocol.Check, missing output.Missing) string {
 	get := "dart pub get"
-	if toolchains.Runs(check, "flutter") {
+	if toolchains.Runs(p.Launchers, check, "flutter") {
 		get = "flutter pub get"
 	}
 	switch {
@@ -108,7 +108,7 @@ func awaitsInstall(p toolchains.Place, name string) bool {
 }
 
 // only picks tests by their whole names, or else whole files.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "dart", "flutter")
 	if words == nil || !runsTests(words) || len(tests) == 0 {
 		return check, false

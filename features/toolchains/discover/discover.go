@@ -42,6 +42,8 @@ type Ecosystem struct {
 	RunsPart func(t *Tree, check protocol.Check, words []string) bool
 	// Traits, if set, says what a command of one of its programs does. It is 0 for any other command.
 	Traits func(words []string) Trait
+	// Launcher, if set, recognises its commands that only start another program.
+	Launcher shell.Launcher
 	// Languages are those that a command with the trait Exercises can exercise.
 	Languages []string
 }
@@ -61,7 +63,7 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	t.ecosystems = all
+	t.ecosystems, t.Launchers = all, LaunchersOf(all)
 	dirs := t.manifestDirs(all)
 	found := make([][]Project, len(all))
 	for i, eco := range all {
@@ -91,6 +93,16 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 	t.markUnreadable(checks)
 	slices.SortStableFunc(checks, func(a, b protocol.Check) int { return strings.Compare(a.Cwd, b.Cwd) })
 	return Result{Checks: checks, Warnings: t.warnings, Inputs: t.inputs}, nil
+}
+
+// LaunchersOf lists the launchers of these ecosystems.
+func LaunchersOf(all []Ecosystem) (launchers shell.Launchers) {
+	for _, eco := range all {
+		if eco.Launcher != nil {
+			launchers = append(launchers, eco.Launcher)
+		}
+	}
+	return launchers
 }
 
 func (eco Ecosystem) isManifest(name string) bool {

@@ -22,11 +22,11 @@ type Script struct {
 }
 
 // BareCommand removes launchers and the variables that they set.
-func BareCommand(words []string) []string {
+func BareCommand(launchers shell.Launchers, words []string) []string {
 	for len(words) > 0 && (HasAny(words[:1], "cross-env", "env", "-i") || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
-	return shell.Unwrap(words)
+	return launchers.Unwrap(words)
 }
 
 // Usable reports whether the script ends by itself, changes no file and does something.
@@ -81,17 +81,20 @@ func DoesNothing(words []string) bool {
 }
 
 // Commands lists the commands of a recipe or script, without their launchers.
-func Commands(text string) [][]string {
+func Commands(launchers shell.Launchers, text string) [][]string {
 	var commands [][]string
 	for line := range strings.Lines(text) {
 		for _, words := range shell.Commands(strings.TrimPrefix(line, "-")) {
-			if words = BareCommand(words); len(words) > 0 {
+			if words = BareCommand(launchers, words); len(words) > 0 {
 				commands = append(commands, words)
 			}
 		}
 	}
 	return commands
 }
+
+// Commands is the function Commands, with every ecosystem's launchers.
+func (t *Tree) Commands(text string) [][]string { return Commands(t.Launchers, text) }
 
 // IsChore reports whether a command only prepares or tidies.
 func IsChore(words []string) bool { return HasAny(words[:1], "mkdir", "rm", "touch", "sleep") }

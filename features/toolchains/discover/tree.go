@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"proofmark/features/charset"
+	"proofmark/features/toolchains/shell"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/sourcegraph/conc/iter"
@@ -25,6 +26,9 @@ const (
 
 // Tree is a snapshot's folders, and the record of what was asked about them.
 type Tree struct {
+	// Launchers are those of every ecosystem.
+	Launchers shell.Launchers
+
 	files, disk fs.FS
 	ecosystems  []Ecosystem
 	// dirs lists the folders that were searched, parents first.

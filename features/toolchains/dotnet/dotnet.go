@@ -9,6 +9,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -73,7 +74,7 @@ var methodName = output.Pattern("", `^([\pL\pN_.+]+)(?: ?\(.*)?$`)
 
 // only picks tests by method. A name need not hold the class, and cannot pick one row of a
 // parameterised test, so more tests may run than were asked for.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "dotnet")
 	hasOwn := func(arg string) bool { return arg == "--" || strings.HasPrefix(arg, "--filter") }
 	if len(words) < 2 || words[1] != "test" || len(tests) == 0 || slices.ContainsFunc(words, hasOwn) {

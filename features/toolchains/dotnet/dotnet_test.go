@@ -22,7 +22,7 @@ func TestOnly(t *testing.T) {
 		{"dotnet test --filter Unit", tests{{Name: "Pays"}}, ""},
 		{"dotnet build", tests{{Name: "Pays"}}, ""},
 	} {
-		got, ok := only(protocol.Check{Command: c.command, Cwd: "app"}, c.tests)
+		got, ok := only(nil, protocol.Check{Command: c.command, Cwd: "app"}, c.tests)
 		if ok != (c.want != "") || ok && got.Command != c.want {
 			t.Errorf("%s with %v: got %s (%v), want %s", c.command, c.tests, got.Command, ok, c.want)
 		}

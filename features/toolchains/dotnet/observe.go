@@ -58,7 +58,7 @@ func record(x *toolchains.Execution, dir string, ended toolchains.Ended) (r tool
 	for _, file := range toolchains.Saved(dir, ".trx") {
 		addTests(&r, readReport(depfile.Text(file)), inputs)
 	}
-	commands := toolchains.Commands(x.Check)
+	commands := x.Commands()
 	if ended.Status != protocol.RunPassed || !slices.ContainsFunc(commands, builds) {
 		return r
 	}

@@ -9,6 +9,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -55,7 +56,7 @@ func trials() toolchains.Trials {
 		},
 		Unbound: []string{"(UndefinedFunctionError)"},
 		WentOn: func(run toolchains.Pass) bool {
-			return toolchains.EndsWith(run.Check, runsTests) && !toolchains.Mentions(run.Check, "--max-failures")
+			return run.EndsWith(runsTests) && !toolchains.Mentions(run.Check, "--max-failures")
 		},
 	}
 }
@@ -63,7 +64,7 @@ func trials() toolchains.Trials {
 func runsTests(words []string) bool { return len(words) > 1 && words[0] == "mix" && words[1] == "test" }
 
 func doubt(p toolchains.Pass) string {
-	if !slices.ContainsFunc(toolchains.Commands(p.Check), runsTests) {
+	if !slices.ContainsFunc(p.Commands(), runsTests) {
 		return ""
 	}
 	picks := func(words []string, flag string) bool {
@@ -91,7 +92,7 @@ func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) strin
 }
 
 // only picks tests by name, in whichever modules have one of that name, or else whole files.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "mix")
 	// Filters and paths add to each other, so a check that has its own cannot be narrowed.
 	filters := func(arg string) bool {

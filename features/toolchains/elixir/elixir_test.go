@@ -20,7 +20,7 @@ func TestOnly(t *testing.T) {
 		{"mix test", tests{{Name: "test adds (CartTest)"}, {Name: "SetupTest"}}, ""},
 		{"mix compile", tests{{Name: "test adds (CartTest)"}}, ""},
 	} {
-		got, ok := only(protocol.Check{Command: c.command, Cwd: "app"}, c.tests)
+		got, ok := only(nil, protocol.Check{Command: c.command, Cwd: "app"}, c.tests)
 		if ok != (c.want != "") || ok && got.Command != c.want {
 			t.Errorf("%s with %v: got %s (%v), want %s", c.command, c.tests, got.Command, ok, c.want)
 		}

@@ -35,7 +35,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		for _, log := range toolchains.Saved(dir, ".log") {
 			addLog(&r, x, depfile.Text(log))
 		}
-		expected := ended.Status == protocol.RunPassed && slices.ContainsFunc(toolchains.Commands(x.Check), compiles)
+		expected := ended.Status == protocol.RunPassed && slices.ContainsFunc(x.Commands(), compiles)
 		if len(r.Runners) == 0 && expected {
 			r.Missing = "mix left no record: let ELIXIR_ERL_OPTIONS and PROOFMARK_ELIXIR through to it"
 		}

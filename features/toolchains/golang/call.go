@@ -110,7 +110,7 @@ func withPackages(words, packages []string, flags ...string) []string {
 
 // only narrows a check to some tests, by their top-level names, and to their packages if those are
 // known. It reports false if it cannot.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := goTestWords(check)
 	if words == nil || len(tests) == 0 || parseArguments(words[1:]).chdir != "" {
 		return check, false

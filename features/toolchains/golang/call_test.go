@@ -27,7 +27,7 @@ func TestOnlyPicksTestsByNameAndPackage(t *testing.T) {
 		{"go test ./... | tee log", failed, ""},
 		{"CGO_ENABLED=1 go test ./...", failed, ""},
 	} {
-		got, _ := only(protocol.Check{Command: c.line, Cwd: "api"}, c.tests)
+		got, _ := only(nil, protocol.Check{Command: c.line, Cwd: "api"}, c.tests)
 		if strings.Join(got.Argv, " ") != c.want {
 			t.Errorf("%s: got %q", c.line, got.Argv)
 		}

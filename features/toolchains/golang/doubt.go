@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
 // prepare turns Go's test cache off where it cannot see all that the tests depend on.
-func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
+func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) protocol.Check {
 	if !runsGoTest(check) || strings.Contains(check.Command+check.Script, "-count") ||
 		len(scanGo(check, files).uncacheable()) == 0 {
 		return check

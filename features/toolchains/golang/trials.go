@@ -33,7 +33,7 @@ func wentOn(run toolchains.Pass) bool {
 		text += failure.Message
 	}
 	isGoTest := func(words []string) bool { return words[0] == "go" && slices.Contains(words, "test") }
-	return toolchains.EndsWith(run.Check, isGoTest) &&
+	return run.EndsWith(isGoTest) &&
 		!strings.Contains(run.Check.Command+run.Check.Script+toolchains.Getenv(run.Check, "GOFLAGS"), "failfast") &&
 		!strings.Contains(text, "panic") && !strings.Contains(text, "fatal error")
 }

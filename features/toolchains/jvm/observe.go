@@ -102,7 +102,7 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 		manifests, settings = gradle().Manifests, []string{"gradle/libs.versions.toml"}
 		wrapped = "gradle/wrapper/gradle-wrapper.properties"
 	}
-	if toolchains.Runs(p.Check, tool+"w") {
+	if toolchains.Runs(p.Launchers, p.Check, tool+"w") {
 		settings = append(settings, wrapped)
 	}
 	var sets []sourceSet
@@ -177,7 +177,7 @@ func (p *products) addTests(r *toolchains.Record, module, report string) {
 const maxInherited = 20
 
 // only picks tests by class and method, or by the class that a file is named after.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "mvn", "mvnw", "gradle", "gradlew")
 	if len(words) == 0 || len(tests) == 0 || !slices.Contains(words, "test") {
 		return check, false

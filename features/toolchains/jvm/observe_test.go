@@ -61,7 +61,7 @@ func TestOnly(t *testing.T) {
 		"mvn install":       nil,
 		"gen && mvn test":   nil,
 	} {
-		got, ok := only(protocol.Check{Command: command}, tests)
+		got, ok := only(nil, protocol.Check{Command: command}, tests)
 		if ok != (want != nil) || !reflect.DeepEqual(got.Argv, want) {
 			t.Errorf("%s: got %q, %v", command, got.Argv, ok)
 		}

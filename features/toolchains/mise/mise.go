@@ -5,6 +5,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/features/toolchains/wrapper"
 	"proofmark/protocol"
 )
@@ -17,9 +18,10 @@ func Toolchain() toolchains.Toolchain {
 	}
 	return toolchains.Toolchain{
 		Name: "mise",
-		Ecosystems: []discover.Ecosystem{
-			{Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...)},
-		},
+		Ecosystems: []discover.Ecosystem{{
+			Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...),
+			Launcher: shell.LaunchedBy("mise exec", "mise x"),
+		}},
 		Dialect: output.Dialect{
 			TaskStart: output.Pattern("] $ ", `^\[([^\]]+)\] \$ `),
 			Absences: []output.Absence{

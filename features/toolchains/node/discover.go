@@ -16,6 +16,7 @@ func node() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}",
 		Languages: []string{"javascript"}, Find: findNode, Traits: nodeTraits, RunsPart: runsPart,
+		Launcher: launcher,
 	}
 }
 
@@ -273,9 +274,9 @@ func (s packageScript) mayCollect(root, member string) bool {
 }
 
 // runsPart recognises Jest or Vitest with a filter, where the check's script is the same runner with no filter.
-func runsPart(_ *discover.Tree, check protocol.Check, words []string) bool {
+func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 	const alone = "run --run --ci --verbose --silent --runInBand"
-	script := discover.Commands(check.Script)
+	script := t.Commands(check.Script)
 	if len(script) != 1 || script[0][0] != words[0] || !discover.HasAny(words[:1], "jest", "vitest") {
 		return false
 	}

@@ -9,11 +9,12 @@ import (
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
 // prepare turns Turborepo's cache off where it cannot see all that a task depends on.
-func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
+func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) protocol.Check {
 	if turboMayReplay(check, files) {
 		return toolchains.WithEnv(check, "TURBO_FORCE", "true")
 	}
@@ -25,7 +26,7 @@ func doubt(p toolchains.Pass) string {
 		return doubt
 	}
 	switch {
-	case p.Check.Kind == protocol.KindTest && nodeTestsAreEmpty(p.Check, p.Files):
+	case p.Check.Kind == protocol.KindTest && nodeTestsAreEmpty(p):
 		return "node:test counts a file with no test in it as a pass, and no test file has one"
 	case strings.Contains(p.AgentOutput, "cache hit, ") && turboMayReplay(p.Check, p.Files):
 		return "Turborepo replayed it from a cache that does not see every file that it uses: run `proofmark verify`"

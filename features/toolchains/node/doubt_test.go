@@ -81,7 +81,7 @@ func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
 			"turbo.json":   `{"tasks": {` + tasks + "\n}}",
 		}
 		pass := func(output string) toolchains.Pass { return passOf(t.TempDir(), "turbo run test", files, output) }
-		forced := prepare("", pass("").Check, files.fs()).Env["TURBO_FORCE"] != ""
+		forced := prepare(nil, "", pass("").Check, files.fs()).Env["TURBO_FORCE"] != ""
 		replayed := doubt(pass("web:test: cache hit, replaying logs 1a"))
 		ran := doubt(pass("web:test: cache miss, executing 1a"))
 		if forced != blind || (replayed != "") != blind || ran != "" {

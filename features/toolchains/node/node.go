@@ -6,6 +6,7 @@ import (
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 )
 
 // Toolchain returns the toolchain.
@@ -115,4 +116,8 @@ func runtimeTask(args []string) (task string, rest []string) {
 		words = 2
 	}
 	return strings.Join(args[:words], " "), args[words:]
+}
+
+func launcher(program string, args []string) int {
+	return shell.LaunchedBy("npx", "bunx", "npm exec", "pnpm exec", "yarn exec", "bun x")(program, args)
 }

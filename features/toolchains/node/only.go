@@ -16,12 +16,12 @@ import (
 )
 
 // only starts a check's test runner by itself, so that no package manager runs a pre-script or installs anything.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
-	words, line := soleRunner(check)
+func only(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+	words, line := soleRunner(launchers, check)
 	if words == nil || len(tests) == 0 {
 		return check, false
 	}
-	bare := discover.BareCommand(words)
+	bare := discover.BareCommand(launchers, words)
 	for _, word := range words[:len(words)-len(bare)] {
 		if name, value, ok := strings.Cut(word, "="); ok {
 			check = toolchains.WithEnv(check, name, value)
@@ -66,10 +66,10 @@ func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bo
 
 // soleRunner returns a check's one command that runs tests, and its line. There is
 // none if another step may make what the tests use, since that step would be left out.
-func soleRunner(check protocol.Check) (runner []string, from string) {
+func soleRunner(launchers shell.Launchers, check protocol.Check) (runner []string, from string) {
 	for line := range strings.Lines(check.Command + "\n" + check.Script) {
 		for _, words := range shell.Commands(line) {
-			bare := discover.BareCommand(words)
+			bare := discover.BareCommand(launchers, words)
 			if len(bare) > 1 && discover.HasAny(bare[:1], "c8", "nyc") && nameFlag(bare[1:]) != "" {
 				words, bare = slices.Concat(words[:len(words)-len(bare)], bare[1:]), bare[1:]
 			}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"testing"
 
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -27,12 +28,13 @@ func TestOnlyStartsTheRunnerAlone(t *testing.T) {
 		{"turbo run test", inFile, ""},
 	} {
 		check := protocol.Check{Cwd: "web", Command: "npm test", Script: c.script}
-		got, picks := only(check, []protocol.TestResult{c.test})
+		got, picks := only(shell.Launchers{launcher}, check, []protocol.TestResult{c.test})
 		if picks != (c.want != "") || picks && got.Command != c.want {
 			t.Errorf("%q: got %q, %v", c.script, got.Command, picks)
 		}
 	}
-	got, _ := only(protocol.Check{Cwd: "web", Command: "cross-env TZ=UTC jest"}, []protocol.TestResult{inFile})
+	got, _ := only(shell.Launchers{launcher}, protocol.Check{Cwd: "web", Command: "cross-env TZ=UTC jest"},
+		[]protocol.TestResult{inFile})
 	if got.Env["TZ"] != "UTC" {
 		t.Errorf("the script's variable is lost: %v", got.Env)
 	}

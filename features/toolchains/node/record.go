@@ -48,7 +48,7 @@ func recordOf(
 	}
 	r.Languages = []string{"javascript"}
 	r.SeesOpens = !slices.ContainsFunc(processes, func(p process) bool { return len(p.files["unseen"]) > 0 })
-	r.Declares = r.Declares || slices.ContainsFunc(toolchains.Commands(x.Check), r.runsUnseen)
+	r.Declares = r.Declares || slices.ContainsFunc(x.Commands(), r.runsUnseen)
 	return r.Record
 }
 
@@ -223,7 +223,7 @@ func (r *recorder) findIdleFiles() {
 
 // absentRunner says which runner the check names that left no record.
 func (r *recorder) absentRunner(processes []process) string {
-	for _, words := range toolchains.Commands(r.x.Check) {
+	for _, words := range r.x.Commands() {
 		runner := words[0]
 		seen := slices.ContainsFunc(processes, func(p process) bool {
 			return p.is(runner) != "" || runner == "node" && p.testFile

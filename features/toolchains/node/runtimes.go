@@ -31,7 +31,7 @@ esac`)
 	ours := `" test "*`
 	if strings.HasPrefix(x.Check.Command, "deno task ") {
 		body, _, _ := strings.Cut(x.Check.Script, "\n")
-		own := discover.Commands(body)
+		own := discover.Commands(x.Launchers, body)
 		if len(own) > 0 && strings.HasPrefix(strings.Join(own[len(own)-1], " ")+" ", "deno test ") &&
 			!discover.ContainsAny(x.Check.Script, "--coverage", "--junit-path", "--no-run", " -- ", "|", ">") {
 			ours += "|" + shell.Join(strings.TrimPrefix(x.Check.Command, "deno")+" ")

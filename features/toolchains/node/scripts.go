@@ -66,7 +66,7 @@ func (s *packageScript) follow(bodies map[string]string, name string) {
 	s.Called = append(s.Called, name)
 	s.Text = strings.TrimPrefix(s.Text+"\n"+body, "\n")
 	for _, words := range shell.Commands(body) {
-		if words = discover.BareCommand(words); len(words) == 0 {
+		if words = discover.BareCommand(s.Tree.Launchers, words); len(words) == 0 {
 			continue
 		}
 		names, extra := calledScripts(bodies, words)

@@ -65,8 +65,8 @@ func nodeDoubt(root string, check protocol.Check, files fs.FS) string {
 
 // nodeTestsAreEmpty reports whether node:test is the runner and no test file
 // declares a test or asserts anything.
-func nodeTestsAreEmpty(check protocol.Check, files fs.FS) bool {
-	commands := toolchains.Commands(check)
+func nodeTestsAreEmpty(p toolchains.Pass) bool {
+	check, files, commands := p.Check, p.Files, p.Commands()
 	if last := commands[len(commands)-1]; last[0] != "node" || !slices.Contains(last, "--test") {
 		return false
 	}

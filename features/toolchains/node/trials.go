@@ -122,6 +122,6 @@ func wentOn(run toolchains.Pass) bool {
 		wrapped := len(words) > 1 && slices.Contains([]string{"c8", "nyc"}, words[0])
 		return nameFlag(words) != "" || wrapped && discover.HasAny(words, "mocha", "--test")
 	}
-	return toolchains.EndsWith(run.Check, runsTests) && !strings.Contains(strings.ToLower(text), "bail") &&
+	return run.EndsWith(runsTests) && !strings.Contains(strings.ToLower(text), "bail") &&
 		!toolchains.Mentions(run.Check, "-b")
 }

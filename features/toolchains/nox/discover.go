@@ -18,7 +18,7 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 		for _, name := range []string{"tests", "test", "unit", "pytest"} {
 			text, found := scripts[name]
 			s := discover.Script{
-				Tree: t, Name: name, Kind: protocol.KindTest, Text: text, Commands: discover.Commands(text),
+				Tree: t, Name: name, Kind: protocol.KindTest, Text: text, Commands: t.Commands(text),
 			}
 			// A session that leaves its work to a helper shows no command.
 			if found && (text == "" || s.Usable()) {

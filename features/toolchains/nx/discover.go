@@ -76,7 +76,7 @@ func (w *workspace) checks(t *discover.Tree, p *project) (checks []protocol.Chec
 	for _, kind := range kinds {
 		name := string(kind)
 		text := w.script(t, p, name)
-		s := discover.Script{Tree: t, Name: name, Kind: kind, Text: text, Commands: discover.Commands(text)}
+		s := discover.Script{Tree: t, Name: name, Kind: kind, Text: text, Commands: t.Commands(text)}
 		if !s.Usable() || strings.HasPrefix(p.Name, "-") {
 			continue
 		}
@@ -201,7 +201,7 @@ func link(t *discover.Tree, checks []protocol.Check) {
 		root, _ := workspaceOf(target.Cwd, t.Has)
 		for _, script := range scripts {
 			switch {
-			case script.Cwd == root && script.Kind == target.Kind && runsAll(script.Script, name[1:]):
+			case script.Cwd == root && script.Kind == target.Kind && runsAll(t, script.Script, name[1:]):
 				target.PartOf = script.ID
 				script.Scope.Dirs = append(slices.Clip(script.Scope.Dirs), target.Cwd)
 				script.Scope.Except = slices.DeleteFunc(slices.Clone(script.Scope.Except), func(dir string) bool {
@@ -217,8 +217,8 @@ func link(t *discover.Tree, checks []protocol.Check) {
 }
 
 // runsAll reports whether a script has Nx run a target in every project.
-func runsAll(script, target string) bool {
-	return slices.ContainsFunc(discover.Commands(script), func(words []string) bool {
+func runsAll(t *discover.Tree, script, target string) bool {
+	return slices.ContainsFunc(t.Commands(script), func(words []string) bool {
 		if len(words) < 3 || words[0] != "nx" || words[1] != "run-many" {
 			return false
 		}

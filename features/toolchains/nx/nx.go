@@ -10,6 +10,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -57,7 +58,7 @@ func workspaceOf(dir string, has func(dir, name string) bool) (string, bool) {
 
 // prepare turns the cache off for every check of a workspace, since any script may call Nx. The cache
 // sees only a task's declared inputs, and a replay leaves no record. The daemon would outlive the run.
-func prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
+func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) protocol.Check {
 	has := func(dir, name string) bool { return discover.Exists(files, path.Join(dir, name)) }
 	if _, found := workspaceOf(check.Cwd, has); !found {
 		return check

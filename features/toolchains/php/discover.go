@@ -44,7 +44,7 @@ func phpunitSettings() []string {
 func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: language, Manifests: append(phpunitSettings(), "composer.json"), Sources: "*.php",
-		Find: find, Traits: traits, Languages: []string{language},
+		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
 	}
 }
 
@@ -137,7 +137,7 @@ func follow(script *discover.Script, scripts map[string]any, name string) {
 		} else if step != `Composer\Config::disableProcessTimeout` {
 			step = strings.TrimPrefix(strings.Replace(step, "@putenv ", "export ", 1), "@")
 			script.Text = strings.TrimPrefix(script.Text+"\n"+step, "\n")
-			script.Commands = append(script.Commands, discover.Commands(step)...)
+			script.Commands = append(script.Commands, script.Tree.Commands(step)...)
 		}
 	}
 }

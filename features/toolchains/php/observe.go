@@ -53,7 +53,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			addProcess(&r, x, readLog(depfile.Text(log)), depfile.Text(strings.TrimSuffix(log, ".log")+".xml"))
 		}
 		if len(r.Runners) == 0 && ended.Status == protocol.RunPassed &&
-			slices.ContainsFunc(toolchains.Commands(x.Check), runsTests) {
+			slices.ContainsFunc(x.Commands(), runsTests) {
 			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, without `php -n`"
 		}
 		r.Copies = copies(x, r.Loaded)

@@ -59,6 +59,13 @@ func runners() []toolchains.Runner {
 	}
 }
 
+func launcher(program string, args []string) int {
+	if program == "php" && (args[0] == "artisan" || strings.Contains(args[0], "vendor/bin/")) {
+		return 1
+	}
+	return shell.LaunchedBy("composer exec")(program, args)
+}
+
 // composerTask reads `composer test` and `composer run-script test` alike.
 func composerTask(args []string) (task string, rest []string) {
 	if task, rest = toolchains.FirstWordTask(args); task == "run" || task == "run-script" {
@@ -86,7 +93,7 @@ func wentOn(run toolchains.Pass) bool {
 	for _, name := range phpunitSettings() {
 		text += discover.Text(run.Files, path.Join(run.Check.Cwd, name))
 	}
-	return toolchains.EndsWith(run.Check, runsTests) && stopsEarly.Match(text) == nil &&
+	return run.EndsWith(runsTests) && stopsEarly.Match(text) == nil &&
 		!toolchains.Mentions(run.Check, "-c", "--configuration")
 }
 
@@ -96,7 +103,7 @@ func runsTests(words []string) bool {
 }
 
 func doubt(p toolchains.Pass) string {
-	commands := toolchains.Commands(p.Check)
+	commands := p.Commands()
 	i := slices.IndexFunc(commands, runsTests)
 	if i < 0 {
 		return ""
@@ -129,13 +136,13 @@ func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) strin
 
 // only narrows a check that is one plain call of PHPUnit, with no filter of its own, or a script that is one.
 // Pest shortens the names that it prints, so its tests cannot be picked.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "php", "phpunit", "composer")
 	if len(words) == 0 || len(tests) == 0 || toolchains.Mentions(check, "--filter") {
 		return check, false
 	}
-	call := shell.Unwrap(words)
-	if script := discover.Commands(check.Script); call[0] == "composer" && len(script) == 1 &&
+	call := launchers.Unwrap(words)
+	if script := discover.Commands(launchers, check.Script); call[0] == "composer" && len(script) == 1 &&
 		!strings.ContainsAny(check.Script, "<>#") && !slices.Contains(words, "--") {
 		call, words = script[0], append(words, "--")
 	}

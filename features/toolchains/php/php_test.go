@@ -27,7 +27,8 @@ func TestWhetherARunWentOnAfterAFailure(t *testing.T) {
 			t.Fatal(err)
 		}
 		check := protocol.Check{Command: c.command, Cwd: ".", Env: map[string]string{"HOME": root}}
-		if got := wentOn(toolchains.Pass{Root: root, Check: check, Files: os.DirFS(root)}); got != c.want {
+		run := toolchains.Pass{Root: root, Check: check, Files: os.DirFS(root)}
+		if got := (toolchains.Set{Toolchain()}).WentOn(run); got != c.want {
 			t.Errorf("%s with %q: got %v", c.command, c.settings, got)
 		}
 	}

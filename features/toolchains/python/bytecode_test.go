@@ -40,7 +40,7 @@ func TestBytecodeAsOldAsItsSourceIsDropped(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	prepare(root, protocol.Check{Ecosystem: "python"}, nil)
+	prepare(nil, root, protocol.Check{Ecosystem: "python"}, nil)
 	if got, _ := fs.Glob(os.DirFS(root), "app/__pycache__/*"); !slices.Equal(got, []string{sound}) {
 		t.Errorf("the check would see %q", got)
 	}
@@ -55,7 +55,7 @@ func TestBytecodeOfASourceWhoseTimeWasPutBackIsDropped(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Nothing in this check says that it runs Python.
-	prepare(root, protocol.Check{Command: "sh test.sh"}, nil)
+	prepare(nil, root, protocol.Check{Command: "sh test.sh"}, nil)
 	// Windows keeps no time of the last change.
 	if _, err := os.Stat(filepath.Join(root, cache)); err == nil && runtime.GOOS != "windows" {
 		t.Error("the check would run the old code")

@@ -16,6 +16,7 @@ func python() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "python", Sources: "*.py",
 		Find: findPython, Traits: pythonTraits, RunsPart: runsPart, Languages: []string{"python"},
+		Launcher: launcher,
 		Manifests: []string{
 			"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
 			"tox.ini", "requirements.txt", "Pipfile",

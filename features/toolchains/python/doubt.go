@@ -6,10 +6,11 @@ import (
 	"path/filepath"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
-func prepare(root string, check protocol.Check, _ fs.FS) protocol.Check {
+func prepare(_ shell.Launchers, root string, check protocol.Check, _ fs.FS) protocol.Check {
 	dropDoubtfulBytecode(filepath.Join(root, filepath.FromSlash(check.Cwd)), check)
 	return check
 }

@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -46,7 +47,9 @@ func TestAnOldVirtualEnvironment(t *testing.T) {
 }
 
 func TestAPassOfPytestWithNoCountsIsDoubted(t *testing.T) {
-	got := doubt(toolchains.Pass{Root: t.TempDir(), Check: pytestCheck(), Files: tree()})
+	got := doubt(toolchains.Pass{
+		Root: t.TempDir(), Check: pytestCheck(), Files: tree(), Launchers: shell.Launchers{launcher},
+	})
 	if !strings.Contains(got, "pytest printed no test counts") {
 		t.Errorf("got %q", got)
 	}

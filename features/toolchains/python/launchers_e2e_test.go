@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/python"
 	"proofmark/protocol"
 	"proofmark/server/e2e/rig"
@@ -37,7 +38,8 @@ func TestE2ELaunchers(t *testing.T) {
 				t.Errorf("got %s: %s, with lines %+v", got.Badge, got.Reason, got.Lines)
 			}
 			whole := protocol.Check{Cwd: ".", Command: launcher + " run pytest"}
-			one, _ := python.Toolchain().Only(whole, []protocol.TestResult{{Name: "test_cart.py::test_b"}})
+			one, _ := toolchains.Set{python.Toolchain()}.Only(whole,
+				[]protocol.TestResult{{Name: "test_cart.py::test_b"}})
 			if out := p.Sh(one.Command); !strings.Contains(out, "1 passed") {
 				t.Errorf("%s printed:\n%s", one.Command, out)
 			}

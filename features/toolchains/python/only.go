@@ -10,13 +10,13 @@ import (
 )
 
 // only narrows a check that is one plain call of pytest, unittest or Django's tests.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	commands := shell.Commands(check.Command)
 	if len(commands) != 1 || len(tests) == 0 || check.Script != "" || strings.ContainsAny(check.Command, "$`<>|&;~") {
 		return check, false
 	}
 	words := commands[0]
-	bare := shell.Unwrap(words)
+	bare := launchers.Unwrap(words)
 	// Variables that are set before the command are not among its words.
 	if !strings.HasPrefix(strings.TrimLeft(check.Command, `'" `), words[0]) {
 		return check, false

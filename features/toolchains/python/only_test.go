@@ -3,6 +3,7 @@ package python
 import (
 	"testing"
 
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -30,7 +31,8 @@ func TestOnly(t *testing.T) {
 		{"pip install . && pytest", one, ""},
 		{"go test ./...", one, ""},
 	} {
-		got, ok := only(protocol.Check{Cwd: "api", Command: c.command}, []protocol.TestResult{c.test})
+		got, ok := only(shell.Launchers{launcher}, protocol.Check{Cwd: "api", Command: c.command},
+			[]protocol.TestResult{c.test})
 		if ok != (c.want != "") || ok && got.Command != c.want {
 			t.Errorf("%s: got %q (%v), want %q", c.command, got.Command, ok, c.want)
 		}

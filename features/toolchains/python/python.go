@@ -2,8 +2,11 @@
 package python
 
 import (
+	"strings"
+
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/shell"
 )
 
 // Toolchain returns the toolchain.
@@ -82,4 +85,11 @@ func ruffTask(args []string) (task string, rest []string) {
 	task, rest = toolchains.FirstWordTask(args)
 	_, rest = toolchains.Optional(".")(rest)
 	return task, rest
+}
+
+func launcher(program string, args []string) int {
+	if args[0] == "-m" && strings.TrimRight(program, "0123456789.") == "python" {
+		return 2
+	}
+	return shell.LaunchedBy("uv run", "poetry run", "pipenv run", "pdm run", "py -m")(program, args)
 }

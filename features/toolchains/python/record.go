@@ -37,7 +37,7 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 	tooOld := err == nil
 	if passed {
 		if record.Missing = missing; !tooOld {
-			record.Missing = cmp.Or(missing, unseen(x.Check, record.Runners))
+			record.Missing = cmp.Or(missing, unseen(x.Commands(), record.Runners))
 		}
 	}
 	if len(record.Runners) == 0 {
@@ -101,8 +101,8 @@ func (p process) addTo(record *toolchains.Record) {
 }
 
 // unseen says which runner a check names that left no record, if one did.
-func unseen(check protocol.Check, seen []string) string {
-	for _, words := range toolchains.Commands(check) {
+func unseen(commands [][]string, seen []string) string {
+	for _, words := range commands {
 		runner := runnerOf(words)
 		// Django's tests may be run by a runner of the project's choice.
 		accountedFor := slices.Contains(seen, runner) || runner == "django" && len(seen) > 0

@@ -10,6 +10,7 @@ import (
 
 	"proofmark/features/coverage"
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -32,7 +33,9 @@ func recordOf(t *testing.T, command string, logs ...string) toolchains.Record {
 	}
 	check := protocol.Check{Cwd: ".", Command: command}
 	files := tree("a.py", "", "b.py", "", "sitecustomize.py", "")
-	x := &toolchains.Execution{Subject: coverage.Subject{Root: dir, Check: check, Files: files}}
+	x := &toolchains.Execution{
+		Subject: coverage.Subject{Root: dir, Check: check, Files: files}, Launchers: shell.Launchers{launcher},
+	}
 	return read(t.Context(), x, dir, nil, true)
 }
 

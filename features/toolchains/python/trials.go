@@ -165,7 +165,7 @@ func wentOn(run toolchains.Pass) bool {
 			word == "-f" || shortFlags && strings.Contains(word, "x")
 	}
 	given := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',[]=", r) })
-	return toolchains.EndsWith(run.Check, func(words []string) bool {
+	return run.EndsWith(func(words []string) bool {
 		return slices.Contains([]string{"pytest", "unittest", "django"}, runnerOf(words))
 	}) &&
 		!slices.ContainsFunc(given, stops) &&

@@ -24,7 +24,7 @@ var (
 func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: language, Manifests: []string{"Gemfile", "*.gemspec", "Rakefile", ".rspec"}, Sources: "*.rb",
-		Find: find, Traits: traits, Languages: []string{language},
+		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
 	}
 }
 

@@ -39,7 +39,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		}
 		r := record(x, processes)
 		if len(processes) == 0 && ended.Status == protocol.RunPassed &&
-			slices.ContainsFunc(toolchains.Commands(x.Check), runsTests) {
+			slices.ContainsFunc(x.Commands(), runsTests) {
 			r.Missing = "Ruby left no record of what it loaded: use CRuby 2.6 or later, and let RUBYOPT through to it"
 		}
 		return r

@@ -12,13 +12,13 @@ import (
 )
 
 // only narrows a check that is one plain call of a test runner, with no filter of its own.
-func only(check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
+func only(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	words := toolchains.SoleCommand(check, "bundle", "ruby", "rspec", "rake", "rails")
 	if len(words) == 0 || len(tests) == 0 {
 		return check, false
 	}
 	var args []string
-	switch bare := shell.Unwrap(words); {
+	switch bare := launchers.Unwrap(words); {
 	case slices.Equal(bare, []string{"rspec"}):
 		args = pick(check, tests, rspecExamples)
 	case slices.Equal(bare, []string{"rails", "test"}):

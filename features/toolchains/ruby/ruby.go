@@ -7,6 +7,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -55,6 +56,13 @@ func runners() []toolchains.Runner {
 	}
 }
 
+func launcher(program string, args []string) int {
+	if program == "ruby" && discover.HasAny(args[:1], "bin/rails", "bin/rake", "bin/rspec") {
+		return 1
+	}
+	return shell.LaunchedBy("bundle exec")(program, args)
+}
+
 func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Sort: func(dir string) toolchains.Ignored {
@@ -82,8 +90,8 @@ func wentOn(run toolchains.Pass) bool {
 	}
 	text += toolchains.Place{Root: toolchains.Getenv(check, "HOME")}.Read(".", ".rspec")
 	stops := discover.ContainsAny(text, "fail-fast", "fail_fast", "Interrupt") ||
-		toolchains.Runs(check, "rails") && toolchains.Mentions(check, "-f")
-	return !stops && toolchains.EndsWith(check, func(words []string) bool {
+		run.Runs("rails") && toolchains.Mentions(check, "-f")
+	return !stops && run.EndsWith(func(words []string) bool {
 		return words[0] != "rake" && runsTests(words)
 	})
 }
@@ -95,7 +103,7 @@ func runsTests(words []string) bool {
 }
 
 func doubt(p toolchains.Pass) string {
-	commands := toolchains.Commands(p.Check)
+	commands := p.Commands()
 	i := slices.IndexFunc(commands, runsTests)
 	switch {
 	case i < 0:

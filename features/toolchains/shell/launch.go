@@ -14,11 +14,30 @@ func Program(word string) string {
 	return word
 }
 
-// Unwrap removes launchers that only find a program and start it, such as
-// npx, `uv run` and `python -m`. The first word of the result is a bare name.
-func Unwrap(words []string) []string {
-	for len(words) > 0 {
-		n := launcher(Program(words[0]), words[1:])
+// Launcher recognises the commands that only find another program and start it. It is given a program's
+// bare name and at least one argument. It returns how many words come before the other program, or 0.
+type Launcher func(program string, args []string) int
+
+// LaunchedBy is the Launcher of commands that start with one of these phrases, each of one or two words.
+func LaunchedBy(phrases ...string) Launcher {
+	return func(program string, args []string) int {
+		switch {
+		case slices.Contains(phrases, program+" "+args[0]):
+			return 2
+		case slices.Contains(phrases, program) && !strings.Contains(program, " "):
+			return 1
+		}
+		return 0
+	}
+}
+
+// Launchers are those of all the toolchains, since one's launcher may start another's program.
+type Launchers []Launcher
+
+// Unwrap removes the launchers from a command. The first word of the result is a bare name.
+func (l Launchers) Unwrap(words []string) []string {
+	for len(words) > 1 {
+		n := l.length(words)
 		if n == 0 {
 			break
 		}
@@ -38,26 +57,12 @@ func Unwrap(words []string) []string {
 	return append([]string{Program(words[0])}, words[1:]...)
 }
 
-// launcher returns how many words the launcher takes up, or 0 for any other program.
-func launcher(program string, args []string) int {
-	if len(args) == 0 {
-		return 0
-	}
-	switch program + " " + args[0] {
-	case "npm exec", "pnpm exec", "yarn exec", "bun x",
-		"uv run", "poetry run", "pipenv run", "pdm run", "mise exec", "mise x", "py -m":
-		return 2
-	case "bundle exec", "composer exec":
-		return 2
-	}
-	switch {
-	case program == "npx" || program == "bunx":
-		return 1
-	case program == "php" && (args[0] == "artisan" || strings.Contains(args[0], "vendor/bin/")),
-		program == "ruby" && slices.Contains([]string{"bin/rails", "bin/rake", "bin/rspec"}, args[0]):
-		return 1
-	case args[0] == "-m" && strings.TrimRight(program, "0123456789.") == "python":
-		return 2
+func (l Launchers) length(words []string) int {
+	program := Program(words[0])
+	for _, launcher := range l {
+		if n := launcher(program, words[1:]); n > 0 {
+			return n
+		}
 	}
 	return 0
 }

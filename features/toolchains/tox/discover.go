@@ -24,7 +24,7 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 		for _, env := range []string{"test", "tests", "py"} {
 			s := discover.Script{
 				Tree: t, Name: "test", Kind: protocol.KindTest, Text: commands[env],
-				Commands: discover.Commands(commands[env]),
+				Commands: t.Commands(commands[env]),
 			}
 			if s.Usable() {
 				if s.TrueKind() == protocol.KindTest {

@@ -80,7 +80,7 @@ type SkippedEnvironment struct {
 
 // Doubt is the toolchain's Doubt.
 func (s SkippedEnvironment) Doubt(p toolchains.Pass) string {
-	if p.Outcome.Tests != nil || !toolchains.Runs(p.Check, s.Program) {
+	if p.Outcome.Tests != nil || !p.Runs(s.Program) {
 		return ""
 	}
 	for line := range strings.Lines(output.Plain(p.Outcome.Excerpt)) {
@@ -96,7 +96,7 @@ func (s SkippedEnvironment) Observe(_ context.Context, x *toolchains.Execution) 
 	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
 		record := toolchains.Record{Passive: true}
 		if ended.Status == protocol.RunPassed {
-			record.Missing = s.Doubt(toolchains.Pass{Check: x.Check, Outcome: ended.Outcome})
+			record.Missing = s.Doubt(toolchains.Pass{Check: x.Check, Outcome: ended.Outcome, Launchers: x.Launchers})
 		}
 		return record
 	}, nil

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains/discover"
-	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -39,7 +38,7 @@ func eachTask(checks []protocol.Check, ecosystem string, visit func(task *protoc
 }
 
 func link(t *discover.Tree, task *protocol.Check, others []*protocol.Check, ownFiles []string) {
-	task.Wraps = wrapped(*task, others)
+	task.Wraps = wrapped(t, *task, others)
 	run := checksRunBy(t, task.Script, others)
 	twins := slices.DeleteFunc(run.whole, func(twin *protocol.Check) bool { return twin.Kind != task.Kind })
 	// Variables and build tags make it do more.
@@ -100,7 +99,7 @@ func takePlaceOf(t *discover.Tree, task, twin *protocol.Check, others []*protoco
 // languagesOf lists the languages that a task can exercise, with that of its own file. It is nil if
 // it could do anything.
 func languagesOf(t *discover.Tree, script string) []string {
-	languages := t.LanguagesOf(discover.Commands(script))
+	languages := t.LanguagesOf(t.Commands(script))
 	if languages == nil {
 		return nil
 	}
@@ -132,17 +131,17 @@ func checksRunBy(t *discover.Tree, script string, checks []*protocol.Check) (w w
 		computed := discover.ContainsAny(line, "$(", "${", "{{") && !discover.ContainsAny(line, "&&", ";") &&
 			!strings.HasPrefix(line, "echo ")
 		if computed && take(func(check *protocol.Check) bool {
-			words := shell.Unwrap(strings.Fields(check.Command))
+			words := t.Launchers.Unwrap(strings.Fields(check.Command))
 			return strings.Contains(line, strings.Join(words[:min(len(words), 2)], " "))
 		}) {
 			continue
 		}
-		for _, words := range discover.Commands(line) {
+		for _, words := range t.Commands(line) {
 			if words[0] == "cd" {
 				w.more = true
 				break // The rest of the line runs in another folder, so it is none of this one's checks.
 			}
-			if take(func(check *protocol.Check) bool { return runs(words, *check) }) {
+			if take(func(check *protocol.Check) bool { return runs(t, words, *check) }) {
 				continue
 			}
 			if i := slices.IndexFunc(checks, func(check *protocol.Check) bool {
@@ -163,9 +162,9 @@ func checksRunBy(t *discover.Tree, script string, checks []*protocol.Check) (w w
 }
 
 // runs reports whether a command is a check's or an equivalent of it, whatever its flags.
-func runs(words []string, check protocol.Check) bool {
+func runs(t *discover.Tree, words []string, check protocol.Check) bool {
 	return slices.ContainsFunc(append([]string{check.Command}, check.Equivalents...), func(line string) bool {
-		return slices.Equal(essence(words), essence(shell.Unwrap(strings.Fields(line))))
+		return slices.Equal(essence(words), essence(t.Launchers.Unwrap(strings.Fields(line))))
 	})
 }
 
@@ -181,11 +180,11 @@ func essence(words []string) (kept []string) {
 }
 
 // wrapped returns the check whose runner a task starts, behind any launcher and with any arguments, or "".
-func wrapped(task protocol.Check, siblings []*protocol.Check) string {
+func wrapped(t *discover.Tree, task protocol.Check, siblings []*protocol.Check) string {
 	for _, sibling := range siblings {
-		runner := strings.TrimSuffix(strings.Join(essence(shell.Unwrap(strings.Fields(sibling.Command))), " "),
+		runner := strings.TrimSuffix(strings.Join(essence(t.Launchers.Unwrap(strings.Fields(sibling.Command))), " "),
 			" ./...")
-		if sibling.Kind == task.Kind && slices.ContainsFunc(discover.Commands(task.Script), func(words []string) bool {
+		if sibling.Kind == task.Kind && slices.ContainsFunc(t.Commands(task.Script), func(words []string) bool {
 			return !discover.DoesNothing(words) && !discover.HasAny(words, "install", "add") &&
 				strings.Contains(" "+strings.Join(essence(words), " ")+" ", " "+runner+" ")
 		}) {

@@ -9,6 +9,7 @@ import (
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -27,10 +28,10 @@ type Skipper struct {
 }
 
 // Prepare forces a check that is one call of the wrapper.
-func (s Skipper) Prepare(_ string, check protocol.Check, files fs.FS) protocol.Check {
+func (s Skipper) Prepare(launchers shell.Launchers, _ string, check protocol.Check, files fs.FS) protocol.Check {
 	words, n := toolchains.SoleCommand(check, s.Command[0]), len(s.Command)
 	if len(words) < n || !slices.Equal(words[1:n], s.Command[1:]) || slices.Contains(words, "--force") ||
-		!s.maySkip(check, files) {
+		!s.maySkip(launchers, check, files) {
 		return check
 	}
 	return toolchains.WithWords(check, slices.Insert(words, n, "--force")...)
@@ -38,7 +39,7 @@ func (s Skipper) Prepare(_ string, check protocol.Check, files fs.FS) protocol.C
 
 // Observe forces the calls of the wrapper that a script or another task makes.
 func (s Skipper) Observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	if !s.maySkip(x.Check, x.Files) {
+	if !s.maySkip(x.Launchers, x.Check, x.Files) {
 		return nil, nil
 	}
 	force := `set -- --force "$@"`
@@ -60,21 +61,21 @@ func (s Skipper) Doubt(p toolchains.Pass) string {
 			return s.Command[0] + " skipped `" + output.Clip(m[1], 80) + "` as up to date: " + step
 		}
 	}
-	if p.ByAgent && s.maySkip(p.Check, p.Files) {
+	if p.ByAgent && s.maySkip(p.Launchers, p.Check, p.Files) {
 		return s.Command[0] + " may have skipped a task as up to date: run `proofmark verify`"
 	}
 	return ""
 }
 
 // maySkip reports whether a check calls the wrapper for a task that it could skip.
-func (s Skipper) maySkip(check protocol.Check, files fs.FS) bool {
+func (s Skipper) maySkip(launchers shell.Launchers, check protocol.Check, files fs.FS) bool {
 	if !toolchains.Mentions(check, s.Command[0]) {
 		return false
 	}
 	for _, dir := range discover.Ancestors(check.Cwd) {
 		if file, found := s.Read(discover.Lookup(files), dir); found {
-			return slices.ContainsFunc(toolchains.Commands(check), func(words []string) bool {
-				return file.maySkip(words, map[string]bool{})
+			return slices.ContainsFunc(toolchains.Commands(launchers, check), func(words []string) bool {
+				return file.maySkip(launchers, words, map[string]bool{})
 			})
 		}
 	}
@@ -82,7 +83,7 @@ func (s Skipper) maySkip(check protocol.Check, files fs.FS) bool {
 }
 
 // maySkip is Skipper.maySkip for one command. A task that is defined elsewhere could be skipped, for all that is known.
-func (f File) maySkip(words []string, seen map[string]bool) bool {
+func (f File) maySkip(launchers shell.Launchers, words []string, seen map[string]bool) bool {
 	n := len(f.Command)
 	if len(words) < n || !slices.Equal(words[:n], f.Command) || slices.Contains(words, "--force") {
 		return false
@@ -97,8 +98,8 @@ func (f File) maySkip(words []string, seen map[string]bool) bool {
 		if f.Tasks[name] == nil {
 			return true
 		}
-		for _, called := range discover.Commands(strings.Join(f.lines(name, seen), "\n")) {
-			if f.maySkip(called, seen) {
+		for _, called := range discover.Commands(launchers, strings.Join(f.lines(name, seen), "\n")) {
+			if f.maySkip(launchers, called, seen) {
 				return true
 			}
 		}

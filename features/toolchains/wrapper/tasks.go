@@ -89,7 +89,7 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 	} {
 		s := discover.Script{Tree: t, Name: target.name, Kind: target.kind}
 		s.Text = strings.Join(f.lines(target.name, map[string]bool{}), "\n")
-		s.Commands = discover.Commands(s.Text)
+		s.Commands = t.Commands(s.Text)
 		// A build may rest on make's own rules, and show no command at all.
 		implicit := s.Text == "" && target.kind == protocol.KindBuild && f.Tasks["build"] != nil &&
 			len(f.Tasks["build"].Needs) > 0
