@@ -51,7 +51,7 @@ func BenchmarkDiscovery(b *testing.B) {
 	fastest := func(do func()) float64 {
 		best := time.Hour
 		for range 5 {
-			p.repo = snapshot.Open(p.ws)
+			p.repo = snapshot.Open(p.ws, builtin.All().Folders())
 			start := time.Now()
 			do()
 			best = min(best, time.Since(start))

@@ -24,14 +24,16 @@ type step struct {
 // ignoresFailure reports whether a check can exit 0 although the command that
 // does its checking has failed.
 func ignoresFailure(set toolchains.Set, check protocol.Check, files fs.FS) bool {
-	recipe, options := among("make just", check.Ecosystem), check.Command+"\n"+check.Script
-	if recipe {
-		// The shell's options may be set once, for every recipe.
-		for _, name := range []string{"GNUmakefile", "makefile", "Makefile", "justfile", "Justfile", ".justfile"} {
-			options += discover.Text(files, path.Join(check.Cwd, name))
+	recipe, options := set.Scripts(check) == discover.Recipe, check.Command+"\n"+check.Script
+	for _, eco := range set.Ecosystems() {
+		if recipe && eco.Scripts == discover.Recipe {
+			// The shell's options may be set once, for every recipe.
+			for _, name := range eco.Manifests {
+				options += discover.Text(files, path.Join(check.Cwd, name))
+			}
 		}
 	}
-	flow := statusFlow{pipefail: strings.Contains(options, "pipefail")}
+	flow := statusFlow{set: set, pipefail: strings.Contains(options, "pipefail")}
 	if losesFailure(set, flow.script(check.Command, false)) {
 		return true
 	}
@@ -92,12 +94,21 @@ func (s step) doesWork() bool {
 // isTestOrCompiler reports whether the step is a test or a compiler, as far as its name tells.
 func (s step) isTestOrCompiler(set toolchains.Set) bool {
 	words := set.Launchers().Unwrap(s.words)
-	return among("cc gcc g++ clang clang++ javac rustc tsc mypy jest mocha bats", words[0]) ||
+	runner, _ := set.Runner(words[0])
+	return runner.TestsOrCompiles || among("cc gcc g++ clang clang++ bats", words[0]) ||
 		discover.ContainsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")
 }
 
+func (s step) failsInOutput(set toolchains.Set) bool {
+	runner, _ := set.Runner(s.words[0])
+	return runner.FailsInOutput
+}
+
 // statusFlow follows exit statuses through a script, under the shell's options.
-type statusFlow struct{ errexit, pipefail bool }
+type statusFlow struct {
+	set               toolchains.Set
+	errexit, pipefail bool
+}
 
 func (f statusFlow) script(text string, lost bool) []step {
 	f.errexit = f.errexit || discover.ContainsAny(text, "set -e", "errexit")
@@ -135,8 +146,7 @@ func (f statusFlow) statement(stmt *syntax.Stmt, lost bool) []step {
 		return steps
 	case *syntax.BinaryCmd:
 		left := f.statement(cmd.X, lost)
-		// Behind a pipe, go's failures are read from its output.
-		piped := cmd.Op != syntax.AndStmt && !f.pipefail && (len(left) == 0 || left[0].words[0] != "go")
+		piped := cmd.Op != syntax.AndStmt && !f.pipefail && (len(left) == 0 || !left[0].failsInOutput(f.set))
 		for i := range left {
 			left[i].lost = left[i].lost || piped || cmd.Op == syntax.OrStmt
 		}

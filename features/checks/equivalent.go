@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
@@ -28,7 +29,7 @@ type invocation struct {
 // equivalents and, for a package script of one command, that command.
 func spellings(set toolchains.Set, check protocol.Check) []invocation {
 	lines := append([]string{check.Command}, check.Equivalents...)
-	if check.Ecosystem == "node" {
+	if set.Scripts(check) == discover.ShellLine {
 		lines = append(lines, check.Script)
 	}
 	var known []invocation
@@ -92,7 +93,7 @@ func canonical(set toolchains.Set, typed []string) invocation {
 	words := set.Launchers().Unwrap(typed)
 	runner, known := set.Runner(words[0])
 	in := invocation{tool: runner.Names[0], interpreter: runner.Interpreter}
-	if !known && len(words) == len(typed) && !strings.Contains(typed[0], "node_modules/.bin/") {
+	if !known && len(words) == len(typed) && !isInstalledProgram(set, typed[0]) {
 		// Two scripts of one name in different folders are different programs.
 		in.tool = path.Clean(typed[0])
 	}
@@ -120,6 +121,13 @@ func canonical(set toolchains.Set, typed []string) invocation {
 		in.tool = strings.TrimSpace(in.tool + " " + task)
 	}
 	return in
+}
+
+// isInstalledProgram reports whether a path leads into a folder where a toolchain installs programs.
+func isInstalledProgram(set toolchains.Set, program string) bool {
+	return strings.Contains(program, "/") && slices.ContainsFunc(set.Folders().Programs, func(folder string) bool {
+		return strings.Contains(program, folder+"/")
+	})
 }
 
 // isPlain reports whether a word is a flag that stands alone and makes no difference.

@@ -69,11 +69,11 @@ func newProject(t testing.TB, files tree) *project {
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	p := &project{t: t, ws: workspace.Workspace{Root: t.TempDir()}}
 	p.run("git", "init", "--quiet")
-	ws, err := workspace.Find(p.ws.Root)
+	ws, err := workspace.Find(p.ws.Root, builtin.All().Folders())
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.ws, p.repo = ws, snapshot.Open(ws)
+	p.ws, p.repo = ws, snapshot.Open(ws, builtin.All().Folders())
 	p.write(files)
 	return p
 }

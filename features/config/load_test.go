@@ -44,7 +44,7 @@ func untrusted(t testing.TB, all files) workspace.Workspace {
 	t.Setenv("APPDATA", "")
 	t.Setenv("PROOFMARK_HOME", filepath.Join(home, "proofmark"))
 	must(t, os.MkdirAll(root, 0o755))
-	ws, err := workspace.Find(root)
+	ws, err := workspace.Find(root, protocol.Folders{})
 	must(t, err)
 	ws.Clients = clients()
 	for name, text := range all {

@@ -17,6 +17,10 @@ type Subject struct {
 	Check protocol.Check
 	// Files is the snapshot on which it runs.
 	Files fs.FS
+	// Folders and ReportedNames come from the toolchains. Each of the latter returns
+	// what a report calls a file, if that is not a path, or "".
+	Folders       protocol.Folders
+	ReportedNames []func(files fs.FS, file string) string
 }
 
 // NameReport is the advice for a check that cannot be measured from outside.

@@ -1,4 +1,4 @@
-package coverage
+package coverage_test
 
 import (
 	"os"
@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"proofmark/features/coverage"
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -54,9 +57,11 @@ func TestAReportsNamesFindTheRightFileOrNone(t *testing.T) {
 			`hits="1"/></class></coverage>`: "app/src/util.c",
 	} {
 		_ = os.Remove(filepath.Join(root, "app/report"))
-		read := Subject{
-			Root: root, Files: os.DirFS(root), Check: protocol.Check{Cwd: "app"},
-		}.AwaitReport("report", files)
+		x := toolchains.Execution{
+			Subject: coverage.Subject{Root: root, Files: os.DirFS(root), Check: protocol.Check{Cwd: "app"}},
+		}
+		builtin.All().Inform(&x)
+		read := x.AwaitReport("report", files)
 		write(t, filepath.Join(root, "app/report"), report)
 		var hit []string
 		for _, file := range read() {

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/mod/modfile"
-
 	"proofmark/features/coverage/report"
 	"proofmark/protocol"
 )
@@ -65,7 +63,7 @@ type index struct {
 	Subject
 	reportDir string
 	files     map[string]*report.File
-	// imports holds the files by the names that Go gives them, and names their last elements.
+	// imports holds the files by their ReportedNames, and names the last elements of their paths.
 	imports map[string]*report.File
 	names   map[string]bool
 	// namesakes lists the snapshot's files that have one of those names.
@@ -80,8 +78,10 @@ func (m Subject) newIndex(reportDir string, paths []string) *index {
 	for _, file := range paths {
 		text, _ := fs.ReadFile(m.Files, file) // Without its text, every line is beyond its end.
 		x.files[file], x.names[path.Base(file)] = report.NewFile(file, text), true
-		if _, name := m.GoName(file); name != "" {
-			x.imports[name] = x.files[file]
+		for _, reported := range m.ReportedNames {
+			if name := reported(m.Files, file); name != "" {
+				x.imports[name] = x.files[file]
+			}
 		}
 	}
 	x.namesakes = sync.OnceValue(func() (found []string) {
@@ -94,17 +94,6 @@ func (m Subject) newIndex(reportDir string, paths []string) *index {
 		return found
 	})
 	return x
-}
-
-// GoName returns the folder of a Go file's module, and the file's name in a profile.
-func (m Subject) GoName(file string) (module, name string) {
-	for dir := file; path.Ext(file) == ".go" && dir != "."; {
-		dir = path.Dir(dir)
-		if text, err := fs.ReadFile(m.Files, path.Join(dir, "go.mod")); err == nil {
-			return dir, path.Join(modfile.ModulePath(text), strings.TrimPrefix(file, dir+"/"))
-		}
-	}
-	return "", ""
 }
 
 func (x *index) find(name report.Name) *report.File {
@@ -135,9 +124,7 @@ func from(dir, name string) string {
 // bySuffix places a name that starts elsewhere: at a source folder, as JaCoCo's
 // do, or in a container. Two files that fit equally well are no answer.
 func (x *index) bySuffix(name string) string {
-	if slices.ContainsFunc(strings.Split(name, "/"), func(folder string) bool {
-		return folder == "node_modules" || folder == "site-packages" || folder == "vendor" || folder == ".cargo"
-	}) {
+	if x.Folders.InLibrary(name) || slices.Contains(strings.Split(name, "/"), "vendor") {
 		return ""
 	}
 	best, found := 0, ""

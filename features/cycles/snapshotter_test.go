@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"proofmark/features/snapshot"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/features/workspace"
 )
 
 func TestASnapshotTakenLateShowsTheFilesAsTheCallFoundThem(t *testing.T) {
 	t.Setenv("PROOFMARK_HOME", t.TempDir())
-	ws, err := workspace.Find(t.TempDir())
+	ws, err := workspace.Find(t.TempDir(), builtin.All().Folders())
 	if err != nil || ws.Prepare() != nil {
 		t.Fatal(err)
 	}
@@ -21,7 +22,7 @@ func TestASnapshotTakenLateShowsTheFilesAsTheCallFoundThem(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s := &Snapshotter{Workspace: ws, Repo: snapshot.Open(ws)}
+	s := &Snapshotter{Workspace: ws, Repo: snapshot.Open(ws, builtin.All().Folders())}
 	write("during.txt", "old")
 	s.Before(t.Context(), time.Now(), true)
 	write("before.txt", "new")

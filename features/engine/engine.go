@@ -51,13 +51,15 @@ type Engine struct {
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.
 func Open(dir string, deps Dependencies) (*Engine, error) {
-	ws, err := workspace.Find(dir)
+	folders := deps.Toolchains.Folders()
+	ws, err := workspace.Find(dir, folders)
 	if err != nil {
 		return nil, err
 	}
 	ws.Clients = deps.Clients
 	return &Engine{
-		ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), deps: deps, knownSecrets: new(secrets.Known),
+		ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State), deps: deps,
+		knownSecrets: new(secrets.Known),
 	}, nil
 }
 

@@ -16,12 +16,13 @@ import (
 )
 
 // Tracked tells which of a work tree's paths git tracks.
-func Tracked(ctx context.Context, tree string, paths []string) (map[string]bool, error) {
-	ws, err := workspace.Find(tree)
+func (e *Engine) Tracked(ctx context.Context, tree string, paths []string) (map[string]bool, error) {
+	folders := e.deps.Toolchains.Folders()
+	ws, err := workspace.Find(tree, folders)
 	if err != nil {
 		return nil, err
 	}
-	untracked, err := snapshot.Open(ws).Untracked(ctx, paths)
+	untracked, err := snapshot.Open(ws, folders).Untracked(ctx, paths)
 	if err != nil {
 		return nil, err
 	}

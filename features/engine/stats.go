@@ -11,7 +11,7 @@ import (
 // Stats sums up the turns and runs since a time: in every project on this
 // machine, or in this one's work trees alone.
 func (e *Engine) Stats(ctx context.Context, since time.Time, here bool) (protocol.Stats, error) {
-	engines, err := allEngines()
+	engines, err := e.allEngines()
 	if err != nil {
 		return protocol.Stats{}, err
 	}

@@ -95,12 +95,14 @@ func (e *Engine) pruneObjects() error {
 }
 
 // allEngines returns an engine for every workspace that has state, for work on that state alone.
-func allEngines() ([]*Engine, error) {
+func (e *Engine) allEngines() ([]*Engine, error) {
+	folders := e.deps.Toolchains.Folders()
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
 		engines[i] = &Engine{
-			ws: ws, repo: snapshot.Open(ws), store: journal.Open(ws.State), knownSecrets: new(secrets.Known),
+			ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State),
+			knownSecrets: new(secrets.Known),
 		}
 	}
 	return engines, err
@@ -115,7 +117,7 @@ func (e *Engine) upkeepOthers(
 		return err
 	}
 	journal.PruneMarks(stateDir)
-	others, err := allEngines()
+	others, err := e.allEngines()
 	for _, other := range others {
 		if other.ws.State != e.ws.State && ctx.Err() == nil && (!onlyDue || other.store.PruneDue()) {
 			err = errors.Join(err, other.upkeepInactive(ctx, to, version, done))

@@ -33,7 +33,8 @@ type Observation struct {
 // nothing.
 func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execution, log io.Writer) Observation {
 	defer os.RemoveAll(execution.Scratch)
-	execution.Parts, execution.Launchers = []protocol.Check{execution.Check}, set.Launchers()
+	set.Inform(&execution)
+	execution.Parts = []protocol.Check{execution.Check}
 	execution.Measure = slices.DeleteFunc(slices.Clone(execution.Measure), func(file string) bool {
 		return !set.Measures(execution.Check, file)
 	})

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/conc"
+
+	"proofmark/features/toolchains/builtin"
 )
 
 func TestSnapshotsAndCommitsDoNotDisturbEachOther(t *testing.T) {
@@ -71,7 +73,7 @@ func (p *project) age() {
 
 // whole reads every file of a tree, with no help from the tree cache.
 func (p *project) whole(tree string) error {
-	files := Open(p.open().ws).FS(tree)
+	files := Open(p.open().ws, builtin.All().Folders()).FS(tree)
 	return fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			_, err = fs.ReadFile(files, path)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"proofmark/features/toolchains/builtin"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -65,11 +66,11 @@ const takerVariable = "PROOFMARK_TEST_TAKER"
 
 func takeForever(dir string) {
 	for {
-		ws, err := workspace.Find(dir)
+		ws, err := workspace.Find(dir, builtin.All().Folders())
 		if err != nil {
 			panic(err)
 		}
-		snapshot, err := Open(ws).Take(context.Background())
+		snapshot, err := Open(ws, builtin.All().Folders()).Take(context.Background())
 		if _, printErr := fmt.Println(snapshot.Fingerprint, err); printErr != nil {
 			os.Exit(1)
 		}
@@ -140,7 +141,7 @@ func (p *project) linked(options string) *project {
 
 func (p *project) open() *Repo {
 	if p.repo == nil {
-		p.repo = Open(must(workspace.Find(p.dir)))
+		p.repo = Open(must(workspace.Find(p.dir, builtin.All().Folders())), builtin.All().Folders())
 	}
 	return p.repo
 }

@@ -8,23 +8,21 @@ import (
 	"strings"
 
 	"proofmark/features/workspace"
+	"proofmark/protocol"
 )
 
 // leftOut reports a folder that is no part of the project unless git tracks
 // it. A name alone never decides: a package may well be called "venv" or "cache".
 func (t *workTree) leftOut(dir string) bool {
-	abs := t.abs(dir)
-	if _, nested, _ := workspace.WorkTree(abs); nested || t.has(dir+"/pyvenv.cfg") || t.isTaggedCache(dir) {
+	if _, nested, _ := workspace.WorkTree(t.abs(dir)); nested || t.isTaggedCache(dir) {
 		return true
 	}
-	if path.Base(dir) == "vendor" && t.has(dir+"/composer/autoload_real.php") {
-		return true
-	}
-	if path.Base(dir) == "node_modules" {
-		manifests := []string{"package.json", "pnpm-workspace.yaml", "deno.json", "deno.jsonc"}
-		return slices.ContainsFunc(manifests, func(name string) bool { return t.has(path.Join(path.Dir(dir), name)) })
-	}
-	return false
+	isBeside := func(name string) bool { return t.has(path.Join(path.Dir(dir), name)) }
+	return slices.ContainsFunc(t.repo.installed, func(folder protocol.InstalledFolder) bool {
+		return (folder.Name == "" || folder.Name == path.Base(dir)) &&
+			(folder.Marker == "" || t.has(dir+"/"+folder.Marker)) &&
+			(folder.Beside == nil || slices.ContainsFunc(folder.Beside, isBeside))
+	})
 }
 
 func (t *workTree) isTaggedCache(dir string) bool {

@@ -21,6 +21,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"proofmark/features/workspace"
+	"proofmark/protocol"
 )
 
 // EmptyTree is the id of the tree with no files.
@@ -49,15 +50,18 @@ type Repo struct {
 	objects  *store
 	trees    treeCache
 	maxFiles int
+	// installed describes the folders that are left out.
+	installed []protocol.InstalledFolder
 }
 
-// Open returns the workspace's Repo. It does no work.
-func Open(ws workspace.Workspace) *Repo {
+// Open returns the workspace's Repo. It does no work. The fingerprint depends on known, so
+// every process must give the same: that of all the toolchains.
+func Open(ws workspace.Workspace, known protocol.Folders) *Repo {
 	objects := &store{dir: filepath.Join(ws.State, "objects")}
 	if ws.GitDir != "" {
 		objects.user = &catFile{root: ws.Root, alternates: objects.alternates}
 	}
-	return &Repo{ws: ws, objects: objects, maxFiles: MaxFiles}
+	return &Repo{ws: ws, objects: objects, maxFiles: MaxFiles, installed: known.Installed}
 }
 
 // Blob returns the content of one version of a file.

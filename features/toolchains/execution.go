@@ -32,8 +32,18 @@ type Execution struct {
 	// Parts are the commands that together do all that the check does, in order.
 	// An observer may change them, and split one in two.
 	Parts []protocol.Check
-	// Launchers are those of every toolchain. They are filled in before an observer is called.
+	// Launchers are those of every toolchain. Inform fills them in.
 	Launchers shell.Launchers
+}
+
+// Inform gives an execution what its observers need to know of all the toolchains.
+func (s Set) Inform(x *Execution) {
+	x.Launchers, x.Folders, x.ReportedNames = s.Launchers(), s.Folders(), nil
+	for _, toolchain := range s {
+		if toolchain.ReportedName != nil {
+			x.ReportedNames = append(x.ReportedNames, toolchain.ReportedName)
+		}
+	}
 }
 
 // Commands lists the check's commands, without their launchers.

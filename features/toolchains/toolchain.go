@@ -45,6 +45,8 @@ type Toolchain struct {
 	Follow func(dir, line string, getenv func(string) string) (map[string]string, error)
 	// Measures reports whether an observed run of a check can say which lines of a file ran.
 	Measures func(check protocol.Check, file string) bool
+	// ReportedName returns what a coverage report calls a file of the snapshot, if that is not a path, or "".
+	ReportedName func(files fs.FS, file string) string
 	// Doubt says why a pass cannot be trusted, and what to do. It is for what
 	// observing cannot show, such as an old install. It is called for every pass.
 	Doubt func(Pass) string
@@ -72,6 +74,11 @@ type Runner struct {
 	Interpreter bool
 	// Observed marks a program whose runs the toolchain's observer can see.
 	Observed bool
+	// TestsOrCompiles marks a test runner or compiler whose name does not say so. A script that
+	// drops its exit status is doubted, wherever in the script it stands.
+	TestsOrCompiles bool
+	// FailsInOutput marks a program whose every failure is read from its output, so that a pipe hides none.
+	FailsInOutput bool
 	// Settings holds patterns for the names of its manifests, lock files and
 	// settings. Any pass of the program reaches those of its check's folder.
 	Settings []string
@@ -92,6 +99,15 @@ func (s Set) Ecosystems() []discover.Ecosystem {
 	return all
 }
 
+// Folders joins those of every toolchain.
+func (s Set) Folders() protocol.Folders {
+	var all protocol.Folders
+	for i := range s {
+		all.Add(discover.FoldersOf(s[i].Ecosystems))
+	}
+	return all
+}
+
 // Launchers lists those of every toolchain.
 func (s Set) Launchers() shell.Launchers {
 	var all shell.Launchers
@@ -101,13 +117,25 @@ func (s Set) Launchers() shell.Launchers {
 	return all
 }
 
+// Scripts says how a check's script is run. It is 0 for a configured check.
+func (s Set) Scripts(check protocol.Check) discover.ScriptStyle {
+	for i := range s {
+		for _, eco := range s[i].Ecosystems {
+			if eco.Name == check.Ecosystem {
+				return eco.Scripts
+			}
+		}
+	}
+	return 0
+}
+
 // Parser returns a parser that knows every toolchain's output, for a command run in cwd.
 func (s Set) Parser(root, cwd string) *output.Parser {
 	dialects := make([]output.Dialect, len(s))
 	for i, toolchain := range s {
 		dialects[i] = toolchain.Dialect
 	}
-	return output.NewParser(dialects, root, cwd)
+	return output.NewParser(dialects, s.Folders(), root, cwd)
 }
 
 // Runner returns the runner that a program's bare name stands for, if any does.

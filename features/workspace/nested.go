@@ -7,14 +7,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"proofmark/protocol"
 )
 
 // nestedProject returns the project around start, if the repository above ignores it or is rooted
 // at the home folder. The project is the nearest folder with settings, or else with a build file.
 // Without this, a dotfiles repository would make the home folder one workspace, and trusting one
 // project would trust them all.
-func nestedProject(repo Workspace, start string) (project string, found bool) {
-	folders := foldersOutsideRepo(repo, start)
+func nestedProject(repo Workspace, start string, known protocol.Folders) (project string, found bool) {
+	folders := foldersOutsideRepo(repo, start, known)
+	hasBuildFile := func(dir string) bool { return holdsBuildFile(dir, known.BuildFiles) }
 	for _, marked := range []func(string) bool{hasProjectConfig, hasBuildFile} {
 		for _, dir := range slices.Backward(folders) {
 			if marked(dir) {
@@ -27,7 +30,7 @@ func nestedProject(repo Workspace, start string) (project string, found bool) {
 
 // foldersOutsideRepo lists the folders on the way from the root down to start that
 // the repository ignores, or all of them if the root is the home folder.
-func foldersOutsideRepo(repo Workspace, start string) []string {
+func foldersOutsideRepo(repo Workspace, start string, known protocol.Folders) []string {
 	rel, inside := repo.below(start)
 	if !inside || rel == "." {
 		return nil
@@ -46,7 +49,7 @@ func foldersOutsideRepo(repo Workspace, start string) []string {
 		if unclaimed = unclaimed || rules.Ignore(dir, true); !unclaimed {
 			continue
 		}
-		if isInstalledOrBuilt(repo.Abs(dir)) {
+		if isInstalledOrBuilt(repo.Abs(dir), known) {
 			break
 		}
 		folders = append(folders, repo.Abs(dir))
@@ -66,24 +69,28 @@ func readIgnore(dir, file string) IgnoreRules {
 
 // isInstalledOrBuilt reports a folder whose build files are nobody's project:
 // they came with a dependency, or a build wrote them.
-func isInstalledOrBuilt(dir string) bool {
-	return slices.Contains([]string{".git", "node_modules", "vendor", "dist"}, filepath.Base(dir)) ||
-		slices.ContainsFunc([]string{"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}, func(marker string) bool {
-			_, err := os.Lstat(filepath.Join(dir, marker))
-			return err == nil
-		})
+func isInstalledOrBuilt(dir string, known protocol.Folders) bool {
+	names, markers := []string{".git", "vendor", "dist"}, append([]string{"CACHEDIR.TAG"}, known.BuildMarkers...)
+	for _, installed := range known.Installed {
+		// The name is enough here: a mistake only leaves the folder with the repository around it.
+		if installed.Name != "" {
+			names = append(names, installed.Name)
+		} else {
+			markers = append(markers, installed.Marker)
+		}
+	}
+	return slices.Contains(names, filepath.Base(dir)) || slices.ContainsFunc(markers, func(marker string) bool {
+		_, err := os.Lstat(filepath.Join(dir, marker))
+		return err == nil
+	})
 }
 
-// hasBuildFile cannot ask the toolchains, since the workspace is found before them.
-func hasBuildFile(dir string) bool {
-	names := strings.Fields(
-		`go.mod go.work package.json deno.json deno.jsonc pyproject.toml setup.py setup.cfg requirements.txt tox.ini
-		pytest.ini Cargo.toml pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts ` +
-			`CMakeLists.txt Makefile makefile
-		GNUmakefile justfile Justfile mise.toml Taskfile.yml Gemfile composer.json mix.exs Package.swift pubspec.yaml`)
+// holdsBuildFile reports whether dir holds one of these build files, or Swift's, which has no toolchain.
+func holdsBuildFile(dir string, buildFiles []string) bool {
 	entries, _ := os.ReadDir(dir) // a folder that is not made yet has none
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return slices.Contains(names, entry.Name()) ||
-			slices.Contains([]string{".sln", ".slnx", ".csproj", ".fsproj"}, path.Ext(entry.Name()))
+		name := entry.Name()
+		return name == "Package.swift" || slices.Contains(buildFiles, name) ||
+			slices.Contains(buildFiles, "*"+path.Ext(name))
 	})
 }

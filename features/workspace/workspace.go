@@ -45,14 +45,14 @@ func (w Workspace) AgentFolders() (names []string) {
 // Find returns the workspace of dir: its git work tree; without git, the nearest folder with a
 // Proofmark or IronBee config; else dir itself. A dir that is gone, or not made yet, still belongs
 // to the project above it. A project is a workspace of its own if the repository around it ignores
-// it, or is rooted at the home folder.
-func Find(dir string) (Workspace, error) {
+// it, or is rooted at the home folder. known, which is the toolchains', says what a project is.
+func Find(dir string, known protocol.Folders) (Workspace, error) {
 	abs, err := filepath.Abs(dir)
 	if err != nil {
 		return Workspace{}, fmt.Errorf("find the workspace of %s: %w", dir, err)
 	}
 	start := resolve(abs)
-	w, err := locate(start)
+	w, err := locate(start, known)
 	if err != nil {
 		return Workspace{}, err
 	}
@@ -67,11 +67,11 @@ func Find(dir string) (Workspace, error) {
 	return w, nil
 }
 
-func locate(start string) (Workspace, error) {
+func locate(start string, known protocol.Folders) (Workspace, error) {
 	for dir := range ancestors(start) {
 		w, ok, err := WorkTree(dir)
 		if ok {
-			if project, found := nestedProject(w, start); found {
+			if project, found := nestedProject(w, start, known); found {
 				return Workspace{Root: project}, nil
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"proofmark/protocol"
 )
 
 // layout runs a shell script in a new folder, whose "home" is the home folder,
@@ -37,9 +39,17 @@ func layout(t *testing.T, script string) func(string) string {
 	return at
 }
 
+func someFolders() protocol.Folders {
+	return protocol.Folders{
+		BuildFiles:   []string{"go.mod", "package.json", "Cargo.toml", "Makefile", "*.csproj"},
+		Installed:    []protocol.InstalledFolder{{Name: "node_modules", Beside: []string{"package.json"}}},
+		BuildMarkers: []string{"CMakeCache.txt"},
+	}
+}
+
 func find(t *testing.T, dir string) Workspace {
 	t.Helper()
-	w, err := Find(dir)
+	w, err := Find(dir, someFolders())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +95,7 @@ func TestFindSaysWhatIsWrong(t *testing.T) {
 	for dir, want := range map[string]string{
 		"orphan": "git worktree repair", "junk": "does not name a git folder", "none": "there is no folder",
 	} {
-		if _, err := Find(at(dir)); err == nil || !strings.Contains(err.Error(), want) ||
+		if _, err := Find(at(dir), someFolders()); err == nil || !strings.Contains(err.Error(), want) ||
 			!strings.Contains(err.Error(), at(dir)) {
 			t.Errorf("%s: %v", dir, err)
 		}

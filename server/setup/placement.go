@@ -68,7 +68,7 @@ func (p *placement) installIn(ctx context.Context, tree string) error {
 			}
 		}
 	}
-	tracked, err := trackedIn(ctx, tree, files)
+	tracked, err := trackedIn(ctx, p.site.engine, tree, files)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (p *placement) uninstall(ctx context.Context) error {
 	for _, tree := range p.site.ws.WorkTrees() {
 		files := append(p.files(agents.Personal, tree), p.files(agents.Shared, tree)...)
 		// In the user's own work tree it only words a note, so a failure stops nothing.
-		tracked, err := trackedIn(ctx, tree, files)
+		tracked, err := trackedIn(ctx, p.site.engine, tree, files)
 		if err != nil && tree != p.site.Root {
 			return err
 		}
@@ -224,7 +224,7 @@ func below(tree, path string) (rel string, inside bool) {
 // trackedIn tells which of the files git tracks. It refuses a file that a
 // committed link leads out of the work tree: the repository chose that place,
 // not the user.
-func trackedIn(ctx context.Context, tree string, files []agents.File) (map[string]bool, error) {
+func trackedIn(ctx context.Context, e *engine.Engine, tree string, files []agents.File) (map[string]bool, error) {
 	var paths, links []string
 	for _, file := range files {
 		if rel, inside := below(tree, file.Path); inside {
@@ -239,7 +239,7 @@ func trackedIn(ctx context.Context, tree string, files []agents.File) (map[strin
 			}
 		}
 	}
-	tracked, err := engine.Tracked(ctx, tree, slices.Concat(paths, links))
+	tracked, err := e.Tracked(ctx, tree, slices.Concat(paths, links))
 	for _, link := range links {
 		if tracked[link] {
 			return nil,

@@ -9,6 +9,7 @@ import (
 
 	"proofmark/drivers"
 	"proofmark/features/config"
+	"proofmark/features/engine"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -20,13 +21,14 @@ type Site struct {
 	// Exclude is the repository's own ignore file, and empty without git.
 	Exclude string
 
-	ws workspace.Workspace
+	ws     workspace.Workspace
+	engine *engine.Engine
 }
 
 // Site returns the workspace for an installer.
 func (p Project) Site() Site {
 	ws := p.Engine.Workspace()
-	site := Site{Root: ws.Root, Main: ws.MainTree(), ws: ws}
+	site := Site{Root: ws.Root, Main: ws.MainTree(), ws: ws, engine: p.Engine}
 	if ws.GitDir != "" {
 		site.Exclude = filepath.Join(ws.CommonDir, "info", "exclude")
 	}

@@ -76,7 +76,7 @@ func problem(set toolchains.Set, root string, check protocol.Check, exitCode int
 }
 
 func programProblem(set toolchains.Set, place toolchains.Place, check protocol.Check, program string) string {
-	if strings.ContainsAny(program, `/\`) && !strings.Contains(program, "node_modules") {
+	if strings.ContainsAny(program, `/\`) && !set.Folders().InLibrary(strings.ReplaceAll(program, `\`, "/")) {
 		return fmt.Sprintf("%s or its interpreter does not exist%s: restore it, or correct the check's command",
 			program, toolchains.In(place.Cwd))
 	}

@@ -34,7 +34,7 @@ func runners() []toolchains.Runner {
 		// Cargo's own manifests are in its record: as settings, `cargo fmt` would prove them.
 		{Names: []string{"cargo-clippy"}, Settings: []string{"clippy.toml", ".clippy.toml"}},
 		{Names: []string{"cargo-fmt"}, Settings: []string{"rustfmt.toml", ".rustfmt.toml"}},
-		{Names: []string{"rustc"}, Install: install},
+		{Names: []string{"rustc"}, Install: install, TestsOrCompiles: true},
 	}
 }
 

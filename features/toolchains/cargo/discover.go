@@ -15,6 +15,7 @@ func cargo() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "cargo", Manifests: []string{"Cargo.toml"}, Sources: "*.rs",
 		Find: findCargo, RunsPart: runsPart, Traits: cargoTraits, Languages: []string{"rust"},
+		Folders: protocol.Folders{Libraries: []string{".cargo/registry", ".cargo/git"}, Generated: []string{"target"}},
 	}
 }
 

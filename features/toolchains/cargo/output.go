@@ -133,7 +133,11 @@ func readNextestResult(s *output.Stream, line string) bool {
 func dialect() output.Dialect {
 	return output.Dialect{Formats: []output.Format{
 		output.Lines(output.RelaysTests, rust),
-	}, Absences: absences[:]}
+	}, Absences: absences[:], LibraryFrame: isLibraryFrame}
+}
+
+func isLibraryFrame(line string) bool {
+	return strings.HasPrefix(line, "at ") && strings.Contains(line, " /rustc/")
 }
 
 var absences = [...]output.Absence{

@@ -11,6 +11,7 @@ import (
 func cmake() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "cmake", Manifests: []string{"CMakeLists.txt"}, Sources: "*.{c,cc,cpp,cxx}", Find: findCMake,
+		Folders: protocol.Folders{BuildMarkers: []string{"CMakeCache.txt"}},
 	}
 }
 

@@ -31,6 +31,11 @@ type Ecosystem struct {
 	Name string
 	// Manifests are the file names, or "*.ext" patterns, that mark a sub-project.
 	Manifests []string
+	// Folders tells its projects from what was installed or built. If its BuildFiles
+	// are nil, they are the Manifests.
+	Folders protocol.Folders
+	// Scripts says how the Script of one of its checks is run.
+	Scripts ScriptStyle
 	// Sources matches the names of its source files. It is empty for task
 	// runners, which claim no files from the projects around them.
 	Sources string
@@ -48,6 +53,17 @@ type Ecosystem struct {
 	Languages []string
 }
 
+// ScriptStyle is how a tool runs the script behind a check.
+type ScriptStyle int
+
+// The styles. With none, a script is only a description of what runs.
+const (
+	// Recipe lines run one after another, under shell options that a manifest may set for all of them.
+	Recipe ScriptStyle = iota + 1
+	// ShellLine is handed to the shell as it stands, so typing that line is as good as running the check.
+	ShellLine
+)
+
 // Project is a sub-project of one ecosystem. It may have no checks.
 type Project struct {
 	Dir string
@@ -59,7 +75,7 @@ type Project struct {
 // Find discovers the checks in files, a snapshot. It asks disk, the real
 // folder, only whether ignored things such as a virtual environment exist.
 func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
-	t, err := walk(files, disk)
+	t, err := walk(files, disk, FoldersOf(all))
 	if err != nil {
 		return Result{}, err
 	}
@@ -93,6 +109,17 @@ func Find(all []Ecosystem, files, disk fs.FS) (Result, error) {
 	t.markUnreadable(checks)
 	slices.SortStableFunc(checks, func(a, b protocol.Check) int { return strings.Compare(a.Cwd, b.Cwd) })
 	return Result{Checks: checks, Warnings: t.warnings, Inputs: t.inputs}, nil
+}
+
+// FoldersOf joins the folders of these ecosystems.
+func FoldersOf(all []Ecosystem) (folders protocol.Folders) {
+	for _, eco := range all {
+		if eco.Folders.BuildFiles == nil {
+			eco.Folders.BuildFiles = eco.Manifests
+		}
+		folders.Add(eco.Folders)
+	}
+	return folders
 }
 
 // LaunchersOf lists the launchers of these ecosystems.

@@ -12,6 +12,7 @@ import (
 
 	"proofmark/features/charset"
 	"proofmark/features/toolchains/shell"
+	"proofmark/protocol"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/sourcegraph/conc/iter"
@@ -40,7 +41,7 @@ type Tree struct {
 	unreadable []string
 }
 
-func walk(files, disk fs.FS) (*Tree, error) {
+func walk(files, disk fs.FS, known protocol.Folders) (*Tree, error) {
 	t := &Tree{files: files, disk: disk, dirs: []string{"."}, entries: map[string][]fs.DirEntry{}, inputs: newInputs()}
 	for depth, level := 0, t.dirs; len(level) > 0; depth++ {
 		// Unpacking folders is most of discovery's work, so a level is read in parallel.
@@ -52,7 +53,7 @@ func walk(files, disk fs.FS) (*Tree, error) {
 		for i, dir := range level {
 			t.entries[dir] = listings[i]
 			for _, entry := range listings[i] {
-				if depth < maxDepth && entry.IsDir() && !Skipped(entry.Name()) {
+				if depth < maxDepth && entry.IsDir() && !skipped(entry.Name()) && !known.NotSearched(entry.Name()) {
 					t.dirs = append(t.dirs, path.Join(dir, entry.Name()))
 				}
 			}
@@ -62,12 +63,12 @@ func walk(files, disk fs.FS) (*Tree, error) {
 	return t, nil
 }
 
-// Skipped reports whether a folder of this name holds fixtures, templates or
-// other people's code, and so no sub-project.
-func Skipped(name string) bool {
+// skipped reports whether, in any ecosystem, a folder of this name holds fixtures,
+// templates or other people's code, and so no sub-project.
+func skipped(name string) bool {
 	switch name {
 	case "testdata", "fixtures", "__fixtures__", "test-fixtures", "vendor", "third_party", "third-party",
-		"node_modules", "bower_components", "site-packages", "venv", "__pycache__", "target", "dist", "Pods":
+		"bower_components", "dist", "Pods":
 		return true
 	}
 	return strings.HasPrefix(name, ".") || strings.Contains(name, "{{")

@@ -13,6 +13,7 @@ func dotnet() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "dotnet", Sources: "*.{cs,fs,vb}", Find: findDotnet,
 		Manifests: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.vbproj"},
+		Folders:   protocol.Folders{BuildFiles: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}},
 	}
 }
 

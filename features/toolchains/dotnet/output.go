@@ -58,8 +58,12 @@ func newReader() output.LineReader {
 func dialect() output.Dialect {
 	return output.Dialect{Formats: []output.Format{
 		output.Lines(output.Ordinary, newReader),
-	}, Absences: absences[:]}
+	}, Absences: absences[:], Frame: output.PathAndLine(stackFrame), LibraryFrame: isLibraryFrame}
 }
+
+var stackFrame = output.Pattern(":line ", ` in (.+):line (\d+)`)
+
+func isLibraryFrame(line string) bool { return strings.HasPrefix(line, "at System.") }
 
 var absences = [...]output.Absence{
 	{Kind: output.MissingSetup, Name: "dotnet", Pattern: output.Pattern("error N", `: error (?:NU1301|NETSDK1004):`)},

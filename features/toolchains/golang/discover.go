@@ -17,6 +17,7 @@ func golang() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "go", Manifests: []string{"go.mod"}, Sources: "*.go", Languages: []string{"go", "assembly", "c"},
 		Find: findGo, Traits: goTraits, RunsPart: runsPart,
+		Folders: protocol.Folders{BuildFiles: []string{"go.mod", "go.work"}},
 	}
 }
 

@@ -29,13 +29,15 @@ func Toolchain() toolchains.Toolchain {
 		Doubt:      doubt,
 		Only:       only,
 		Problem:    problem,
+
+		ReportedName: reportedName,
 	}
 }
 
 func runners() []toolchains.Runner {
 	return []toolchains.Runner{
 		{
-			Names: []string{"go"}, Task: toolchains.FirstWordTask, Install: install,
+			Names: []string{"go"}, Task: toolchains.FirstWordTask, Install: install, FailsInOutput: true,
 			Observed: true, Settings: []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
 			Plain: "-v -json -race -cover -failfast -fullpath", Folder: "-C",
 			Valued: "-count -timeout -p -parallel -shuffle -covermode -coverprofile -coverpkg",

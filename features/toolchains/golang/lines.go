@@ -1,10 +1,13 @@
 package golang
 
 import (
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
 
 	"proofmark/features/coverage"
 	"proofmark/features/toolchains"
@@ -26,10 +29,10 @@ func measures(check protocol.Check, file string) bool {
 // when a covered one changes. So the packages that cannot reach a changed one are tested by a
 // second, plain command.
 func measure(x *toolchains.Execution, packages []listedPackage) func() []protocol.FileCoverage {
-	module, _ := x.GoName(path.Join(x.Check.Cwd, "_.go"))
+	module, _ := importName(x.Files, path.Join(x.Check.Cwd, "_.go"))
 	var changed, paths []string
 	for _, file := range x.Measure {
-		if dir, name := x.GoName(file); dir == module && name != "" && measures(x.Check, file) {
+		if dir, name := importName(x.Files, file); dir == module && name != "" && measures(x.Check, file) {
 			changed, paths = append(changed, path.Dir(name)), append(paths, file)
 		}
 	}
@@ -121,4 +124,20 @@ func splitPackages(all []listedPackage, changed []string) (near, far []string) {
 		return nil, nil
 	}
 	return near, far
+}
+
+// importName returns the folder of a Go file's module, and the file's name in a profile.
+func importName(files fs.FS, file string) (module, name string) {
+	for dir := file; path.Ext(file) == ".go" && dir != "."; {
+		dir = path.Dir(dir)
+		if text, err := fs.ReadFile(files, path.Join(dir, "go.mod")); err == nil {
+			return dir, path.Join(modfile.ModulePath(text), strings.TrimPrefix(file, dir+"/"))
+		}
+	}
+	return "", ""
+}
+
+func reportedName(files fs.FS, file string) string {
+	_, name := importName(files, file)
+	return name
 }

@@ -154,7 +154,7 @@ func (r *record) noteCopies(p listedPackage) {
 		}
 		loaded := filepath.Join(p.Dir, path.Base(file))
 		rel, inside := r.x.Rel(loaded)
-		if _, name := r.x.GoName(file); path.Dir(name) != p.ImportPath || rel == file ||
+		if _, name := importName(r.x.Files, file); path.Dir(name) != p.ImportPath || rel == file ||
 			discover.Text(os.DirFS(p.Dir), path.Base(file)) == discover.Text(r.x.Files, file) {
 			continue
 		}

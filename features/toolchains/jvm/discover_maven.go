@@ -13,7 +13,10 @@ import (
 const jvmSources = "*.{java,kt,scala,groovy}"
 
 func maven() discover.Ecosystem {
-	return discover.Ecosystem{Name: "maven", Manifests: []string{"pom.xml"}, Sources: jvmSources, Find: findMaven}
+	return discover.Ecosystem{
+		Name: "maven", Manifests: []string{"pom.xml"}, Sources: jvmSources, Find: findMaven,
+		Folders: protocol.Folders{Generated: []string{"target"}},
+	}
 }
 
 type pom struct {

@@ -40,7 +40,7 @@ func runners() []toolchains.Runner {
 			Settings: []string{"{build,settings}.gradle{,.kts}", "gradle.properties", "*gradle.lockfile"},
 		},
 		{Names: []string{"java"}, Install: "install a JDK"},
-		{Names: []string{"javac"}, Install: "install a JDK"},
+		{Names: []string{"javac"}, Install: "install a JDK", TestsOrCompiles: true},
 	}
 }
 

@@ -90,7 +90,26 @@ func dialect() output.Dialect {
 	return output.Dialect{Formats: []output.Format{
 		{New: func() output.Reader { return output.Reader{Line: readMaven, Report: surefireReport} }},
 		{New: func() output.Reader { return output.Reader{Line: readGradle, Report: gradleReport} }},
-	}, Absences: absences[:]}
+	}, Absences: absences[:], Frame: readFrame, LibraryFrame: isLibraryFrame}
+}
+
+var stackFrame = output.Pattern("at ", `\bat (?:\S+/)?((?:\w+\.)*)[\w$]+\.[^.(]+\((\w+\.\w+):(\d+)\)`)
+
+// readFrame makes a path of a frame's package and file name.
+func readFrame(line string) (output.Place, bool) {
+	if m := stackFrame.Match(line); m != nil {
+		return output.NewPlace(strings.ReplaceAll(m[1], ".", "/")+m[2], m[3]), true
+	}
+	return output.Place{}, false
+}
+
+func isLibraryFrame(line string) bool {
+	for _, start := range [...]string{"at org.junit.", "at java.base/", "at org.apache.maven.", "at org.gradle."} {
+		if strings.HasPrefix(line, start) {
+			return true
+		}
+	}
+	return false
 }
 
 func surefireReport(path string) output.ReportRule {

@@ -21,6 +21,7 @@ func Toolchain() toolchains.Toolchain {
 		Ecosystems: []discover.Ecosystem{{
 			Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...),
 			Launcher: shell.LaunchedBy("mise exec", "mise x"),
+			Folders:  protocol.Folders{BuildFiles: []string{"mise.toml"}},
 		}},
 		Dialect: output.Dialect{
 			TaskStart: output.Pattern("] $ ", `^\[([^\]]+)\] \$ `),

@@ -16,7 +16,14 @@ func node() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "node", Manifests: []string{"package.json"}, Sources: "*.{js,jsx,mjs,cjs,ts,tsx}",
 		Languages: []string{"javascript"}, Find: findNode, Traits: nodeTraits, RunsPart: runsPart,
-		Launcher: launcher,
+		Launcher: launcher, Scripts: discover.ShellLine,
+		Folders: protocol.Folders{
+			Installed: []protocol.InstalledFolder{{
+				Name:   "node_modules",
+				Beside: []string{"package.json", "pnpm-workspace.yaml", "deno.json", "deno.jsonc"},
+			}},
+			Libraries: []string{"node_modules"}, Programs: []string{"node_modules/.bin"},
+		},
 	}
 }
 

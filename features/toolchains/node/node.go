@@ -73,14 +73,18 @@ func runners() []toolchains.Runner {
 			Names: []string{"jest"}, Valued: "--maxWorkers", Observed: true, Settings: settings("jest.config.*", babel),
 			Plain: "--verbose --ci --runInBand -i --no-color --colors --silent " +
 				"--coverage --no-coverage --no-cache --watchAll=false",
+			TestsOrCompiles: true,
 		},
 		{
 			Names: []string{"vitest"}, Task: toolchains.Optional("run"), Observed: true,
 			Plain:    "--run --no-color --silent --coverage --watch=false --no-watch --reporter=verbose --reporter=dot",
 			Settings: settings("vite{,st}.config.*", "vitest.workspace.*", tsconfig),
 		},
-		{Names: []string{"mocha"}, Plain: looks, Observed: true, Settings: settings(".mocharc*")},
-		{Names: []string{"tsc"}, Plain: looks, Observed: true, Settings: settings()},
+		{
+			Names: []string{"mocha"}, Plain: looks, Observed: true, Settings: settings(".mocharc*"),
+			TestsOrCompiles: true,
+		},
+		{Names: []string{"tsc"}, Plain: looks, TestsOrCompiles: true, Observed: true, Settings: settings()},
 		observed("tsgo", "tsconfig*.json"), observed("vue-tsc"), observed("svelte-check"),
 		observed("tape"), observed("uvu"), observed("ava", "ava.config.*"),
 		observed("vite", "vite.config.*", tsconfig, postcss),

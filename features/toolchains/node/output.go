@@ -263,8 +263,24 @@ func denoOutput() output.LineReader {
 	}
 }
 
+func isLibraryFrame(line string) bool {
+	// node:test lists frames without "at".
+	for _, start := range [...]string{"at async Promise.", "async Promise.", "node:internal/"} {
+		if strings.HasPrefix(line, start) {
+			return true
+		}
+	}
+	// These frames are the observer's own.
+	if strings.Contains(strings.ReplaceAll(line, `\`, "/"), "/node/journal.cjs:") {
+		return true
+	}
+	frame := strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "❯ ")
+	return strings.Contains(line, "(node:") && strings.HasSuffix(strings.TrimSuffix(line, " {"), ")") ||
+		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:"))
+}
+
 func dialect() output.Dialect {
-	return output.Dialect{Formats: []output.Format{
+	return output.Dialect{LibraryFrame: isLibraryFrame, Formats: []output.Format{
 		{New: func() output.Reader {
 			t := new(tap)
 			return output.Reader{Line: t.read, Finish: t.end}

@@ -129,7 +129,7 @@ func (t *tap) readDetail(s *output.Stream, line, text string) bool {
 		s.Open = nil
 	case text == "---" || strings.HasPrefix(text, "duration_ms:") || m != nil && m[1] == "failureType":
 	case m != nil && m[1] == "location":
-		f.Declared, _ = output.PlaceIn(output.Clip(m[2], output.MaxText))
+		f.Declared, _ = s.PlaceIn(output.Clip(m[2], output.MaxText))
 	case m != nil:
 		if t.wantMessage = strings.HasPrefix(m[2], "|") || strings.HasPrefix(m[2], ">"); !t.wantMessage {
 			f.Say(unquoted(m[2]))

@@ -7,6 +7,7 @@ import (
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/wrapper"
+	"proofmark/protocol"
 )
 
 const manifest = "noxfile.py"
@@ -19,9 +20,11 @@ func Toolchain() toolchains.Toolchain {
 	}
 	return toolchains.Toolchain{
 		Name: "nox",
-		Ecosystems: []discover.Ecosystem{
-			{Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest)},
-		},
+		Ecosystems: []discover.Ecosystem{{
+			Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest),
+			// Python's own files mark the project.
+			Folders: protocol.Folders{BuildFiles: []string{}},
+		}},
 		Dialect: output.Dialect{
 			Formats: []output.Format{
 				output.ExitRelay(output.Pattern("nox > Command ", `^nox > Command .* failed with exit code (\d+):?$`)),

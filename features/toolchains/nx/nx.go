@@ -17,8 +17,12 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "nx",
-		Ecosystems: []discover.Ecosystem{{Name: "nx", Manifests: []string{"project.json"}, Find: find, Link: link}},
+		Name: "nx",
+		Ecosystems: []discover.Ecosystem{{
+			Name: "nx", Manifests: []string{"project.json"}, Find: find, Link: link,
+			// A project.json marks only a part of a project.
+			Folders: protocol.Folders{BuildFiles: []string{}},
+		}},
 		Dialect: output.Dialect{Absences: []output.Absence{
 			{
 				Kind: output.MissingSetup, Name: "nx",

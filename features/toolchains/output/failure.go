@@ -42,12 +42,12 @@ type Failure struct {
 
 // Add takes a line of the failure's own text. A nil failure takes nothing.
 func (f *Failure) Add(line string) {
-	if f == nil || f.read >= maxReadLines || strings.TrimSpace(line) == "" || foreignFrame(line) {
+	if f == nil || f.read >= maxReadLines || strings.TrimSpace(line) == "" || f.stream.isLibraryFrame(line) {
 		return
 	}
 	f.read++
 	if len(f.Places) < maxPlaces {
-		if at, ok := PlaceIn(Clip(line, MaxText)); ok {
+		if at, ok := f.stream.PlaceIn(Clip(line, MaxText)); ok {
 			f.Places = append(f.Places, at)
 		}
 	}
@@ -67,25 +67,14 @@ func (f *Failure) At(path, line, column string) *Failure {
 	return f
 }
 
-// foreignFrame reports a stack frame in a runtime or a test framework.
-func foreignFrame(line string) bool {
+func (p *Parser) isLibraryFrame(line string) bool {
 	line = strings.TrimSpace(line)
-	for _, start := range [...]string{
-		"at org.junit.", "at java.base/", "at org.apache.maven.", "at org.gradle.",
-		"at async Promise.", "async Promise.", "at System.",
-	} {
-		if strings.HasPrefix(line, start) {
+	for i := range p.dialects {
+		if is := p.dialects[i].LibraryFrame; is != nil && is(line) {
 			return true
 		}
 	}
-	// node:test lists frames without "at". Those in journal.cjs are the observer's own.
-	if strings.HasPrefix(line, "node:internal/") || strings.Contains(slashed(line), "/node/journal.cjs:") {
-		return true
-	}
-	frame := strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "❯ ")
-	return strings.Contains(line, "(node:") && strings.HasSuffix(strings.TrimSuffix(line, " {"), ")") ||
-		frame && (strings.Contains(line, "node_modules") || strings.Contains(line, " node:") ||
-			strings.Contains(line, " /rustc/"))
+	return false
 }
 
 // Message is the first of lines, with the next if it only introduces that.
@@ -131,7 +120,7 @@ func (p *Parser) settle() []*Failure {
 	if slices.ContainsFunc(failures, func(f *Failure) bool { return !f.warning }) {
 		failures = slices.DeleteFunc(failures, func(f *Failure) bool { return f.warning })
 	}
-	files := newFinder(p.root, p.cwd, failures)
+	files := newFinder(p.folders, p.root, p.cwd, failures)
 	seen := map[protocol.Failure]bool{}
 	return slices.DeleteFunc(failures, func(f *Failure) bool {
 		f.takeRemark(files)

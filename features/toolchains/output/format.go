@@ -7,6 +7,11 @@ type Dialect struct {
 	// TaskStart matches the line with which a wrapper starts a task. Its group is the task's
 	// name, which the wrapper may then put in square brackets before each of the task's lines.
 	TaskStart *LinePattern
+	// Frame, if set, reads a line of a stack trace that does not give its place as "path:line".
+	Frame func(line string) (Place, bool)
+	// LibraryFrame, if set, reports whether a line, without its indentation, is a stack frame in a
+	// runtime or a test framework. Such a line is left out of a failure.
+	LibraryFrame func(line string) bool
 }
 
 // Format is one tool's way of reporting.

@@ -78,6 +78,7 @@ type Parser struct {
 	order    []*Stream
 	formats  []Format
 	dialects []Dialect
+	folders  protocol.Folders
 	// HeldTests and goLogs count what readers hold of unfinished tests, so that all streams share one limit.
 	HeldTests, HeldLogs int
 
@@ -92,14 +93,14 @@ type Parser struct {
 }
 
 // NewParser returns a parser for a command run in cwd, a slash path from root.
-func NewParser(dialects []Dialect, root, cwd string) *Parser {
+func NewParser(dialects []Dialect, folders protocol.Folders, root, cwd string) *Parser {
 	formats := []Format{Lines(lastResort, complaints)}
 	for _, dialect := range dialects {
 		formats = append(formats, dialect.Formats...)
 	}
 	slices.SortStableFunc(formats, func(a, b Format) int { return int(a.Rank - b.Rank) })
 	return &Parser{
-		formats: formats, dialects: dialects,
+		formats: formats, dialects: dialects, folders: folders,
 		root: root, cwd: cwd, echo: io.Discard,
 		prefixes: prefixes{}, streams: map[string]*Stream{}, Counts: map[string]protocol.TestCounts{},
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"proofmark/protocol"
 )
 
 // maxWalk bounds the search for a file that a tool named only in part.
@@ -20,22 +22,35 @@ type Place struct {
 }
 
 var (
-	javaFrame   = Pattern("at ", `\bat (?:\S+/)?((?:\w+\.)*)[\w$]+\.[^.(]+\((\w+\.\w+):(\d+)\)`)
-	pythonFrame = Pattern(`File "`, `File "([^"]+)", line (\d+)`)
-	dotnetFrame = Pattern(":line ", ` in (.+):line (\d+)`)
 	// An absolute path in a stack frame may hold spaces.
 	wholePlace = Pattern(":", `(?:\(|\bat |^\t|')((?:file://)?(?:/|[A-Za-z]:[\\/])[^:]+\.\w+):(\d+)(?::(\d+))?`)
 	barePlace  = Pattern(":", `((?:file://|\b[A-Za-z]:)?[^\s:('"]+\.[A-Za-z]\w*):(\d+)(?::(\d+))?`)
 )
 
-// PlaceIn finds a location in a line of a message or a stack trace.
-func PlaceIn(line string) (Place, bool) {
-	if m := javaFrame.Match(line); m != nil {
-		return Place{Path: strings.ReplaceAll(m[1], ".", "/") + m[2], line: Number(m[3])}, true
+// NewPlace returns the place of a printed path and line number.
+func NewPlace(path, line string) Place { return Place{Path: path, line: Number(line)} }
+
+// PathAndLine is the Frame of a pattern whose groups are a path and a line number.
+func PathAndLine(pattern *LinePattern) func(line string) (Place, bool) {
+	return func(line string) (Place, bool) {
+		if m := pattern.Match(line); m != nil {
+			return NewPlace(m[1], m[2]), true
+		}
+		return Place{}, false
 	}
-	for _, form := range [...]*LinePattern{pythonFrame, dotnetFrame, wholePlace, barePlace} {
+}
+
+// PlaceIn finds a location in a line of a message or a stack trace.
+func (p *Parser) PlaceIn(line string) (Place, bool) {
+	for i := range p.dialects {
+		if read := p.dialects[i].Frame; read != nil {
+			if at, ok := read(line); ok {
+				return at, true
+			}
+		}
+	}
+	for _, form := range [...]*LinePattern{wholePlace, barePlace} {
 		if m := form.Match(line); m != nil {
-			m = append(m, "")
 			return Place{m[1], Number(m[2]), Number(m[3])}, true
 		}
 	}
@@ -45,14 +60,15 @@ func PlaceIn(line string) (Place, bool) {
 // finder turns printed paths into the workspace's own.
 type finder struct {
 	root, cwd string
+	folders   protocol.Folders
 	// byName lists the files under cwd that have each wanted base name. It is
 	// filled by one walk, when first needed.
 	byName map[string][]string
 	walked bool
 }
 
-func newFinder(root, cwd string, failures []*Failure) *finder {
-	f := &finder{root: root, cwd: path.Clean(cwd), byName: map[string][]string{}}
+func newFinder(folders protocol.Folders, root, cwd string, failures []*Failure) *finder {
+	f := &finder{root: root, cwd: path.Clean(cwd), folders: folders, byName: map[string][]string{}}
 	for _, failure := range failures {
 		for _, at := range append(slices.Clone(failure.Places), failure.Declared) {
 			f.byName[path.Base(slashed(at.Path))] = nil
@@ -94,7 +110,7 @@ func (f *finder) find(printed, near string) string {
 	if !strings.Contains(printed, "/") {
 		return ""
 	}
-	// Cargo prints paths from the root of its workspace, wherever it runs.
+	// A tool may print paths from the root of its own workspace, wherever it runs.
 	for dir := f.cwd; dir != path.Dir(dir); {
 		dir = path.Dir(dir)
 		if rel := f.inside(filepath.Join(f.root, dir, printed)); rel != "" {
@@ -112,14 +128,10 @@ func (f *finder) inside(abs string) string {
 		return ""
 	}
 	rel = filepath.ToSlash(rel)
-	if slices.ContainsFunc(strings.Split(rel, "/"), installed) {
+	if f.folders.InLibrary(rel) {
 		return ""
 	}
 	return rel
-}
-
-func installed(folder string) bool {
-	return folder == "node_modules" || folder == "site-packages"
 }
 
 // search finds the file whose path ends most like near/printed. One of the two
@@ -170,7 +182,7 @@ func (f *finder) walk() {
 			return nil
 		}
 		base := entry.Name()
-		if entry.IsDir() && (installed(base) || base[0] == '.' || base == "target" || base == "vendor") {
+		if entry.IsDir() && (f.folders.NotSearched(base) || base[0] == '.' || base == "vendor") {
 			return fs.SkipDir
 		}
 		if found, wanted := f.byName[base]; wanted && !entry.IsDir() {

@@ -45,6 +45,10 @@ func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: language, Manifests: append(phpunitSettings(), "composer.json"), Sources: "*.php",
 		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
+		Folders: protocol.Folders{
+			BuildFiles: []string{"composer.json"},
+			Installed:  []protocol.InstalledFolder{{Name: "vendor", Marker: "composer/autoload_real.php"}},
+		},
 	}
 }
 

@@ -102,7 +102,7 @@ func addTo(s *output.Stream, format, line string) bool {
 	if s.Open == nil || s.Open.Format != format {
 		return false
 	}
-	if _, frame := output.PlaceIn(line); !frame || !strings.Contains(line, "vendor/") || len(s.Open.Lines) == 0 {
+	if _, frame := s.PlaceIn(line); !frame || !strings.Contains(line, "vendor/") || len(s.Open.Lines) == 0 {
 		s.Open.Add(line)
 	}
 	return true

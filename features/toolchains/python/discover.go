@@ -21,6 +21,13 @@ func python() discover.Ecosystem {
 			"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml",
 			"tox.ini", "requirements.txt", "Pipfile",
 		},
+		Folders: protocol.Folders{
+			BuildFiles: []string{
+				"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "tox.ini", "pytest.ini",
+			},
+			Installed: []protocol.InstalledFolder{{Marker: "pyvenv.cfg"}},
+			Libraries: []string{"site-packages"}, Generated: []string{"venv", "__pycache__"},
+		},
 	}
 }
 

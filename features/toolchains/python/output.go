@@ -159,8 +159,10 @@ func unittestCounts(ran int, list string) (counts protocol.TestCounts) {
 func dialect() output.Dialect {
 	return output.Dialect{Formats: []output.Format{
 		output.Lines(output.RelaysTests, pytest), output.Lines(output.Ordinary, unittest),
-	}, Absences: absences[:]}
+	}, Absences: absences[:], Frame: output.PathAndLine(tracebackFrame)}
 }
+
+var tracebackFrame = output.Pattern(`File "`, `File "([^"]+)", line (\d+)`)
 
 var absences = [...]output.Absence{
 	{

@@ -51,7 +51,7 @@ func runners() []toolchains.Runner {
 			Observed: true, Settings: installed(), Install: pip("django"),
 		},
 		{
-			Names: []string{"mypy"}, Plain: looks,
+			Names: []string{"mypy"}, Plain: looks, TestsOrCompiles: true,
 			Observed: true, Settings: installed("{,.}mypy.ini"), Install: pip("mypy"),
 		},
 		{

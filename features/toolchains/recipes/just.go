@@ -6,12 +6,14 @@ import (
 
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/wrapper"
+	"proofmark/protocol"
 )
 
 func just() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "just", Manifests: []string{"justfile", "Justfile", ".justfile"}, Find: findJust,
-		Link: wrapper.Link("just"),
+		Link: wrapper.Link("just"), Scripts: discover.Recipe,
+		Folders: protocol.Folders{BuildFiles: []string{"justfile", "Justfile"}},
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 func makefiles() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "make", Manifests: []string{"GNUmakefile", "makefile", "Makefile"}, Find: findMake,
-		Link: wrapper.Link("make"),
+		Link: wrapper.Link("make"), Scripts: discover.Recipe,
 	}
 }
 

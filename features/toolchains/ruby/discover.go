@@ -25,6 +25,7 @@ func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: language, Manifests: []string{"Gemfile", "*.gemspec", "Rakefile", ".rspec"}, Sources: "*.rb",
 		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
+		Folders: protocol.Folders{BuildFiles: []string{"Gemfile"}},
 	}
 }
 

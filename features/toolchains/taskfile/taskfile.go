@@ -6,6 +6,7 @@ import (
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/wrapper"
+	"proofmark/protocol"
 )
 
 // Toolchain returns the toolchain.
@@ -16,9 +17,10 @@ func Toolchain() toolchains.Toolchain {
 	}
 	return toolchains.Toolchain{
 		Name: "taskfile",
-		Ecosystems: []discover.Ecosystem{
-			{Name: "task", Manifests: manifests(), Find: find, Link: wrapper.Link("task", manifests()...)},
-		},
+		Ecosystems: []discover.Ecosystem{{
+			Name: "task", Manifests: manifests(), Find: find, Link: wrapper.Link("task", manifests()...),
+			Folders: protocol.Folders{BuildFiles: []string{"Taskfile.yml"}},
+		}},
 		Dialect: output.Dialect{
 			TaskStart: output.Pattern("task: [", `^task: \[([^\]]+)\] `),
 			Formats: []output.Format{

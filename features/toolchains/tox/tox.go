@@ -7,6 +7,7 @@ import (
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/wrapper"
+	"proofmark/protocol"
 )
 
 // Toolchain returns the toolchain.
@@ -19,7 +20,8 @@ func Toolchain() toolchains.Toolchain {
 		Name: "tox",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "tox", Manifests: manifests(), Find: find,
-			Link: wrapper.LinkPython("tox", ".tox", "tox.ini", "tox.toml"),
+			Link:    wrapper.LinkPython("tox", ".tox", "tox.ini", "tox.toml"),
+			Folders: protocol.Folders{BuildFiles: []string{"tox.ini"}},
 		}},
 		Dialect: output.Dialect{
 			Formats: []output.Format{

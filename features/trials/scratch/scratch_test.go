@@ -44,8 +44,8 @@ func newTree(t testing.TB, script string) *Tree {
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	dir := t.TempDir()
 	sh(dir, script)
-	ws := must(workspace.Find(dir))
-	tree := &Tree{Workspace: ws, Repo: snapshot.Open(ws), Toolchains: builtin.All()}
+	ws := must(workspace.Find(dir, builtin.All().Folders()))
+	tree := &Tree{Workspace: ws, Repo: snapshot.Open(ws, builtin.All().Folders()), Toolchains: builtin.All()}
 	tree.take(t)
 	return tree
 }
