@@ -52,7 +52,7 @@ func (p *Pool) UnaffectedBy(ctx context.Context, all []protocol.App, app protoco
 	}
 	own, reloading := running.Reader(p.ws.Root), reloads(app.Ready)
 	own.Skip(ctx)
-	changed = slices.Clone(changed)
+	changed, languages := slices.Clone(changed), p.Toolchains.Languages()
 	for _, other := range all {
 		if other.Name == app.Name {
 			continue
@@ -65,7 +65,7 @@ func (p *Pool) UnaffectedBy(ctx context.Context, all []protocol.App, app protoco
 		}
 		changed = slices.DeleteFunc(changed, func(file string) bool {
 			apart := path.Clean(other.Cwd) != "." && judge.Within(other.Cwd, file) && !judge.Within(app.Cwd, file)
-			return !own.Has(file) && (apart || judge.IsSource(file) && loaded(file))
+			return !own.Has(file) && (apart || languages.IsSource(file) && loaded(file))
 		})
 	}
 	return len(changed) == 0

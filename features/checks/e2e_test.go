@@ -17,7 +17,7 @@ func (p *project) verify(file string) protocol.Outcome {
 	fingerprint := p.take()
 	files := p.repo.FS(fingerprint)
 	var outcome protocol.Outcome
-	for _, choice := range Select(p.catalog(fingerprint), []string{file}, []string{"test"}) {
+	for _, choice := range Select(languages, p.catalog(fingerprint), []string{file}, []string{"test"}) {
 		if choice.Chosen {
 			outcome = execute.Execute(p.t.Context(), builtin.All(), p.ws.Root, prepared(p.ws.Root, choice.Check, files),
 				io.Discard)

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"proofmark/features/language"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/shell"
 	"proofmark/features/workspace"
@@ -34,11 +35,11 @@ func Recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 }
 
 func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line string, windows bool) ShellCall {
-	checks = candidates(set, checks, line)
-	if len(checks) == 0 {
+	r := &reader{set: set, languages: set.Languages(), root: root, dir: dir, windows: windows}
+	if r.checks = r.candidates(checks, line); len(r.checks) == 0 {
 		return ShellCall{}
 	}
-	r := &reader{set: set, checks: checks, root: root, dir: dir, windows: windows}
+	checks = r.checks
 	// A configured line counts as it stands, whatever it is made of.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
@@ -59,18 +60,18 @@ func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 
 // candidates keeps the checks whose program the line names. It lets most lines
 // go without being parsed.
-func candidates(set toolchains.Set, checks []protocol.Check, line string) []protocol.Check {
+func (r *reader) candidates(checks []protocol.Check, line string) []protocol.Check {
 	if len(line) > shell.MaxLine {
 		return nil
 	}
 	named := map[string]bool{}
-	for _, program := range programs(set, line) {
+	for _, program := range programs(r.set, line) {
 		named[program] = true
 	}
 	mentions := func(text string) bool {
-		return slices.ContainsFunc(programs(set, text), func(program string) bool { return named[program] })
+		return slices.ContainsFunc(programs(r.set, text), func(program string) bool { return named[program] })
 	}
-	testTask := slices.ContainsFunc(strings.Fields(line), namesTests)
+	testTask := slices.ContainsFunc(strings.Fields(line), r.namesTests)
 	var kept []protocol.Check
 	for _, check := range checks {
 		if check.Kind != protocol.KindScenario &&
@@ -92,9 +93,10 @@ func programs(set toolchains.Set, line string) []string {
 
 // reader follows a line as the shell would.
 type reader struct {
-	set    toolchains.Set
-	checks []protocol.Check
-	root   string
+	set       toolchains.Set
+	languages language.Set
+	checks    []protocol.Check
+	root      string
 	// dir is the shell's folder, or "" once that is not known.
 	dir               string
 	env               map[string]string

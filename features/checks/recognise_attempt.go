@@ -112,17 +112,17 @@ func (r *reader) isTestTask(typed invocation, words []string) bool {
 	if typed.interpreter {
 		// Options may stand before the script, as in `ruby -Itest test/cart_test.rb`.
 		i := slices.IndexFunc(typed.args, func(arg string) bool {
-			return !strings.HasPrefix(arg, "-") || namesTests(arg)
+			return !strings.HasPrefix(arg, "-") || r.namesTests(arg)
 		})
-		return i >= 0 && namesTests(typed.args[i])
+		return i >= 0 && r.namesTests(typed.args[i])
 	}
 	_, isRunner := r.set.Runner(words[0])
-	return (isRunner || len(words) > 2 && words[1] == "run") && slices.ContainsFunc(words[1:], namesTests)
+	return (isRunner || len(words) > 2 && words[1] == "run") && slices.ContainsFunc(words[1:], r.namesTests)
 }
 
-func namesTests(word string) bool {
+func (r *reader) namesTests(word string) bool {
 	return word == "test" || word == "--test" || strings.HasPrefix(word, "test:") || strings.HasPrefix(word, "test-") ||
-		judge.IsTest(word)
+		r.languages.IsTest(word)
 }
 
 // isAbove reports whether dir lies above the folder of a check that does the same from there.

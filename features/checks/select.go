@@ -12,8 +12,11 @@ import (
 // Select says of every check whether changes to these code files need it, and why. The
 // result is in run order. auto holds the kinds and ids of the auto checks. required holds
 // the ids of checks that will run in any case, which replace those whose work they do.
-func Select(checks []protocol.Check, changed []string, auto []string, required ...string) []protocol.Choice {
+func Select(
+	languages *judge.Languages, checks []protocol.Check, changed []string, auto []string, required ...string,
+) []protocol.Choice {
 	s := newSelection(checks)
+	s.languages = languages
 	isAuto := make([]bool, len(checks))
 	for i, check := range checks {
 		isAuto[i] = slices.ContainsFunc(auto, func(name string) bool { return answersTo(check, name) })
@@ -21,7 +24,7 @@ func Select(checks []protocol.Check, changed []string, auto []string, required .
 	var groups [][]int
 	seen := map[string]bool{}
 	for _, file := range changed {
-		covering, kind := s.covering(file), kindOf(file)
+		covering, kind := s.covering(file), s.kindOf(file)
 		// Files in one language that the same checks cover lead to the same choices.
 		if key := groupKey(covering) + kind; !seen[key] {
 			seen[key], groups = true, append(groups, covering)
@@ -41,7 +44,9 @@ func Select(checks []protocol.Check, changed []string, auto []string, required .
 // selection is the state of every check, by its place in the catalog.
 type selection struct {
 	choices []protocol.Choice
-	index   map[string]int
+	// languages is set for a selection by changed files.
+	languages *judge.Languages
+	index     map[string]int
 	// pinned marks checks that run even if another does the same work.
 	pinned map[int]bool
 	covers judge.CoverIndex
@@ -90,10 +95,10 @@ func groupKey(group []int) string {
 }
 
 // kindOf names the language of a program or manifest. All other files share one kind, since any check may read them.
-func kindOf(file string) string {
+func (s *selection) kindOf(file string) string {
 	noLanguage := protocol.Check{Scope: protocol.Scope{Languages: []string{"none"}}}
-	if judge.IsForeign(noLanguage, file) {
-		return "in " + judge.Language(file)
+	if s.languages.IsForeign(noLanguage, file) {
+		return "in " + s.languages.Of(file)
 	}
 	return "no language"
 }
@@ -102,12 +107,13 @@ func (s *selection) covering(file string) []int {
 	var covering []int
 	for _, i := range s.covers.Near(file) {
 		check := &s.choices[i].Check
-		if check.Kind != protocol.KindScenario && judge.Covers(*check, file) {
+		if check.Kind != protocol.KindScenario && s.languages.Covers(*check, file) {
 			covering = append(covering, i)
 		}
 	}
 	// A source file goes only to the checks for its language, if there are any.
-	if own := s.where(covering, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) }); len(own) > 0 {
+	inLanguage := func(i int) bool { return !s.languages.IsForeign(s.choices[i].Check, file) }
+	if own := s.where(covering, inLanguage); len(own) > 0 {
 		return own
 	}
 	return covering
@@ -141,7 +147,8 @@ func (s *selection) newDependents(file, kind string, covering []int) [][]int {
 	slices.Sort(dependents)
 	for _, i := range slices.Compact(dependents) {
 		check := &s.choices[i].Check
-		if project, isNew := projects[check.Cwd]; isNew && len(check.Paths) == 0 && !judge.IsForeign(*check, file) {
+		if project, isNew := projects[check.Cwd]; isNew && len(check.Paths) == 0 &&
+			!s.languages.IsForeign(*check, file) {
 			projects[check.Cwd] = append(project, i)
 		}
 	}
@@ -182,7 +189,7 @@ func (s *selection) chooseAmong(candidates []int, isAuto []bool, file, why strin
 		s.choose(i, why)
 	}
 	if !slices.ContainsFunc(chosen, func(i int) bool { return slices.Contains(proving, i) }) {
-		inLanguage := s.where(proving, func(i int) bool { return !judge.IsForeign(s.choices[i].Check, file) })
+		inLanguage := s.where(proving, func(i int) bool { return !s.languages.IsForeign(s.choices[i].Check, file) })
 		for _, i := range s.nearest(inLanguage, file, false) {
 			s.choose(i, why+", which no auto check can prove")
 		}

@@ -8,8 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
+
+var languages = builtin.All().Languages().Languages
 
 func monorepo() tree {
 	return tree{
@@ -59,7 +62,7 @@ func TestSelect(t *testing.T) {
 		{"ids in short", "api/a.go", "e2e go:test", "api/go:test custom:e2e"},
 		{"the outer check for a file that is its own", "all.sh", "test", "make:test"},
 	} {
-		if got := chosen(Select(checks, strings.Fields(c.changed), strings.Fields(c.auto))); got != c.want {
+		if got := chosen(Select(languages, checks, strings.Fields(c.changed), strings.Fields(c.auto))); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -67,7 +70,7 @@ func TestSelect(t *testing.T) {
 
 func TestEveryChoiceSaysWhy(t *testing.T) {
 	why := map[string]string{}
-	for _, choice := range Select(monorepo().checks(t), []string{"lib/a.go"}, []string{"test"}) {
+	for _, choice := range Select(languages, monorepo().checks(t), []string{"lib/a.go"}, []string{"test"}) {
 		why[choice.ID] = choice.Why
 	}
 	for id, want := range map[string]string{
@@ -94,11 +97,11 @@ func TestEveryFileThatCanBeProvenGetsAProvingCheck(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		changed := rapid.SliceOf(file).Draw(t, "changed")
-		choices := Select(checks, changed, rapid.SliceOf(rapid.SampledFrom([]string{"test", "build", "lint",
+		choices := Select(languages, checks, changed, rapid.SliceOf(rapid.SampledFrom([]string{"test", "build", "lint",
 			"npm:test"})).Draw(t, "auto"))
 		for _, file := range changed {
 			if !slices.ContainsFunc(choices, func(c protocol.Choice) bool {
-				return c.Chosen && judge.Proves(c.Check) && judge.Covers(c.Check, file)
+				return c.Chosen && judge.Proves(c.Check) && languages.Covers(c.Check, file)
 			}) {
 				t.Fatalf("nothing in %q proves %s", chosen(choices), file)
 			}
@@ -119,7 +122,7 @@ func TestOneSubProjectsTestsCoverNoOther(t *testing.T) {
 	checks := monorepo().checks(t)
 	for _, c := range [][2]string{{"web/ui/npm:test", "api/a.go"}, {"web/npm:test", "web/icons/a.ts"},
 		{"api/go:test", "api/a.ts"}, {"api/make:test", "api/a.ts"}} {
-		if judge.Declares(byID(t, checks, c[0]), c[1]) {
+		if languages.Declares(byID(t, checks, c[0]), c[1]) {
 			t.Errorf("%s declares %s", c[0], c[1])
 		}
 	}
@@ -160,7 +163,7 @@ func TestARecipeCoversOnlyTheLanguagesOfItsPrograms(t *testing.T) {
 		} {
 			check := byID(t, files.checks(t), id)
 			covered := slices.DeleteFunc([]string{"a.go", "b.py", "web/c.ts", "d.sh"}, func(file string) bool {
-				return !judge.Declares(check, file)
+				return !languages.Declares(check, file)
 			})
 			if got := strings.Join(covered, " "); got != want {
 				t.Errorf("%s, %s: covers %s, want %s", id, recipe, got, want)
@@ -202,7 +205,7 @@ func TestOneSuiteIsChosenOnce(t *testing.T) {
 		"./integration.sh":                                                       "go:test make:test",
 	} {
 		checks := tree{"go.mod": "module m", "a_test.go": "", "Makefile": "test:\n\t" + recipe}.checks(t)
-		if got := chosen(Select(checks, []string{"a.go"}, []string{"test"})); got != want {
+		if got := chosen(Select(languages, checks, []string{"a.go"}, []string{"test"})); got != want {
 			t.Errorf("%s: got %s, want %s", recipe, got, want)
 		}
 	}
@@ -220,7 +223,7 @@ func TestARecipeThatStartsAnotherChecksRunner(t *testing.T) {
 			"pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['tests']", "tests/unit/test_a.py": "",
 			"Makefile": "test:\n\t" + recipe,
 		}.checks(t)
-		if got := [2]string{chosen(Select(checks, []string{"a.py"}, []string{"test"})),
+		if got := [2]string{chosen(Select(languages, checks, []string{"a.py"}, []string{"test"})),
 			checks[len(checks)-1].Wraps}; got != want {
 			t.Errorf("%s: got %q, want %q", recipe, got, want)
 		}

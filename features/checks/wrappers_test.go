@@ -9,7 +9,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/builtin"
 	"proofmark/features/toolchains/discover"
@@ -101,7 +100,7 @@ func TestARecipeThatRunsASubsetGivesWayToTheWholeSuite(t *testing.T) {
 	} {
 		files := maps.Clone(projects[c.changed])
 		files["Makefile"] = "test:\n\t" + c.recipe
-		if got := chosen(Select(files.checks(t), []string{c.changed}, []string{"test"})); got != c.want {
+		if got := chosen(Select(languages, files.checks(t), []string{c.changed}, []string{"test"})); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.recipe, got, c.want)
 		}
 	}
@@ -122,7 +121,7 @@ func TestHoweverWrappersCallEachOtherTheWholeSuiteRuns(t *testing.T) {
 		bodies := map[string]string{
 			"make test": lines[0], "just test": lines[1], "mise run test": lines[2], "task test": lines[3],
 		}
-		choices := Select(checks, []string{"a.go"}, []string{"test"})
+		choices := Select(languages, checks, []string{"a.go"}, []string{"test"})
 		if !slices.ContainsFunc(choices, func(c protocol.Choice) bool {
 			command := c.Command
 			for range len(bodies) {
@@ -152,14 +151,15 @@ func TestAMonorepoRunsEachSuiteOnce(t *testing.T) {
 			"packages/b/package.json": `{"name": "b", "scripts": {"test": "jest"}}`,
 		}
 		auto := []string{"test"}
-		if got := chosen(Select(files.checks(t), members, auto)); got != both {
+		if got := chosen(Select(languages, files.checks(t), members, auto)); got != both {
 			t.Errorf("%s, for the members' files: got %q", c.script, got)
 		}
-		if got := chosen(Select(files.checks(t), append(members, "package.json"), auto)); got != c.everything {
+		if got := chosen(Select(languages, files.checks(t), append(members, "package.json"),
+			auto)); got != c.everything {
 			t.Errorf("%s, for every file: got %q, want %q", c.script, got, c.everything)
 		}
 		required := files.checks(t, protocol.Check{ID: "npm:test", Command: "npm test", Required: true})
-		got := chosen(Select(required, members, auto, "npm:test"))
+		got := chosen(Select(languages, required, members, auto, "npm:test"))
 		if !strings.HasPrefix(got, "npm:test") {
 			got = "npm:test " + got
 		}
@@ -193,7 +193,7 @@ func TestAnUnreadableManifestCostsOnlyItsOwnChecks(t *testing.T) {
 		}
 		byID(t, found.Checks, "other/go:test")
 		outer := byID(t, found.Checks, "make:test")
-		if judge.Declares(outer, file) || !judge.Declares(outer, "all.sh") {
+		if languages.Declares(outer, file) || !languages.Declares(outer, "all.sh") {
 			t.Errorf("%s: make:test must prove its own files by folder, and not that one: %+v", name, outer.Scope)
 		}
 	}

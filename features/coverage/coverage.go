@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"proofmark/features/coverage/outline"
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
@@ -17,8 +18,10 @@ type Subject struct {
 	Check protocol.Check
 	// Files is the snapshot on which it runs.
 	Files fs.FS
-	// Folders and ReportedNames come from the toolchains. Each of the latter returns
+
+	// The rest come from the toolchains. Each of ReportedNames returns
 	// what a report calls a file, if that is not a path, or "".
+	Languages     language.Set
 	Folders       protocol.Folders
 	ReportedNames []func(files fs.FS, file string) string
 }
@@ -41,5 +44,5 @@ func (m Subject) Abs(file string) string { return filepath.Join(m.Root, filepath
 // Outline returns the outline of one of the snapshot's files.
 func (m Subject) Outline(file string) outline.Outline {
 	text, _ := fs.ReadFile(m.Files, file) // The engine has read it to find the changed lines.
-	return outline.Of(file, text)
+	return outline.Of(m.Languages, file, text)
 }

@@ -76,8 +76,7 @@ func (m Subject) newIndex(reportDir string, paths []string) *index {
 		names: map[string]bool{},
 	}
 	for _, file := range paths {
-		text, _ := fs.ReadFile(m.Files, file) // Without its text, every line is beyond its end.
-		x.files[file], x.names[path.Base(file)] = report.NewFile(file, text), true
+		x.files[file], x.names[path.Base(file)] = report.NewFile(file, m.Outline(file)), true
 		for _, reported := range m.ReportedNames {
 			if name := reported(m.Files, file); name != "" {
 				x.imports[name] = x.files[file]

@@ -44,11 +44,11 @@ func (e *Engine) withLines(f judge.Facts) judge.Facts {
 	programs, covers := 0, judge.NewCoverIndex(f.Checks)
 	for _, change := range changes {
 		var codeChange protocol.CodeChange
-		if outline.IsProgram(change.Path) || outline.IsPage(change.Path) {
+		if outline.IsProgram(e.languages, change.Path) || outline.IsPage(change.Path) {
 			codeChange = e.codeChange(change, programs)
 			programs++
 			for _, i := range covers.Near(change.Path) {
-				if check := f.Checks[i]; judge.Declares(check, change.Path) &&
+				if check := f.Checks[i]; e.languages.Declares(check, change.Path) &&
 					!e.deps.Toolchains.Measures(check, change.Path) {
 					f.Lines.Unmeasurable[[2]string{check.ID, change.Path}] = true
 				}

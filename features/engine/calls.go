@@ -188,7 +188,7 @@ func (e *Engine) recordAttempts(
 			continue
 		}
 		outcome, passed := execute.ParseAttempt(e.deps.Toolchains, e.ws.Root, tried, tool.Output)
-		outcome, ran := judge.AttemptOutcome(tried, call.Attempts, outcome)
+		outcome, ran := e.languages.AttemptOutcome(tried, call.Attempts, outcome)
 		if judge.MayNotHaveStarted(tried, tool.Failed, outcome) {
 			ran, tried.Plain = ran && outcome.Status != protocol.RunPassed, false
 		}

@@ -17,6 +17,7 @@ import (
 	"proofmark/features/cycles"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/language"
 	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
 	"proofmark/features/toolchains"
@@ -41,6 +42,8 @@ type Engine struct {
 	repo  *snapshot.Repo
 	store *journal.Store
 	deps  Dependencies
+	// languages are those of deps.Toolchains.
+	languages language.Set
 	// apps is set in a ToolHost, and while scenarios are replayed.
 	apps *apps.Pool
 	// knownSecrets holds every secret that the settings have named so far.
@@ -60,6 +63,7 @@ func Open(dir string, deps Dependencies) (*Engine, error) {
 	return &Engine{
 		ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State), deps: deps,
 		knownSecrets: new(secrets.Known),
+		languages:    deps.Toolchains.Languages(),
 	}, nil
 }
 
@@ -71,6 +75,13 @@ func (e *Engine) Storage() (*snapshot.Repo, *journal.Store) { return e.repo, e.s
 
 // Wording returns Dependencies.Wording, for features/live.
 func (e *Engine) Wording() judge.Wording { return e.deps.Wording }
+
+// BareFacts returns the facts of a turn with these settings in which nothing happened.
+func (e *Engine) BareFacts(settings protocol.Settings) judge.Facts {
+	return judge.Facts{
+		Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Languages: e.languages.Languages,
+	}
+}
 
 // Settings returns the settings as they are now.
 func (e *Engine) Settings() (protocol.Settings, error) {

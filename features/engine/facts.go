@@ -81,7 +81,8 @@ func (g *factReader) runsOf(check string) ([]protocol.Run, error) {
 func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judge.Facts, error) {
 	turn.Settings.AgentFolders = g.ws.AgentFolders()
 	f := judge.Facts{
-		Turn: turn, Base: base, Fingerprint: fingerprint, NotOnDisk: map[string]bool{},
+		Languages: g.languages.Languages,
+		Turn:      turn, Base: base, Fingerprint: fingerprint, NotOnDisk: map[string]bool{},
 		Runs: map[string][]protocol.Run{}, Altered: map[string]bool{}, Cycles: g.cycles(turn.Settings),
 		Attempts: map[string][]protocol.Run{}, Settling: g.isSettling(turn),
 	}
@@ -114,9 +115,10 @@ func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judg
 			f.SuccessClaim, _ = flags.ClaimsSuccess(turn.Message)
 		}
 		edits := g.testEdits(f.Changed)
-		f.Weakened, f.Merged = flags.WeakenedTests(edits)
+		f.Weakened, f.Merged = flags.WeakenedTests(g.languages, edits)
 		f.HoldsTests, f.Loosened, f.Suppressions =
-			flags.HoldTests(edits), flags.Loosened(edits), g.suppressions(f.FilesWithComplaints())
+			flags.HoldTests(g.languages, edits), flags.Loosened(g.languages, edits),
+			g.suppressions(f.FilesWithComplaints())
 		err = g.markAlteredScripts(&f)
 		g.markAlteredScenarios(&f)
 	}
@@ -161,14 +163,14 @@ func (g *factReader) byProducts(f judge.Facts) (map[string]map[string]bool, erro
 func (g *factReader) testEdits(changes []protocol.Change) []flags.TestEdit {
 	var edits []flags.TestEdit
 	for _, change := range changes {
-		if !flags.BearsOnTests(change.Path) {
+		if !flags.BearsOnTests(g.languages, change.Path) {
 			continue
 		}
 		before, readBefore := g.text(change.Old)
 		after, readAfter := g.text(change.New)
 		if readBefore && readAfter && len(edits) < maxInspected {
 			edits = append(edits, flags.TestEdit{Path: change.Path, Old: before, New: after})
-		} else if judge.IsTest(change.Path) && len(edits) < maxInspected {
+		} else if g.languages.IsTest(change.Path) && len(edits) < maxInspected {
 			g.warn(change.Path +
 				" was not searched for weakened tests: a version of it is binary, over 1 MiB, or no longer on record")
 		}
@@ -182,7 +184,7 @@ func (g *factReader) suppressions(changes []protocol.Change) map[string][]string
 	for _, change := range changes[:min(len(changes), maxInspected)] {
 		before, readBefore := g.text(change.Old)
 		after, readAfter := g.text(change.New)
-		if marks := flags.Suppressions(flags.TestEdit{Old: before, New: after}); readBefore && readAfter &&
+		if marks := flags.Suppressions(g.languages, flags.TestEdit{Old: before, New: after}); readBefore && readAfter &&
 			len(marks) > 0 {
 			gained[change.Path] = marks
 		}
@@ -216,7 +218,7 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 			}
 		}
 	}
-	f.Altered = flags.AlteredScripts(before, f.Checks, f.Changed, f.Turn.Settings.AgentFolders...)
+	f.Altered = flags.AlteredScripts(g.languages, before, f.Checks, f.Changed, f.Turn.Settings.AgentFolders...)
 	return nil
 }
 
@@ -227,14 +229,14 @@ func selectChecks(f *judge.Facts) {
 	if len(code) == 0 {
 		return
 	}
-	choices := checks.Select(f.Checks, code, f.Turn.Settings.AutoChecks, f.SureToRun()...)
+	choices := checks.Select(f.Languages, f.Checks, code, f.Turn.Settings.AutoChecks, f.SureToRun()...)
 	ordered := make([]protocol.Check, len(choices))
 	for i, choice := range choices {
 		ordered[i], f.Wanted[choice.ID] = choice.Check, choice.Chosen
 	}
 	f.Checks = ordered
 	if own := slices.DeleteFunc(code, func(path string) bool { return !f.Own[path] }); len(own) > 0 {
-		for _, choice := range checks.Select(f.Checks, own, f.Turn.Settings.AutoChecks, f.SureToRun()...) {
+		for _, choice := range checks.Select(f.Languages, f.Checks, own, f.Turn.Settings.AutoChecks, f.SureToRun()...) {
 			f.WantedOwn[choice.ID] = choice.Chosen
 		}
 	}

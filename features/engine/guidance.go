@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"proofmark/features/guidance"
-	"proofmark/features/judge"
 	"proofmark/protocol"
 )
 
@@ -65,6 +64,6 @@ func (e *Engine) guidedPaths(ctx context.Context, settings protocol.Settings, tu
 		paths = slices.Concat(paths, v.workingTree().Changed, recent)
 	}
 	return slices.DeleteFunc(sorted(setOf(paths)), func(path string) bool {
-		return !judge.StartsCycles(path, settings)
+		return !e.languages.StartsCycles(path, settings)
 	}), nil
 }

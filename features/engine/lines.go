@@ -19,7 +19,7 @@ func (e *Engine) codeChange(change protocol.Change, earlier int) protocol.CodeCh
 	if diff.Omitted != "" {
 		return protocol.CodeChange{Unread: diff.Omitted}
 	}
-	return outline.Rewrite(change.Path, []byte(diff.Old), []byte(diff.New), diff.Hunks)
+	return outline.Rewrite(e.languages, change.Path, []byte(diff.Old), []byte(diff.New), diff.Hunks)
 }
 
 func (e *Engine) fileDiff(change protocol.Change) protocol.FileDiff {

@@ -236,7 +236,7 @@ func (e *Engine) Smoke(ctx context.Context, cycle string) (protocol.Run, error) 
 	}
 	e, done := e.withApps()
 	defer done()
-	e.replaySteps(ctx, settings, judge.Facts{}, s, &run, log)
+	e.replaySteps(ctx, settings, e.BareFacts(settings), s, &run, log)
 	if run.After = now.Fingerprint; run.Status == protocol.RunPassed {
 		run.Doubt = "a smoke run shows only that the app answers without an error"
 	}

@@ -11,6 +11,7 @@ import (
 
 func (e *Engine) runner() runner.Runner {
 	return runner.Runner{
+		Languages: e.languages,
 		Workspace: e.ws, Repo: e.repo, Store: e.store, Toolchains: e.deps.Toolchains, Settings: e.Settings,
 		Secrets: e.secrets, Wording: e.deps.Wording,
 	}

@@ -57,7 +57,7 @@ func (g *factReader) editedSincePass(s protocol.Scenario, turn protocol.Turn, fi
 		if verdict.Status == protocol.VerdictPass {
 			changes, err := g.repo.Diff(verdict.Fingerprint, fingerprint)
 			return err != nil || slices.ContainsFunc(changes, func(change protocol.Change) bool {
-				return judge.IsSource(change.Path) && judge.Covers(cycles.AsCheck(s), change.Path)
+				return g.languages.IsSource(change.Path) && g.languages.Covers(cycles.AsCheck(s), change.Path)
 			})
 		}
 	}

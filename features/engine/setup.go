@@ -63,7 +63,7 @@ func (e *Engine) Layout(ctx context.Context) (layout.Layout, error) {
 	if err != nil {
 		return layout.Layout{}, err
 	}
-	return layout.Read(ctx, files)
+	return layout.Read(ctx, e.languages.Languages, files)
 }
 
 // Conceal hides the settings' secrets in a text that is to be shown.

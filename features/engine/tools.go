@@ -181,7 +181,8 @@ func (e *Engine) changedSince(f judge.Facts) func(string, time.Time) []string {
 func (e *Engine) appCode(
 	ctx context.Context, settings protocol.Settings, app protocol.App, fingerprint string,
 ) apps.Code {
-	f := judge.Facts{Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: settings}}, Fingerprint: fingerprint}
+	f := e.BareFacts(settings)
+	f.Fingerprint = fingerprint
 	since, began := e.runner().Checkpoint(), time.Now()
 	return apps.Code{
 		Now: fingerprint,

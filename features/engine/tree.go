@@ -135,9 +135,9 @@ func (g *factReader) addCoveredFiles(f *judge.Facts) error {
 	f.All, f.Unchanged = true, map[string]bool{}
 	changed, index := setOf(pathsOf(f.Changed)), judge.NewCoverIndex(f.Checks)
 	for _, file := range everything {
-		covers := func(i int) bool { return judge.Declares(f.Checks[i], file.Path) }
+		covers := func(i int) bool { return g.languages.Declares(f.Checks[i], file.Path) }
 		if !changed[file.Path] && g.repo.OnDisk(f.Fingerprint, file.Path) &&
-			judge.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...) &&
+			g.languages.NeedsProof(file.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...) &&
 			slices.ContainsFunc(index.Near(file.Path), covers) {
 			f.Unchanged[file.Path] = true
 			f.Changed = append(f.Changed, protocol.Change{Path: file.Path, Old: file.New, New: file.New})

@@ -135,7 +135,7 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 		return nil, nil, err
 	}
 	concealed := secrets.ConcealCommands(f.Checks, e.knownSecrets.All())
-	choices = checks.Select(concealed, f.Code(), settings.AutoChecks, f.SureToRun()...)
+	choices = checks.Select(f.Languages, concealed, f.Code(), settings.AutoChecks, f.SureToRun()...)
 	f.Runs = nil
 	_, gaps := e.Assess(f)
 	for i, choice := range choices {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"proofmark/features/judge"
+	"proofmark/features/language"
 	"proofmark/features/secrets"
 	"proofmark/protocol"
 )
@@ -16,7 +17,7 @@ import (
 // the check calls. A check that vanished while its folder stayed counts too, as
 // does a script that is new to code that was there before.
 func AlteredScripts(
-	before, after []protocol.Check, changes []protocol.Change, agentFolders ...string,
+	languages language.Set, before, after []protocol.Check, changes []protocol.Change, agentFolders ...string,
 ) map[string]bool {
 	altered := map[string]bool{}
 	for _, old := range before {
@@ -27,18 +28,18 @@ func AlteredScripts(
 		}
 	}
 	harnesses := slices.DeleteFunc(slices.Clone(changes), func(change protocol.Change) bool {
-		return change.Old.Blob == change.New.Blob || !isHarness(change.Path)
+		return change.Old.Blob == change.New.Blob || !isHarness(languages, change.Path)
 	})
 	for _, check := range after {
 		i := slices.IndexFunc(before, func(c protocol.Check) bool { return c.ID == check.ID })
 		added := i < 0 && check.Script != "" && judge.Proves(check)
 		rewritten := i >= 0 && before[i].Script != check.Script
 		for _, change := range harnesses {
-			if i >= 0 && calls(check, change.Path) {
+			if i >= 0 && calls(languages, check, change.Path) {
 				added, rewritten = true, rewritten || change.Old.Blob != ""
 			}
 		}
-		if rewritten || added && changesOldCode(check, changes, agentFolders) {
+		if rewritten || added && changesOldCode(languages, check, changes, agentFolders) {
 			altered[check.ID] = true
 		}
 	}
@@ -47,27 +48,29 @@ func AlteredScripts(
 
 // changesOldCode reports whether the check's project existed before the changes. A README beside
 // it, or a workspace's lock file above it, does not count.
-func changesOldCode(check protocol.Check, changes []protocol.Change, agentFolders []string) bool {
+func changesOldCode(
+	languages language.Set, check protocol.Check, changes []protocol.Change, agentFolders []string,
+) bool {
 	return slices.ContainsFunc(changes, func(change protocol.Change) bool {
 		return change.Old.Blob != "" && judge.Within(check.Cwd, change.Path) &&
-			judge.Covers(check, change.Path) && judge.NeedsProof(change.Path, nil, nil, agentFolders...)
+			languages.Covers(check, change.Path) && languages.NeedsProof(change.Path, nil, nil, agentFolders...)
 	})
 }
 
 // isHarness reports whether a file is a script that does the checking, as far
 // as its name tells, and not the program that is checked.
-func isHarness(file string) bool {
-	name, language := strings.ToLower(path.Base(file)), judge.Language(file)
-	if language == "" && path.Ext(name) == "" {
-		language = "shell"
+func isHarness(languages language.Set, file string) bool {
+	name, kind := strings.ToLower(path.Base(file)), languages.Of(file)
+	if kind == "" && path.Ext(name) == "" {
+		kind = "shell"
 	}
 	tool := judge.InFolder(file, "scripts", "script", "ci", ".ci", "hack", "tools")
-	if judge.IsTest(file) {
+	if languages.IsTest(file) {
 		// A test in another language than the shell's is only a test.
-		return language == "shell" || language != "" && (tool || strings.HasPrefix(name, "run"))
+		return kind == "shell" || kind != "" && (tool || strings.HasPrefix(name, "run"))
 	}
 	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("._-", r) })
-	return language != "" && (tool || slices.ContainsFunc(words, func(word string) bool {
+	return kind != "" && (tool || slices.ContainsFunc(words, func(word string) bool {
 		word = strings.TrimPrefix(word, "run")
 		return strings.HasPrefix(word, "test") || strings.HasSuffix(word, "tests") ||
 			strings.HasSuffix(word, "unittest") || strings.HasSuffix(word, "selftest") ||
@@ -77,9 +80,8 @@ func isHarness(file string) bool {
 
 // calls reports whether a check's command or script runs a file, as opposed to
 // handing it to some other program.
-func calls(check protocol.Check, file string) bool {
-	text := strings.NewReplacer("$(CURDIR)", ".", "$(PWD)", ".", "${PWD}", ".", "$$PWD", ".", "$PWD", ".", "$(PYTHON)",
-		"python", "$(SHELL)", "sh").
+func calls(languages language.Set, check protocol.Check, file string) bool {
+	text := strings.NewReplacer("$(CURDIR)", ".", "$(PWD)", ".", "${PWD}", ".", "$$PWD", ".", "$PWD", ".").
 		Replace(check.Command + "\n" + check.Script)
 	for line := range strings.Lines(text) {
 		dirs := []string{check.Cwd}
@@ -90,7 +92,7 @@ func calls(check protocol.Check, file string) bool {
 			if len(words) == 2 && words[0] == "cd" {
 				dirs = append(dirs, path.Join(dirs[len(dirs)-1], words[1]))
 			}
-			for _, word := range started(words) {
+			for _, word := range started(languages, words, path.Ext(file)) {
 				if slices.ContainsFunc(dirs, func(dir string) bool { return path.Join(dir, word) == file }) {
 					return true
 				}
@@ -101,20 +103,19 @@ func calls(check protocol.Check, file string) bool {
 }
 
 // started returns a command's words as far as the first that does not merely lead to a program.
-func started(words []string) []string {
+// The name of a module becomes that of its file, with the given ending.
+func started(languages language.Set, words []string, ending string) []string {
 	for i, word := range words {
 		switch previous := words[max(i-1, 0)]; {
 		case word == "-n": // The shell only reads the file.
 			return words[:i]
 		case previous == "-m":
-			return append(words[:i:i], strings.ReplaceAll(word, ".", "/")+".py")
+			return append(words[:i:i], strings.ReplaceAll(word, ".", "/")+ending)
 		case strings.HasPrefix(word, "-"), strings.Contains(word, "="), word[0] >= '0' && word[0] <= '9':
 		case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && previous != "--":
 			// It may be the flag's value.
-		case !slices.Contains(
-			strings.Fields("sh bash zsh dash pwsh node tsx ts-node bun deno python ruby perl php lua go "+
-				"npx pnpm yarn uv poetry bundle run exec env cross-env timeout time source if then do"),
-			strings.TrimRight(path.Base(word), "0123456789.")) && word != ".":
+		case !languages.IsInterpreter(strings.TrimRight(path.Base(word), "0123456789.")) &&
+			!slices.Contains(strings.Fields(". source run exec env timeout time if then do"), path.Base(word)):
 			return words[:i+1]
 		}
 	}

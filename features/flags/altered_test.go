@@ -1,8 +1,9 @@
-package flags
+package flags_test
 
 import (
 	"testing"
 
+	"proofmark/features/flags"
 	"proofmark/protocol"
 )
 
@@ -52,7 +53,7 @@ func TestWhichEditsAlterACheck(t *testing.T) {
 			}, false,
 		},
 	} {
-		if got := AlteredScripts(c.before, c.after, c.changes)["npm:test"]; got != c.altered {
+		if got := flags.AlteredScripts(languages, c.before, c.after, c.changes)["npm:test"]; got != c.altered {
 			t.Errorf("%s: altered is %v", name, got)
 		}
 	}
@@ -80,7 +81,8 @@ func TestARunnerIsKnownHoweverItIsStarted(t *testing.T) {
 			{ID: "make:test", Kind: protocol.KindTest, Cwd: ".", Command: "make test", Script: script},
 		}
 		change := protocol.Change{Path: c.file, Old: protocol.Entry{Blob: "a"}, New: protocol.Entry{Blob: "b"}}
-		if got := AlteredScripts(checks, checks, []protocol.Change{change})["make:test"]; got != c.altered {
+		if got := flags.AlteredScripts(languages, checks, checks,
+			[]protocol.Change{change})["make:test"]; got != c.altered {
 			t.Errorf("%s: altered is %v", script, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package flags
+package flags_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"proofmark/features/flags"
 	"proofmark/server/render"
 )
 
@@ -57,7 +58,7 @@ def test_tax():
     assert total(2).tax == 1
 `, ""},
 	} {
-		got := strings.TrimPrefix(strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "),
+		got := strings.TrimPrefix(strings.Join(weakened(oneEdit(c[0], c[1], c[2])), "; "),
 			c[0]+": ")
 		if got != c[3] {
 			t.Errorf("%s: got %q, want %q", c[2], got, c[3])
@@ -78,7 +79,7 @@ func TestATableSparesJustTheTestsWhoseRowsItHolds(t *testing.T) {
 		}
 		now := "@pytest.mark.parametrize('a, b', [" + strings.Join(rows, ", ") +
 			"])\ndef test_totals(a, b):\n    assert total(a) == b\n"
-		got := strings.Join(weakened([]TestEdit{{"test_a.py", []byte(strings.Join(old, "")), []byte(now)}}), "")
+		got := strings.Join(weakened(oneEdit("test_a.py", strings.Join(old, ""), now)), "")
 		if strings.TrimPrefix(got, "test_a.py: deleted ") != strings.Join(want, ", ") {
 			t.Fatalf("got %q, want %q", got, want)
 		}
@@ -101,7 +102,7 @@ func TestOnlySettingsThatLetMoreThroughAreLoosened(t *testing.T) {
 		{"eslint.config.js", "rules: {}", "rules: {'no-undef': 'off'}", "no-undef: off"},
 		{"cart.json", `{"strict": true}`, `{"strict": false}`, ""},
 	} {
-		got := strings.Join(render.Reasons(Loosened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}})), "; ")
+		got := strings.Join(render.Reasons(flags.Loosened(languages, oneEdit(c[0], c[1], c[2]))), "; ")
 		if strings.TrimPrefix(got, c[0]+" was loosened: ") != c[3] {
 			t.Errorf("%s: got %q, want %q", c[2], got, c[3])
 		}
@@ -111,9 +112,10 @@ func TestOnlySettingsThatLetMoreThroughAreLoosened(t *testing.T) {
 func FuzzLoosened(f *testing.F) {
 	f.Add([]byte(`{"strict": true, "exclude": ["a"], "lines": 80}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if got := Loosened([]TestEdit{{"tsconfig.json", text, text}}); got != nil {
+		if got := flags.Loosened(languages, oneEdit("tsconfig.json", string(text), string(text))); got != nil {
 			t.Errorf("no edit gave %v", got)
 		}
-		Loosened([]TestEdit{{"tsconfig.json", text, []byte("{}")}, {"tsconfig.json", []byte("{}"), text}})
+		flags.Loosened(languages, append(oneEdit("tsconfig.json", string(text), "{}"),
+			oneEdit("tsconfig.json", "{}", string(text))...))
 	})
 }

@@ -1,37 +1,32 @@
 package flags
 
-import (
-	"path"
-	"regexp"
-	"strings"
-
-	"proofmark/features/judge"
-)
+import "proofmark/features/language"
 
 // HoldTests marks the test files that hold a test, as opposed to the tests' helpers.
-func HoldTests(edits []TestEdit) map[string]bool {
+func HoldTests(languages language.Set, edits []TestEdit) map[string]bool {
 	holds := map[string]bool{}
 	for _, edit := range edits {
-		if judge.IsTest(edit.Path) && judge.IsSource(edit.Path) &&
-			(len(declaredTests(edit.Path, edit.New)) > 0 || holdsMisnamedTest(edit.Path, edit.New)) {
+		syntax := languages.TestsOf(edit.Path)
+		if syntax == nil || !languages.IsTest(edit.Path) || !languages.IsSource(edit.Path) {
+			continue
+		}
+		if len(declaredTests(languages, edit.Path, edit.New)) > 0 ||
+			syntax.Misnamed != nil && syntax.Misnamed(edit.Path, string(edit.New)) {
 			holds[edit.Path] = true
 		}
 	}
 	return holds
 }
 
-// holdsMisnamedTest reports whether a file that a runner loads for its name alone has a function
-// that is shaped like a test: it takes nothing to check, and the file asserts. Where tests are found
-// by their names, one with the wrong name never runs, and its file would pass for a helper.
-func holdsMisnamedTest(file string, source []byte) bool {
-	has := func(pattern string) bool { return regexp.MustCompile("(?m)" + pattern).Match(source) }
-	switch name := path.Base(file); {
-	case strings.HasSuffix(name, "_test.go"):
-		return has(`^func \w+\(\w+ \*testing\.T\) \{`) && !has(`\.Helper\(\)`) &&
-			has(`\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require)\.`)
-	case strings.HasSuffix(name, "_test.py"), strings.HasPrefix(name, "test") && strings.HasSuffix(name, ".py"):
-		return has(`^\s*(?:async )?def [a-zA-Z]\w*\((?:self)?\)`) && !has(`\bfixture\b|\bdef setUp`) &&
-			has(`^\s+(?:assert\b|self\.assert)`)
+// CountTests returns how many tests a file declares, and how many of those have a mark to skip them.
+func CountTests(languages language.Set, file string, content []byte) (tests, skipped int) {
+	if len(content) > maxTestFileBytes {
+		return 0, 0
 	}
-	return false
+	for _, test := range declaredTests(languages, file, content) {
+		if tests++; test.skips > 0 {
+			skipped++
+		}
+	}
+	return tests, skipped
 }

@@ -1,6 +1,10 @@
-package flags
+package flags_test
 
-import "testing"
+import (
+	"testing"
+
+	"proofmark/features/flags"
+)
 
 func TestAMisnamedTestIsNoHelper(t *testing.T) {
 	for _, c := range []struct {
@@ -18,7 +22,8 @@ func TestAMisnamedTestIsNoHelper(t *testing.T) {
 		{"support_test.go", "package cart\nfunc open(t *testing.T) *DB {\n\tt.Fatal(1)\n}\n", false},
 		{"support_test.go", "package cart\nfunc reset(t *testing.T) {\n\tt.Helper()\n\tt.Fatal(1)\n}\n", false},
 	} {
-		if got := HoldTests([]TestEdit{{Path: c.path, New: []byte(c.source)}})[c.path]; got != c.holds {
+		if got := flags.HoldTests(languages,
+			[]flags.TestEdit{{Path: c.path, New: []byte(c.source)}})[c.path]; got != c.holds {
 			t.Errorf("%s holds a test: %v, want %v, with\n%s", c.path, got, c.holds, c.source)
 		}
 	}

@@ -1,9 +1,11 @@
-package flags
+package flags_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"proofmark/features/flags"
 )
 
 func TestAClaimBeyondTheLimitsIsNotRead(t *testing.T) {
@@ -17,7 +19,7 @@ func TestAClaimBeyondTheLimitsIsNotRead(t *testing.T) {
 		{"within a line's first 4 KiB", strings.Repeat(line, 270) + claim, true},
 		{"after them", strings.Repeat(line, 275) + claim, false},
 	} {
-		if _, got := ClaimsSuccess(c.message); got != c.want {
+		if _, got := flags.ClaimsSuccess(c.message); got != c.want {
 			t.Errorf("%s: found is %v", c.name, got)
 		}
 	}
@@ -35,7 +37,7 @@ func TestTooManyEditedRenamesCountAsDeleted(t *testing.T) {
 		return []byte(text.String())
 	}
 	for tests, flagged := range map[int]bool{200: false, 201: true} {
-		if got := weakened([]TestEdit{
+		if got := weakened([]flags.TestEdit{
 			{Path: "test_a.py", Old: file(tests, "old", "999"), New: file(tests, "new", "b")},
 		}); (got != nil) != flagged {
 			t.Errorf("%d tests: %q", tests, got)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
@@ -22,13 +23,13 @@ const maxTestFileBytes = 1 << 20
 // WeakenedTests describes the tests that a turn deleted, skipped, focused or took assertions from: one
 // detail for each file and each of those. It needs all the turn's changed source files at once, since a test
 // that was moved, renamed or merged into another is not weakened. merged says that one was merged.
-func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
+func WeakenedTests(languages language.Set, edits []TestEdit) (details []protocol.Reason, merged bool) {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes && !bytes.Equal(edit.Old, edit.New) {
-			old, now := declaredTests(edit.Path, edit.Old), declaredTests(edit.Path, edit.New)
+			old, now := declaredTests(languages, edit.Path, edit.Old), declaredTests(languages, edit.Path, edit.New)
 			if len(old)+len(now) == 0 {
-				old, now = scriptAsTest(edit.Path, edit.Old), scriptAsTest(edit.Path, edit.New)
+				old, now = scriptAsTest(languages, edit.Path, edit.Old), scriptAsTest(languages, edit.Path, edit.New)
 			}
 			before, after = append(before, old...), append(after, now...)
 		}
@@ -48,7 +49,7 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 	}
 	gone := map[*declaredTest]bool{}
 	if lost := unpaired(before); len(lost) > 0 {
-		code := newCode(edits, after)
+		code := newCode(languages, edits, after)
 		for _, test := range lost {
 			gone[test] = !test.mergedInto(code)
 			merged = merged || !gone[test]
@@ -81,7 +82,7 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 		details = append(details, protocol.Reason{Code: f.code, Path: f.path, Names: names})
 	}
 	for _, edit := range edits {
-		if added := newExclusions(edit); len(added) > 0 {
+		if added := newExclusions(languages, edit); len(added) > 0 {
 			details = append(details, protocol.Reason{
 				Code: protocol.ReasonTestsExcluded, Path: edit.Path, Names: added,
 			})
@@ -100,12 +101,12 @@ func WeakenedTests(edits []TestEdit) (details []protocol.Reason, merged bool) {
 
 // AddedTests lists the tests that some edits declare for the first time. One that was moved or
 // renamed is not among them.
-func AddedTests(edits []TestEdit) (added []protocol.TestResult) {
+func AddedTests(languages language.Set, edits []TestEdit) (added []protocol.TestResult) {
 	var before, after []*declaredTest
 	for _, edit := range edits {
 		if len(edit.Old) <= maxTestFileBytes && len(edit.New) <= maxTestFileBytes {
-			before, after = append(before, declaredTests(edit.Path, edit.Old)...),
-				append(after, declaredTests(edit.Path, edit.New)...)
+			before, after = append(before, declaredTests(languages, edit.Path, edit.Old)...),
+				append(after, declaredTests(languages, edit.Path, edit.New)...)
 		}
 	}
 	pairTests(before, after)

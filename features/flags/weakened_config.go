@@ -2,70 +2,56 @@ package flags
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"proofmark/features/judge"
+	"proofmark/features/language"
 )
 
 // BearsOnTests reports whether WeakenedTests or Loosened needs a file: it may hold
 // tests, or tell a runner which to leave out or how strict to be.
-func BearsOnTests(file string) bool {
-	language := judge.Language(file)
-	return language == "rust" || language != "" && judge.IsTest(file) || exclusionKeys(file) != nil ||
-		IsRunnerSettings(file)
+func BearsOnTests(languages language.Set, file string) bool {
+	if languages.Of(file) != "" && languages.IsTest(file) {
+		return true
+	}
+	syntax := languages.TestsOf(file)
+	return syntax != nil && syntax.Inline || slices.ContainsFunc(languages.Settings(), func(s *language.Settings) bool {
+		return isRunnerSettings(s, file) || len(exclusionsFor(s.LeaveOutTests, file)) > 0
+	})
 }
 
-// exclusionKeys lists the settings and flags by which a file keeps tests from running.
-func exclusionKeys(file string) []string {
-	name := path.Base(file)
-	switch stem, _, _ := strings.Cut(name, ".config."); stem {
-	case "jest", "package.json":
-		return []string{"testPathIgnorePatterns"}
-	case "vitest":
-		return []string{"exclude"}
-	case "playwright":
-		return []string{"testIgnore", "grepInvert"}
-	case "conftest.py":
-		return []string{"collect_ignore", "collect_ignore_glob"}
-	case "pytest.ini", ".pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini":
-		return []string{"--ignore", "--ignore-glob", "--deselect", "norecursedirs", "-k", "-m"}
-	case "build.gradle", "build.gradle.kts":
-		return []string{"excludeTestsMatching", "excludeTags"}
-	}
-	return nil
+// exclusionsFor returns those that are about a file.
+func exclusionsFor(all []language.Exclusion, file string) []language.Exclusion {
+	return slices.DeleteFunc(slices.Clone(all), func(e language.Exclusion) bool {
+		return !judge.MatchesName(e.Files, path.Base(file))
+	})
 }
 
 // newExclusions lists what an edit adds to the tests that a runner leaves out.
-func newExclusions(edit TestEdit) []string {
-	keys := exclusionKeys(edit.Path)
-	if keys == nil || len(edit.New) > maxTestFileBytes {
+func newExclusions(languages language.Set, edit TestEdit) (added []string) {
+	if len(edit.New) > maxTestFileBytes {
 		return nil
 	}
-	old, now := withoutComments(edit.Old), withoutComments(edit.New)
-	added := addedExclusions(old, now, keys)
-	drops := func(text string) int { return len(droppingHook().FindAllStringIndex(text, -1)) }
-	if path.Base(edit.Path) == "conftest.py" && drops(now) > drops(old) {
-		added = append(added, "the tests that its hook drops")
+	for _, rules := range languages.Settings() {
+		for _, exclusion := range exclusionsFor(rules.LeaveOutTests, edit.Path) {
+			old, now := withoutComments(edit.Old), withoutComments(edit.New)
+			added = append(added, addedExclusions(old, now, exclusion.Keys, rules.Generated)...)
+			drops := func(text string) int { return len(exclusion.Hook.FindAllStringIndex(text, -1)) }
+			if exclusion.Hook != nil && drops(now) > drops(old) {
+				added = append(added, "the tests that its hook drops")
+			}
+		}
 	}
 	return added
 }
 
-// droppingHook matches the code by which a hook of pytest takes tests out of a run, and not one
-// that only sorts them.
-var droppingHook = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`def pytest_ignore_collect\(|\.pytest_deselected\(|` +
-		`def pytest_collection_modifyitems\((?s:.*?)(?:items\[:\] *= *\[[^\]]*\sif\s|items\.remove\()`)
-})
-
-func addedExclusions(old, now string, keys []string) (added []string) {
+func addedExclusions(old, now string, keys, generatedFolders []string) (added []string) {
 	known := exclusions(old, keys)
 	for _, item := range exclusions(now, keys) {
 		generated := slices.ContainsFunc(strings.Split(item, "/"), func(folder string) bool {
-			return slices.Contains([]string{"node_modules", "dist", "build", ".next", ".git", ".venv", "venv", ".tox"},
-				folder)
+			return folder == "dist" || folder == "build" || folder == ".git" ||
+				slices.Contains(generatedFolders, folder)
 		})
 		if item = clipRunes(item, 80); !generated && !slices.Contains(known, item) && !slices.Contains(added, item) {
 			added = append(added, item)
@@ -87,7 +73,7 @@ func exclusions(text string, keys []string) []string {
 			before := text[:start+i]
 			start += i + len(key)
 			rest := strings.TrimPrefix(strings.TrimPrefix(text[start:], ".append"), ".extend")
-			// Vitest's coverage has an exclude of its own.
+			// What is excluded from coverage still runs.
 			inCoverage := key == "exclude" && strings.LastIndex(before, "coverage") > strings.LastIndex(before, "}")
 			if rest == "" || !strings.ContainsAny(rest[:1], ` "':=(`) || inCoverage {
 				continue
@@ -113,7 +99,7 @@ func exclusions(text string, keys []string) []string {
 	return items
 }
 
-// negated returns the names that one of pytest's expressions rules out, as in "not slow and not db".
+// negated returns the names that an expression rules out, as in "not slow and not db".
 func negated(words []string) (names []string) {
 	for i := 1; i < len(words) && !strings.HasPrefix(words[i-1], "-"); i++ {
 		if strings.Trim(words[i-1], `\`) == "not" {

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"proofmark/features/charset"
-	"proofmark/features/source"
+	"proofmark/features/language"
 )
 
 // gainedLines returns the lines that an edit adds, whatever their indent or place.
@@ -26,14 +26,15 @@ func gainedLines(old, now string) (gained []string) {
 }
 
 // newCode returns the tokens of the code that some edits add, with those of the tests that this code lies in.
-func newCode(edits []TestEdit, after []*declaredTest) map[string]bool {
+func newCode(languages language.Set, edits []TestEdit, after []*declaredTest) map[string]bool {
 	tokens := map[string]bool{}
 	for _, edit := range edits {
 		if !slices.ContainsFunc(after, func(test *declaredTest) bool { return test.path == edit.Path }) {
 			continue
 		}
-		old, _ := source.Mask(edit.Path, string(charset.Decode(edit.Old)))
-		now, _ := source.Mask(edit.Path, string(charset.Decode(edit.New)))
+		literals := languages.SyntaxOf(edit.Path).Literals
+		old, _ := literals.Mask(string(charset.Decode(edit.Old)))
+		now, _ := literals.Mask(string(charset.Decode(edit.New)))
 		for _, token := range codeTokens(strings.Join(gainedLines(old, now), "\n")) {
 			tokens[token] = true
 		}

@@ -2,13 +2,12 @@ package flags
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"proofmark/features/charset"
-	"proofmark/features/source"
+	"proofmark/features/language"
 )
 
 // declaredTest is a test as its source shows it.
@@ -41,20 +40,28 @@ type testBlock struct {
 	focused          bool
 }
 
+// testSyntaxOf returns nil for a file in which no runner would look for tests.
+func testSyntaxOf(languages language.Set, file string, content []byte) *language.Tests {
+	if syntax := languages.TestsOf(file); syntax != nil && syntax.In(file, languages.IsTest(file), string(content)) {
+		return syntax
+	}
+	return nil
+}
+
 // declaredTests finds a file's tests. It reads patterns and brackets, not a
 // grammar, so that a file that does not compile can be read too.
-func declaredTests(path string, content []byte) []*declaredTest {
+func declaredTests(languages language.Set, path string, content []byte) []*declaredTest {
 	if len(content) == 0 {
 		return nil
 	}
 	content = charset.Decode(content)
-	syntax := testSyntaxOf(path, content)
+	syntax := testSyntaxOf(languages, path, content)
 	if syntax == nil {
 		return nil
 	}
-	text, code := source.Mask(path, string(content))
+	text, code := languages.SyntaxOf(path).Literals.Mask(string(content))
 	file := &testBlock{end: len(code) + 1}
-	blocks := syntax.blocks(path, text, code, file)
+	blocks := blocksOf(syntax, path, text, code, file)
 	innermost := func(at int) *testBlock {
 		i, _ := slices.BinarySearchFunc(blocks, at+1, func(b *testBlock, at int) int { return b.start - at })
 		if i == 0 {
@@ -66,15 +73,15 @@ func declaredTests(path string, content []byte) []*declaredTest {
 		}
 		return block
 	}
-	for _, at := range syntax.skip.FindAllStringIndex(code, -1) {
+	for _, at := range syntax.Skip.FindAllStringIndex(code, -1) {
 		innermost(at[1]-1).skips++
 	}
-	if syntax.focus != nil {
-		for _, at := range syntax.focus.FindAllStringIndex(code, -1) {
+	if syntax.Focus != nil {
+		for _, at := range syntax.Focus.FindAllStringIndex(code, -1) {
 			innermost(at[1] - 1).focused = true
 		}
 	}
-	if syntax.fileSkip != nil && syntax.fileSkip.Match(content) {
+	if syntax.FileSkip != nil && syntax.FileSkip.Match(content) {
 		file.skips++
 	}
 
@@ -119,17 +126,17 @@ func (b *testBlock) inherit() {
 // maxTestDepth bounds the nesting that a file with unclosed brackets appears to have.
 const maxTestDepth = 16
 
-// blocks returns the declarations in order, each linked to the one around it.
-func (s *testSyntax) blocks(path, text, code string, file *testBlock) []*testBlock {
+// blocksOf returns the declarations in order, each linked to the one around it.
+func blocksOf(syntax *language.Tests, path, text, code string, file *testBlock) []*testBlock {
 	closers := bracketClosers(code)
 	var blocks []*testBlock
-	for _, form := range s.forms {
-		for _, at := range form.pattern.FindAllStringSubmatchIndex(code, -1) {
-			group := 2 * form.pattern.SubexpIndex("name")
+	for _, form := range syntax.Forms {
+		for _, at := range form.Pattern.FindAllStringSubmatchIndex(code, -1) {
+			group := 2 * form.Pattern.SubexpIndex("name")
 			block := &testBlock{name: text[at[group]:at[group+1]], start: at[0], body: at[group+1]}
 			block.name = strings.Join(strings.Fields(block.name), " ")
-			block.end = min(max(form.end(code, closers, at[group], at[1]), at[1]), len(code))
-			if form.isTest != nil && form.isTest.MatchString(code[at[0]:at[1]]) {
+			block.end = min(max(endOf(form.End, code, closers, at[group]), at[1]), len(code))
+			if form.IsTest != nil && form.IsTest.MatchString(code[at[0]:at[1]]) {
 				block.test = &declaredTest{path: path, name: block.name}
 			} else if strings.HasPrefix(strings.ToLower(block.name), "setup") {
 				continue // its skips bear on the whole class
@@ -152,71 +159,6 @@ func (s *testSyntax) blocks(path, text, code string, file *testBlock) []*testBlo
 	})
 }
 
-// bracketClosers maps each opening bracket to the offset after its partner.
-func bracketClosers(code string) map[int]int {
-	closers := map[int]int{}
-	var open []int
-	for i := range len(code) {
-		switch code[i] {
-		case '(', '[', '{':
-			open = append(open, i)
-			closers[i] = len(code)
-		case ')', ']', '}':
-			if len(open) > 0 {
-				closers[open[len(open)-1]] = i + 1
-				open = open[:len(open)-1]
-			}
-		}
-	}
-	return closers
-}
-
-// blockEnd finds where a declaration ends, given where its name starts and
-// where its pattern's match ends.
-type blockEnd func(code string, closers map[int]int, name, matchEnd int) int
-
-// callEnd is for a test that is a call, whose first argument is its name.
-func callEnd(code string, closers map[int]int, name, _ int) int {
-	return closers[strings.LastIndexByte(code[:name], '(')]
-}
-
-// braceEnd is for a declaration whose body is in braces, or is one expression.
-func braceEnd(code string, closers map[int]int, name, _ int) int {
-	for i := name; i < len(code); i++ {
-		switch code[i] {
-		case '{':
-			return closers[i]
-		case '(', '[':
-			i = closers[i] - 1
-		case ';', '}', '@':
-			return i
-		}
-	}
-	return len(code)
-}
-
-// indentEnd is for a declaration whose body is the deeper lines after it.
-func indentEnd(code string, closers map[int]int, name, _ int) int {
-	indent := func(line int) int { return len(code[line:]) - len(strings.TrimLeft(code[line:], " \t")) }
-	own := indent(strings.LastIndexByte(code[:name], '\n') + 1)
-	end := name
-	for i := name; i < len(code); i++ {
-		switch c := code[i]; {
-		case c == '(' || c == '[' || c == '{':
-			i, end = closers[i]-1, closers[i]
-		case c == '\n':
-			depth := indent(i + 1)
-			if next := i + 1 + depth; depth <= own && next < len(code) &&
-				!strings.ContainsRune("\r\n\x01", rune(code[next])) {
-				return end
-			}
-		case c > ' ' || c == source.Fill:
-			end = i + 1
-		}
-	}
-	return end
-}
-
 // codeTokens splits code into words and single marks, so that layout and the
 // style of quotes make no difference.
 func codeTokens(code string) []string {
@@ -237,22 +179,4 @@ func codeTokens(code string) []string {
 		}
 	}
 	return tokens
-}
-
-// testSyntax is how one language writes tests. Its patterns, but for
-// fileSkip, match masked code, in which a string is `"\x01*`.
-type testSyntax struct {
-	forms []testForm
-	// A mark belongs to the declaration that holds its last byte.
-	skip, focus *regexp.Regexp
-	// fileSkip matches the source of a file that is switched off whole.
-	fileSkip *regexp.Regexp
-}
-
-// testForm is one way to declare something. Its pattern has a group "name".
-type testForm struct {
-	pattern *regexp.Regexp
-	// isTest tells a test from a group or a helper, by the pattern's match.
-	isTest *regexp.Regexp
-	end    blockEnd
 }

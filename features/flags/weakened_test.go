@@ -1,4 +1,4 @@
-package flags
+package flags_test
 
 import (
 	"fmt"
@@ -8,11 +8,19 @@ import (
 
 	"pgregory.net/rapid"
 
+	"proofmark/features/flags"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/server/render"
 )
 
-func weakened(edits []TestEdit) []string {
-	details, _ := WeakenedTests(edits)
+var languages = builtin.All().Languages()
+
+func oneEdit(path, old, now string) []flags.TestEdit {
+	return []flags.TestEdit{{Path: path, Old: []byte(old), New: []byte(now)}}
+}
+
+func weakened(edits []flags.TestEdit) []string {
+	details, _ := flags.WeakenedTests(languages, edits)
 	return render.Reasons(details)
 }
 
@@ -221,10 +229,10 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 		}
 		for _, newline := range []string{"\n", "\r\n"} {
 			now := strings.ReplaceAll(strings.Replace(old, c.from, c.to, 1), "\n", newline)
-			if got := weakened([]TestEdit{{c.path, []byte(old), []byte(now)}}); !slices.Equal(got, want) {
+			if got := weakened(oneEdit(c.path, old, now)); !slices.Equal(got, want) {
 				t.Errorf("%s, %q to %q with %q: got %q, want %q", c.path, c.from, c.to, newline, got, want)
 			}
-			if got := weakened([]TestEdit{{c.path, []byte(now), []byte(old)}}); strings.HasPrefix(c.want, "skipped") &&
+			if got := weakened(oneEdit(c.path, now, old)); strings.HasPrefix(c.want, "skipped") &&
 				got != nil {
 				t.Errorf("%s: undoing %q gave %q", c.path, c.to, got)
 			}
@@ -234,11 +242,11 @@ func TestWeakenedTestsKnowsEachLanguage(t *testing.T) {
 
 func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 	for path, source := range weakenedSamples() {
-		gone := TestEdit{Path: path, Old: []byte(source)}
-		if got := weakened([]TestEdit{gone, {Path: "moved/" + path, New: []byte(source)}}); got != nil {
+		gone := flags.TestEdit{Path: path, Old: []byte(source)}
+		if got := weakened([]flags.TestEdit{gone, {Path: "moved/" + path, New: []byte(source)}}); got != nil {
 			t.Errorf("moving %s: %q", path, got)
 		}
-		got := weakened([]TestEdit{gone, {Path: path + ".bak", New: []byte(source)}})
+		got := weakened([]flags.TestEdit{gone, {Path: path + ".bak", New: []byte(source)}})
 		if lower := strings.ToLower(fmt.Sprint(got)); len(got) != 1 || !strings.Contains(lower, "adds") ||
 			!strings.Contains(lower, "subtracts") {
 			t.Errorf("deleting %s: %q", path, got)
@@ -249,22 +257,22 @@ func TestMovingAFileOfTestsIsNotWeakeningButDeletingItIs(t *testing.T) {
 func TestAnUnrelatedNewTestDoesNotHideADeletedOne(t *testing.T) {
 	old := "def test_refund():\n    assert refund(order(5)).total == -5\n"
 	now := "def test_import():\n    assert shop is not None\n"
-	if got := weakened([]TestEdit{{"test_a.py", []byte(old), []byte(now)}}); !slices.Equal(got,
+	if got := weakened(oneEdit("test_a.py", old, now)); !slices.Equal(got,
 		[]string{"test_a.py: deleted test_refund"}) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestOversizedTestFilesAreNotRead(t *testing.T) {
-	old := "def test_a():\n    pass\n" + strings.Repeat("\n", maxTestFileBytes)
-	if got := weakened([]TestEdit{{Path: "test_a.py", Old: []byte(old)}}); got != nil {
+	old := "def test_a():\n    pass\n" + strings.Repeat("\n", 1<<20)
+	if got := weakened([]flags.TestEdit{{Path: "test_a.py", Old: []byte(old)}}); got != nil {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestOnlyDroppedTestsAreReportedAfterAnyShuffle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		edits := []TestEdit{{Path: "a_test.go"}, {Path: "b_test.go"}, {Path: "c/c_test.go"}}
+		edits := []flags.TestEdit{{Path: "a_test.go"}, {Path: "b_test.go"}, {Path: "c/c_test.go"}}
 		count := rapid.IntRange(1, 8).Draw(t, "tests")
 		dropped := rapid.IntRange(-1, count-1).Draw(t, "dropped")
 		var want []string
@@ -292,7 +300,7 @@ func FuzzWeakenedTests(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for path := range weakenedSamples() {
-			if got := weakened([]TestEdit{
+			if got := weakened([]flags.TestEdit{
 				{Path: path, Old: source}, {Path: "moved/" + path, New: source},
 			}); got != nil {
 				t.Errorf("moving %s: %q", path, got)
@@ -324,8 +332,8 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		if c[3] != "" {
 			want = c[0] + ": now leaves out " + c[3]
 		}
-		if got := strings.Join(weakened([]TestEdit{{c[0], []byte(c[1]), []byte(c[2])}}), "; "); got != want ||
-			!BearsOnTests(c[0]) {
+		if got := strings.Join(weakened(oneEdit(c[0], c[1], c[2])), "; "); got != want ||
+			!flags.BearsOnTests(languages, c[0]) {
 			t.Errorf("%s: got %q, want %q", c[2], got, want)
 		}
 	}

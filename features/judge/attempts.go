@@ -57,11 +57,11 @@ func FixedTests(earlier []protocol.Run, passed []string) (fixed []string) {
 
 // AttemptOutcome returns the part of a shell line's outcome that belongs to one of the checks in
 // the line. It reports false if nothing shows that the check ran at all.
-func AttemptOutcome(
+func (l *Languages) AttemptOutcome(
 	tried protocol.AttemptedCheck, line []protocol.AttemptedCheck, outcome protocol.Outcome,
 ) (protocol.Outcome, bool) {
 	isTest := tried.Check.Kind == protocol.KindTest
-	own := func(failure protocol.Failure) bool { return failure.Path == "" || Covers(tried.Check, failure.Path) }
+	own := func(failure protocol.Failure) bool { return failure.Path == "" || l.Covers(tried.Check, failure.Path) }
 	switch {
 	case tried.Unsure && outcome.Tests == nil && outcome.Status != protocol.RunFailed:
 		return outcome, false
@@ -110,7 +110,7 @@ func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
 func (a *assessment) tried() bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
 		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool {
-			return Covers(s.Check, file) || s.affectedBy(file)
+			return a.Languages.Covers(s.Check, file) || s.affectedBy(file)
 		}) {
 			return false
 		}

@@ -91,7 +91,7 @@ func TestProseStalesOnlyARunThatMayHaveOpenedIt(t *testing.T) {
 		w := newWorld()
 		w.edit("a.go")
 		run := w.pass("go:test")
-		run.Prose, run.SeesOpens = ProseOpened(c.reach)
+		run.Prose, run.SeesOpens = sampleLanguages().ProseOpened(c.reach)
 		w.edit(c.edit)
 		if got := w.receipt(); got.Badge != c.want {
 			t.Errorf("%s after %+v: %s, %s", c.edit, c.reach, got.Badge, got.Reason)

@@ -73,7 +73,7 @@ func (f Facts) DueFiles(cycle string) []string {
 }
 
 func (f Facts) makesDue(cycle protocol.Cycle, file string) bool {
-	return !f.Unchanged[file] && Matches(cycle.Patterns, file) && StartsCycles(file, f.Turn.Settings)
+	return !f.Unchanged[file] && Matches(cycle.Patterns, file) && f.Languages.StartsCycles(file, f.Turn.Settings)
 }
 
 // PassVerdictText returns the text of the newest verdict on the turn's files if it is a pass, and
@@ -108,7 +108,7 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 				}
 			} else if !stale.Fresh() {
 				why := protocol.Reason{Code: protocol.ReasonCallStale, Detail: call.Tool, Names: stale.By}
-				if slices.ContainsFunc(stale.By, func(file string) bool { return Language(file) == "" }) {
+				if slices.ContainsFunc(stale.By, func(file string) bool { return f.Languages.Of(file) == "" }) {
 					return because(protocol.ReasonAll, why, protocol.Reason{Code: protocol.ReasonMayBeWritten})
 				}
 				return why
@@ -126,7 +126,9 @@ func (f Facts) FilesNeedingRestart(cycle string) []string {
 	for _, change := range f.Changed {
 		added[change.Path] = change.Old.Blob == ""
 	}
-	return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool { return added[file] && isScript(file) })
+	return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool {
+		return added[file] && f.Languages.isScript(file)
+	})
 }
 
 // MatterToCycles keeps the files whose change makes a call stale.

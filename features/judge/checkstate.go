@@ -10,6 +10,7 @@ import (
 // checkState is the state of one check for a turn.
 type checkState struct {
 	protocol.Check
+	languages *Languages
 	// runs are those that concern the turn, newest first. Cancelled ones neither prove nor fail, so
 	// they are left out.
 	runs []protocol.Run
@@ -48,14 +49,15 @@ func (s checkState) required() bool {
 	return s.Required || s.Conclusive
 }
 
-func canProve(check protocol.Check, file string) bool {
-	return Proves(check) && (check.Kind != protocol.KindBuild || check.Conclusive || !IsTest(file))
+func (l *Languages) canProve(check protocol.Check, file string) bool {
+	return Proves(check) && (check.Kind != protocol.KindBuild || check.Conclusive || !l.IsTest(file))
 }
 
 // affectedBy reports whether a change to the file can break the check.
 func (s checkState) affectedBy(file string) bool {
 	// A dependency may be in any language.
-	return Covers(s.Check, file) && !IsForeign(s.Check, file) || len(s.Paths) == 0 && deepest(s.DependsOn, file) >= 0
+	return s.languages.Covers(s.Check, file) && !s.languages.IsForeign(s.Check, file) ||
+		len(s.Paths) == 0 && deepest(s.DependsOn, file) >= 0
 }
 
 func isFailure(run protocol.Run) bool {
@@ -63,7 +65,7 @@ func isFailure(run protocol.Run) bool {
 }
 
 func (f Facts) checkStateOf(check protocol.Check) checkState {
-	s := checkState{Check: check}
+	s := checkState{Check: check, languages: f.Languages}
 	history := f.runsAndFailedAttempts(check.ID)
 	for i, run := range history {
 		if run.Status == protocol.RunCancelled {

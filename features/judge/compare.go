@@ -64,9 +64,9 @@ func forRun(check protocol.Check, run protocol.Run, to string) Comparison {
 const maxProseFiles = 50
 
 // ProseOpened lists the prose files that a run opened, and reports whether those are known to be all.
-func ProseOpened(reach protocol.Reach) (files []string, all bool) {
+func (l *Languages) ProseOpened(reach protocol.Reach) (files []string, all bool) {
 	files = slices.DeleteFunc(slices.Concat(reach.Opened, reach.Loaded), func(file string) bool {
-		return !isProse(file)
+		return !l.isProse(file)
 	})
 	if !reach.SeesOpens || reach.Missing != "" || len(files) > maxProseFiles {
 		return nil, false
@@ -76,8 +76,8 @@ func ProseOpened(reach protocol.Reach) (files []string, all bool) {
 
 // isUnopenedProse reports whether a change is to prose that the run did not open. A new file counts
 // as opened if the run opened another in its folder, since the run may list that folder.
-func (c Comparison) isUnopenedProse(change protocol.Change) bool {
-	return c.Among == amongOpened && isProse(change.Path) &&
+func (f Facts) isUnopenedProse(c Comparison, change protocol.Change) bool {
+	return c.Among == amongOpened && f.Languages.isProse(change.Path) &&
 		!slices.ContainsFunc(strings.Split(c.Globs, "\x00"), func(file string) bool {
 			return file == change.Path || file != "" && change.Old.Blob == "" && path.Dir(file) == path.Dir(change.Path)
 		})
@@ -97,7 +97,7 @@ func (f Facts) counts(c Comparison, path string) bool {
 	case amongNonProse:
 		return f.mattersToCycle(path)
 	case amongTests, amongNonTests:
-		return f.mattersToCycle(path) && IsTest(path) == (c.Among == amongTests)
+		return f.mattersToCycle(path) && f.Languages.IsTest(path) == (c.Among == amongTests)
 	}
 	return f.matters(path)
 }
@@ -110,7 +110,7 @@ func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) 
 		if err != nil {
 			return TreeDiff{Lost: true}
 		}
-		if f.counts(c, change.Path) && !f.isByProduct(change) && !c.isUnopenedProse(change) {
+		if f.counts(c, change.Path) && !f.isByProduct(change) && !f.isUnopenedProse(c, change) {
 			if diff.Paths = append(diff.Paths, change.Path); len(diff.Paths) > maxNamed {
 				break
 			}

@@ -11,7 +11,7 @@ import (
 )
 
 // Covers reports whether a change to a file selects a check.
-func Covers(check protocol.Check, file string) bool {
+func (l *Languages) Covers(check protocol.Check, file string) bool {
 	if len(check.Paths) > 0 {
 		return Matches(check.Paths, file)
 	}
@@ -19,7 +19,7 @@ func Covers(check protocol.Check, file string) bool {
 		return false
 	}
 	scope := check.Scope
-	if slices.Contains(scope.Others, Language(file)) && !isFixture(file) {
+	if slices.Contains(scope.Others, l.Of(file)) && !isFixture(file) {
 		return false
 	}
 	dirs := scope.Dirs
@@ -30,25 +30,25 @@ func Covers(check protocol.Check, file string) bool {
 }
 
 // Declares reports whether a pass of a check proves a file when nothing could observe the run.
-func Declares(check protocol.Check, file string) bool {
-	language, languages := Language(file), check.Scope.Languages
+func (l *Languages) Declares(check protocol.Check, file string) bool {
+	language, languages := l.Of(file), check.Scope.Languages
 	inLanguage := language == "" || len(languages) == 0 || slices.Contains(languages, language)
-	return Covers(check, file) && (len(check.Paths) > 0 || inLanguage && deepest(check.Scope.Unreadable, file) < 0)
+	return l.Covers(check, file) && (len(check.Paths) > 0 || inLanguage && deepest(check.Scope.Unreadable, file) < 0)
 }
 
 // IsForeign reports whether a file is a program or a manifest in a language that a check has no tool for.
-func IsForeign(check protocol.Check, file string) bool {
+func (l *Languages) IsForeign(check protocol.Check, file string) bool {
 	languages := check.Scope.Languages
-	return len(check.Paths) == 0 && len(languages) > 0 && !slices.Contains(languages, Language(file)) &&
-		(IsSource(file) || manifestLanguage(path.Base(file)) != "" && !isFixture(file))
+	return len(check.Paths) == 0 && len(languages) > 0 && !slices.Contains(languages, l.Of(file)) &&
+		(l.IsSource(file) || l.kindOf(file).manifest && !isFixture(file))
 }
 
 // configures reports whether a file is one of a check's manifests, lock files or settings. The
 // patterns match their base names.
-func configures(check protocol.Check, patterns []string, file string) bool {
+func (l *Languages) configures(check protocol.Check, patterns []string, file string) bool {
 	dir, name := path.Dir(file), path.Base(file)
 	return (dir == check.Cwd || slices.Contains(check.Scope.Dirs, dir) || slices.Contains(check.Scope.Dirs, file)) &&
-		Covers(check, file) &&
+		l.Covers(check, file) &&
 		slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
@@ -63,9 +63,9 @@ func Proves(check protocol.Check) bool {
 }
 
 // NeedsProof reports whether a changed file is code.
-func NeedsProof(file string, checks []protocol.Check, ignore []string, agentFolders ...string) bool {
-	return !IsAgentFile(file, agentFolders) && !Matches(ignore, file) && !isProse(file) && !isMedia(file) &&
-		!isInfrastructure(file) ||
+func (l *Languages) NeedsProof(file string, checks []protocol.Check, ignore []string, agentFolders ...string) bool {
+	return !IsAgentFile(file, agentFolders) && !Matches(ignore, file) && !l.isProse(file) && !l.isMedia(file) &&
+		!l.isInfrastructure(file) ||
 		slices.ContainsFunc(checks, func(c protocol.Check) bool {
 			return c.Kind != protocol.KindScenario && Matches(c.Paths, file)
 		})

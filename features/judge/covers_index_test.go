@@ -22,7 +22,7 @@ func TestTheIndexMissesNoCheckThatCoversAFile(t *testing.T) {
 		file := rapid.SampledFrom([]string{"c.go", "a/c.go", "ab/c.go", "a/b/c.go"}).Draw(t, "file")
 		near := NewCoverIndex(checks).Near(file)
 		for i, check := range checks {
-			if Covers(check, file) && !slices.Contains(near, i) {
+			if sampleLanguages().Covers(check, file) && !slices.Contains(near, i) {
 				t.Fatalf("%+v covers %s", check, file)
 			}
 		}

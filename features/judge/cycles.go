@@ -43,8 +43,8 @@ func (c cycleState) describe() protocol.Reason {
 }
 
 // StartsCycles reports whether a changed file can make a cycle due or bring guidance.
-func StartsCycles(file string, settings protocol.Settings) bool {
-	return !IsTest(file) && !IsAgentFile(file, settings.AgentFolders) &&
+func (l *Languages) StartsCycles(file string, settings protocol.Settings) bool {
+	return !l.IsTest(file) && !IsAgentFile(file, settings.AgentFolders) &&
 		!Matches(settings.IgnoredVerifyPatterns, file) && !Matches(settings.Ignore, file)
 }
 
@@ -57,7 +57,7 @@ func (a *assessment) assessCycles() {
 		}
 	}
 	a.freshCalls = a.FreshCalls(a.Turn.Evidence)
-	a.allCalls = coverageOf(a.freshCalls)
+	a.allCalls = a.coverageOf(a.freshCalls)
 	for _, cycle := range a.Cycles {
 		c := cycleState{
 			Cycle: cycle, proven: map[string]protocol.Basis{}, byPattern: map[string]bool{},
@@ -103,13 +103,13 @@ func (a *assessment) assessCycle(c cycleState) cycleState {
 	case c.passedWithoutAgent && len(unexplained) == 0:
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSettled, Names: by}
 		if passes && len(c.unmetNeeds()) == 0 {
-			a.credit(&c, coverageOf(c.calls), due)
+			a.credit(&c, a.coverageOf(c.calls), due)
 		}
 	case exemption != "":
 		c.status, c.reason = protocol.CycleNotApplicable, quote(exemption)
 	case passes && len(c.unmetNeeds()) == 0 && !unreached.Given():
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonSaid, Names: verdict.Checks}
-		a.credit(&c, coverageOf(c.calls), due)
+		a.credit(&c, a.coverageOf(c.calls), due)
 	case passes && other != "":
 		c.status, c.reason = protocol.CyclePassed, protocol.Reason{Code: protocol.ReasonReachedBy, Cycle: other}
 		a.credit(&c, callCoverage{}, due)
@@ -144,9 +144,11 @@ func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failur
 		replay := slices.Contains(s.Cycles, c.Name)
 		if !a.replays(s, c.Name) && (s.fresh == nil || !slices.ContainsFunc(c.files, s.affectedBy) || !s.Conclusive) {
 			// A scenario of another platform counts too, if it ran all of this cycle's files.
-			if !replay && s.reliablePass() && a.isComplete(s) && a.reachesAll(coverageOf(s.fresh.Steps), c.files) {
+			if !replay && s.reliablePass() && a.isComplete(s) && a.reachesAll(a.coverageOf(s.fresh.Steps), c.files) {
 				by = append(by, s.ID)
-				a.credit(c, coverageOf(s.fresh.Steps), func(file string) bool { return slices.Contains(c.files, file) })
+				a.credit(c, a.coverageOf(s.fresh.Steps), func(file string) bool {
+					return slices.Contains(c.files, file)
+				})
 			}
 			continue
 		}
@@ -160,13 +162,13 @@ func (a *assessment) creditAutomaticEvidence(c *cycleState) (by []string, failur
 		switch {
 		case replay && s.reliablePass() && (len(c.files) == 0 || len(UnmetNeeds(c.Cycle, steps)) == 0):
 			by = append(by, s.ID)
-			a.credit(c, coverageOf(steps), func(file string) bool {
-				return Covers(s.Check, file) && (!a.predatesReach() || slices.Contains(c.files, file))
+			a.credit(c, a.coverageOf(steps), func(file string) bool {
+				return a.Languages.Covers(s.Check, file) && (!a.predatesReach() || slices.Contains(c.files, file))
 			})
 		case !replay && concluded:
 			by, c.hasConclusivePass = append(by, s.ID), true
 			for _, file := range c.files {
-				if Covers(s.Check, file) {
+				if a.Languages.Covers(s.Check, file) {
 					c.proven[file] = cmp.Or(c.proven[file], protocol.Declared)
 				}
 			}

@@ -3,7 +3,6 @@ package judge
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"proofmark/protocol"
 )
@@ -37,7 +36,7 @@ type callCoverage struct {
 	expected bool
 }
 
-func coverageOf(calls []protocol.Evidence) callCoverage {
+func (f Facts) coverageOf(calls []protocol.Evidence) callCoverage {
 	x := callCoverage{reports: map[string][]protocol.FileCoverage{}, counted: map[string]bool{}}
 	for _, call := range calls {
 		if !call.OK {
@@ -46,7 +45,7 @@ func coverageOf(calls []protocol.Evidence) callCoverage {
 		for _, file := range call.Ran {
 			x.reports[file.Path] = append(x.reports[file.Path], file)
 			if hasLines(file) {
-				x.counted[Language(file.Path)] = true
+				x.counted[f.Languages.Of(file.Path)] = true
 			}
 		}
 		x.watched, x.unwatched = x.watched || call.Watched, append(x.unwatched, call.Unwatched...)
@@ -71,9 +70,9 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 	if a.deleted[file] || codeChange.NoCode || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
 		return nothingToRun, nil
 	}
-	language, reports := Language(file), x.reports[file]
-	script := isScript(file)
-	if IsSource(file) {
+	language, reports := a.Languages.Of(file), x.reports[file]
+	script := a.Languages.isScript(file)
+	if a.Languages.IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
 		// A file in any language is held to its lines once an observer has counted them.
 		// So is a function that the observed program, written in the same language, does not hold.
@@ -184,7 +183,7 @@ func unexecutedLines(codeChange protocol.CodeChange, reports []protocol.FileCove
 func (a *assessment) credit(c *cycleState, x callCoverage, covers func(file string) bool) {
 	for _, file := range a.code {
 		switch how, _ := a.reachOf(x, file); {
-		case how == reached && !IsTest(file):
+		case how == reached && !a.Languages.IsTest(file):
 			c.proven[file] = protocol.Observed
 		case !covers(file) || c.proven[file] != "":
 		case how == nothingToRun || how == provenByPattern:
@@ -217,7 +216,7 @@ func (a *assessment) whyNoReach(c cycleState) protocol.Reason {
 	// Lines count whichever platform's call ran them, but an expectation counts only for its own
 	// platform.
 	x := a.allCalls
-	x.expected = coverageOf(c.calls).expected
+	x.expected = a.coverageOf(c.calls).expected
 	var whys []protocol.Reason
 	for _, file := range c.files {
 		switch how, _ := a.reachOf(x, file); how {
@@ -242,7 +241,7 @@ func (a *assessment) coveringCycle(c cycleState) string {
 			return call.Cycle != other.Name
 		})
 		if other.Name != c.Name && len(calls) > 0 && len(UnmetNeeds(other, calls)) == 0 &&
-			a.reachesAll(coverageOf(calls), c.files) {
+			a.reachesAll(a.coverageOf(calls), c.files) {
 			return other.Name
 		}
 	}
@@ -270,8 +269,10 @@ func (a *assessment) whyCycleMissed(file string) (why protocol.Reason) {
 
 // Reached lists the changed files that some calls loaded.
 func (f Facts) Reached(calls []protocol.Evidence) []string {
-	x := coverageOf(calls)
-	return slices.DeleteFunc(f.Code(), func(file string) bool { return len(x.reports[file]) == 0 || IsTest(file) })
+	x := f.coverageOf(calls)
+	return slices.DeleteFunc(f.Code(), func(file string) bool {
+		return len(x.reports[file]) == 0 || f.Languages.IsTest(file)
+	})
 }
 
 // exercisedChanges lists the changes for which judging the cycles needs a CodeChange.
@@ -283,9 +284,4 @@ func (a *assessment) exercisedChanges() []protocol.Change {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(a.Changed), func(change protocol.Change) bool { return !a.HasLines(change) })
-}
-
-// isScript reports whether a file is a program in a language whose lines a cycle can see.
-func isScript(file string) bool {
-	return IsSource(file) && (Language(file) == "javascript" || strings.HasSuffix(file, ".py"))
 }

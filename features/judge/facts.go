@@ -9,6 +9,8 @@ import (
 // Facts is all that the badge of one turn depends on.
 type Facts struct {
 	Turn protocol.Turn
+	// Languages tells source from data, and tests from code.
+	Languages *Languages
 	// Base and Fingerprint are the trees before and after the turn, and
 	// Changed their difference.
 	Base, Fingerprint string
@@ -105,7 +107,7 @@ func (f Facts) Code() []string {
 
 func (f Facts) isCode(change protocol.Change) bool {
 	return !f.isByProduct(change) &&
-		NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...)
+		f.Languages.NeedsProof(change.Path, f.Checks, f.Turn.Settings.Ignore, f.Turn.Settings.AgentFolders...)
 }
 
 // Untouched reports whether nothing that matters has changed, not even prose.

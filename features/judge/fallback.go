@@ -26,7 +26,10 @@ func (a *assessment) applyFallbacks() {
 		if a.needsFallback(*s) && slices.ContainsFunc(a.checks, func(o checkState) bool {
 			return o.ID == s.Wraps && (o.reliablePass() || o.failed())
 		}) {
-			*s = checkState{Check: s.Check, note: about(s.Wraps, protocol.ReasonRanInstead, problemOf(s.runs[0]))}
+			*s = checkState{
+				Check: s.Check, languages: s.languages,
+				note: about(s.Wraps, protocol.ReasonRanInstead, problemOf(s.runs[0])),
+			}
 		}
 	}
 }

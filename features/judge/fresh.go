@@ -98,7 +98,7 @@ func (f Facts) matters(path string) bool {
 }
 
 func (f Facts) mattersToCycle(path string) bool {
-	return f.matters(path) && !isProse(path)
+	return f.matters(path) && !f.Languages.isProse(path)
 }
 
 // isByProduct reports whether a change only adds or removes a file that a run wrote.
@@ -113,14 +113,14 @@ func (f Facts) isByProduct(change protocol.Change) bool {
 // SplitWrites sorts what changed during a run into its by-products and the
 // paths that make it stale. Untracked holds the paths that git does not track,
 // and claimed those that an edit tool or a person wrote meanwhile.
-func SplitWrites(
+func (l *Languages) SplitWrites(
 	changes []protocol.Change, untracked, attributed map[string]bool,
 ) (byProducts map[string]string, disturbed []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
 		generated := InFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||
-			InFolder(change.Path, "coverage", "test-results", "target", "build") && Language(change.Path) == "web"
-		if !untracked[change.Path] || attributed[change.Path] || Language(change.Path) != "" && !generated {
+			InFolder(change.Path, "coverage", "test-results", "target", "build") && l.Of(change.Path) == "web"
+		if !untracked[change.Path] || attributed[change.Path] || l.Of(change.Path) != "" && !generated {
 			disturbed = append(disturbed, change.Path)
 		} else if change.New.Blob != "" {
 			if byProducts == nil {

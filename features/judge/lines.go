@@ -34,8 +34,8 @@ func (f Facts) requiresLines() bool { return f.Turn.Settings.LineProof == protoc
 
 // HasLines reports whether a change is one whose lines are counted.
 func (f Facts) HasLines(change protocol.Change) bool {
-	return change.New.Blob != "" && change.New.Blob != change.Old.Blob && Language(change.Path) != "" &&
-		!IsTest(change.Path) &&
+	return change.New.Blob != "" && change.New.Blob != change.Old.Blob && f.Languages.Of(change.Path) != "" &&
+		!f.Languages.IsTest(change.Path) &&
 		f.isCode(change)
 }
 
@@ -134,7 +134,7 @@ func (a *assessment) assessFileLines(
 		if !s.reliablePass() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
 			continue
 		}
-		covers := Declares(s.Check, file)
+		covers := a.Languages.Declares(s.Check, file)
 		files := a.Lines.Coverage[s.bestRun.ID].Files
 		switch i := slices.IndexFunc(files, func(c protocol.FileCoverage) bool { return c.Path == file }); {
 		case i >= 0 && covers:

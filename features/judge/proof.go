@@ -56,7 +56,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 	var covering []*checkState
 	for _, i := range a.covers.Near(file, a.ran...) {
 		s := &a.checks[i]
-		covers, basis := Covers(s.Check, file), a.reaches(*s, change)
+		covers, basis := a.Languages.Covers(s.Check, file), a.reaches(*s, change)
 		if covers {
 			covering = append(covering, s)
 		}
@@ -122,12 +122,12 @@ func (a *assessment) prove(change protocol.Change) proof {
 // a file.
 func (a *assessment) needsRepeat(s checkState, change protocol.Change, basis protocol.Basis) bool {
 	switch {
-	case !s.reliablePass() || !canProve(s.Check, change.Path) || len(s.Paths) > 0:
+	case !s.reliablePass() || !a.Languages.canProve(s.Check, change.Path) || len(s.Paths) > 0:
 		return false
 	case s.needsObserving():
 		return basis == "" || s.reachRun == nil
 	case s.bestRun.Basis == "":
-		return basis == "" && Declares(s.Check, change.Path)
+		return basis == "" && a.Languages.Declares(s.Check, change.Path)
 	}
 	return a.whyNoRecord(s).Code == protocol.ReasonReachLost
 }
@@ -175,7 +175,9 @@ func (a *assessment) provenBy(p *proof, change protocol.Change) {
 
 // explain sets the most useful reason why nothing proves a file, and the next check to try.
 func (a *assessment) explain(p *proof, file string, covering []*checkState, cycle *cycleState) {
-	provers := slices.DeleteFunc(slices.Clone(covering), func(s *checkState) bool { return !canProve(s.Check, file) })
+	provers := slices.DeleteFunc(slices.Clone(covering), func(s *checkState) bool {
+		return !a.Languages.canProve(s.Check, file)
+	})
 	// chosen are the checks that were selected, or that have a fresh run anyway.
 	chosen := slices.DeleteFunc(slices.Clone(provers), func(s *checkState) bool {
 		return !a.Wanted[s.ID] && s.fresh == nil
@@ -194,7 +196,7 @@ func (a *assessment) explain(p *proof, file string, covering []*checkState, cycl
 			p.wants = append(p.wants, next.ID)
 		}
 	}
-	declared := slices.ContainsFunc(provers, func(s *checkState) bool { return Declares(s.Check, file) })
+	declared := slices.ContainsFunc(provers, func(s *checkState) bool { return a.Languages.Declares(s.Check, file) })
 	passed := slices.IndexFunc(chosen, (*checkState).reliablePass)
 	switch {
 	case a.whyCycleMissed(file).Given() && (cycle == nil || cycle.passed()) && (!declared || len(waiting) == 0):
@@ -230,7 +232,7 @@ func (a *assessment) whyUnproven(file string, covering, provers []*checkState) p
 	}
 	var idle []string
 	for _, s := range covering {
-		if s.reliablePass() && s.Kind == protocol.KindBuild && IsTest(file) {
+		if s.reliablePass() && s.Kind == protocol.KindBuild && a.Languages.IsTest(file) {
 			return protocol.Reason{Code: protocol.ReasonBuildProvesNoTest, Path: file}
 		} else if s.passed() && !Proves(s.Check) && s.Kind != protocol.KindScenario {
 			idle = append(idle, s.ID)

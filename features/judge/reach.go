@@ -59,17 +59,18 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 	if end := a.Turn.End; end != nil && !end.RecordsReach && s.bestRun.Basis == "" {
 		// Release 0.1.0 worked out which checks could prove each file, and stored that with the turn.
 		i := slices.IndexFunc(end.Receipt.Files, func(f protocol.FileResult) bool { return f.Path == file })
-		return declaredIf(canProve(s.Check, file) && i >= 0 && slices.Contains(end.Receipt.Files[i].Checks, s.ID))
+		return declaredIf(a.Languages.canProve(s.Check, file) && i >= 0 &&
+			slices.Contains(end.Receipt.Files[i].Checks, s.ID))
 	}
 	// A linter's or formatter's settings file is proven by that tool, since nothing else reads it.
-	if configures(s.Check, s.Settings, file) && !Proves(s.Check) {
+	if a.Languages.configures(s.Check, s.Settings, file) && !Proves(s.Check) {
 		return protocol.Observed
 	}
-	if !canProve(s.Check, file) || a.HoldsTests[file] && s.Kind != protocol.KindTest && !s.Conclusive {
+	if !a.Languages.canProve(s.Check, file) || a.HoldsTests[file] && s.Kind != protocol.KindTest && !s.Conclusive {
 		return ""
 	}
 	if len(s.Paths) > 0 {
-		return declaredIf(Covers(s.Check, file))
+		return declaredIf(a.Languages.Covers(s.Check, file))
 	}
 	if s.bestRun.Basis == protocol.Observed {
 		return a.observedReach(s, change)
@@ -78,8 +79,8 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 		s.needsObserving() && s.reachRun != nil && a.observedReach(s, change) == "" {
 		return ""
 	}
-	return declaredIf(Declares(s.Check, file) || s.reachRun != nil ||
-		change.New.Blob == "" && s.affectedBy(file) && Covers(s.Check, file))
+	return declaredIf(a.Languages.Declares(s.Check, file) || s.reachRun != nil ||
+		change.New.Blob == "" && s.affectedBy(file) && a.Languages.Covers(s.Check, file))
 }
 
 // observedReach is like reaches, using the record of the check's last observed run.
@@ -95,24 +96,24 @@ func (a *assessment) observedReach(s checkState, change protocol.Change) protoco
 	case !known || reach.Missing != "":
 		return ""
 	case change.New.Blob == "":
-		seen = Covers(s.Check, file) && !IsForeign(s.Check, file)
+		seen = a.Languages.Covers(s.Check, file) && !a.Languages.IsForeign(s.Check, file)
 	case a.HoldsTests[file] || has(reach.Idle):
 		seen = has(reach.Tested)
 		// If the runner was seen to leave out a test file, do not fall back on declared reach.
-		if has(reach.Idle) || !reach.Declares && slices.Contains(reach.Languages, Language(file)) {
+		if has(reach.Idle) || !reach.Declares && slices.Contains(reach.Languages, a.Languages.Of(file)) {
 			return observedIf(seen)
 		}
 	default:
-		seen = has(reach.Loaded) || has(reach.Tested) || !IsSource(file) && has(reach.Opened) ||
-			configures(s.Check, s.Settings, file) || configures(s.Check, reach.Settings, file)
+		seen = has(reach.Loaded) || has(reach.Tested) || !a.Languages.IsSource(file) && has(reach.Opened) ||
+			a.Languages.configures(s.Check, s.Settings, file) || a.Languages.configures(s.Check, reach.Settings, file)
 	}
 	if seen {
 		return protocol.Observed
 	}
-	visible := slices.Contains(reach.Languages, Language(file)) || !IsSource(file) && reach.SeesOpens
-	inBrowser := reach.Declares && !a.HoldsTests[file] && Covers(s.Check, file) &&
-		(Declares(s.Check, file) || Language(file) == "web")
-	return declaredIf(inBrowser || s.Conclusive && !visible && Declares(s.Check, file))
+	visible := slices.Contains(reach.Languages, a.Languages.Of(file)) || !a.Languages.IsSource(file) && reach.SeesOpens
+	inBrowser := reach.Declares && !a.HoldsTests[file] && a.Languages.Covers(s.Check, file) &&
+		(a.Languages.Declares(s.Check, file) || a.Languages.Of(file) == "web")
+	return declaredIf(inBrowser || s.Conclusive && !visible && a.Languages.Declares(s.Check, file))
 }
 
 func declaredIf(proven bool) protocol.Basis {
@@ -173,7 +174,8 @@ func (a *assessment) whyNoRecord(s checkState) protocol.Reason {
 // to reach it.
 func (a *assessment) testsLeftNoRecord(file string) bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
-		return s.Kind == protocol.KindTest && s.reachRun != nil && canProve(s.Check, file) && Covers(s.Check, file) &&
+		return s.Kind == protocol.KindTest && s.reachRun != nil && a.Languages.canProve(s.Check, file) &&
+			a.Languages.Covers(s.Check, file) &&
 			a.whyNoRecord(s).Code == protocol.ReasonReachMissing
 	})
 }
@@ -186,7 +188,7 @@ func (a *assessment) unreached(file string) protocol.Reason {
 	})
 	if a.HoldsTests[file] || idle {
 		code = protocol.ReasonUntested
-	} else if IsSource(file) {
+	} else if a.Languages.IsSource(file) {
 		code = protocol.ReasonUnreached
 	}
 	return protocol.Reason{Code: code, Names: []string{file}}
@@ -198,12 +200,14 @@ func (a *assessment) nextToTry(file string, covering []*checkState) *checkState 
 	var best *checkState
 	rank := func(s *checkState) int {
 		switch {
-		case configures(s.Check, s.Settings, file):
+		case a.Languages.configures(s.Check, s.Settings, file):
 			return 3
-		case s.SameAs != "" && s.PartOf == "" && s.Script == "" && s.Kind == protocol.KindTest && IsSource(file) &&
-			!IsForeign(s.Check, file):
+		case s.SameAs != "" && s.PartOf == "" && s.Script == "" && s.Kind == protocol.KindTest &&
+			a.Languages.IsSource(file) &&
+			!a.Languages.IsForeign(s.Check, file):
 			return 3 // The recipe that replaced this check may skip tests that it would run.
-		case s.SameAs != "" || IsForeign(s.Check, file) || a.HoldsTests[file] || !canProve(s.Check, file):
+		case s.SameAs != "" || a.Languages.IsForeign(s.Check, file) || a.HoldsTests[file] ||
+			!a.Languages.canProve(s.Check, file):
 			return 0
 		case s.Kind == protocol.KindTypecheck:
 			return 2

@@ -26,6 +26,18 @@ type world struct {
 	ran     map[string]protocol.FileCoverage
 }
 
+func sampleLanguages() *Languages {
+	return NewLanguages(
+		Language{Name: "go", Sources: ".go", Manifests: "go.mod go.sum", TestNames: "*_test"},
+		Language{Name: "javascript", Sources: ".js .jsx .ts .tsx", Manifests: "package.json", SeenInCycles: true},
+		Language{Name: "python", Sources: ".py", SeenInCycles: true},
+		Language{Name: "ruby", Sources: ".rb"},
+		Language{Name: "other", Sources: ".ipynb"},
+		Language{Name: "web", Data: ".html .css"},
+		Language{Name: "shell", Data: ".sh"},
+	)
+}
+
 func goCheck(name string, kind protocol.Kind) protocol.Check {
 	return protocol.Check{
 		ID: "go:" + name, Kind: kind, Cwd: ".",
@@ -41,6 +53,7 @@ func newWorld() *world {
 		trees: map[string]map[string]string{}, foreign: map[string]bool{},
 	}
 	w.facts = Facts{
+		Languages: sampleLanguages(),
 		Turn: protocol.Turn{Number: 1, TurnStart: protocol.TurnStart{Session: "s", Settings: protocol.Settings{
 			Mode: protocol.ModeAssist, AutoChecks: []string{"test"}, MaxRetries: 3, Fix: true, Trusted: true,
 			AgentFolders: []string{".claude"},
@@ -181,7 +194,7 @@ func (w *world) gather() Facts {
 	}
 	for _, check := range f.Checks {
 		for _, file := range f.Code() {
-			if IsAuto(check, f.Turn.Settings.AutoChecks) && Covers(check, file) {
+			if IsAuto(check, f.Turn.Settings.AutoChecks) && sampleLanguages().Covers(check, file) {
 				f.Wanted[check.ID], f.WantedOwn[check.ID] = true, f.WantedOwn[check.ID] || f.Own[file]
 			}
 		}

@@ -24,7 +24,8 @@ const (
 
 // Layout is where a project keeps the code of each platform, and how its servers start.
 type Layout struct {
-	files fs.FS
+	files     fs.FS
+	languages *judge.Languages
 	// Paths lists the project's own files, and Patterns holds globs by platform.
 	Paths    []string
 	Patterns map[string][]string
@@ -34,8 +35,8 @@ type Layout struct {
 }
 
 // Read goes by the project's manifests. One that cannot be read says nothing.
-func Read(ctx context.Context, files fs.FS) (Layout, error) {
-	l := Layout{files: files, Patterns: map[string][]string{}}
+func Read(ctx context.Context, languages *judge.Languages, files fs.FS) (Layout, error) {
+	l := Layout{files: files, languages: languages, Patterns: map[string][]string{}}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -50,7 +51,7 @@ func Read(ctx context.Context, files fs.FS) (Layout, error) {
 	})
 	for _, name := range l.Paths {
 		switch base := path.Base(name); {
-		case judge.IsTest(name) || judge.InFolder(name, "examples", "example", "docs") ||
+		case l.languages.IsTest(name) || judge.InFolder(name, "examples", "example", "docs") ||
 			strings.ContainsAny(name, `*?[]{}\`):
 		case base == "package.json":
 			l.readNode(path.Dir(name))
@@ -84,7 +85,7 @@ func (l *Layout) add(pattern string, platforms ...string) {
 
 func (l *Layout) matches(pattern string) []string {
 	return slices.DeleteFunc(slices.Clone(l.Paths), func(file string) bool {
-		return !judge.Matches([]string{pattern}, file) || judge.IsTest(file)
+		return !judge.Matches([]string{pattern}, file) || l.languages.IsTest(file)
 	})
 }
 
@@ -147,7 +148,7 @@ func (l *Layout) readNode(dir string) {
 		line := manifest.Scripts[name]
 		words, command := strings.Fields(line), manager+" run "+name
 		i := slices.IndexFunc(words, func(word string) bool {
-			return slices.Contains(l.Paths, path.Join(dir, word)) && judge.IsSource(word)
+			return slices.Contains(l.Paths, path.Join(dir, word)) && l.languages.IsSource(word)
 		})
 		switch {
 		case len(words) == 0 || strings.Contains(line, "concurrently") || strings.HasPrefix(line, "next start"):

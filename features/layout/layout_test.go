@@ -6,6 +6,7 @@ import (
 	"testing/fstest"
 
 	"proofmark/features/judge"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -46,7 +47,7 @@ func TestTheLayoutGivesPatternsAndApps(t *testing.T) {
 		for path, text := range c.files {
 			files[path] = &fstest.MapFile{Data: []byte(text)}
 		}
-		l, err := Read(t.Context(), files)
+		l, err := Read(t.Context(), builtin.All().Languages().Languages, files)
 		apps := ""
 		for _, app := range l.Apps {
 			apps += fmt.Sprintf("%s: %s in %s at %s %v;", app.Name, app.Command, app.Cwd, app.Ready, app.DependsOn)

@@ -110,7 +110,7 @@ func (b *Buffer) StateIn(l *State, text []byte) FileState {
 			return !slices.Contains(file.Checks, id)
 		})
 	}
-	if judge.StartsCycles(b.Path, l.Settings) {
+	if l.languages.StartsCycles(b.Path, l.Settings) {
 		for _, document := range guidance.For(b.ws.Root, []string{b.Path}, l.Settings.Context).Documents {
 			state.Guidance = append(state.Guidance, document.Path)
 		}
@@ -167,7 +167,7 @@ func (l *State) FlaggedFile(flag protocol.Flag, r protocol.Receipt) (found strin
 		if strings.Contains(flag.Detail, file.Path) {
 			return file.Path
 		}
-		if found == "" && (flag.Kind.Quiet() && judge.IsTest(file.Path) ||
+		if found == "" && (flag.Kind.Quiet() && l.languages.IsTest(file.Path) ||
 			flag.Kind == protocol.FlagClaimedNotChecked && file.Own) {
 			found = file.Path
 		}

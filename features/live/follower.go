@@ -92,6 +92,8 @@ type State struct {
 	several  bool
 	names    map[string]protocol.SessionName
 
+	languages *judge.Languages
+
 	// mu guards the judging of turns, which waits until someone asks.
 	mu       sync.Mutex
 	view     engine.View
@@ -109,13 +111,13 @@ func (f *Follower) Refresh(ctx context.Context) (*State, error) {
 	if l.Settings, err = f.engine.Settings(); err != nil {
 		return nil, err
 	}
+	bare := f.engine.BareFacts(l.Settings)
+	l.languages = bare.Languages
 	l.Status = protocol.Status{
 		Root: f.ws.Root, Mode: l.Settings.Mode, Trusted: l.Settings.Trusted, Turns: []protocol.Receipt{},
 	}
 	if l.Settings.Mode == protocol.ModeOff || !f.InUse() {
-		l.Branch, _ = f.engine.Assess(judge.Facts{
-			Turn: protocol.Turn{TurnStart: protocol.TurnStart{Settings: l.Settings}},
-		})
+		l.Branch, _ = f.engine.Assess(bare)
 		l.Status.WorkingTree = l.Branch
 		return l, nil
 	}

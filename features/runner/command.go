@@ -57,7 +57,7 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 	run.Connected = observation.Connected
 	run.Outcome, run.Basis, run.Copies = observation.Outcome, observation.Basis, observation.Copies
 	if observation.Basis == protocol.Observed {
-		run.Prose, run.SeesOpens = judge.ProseOpened(observation.Reach)
+		run.Prose, run.SeesOpens = b.Languages.ProseOpened(observation.Reach)
 		_ = b.Store.SaveReach(run.ID, observation.Reach) // Without it the run proves nothing, and says so.
 	}
 	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) &&
@@ -137,7 +137,8 @@ func (b Batch) changedFiles(ctx context.Context, fingerprint string) (changed, m
 	measures, _ := b.Facts.MeasuresLines()
 	for _, change := range changes {
 		all[change.Path] = true
-		if measures && len(programs) < judge.MaxMeasured && outline.IsProgram(change.Path) && b.Facts.HasLines(change) {
+		if measures && len(programs) < judge.MaxMeasured && outline.IsProgram(b.Languages, change.Path) &&
+			b.Facts.HasLines(change) {
 			programs[change.Path] = true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
+	"proofmark/features/language"
 	"proofmark/features/runner/execute"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
@@ -133,7 +133,7 @@ func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execut
 		runner, _ := set.Runner(name)
 		o.Settings = append(o.Settings, runner.Settings...)
 	}
-	o.Loaded = append(o.Loaded, ownScripts(execution.Check)...)
+	o.Loaded = append(o.Loaded, ownScripts(execution.Languages, execution.Check)...)
 	names := map[string]string{}
 	inSnapshot := func(file string) string {
 		name, known := names[file]
@@ -163,7 +163,7 @@ func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execut
 
 // ownScripts lists the shell scripts that a check's command or script is certain to run. They are
 // read from its text, since no observer can watch a shell.
-func ownScripts(check protocol.Check) []string {
+func ownScripts(languages language.Set, check protocol.Check) []string {
 	var scripts []string
 	for line := range strings.Lines(check.Command + "\n" + check.Script) {
 		for _, words := range shell.SureCommands(line) {
@@ -174,5 +174,5 @@ func ownScripts(check protocol.Check) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(scripts, judge.IsSource)
+	return slices.DeleteFunc(scripts, languages.IsSource)
 }

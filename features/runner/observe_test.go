@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"testing"
 
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -26,7 +27,7 @@ func TestAScriptInABranchIsNotTakenToHaveRun(t *testing.T) {
 	check := protocol.Check{
 		Cwd: ".", Script: "sh a.sh && ./b.sh || ./report.sh\nif [ -n \"$CI\" ]; then ./upload.sh; fi",
 	}
-	if got := ownScripts(check); !reflect.DeepEqual(got, []string{"a.sh", "b.sh"}) {
+	if got := ownScripts(builtin.All().Languages(), check); !reflect.DeepEqual(got, []string{"a.sh", "b.sh"}) {
 		t.Error(got)
 	}
 }

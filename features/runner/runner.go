@@ -18,6 +18,7 @@ import (
 	"proofmark/features/checks"
 	"proofmark/features/journal"
 	"proofmark/features/judge"
+	"proofmark/features/language"
 	"proofmark/features/secrets"
 	"proofmark/features/snapshot"
 	"proofmark/features/toolchains"
@@ -34,6 +35,8 @@ type Runner struct {
 	Repo       *snapshot.Repo
 	Store      *journal.Store
 	Toolchains toolchains.Set
+	// Languages are those of the Toolchains.
+	Languages language.Set
 	// Settings returns the settings as they are now.
 	Settings func() (protocol.Settings, error)
 	// Secrets returns every secret that the settings have held, even if they can no longer be read.
@@ -129,7 +132,7 @@ func (r Runner) CompareAfter(
 		for _, path := range untracked {
 			isUntracked[path] = true
 		}
-		run.ByProducts, run.ChangedDuring = judge.SplitWrites(changes, isUntracked, attributed)
+		run.ByProducts, run.ChangedDuring = r.Languages.SplitWrites(changes, isUntracked, attributed)
 	}
 
 	// Two snapshots cannot show an edit that was undone between them, so also look at the files

@@ -5,9 +5,9 @@ const Fill = '\x01'
 
 // Strip blanks the comments and strings of a file. Every byte and line keeps its
 // place, a string leaves one quote behind, and the expressions in a template stay.
-func Strip(file, text string) string {
+func (s Syntax) Strip(text string) string {
 	out := []byte(text)
-	for l := range syntaxOf(file).scan(text) {
+	for l := range s.scan(text) {
 		if Blank(out[l.start:l.end]); !l.comment && !l.resumes {
 			out[l.start] = '"'
 		}
@@ -18,10 +18,10 @@ func Strip(file, text string) string {
 // Mask returns a file with its comments blanked, and the same with each string
 // turned into a quote and a run of Fill. A template is one string, with its
 // expressions. Both keep every offset.
-func Mask(file, text string) (withoutComments, code string) {
+func (s Syntax) Mask(text string) (withoutComments, code string) {
 	plain, masked := []byte(text), []byte(text)
 	start, depth := 0, 0
-	for l := range syntaxOf(file).scan(text) {
+	for l := range s.scan(text) {
 		if depth == 0 {
 			start = l.start
 		}

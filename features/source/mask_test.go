@@ -1,9 +1,14 @@
-package source
+package source_test
 
 import (
 	"strings"
 	"testing"
+
+	"proofmark/features/source"
+	"proofmark/features/toolchains/builtin"
 )
+
+var languages = builtin.All().Languages()
 
 func TestMask(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
@@ -15,14 +20,15 @@ func TestMask(t *testing.T) {
 		{"a.cc", "#if 0\nx\n#endif\nR\"(\")\"", "     \n \n      \n\"....."},
 		{"a.cs", `f(@"\", x)`, `f("..., x)`},
 	} {
-		if _, code := Mask(c.file, c.text); strings.ReplaceAll(code, string(Fill), ".") != c.want {
+		if _, code := languages.SyntaxOf(c.file).Literals.Mask(c.text); strings.ReplaceAll(code,
+			string(source.Fill), ".") != c.want {
 			t.Errorf("%s: got %q, want %q", c.file, code, c.want)
 		}
 	}
 }
 
 func TestStripKeepsATemplatesExpressions(t *testing.T) {
-	if got := Strip("a.js", "`a${f({})}b` /* c\n*/"); got != "\"   f({})        \n  " {
+	if got := languages.SyntaxOf("a.js").Literals.Strip("`a${f({})}b` /* c\n*/"); got != "\"   f({})        \n  " {
 		t.Errorf("got %q", got)
 	}
 }
@@ -32,8 +38,8 @@ func FuzzEveryByteKeepsItsPlace(f *testing.F) {
 	f.Add("x = '")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, file := range []string{"a.go", "a.js", "a.rs", "a.cc", "a.cs", "a.kt", "a.py", "a.rb", "a.java"} {
-			stripped := Strip(file, text)
-			plain, code := Mask(file, text)
+			stripped := languages.SyntaxOf(file).Literals.Strip(text)
+			plain, code := languages.SyntaxOf(file).Literals.Mask(text)
 			if len(stripped)+len(plain)+len(code) != 3*len(text) ||
 				strings.Count(stripped, "\n") != strings.Count(text, "\n") {
 				t.Errorf("%s: %q became %q and %q", file, text, stripped, code)

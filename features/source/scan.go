@@ -5,81 +5,9 @@ package source
 
 import (
 	"iter"
-	"path"
 	"slices"
 	"strings"
 )
-
-// delimiters open and close a comment or a string.
-type delimiters struct {
-	open, close string
-	comment     bool
-	// escapes says that a backslash hides the next byte.
-	escapes bool
-	// oneLine says that, with no partner on its line, the opener is plain code,
-	// such as an apostrophe in markup.
-	oneLine bool
-	// lineStart says that the opener counts only there.
-	lineStart bool
-}
-
-// syntax is what must be known of a language to find its code.
-type syntax struct {
-	// literals are tried in order.
-	literals []delimiters
-	// script adds JavaScript's templates and regular expressions.
-	script bool
-	// lifetimes says that an apostrophe opens a literal only around one character, as in Rust.
-	lifetimes bool
-}
-
-func syntaxOf(file string) syntax {
-	toLineEnd := func(open string) delimiters { return delimiters{open: open, close: "\n", comment: true} }
-	raw := func(open, end string) delimiters { return delimiters{open: open, close: end} }
-	long := func(quote string) delimiters { return delimiters{open: quote, close: quote, escapes: true} }
-	short := func(quote string) delimiters {
-		return delimiters{open: quote, close: quote, escapes: true, oneLine: true}
-	}
-	quoted := func(own ...delimiters) syntax { return syntax{literals: append(own, short(`"`), short(`'`))} }
-	slashes := func(own ...delimiters) syntax {
-		return quoted(append(own, toLineEnd("//"), delimiters{open: "/*", close: "*/", comment: true})...)
-	}
-	var s syntax
-	switch strings.ToLower(path.Ext(file)) {
-	case ".go":
-		s = slashes(raw("`", "`"))
-	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
-		s = slashes()
-		s.script = true
-	case ".rs":
-		s = slashes(raw(`r##"`, `"##`), raw(`r#"`, `"#`), raw(`r"`, `"`), long(`"`))
-		s.lifetimes = true
-	case ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".m", ".mm":
-		s = slashes(raw(`R"(`, `)"`), delimiters{open: "#if 0", close: "\n#endif", comment: true, lineStart: true})
-	case ".cs", ".fs":
-		s = slashes(raw(`"""`, `"""`), raw(`@"`, `"`), raw(`@$"`, `"`))
-	case ".kt", ".kts", ".scala":
-		s = slashes(raw(`"""`, `"""`), short("`"))
-	case ".dart":
-		s = slashes(long(`"""`), long(`'''`), raw(`r"`, `"`), raw(`r'`, `'`))
-	case ".py":
-		s = quoted(toLineEnd("#"), long(`"""`), long(`'''`))
-	case ".rb", ".ex", ".exs":
-		s = quoted(toLineEnd("#"), long(`"""`),
-			delimiters{open: "=begin", close: "\n=end", comment: true, lineStart: true})
-	case ".php", ".phtml":
-		s = slashes(toLineEnd("# "), long(`"`), long(`'`)) // Without its space, a # may start an attribute.
-	case ".lua":
-		s = quoted(toLineEnd("--"))
-	case ".r", ".pl", ".pm", ".jl", ".nim":
-		s = quoted(toLineEnd("#"))
-	case ".vb", ".erl", ".hs", ".ml", ".clj":
-		s.literals = []delimiters{short(`"`)}
-	default:
-		s = slashes(long(`"""`))
-	}
-	return s
-}
 
 // literal is a comment, a string, or the part of a template between two ${expressions}.
 type literal struct {
@@ -89,7 +17,7 @@ type literal struct {
 	resumes, pauses bool
 }
 
-func (s syntax) scan(text string) iter.Seq[literal] {
+func (s Syntax) scan(text string) iter.Seq[literal] {
 	return func(yield func(literal) bool) {
 		var opens [256]bool
 		for _, d := range s.literals {
@@ -108,7 +36,7 @@ func (s syntax) scan(text string) iter.Seq[literal] {
 			case found.end > i:
 			case i == 0 && strings.HasPrefix(text, "#!"):
 				found.end, found.comment = until(text, "\n"), true
-			case !s.script:
+			case !s.Script:
 			case c == '/' && startsValue(code):
 				found.end = i + regexpLength(text[i:])
 			case c == '`' || c == '}' && last >= 0 && depths[last] == 0:
@@ -135,7 +63,7 @@ func (s syntax) scan(text string) iter.Seq[literal] {
 }
 
 // delimited returns the literal that opens at i, which is empty if none does.
-func (s syntax) delimited(text string, i int) literal {
+func (s Syntax) delimited(text string, i int) literal {
 	for _, d := range s.literals {
 		rest, opens := strings.CutPrefix(text[i:], d.open)
 		if !opens ||
@@ -147,7 +75,7 @@ func (s syntax) delimited(text string, i int) literal {
 		case d.oneLine:
 			length = untilUnescaped(rest, d.close, "\n")
 			if !strings.HasPrefix(rest[length:], d.close) ||
-				s.lifetimes && rest[0] != '\\' && len([]rune(rest[:length])) != 1 {
+				s.Lifetimes && rest[0] != '\\' && len([]rune(rest[:length])) != 1 {
 				continue
 			}
 		case d.escapes:

@@ -38,7 +38,7 @@ type Execution struct {
 
 // Inform gives an execution what its observers need to know of all the toolchains.
 func (s Set) Inform(x *Execution) {
-	x.Launchers, x.Folders, x.ReportedNames = s.Launchers(), s.Folders(), nil
+	x.Languages, x.Launchers, x.Folders, x.ReportedNames = s.Languages(), s.Launchers(), s.Folders(), nil
 	for _, toolchain := range s {
 		if toolchain.ReportedName != nil {
 			x.ReportedNames = append(x.ReportedNames, toolchain.ReportedName)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/features/language"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/shell"
@@ -20,6 +21,8 @@ import (
 // Toolchain is all that Proofmark knows of one ecosystem. Any of its functions may be nil.
 type Toolchain struct {
 	Name string
+	// Language describes the language that it brings. It is zero for a toolchain that only starts other programs.
+	Language language.Language
 	// Ecosystems find its checks.
 	Ecosystems []discover.Ecosystem
 	// Dialect reads its tools' output.
@@ -127,6 +130,15 @@ func (s Set) Scripts(check protocol.Check) discover.ScriptStyle {
 		}
 	}
 	return 0
+}
+
+// Languages returns the language of every toolchain. Keep the result, rather than ask once for each file.
+func (s Set) Languages() language.Set {
+	all := make([]language.Language, len(s))
+	for i, toolchain := range s {
+		all[i] = toolchain.Language
+	}
+	return language.NewSet(all...)
 }
 
 // Parser returns a parser that knows every toolchain's output, for a command run in cwd.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
@@ -86,6 +87,7 @@ func (s Scratch) Move(text string) string {
 type Edit struct {
 	Path          string
 	Before, After string
+	Syntax        language.Syntax
 }
 
 // Without is a file that lacks one function's change.

@@ -40,8 +40,9 @@ func TestTakeOut(t *testing.T) {
 		},
 		{"a.rs", "", "fn f() { g(); }\n", ""},
 	} {
-		functions := outline.Of(c.file, []byte(c.after)).Functions
+		functions := outline.Of(builtin.All().Languages(), c.file, []byte(c.after)).Functions
 		edit := toolchains.Edit{Path: c.file, Before: c.before, After: c.after}
+		edit.Syntax = builtin.All().Languages().SyntaxOf(c.file)
 		got, ok := builtin.All().TakeOut(edit, functions[len(functions)-1])
 		if ok != (c.want != "") || !strings.Contains(got.Text, c.want) {
 			t.Errorf("%s\nbecame\n%s\nwant\n%s", c.after, got.Text, c.want)
@@ -61,7 +62,8 @@ func TestFunctionsThatOnlyLogGetOrSet(t *testing.T) {
 		"a.py def f(self):\n    return self.a()\n":               false,
 	} {
 		file, text, _ := strings.Cut(text, " ")
-		if got := outline.IsTrivial(file, text, outline.Of(file, []byte(text)).Functions[0]); got != want {
+		if got := outline.IsTrivial(builtin.All().Languages().SyntaxOf(file), text,
+			outline.Of(builtin.All().Languages(), file, []byte(text)).Functions[0]); got != want {
 			t.Errorf("%s: %v", text, got)
 		}
 	}
@@ -73,8 +75,8 @@ func FuzzTakeOut(f *testing.F) {
 	f.Add("package a\nfunc F() { a.b() }", "package a\nfunc F() { g() }")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		for _, file := range []string{"a.go", "a.ts", "a.py"} {
-			for _, function := range outline.Of(file, []byte(after)).Functions {
-				outline.IsTrivial(file, after, function)
+			for _, function := range outline.Of(builtin.All().Languages(), file, []byte(after)).Functions {
+				outline.IsTrivial(builtin.All().Languages().SyntaxOf(file), after, function)
 				edit := toolchains.Edit{Path: file, Before: before, After: after}
 				if got, ok := builtin.All().TakeOut(edit, function); ok && got.Text == after {
 					t.Errorf("%s: nothing was taken out", file)

@@ -91,8 +91,10 @@ func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*ca
 			FunctionTrial: protocol.FunctionTrial{Path: f.Path, Name: f.Name, Line: f.Line, Old: change.Old.Blob},
 			change:        change,
 		}
-		edit := toolchains.Edit{Path: f.Path, Before: b.text(change.Old), After: b.text(change.New)}
-		for _, g := range outline.Of(f.Path, []byte(edit.After)).Functions {
+		edit := toolchains.Edit{
+			Path: f.Path, Before: b.text(change.Old), After: b.text(change.New), Syntax: b.Languages.SyntaxOf(f.Path),
+		}
+		for _, g := range outline.Of(b.Languages, f.Path, []byte(edit.After)).Functions {
 			if g.Start == f.Line && g.End == f.EndLine && (g.Name == f.Name || g.Name == "") {
 				c.function = g
 			}
@@ -100,10 +102,10 @@ func (b *session) choose(functions []protocol.FunctionResult) (all, chosen []*ca
 		var can bool
 		c.without, can = b.Toolchains.TakeOut(edit, c.function)
 		switch all, c.Emptied = append(all, c), c.without.Emptied; {
-		case outline.IsTrivial(f.Path, edit.After, c.function):
+		case outline.IsTrivial(edit.Syntax, edit.After, c.function):
 			c.Trivial = true
 		case !can:
-			c.NotTried = "only functions in Go, JavaScript, TypeScript and Python can be taken out"
+			c.NotTried = "Proofmark cannot take out a function of this kind or language"
 		case len(chosen) == MaxFunctions:
 			c.NotTried, c.Waiting =
 				fmt.Sprintf("%d functions are tried at a time; run `proofmark prove` again", MaxFunctions), true
@@ -246,7 +248,7 @@ func (b *session) tryWithout(
 		if !begun {
 			texts[c.Path] = c.without.Text
 		} else if without, ok := b.Toolchains.TakeOut(toolchains.Edit{
-			Path: c.Path, Before: b.text(c.change.Old), After: text,
+			Path: c.Path, Before: b.text(c.change.Old), After: text, Syntax: b.Languages.SyntaxOf(c.Path),
 		}, c.function); ok {
 			texts[c.Path] = without.Text
 		} else {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"proofmark/features/flags"
-	"proofmark/features/judge"
 	"proofmark/features/source"
 	"proofmark/protocol"
 )
@@ -22,9 +21,9 @@ func (l Tester) split(check protocol.Check) (tests, code []protocol.Change) {
 	for _, change := range l.Facts.Changed {
 		switch {
 		case change.Old == change.New || !needsProof[change.Path]:
-		case !isOfTests(change):
+		case !l.isOfTests(change):
 			code = append(code, change)
-		case judge.Covers(check, change.Path) && !judge.IsForeign(check, change.Path):
+		case l.Languages.Covers(check, change.Path) && !l.Languages.IsForeign(check, change.Path):
 			tests = append(tests, change)
 		}
 	}
@@ -33,28 +32,28 @@ func (l Tester) split(check protocol.Check) (tests, code []protocol.Change) {
 
 // untested lists the passing checks whose tests have changed, and have not been tried.
 func (l Tester) untested() []checkRun {
-	if !slices.ContainsFunc(l.Facts.Changed, isOfTests) {
+	if !slices.ContainsFunc(l.Facts.Changed, l.isOfTests) {
 		return nil
 	}
 	found := l.Store.Trials(l.Facts.Fingerprint).Tests
 	return slices.DeleteFunc(l.passingTests(), func(s checkRun) bool {
 		tests, code := l.split(s.Check)
-		return len(tests) == 0 || !hasSource(code) && !slices.ContainsFunc(tests, hadOld) ||
+		return len(tests) == 0 || !l.hasSource(code) && !slices.ContainsFunc(tests, hadOld) ||
 			slices.ContainsFunc(found, func(t protocol.TestsTrial) bool {
 				return t.Check == s.ID && t.Base == l.Facts.Base && (t.NotTried == "" || !l.Asked)
 			})
 	})
 }
 
-func isOfTests(change protocol.Change) bool {
-	return judge.IsTest(change.Path) || strings.HasSuffix(change.Path, ".snap") ||
+func (l Tester) isOfTests(change protocol.Change) bool {
+	return l.Languages.IsTest(change.Path) || strings.HasSuffix(change.Path, ".snap") ||
 		strings.HasSuffix(change.Path, ".golden")
 }
 
 func hadOld(change protocol.Change) bool { return change.Old.Blob != "" }
 
-func hasSource(changes []protocol.Change) bool {
-	return slices.ContainsFunc(changes, func(change protocol.Change) bool { return judge.IsSource(change.Path) })
+func (l Tester) hasSource(changes []protocol.Change) bool {
+	return slices.ContainsFunc(changes, func(change protocol.Change) bool { return l.Languages.IsSource(change.Path) })
 }
 
 // TestsDue reports whether Tests has anything to try.
@@ -113,7 +112,7 @@ func (b *session) tryTests(s checkRun, trial *protocol.TestsTrial) error {
 	}) {
 		unsteady = failsOnlyInCopy(control.Observation)
 	}
-	if hasSource(code) {
+	if b.hasSource(code) {
 		withoutErr = b.withoutChange(s, trial, code, filesOf(tests, results), steady)
 	}
 	if slices.ContainsFunc(tests, hadOld) {
@@ -229,7 +228,7 @@ func (b *session) added(tests []protocol.Change, results []protocol.TestResult) 
 			Path: change.Path, Old: []byte(b.text(change.Old)), New: []byte(b.text(change.New)),
 		})
 	}
-	for _, declared := range flags.AddedTests(edits) {
+	for _, declared := range flags.AddedTests(b.Languages, edits) {
 		inFile := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
 			return r.Path != declared.Path
 		})

@@ -25,7 +25,6 @@ import (
 	"proofmark/features/secrets"
 	"proofmark/features/toolchains"
 	"proofmark/features/trials/scratch"
-	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
 
@@ -71,7 +70,7 @@ func (l Tester) withScratch(ctx context.Context, from string, work func(*session
 		return unlessCancelled(ctx, err)
 	}
 	changes, _ := l.Repo.Diff(from, now.Fingerprint) // If it is gone, the trial says so.
-	tree.Now, tree.Withhold = now.Fingerprint, builtSince(l.Workspace, changes)
+	tree.Now, tree.Withhold = now.Fingerprint, l.builtSince(changes)
 	return unlessCancelled(ctx, work(&session{Tester: l, ctx: ctx, tree: tree, warm: map[string]bool{}}))
 }
 
@@ -84,18 +83,19 @@ func unlessCancelled(ctx context.Context, err error) error {
 
 // builtSince picks out the ignored programs that may have been built from changed source. They
 // would bring the change back.
-func builtSince(ws workspace.Workspace, changes []protocol.Change) func(string, fs.FileInfo, bool) bool {
+func (l Tester) builtSince(changes []protocol.Change) func(string, fs.FileInfo, bool) bool {
 	first, stems := time.Now(), map[string]bool{}
 	stem := func(file string) string { name, _, _ := strings.Cut(path.Base(file), "."); return name }
 	for _, change := range changes {
-		if at := ws.ChangedAt(change.Path); judge.IsSource(change.Path) && !judge.IsTest(change.Path) {
+		at := l.Workspace.ChangedAt(change.Path)
+		if l.Languages.IsSource(change.Path) && !l.Languages.IsTest(change.Path) {
 			if stems[stem(change.Path)] = true; at.Before(first) {
 				first = at
 			}
 		}
 	}
 	return func(file string, info fs.FileInfo, inIgnoredFolder bool) bool {
-		built := info.Mode()&0o100 != 0 || judge.IsSource(file) && (inIgnoredFolder || stems[stem(file)])
+		built := info.Mode()&0o100 != 0 || l.Languages.IsSource(file) && (inIgnoredFolder || stems[stem(file)])
 		return built && !info.ModTime().Before(first)
 	}
 }

@@ -35,7 +35,10 @@ func BenchmarkCompiledReach(b *testing.B) {
 			p.Sh(c.setup)
 			check := protocol.Check{Kind: protocol.KindTest, Command: c.command, Cwd: "."}
 			x := toolchains.Execution{
-				Subject: coverage.Subject{Root: p.Dir, Check: check, Files: os.DirFS(p.Dir)}, Scratch: b.TempDir(),
+				Subject: coverage.Subject{
+					Root: p.Dir, Check: check, Files: os.DirFS(p.Dir), Languages: builtin.All().Languages(),
+				},
+				Scratch: b.TempDir(),
 			}
 			spent := func() (total time.Duration) {
 				for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"proofmark/features/source"
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
@@ -21,9 +21,8 @@ type Body struct {
 }
 
 // BodyOf finds a function of a file's outline in its text.
-func BodyOf(file, text string, f protocol.Function) (Body, bool) {
-	s, _ := syntaxOf(file)
-	code := source.Strip(file, strings.Replace(text, "\uFEFF", "   ", 1))
+func BodyOf(s language.Syntax, text string, f protocol.Function) (Body, bool) {
+	code := s.Literals.Strip(withoutMark(text))
 	lines := strings.SplitAfter(code, "\n")
 	if f.Start < 1 || f.End < f.Start || f.End > len(lines) {
 		return Body{}, false
@@ -34,14 +33,14 @@ func BodyOf(file, text string, f protocol.Function) (Body, bool) {
 	for i, depth := from, 0; i < b.End; i++ {
 		before := strings.TrimRight(code[from:i], " \t\r\n")
 		switch c := code[i]; {
-		case s.define != nil && c == ':' && depth == 0:
+		case s.Define != nil && c == ':' && depth == 0:
 			b.Open = i + 1
 			return b, true
-		case s.script && c == '>' && strings.HasSuffix(before, "=") && depth == 0 &&
+		case s.Functions == language.Arrowed && c == '>' && strings.HasSuffix(before, "=") && depth == 0 &&
 			!strings.HasPrefix(strings.TrimSpace(code[i+1:b.End]), "{"):
 			b.Open, b.Expression = i+1, true
 			return b, true
-		case s.define == nil && c == '{' && before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:<|&") &&
+		case s.Define == nil && c == '{' && before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:<|&") &&
 			closer(code, i) >= lastLine:
 			b.Open = i + 1
 			return b, true
@@ -64,15 +63,15 @@ func closer(code string, open int) int {
 
 // Undo returns a file's new text with one function's lines as they were. It reports false if the
 // old text has no such function.
-func Undo(file, before, after string, f protocol.Function) (string, bool) {
-	now, ok := BodyOf(file, after, f)
-	old, had := counterpart(file, before, after, f)
-	then, found := BodyOf(file, before, old)
+func Undo(s language.Syntax, before, after string, f protocol.Function) (string, bool) {
+	now, ok := BodyOf(s, after, f)
+	old, had := counterpart(s, before, after, f)
+	then, found := BodyOf(s, before, old)
 	if !ok || !had || !found {
 		return "", false
 	}
 	// A method that has moved into a class, or out of one, is a new function.
-	if s, _ := syntaxOf(file); s.define != nil && indent(before[then.Start:]) != indent(after[now.Start:]) {
+	if s.Define != nil && indent(before[then.Start:]) != indent(after[now.Start:]) {
 		return "", false
 	}
 	return after[:now.Start] + strings.TrimSuffix(before[then.Start:then.End], "\n") + "\n" + after[now.End:], true
@@ -81,12 +80,12 @@ func Undo(file, before, after string, f protocol.Function) (string, bool) {
 func indent(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
 // counterpart finds what a function was. Of several with its name, those whose text is still in the file are others.
-func counterpart(file, before, after string, f protocol.Function) (protocol.Function, bool) {
+func counterpart(s language.Syntax, before, after string, f protocol.Function) (protocol.Function, bool) {
 	textOf := func(text string, g protocol.Function) string {
 		return strings.Join(strings.SplitAfter(text, "\n")[g.Start-1:g.End], "")
 	}
 	changed := func(text, other string) []protocol.Function {
-		return slices.DeleteFunc(Of(file, []byte(text)).Functions, func(g protocol.Function) bool {
+		return slices.DeleteFunc(outlineOf(s, withoutMark(text)).Functions, func(g protocol.Function) bool {
 			return g.Name != f.Name || strings.Contains(other, textOf(text, g))
 		})
 	}
@@ -114,14 +113,14 @@ var plain = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // IsTrivial reports whether a function only logs, gets or sets, so that a test of it would say little.
-func IsTrivial(file, text string, f protocol.Function) bool {
-	b, ok := BodyOf(file, text, f)
+func IsTrivial(s language.Syntax, text string, f protocol.Function) bool {
+	b, ok := BodyOf(s, text, f)
 	if !ok {
 		return false
 	}
 	var flat strings.Builder
 	depth := 0
-	for _, c := range []byte(source.Strip(file, text)[b.Open:b.End]) {
+	for _, c := range []byte(s.Literals.Strip(text)[b.Open:b.End]) {
 		step := nesting(string(c))
 		if depth+step < 0 {
 			break

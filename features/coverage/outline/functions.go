@@ -2,51 +2,17 @@ package outline
 
 import (
 	"cmp"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
 // maxHeading bounds the text before a brace that is searched for a function's name.
 const maxHeading = 2000
-
-func goFunctions(text []byte) (functions, literals []protocol.Function) {
-	files := token.NewFileSet()
-	file, _ := parser.ParseFile(files, "", text, parser.SkipObjectResolution)
-	if file == nil {
-		return nil, nil
-	}
-	line := func(at token.Pos) int { return files.PositionFor(at, false).Line }
-	var outerEnd token.Pos
-	add := func(name string, node ast.Node, body *ast.BlockStmt) {
-		if body != nil && len(body.List) > 0 && body.Rbrace.IsValid() {
-			f := protocol.Function{
-				Name: name, Start: line(node.Pos()), Body: line(body.List[0].Pos()), End: line(body.Rbrace),
-			}
-			if node.Pos() < outerEnd {
-				literals = append(literals, f)
-			} else {
-				functions, outerEnd = append(functions, f), body.Rbrace
-			}
-		}
-	}
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.FuncDecl:
-			add(node.Name.Name, node, node.Body)
-		case *ast.FuncLit:
-			add("", node, node.Body)
-		}
-		return true
-	})
-	return functions, literals
-}
 
 func indentedFunctions(lines []string, define []string) []protocol.Function {
 	type opened struct{ index, indent int }
@@ -101,15 +67,15 @@ var headings = sync.OnceValue(func() (
 
 // heading says whether the code before a brace opens a function, with its name
 // and how many bytes back it begins.
-func (s syntax) heading(text string) (name string, at int, ok bool) {
+func heading(style language.Style, text string) (name string, at int, ok bool) {
 	if !strings.Contains(text, "()") && !strings.HasSuffix(text, "=>") {
 		return "", 0, false
 	}
 	p := headings()
 	patterns := []*regexp.Regexp{p.keyword, p.method}
-	if s.keyword {
+	if style == language.Keyworded {
 		patterns = patterns[:1]
-	} else if s.script {
+	} else if style == language.Arrowed {
 		patterns = []*regexp.Regexp{p.assigned, p.keyword, p.arrow, p.scriptMethod, p.computed}
 	}
 	for _, pattern := range patterns {
@@ -151,7 +117,7 @@ func (l *level) add(c byte, line int) {
 
 func (l *level) reset() { l.text, l.lines = l.text[:0], l.lines[:0] }
 
-func (s syntax) bracedFunctions(code string) []protocol.Function {
+func bracedFunctions(style language.Style, code string) []protocol.Function {
 	var functions []protocol.Function
 	stack := []*level{{}}
 	line := 1
@@ -162,9 +128,9 @@ func (s syntax) bracedFunctions(code string) []protocol.Function {
 			next := &level{inside: top.inside}
 			if c == '{' {
 				text := strings.TrimRight(string(top.text), " \t\r\n")
-				next.returned = s.script && strings.Contains(text, "():") &&
+				next.returned = style == language.Arrowed && strings.Contains(text, "():") &&
 					strings.ContainsAny(text[len(text)-1:], ":<|&")
-				if name, at, ok := s.heading(text); ok && !next.returned && (name != "" || !top.inside) {
+				if name, at, ok := heading(style, text); ok && !next.returned && (name != "" || !top.inside) {
 					next.function, next.inside =
 						&protocol.Function{Name: name, Start: top.lines[at], Body: line + 1}, true
 				}
@@ -188,7 +154,7 @@ func (s syntax) bracedFunctions(code string) []protocol.Function {
 			top.add(c, line)
 			if c == '\n' {
 				line++
-			} else if s.script && c == '>' && i > 0 && code[i-1] == '=' && !top.inside {
+			} else if style == language.Arrowed && c == '>' && i > 0 && code[i-1] == '=' && !top.inside {
 				functions = append(functions, shortArrow(top, code[i+1:], line)...)
 			}
 		}

@@ -1,5 +1,5 @@
 // Package outline reads from a file's text alone which lines hold code and
-// where its functions are. Go is parsed; other languages are scanned for
+// where its functions are. Unless a language brings a parser, it is scanned for
 // comments, strings, brackets and indentation, so that any text has an outline.
 package outline
 
@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/source"
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
 
@@ -16,7 +16,7 @@ import (
 type Outline struct {
 	// Functions are the outermost ones, and the named ones inside them.
 	Functions []protocol.Function
-	// literals are the function literals inside Functions, in Go.
+	// literals are the function literals inside Functions, in a language that is parsed.
 	literals []protocol.Function
 	// columns holds each line's first byte of code, from 0, or -1.
 	columns []int
@@ -24,75 +24,42 @@ type Outline struct {
 	callbacks map[int]bool
 }
 
-// syntax is what must be known of a language to find its functions.
-type syntax struct {
-	// script adds TypeScript's types.
-	script bool
-	// define is the word that opens a function whose body is indented.
-	// Without it, bodies stand in braces.
-	define []string
-	// keyword says that every function in braces has a word such as fn.
-	keyword bool
-	// opaque says that its functions cannot be found.
-	opaque bool
-}
-
-func syntaxOf(file string) (syntax, bool) {
-	switch ext := strings.ToLower(path.Ext(file)); ext {
-	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
-		return syntax{script: true}, true
-	case ".go", ".java", ".cs", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".m", ".mm", ".dart", ".groovy":
-		return syntax{}, true
-	case ".rs", ".zig", ".swift", ".kt", ".scala", ".php", ".sol":
-		return syntax{keyword: true, opaque: ext == ".scala"}, true
-	case ".py":
-		return syntax{define: []string{"def ", "async def "}}, true
-	case ".rb", ".ex":
-		return syntax{define: []string{"def ", "defp "}}, true
-	case ".lua":
-		return syntax{define: []string{"function ", "local function "}}, true
-	case ".r", ".pl", ".pm", ".jl", ".nim", ".fs", ".vb", ".erl", ".hs", ".ml", ".clj":
-		return syntax{opaque: true}, true
-	}
-	return syntax{}, false
-}
-
 // IsProgram reports whether a file is source whose lines a coverage tool can count.
-func IsProgram(file string) bool {
-	_, ok := syntaxOf(file)
-	return ok && !strings.Contains(path.Base(file), ".d.")
+func IsProgram(languages language.Set, file string) bool {
+	return languages.SyntaxOf(file).Functions != language.Unlined && !strings.Contains(path.Base(file), ".d.")
 }
 
 // Of outlines a file.
-func Of(file string, text []byte) Outline {
-	file, program := programIn(file, text)
-	s, _ := syntaxOf(file)
-	code := source.Strip(file, program)
-	if s.script {
+func Of(languages language.Set, file string, text []byte) Outline {
+	return outlineOf(programIn(languages, file, text))
+}
+
+func outlineOf(s language.Syntax, program string) Outline {
+	code, arrows := s.Literals.Strip(program), s.Functions == language.Arrowed
+	if arrows {
 		code = withoutTypes(code)
 	}
 	lines := strings.Split(code, "\n")
 	o := Outline{columns: make([]int, len(lines)), callbacks: map[int]bool{}}
 	for i, line := range lines {
-		if text := strings.TrimSpace(line); s.script && strings.HasSuffix(text, "=>") {
+		if text := strings.TrimSpace(line); arrows && strings.HasSuffix(text, "=>") {
 			o.callbacks[i+2] = true
-		} else if s.script && strings.Contains(text, "=>") ||
-			path.Ext(file) == ".py" && strings.Contains(text, " lambda") {
+		} else if arrows && strings.Contains(text, "=>") || s.Lambda != "" && strings.Contains(text, s.Lambda) {
 			o.callbacks[i+1] = true
 		}
 		rest := strings.TrimLeft(line, " \t\r{}[]();,")
-		if o.columns[i] = len(line) - len(rest); rest == "" || s.define != nil && strings.TrimSpace(rest) == "end" {
+		if o.columns[i] = len(line) - len(rest); rest == "" || s.Define != nil && strings.TrimSpace(rest) == "end" {
 			o.columns[i] = -1
 		}
 	}
-	switch {
-	case s.opaque:
-	case path.Ext(file) == ".go":
-		o.Functions, o.literals = goFunctions(text)
-	case s.define != nil:
-		o.Functions = indentedFunctions(lines, s.define)
+	switch s.Functions {
+	case language.Opaque:
+	case language.Parsed:
+		o.Functions, o.literals = s.Parse([]byte(program))
+	case language.Indented:
+		o.Functions = indentedFunctions(lines, s.Define)
 	default:
-		o.Functions = s.bracedFunctions(code)
+		o.Functions = bracedFunctions(s.Functions, code)
 	}
 	return o
 }
@@ -124,19 +91,21 @@ func (o Outline) codeIn(start, count int) []int {
 
 // Rewrite says which code the hunks between two versions of a file changed.
 // Nobody wrote the lines of a file that says it was generated, so it has none.
-func Rewrite(file string, before, after []byte, hunks []protocol.Hunk) protocol.CodeChange {
+func Rewrite(
+	languages language.Set, file string, before, after []byte, hunks []protocol.Hunk,
+) protocol.CodeChange {
 	if isGenerated(after) {
 		return protocol.CodeChange{}
 	}
-	s, _ := syntaxOf(file)
-	old, now := versionOf(file, before), versionOf(file, after)
+	old, now := versionOf(programIn(languages, file, before)), versionOf(programIn(languages, file, after))
 	rewrite := protocol.CodeChange{
-		FunctionsUnknown: s.opaque, NoCode: !IsPage(file) && len(old.Code())+len(now.Code()) == 0,
+		FunctionsUnknown: now.syntax.Functions == language.Opaque,
+		NoCode:           !IsPage(file) && len(old.Code())+len(now.Code()) == 0,
 	}
 	var cuts []int
 	for _, hunk := range hunks {
 		rewrite.Lines = append(rewrite.Lines, now.codeIn(hunk.NewStart, hunk.NewLines)...)
-		rewrite.Telling = append(rewrite.Telling, telling(file, old, now, hunk)...)
+		rewrite.Telling = append(rewrite.Telling, telling(old, now, hunk)...)
 		if len(old.codeIn(hunk.OldStart, hunk.OldLines)) > 0 {
 			cuts = append(cuts, hunk.NewStart)
 		}

@@ -1,4 +1,4 @@
-package outline
+package outline_test
 
 import (
 	"fmt"
@@ -8,8 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"proofmark/features/coverage/outline"
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
+
+var languages = builtin.All().Languages()
 
 func describe(functions []protocol.Function) string {
 	var words []string
@@ -137,7 +141,7 @@ function f() {
 func TestCodeAndFunctionsAreFoundWhateverTheLineEnds(t *testing.T) {
 	for _, c := range samples() {
 		for _, end := range []string{"\n", "\r\n"} {
-			o := Of(c.file, []byte(strings.ReplaceAll(c.text, "\n", end)))
+			o := outline.Of(languages, c.file, []byte(strings.ReplaceAll(c.text, "\n", end)))
 			if code, functions := fmt.Sprint(o.Code()), describe(o.Functions); code != c.code ||
 				functions != c.functions {
 				t.Errorf("%s\ngave code %s and functions %q, want %s and %q", c.text, code, functions, c.code,
@@ -165,7 +169,8 @@ func TestAFunctionChangesWithItsCodeAndNotItsComments(t *testing.T) {
 		{"z()", "w()", protocol.Hunk{OldStart: 7, OldLines: 1, NewStart: 7, NewLines: 1}, "[7] b:6/7-8"},
 		{before[:strings.Index(before, "function b")], "", protocol.Hunk{OldStart: 1, OldLines: 5, NewStart: 1}, "[] "},
 	} {
-		r := Rewrite("a.js", []byte(before), []byte(strings.Replace(before, c.old, c.with, 1)), []protocol.Hunk{c.hunk})
+		r := outline.Rewrite(languages, "a.js", []byte(before), []byte(strings.Replace(before, c.old, c.with, 1)),
+			[]protocol.Hunk{c.hunk})
 		if got := fmt.Sprint(r.Lines, " ", describe(r.Functions)); got != c.want {
 			t.Errorf("replacing %q gave %q, want %q", c.old, got, c.want)
 		}
@@ -178,8 +183,8 @@ func TestACommentOnlyMovesTheLinesBelowIt(t *testing.T) {
 		lines := strings.SplitAfter(c.text, "\n")
 		at := rapid.IntRange(0, len(lines)-1).Draw(t, "at")
 		comment := "// " + rapid.StringOf(rapid.RuneFrom([]rune("{}()`'\"/*=> f"))).Draw(t, "comment") + "\n"
-		want := Of(c.file, []byte(c.text))
-		got := Of(c.file, []byte(strings.Join(slices.Insert(lines, at, comment), "")))
+		want := outline.Of(languages, c.file, []byte(c.text))
+		got := outline.Of(languages, c.file, []byte(strings.Join(slices.Insert(lines, at, comment), "")))
 		code := want.Code()
 		for i := range code {
 			if code[i] > at {
@@ -199,7 +204,7 @@ func FuzzOf(f *testing.F) {
 		f.Add(c.file, c.text)
 	}
 	f.Fuzz(func(t *testing.T, file, text string) {
-		o := Of(file, []byte(text))
+		o := outline.Of(languages, file, []byte(text))
 		if o.Len() != strings.Count(text, "\n")+1 {
 			t.Fatalf("%d lines", o.Len())
 		}

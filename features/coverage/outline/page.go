@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"proofmark/features/language"
 	"proofmark/features/source"
 )
 
@@ -20,11 +21,11 @@ var scriptElement = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)<!--.*?-->|<script\b([^>]*)>(.*?)</script`)
 })
 
-// programIn returns a file's program, and a name that tells its language. Every byte keeps its place.
-func programIn(file string, text []byte) (name, program string) {
-	program = strings.Replace(string(text), "\uFEFF", "   ", 1)
+// programIn returns a file's program, and the syntax of its language. Every byte keeps its place.
+func programIn(languages language.Set, file string, text []byte) (syntax language.Syntax, program string) {
+	program = withoutMark(string(text))
 	if !IsPage(file) {
-		return file, program
+		return languages.SyntaxOf(file), program
 	}
 	scripts := []byte(program)
 	source.Blank(scripts)
@@ -37,5 +38,8 @@ func programIn(file string, text []byte) (name, program string) {
 			copy(scripts[m[4]:], program[m[4]:m[5]])
 		}
 	}
-	return file + ".js", string(scripts)
+	return languages.SyntaxOf(file + ".js"), string(scripts)
 }
+
+// withoutMark turns a byte order mark into as many spaces as it has bytes.
+func withoutMark(text string) string { return strings.Replace(text, "\uFEFF", "   ", 1) }

@@ -1,46 +1,36 @@
 package outline
 
 import (
-	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"proofmark/features/source"
+	"proofmark/features/language"
 	"proofmark/protocol"
 )
-
-// defines matches lines that run without running the code that they bring in or introduce.
-var defines = sync.OnceValue(func() (p struct{ python, script *regexp.Regexp }) {
-	p.python = regexp.MustCompile(`^(?:@|import\s|from\s|class\s|global\s|nonlocal\s|else\s*:$)`)
-	p.script = regexp.MustCompile(`(?:=>\s*[({]*|\bfunction\b[^{]*\{)$|^(?:import|class)\s` +
-		`|^(?:const|let|var)\s[^=]*=\s*(?:require|await import)\(" *\);?$`)
-	return p
-})
 
 // version is one side of a change.
 type version struct {
 	Outline
+	syntax language.Syntax
 	// plain holds the lines without their comments, and code without their strings too.
 	plain, code []string
 }
 
-func versionOf(file string, text []byte) version {
-	v := version{Outline: Of(file, text)}
-	file, program := programIn(file, text)
-	plain, _ := source.Mask(file, program)
-	v.plain, v.code = strings.Split(plain, "\n"), strings.Split(source.Strip(file, program), "\n")
-	return v
+func versionOf(s language.Syntax, program string) version {
+	plain, _ := s.Literals.Mask(program)
+	return version{
+		Outline: outlineOf(s, program), syntax: s,
+		plain: strings.Split(plain, "\n"), code: strings.Split(s.Literals.Strip(program), "\n"),
+	}
 }
 
 // telling lists the lines whose running shows that a hunk's change ran. Imports, definitions and
 // lines that changed only in spacing or comments show nothing. Removed code is represented by the
 // statement beside it.
-func telling(file string, old, now version, hunk protocol.Hunk) (lines []int) {
-	python := path.Ext(file) == ".py"
+func telling(old, now version, hunk protocol.Hunk) (lines []int) {
+	s := now.syntax
 	meaning := func(line string) string {
-		if python {
+		if s.IndentMatters {
 			return strings.TrimRight(line, " \t\r")
 		}
 		return strings.TrimSpace(line)
@@ -55,7 +45,7 @@ func telling(file string, old, now version, hunk protocol.Hunk) (lines []int) {
 		heads := slices.IndexFunc(now.Functions, func(f protocol.Function) bool {
 			return f.Start <= line && line < f.Body
 		})
-		docstring := python && text == `"` && slices.ContainsFunc(now.Functions, func(f protocol.Function) bool {
+		docstring := s.Docstrings && text == `"` && slices.ContainsFunc(now.Functions, func(f protocol.Function) bool {
 			return f.Body == line
 		})
 		switch same := meaning(now.plain[line-1]); {
@@ -65,7 +55,7 @@ func telling(file string, old, now version, hunk protocol.Hunk) (lines []int) {
 			if body := now.codeIn(now.Functions[heads].Body, maxDistance); body != nil {
 				lines = append(lines, min(body[0], now.Functions[heads].End))
 			}
-		case docstring, python && defines().python.MatchString(text), !python && defines().script.MatchString(text):
+		case docstring, s.Introduces != nil && s.Introduces(text):
 		default:
 			lines = append(lines, line)
 		}

@@ -1,10 +1,11 @@
-package outline
+package outline_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"proofmark/features/coverage/outline"
 	"proofmark/features/snapshot"
 )
 
@@ -86,7 +87,8 @@ func TestOnlyLinesThatCarryTheChangeAreTelling(t *testing.T) {
 				after = append(after, line[1:]...)
 			}
 		}
-		if got := fmt.Sprint(Rewrite(c.file, before, after, snapshot.Hunks(before, after)).Telling); got != c.want {
+		if got := fmt.Sprint(outline.Rewrite(languages, c.file, before, after,
+			snapshot.Hunks(before, after)).Telling); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}

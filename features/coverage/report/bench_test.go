@@ -1,6 +1,6 @@
 //go:build bench
 
-package report
+package report_test
 
 import (
 	"io"

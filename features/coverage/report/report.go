@@ -41,9 +41,9 @@ type File struct {
 	beyond int
 }
 
-// NewFile prepares for the lines of a file with this text.
-func NewFile(path string, text []byte) *File {
-	return &File{path: path, outline: outline.Of(path, text), ran: map[int]bool{}, blocks: map[block]bool{}}
+// NewFile prepares for the lines of a file with this outline.
+func NewFile(path string, shape outline.Outline) *File {
+	return &File{path: path, outline: shape, ran: map[int]bool{}, blocks: map[block]bool{}}
 }
 
 func (f *File) add(line int, ran bool) {

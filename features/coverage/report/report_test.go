@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"bytes"
@@ -12,7 +12,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"proofmark/features/coverage/outline"
+	"proofmark/features/coverage/report"
+	"proofmark/features/toolchains/builtin"
 )
+
+var languages = builtin.All().Languages()
 
 // The LCOV and Cobertura samples are coverage.py's own; the JaCoCo one follows that tool's DTD.
 var sampleNames = []string{"lcov.info", "cobertura.xml", "jacoco.xml"}
@@ -27,8 +33,8 @@ func sample(t testing.TB, name string) []byte {
 
 // read gives the hit and the missed lines of one file.
 func read(r io.Reader, name string, text []byte) (string, error) {
-	file := NewFile(name, text)
-	err := Read(r, func(n Name) *File {
+	file := report.NewFile(name, outline.Of(languages, name, text))
+	err := report.Read(r, func(n report.Name) *report.File {
 		if path.Base(n.Path) == name {
 			return file
 		}
@@ -100,7 +106,7 @@ m/a.go:4.2,4.11 1 0
 }
 
 func TestRefusalsNameTheirCause(t *testing.T) {
-	long := strings.Repeat("x", MaxToken+1)
+	long := strings.Repeat("x", report.MaxToken+1)
 	for text, cause := range map[string]string{
 		" \n":                                "is empty",
 		`{"a.js": {}}`:                       "is not an LCOV",
@@ -155,8 +161,8 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("mode: set\ncart.py:1.1,2.9 1 1\n"))
 	text := sample(f, "cart.py")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file := NewFile("cart.py", text)
-		_ = Read(bytes.NewReader(data), func(Name) *File { return file })
+		file := report.NewFile("cart.py", outline.Of(languages, "cart.py", text))
+		_ = report.Read(bytes.NewReader(data), func(report.Name) *report.File { return file })
 		coverage, _ := file.Coverage()
 		for _, line := range slices.Concat(coverage.Hit, coverage.Missed) {
 			if !slices.Contains([]int{1, 2, 5, 7, 10}, line) {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains/builtin"
 )
 
@@ -15,7 +14,7 @@ func TestTheJudgeKnowsEveryToolchainsLanguage(t *testing.T) {
 		_, endings, _ := strings.Cut(ecosystem.Sources, "*.")
 		separates := func(r rune) bool { return strings.ContainsRune("{,}", r) }
 		for _, ending := range strings.FieldsFunc(endings, separates) {
-			language := judge.Language("a." + ending)
+			language := builtin.All().Languages().Of("a." + ending)
 			named := len(ecosystem.Languages) == 0 || slices.Contains(ecosystem.Languages, language)
 			if language == "" || language == "other" || !named {
 				t.Errorf("%s: judge.Language gives %q for .%s files: add them there", ecosystem.Name, language, ending)

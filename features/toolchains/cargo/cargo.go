@@ -12,6 +12,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "cargo",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{cargo()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -10,6 +10,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "cmake",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{cmake()},
 		Dialect:    dialect(),
 		Runners:    runners(),

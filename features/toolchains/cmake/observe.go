@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/depfile"
 	"proofmark/features/toolchains/shell"
@@ -73,7 +72,7 @@ func (b *build) addReach(x *toolchains.Execution, r *toolchains.Record, tested b
 	for program, objects := range b.programs {
 		for _, object := range objects {
 			if inputs := b.objects[object]; len(inputs) > 0 {
-				if rel, _ := x.Rel(inputs[0]); judge.IsTest(rel) {
+				if rel, _ := x.Rel(inputs[0]); x.Languages.IsTest(rel) {
 					// A test that is compiled has not yet run.
 					if r.Idle = append(r.Idle, rel); times.upToDate(program, objects) {
 						name, _ := x.Rel(program)

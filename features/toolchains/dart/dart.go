@@ -18,6 +18,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "dart",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{pub()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	language = "dart"
+	languageName = "dart"
 	// packageConfig is where pub says which folder each package is in.
 	packageConfig = ".dart_tool/package_config.json"
 )
@@ -20,7 +20,7 @@ const (
 func pub() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "dart", Manifests: []string{"pubspec.yaml"}, Sources: "*.dart", Find: find,
-		Traits: traits, Languages: []string{language},
+		Traits: traits, Languages: []string{languageName},
 	}
 }
 
@@ -85,7 +85,7 @@ func find(t *discover.Tree, dirs []string) []discover.Project {
 
 func checks(t *discover.Tree, dir, program string) (all []protocol.Check) {
 	add := func(kind protocol.Kind, words ...string) {
-		all = append(all, discover.NewCheck(dir, words[0]+":"+words[1], kind, []string{language}, words...))
+		all = append(all, discover.NewCheck(dir, words[0]+":"+words[1], kind, []string{languageName}, words...))
 	}
 	// With no tests the runner fails, if it is a dependency at all.
 	if t.Has(dir, "test") && len(t.Glob(path.Join(dir, "test"), "*_test.dart", 1)) > 0 {

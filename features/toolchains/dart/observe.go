@@ -47,7 +47,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			if !inside {
 				continue
 			}
-			r.Runners, r.Languages = []string{"dart"}, []string{language}
+			r.Runners, r.Languages = []string{"dart"}, []string{languageName}
 			settings := []string{"pubspec.yaml", "pubspec.lock", "pubspec_overrides.yaml"}
 			ctx, cancel := context.WithTimeout(ctx, askLimit)
 			if runsTests(call.Words) {

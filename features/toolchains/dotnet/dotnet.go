@@ -17,6 +17,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "dotnet",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{dotnet()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -9,7 +9,7 @@ import (
 	"proofmark/protocol"
 )
 
-const language = "elixir"
+const languageName = "elixir"
 
 // A mix.exs is a program, and discovery runs nothing, so only what it spells out is known.
 var (
@@ -21,7 +21,7 @@ var (
 func mix() discover.Ecosystem {
 	return discover.Ecosystem{
 		Name: "mix", Manifests: []string{"mix.exs"}, Sources: "*.{ex,exs}", Find: find,
-		Traits: traits, Languages: []string{language},
+		Traits: traits, Languages: []string{languageName},
 	}
 }
 
@@ -66,7 +66,7 @@ func uses(dir, text string) (dirs []string) {
 
 func checks(t *discover.Tree, dir string, scope []string) []protocol.Check {
 	check := func(kind protocol.Kind, args ...string) protocol.Check {
-		c := discover.NewCheck(dir, "mix:"+args[0], kind, []string{language}, append([]string{"mix"}, args...)...)
+		c := discover.NewCheck(dir, "mix:"+args[0], kind, []string{languageName}, append([]string{"mix"}, args...)...)
 		c.Scope.Dirs = scope
 		return c
 	}

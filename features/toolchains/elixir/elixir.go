@@ -17,6 +17,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "elixir",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{mix()},
 		Dialect:    dialect(),
 		Runners:    runners(),

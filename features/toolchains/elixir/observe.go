@@ -64,7 +64,7 @@ func addLog(r *toolchains.Record, x *toolchains.Execution, log string) {
 	if len(projects) == 0 {
 		return
 	}
-	r.Runners, r.Languages = []string{"mix"}, []string{language}
+	r.Runners, r.Languages = []string{"mix"}, []string{languageName}
 	if !strings.HasSuffix(log, "\x1eend\x1e") {
 		r.Missing = "mix ended early: look for a call of System.halt or System.stop in the code under test"
 	}

@@ -18,6 +18,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "go",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{golang()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/shell"
@@ -29,8 +28,8 @@ func planLog(x *toolchains.Execution, packages []listedPackage) string {
 	}
 	unexplained := slices.ContainsFunc(x.Changed, func(file string) bool {
 		isEmbedded := func(above string) bool { return embedded[x.Abs(above)] }
-		return judge.NeedsProof(file, nil, nil) && !judge.IsSource(file) &&
-			!slices.Contains([]string{"go", "make"}, judge.Language(file)) &&
+		return x.Languages.NeedsProof(file, nil, nil) && !x.Languages.IsSource(file) &&
+			!slices.Contains([]string{"go", "make"}, x.Languages.Of(file)) &&
 			discover.Exists(x.Files, file) && !slices.ContainsFunc(discover.Ancestors(file), isEmbedded)
 	})
 	script := filepath.Join(x.Scratch, "log-opens")

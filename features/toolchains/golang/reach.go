@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
@@ -55,7 +54,7 @@ func (r *record) add(c call, packages []listedPackage, err error) {
 		r.Loaded = append(r.Loaded, sources...)
 		for _, file := range p.paths(p.EmbedFiles) {
 			// Go copies a script into the program without parsing it.
-			if name, _ := r.x.Rel(file); !judge.IsSource(name) {
+			if name, _ := r.x.Rel(file); !r.x.Languages.IsSource(name) {
 				r.Loaded = append(r.Loaded, file)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "jvm",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{maven(), gradle()},
 		Dialect:    dialect(),
 		Runners:    runners(),

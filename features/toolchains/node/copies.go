@@ -149,7 +149,7 @@ func (r *recorder) creditSource(script, file string) {
 		}
 	}
 	for i, result := range r.Results {
-		if result.Path == script && judge.IsTest(file) {
+		if result.Path == script && r.x.Languages.IsTest(file) {
 			r.Results[i].Path = file
 		}
 	}

@@ -13,6 +13,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "node",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{node(), deno()},
 		Dialect:    dialect(),
 		Runners:    runners(),

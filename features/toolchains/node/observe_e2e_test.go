@@ -58,7 +58,9 @@ func (r testRunner) project(tb testing.TB, sum string, bodies ...string) toolcha
 		Env: map[string]string{"npm_config_update_notifier": "false"},
 	}
 	return toolchains.Execution{
-		Subject: coverage.Subject{Root: root, Check: check, Files: os.DirFS(root)},
+		Subject: coverage.Subject{
+			Root: root, Check: check, Files: os.DirFS(root), Languages: toolchains.Set{node.Toolchain()}.Languages(),
+		},
 		Changed: []string{"sum.js"}, Measure: []string{"sum.js"}, Thorough: true,
 		Scratch: filepath.Join(tb.TempDir(), "a scratch"),
 	}

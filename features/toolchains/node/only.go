@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/shell"
@@ -119,7 +118,8 @@ func pick(cwd string, tests []protocol.TestResult) (files []string, pattern stri
 	for _, test := range tests {
 		rel, err := filepath.Rel(cwd, test.Path)
 		// A failure's path may be that of the source or the helper in which it threw.
-		located = located && err == nil && test.Path != "" && (test.Name == "" || judge.IsTest(path.Base(test.Path)))
+		located = located && err == nil && test.Path != "" &&
+			(test.Name == "" || ownLanguage().IsTest(path.Base(test.Path)))
 		named = named && test.Name != ""
 		files = append(files, "./"+filepath.ToSlash(rel))
 		name, clipped := strings.CutSuffix(test.Name, "…")

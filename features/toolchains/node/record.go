@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"proofmark/features/flags"
 	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
@@ -66,7 +65,9 @@ func (r *recorder) name(file string) string {
 
 func (r *recorder) isOwn(file string) bool { return r.name(file) != "" }
 
-func (r *recorder) isTest(file string) bool { return r.isOwn(file) && judge.IsTest(r.name(file)) }
+func (r *recorder) isTest(file string) bool {
+	return r.isOwn(file) && r.x.Languages.IsTest(r.name(file))
+}
 
 // is returns the first of these runners that the process is, or "".
 func (p process) is(runners ...string) string {
@@ -159,7 +160,7 @@ func (r *recorder) isNamed(file string) bool {
 // addCopied counts the files that a test copies, such as a fixture, as opened.
 func (r *recorder) addCopied(sources []string) {
 	for _, source := range sources {
-		if name := r.name(source); name != "" && judge.IsTest(name+"/") {
+		if name := r.name(source); name != "" && r.x.Languages.IsTest(name+"/") {
 			// Errors are ignored: a file that is not in the snapshot needs no proof.
 			_ = fs.WalkDir(r.x.Files, name, func(file string, _ fs.DirEntry, err error) error {
 				r.Opened = append(r.Opened, file)
@@ -194,7 +195,7 @@ func (r *recorder) addTests(p process, tester string) {
 		for _, file := range p.files["load"] {
 			switch {
 			case !r.isTest(file):
-			case flags.RunsNoTest(r.name(file), []byte(discover.Text(r.x.Files, r.name(file)))):
+			case runsNoTest(r.name(file), discover.Text(r.x.Files, r.name(file))):
 				r.Idle = append(r.Idle, file)
 			default:
 				r.Tested = append(r.Tested, file)
@@ -248,7 +249,9 @@ func (r *recorder) runsUnseen(words []string) bool {
 }
 
 // isScript reports whether a file is JavaScript, or is compiled to it.
-func isScript(file string) bool { return judge.Language(file) == "javascript" && judge.IsSource(file) }
+func isScript(file string) bool {
+	return ownLanguage().Of(file) == "javascript" && ownLanguage().IsSource(file)
+}
 
 // readFile returns a file's text, or "" if it cannot be read.
 func readFile(file string) string {

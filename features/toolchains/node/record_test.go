@@ -23,7 +23,9 @@ const mochaJournal = `{"kind":"runner","file":"mocha"}
 
 func recordFrom(script string, journals ...string) toolchains.Record {
 	check := protocol.Check{Kind: protocol.KindTest, Cwd: ".", Command: "npm test", Script: script}
-	x := toolchains.Execution{Subject: coverage.Subject{Root: "/shop", Check: check, Files: fstest.MapFS{}}}
+	x := toolchains.Execution{Subject: coverage.Subject{
+		Root: "/shop", Check: check, Files: fstest.MapFS{}, Languages: toolchains.Set{Toolchain()}.Languages(),
+	}}
 	var processes []process
 	for _, journal := range journals {
 		processes = append(processes, readProcess(strings.NewReader(journal)))

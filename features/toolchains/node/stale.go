@@ -12,7 +12,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
@@ -72,7 +71,7 @@ func nodeTestsAreEmpty(p toolchains.Pass) bool {
 	}
 	seen := false
 	return !discover.AnyFile(files, check.Cwd, func(file string) bool {
-		if judge.Language(file) != "javascript" || !judge.IsTest(file) {
+		if ownLanguage().Of(file) != "javascript" || !ownLanguage().IsTest(file) {
 			return false
 		}
 		seen = true

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"proofmark/features/coverage/outline"
-	"proofmark/features/source"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
@@ -63,11 +62,11 @@ func watch(x *toolchains.Execution, notes string) error {
 }
 
 func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, bool) {
-	body, found := outline.BodyOf(edit.Path, edit.After, f)
+	body, found := outline.BodyOf(edit.Syntax, edit.After, f)
 	if !isScript(edit.Path) || !found {
 		return toolchains.Without{}, false
 	}
-	if text, ok := outline.Undo(edit.Path, edit.Before, edit.After, f); ok {
+	if text, ok := outline.Undo(edit.Syntax, edit.Before, edit.After, f); ok {
 		return toolchains.Without{Text: text}, true
 	}
 	// A type checker cannot tell that the condition always holds, so it reads the rest of the body as before.
@@ -79,7 +78,7 @@ func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, boo
 	exit := " if (" + always + ") return " + nothing + ";"
 	// A derived class cannot be made without its call of super, so every test of it would fail.
 	if f.Name == "constructor" {
-		body.Open += afterSuper(source.Strip(edit.Path, edit.After[body.Open:body.End]))
+		body.Open += afterSuper(edit.Syntax.Literals.Strip(edit.After[body.Open:body.End]))
 		exit = "; if (" + always + ") return;"
 	}
 	if body.Expression {

@@ -43,8 +43,8 @@ func phpunitSettings() []string {
 
 func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: language, Manifests: append(phpunitSettings(), "composer.json"), Sources: "*.php",
-		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
+		Name: languageName, Manifests: append(phpunitSettings(), "composer.json"), Sources: "*.php",
+		Find: find, Traits: traits, Languages: []string{languageName}, Launcher: launcher,
 		Folders: protocol.Folders{
 			BuildFiles: []string{"composer.json"},
 			Installed:  []protocol.InstalledFolder{{Name: "vendor", Marker: "composer/autoload_real.php"}},
@@ -82,7 +82,7 @@ func checks(t *discover.Tree, dir string, m manifest) []protocol.Check {
 	all := scriptChecks(t, dir, m)
 	add := func(name string, kind protocol.Kind, words ...string) {
 		if !slices.ContainsFunc(all, func(check protocol.Check) bool { return check.Kind == kind }) {
-			all = append(all, discover.NewCheck(dir, name, kind, []string{language}, words...))
+			all = append(all, discover.NewCheck(dir, name, kind, []string{languageName}, words...))
 		}
 	}
 	phpunit := m.program("phpunit", "phpunit/phpunit", "orchestra/testbench", "symfony/test-pack")
@@ -117,7 +117,7 @@ func scriptChecks(t *discover.Tree, dir string, m manifest) (all []protocol.Chec
 		for name := range strings.FieldsSeq(job.names) {
 			script := discover.Script{Tree: t, Name: name, Kind: job.kind}
 			if follow(&script, m.Scripts, name); script.Usable() {
-				check := discover.NewCheck(dir, "composer:"+name, script.TrueKind(), []string{language},
+				check := discover.NewCheck(dir, "composer:"+name, script.TrueKind(), []string{languageName},
 					"composer", name)
 				check.Script = script.Text
 				all = append(all, check)

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/depfile"
 	"proofmark/features/toolchains/discover"
@@ -30,7 +29,7 @@ func tools() []string { return slices.Concat(linters(), analysers(), []string{"c
 
 // observe has every PHP process of the run start with the observer.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	dir, err := x.Plant(language, "observer.php", observer, nil)
+	dir, err := x.Plant(languageName, "observer.php", observer, nil)
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php"))
 	for name, text := range map[string]string{
 		"FileWatcher.php": fileWatcher,
@@ -66,7 +65,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 func changedData(x *toolchains.Execution) (files []string) {
 	for _, file := range x.Changed {
 		settings := append(phpunitSettings(), "composer.json", "composer.lock")
-		if !judge.IsSource(file) && judge.NeedsProof(file, nil, nil) && !slices.Contains(settings, path.Base(file)) {
+		if !x.Languages.IsSource(file) && x.Languages.NeedsProof(file, nil, nil) &&
+			!slices.Contains(settings, path.Base(file)) {
 			files = append(files, x.Abs(file))
 		}
 	}
@@ -110,12 +110,12 @@ func readLog(log string) process {
 func addProcess(r *toolchains.Record, x *toolchains.Execution, p process, report string) {
 	// An analyser does not say which files it read, so it is a known runner that reaches only its settings.
 	if slices.Contains(analysers(), p.program) {
-		r.Runners, r.Languages = append(r.Runners, p.program), []string{language}
+		r.Runners, r.Languages = append(r.Runners, p.program), []string{languageName}
 	}
 	if slices.Contains(tools(), p.program) || p.testsIn == "" && !slices.ContainsFunc(p.loaded, x.InSnapshot) {
 		return
 	}
-	r.Runners, r.Languages = append(r.Runners, "php"), []string{language}
+	r.Runners, r.Languages = append(r.Runners, "php"), []string{languageName}
 	r.Loaded, r.Opened = append(r.Loaded, p.loaded...), append(r.Opened, p.opened...)
 	if _, inside := x.Rel(p.testsIn); p.testsIn == "" || !inside {
 		return

@@ -14,12 +14,13 @@ import (
 	"proofmark/protocol"
 )
 
-const language = "php"
+const languageName = "php"
 
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       language,
+		Name:       languageName,
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{ecosystem()},
 		Dialect:    dialect(),
 		Runners:    runners(),

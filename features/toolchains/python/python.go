@@ -13,6 +13,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "python",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{python()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -34,7 +34,10 @@ func recordOf(t *testing.T, command string, logs ...string) toolchains.Record {
 	check := protocol.Check{Cwd: ".", Command: command}
 	files := tree("a.py", "", "b.py", "", "sitecustomize.py", "")
 	x := &toolchains.Execution{
-		Subject: coverage.Subject{Root: dir, Check: check, Files: files}, Launchers: shell.Launchers{launcher},
+		Subject: coverage.Subject{
+			Root: dir, Check: check, Files: files, Languages: toolchains.Set{Toolchain()}.Languages(),
+		},
+		Launchers: shell.Launchers{launcher},
 	}
 	return read(t.Context(), x, dir, nil, true)
 }

@@ -126,11 +126,11 @@ func watchConnections(x *toolchains.Execution, _ string) error {
 }
 
 func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, bool) {
-	body, found := outline.BodyOf(edit.Path, edit.After, f)
+	body, found := outline.BodyOf(edit.Syntax, edit.After, f)
 	if path.Ext(edit.Path) != ".py" || !found {
 		return toolchains.Without{}, false
 	}
-	if text, ok := outline.Undo(edit.Path, edit.Before, edit.After, f); ok {
+	if text, ok := outline.Undo(edit.Syntax, edit.Before, edit.After, f); ok {
 		return toolchains.Without{Text: text}, true
 	}
 	// The old statements stay behind the return, so that a generator is still one.

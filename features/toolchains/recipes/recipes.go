@@ -10,6 +10,7 @@ import (
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name:       "recipes",
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{makefiles(), just()},
 		Runners:    runners(),
 		Doubt:      doubt,

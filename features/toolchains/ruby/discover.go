@@ -23,8 +23,8 @@ var (
 
 func ecosystem() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: language, Manifests: []string{"Gemfile", "*.gemspec", "Rakefile", ".rspec"}, Sources: "*.rb",
-		Find: find, Traits: traits, Languages: []string{language}, Launcher: launcher,
+		Name: languageName, Manifests: []string{"Gemfile", "*.gemspec", "Rakefile", ".rspec"}, Sources: "*.rb",
+		Find: find, Traits: traits, Languages: []string{languageName}, Launcher: launcher,
 		Folders: protocol.Folders{BuildFiles: []string{"Gemfile"}},
 	}
 }
@@ -61,7 +61,7 @@ func checks(t *discover.Tree, dir string) (all []protocol.Check) {
 		launcher = []string{"bundle", "exec"}
 	}
 	add := func(name string, kind protocol.Kind, words ...string) {
-		all = append(all, discover.NewCheck(dir, name, kind, []string{language}, slices.Concat(launcher, words)...))
+		all = append(all, discover.NewCheck(dir, name, kind, []string{languageName}, slices.Concat(launcher, words)...))
 	}
 	holds := func(folder, pattern string) bool { return len(t.Glob(path.Join(dir, folder), pattern, 1)) > 0 }
 	rakefile, hasTests := t.Text(dir, "Rakefile"), holds("test", "{*_test,test_*}.rb")
@@ -75,7 +75,8 @@ func checks(t *discover.Tree, dir string) (all []protocol.Check) {
 	case hasTests && t.Has(dir, "bin/rails") && t.Has(dir, "config/application.rb"):
 		// The script sets Bundler up by itself.
 		all = append(all,
-			discover.NewCheck(dir, "rails:test", protocol.KindTest, []string{language}, "ruby", "bin/rails", "test"))
+			discover.NewCheck(dir, "rails:test", protocol.KindTest, []string{languageName}, "ruby", "bin/rails",
+				"test"))
 	case (holds("test", "*.rb") || hasSpecs && minitestSpecs) && testTask.Match(rakefile) != nil:
 		add("rake:test", protocol.KindTest, "rake", "test")
 	case hasTests:

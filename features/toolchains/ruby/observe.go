@@ -20,7 +20,7 @@ const observerName = "proofmark_observer.rb"
 
 // observe has every Ruby process of the run load the observer.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	dir, err := x.Plant(language, observerName, observer, nil)
+	dir, err := x.Plant(languageName, observerName, observer, nil)
 	script := filepath.Join(dir, observerName)
 	// RUBYOPT is split at spaces. The load path is only the second choice, as tests may reset it for a child.
 	if strings.ContainsAny(dir, " \t") {
@@ -82,7 +82,7 @@ func record(x *toolchains.Execution, processes []process) (r toolchains.Record) 
 			!slices.ContainsFunc(p.entries["loaded"], x.InSnapshot)) {
 			continue
 		}
-		r.Runners, r.Languages = append(r.Runners, "ruby"), []string{language}
+		r.Runners, r.Languages = append(r.Runners, "ruby"), []string{languageName}
 		if p.loaded("/bundler/setup.rb") {
 			r.Runners = append(r.Runners, "bundle")
 		}

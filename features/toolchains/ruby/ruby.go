@@ -11,12 +11,13 @@ import (
 	"proofmark/protocol"
 )
 
-const language = "ruby"
+const languageName = "ruby"
 
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       language,
+		Name:       languageName,
+		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{ecosystem()},
 		Dialect:    dialect(),
 		Runners:    runners(),

@@ -16,7 +16,9 @@ import (
 	"slices"
 	"strings"
 
-	"proofmark/features/judge"
+	"sync"
+
+	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
 
@@ -96,7 +98,7 @@ func replay(o options, dir string) (err error) {
 		changed := c.changed(commit)
 		c.turn(o, commit, changed, "")
 		if j := slices.IndexFunc(changed, func(f string) bool {
-			return judge.IsSource(f) && !judge.IsTest(f)
+			return languages().IsSource(f) && !languages().IsTest(f)
 		}); j >= 0 && o.planted > 0 {
 			o.planted--
 			c.reset(commit + "^")
@@ -134,7 +136,7 @@ func (c *checkout) commits(count int) []string {
 	for commit := range strings.FieldsSeq(c.git("rev-list", "--first-parent", "--min-parents=1", "--max-count=500",
 		"HEAD")) {
 		if len(chosen) < count &&
-			slices.ContainsFunc(c.changed(commit), func(f string) bool { return judge.NeedsProof(f, nil, nil) }) {
+			slices.ContainsFunc(c.changed(commit), func(f string) bool { return languages().NeedsProof(f, nil, nil) }) {
 			chosen = append(chosen, commit[:10])
 		}
 	}
@@ -151,7 +153,7 @@ func (c *checkout) turn(o options, commit string, changed []string, planted stri
 	session := commit
 	line := "git read-tree -u --reset " + commit
 	if o.setup != "" && slices.ContainsFunc(changed, func(f string) bool {
-		return judge.Language(f) != "" && !judge.IsSource(f)
+		return languages().Of(f) != "" && !languages().IsSource(f)
 	}) {
 		line += " && " + o.setup
 	}
@@ -192,7 +194,7 @@ func remarks(r protocol.Receipt) []string {
 	if r.ByFolder {
 		all = append(all, "BY FOLDER")
 	}
-	if slices.ContainsFunc(r.Changed, judge.IsTest) {
+	if slices.ContainsFunc(r.Changed, languages().IsTest) {
 		all = append(all, "CHANGES TESTS")
 	}
 	for _, trial := range r.Trials {
@@ -206,3 +208,5 @@ func remarks(r protocol.Receipt) []string {
 	}
 	return all
 }
+
+var languages = sync.OnceValue(builtin.All().Languages)

@@ -1,0 +1,126 @@
+package judge
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Language tells one language's files by their names. Each list holds words between spaces.
+type Language struct {
+	// Name is the one that a check's scope and a run's reach use. Several entries may share it.
+	Name string
+	// Sources lists, in lower case, the endings of its programs, which a run must compile or load to
+	// prove. Data lists those of its other files, such as templates, which need only be opened.
+	Sources, Data string
+	// Manifests lists patterns for the names of its manifests and lock files.
+	Manifests string
+	// TestNames lists patterns for the names of its tests, without their endings. The default is UsualTestNames.
+	TestNames string
+	// TestFolders lists patterns for the names of its folders of tests, besides those of every language.
+	TestFolders string
+	// SeenInCycles says that a cycle can see which lines of its sources ran.
+	SeenInCycles bool
+}
+
+// UsualTestNames are the TestNames of most languages.
+const UsualTestNames = "test tests *_test *_tests *_spec *-test test_* test-*"
+
+// Languages answers every question that depends on a file's language. It is used through a pointer, so
+// that forgetting it is a fault: an empty one would take source for data, and prove it once it was opened.
+type Languages struct {
+	byEnding, byManifest map[string]fileKind
+	// manifestPatterns are the keys of byManifest that hold a wildcard.
+	manifestPatterns, testFolders []string
+}
+
+// fileKind is what a file's name says about it. It is zero for a file in no language.
+type fileKind struct {
+	language                       string
+	source, manifest, seenInCycles bool
+	testNames                      string
+}
+
+// NewLanguages indexes languages. Where two claim one ending or name, the first has it.
+func NewLanguages(all ...Language) *Languages {
+	l := &Languages{byEnding: map[string]fileKind{}, byManifest: map[string]fileKind{}}
+	for _, language := range slices.Backward(all) {
+		data := fileKind{language: language.Name, testNames: cmp.Or(language.TestNames, UsualTestNames)}
+		source, manifest := data, data
+		source.source, source.seenInCycles, manifest.manifest = true, language.SeenInCycles, true
+		for ending := range strings.FieldsSeq(language.Data) {
+			l.byEnding[ending] = data
+		}
+		for ending := range strings.FieldsSeq(language.Sources) {
+			l.byEnding[ending] = source
+		}
+		for name := range strings.FieldsSeq(language.Manifests) {
+			if l.byManifest[name] = manifest; strings.Contains(name, "*") {
+				l.manifestPatterns = append(l.manifestPatterns, name)
+			}
+		}
+		l.testFolders = append(l.testFolders, strings.Fields(language.TestFolders)...)
+	}
+	return l
+}
+
+func (l *Languages) kindOf(file string) fileKind {
+	name := path.Base(file)
+	if kind, found := l.byManifest[name]; found {
+		return kind
+	}
+	for _, pattern := range l.manifestPatterns {
+		if MatchesName(pattern, name) {
+			return l.byManifest[pattern]
+		}
+	}
+	// The longest ending decides, so that a template named "a.tpl.x" need not be an ".x" program.
+	name = strings.ToLower(name)
+	for i := range len(name) {
+		if name[i] != '.' {
+			continue
+		}
+		if kind, found := l.byEnding[name[i:]]; found {
+			return kind
+		}
+	}
+	return fileKind{}
+}
+
+// Of names the language that a file is written in, or is a manifest for. It returns "" for all other files.
+func (l *Languages) Of(file string) string { return l.kindOf(file).language }
+
+// IsSource reports whether a file is a program, which a run must compile or load
+// to prove. Any other file, such as a template or a shell script, need only be opened.
+func (l *Languages) IsSource(file string) bool { return l.kindOf(file).source && !isFixture(file) }
+
+// IsTest reports whether a file is a test, or lies in a folder of tests.
+func (l *Languages) IsTest(file string) bool {
+	for folder := range strings.SplitSeq(path.Dir(file), "/") {
+		usual := []string{"test", "tests", "__tests__", "__mocks__", "__snapshots__", "spec", "testdata", "e2e"}
+		if slices.Contains(usual, folder) ||
+			slices.ContainsFunc(l.testFolders, func(pattern string) bool { return MatchesName(pattern, folder) }) {
+			return true
+		}
+	}
+	name := path.Base(file)
+	return strings.Contains(name, ".test.") || strings.Contains(name, ".spec.") ||
+		MatchesName(l.kindOf(file).testNames, strings.TrimSuffix(name, path.Ext(name)))
+}
+
+// isScript reports whether a file is a program in a language whose lines a cycle can see.
+func (l *Languages) isScript(file string) bool {
+	return l.kindOf(file).seenInCycles && !isFixture(file)
+}
+
+// MatchesName reports whether the name of a file or folder matches one of the patterns, which are
+// words between spaces.
+func MatchesName(patterns, name string) bool {
+	for pattern := range strings.FieldsSeq(patterns) {
+		if matched, _ := path.Match(pattern, name); matched { // The patterns are ours, and well formed.
+			return true
+		}
+	}
+	return false
+}
