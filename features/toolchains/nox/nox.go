@@ -18,10 +18,14 @@ func Toolchain() toolchains.Toolchain {
 		Program: "nox", Line: output.Pattern(" skipped", `^nox > (?:Session|\*) .* skipped`),
 		Why: "nox skipped a session, and no test was counted: run nox by hand to see why",
 	}
+	environments := wrapper.Environments{
+		Ecosystem: "nox", Folder: ".nox", OwnFiles: []string{manifest},
+		Tested: "python", Language: "python", Interpreter: "python",
+	}
 	return toolchains.Toolchain{
 		Name: "nox",
 		Ecosystems: []discover.Ecosystem{{
-			Name: "nox", Manifests: []string{manifest}, Find: find, Link: wrapper.LinkPython("nox", ".nox", manifest),
+			Name: "nox", Manifests: []string{manifest}, Find: find, Link: environments.Link,
 			// Python's own files mark the project.
 			Folders: protocol.Folders{BuildFiles: []string{}},
 		}},

@@ -16,11 +16,15 @@ func Toolchain() toolchains.Toolchain {
 		Program: "tox", Line: output.Pattern("SKIP", `^\S+: SKIP \(|^SKIPPED: `),
 		Why: "tox skipped an environment, and no test was counted: install its Python, or choose another with `-e`",
 	}
+	environments := wrapper.Environments{
+		Ecosystem: "tox", Folder: ".tox", OwnFiles: []string{"tox.ini", "tox.toml"},
+		Tested: "python", Language: "python", Interpreter: "python",
+	}
 	return toolchains.Toolchain{
 		Name: "tox",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "tox", Manifests: manifests(), Find: find,
-			Link:    wrapper.LinkPython("tox", ".tox", "tox.ini", "tox.toml"),
+			Link:    environments.Link,
 			Folders: protocol.Folders{BuildFiles: []string{"tox.ini"}},
 		}},
 		Dialect: output.Dialect{

@@ -11,33 +11,41 @@ import (
 	"proofmark/protocol"
 )
 
-// LinkPython is Link for tox and nox, which run a folder's Python tests in an environment that
-// they make, often by downloading it. Such a check is preferred to the one that starts the tests
-// directly only if the wrapper's folder of environments exists and the project has no other.
-//
-// ownFiles are as for Link.
-func LinkPython(ecosystem, environments string, ownFiles ...string) func(*discover.Tree, []protocol.Check) {
-	return func(t *discover.Tree, checks []protocol.Check) {
-		eachTask(checks, ecosystem, func(task *protocol.Check, others []*protocol.Check) {
-			task.Scope.Languages = []string{"python"}
-			i := slices.IndexFunc(others, func(c *protocol.Check) bool {
-				return c.Ecosystem == "python" && c.Kind == task.Kind
-			})
-			if i < 0 {
-				return
-			}
-			direct := others[i]
-			task.Scope, task.DependsOn, task.Wraps = direct.Scope, direct.DependsOn, direct.ID
-			systemPython := strings.HasPrefix(direct.Command, "python")
-			if systemPython && direct.SameAs == "" && t.OnDisk(task.Cwd, environments) {
-				// PartOf keeps it from being tried afterwards, with a Python that lacks the project's packages.
-				direct.SameAs, direct.PartOf = task.ID, task.ID
-				return
-			}
-			task.SameAs = direct.ID
-			leaveFiles(direct, t.Present(task.Cwd, ownFiles...))
+// Environments is a wrapper that runs another ecosystem's tests in an environment which it makes,
+// often by downloading it.
+type Environments struct {
+	// Ecosystem is the wrapper's, and Folder is where it keeps its environments.
+	Ecosystem, Folder string
+	// OwnFiles are as for the function Link.
+	OwnFiles []string
+	// Tested is the ecosystem whose tests it runs, and Language is their language.
+	Tested, Language string
+	// Interpreter starts a command of that ecosystem when the project has no environment of its own.
+	Interpreter string
+}
+
+// Link is the wrapper's discover.Ecosystem.Link. Its check is preferred to the one that starts the
+// tests directly only if its folder of environments exists and the project has no other.
+func (e Environments) Link(t *discover.Tree, checks []protocol.Check) {
+	eachTask(checks, e.Ecosystem, func(task *protocol.Check, others []*protocol.Check) {
+		task.Scope.Languages = []string{e.Language}
+		i := slices.IndexFunc(others, func(c *protocol.Check) bool {
+			return c.Ecosystem == e.Tested && c.Kind == task.Kind
 		})
-	}
+		if i < 0 {
+			return
+		}
+		direct := others[i]
+		task.Scope, task.DependsOn, task.Wraps = direct.Scope, direct.DependsOn, direct.ID
+		onlySystem := strings.HasPrefix(direct.Command, e.Interpreter)
+		if onlySystem && direct.SameAs == "" && t.OnDisk(task.Cwd, e.Folder) {
+			// PartOf keeps it from being tried afterwards, with an interpreter that lacks the project's packages.
+			direct.SameAs, direct.PartOf = task.ID, task.ID
+			return
+		}
+		task.SameAs = direct.ID
+		leaveFiles(direct, t.Present(task.Cwd, e.OwnFiles...))
+	})
 }
 
 // PickedBy returns the toolchains.Runner.Task of a program that is told what to run by one of
@@ -68,8 +76,8 @@ func PickedBy(flags ...string) func(args []string) (task string, rest []string) 
 	}
 }
 
-// SkippedEnvironment explains a pass of tox or nox in which no test ran. Both exit 0 after they
-// pass over an environment, as when its Python is missing.
+// SkippedEnvironment explains a wrapper's pass in which no test ran. It exits 0 after it
+// passes over an environment, as when that one's interpreter is missing.
 type SkippedEnvironment struct {
 	Program string
 	// Line matches the line of output that reports it.
