@@ -21,6 +21,10 @@ type Platform struct {
 	Prefix string
 	// Summary is one line for the picker of `proofmark install`.
 	Summary string
+	// OnByDefault enables it in a project whose settings do not say.
+	OnByDefault bool
+	// Options declares its own settings, beside enable and the patterns, which every platform has.
+	Options []Option
 	// Patterns are the globs of the files that make the cycle due by default.
 	Patterns []string
 	// Needs is the evidence for a pass, in the words of Result.Shows.
@@ -46,6 +50,21 @@ type Platform struct {
 	Available func(options map[string]string) error
 	// Open returns a driver that has not started anything yet.
 	Open func(Host) Driver
+}
+
+// Option declares one of a platform's own settings. Its value reaches the driver in Host.Options, as text.
+type Option struct {
+	// Name is the key without the platform's name: "executable".
+	Name string
+	// Doc is one sentence for the manual and the schema.
+	Doc string
+	// Default is true or false for a switch. Any other option takes one line of text, and has a string or nil.
+	Default any
+	// DefaultDoc says what happens when it has no value.
+	DefaultDoc string
+	// NeedsTrust withholds a project's value until the workspace is trusted. It is for an
+	// option that names a program, or lets the tools do more.
+	NeedsTrust bool
 }
 
 // Tool describes one MCP tool.

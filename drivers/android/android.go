@@ -32,6 +32,9 @@ func Platform() drivers.Platform {
 		Prefix:   "adt_",
 		Summary:  "Android apps, on an emulator or a named phone, through adb",
 		Patterns: []string{"**/*.{kt,java}", "**/res/**/*.xml", "**/AndroidManifest.xml"},
+		Options: []drivers.Option{
+			{Name: "adb", DefaultDoc: "found on the machine", NeedsTrust: true, Doc: "The adb program."},
+		},
 		Needs: []protocol.Need{
 			{AnyOf: []string{showsLaunch}, How: "the app launched (adt_launch)"},
 			{AnyOf: []string{showsScreenshot, showsTree},

@@ -38,6 +38,9 @@ func Platform() drivers.Platform {
 		Name:    "backend",
 		Prefix:  "bedt_",
 		Summary: "Servers in any language: HTTP, GraphQL, gRPC, WebSocket, SQL and logs",
+		Options: []drivers.Option{
+			{Name: "allowWrites", Default: false, NeedsTrust: true, Doc: "Let database tools change data."},
+		},
 		Patterns: []string{
 			"{server,src/server,backend,api,src/api,routes,controllers,handlers,services}/**/*." + source,
 			"{pages,app}/api/**/*.{ts,js,mjs,cjs}",

@@ -33,6 +33,15 @@ func Platform() drivers.Platform {
 		Name:    "browser",
 		Prefix:  "bdt_",
 		Summary: "Web pages, in your Chrome, Chromium or Edge",
+
+		OnByDefault: true,
+		Options: []drivers.Option{
+			{
+				Name: "executable", DefaultDoc: "found on the machine", NeedsTrust: true,
+				Doc: "The Chrome, Chromium or Edge program.",
+			},
+			{Name: "headless", Default: true, Doc: "Run the browser without a window."},
+		},
 		// A script's extension does not say where it runs, so scripts count only in a front end's folders.
 		Patterns: []string{
 			"**/*.{html,htm,css,scss,sass,less,styl,jsx,tsx,vue,svelte,astro}",

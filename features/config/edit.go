@@ -18,12 +18,13 @@ import (
 // or else as a string. The warning, if any, says why the value has no effect yet.
 func Set(ws workspace.Workspace, layer Layer, key, value string) (warning string, err error) {
 	key = currentName(key)
-	declaration, item, ok := find(declared(), key)
+	settings := declared(nil, ws.Platforms)
+	declaration, item, ok := find(settings, key)
 	if !ok {
-		if isGroup(declared(), key) {
+		if isGroup(settings, key) {
 			return "", fmt.Errorf("%s is a group; set one of its keys, which `proofmark config list` shows", key)
 		}
-		return "", unknownKey(key)
+		return "", unknownKey(settings, key)
 	}
 	path, expected := strings.Split(declaration.key, "."), declaration.shape
 	if item != "" {
@@ -96,7 +97,7 @@ func validate(ws workspace.Workspace, layer Layer, key string, raw json.RawMessa
 		return nil, errors.New(r.warnings[0])
 	}
 	if _, item, _ := find(all.settings, key); item != "" && len(r.entries) == 0 {
-		return nil, unknownKey(key)
+		return nil, unknownKey(all.settings, key)
 	}
 	_, err = all.build(r.entries)
 	return r.entries, err
@@ -145,8 +146,9 @@ func Unset(ws workspace.Workspace, layer Layer, key string) (warning string, err
 	if err := edit(ws, layer, func(d *document) (err error) { found, err = d.unset(key); return err }); err != nil {
 		return "", err
 	}
-	if _, _, known := find(declared(), key); !found && !known && !isGroup(declared(), key) {
-		return "", unknownKey(key)
+	settings := declared(nil, ws.Platforms)
+	if _, _, known := find(settings, key); !found && !known && !isGroup(settings, key) {
+		return "", unknownKey(settings, key)
 	}
 	if now, err := Get(ws, key); err == nil && now.File != "" {
 		return fmt.Sprintf("%s is still set by %s:%d", printable(key), now.File, now.Line), nil

@@ -258,7 +258,7 @@ func TestAnyEditsKeepCommentsAndOtherKeys(t *testing.T) {
 				want[key] = false
 				err = d.set(strings.Split(key, "."), jsonedit.Marshal(false))
 			}
-			entries, warnings, _ := parse(source{dialect: proofmark}, declared(), d.Text())
+			entries, warnings, _ := parse(source{dialect: proofmark}, declared(nil, platforms()), d.Text())
 			got := map[string]any{}
 			for _, e := range entries {
 				got[e.key] = e.value

@@ -26,9 +26,13 @@ func (s *stack) implied(entries []entry) (implied []entry) {
 	case by.key == "" || by.from.dialect != zEngine:
 	case mode == protocol.ModeAssist:
 		imply(by, keyBackground, false)
-	case mode == protocol.ModeEnforce &&
-		!slices.ContainsFunc(entries, func(e entry) bool { return under(e.key, "browser") }):
-		imply(by, "browser.enable", false)
+	case mode == protocol.ModeEnforce:
+		for _, platform := range s.ws.Platforms {
+			named := slices.ContainsFunc(entries, func(e entry) bool { return under(e.key, platform.Name) })
+			if platform.OnByDefault && !named {
+				imply(by, platform.Name+".enable", false)
+			}
+		}
 	}
 	return implied
 }

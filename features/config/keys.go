@@ -40,8 +40,8 @@ func keyNames(settings []setting) []string {
 	return append(keys, groups...)
 }
 
-func unknownKey(key string) error {
-	if near := suggestion(key, keyNames(declared())); near != "" {
+func unknownKey(settings []setting, key string) error {
+	if near := suggestion(key, keyNames(settings)); near != "" {
 		return fmt.Errorf("unknown key %s%s", quoted(key), near)
 	}
 	return fmt.Errorf("unknown key %s; `proofmark config list` shows them all", quoted(key))

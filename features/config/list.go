@@ -66,7 +66,7 @@ func (s *stack) get(effective []entry, key string) (protocol.Setting, error) {
 	case !ok && isGroup(s.settings, key):
 		return s.getGroup(effective, key)
 	case !ok:
-		return protocol.Setting{}, unknownKey(key)
+		return protocol.Setting{}, unknownKey(s.settings, key)
 	}
 	result := protocol.Setting{Value: declaration.standard}
 	var list []any

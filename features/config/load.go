@@ -50,7 +50,7 @@ type stack struct {
 }
 
 func newStack(ws workspace.Workspace) *stack {
-	return &stack{ws: ws, trusted: ws.Trusted(), settings: declared(ws.Clients...)}
+	return &stack{ws: ws, trusted: ws.Trusted(), settings: declared(ws.Clients, ws.Platforms)}
 }
 
 // read takes in every file that it can, and returns the faults of the others.

@@ -11,6 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"proofmark/drivers"
+	"proofmark/drivers/android"
+	"proofmark/drivers/backend"
+	"proofmark/drivers/browser"
+	nodedriver "proofmark/drivers/node"
+	"proofmark/drivers/python"
+	"proofmark/drivers/terminal"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
 )
@@ -46,7 +53,7 @@ func untrusted(t testing.TB, all files) workspace.Workspace {
 	must(t, os.MkdirAll(root, 0o755))
 	ws, err := workspace.Find(root, protocol.Folders{})
 	must(t, err)
-	ws.Clients = clients()
+	ws.Clients, ws.Platforms = clients(), platforms()
 	for name, text := range all {
 		must(t, workspace.WriteFile(absolute(root, name), []byte(text), 0o644))
 	}
@@ -421,7 +428,7 @@ timeout_secs = 1`)
 	ws := workspace.Workspace{Root: f.TempDir()}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, d := range []dialect{zEngine, ironBee, proofmark} {
-			all := &stack{ws: ws, trusted: true, settings: declared()}
+			all := &stack{ws: ws, trusted: true, settings: declared(nil, platforms())}
 			err := all.add(source{layer: Project, dialect: d, name: "file"}, []byte(text))
 			if err == nil {
 				_, err = all.build(all.effective())
@@ -435,4 +442,11 @@ timeout_secs = 1`)
 
 func clients() []protocol.Client {
 	return []protocol.Client{{Name: "claude", SharesModel: true}, {Name: "codex", SharesModel: true}, {Name: "cursor"}}
+}
+
+func platforms() []drivers.Platform {
+	return []drivers.Platform{
+		browser.Platform(), nodedriver.Platform(), python.Platform(), backend.Platform(), android.Platform(),
+		terminal.Platform(),
+	}
 }

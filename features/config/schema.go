@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"proofmark/drivers"
 	"proofmark/protocol"
 )
 
 // Schema returns the JSON Schema of Proofmark's settings files.
-func Schema(clients ...protocol.Client) []byte {
+func Schema(clients []protocol.Client, platforms []drivers.Platform) []byte {
 	root := objectSchema()
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"
 	root["title"] = "Proofmark settings"
 	// VS Code reads these two.
 	root["allowComments"], root["allowTrailingCommas"] = true, true
 	properties(root)["$schema"] = schema{"type": "string"}
-	for _, s := range declared(clients...) {
+	for _, s := range declared(clients, platforms) {
 		parent, path := root, strings.Split(s.key, ".")
 		for _, group := range path[:len(path)-1] {
 			if properties(parent)[group] == nil {

@@ -2,8 +2,8 @@ package config
 
 import (
 	"runtime"
-	"slices"
 
+	"proofmark/drivers"
 	"proofmark/protocol"
 )
 
@@ -39,9 +39,9 @@ type setting struct {
 }
 
 // declared lists every setting, in the order of the docs.
-func declared(clients ...protocol.Client) []setting {
+func declared(clients []protocol.Client, platforms []drivers.Platform) []setting {
 	type s = protocol.Settings
-	return slices.Concat([]setting{
+	return append([]setting{
 		{key: keyMode, shape: modeShape(), standard: "assist", doc: "What happens when the agent stops."},
 		{key: keyEnable, shape: boolean(), standardDoc: "by mode",
 			doc: "A switch on top of the mode: false means monitor."},
@@ -124,29 +124,33 @@ func declared(clients ...protocol.Client) []setting {
 			doc: "How much of a turn's receipt the agent's own UI shows."},
 		{key: "collector.endpoint", shape: text(endpoint), guarded: true, field: func(s *s) any { return &s.Collector },
 			doc: "The OTLP endpoint that receives each turn's trace. An empty string means none."},
-	},
-		platform("browser", true), platform("node", false), platform("python", false),
-		platform("backend", false), platform("android", false), platform("terminal", false),
-		[]setting{
-			{key: "browser.executable", shape: text(oneLine), standardDoc: "found on the machine", guarded: true,
-				doc: "The Chrome, Chromium or Edge program."},
-			{key: "browser.headless", shape: boolean(), standard: true, doc: "Run the browser without a window."},
-			{key: "backend.allowWrites", shape: boolean(), standard: false, guarded: true,
-				doc: "Let database tools change data."},
-			{key: "android.adb", shape: text(oneLine), standardDoc: "found on the machine", guarded: true,
-				doc: "The adb program."},
-		})
+	}, platformSettings(platforms)...)
 }
 
-// platform declares the keys that every platform has.
-func platform(name string, enabled bool) []setting {
-	return []setting{
-		{key: name + ".enable", shape: boolean(), standard: enabled,
-			doc: "Offer the platform's tools and ask for its cycle."},
-		{key: name + ".verifyPatterns", shape: globs(), standardDoc: "the platform's own",
-			doc: "The files that make the cycle due. An empty list means none."},
-		{key: name + ".additionalVerifyPatterns", shape: globs(), doc: "More files that make the cycle due."},
+// platformSettings declares the keys that every platform has, and then the platforms' own.
+func platformSettings(platforms []drivers.Platform) []setting {
+	var common, own []setting
+	for _, platform := range platforms {
+		name := platform.Name
+		common = append(common, []setting{
+			{key: name + ".enable", shape: boolean(), standard: platform.OnByDefault,
+				doc: "Offer the platform's tools and ask for its cycle."},
+			{key: name + ".verifyPatterns", shape: globs(), standardDoc: "the platform's own",
+				doc: "The files that make the cycle due. An empty list means none."},
+			{key: name + ".additionalVerifyPatterns", shape: globs(), doc: "More files that make the cycle due."},
+		}...)
+		for _, option := range platform.Options {
+			takes := text(oneLine)
+			if _, isSwitch := option.Default.(bool); isSwitch {
+				takes = boolean()
+			}
+			own = append(own, setting{
+				key: name + "." + option.Name, shape: takes, standard: option.Default, standardDoc: option.DefaultDoc,
+				guarded: option.NeedsTrust, doc: option.Doc,
+			})
+		}
 	}
+	return append(common, own...)
 }
 
 func checkShape() shape {

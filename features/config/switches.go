@@ -1,5 +1,7 @@
 package config
 
+import "proofmark/drivers"
+
 // Switch is a setting that takes one of a few values, and so fits a picker.
 type Switch struct {
 	Key, Doc string
@@ -7,9 +9,9 @@ type Switch struct {
 }
 
 // Switches lists them in the order of the docs.
-func Switches() []Switch {
+func Switches(platforms []drivers.Platform) []Switch {
 	var switches []Switch
-	for _, s := range declared() {
+	for _, s := range declared(nil, platforms) {
 		switch {
 		case s.key == keyEnable || s.key == keyAuto: // the mode says both
 		case s.shape.form == formBoolean:

@@ -59,7 +59,7 @@ func Open(dir string, deps Dependencies) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	ws.Clients = deps.Clients
+	ws.Clients, ws.Platforms = deps.Clients, deps.Platforms
 	return &Engine{
 		ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State), deps: deps,
 		knownSecrets: new(secrets.Known),

@@ -100,6 +100,7 @@ func (e *Engine) allEngines() ([]*Engine, error) {
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
+		ws.Platforms = e.deps.Platforms
 		engines[i] = &Engine{
 			ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State),
 			knownSecrets: new(secrets.Known),

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"proofmark/drivers"
 	"proofmark/protocol"
 )
 
@@ -28,8 +29,10 @@ type Workspace struct {
 	State string
 	// belowHome is the folder that was asked for, if only a repository in the home folder claims it.
 	belowHome string
-	// Clients are the agents that may work here. Find leaves them to its caller.
-	Clients []protocol.Client
+	// Clients are the agents that may work here, and Platforms those that may be enabled.
+	// Both have settings. Find leaves them to its caller.
+	Clients   []protocol.Client
+	Platforms []drivers.Platform
 }
 
 // AgentFolders lists the names of the clients' own folders.

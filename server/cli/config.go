@@ -60,7 +60,7 @@ func newConfig(env *Env) *cobra.Command {
 
 	schema := &cobra.Command{Use: "schema", Short: "Print the JSON Schema of the settings files", Args: cobra.NoArgs}
 	schema.RunE = func(*cobra.Command, []string) error {
-		_, err := env.Stdout.Write(config.Schema(env.Clients...))
+		_, err := env.Stdout.Write(config.Schema(env.Clients, env.Platforms))
 		return err
 	}
 	return parent("config", "Read and write settings", get, set, unset, list, schema)

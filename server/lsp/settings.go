@@ -25,7 +25,7 @@ func (in invocation) configure(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	var options []protocol.Option
-	for _, s := range config.Switches() {
+	for _, s := range config.Switches(in.engine.Workspace().Platforms) {
 		option := protocol.Option{Label: s.Key, Detail: s.Doc}
 		if i := slices.IndexFunc(settings, func(now protocol.Setting) bool { return now.Key == s.Key }); i >= 0 {
 			option.Note = fmt.Sprint(settings[i].Value)
@@ -41,7 +41,7 @@ func (in invocation) configure(ctx context.Context) (any, error) {
 
 // change asks for a switch's new value, and sets it.
 func (in invocation) change(ctx context.Context, key string) (string, error) {
-	switches := config.Switches()
+	switches := config.Switches(in.engine.Workspace().Platforms)
 	s := switches[slices.IndexFunc(switches, func(s config.Switch) bool { return s.Key == key })]
 	now, _ := config.Get(in.engine.Workspace(), key) // Set reports a broken file
 	var options []protocol.Option

@@ -43,7 +43,7 @@ func TestSettingsAndChecksAreChangedFromPickers(t *testing.T) {
 }
 
 func TestEveryValueOfASettingIsDescribed(t *testing.T) {
-	for _, s := range config.Switches() {
+	for _, s := range config.Switches(nil) {
 		for _, value := range s.Values {
 			if value != "true" && value != "false" && render.SettingValue(s.Key, value) == "" {
 				t.Errorf("nothing says what %s %s does", s.Key, value)

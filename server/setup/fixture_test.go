@@ -100,8 +100,8 @@ func (m machine) git(args ...string) string {
 func platform(name string, available error, tools ...drivers.Tool) drivers.Platform {
 	return drivers.Platform{
 		Name: name, Prefix: name[:1] + "dt_", Lesson: "How to use the " + name + ".",
-		Patterns: []string{"**/*." + name},
-		Tools:    func() []drivers.Tool { return tools }, Available: func(map[string]string) error { return available },
+		Patterns: []string{"**/*." + name}, OnByDefault: name == "browser",
+		Tools: func() []drivers.Tool { return tools }, Available: func(map[string]string) error { return available },
 	}
 }
 

@@ -41,7 +41,9 @@ func (s Site) Trusted() bool { return s.ws.Trusted() }
 // layered returns the workspace, or one that has only the user's own layer.
 func (s Site) layered(global bool) (workspace.Workspace, config.Layer) {
 	if global {
-		return workspace.Workspace{Root: filepath.Join(s.ws.State, "no-project"), Clients: s.ws.Clients}, config.Global
+		return workspace.Workspace{
+			Root: filepath.Join(s.ws.State, "no-project"), Clients: s.ws.Clients, Platforms: s.ws.Platforms,
+		}, config.Global
 	}
 	return s.ws, config.Project
 }
