@@ -28,8 +28,10 @@ func TestOnlyATaskThatCouldBeSkippedIsForcedAndDoubted(t *testing.T) {
 		{"Taskfile.yml", task, "task test"},
 		{"Taskfile.yml", task + "    status: [test -f done]", "task --force test"},
 		{"Taskfile.yml", task + "    deps: ['included:unit']", "task --force test"},
+		{"Taskfile.yml", task + "    deps: ['more:plain']\nincludes: {more: more.yml}", "task test"},
+		{"Taskfile.yml", task + "    deps: ['more:cached']\nincludes: {more: more.yml}", "task --force test"},
 	} {
-		files := tree{c.file: c.text}
+		files := tree{c.file: c.text, "more.yml": "tasks:\n  plain: ./a.sh\n  cached: {cmd: ./a.sh, sources: [a]}"}
 		check := files.checks(t)[0]
 		if got := prepared("", check, files.fs()).Command; got != c.want {
 			t.Errorf("%q runs as %q, want %q", c.text, got, c.want)

@@ -2,6 +2,8 @@
 package taskfile
 
 import (
+	"context"
+
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
@@ -18,7 +20,7 @@ func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
 		Name: "taskfile",
 		Ecosystems: []discover.Ecosystem{{
-			Name: "task", Manifests: manifests(), Find: find, Link: wrapper.Link("task", manifests()...),
+			Name: "task", Manifests: manifests(), Find: find, Link: wrapper.LinkFiles("task", filesOf),
 			Folders: protocol.Folders{BuildFiles: []string{"Taskfile.yml"}},
 		}},
 		Dialect: output.Dialect{
@@ -41,6 +43,21 @@ func Toolchain() toolchains.Toolchain {
 			Folder:  "-d --dir",
 			Install: "install Task from https://taskfile.dev",
 		}},
-		Prepare: skipper.Prepare, Observe: skipper.Observe, Doubt: skipper.Doubt,
+		Prepare: skipper.Prepare, Observe: observe(skipper), Doubt: skipper.Doubt,
+	}
+}
+
+// observe adds to the skipper's work a record of the included files whose tasks the check runs. Their
+// names are the project's choice, so Runner.Settings cannot list them.
+func observe(skipper wrapper.Skipper) func(context.Context, *toolchains.Execution) (toolchains.Reader, error) {
+	return func(ctx context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
+		_, err := skipper.Observe(ctx, x)
+		files := filesOf(discover.Lookup(x.Files), x.Check)
+		if files == nil {
+			return nil, err
+		}
+		return func(context.Context, toolchains.Ended) toolchains.Record {
+			return toolchains.Record{Reach: protocol.Reach{Opened: files}, Passive: true}
+		}, err
 	}
 }

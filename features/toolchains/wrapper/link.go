@@ -15,9 +15,19 @@ import (
 // ownFiles name the wrapper's files, if their language does not show that they are its own.
 // A change to one of them then runs the task, and not the check that the task gives way to.
 func Link(ecosystem string, ownFiles ...string) func(*discover.Tree, []protocol.Check) {
+	return LinkFiles(ecosystem, func(t *discover.Tree, task protocol.Check) []string {
+		return t.Present(task.Cwd, ownFiles...)
+	})
+}
+
+// LinkFiles is Link for a wrapper whose files have no fixed names. ownFiles returns the paths of those
+// that define a task.
+func LinkFiles(
+	ecosystem string, ownFiles func(t *discover.Tree, task protocol.Check) []string,
+) func(*discover.Tree, []protocol.Check) {
 	return func(t *discover.Tree, checks []protocol.Check) {
 		eachTask(checks, ecosystem, func(task *protocol.Check, others []*protocol.Check) {
-			link(t, task, others, t.Present(task.Cwd, ownFiles...))
+			link(t, task, others, ownFiles(t, *task))
 		})
 	}
 }

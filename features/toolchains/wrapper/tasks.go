@@ -87,9 +87,7 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 		{"test", protocol.KindTest}, {"check", protocol.KindTest},
 		{"build", protocol.KindBuild}, {"lint", protocol.KindLint},
 	} {
-		s := discover.Script{Tree: t, Name: target.name, Kind: target.kind}
-		s.Text = strings.Join(f.lines(target.name, map[string]bool{}), "\n")
-		s.Commands = t.Commands(s.Text)
+		s := f.Script(t, target.name, target.kind)
 		// A build may rest on make's own rules, and show no command at all.
 		implicit := s.Text == "" && target.kind == protocol.KindBuild && f.Tasks["build"] != nil &&
 			len(f.Tasks["build"].Needs) > 0
@@ -108,6 +106,19 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 		checks = append(checks, check)
 	}
 	return checks
+}
+
+// Script returns all that a task runs, as the script of a check of this kind.
+func (f File) Script(t *discover.Tree, name string, kind protocol.Kind) discover.Script {
+	text := strings.Join(f.lines(name, map[string]bool{}), "\n")
+	return discover.Script{Tree: t, Name: name, Kind: kind, Text: text, Commands: t.Commands(text)}
+}
+
+// Called returns the name of a task, and those of all the tasks that it calls.
+func (f File) Called(name string) []string {
+	seen := map[string]bool{}
+	f.lines(name, seen)
+	return slices.Sorted(maps.Keys(seen))
 }
 
 // NewCheck makes the check in dir that has a wrapper run a script, by these words.
