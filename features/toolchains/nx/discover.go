@@ -85,6 +85,10 @@ func (w *workspace) checks(t *discover.Tree, p *project) (checks []protocol.Chec
 		check.Equivalents = []string{shell.Join("pnpm", "nx", "run", p.Name+":"+name),
 			shell.Join("pnpm", "nx", name, p.Name)}
 		check.Scope.Dirs = append([]string{p.dir}, t.Present(w.dir, "nx.json", "tsconfig.base.json")...)
+		if kind == protocol.KindTest {
+			// Nx's generators have every project's Jest settings load this file.
+			check.Scope.Dirs = append(check.Scope.Dirs, t.Present(w.dir, "jest.preset.js", "jest.preset.cjs")...)
+		}
 		for _, other := range w.projects {
 			if other != p && discover.Within(p.dir, other.dir) {
 				check.Scope.Except = append(check.Scope.Except, other.dir)
@@ -98,8 +102,8 @@ func (w *workspace) checks(t *discover.Tree, p *project) (checks []protocol.Chec
 	return checks
 }
 
-// script returns what a project's target runs, or "" if it has no such target that ends by itself.
-// An executor is a function and no command, so its name and options stand for it.
+// script returns what a project's target runs, or "" if it has no such target that ends by itself and
+// changes no file. An executor is a function and no command, so its name and options stand for it.
 func (w *workspace) script(t *discover.Tree, p *project, name string) string {
 	own, declared := p.Targets[name]
 	defaults, found := w.TargetDefaults[own.Executor]
@@ -113,12 +117,14 @@ func (w *workspace) script(t *discover.Tree, p *project, name string) string {
 	maps.Copy(options, defaults.Options)
 	maps.Copy(options, own.Options)
 	switch {
-	case options["watch"] == true || own.Executor == "nx:noop":
+	case options["watch"] == true || options["watchAll"] == true || options["updateSnapshot"] == true ||
+		own.Executor == "nx:noop":
 		return ""
 	case own.Executor+own.Command == "":
 		return w.inferred(t, p, name)
 	case own.Executor == "nx:run-script":
-		return shell.Join(append([]string{"npm", "run"}, discover.Leaves(options["script"])...)...)
+		script, _ := options["script"].(string)
+		return strings.TrimSpace(shell.Join("npm", "run", script) + "\n" + readPackage(t, p.dir).Scripts[script])
 	case own.Command == "" && !strings.HasSuffix(own.Executor, ":run-commands"):
 		spelt, _ := json.Marshal(options) // They came from JSON.
 		return shell.Join(own.Executor, string(spelt))

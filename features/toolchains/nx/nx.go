@@ -67,7 +67,17 @@ func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) pro
 	if _, found := workspaceOf(check.Cwd, has); !found {
 		return check
 	}
+	words := toolchains.SoleCommand(check, "npx")
+	if check.Ecosystem == "nx" && words != nil && usesVitestExecutor(check) {
+		check = toolchains.WithWords(check, append(words, "--reporter=default")...)
+	}
 	return toolchains.WithEnv(toolchains.WithEnv(check, "NX_SKIP_NX_CACHE", "true"), "NX_DAEMON", "false")
+}
+
+// usesVitestExecutor reports whether a check's target is Nx's executor for Vitest. It prints no
+// test's result unless it is given a reporter.
+func usesVitestExecutor(check protocol.Check) bool {
+	return toolchains.Mentions(check, "vite:test", "vitest:test")
 }
 
 func doubt(p toolchains.Pass) string {
@@ -78,6 +88,8 @@ func doubt(p toolchains.Pass) string {
 		return "Nx replayed it from its cache, so nothing ran: run `proofmark verify`"
 	case strings.Contains(text, " No tasks were run") && strings.Contains(text, "NX "):
 		return "Nx found no task to run: correct the check's target or projects"
+	case p.Outcome.Tests == nil && usesVitestExecutor(p.Check):
+		return "Nx's executor did not print which tests ran: add `reporters: ['default']` to Vitest's settings"
 	}
 	return ""
 }

@@ -16,6 +16,7 @@ const maxSearched = 2000
 type packageJSON struct {
 	Name                          string
 	Dependencies, DevDependencies map[string]any
+	Scripts                       map[string]string
 }
 
 func readPackage(t *discover.Tree, dir string) (p packageJSON) {
