@@ -70,7 +70,17 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 		}
 	}
 	observation.normalise(set, &execution)
+	observation.countSkips()
 	return observation
+}
+
+// countSkips fills in the counts of a run that printed none, if the observers saw it skip every
+// test. Without them the run would pass for one that tested something.
+func (o *Observation) countSkips() {
+	ran := func(result protocol.TestResult) bool { return result.Status != protocol.TestSkipped }
+	if o.Tests == nil && len(o.Results) > 0 && !slices.ContainsFunc(o.Results, ran) {
+		o.Tests = &protocol.TestCounts{Skipped: len(o.Results)}
+	}
 }
 
 // runParts runs the commands of one check in order, within the check's time limit. An observer may

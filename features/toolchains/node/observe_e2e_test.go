@@ -105,6 +105,19 @@ func TestE2EAFailureHasItsResultAndCanBeRepeatedAlone(t *testing.T) {
 	}
 }
 
+func TestE2EARunnerThatPrintsNothingIsStillSeenToSkipEveryTest(t *testing.T) {
+	for _, r := range testRunners() {
+		t.Run(r.name, func(t *testing.T) {
+			r.script += " >/dev/null 2>&1"
+			x := r.project(t, "const sum = () => 1;\n", "it.skip('waits', () => {});")
+			seen := runner.Observe(t.Context(), toolchains.Set{node.Toolchain()}, x, io.Discard)
+			if seen.Tests == nil || *seen.Tests != (protocol.TestCounts{Skipped: 1}) {
+				t.Errorf("counts %+v, from results %+v", seen.Tests, seen.Results)
+			}
+		})
+	}
+}
+
 // BenchmarkObserving compares the CPU time of an observed run, with lines, with that of a plain
 // one. "failing" adds the repeat of the one test that fails, which rules the observer out.
 func BenchmarkObserving(b *testing.B) {
