@@ -156,8 +156,8 @@ func (e *Engine) queuedTurnFacts(ctx context.Context, which protocol.QueuedTurn)
 	return &f, nil
 }
 
-// settleChecks runs the checks that a turn's badge and line counts need. New failures are saved for
-// the session's next prompt.
+// settleChecks runs the checks that a turn's badge and line counts need, and stores the receipt
+// that results. New failures are saved for the session's next prompt.
 func (e *Engine) settleChecks(ctx context.Context, facts func() (*judge.Facts, error)) error {
 	var tried []string
 	for {
@@ -172,6 +172,9 @@ func (e *Engine) settleChecks(ctx context.Context, facts func() (*judge.Facts, e
 			}
 			tried = append(tried, next...)
 			continue
+		}
+		if len(tried) > 0 || receipt.Badge != f.Turn.End.Receipt.Badge {
+			bug.Log("storing a settled receipt", e.store.SaveSettled(f.Turn, receipt))
 		}
 		aged, err := e.settleBaselines(ctx, *f)
 		if err != nil {

@@ -50,7 +50,7 @@ func (v View) Receipt(turn protocol.Turn, later []protocol.Turn) protocol.Receip
 		receipt, _ := v.Assess(f)
 		return receipt
 	}
-	stored := turn.End.Receipt
+	stored := v.store.StoredReceipt(turn)
 	if stored.Badge == protocol.NotApplicable && len(stored.Cycles) == 0 {
 		return stored
 	}

@@ -45,21 +45,20 @@ func noBadges() map[protocol.Badge]int {
 	}
 }
 
-// Turn counts a turn, if it has ended.
-func (t *Tally) Turn(project string, turn protocol.Turn) {
-	if turn.End == nil || turn.StartedAt.Before(t.since) {
+// Turn counts a turn that has ended, by the given receipt.
+func (t *Tally) Turn(project string, turn protocol.Turn, receipt protocol.Receipt) {
+	if turn.StartedAt.Before(t.since) {
 		return
 	}
-	t.total = count(t.total, "", turn)
-	t.clients[turn.Client] = count(t.clients[turn.Client], turn.Client, turn)
-	t.projects[project] = count(t.projects[project], project, turn)
+	t.total = count(t.total, "", turn, receipt)
+	t.clients[turn.Client] = count(t.clients[turn.Client], turn.Client, turn, receipt)
+	t.projects[project] = count(t.projects[project], project, turn, receipt)
 }
 
-func count(s protocol.TurnStats, name string, turn protocol.Turn) protocol.TurnStats {
+func count(s protocol.TurnStats, name string, turn protocol.Turn, receipt protocol.Receipt) protocol.TurnStats {
 	if s.Badges == nil {
 		s.Name, s.Badges = name, noBadges()
 	}
-	receipt := turn.End.Receipt
 	s.Turns++
 	s.Badges[receipt.Badge]++
 	if turn.Retries > 0 {

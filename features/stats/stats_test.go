@@ -15,14 +15,12 @@ func TestTurnsCountByClientAndProjectWithinThePeriod(t *testing.T) {
 	add := func(project, client string, at time.Time, retries int, badge protocol.Badge, flags ...protocol.Flag) {
 		tally.Turn(project, protocol.Turn{
 			TurnStart: protocol.TurnStart{Client: client}, StartedAt: at, Retries: retries,
-			End: &protocol.TurnEnd{Receipt: protocol.Receipt{Badge: badge, Flags: flags}},
-		})
+		}, protocol.Receipt{Badge: badge, Flags: flags})
 	}
 	add("/a", "codex", now, 2, protocol.Verified)
 	add("/b", "codex", now, 3, protocol.Failed, protocol.Flag{Kind: protocol.FlagClaimedNotChecked})
 	add("/b", "claude", now, 0, protocol.Verified, protocol.Flag{Kind: protocol.FlagFlaky})
 	add("/a", "claude", now.Add(-time.Second), 1, protocol.Verified)
-	tally.Turn("/a", protocol.Turn{StartedAt: now})
 
 	s := tally.Stats()
 	badges := map[protocol.Badge]int{

@@ -15,8 +15,8 @@ func newStats(env *Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stats",
 		Short: "Sum up turns and checks, by client and project",
-		Long: "Counts the turns of every project on this machine by the badge that each had at\n" +
-			"its stop, and lists the slowest and the flakiest checks.",
+		Long: "Counts the turns of every project on this machine by their badges,\n" +
+			"and lists the slowest and the flakiest checks.",
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
