@@ -4,6 +4,7 @@
 package checks
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -40,6 +41,40 @@ func Catalog(
 // reads one file and no snapshot, so it suits a tool-call hook.
 func Remembered(ws workspace.Workspace, configured []protocol.Check) []protocol.Check {
 	return merge(currentChecks(ws), configured)
+}
+
+// CoverDeleted has each check go on covering the shared files that a change deleted, such as a
+// workspace's lock file. Discovery lists only those that exist. before is the catalog from before the change.
+func CoverDeleted(checks, before []protocol.Check, changes []protocol.Change) {
+	deleted := map[string]bool{}
+	for _, change := range changes {
+		deleted[change.Path] = change.New.Blob == ""
+	}
+	// A discovered check's id may have changed, since a lock file decides which program runs it.
+	type role struct {
+		dir, ecosystemOrID string
+		kind               protocol.Kind
+	}
+	shared := map[role][]string{}
+	for _, old := range before {
+		key := role{old.Cwd, cmp.Or(old.Ecosystem, old.ID), old.Kind}
+		for _, file := range old.Scope.Dirs {
+			if deleted[file] {
+				shared[key] = append(shared[key], file)
+			}
+		}
+	}
+	for i := range checks {
+		check := &checks[i]
+		for _, file := range shared[role{check.Cwd, cmp.Or(check.Ecosystem, check.ID), check.Kind}] {
+			if len(check.Scope.Dirs) == 0 {
+				check.Scope.Dirs = []string{check.Cwd}
+			}
+			if !slices.Contains(check.Scope.Dirs, file) {
+				check.Scope.Dirs = append(slices.Clip(check.Scope.Dirs), file)
+			}
+		}
+	}
 }
 
 // merge adds the configured checks to the discovered ones, replacing any with the same id, and fills in defaults.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -111,5 +112,33 @@ func TestAProjectsOwnScriptGetsNoArguments(t *testing.T) {
 	if got := prepared("", files.checks(t)[0], files.fs()); got.Command != "npm test" || got.Argv != nil ||
 		got.Env != nil {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestADeletedSharedFileStillSelectsItsChecks(t *testing.T) {
+	node := tree{
+		"package.json": `{"workspaces": ["a"]}`, "a/package.json": `{"scripts": {"test": "jest"}}`,
+		".npmrc": "", "yarn.lock": "", "other.json": "",
+	}
+	cargo := tree{
+		"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": "[package]\nname = 'a'", "a/src/lib.rs": "#[test]",
+		"rust-toolchain.toml": "", ".cargo/config.toml": "",
+	}
+	nx := tree{"nx.json": "{}", "tsconfig.base.json": "{}", "a/project.json": `{"targets": {"test": {"command": "a"}}}`}
+	for _, c := range []struct {
+		files         tree
+		deleted, want string
+	}{
+		{node, ".npmrc", "a/yarn:test"}, {node, "yarn.lock", "a/npm:test"}, {node, "other.json", ""},
+		{cargo, "rust-toolchain.toml", "cargo:test"}, {cargo, ".cargo/config.toml", "cargo:test"},
+		{nx, "tsconfig.base.json", "a/nx:test"},
+	} {
+		left := maps.Clone(c.files)
+		delete(left, c.deleted)
+		checks := left.checks(t)
+		CoverDeleted(checks, c.files.checks(t), []protocol.Change{{Path: c.deleted, Old: protocol.Entry{Blob: "old"}}})
+		if got := chosen(Select(checks, []string{c.deleted}, []string{"test"})); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.deleted, got, c.want)
+		}
 	}
 }

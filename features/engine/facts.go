@@ -119,7 +119,7 @@ func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judg
 		f.HoldsTests, f.Loosened, f.Suppressions =
 			flags.HoldTests(g.languages, edits), flags.Loosened(g.languages, edits),
 			g.suppressions(f.FilesWithComplaints())
-		err = g.markAlteredScripts(&f)
+		err = g.compareCatalogs(&f)
 		g.markAlteredScenarios(&f)
 	}
 	return f, cmp.Or(err, failure())
@@ -201,8 +201,9 @@ func (e *Engine) text(entry protocol.Entry) ([]byte, bool) {
 	return data, err == nil && len(data) <= maxInspectedBytes
 }
 
-// markAlteredScripts finds the checks whose script the turn changed or removed.
-func (g *factReader) markAlteredScripts(f *judge.Facts) error {
+// compareCatalogs finds the checks whose script the turn changed or removed, and those whose shared
+// files it deleted.
+func (g *factReader) compareCatalogs(f *judge.Facts) error {
 	before, unread, err := checks.Catalog(g.deps.Toolchains, g.ws, g.repo, f.Base, f.Turn.Settings.Checks)
 	if err != nil {
 		return err
@@ -218,6 +219,7 @@ func (g *factReader) markAlteredScripts(f *judge.Facts) error {
 			}
 		}
 	}
+	checks.CoverDeleted(f.Checks, before, f.Changed)
 	f.Altered = flags.AlteredScripts(g.languages, before, f.Checks, f.Changed, f.Turn.Settings.AgentFolders...)
 	return nil
 }

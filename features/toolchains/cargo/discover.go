@@ -74,7 +74,8 @@ func findCargo(t *discover.Tree, dirs []string) []discover.Project {
 				}
 			}
 		case c.Package == nil:
-			scope := t.Present(dir, "Cargo.toml", "Cargo.lock", ".cargo", "rust-toolchain.toml", "rust-toolchain")
+			scope := t.Present(dir, "Cargo.toml", "Cargo.lock", ".cargo", ".cargo/config.toml", ".cargo/config",
+				"rust-toolchain.toml", "rust-toolchain")
 			projects[i].Checks = cargoChecks(dir, append(scope, members[dir]...), "--workspace")
 			// With no crate of its own and no default members, a workspace runs them all unasked.
 			if test := &projects[i].Checks[0]; c.Workspace.DefaultMembers == nil {
