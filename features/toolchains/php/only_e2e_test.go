@@ -3,48 +3,15 @@
 package php_test
 
 import (
-	"io"
-	"os"
-	"slices"
 	"testing"
 
-	"proofmark/features/coverage"
-	"proofmark/features/runner"
-	"proofmark/features/toolchains"
-	"proofmark/features/toolchains/builtin"
+	"proofmark/features/toolchains/conformance"
 	"proofmark/protocol"
 )
 
-// A trial picks failed tests by the names in the output, and looks those up in the observer's results.
 func TestE2EFailedTestsRunByThemselves(t *testing.T) {
-	root, set := t.TempDir(), builtin.All()
-	if err := os.CopyFS(root, os.DirFS("testdata/failing")); err != nil {
-		t.Fatal(err)
-	}
-	run := func(check protocol.Check) runner.Observation {
-		subject := coverage.Subject{Root: root, Check: check, Files: os.DirFS(root)}
-		execution := toolchains.Execution{Subject: subject, Scratch: t.TempDir()}
-		return runner.Observe(t.Context(), set, execution, io.Discard)
-	}
-	for _, check := range []protocol.Check{
-		{Command: "phpunit"},
-		{Command: "composer test", Script: "phpunit"},
-	} {
-		check.Cwd, check.Kind = ".", protocol.KindTest
-		whole := run(check)
-		failed := runner.FailedTests(whole.Outcome)
-		if len(failed) != 2 || len(whole.Results) != 4 {
-			t.Fatalf("%s: want 2 failures among 4 results, got %+v", check.Command, whole)
-		}
-		narrowed, ok := set.Only(check, failed)
-		part := run(narrowed)
-		if !ok || part.Tests == nil || *part.Tests != (protocol.TestCounts{Failed: 2}) {
-			t.Errorf("%s ran %+v, want only the 2 failed tests\n%s", narrowed.Command, part.Tests, part.Excerpt)
-		}
-		for _, test := range failed {
-			if !slices.Contains(part.Results, test) {
-				t.Errorf("%s: %+v is not among %+v", narrowed.Command, test, part.Results)
-			}
-		}
-	}
+	conformance.FailedTestsRunByThemselves(t, "testdata/failing",
+		protocol.Check{Command: "phpunit"},
+		protocol.Check{Command: "composer test", Script: "phpunit"},
+	)
 }
