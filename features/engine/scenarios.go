@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"proofmark/drivers"
@@ -34,12 +35,12 @@ func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []pr
 	g.warn(warnings...)
 	then, _ := cycles.LoadAll(g.repo.FS(fingerprint), g.deps.Platforms)
 	var checks []protocol.Check
-	seen := map[string]bool{}
+	seen, edited := map[string]bool{}, g.editedSincePass(turn, fingerprint)
 	for _, s := range slices.Concat(then, now) {
 		if seen[s.Name] || cycles.DisabledPlatform(s, settings) != "" {
 			continue
 		}
-		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) && !g.editedSincePass(s, turn, fingerprint) {
+		if seen[s.Name] = true; g.Scenarios().Deferred(s, turn) && !edited(s) {
 			continue
 		}
 		if err := refusePositional(s, g.deps.Platforms); err != nil {
@@ -50,18 +51,26 @@ func (g *factReader) scenarioChecks(turn protocol.Turn, fingerprint string) []pr
 	return checks
 }
 
-// editedSincePass reports whether source that a scenario vouches for has changed since the turn's
-// newest pass verdict, which then no longer stands in for a replay.
-func (g *factReader) editedSincePass(s protocol.Scenario, turn protocol.Turn, fingerprint string) bool {
+// editedSincePass returns a function that reports whether source in a scenario's paths has changed
+// since the turn's newest pass verdict, which then no longer stands in for a replay. However often
+// it is called, the two trees are compared at most once.
+func (g *factReader) editedSincePass(turn protocol.Turn, fingerprint string) func(protocol.Scenario) bool {
 	for _, verdict := range slices.Backward(turn.Verdicts) {
-		if verdict.Status == protocol.VerdictPass {
-			changes, err := g.repo.Diff(verdict.Fingerprint, fingerprint)
+		if verdict.Status != protocol.VerdictPass {
+			continue
+		}
+		diff := sync.OnceValues(func() ([]protocol.Change, error) {
+			return g.repo.Diff(verdict.Fingerprint, fingerprint)
+		})
+		return func(s protocol.Scenario) bool {
+			check := cycles.AsCheck(s)
+			changes, err := diff()
 			return err != nil || slices.ContainsFunc(changes, func(change protocol.Change) bool {
-				return g.languages.IsSource(change.Path) && g.languages.Covers(cycles.AsCheck(s), change.Path)
+				return g.languages.IsSource(change.Path) && g.languages.Covers(check, change.Path)
 			})
 		}
 	}
-	return true
+	return func(protocol.Scenario) bool { return true }
 }
 
 // refusePositional returns an error for a scenario that picks elements by position, which only a
