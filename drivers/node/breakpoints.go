@@ -196,7 +196,7 @@ func (t *target) paused(p pause) {
 	defer t.mu.Unlock()
 	// Every connection hears of a pause. One that was taken over must not resume it, since the new
 	// one is still reading the frame.
-	if lost, _ := t.beat(ctx); lost {
+	if t.lostLease(ctx) {
 		return
 	}
 	thrown := p.Reason == "exception" || p.Reason == "promiseRejection"

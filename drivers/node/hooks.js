@@ -171,8 +171,9 @@ function install(require, { token, binding, opened, mostMisses }) {
   let ticks = 0;
   let since = Date.now() - process.uptime() * 1000;
   const required = new Set();
+  const holds = (caller) => caller === token && active;
   function beat(caller) {
-    if (caller !== token || !active) return null;
+    if (!holds(caller)) return null;
     ticks = 0;
     const answer = { since, required: Object.keys(require.cache ?? {}).filter((file) => !required.has(file)) };
     for (const file of answer.required) required.add(file);
@@ -211,6 +212,6 @@ function install(require, { token, binding, opened, mostMisses }) {
   });
   listen('exit', (code) => code && report({ error: `The process exited with code ${code}` }));
 
-  const hooks = { beat, leave, handOver, test, show, locals, hold: (error) => show((hooks.thrown = error)) };
+  const hooks = { holds, beat, leave, handOver, test, show, locals, hold: (error) => show((hooks.thrown = error)) };
   Object.defineProperty(globalThis, KEY, { configurable: true, value: hooks });
 }

@@ -153,7 +153,7 @@ func (t *target) renew() {
 			return
 		case <-ticker.C:
 			// The next tool call meets and reports whatever fails here.
-			_, _ = t.beat(context.Background())
+			_ = t.beat(context.Background())
 			// The inspector holds every object that was logged.
 			_ = t.call(context.Background(), "Runtime.releaseObjectGroup", object{"objectGroup": "console"}, nil)
 		}
@@ -162,20 +162,35 @@ func (t *target) renew() {
 
 // beat renews the hooks' lease, and learns of files that are no scripts, such as JSON. If the
 // lease is lost, it ends the connection.
-func (t *target) beat(ctx context.Context) (lost bool, err error) {
+func (t *target) beat(ctx context.Context) error {
 	var answer *struct {
 		Required []string
 		Since    float64
 	}
 	if err := t.evaluate(ctx, hooks+"?.beat("+literal(t.token)+")", &answer); err != nil {
-		return false, err
+		return err
 	}
 	if answer == nil {
-		t.store.End("was taken over by another connection, or let this one lapse")
-		return true, t.socket.CloseNow()
+		return t.giveUp()
 	}
 	t.scripts.require(answer.Required, time.UnixMilli(int64(answer.Since)))
-	return false, nil
+	return nil
+}
+
+// lostLease reports whether the hooks no longer belong to this connection, and ends it if so. Unlike
+// beat it lists no modules, so it is cheap enough for every pause.
+func (t *target) lostLease(ctx context.Context) bool {
+	var holds bool
+	if err := t.evaluate(ctx, "!!"+hooks+"?.holds?.("+literal(t.token)+")", &holds); err != nil || holds {
+		return false
+	}
+	_ = t.giveUp()
+	return true
+}
+
+func (t *target) giveUp() error {
+	t.store.End("was taken over by another connection, or let this one lapse")
+	return t.socket.CloseNow()
 }
 
 func (t *target) PID() int { return t.pid }
@@ -184,8 +199,7 @@ func (t *target) Sync(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.scripts.settle()
-	_, err := t.beat(ctx)
-	return err
+	return t.beat(ctx)
 }
 
 // Close waits for the process to shut an inspector that was opened for it, so
