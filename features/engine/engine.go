@@ -54,17 +54,20 @@ type Engine struct {
 
 // Open returns the engine of the workspace that dir belongs to. It writes nothing.
 func Open(dir string, deps Dependencies) (*Engine, error) {
-	folders := deps.Toolchains.Folders()
-	ws, err := workspace.Find(dir, folders)
+	ws, err := workspace.Find(dir, deps.Toolchains.Folders())
 	if err != nil {
 		return nil, err
 	}
+	return newEngine(ws, deps), nil
+}
+
+func newEngine(ws workspace.Workspace, deps Dependencies) *Engine {
 	ws.Clients, ws.Platforms = deps.Clients, deps.Platforms
 	return &Engine{
-		ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State), deps: deps,
+		ws: ws, repo: snapshot.Open(ws, deps.Toolchains.Folders()), store: journal.Open(ws.State), deps: deps,
 		knownSecrets: new(secrets.Known),
 		languages:    deps.Toolchains.Languages(),
-	}, nil
+	}
 }
 
 // Workspace is the workspace that the engine serves.

@@ -28,7 +28,6 @@ func (e *Engine) Stats(ctx context.Context, since time.Time, here bool) (protoco
 	tally := stats.New(since)
 	for _, other := range engines {
 		if project := other.ws.Project(); !here || project == e.ws.Project() {
-			other.deps, other.ws.Clients = e.deps, e.deps.Clients
 			if err := other.count(ctx, tally, project, since); err != nil {
 				return protocol.Stats{}, err
 			}

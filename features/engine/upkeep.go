@@ -8,8 +8,6 @@ import (
 
 	"proofmark/features/collector"
 	"proofmark/features/journal"
-	"proofmark/features/secrets"
-	"proofmark/features/snapshot"
 	"proofmark/features/trials"
 	"proofmark/features/workspace"
 	"proofmark/protocol"
@@ -94,17 +92,12 @@ func (e *Engine) pruneObjects() error {
 	return errors.Join(e.repo.Prune(keep, olderThan), e.repo.Trim(journal.ObjectBytes))
 }
 
-// allEngines returns an engine for every workspace that has state, for work on that state alone.
+// allEngines returns an engine for every workspace that has state, even if its folder is gone.
 func (e *Engine) allEngines() ([]*Engine, error) {
-	folders := e.deps.Toolchains.Folders()
 	all, err := workspace.Known()
 	engines := make([]*Engine, len(all))
 	for i, ws := range all {
-		ws.Platforms = e.deps.Platforms
-		engines[i] = &Engine{
-			ws: ws, repo: snapshot.Open(ws, folders), store: journal.Open(ws.State),
-			knownSecrets: new(secrets.Known),
-		}
+		engines[i] = newEngine(ws, e.deps)
 	}
 	return engines, err
 }
