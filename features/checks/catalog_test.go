@@ -137,7 +137,7 @@ func TestADeletedSharedFileStillSelectsItsChecks(t *testing.T) {
 		delete(left, c.deleted)
 		checks := left.checks(t)
 		CoverDeleted(checks, c.files.checks(t), []protocol.Change{{Path: c.deleted, Old: protocol.Entry{Blob: "old"}}})
-		if got := chosen(Select(checks, []string{c.deleted}, []string{"test"})); got != c.want {
+		if got := chosen(Select(languages, checks, []string{c.deleted}, []string{"test"})); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.deleted, got, c.want)
 		}
 	}
