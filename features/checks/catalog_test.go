@@ -121,8 +121,8 @@ func TestADeletedSharedFileStillSelectsItsChecks(t *testing.T) {
 		".npmrc": "", "yarn.lock": "", "other.json": "",
 	}
 	cargo := tree{
-		"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": "[package]\nname = 'a'", "a/src/lib.rs": "#[test]",
-		"rust-toolchain.toml": "", ".cargo/config.toml": "",
+		"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": "[package]\nname = 'a'",
+		"a/src/lib.rs": "#[test]", "rust-toolchain.toml": "", ".cargo/config.toml": "",
 	}
 	nx := tree{"nx.json": "{}", "tsconfig.base.json": "{}", "a/project.json": `{"targets": {"test": {"command": "a"}}}`}
 	for _, c := range []struct {

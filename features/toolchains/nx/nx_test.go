@@ -10,7 +10,8 @@ import (
 )
 
 func TestOnlyTheVitestExecutorIsGivenAReporterAndDoubtedWhenSilent(t *testing.T) {
-	for executor, want := range map[string]bool{"@nx/vite:test": true, "@nx/vitest:test": true, "@nx/jest:jest": false} {
+	executors := map[string]bool{"@nx/vite:test": true, "@nx/vitest:test": true, "@nx/jest:jest": false}
+	for executor, want := range executors {
 		files := fstest.MapFS{
 			"nx.json":           {Data: []byte("{}")},
 			"cart/project.json": {Data: []byte(`{"targets": {"test": {"executor": "` + executor + `"}}}`)},
