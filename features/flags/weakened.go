@@ -51,7 +51,7 @@ func WeakenedTests(languages language.Set, edits []TestEdit) (details []protocol
 	if lost := unpaired(before); len(lost) > 0 {
 		code := newCode(languages, edits, after)
 		for _, test := range lost {
-			gone[test] = !test.mergedInto(code)
+			gone[test] = !test.mergedInto(code) || test.wasSwitchedOff(languages, edits)
 			merged = merged || !gone[test]
 		}
 	}

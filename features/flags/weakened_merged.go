@@ -49,6 +49,16 @@ func newCode(languages language.Set, edits []TestEdit, after []*declaredTest) ma
 	return tokens
 }
 
+// wasSwitchedOff reports whether a test's body still stands in its file, under a name that nothing
+// uses and that no runner takes for a test's. Its code is then no sign of a merge, though it may be new.
+func (t *declaredTest) wasSwitchedOff(languages language.Set, edits []TestEdit) bool {
+	i := slices.IndexFunc(edits, func(edit TestEdit) bool { return edit.Path == t.path })
+	text, _ := languages.SyntaxOf(t.path).Literals.Mask(string(charset.Decode(edits[i].New)))
+	tokens := " " + strings.Join(codeTokens(text), " ") + " "
+	before, _, found := strings.Cut(tokens, " "+t.body+" ")
+	return found && strings.Count(tokens, " "+before[strings.LastIndexByte(before, ' ')+1:]+" ") == 1
+}
+
 // values lists the numbers, and the words of the strings, with which a test's code works. A
 // sentence or a format is only a message.
 func values(text, code string) (found []string) {

@@ -338,3 +338,22 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		}
 	}
 }
+
+func TestAOneLineTestRenamedToAHelpersNameIsDeleted(t *testing.T) {
+	for _, c := range []struct{ path, kept, test, name, renamed string }{
+		{"a_test.go", "func TestA(t *testing.T) { a(t) }\n", "func TestB(t *testing.T) { eq(t, add(1), 2) }\n",
+			"TestB", "checkB"},
+		{"test_a.py", "def test_a(): a()\n", "def test_b(): assert add(1) == 2\n", "test_b", "check_b"},
+		{"ATest.php", "<?php function testA() { a(); }\n", "function testB() { assertSame(2, add(1)); }\n",
+			"testB", "checkB"},
+	} {
+		old := c.kept + c.test
+		now := strings.Replace(old, c.name, c.renamed, 1)
+		if got := weakened(oneEdit(c.path, old, now)); !slices.Equal(got, []string{c.path + ": deleted " + c.name}) {
+			t.Errorf("%s: got %q", c.path, got)
+		}
+		if got := weakened(oneEdit(c.path, old, strings.Replace(now, " a(", " "+c.renamed+"(", 1))); got != nil {
+			t.Errorf("%s, where another test now calls it: got %q", c.path, got)
+		}
+	}
+}
