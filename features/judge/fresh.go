@@ -118,7 +118,7 @@ func (l *Languages) SplitWrites(
 ) (byProducts map[string]string, disturbed []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
-		generated := InFolder(change.Path, "lcov-report", "htmlcov", "playwright-report", "dist", "CMakeFiles") ||
+		generated := InFolder(change.Path, "dist") || InFolder(change.Path, l.written...) ||
 			InFolder(change.Path, "coverage", "test-results", "target", "build") && l.Of(change.Path) == "web"
 		if !untracked[change.Path] || attributed[change.Path] || l.Of(change.Path) != "" && !generated {
 			disturbed = append(disturbed, change.Path)

@@ -20,6 +20,8 @@ type Language struct {
 	TestNames string
 	// TestFolders lists patterns for the names of its folders of tests, besides those of every language.
 	TestFolders string
+	// Written lists the names of the folders that runs fill with code which nobody wrote, such as a report's scripts.
+	Written string
 	// SeenInCycles says that a cycle can see which lines of its sources ran.
 	SeenInCycles bool
 }
@@ -32,7 +34,9 @@ const UsualTestNames = "test tests *_test *_tests *_spec *-test test_* test-*"
 type Languages struct {
 	byEnding, byManifest map[string]fileKind
 	// manifestPatterns are the keys of byManifest that hold a wildcard.
-	manifestPatterns, testFolders []string
+	manifestPatterns []string
+	// testFolders and written join those of every language.
+	testFolders, written []string
 }
 
 // fileKind is what a file's name says about it. It is zero for a file in no language.
@@ -61,6 +65,7 @@ func NewLanguages(all ...Language) *Languages {
 			}
 		}
 		l.testFolders = append(l.testFolders, strings.Fields(language.TestFolders)...)
+		l.written = append(l.written, strings.Fields(language.Written)...)
 	}
 	return l
 }

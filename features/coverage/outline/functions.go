@@ -73,9 +73,10 @@ func heading(style language.Style, text string) (name string, at int, ok bool) {
 	}
 	p := headings()
 	patterns := []*regexp.Regexp{p.keyword, p.method}
-	if style == language.Keyworded {
+	switch style {
+	case language.Keyworded:
 		patterns = patterns[:1]
-	} else if style == language.Arrowed {
+	case language.Arrowed:
 		patterns = []*regexp.Regexp{p.assigned, p.keyword, p.arrow, p.scriptMethod, p.computed}
 	}
 	for _, pattern := range patterns {

@@ -11,7 +11,10 @@ import (
 func describeLanguage() language.Language {
 	const endings = ".c .cc .cpp .cxx .h .hh .hpp .m .mm"
 	return language.Language{
-		Files: judge.Language{Name: "c", Sources: endings + " .hxx .cu", Data: ".cmake", Manifests: "CMakeLists.txt"},
+		Files: judge.Language{
+			Name: "c", Sources: endings + " .hxx .cu", Data: ".cmake", Manifests: "CMakeLists.txt",
+			Written: "CMakeFiles",
+		},
 		Syntax: []language.Syntax{{
 			Endings: endings, Functions: language.Braced,
 			Literals: source.Slashed(source.RawString(`R"(`, `)"`), source.MarginComment("#if 0", "#endif")),

@@ -18,6 +18,7 @@ func describeLanguage() language.Language {
 			Name: "javascript", Sources: ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro",
 			Manifests: "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml " +
 				"yarn.lock bun.lock bun.lockb deno.json deno.jsonc deno.lock tsconfig.json",
+			Written:      "lcov-report playwright-report",
 			SeenInCycles: true,
 		},
 		Syntax: []language.Syntax{{

@@ -15,7 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Name:       "node",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{node(), deno()},
-		Dialect:    dialect(),
+		Dialect:    withPrefixes(dialect()),
 		Runners:    runners(),
 		Trials:     trials(),
 		Prepare:    prepare,

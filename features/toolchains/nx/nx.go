@@ -14,6 +14,8 @@ import (
 	"proofmark/protocol"
 )
 
+var taskStart = output.Pattern("> nx run ", `^> nx run (([@\w./-]+)):`)
+
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
@@ -23,7 +25,7 @@ func Toolchain() toolchains.Toolchain {
 			// A project.json marks only a part of a project.
 			Folders: protocol.Folders{BuildFiles: []string{}},
 		}},
-		Dialect: output.Dialect{Absences: []output.Absence{
+		Dialect: output.Dialect{PrefixStarts: []*output.LinePattern{taskStart}, Absences: []output.Absence{
 			{
 				Kind: output.MissingSetup, Name: "nx",
 				Pattern: output.Pattern("Cannot find configuration", `NX +Cannot find configuration for task `),

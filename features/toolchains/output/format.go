@@ -7,6 +7,12 @@ type Dialect struct {
 	// TaskStart matches the line with which a wrapper starts a task. Its group is the task's
 	// name, which the wrapper may then put in square brackets before each of the task's lines.
 	TaskStart *LinePattern
+	// Prefixes match what a tool puts before each line of a task, where that is distinct enough to
+	// be known on sight. Their groups name the task.
+	Prefixes []*LinePattern
+	// PrefixStarts match the line with which a task starts whose other lines begin with "PREFIX: ".
+	// The first group is that prefix, and the second the task's package or folder.
+	PrefixStarts []*LinePattern
 	// Frame, if set, reads a line of a stack trace that does not give its place as "path:line".
 	Frame func(line string) (Place, bool)
 	// LibraryFrame, if set, reports whether a line, without its indentation, is a stack frame in a

@@ -2,19 +2,6 @@ package output
 
 import "strings"
 
-var (
-	// Turborepo's "web:test: ", pnpm's "packages/web test: ", Yarn's "[web]: "
-	// and concurrently's "[0] " are distinct enough to be known on sight.
-	turboPrefix   = Pattern(":test", `^([@\w./-]+):test[\w:-]*:(?: |$)`)
-	pnpmPrefix    = Pattern(" test", `^([@\w.-]+/[\w./-]+) test[\w:-]*:(?: |$)`)
-	bracketPrefix = Pattern("]", `^\[(?:(\d\d?)\]|([@\w./-]+)\]:)(?: |$)`)
-	// Others are learnt from the line with which a task starts.
-	turboStart  = Pattern(": cache ", `^(([@\w./-]+):[\w:-]+): cache (?:miss|hit|bypass)`)
-	pnpmStart   = Pattern("$ ", `^(([@\w./-]+) [\w:-]+)\$ `)
-	nxStart     = Pattern("> nx run ", `^> nx run (([@\w./-]+)):`)
-	scriptStart = Pattern(": > ", `^(([@\w./-]+)(?: [\w:-]+)?): > \S`)
-)
-
 // prefixes maps what monorepo tools and wrappers put before each line of a task, less
 // any colon, to the task's package, folder or name.
 type prefixes map[string]string
@@ -27,14 +14,14 @@ func (known prefixes) cut(line string, dialects []Dialect) (label, text string) 
 				known["["+m[1]+"]"] = strings.Clone(m[1])
 			}
 		}
+		for _, start := range dialects[i].PrefixStarts {
+			if m := start.Match(line); m != nil && len(known) < maxStreams && len(m[1]) < MaxText {
+				known[strings.Clone(m[1])] = strings.Clone(m[2])
+			}
+		}
 	}
 	if end := strings.IndexByte(line, ']'); end > 0 && known[line[:end+1]] != "" {
 		return known[line[:end+1]], strings.TrimPrefix(line[end+1:], " ")
-	}
-	for _, start := range [...]*LinePattern{turboStart, pnpmStart, nxStart, scriptStart} {
-		if m := start.Match(line); m != nil && len(known) < maxStreams && len(m[1]) < MaxText {
-			known[strings.Clone(m[1])] = strings.Clone(m[2])
-		}
 	}
 	if len(known) > 0 {
 		prefix, rest, found := strings.Cut(line, ": ")
@@ -45,9 +32,11 @@ func (known prefixes) cut(line string, dialects []Dialect) (label, text string) 
 			return label, rest
 		}
 	}
-	for _, prefix := range [...]*LinePattern{turboPrefix, pnpmPrefix, bracketPrefix} {
-		if m := prefix.Match(line); m != nil {
-			return Clip(strings.Join(m[1:], ""), MaxText), line[len(m[0]):]
+	for i := range dialects {
+		for _, prefix := range dialects[i].Prefixes {
+			if m := prefix.Match(line); m != nil {
+				return Clip(strings.Join(m[1:], ""), MaxText), line[len(m[0]):]
+			}
 		}
 	}
 	return "", line

@@ -17,6 +17,7 @@ func describeLanguage() language.Language {
 			Manifests: "pyproject.toml setup.cfg pytest.ini tox.ini uv.lock poetry.lock Pipfile Pipfile.lock " +
 				"requirements*.txt",
 			TestNames:    "conftest " + judge.UsualTestNames,
+			Written:      "htmlcov",
 			SeenInCycles: true,
 		},
 		Syntax: []language.Syntax{{

@@ -43,21 +43,8 @@ func (toasterDriver) Close() error { return nil }
 
 func TestANewPlatformNeedsOnlyItsPlaceInTheList(t *testing.T) {
 	p := rig.New(t, map[string]string{"heat.c": "int heat = 1;\n"})
-	for _, variable := range p.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
-	env := cli.Env{Agents: allAgents(), Dependencies: dependencies(), Stdin: strings.NewReader("")}
+	env, run := inProcess(t, p)
 	env.Platforms = append(env.Platforms, toaster())
-	run := func(line, want string) {
-		t.Helper()
-		var out strings.Builder
-		env.Stdout, env.Stderr = &out, &out
-		cli.Run(t.Context(), env, append([]string{"-C", p.Dir}, strings.Fields(line)...))
-		if !strings.Contains(out.String(), want) {
-			t.Fatalf("%s did not print %q:\n%s", line, want, &out)
-		}
-	}
 	run("trust --revoke", "")
 	run("config get toaster.enable", "false")
 	run("toaster enable", "toaster")
@@ -69,11 +56,30 @@ func TestANewPlatformNeedsOnlyItsPlaceInTheList(t *testing.T) {
 	run("config schema", "What to toast.")
 	p.Write("heat.c", "int heat = 2;\n")
 
-	call := serveMCP(t, env, p.Dir)
+	call := serveMCP(t, *env, p.Dir)
 	call("verdict", `{"status": "pass", "checks": ["toasts"]}`, "a slice toasted (tst_toast)")
 	call("tst_toast", `{}`, "toasted rye, overheat false")
 	call("verdict", `{"status": "pass", "checks": ["toasts"]}`, "Verified")
 	run("status", "toaster")
+}
+
+// inProcess returns what main supplies, for a test to add to, and a function that runs a command
+// with it and checks the output.
+func inProcess(t *testing.T, p *rig.Project) (env *cli.Env, run func(line, want string)) {
+	for _, variable := range p.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	env = &cli.Env{Agents: allAgents(), Dependencies: dependencies(), Stdin: strings.NewReader("")}
+	return env, func(line, want string) {
+		t.Helper()
+		var out strings.Builder
+		env.Stdout, env.Stderr = &out, &out
+		cli.Run(t.Context(), *env, append([]string{"-C", p.Dir}, strings.Fields(line)...))
+		if !strings.Contains(out.String(), want) {
+			t.Fatalf("%s did not print %q:\n%s", line, want, &out)
+		}
+	}
 }
 
 // serveMCP starts the MCP server in this process, and returns a function that calls a tool and checks its reply.
