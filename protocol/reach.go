@@ -23,6 +23,8 @@ type Reach struct {
 	// Loaded files were compiled, type-checked or loaded as code. Opened files were only read.
 	Loaded []string `json:"loaded,omitempty"`
 	Opened []string `json:"opened,omitempty"`
+	// Raised lists the files whose loading ended in an error. It only explains why one is not in Loaded.
+	Raised []string `json:"raised,omitempty"`
 	// Tested lists the test files in which a test ran. Idle lists those that a runner loaded
 	// without running any of their tests.
 	Tested []string `json:"tested,omitempty"`
@@ -67,6 +69,7 @@ type TestResult struct {
 // Reasons about reach.
 const (
 	ReasonUnreached      ReasonCode = "unreached"       // Names are source files
+	ReasonRaised         ReasonCode = "raised"          // Names are source files
 	ReasonUnopened       ReasonCode = "unopened"        // Names are other files
 	ReasonNotOnDisk      ReasonCode = "not_on_disk"     // Path is not checked out
 	ReasonUntested       ReasonCode = "untested"        // Names are test files

@@ -48,8 +48,8 @@ func (l Lines) spanAt(offset int) (span, bool) {
 	return l.spans[i], true
 }
 
-// Live is Coverage for a program that keeps running. It also looks at the functions that
-// fit on one line, such as a route's handler: that line runs long before they do.
+// Live is like Coverage, but also looks at the functions that fit on one line, such as a
+// route's handler: that line runs whether they do or not.
 func (l Lines) Live(functions []Function) []protocol.FileCoverage {
 	called := map[mark]bool{}
 	for _, f := range functions {

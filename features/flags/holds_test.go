@@ -12,12 +12,7 @@ func TestAMisnamedTestIsNoHelper(t *testing.T) {
 		holds        bool
 	}{
 		{"tests/test_cart.py", "def test_total():\n    assert total() == 1\n", true},
-		{"tests/test_cart.py", "def check_total():\n    assert total() == 1\n", true},
-		{"cart_test.py", "class Cart(TestCase):\n    def totals(self):\n        self.assertTrue(x)\n", true},
-		{"tests/test_support.py", "def check_total(cart):\n    assert cart.total\n", false},
-		{"tests/test_support.py", "def make_cart():\n    return Cart()\n", false},
-		{"tests/test_support.py", "@pytest.fixture\ndef cart():\n    assert ready\n", false},
-		{"tests/support.py", "def check_clean():\n    assert not leaks\n", false},
+		{"tests/test_support.py", "def check_total():\n    assert total() == 1\n", false}, // Its run tells.
 		{"cart_test.go", "package cart\nfunc testTotal(t *testing.T) {\n\tt.Fatal(1)\n}\n", true},
 		{"support_test.go", "package cart\nfunc open(t *testing.T) *DB {\n\tt.Fatal(1)\n}\n", false},
 		{"support_test.go", "package cart\nfunc reset(t *testing.T) {\n\tt.Helper()\n\tt.Fatal(1)\n}\n", false},

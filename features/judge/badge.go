@@ -278,7 +278,8 @@ func verifiedReason(proofs []proof) protocol.Reason {
 func unprovenReasons(unproven []proof) []protocol.Reason {
 	var reasons []protocol.Reason
 	groups := []protocol.ReasonCode{
-		protocol.ReasonUntested, protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonFilesUncovered,
+		protocol.ReasonUntested, protocol.ReasonRaised, protocol.ReasonUnreached, protocol.ReasonUnopened,
+		protocol.ReasonFilesUncovered,
 	}
 	grouped := map[protocol.ReasonCode][]string{}
 	for _, p := range unproven {

@@ -63,7 +63,7 @@ func MayPin(f protocol.FunctionResult) bool {
 
 func (l fileLines) entered(f protocol.Function) bool {
 	for line := f.Body; line <= f.End; line++ {
-		if l.ran[line] {
+		if l.called[line] || l.ran[line] && line != f.Start {
 			return true
 		}
 	}

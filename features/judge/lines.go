@@ -71,6 +71,8 @@ type fileLines struct {
 	protocol.CodeChange
 	// ran says, for each line known to be executable, whether it ran.
 	ran map[int]bool
+	// called marks the lines that ran other than just to define a function.
+	called map[int]bool
 	// notMeasured says why lines that are not in ran may also have run.
 	notMeasured protocol.Reason
 	// unread marks a file whose code could not be read.
@@ -121,7 +123,7 @@ func (a *assessment) assessFileLines(
 	file string, codeChange protocol.CodeChange, reports []protocol.FileCoverage,
 ) fileLines {
 	l := fileLines{
-		CodeChange: codeChange, ran: map[int]bool{}, notMeasured: quote(codeChange.Unread),
+		CodeChange: codeChange, ran: map[int]bool{}, called: map[int]bool{}, notMeasured: quote(codeChange.Unread),
 		unread: codeChange.Unread != "",
 	}
 	if l.unread {
@@ -140,7 +142,9 @@ func (a *assessment) assessFileLines(
 		case i >= 0 && covers:
 			reports, doubt = append(reports, files[i]), firstOf(doubt, quote(files[i].NotMeasured))
 		case i >= 0:
-			reports = append(reports, protocol.FileCoverage{Hit: files[i].Hit, Partial: true})
+			reports = append(reports, protocol.FileCoverage{
+				Hit: files[i].Hit, Uncalled: files[i].Uncalled, Partial: true,
+			})
 		case !covers:
 		case a.Lines.Unmeasurable[[2]string{s.ID, file}]:
 			lack = firstOf(lack, about(s.ID, protocol.ReasonUnmeasurable))
@@ -157,7 +161,7 @@ func (a *assessment) assessFileLines(
 	counted := slices.ContainsFunc(reports, func(c protocol.FileCoverage) bool { return whole(c) && !c.Unloaded })
 	for _, report := range reports {
 		for _, line := range report.Hit {
-			l.ran[line] = true
+			l.ran[line], l.called[line] = true, l.called[line] || !slices.Contains(report.Uncalled, line)
 		}
 		for _, line := range report.Missed {
 			if _, known := l.ran[line]; !known && whole(report) && (!report.Unloaded || !counted) {
@@ -190,12 +194,10 @@ func (l fileLines) uncalledFunctions() []protocol.Function {
 	return slices.DeleteFunc(slices.Clone(functions), func(f protocol.Function) bool {
 		executable := l.notMeasured.Given()
 		for line := f.Body; line <= f.End; line++ {
-			ran, known := l.ran[line]
-			if executable = executable || known; ran {
-				return true
-			}
+			_, known := l.ran[line]
+			executable = executable || known
 		}
-		return !executable
+		return !executable || l.entered(f)
 	})
 }
 
@@ -214,7 +216,8 @@ func (a *assessment) unexecuted(file string) protocol.Reason {
 // lineGaps asks for the runs that would measure a file, and then for the functions that never ran.
 func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Gap {
 	for _, p := range proofs {
-		if a.requiresLines() && p.unreached && p.Why.Code == protocol.ReasonUnreached {
+		if a.requiresLines() && p.unreached &&
+			(p.Why.Code == protocol.ReasonUnreached || p.Why.Code == protocol.ReasonRaised) {
 			gaps = append(gaps, protocol.Gap{Kind: protocol.GapLines, Why: p.Why, Own: p.Own})
 		}
 		l := a.lines[p.Path]

@@ -94,7 +94,7 @@ func (a *assessment) prove(change protocol.Change) proof {
 		p.wants = append(p.wants, p.Why.Check)
 		return p
 	}
-	if a.provenBy(&p, change); p.static && a.testsLeftNoRecord(file) {
+	if a.provenBy(&p, change); p.static && (a.testsLeftNoRecord(file) || a.loadedInVain(file)) {
 		p.by, p.buildOnly, p.Basis, p.ByFolder = protocol.Reason{}, false, "", false
 	}
 	if !p.by.Given() {
@@ -191,7 +191,7 @@ func (a *assessment) explain(p *proof, file string, covering []*checkState, cycl
 		noRecord = firstOf(noRecord, a.whyNoRecord(*s))
 	}
 	var next *checkState
-	if len(waiting) == 0 && !a.All && !noRecord.Given() {
+	if len(waiting) == 0 && !a.All && !noRecord.Given() && !a.loadedInVain(file) {
 		if next = a.nextToTry(file, covering); next != nil {
 			p.wants = append(p.wants, next.ID)
 		}

@@ -49,6 +49,17 @@ func (s checkState) needsObserving() bool {
 	return s.reliablePass() && len(s.Paths) == 0 && s.bestRun.Basis == "" && (s.Observable || s.reachRun != nil)
 }
 
+// countsFewer reports whether an unobserved pass counted fewer tests than the last observed one. That
+// may be the only sign that the code under test ended it early.
+func (s checkState) countsFewer() bool {
+	now, before := s.bestRun.Tests, s.reachRun.Tests
+	if now == nil {
+		// Where the runner is known, its toolchain says whether it should have printed counts.
+		return before != nil && !s.Observable
+	}
+	return before != nil && now.Passed+now.Skipped < before.Passed+before.Skipped
+}
+
 // reaches returns the basis on which a check's pass proves a changed file, or "" if it does not
 // prove it.
 func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basis {
@@ -76,7 +87,7 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 		return a.observedReach(s, change)
 	}
 	if s.bestRun.Basis == "" && s.bestRun.ByAgent && a.isAdded(change) ||
-		s.needsObserving() && s.reachRun != nil && a.observedReach(s, change) == "" {
+		s.needsObserving() && s.reachRun != nil && (a.observedReach(s, change) == "" || s.countsFewer()) {
 		return ""
 	}
 	return declaredIf(a.Languages.Declares(s.Check, file) || s.reachRun != nil ||
@@ -180,14 +191,31 @@ func (a *assessment) testsLeftNoRecord(file string) bool {
 	})
 }
 
+// loadedInVain reports whether the tests loaded a file, and it raised an error or none of its tests
+// ran. A build or a type check does not make up for that.
+func (a *assessment) loadedInVain(file string) bool {
+	return slices.ContainsFunc(a.checks, func(s checkState) bool {
+		if s.Kind != protocol.KindTest || s.reachRun == nil || s.reachRun != s.bestRun {
+			return false
+		}
+		reach := a.Reach[s.reachRun.ID]
+		return slices.Contains(reach.Raised, file) || slices.Contains(reach.Idle, file)
+	})
+}
+
 // unreached returns the reason for a file that the passing checks did not reach.
 func (a *assessment) unreached(file string) protocol.Reason {
 	code := protocol.ReasonUnopened
 	idle := slices.ContainsFunc(a.checks, func(s checkState) bool {
 		return s.reachRun != nil && slices.Contains(a.Reach[s.reachRun.ID].Idle, file)
 	})
+	raised := slices.ContainsFunc(a.checks, func(s checkState) bool {
+		return s.reachRun != nil && slices.Contains(a.Reach[s.reachRun.ID].Raised, file)
+	})
 	if a.HoldsTests[file] || idle {
 		code = protocol.ReasonUntested
+	} else if raised {
+		code = protocol.ReasonRaised
 	} else if a.Languages.IsSource(file) {
 		code = protocol.ReasonUnreached
 	}

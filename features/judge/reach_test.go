@@ -62,6 +62,17 @@ func TestOnlyWhatARunReachedIsProven(t *testing.T) {
 			w.edit("a_test.go")
 			both(w, protocol.Reach{Loaded: []string{"a_test.go"}, Idle: []string{"a_test.go"}})
 		}, unverified, ""},
+		{"source that raised, though it builds", func(w *world) {
+			w.edit("a.go")
+			w.observe("go:test", protocol.Reach{Raised: []string{"a.go"}})
+			w.observe("go:build", loaded("a.go"))
+		}, unverified, "a.go failed to load"},
+		{"an idle test file, though its types are right", func(w *world) {
+			w.check("go:build").Kind = protocol.KindTypecheck
+			w.edit("a_test.go")
+			w.observe("go:test", protocol.Reach{Loaded: []string{"a_test.go"}, Idle: []string{"a_test.go"}})
+			w.observe("go:build", loaded("a_test.go"))
+		}, unverified, "no test in a_test.go ran"},
 		{"a manifest", func(w *world) { w.edit("go.mod"); both(w, protocol.Reach{Settings: []string{"go.*"}}) },
 			verified, ""},
 		{"another folder's manifest", func(w *world) {
@@ -132,6 +143,11 @@ func TestTheAgentsOwnRunProvesNoMoreThanAnObservedOneDid(t *testing.T) {
 			delete(w.files, "a.go")
 		}, verified, true},
 		{"a file known to be reached", func(w *world) { earlier(w); w.edit("a.go") }, verified, false},
+		{"a file known to be reached, by more tests", func(w *world) {
+			w.observe("go:test", loaded("a.go")).Tests = &protocol.TestCounts{Passed: 1000}
+			w.prompt()
+			w.edit("a.go")
+		}, unverified, true},
 		{"a file known not to be", func(w *world) { w.edit("b.go"); earlier(w); w.edit("b.go") }, unverified, true},
 		{"after an observed run on the same files",
 			func(w *world) { w.edit("b.go"); w.observe("go:test", loaded("b.go")) }, verified, false},

@@ -128,6 +128,7 @@ func (o *Observation) add(r toolchains.Record) {
 	o.Tested, o.Idle = append(o.Tested, r.Tested...), append(o.Idle, r.Idle...)
 	o.Copies, o.Results, o.Lines =
 		append(o.Copies, r.Copies...), append(o.Results, r.Results...), append(o.Lines, r.Lines...)
+	o.Raised = append(o.Raised, r.Raised...)
 	o.Connected = cmp.Or(o.Connected, r.Connected)
 	o.Declares, o.Missing = o.Declares || r.Declares, cmp.Or(o.Missing, r.Missing)
 }
@@ -155,12 +156,14 @@ func (o *Observation) normalise(set toolchains.Set, execution *toolchains.Execut
 		}
 		return name
 	}
-	for _, files := range []*[]string{&o.Loaded, &o.Opened, &o.Tested, &o.Idle} {
+	for _, files := range []*[]string{&o.Loaded, &o.Opened, &o.Tested, &o.Idle, &o.Raised} {
 		for i, file := range *files {
 			(*files)[i] = inSnapshot(file)
 		}
 	}
-	for _, list := range []*[]string{&o.Loaded, &o.Opened, &o.Tested, &o.Idle, &o.Runners, &o.Languages, &o.Settings} {
+	for _, list := range []*[]string{
+		&o.Loaded, &o.Opened, &o.Tested, &o.Idle, &o.Raised, &o.Runners, &o.Languages, &o.Settings,
+	} {
 		slices.Sort(*list)
 		*list = slices.DeleteFunc(slices.Compact(*list), func(item string) bool { return item == "" })
 	}

@@ -75,6 +75,14 @@ type Record struct {
 	Passive bool
 }
 
+// WithoutRaised returns the files that one process loaded, less those whose every load ended in an
+// error, which its caller may have caught. It adds those to Raised.
+func (r *Record) WithoutRaised(loaded, raised, finished []string) []string {
+	raised = slices.DeleteFunc(slices.Clone(raised), func(file string) bool { return slices.Contains(finished, file) })
+	r.Raised = append(r.Raised, raised...)
+	return slices.DeleteFunc(slices.Clone(loaded), func(file string) bool { return slices.Contains(raised, file) })
+}
+
 // Rel turns an absolute path, with any links in it, into the workspace's name for it.
 func (x *Execution) Rel(file string) (rel string, inside bool) {
 	if !filepath.IsAbs(file) {

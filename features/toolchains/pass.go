@@ -38,7 +38,7 @@ func (p Pass) Uncounted() bool { return p.Check.Kind == protocol.KindTest && p.O
 // command line hid them.
 func AgentMustCount(ecosystems ...string) func(Pass) string {
 	return func(p Pass) string {
-		if p.AgentOutput != "" && p.Uncounted() && slices.Contains(ecosystems, p.Check.Ecosystem) {
+		if p.ByAgent && p.Uncounted() && slices.Contains(ecosystems, p.Check.Ecosystem) {
 			return p.NoCounts()
 		}
 		return ""

@@ -275,6 +275,71 @@ func TestE2ELinesOfPython(t *testing.T) {
 	})
 }
 
+func TestE2EAFunctionOnOneLineRanOnlyIfItWasCalled(t *testing.T) {
+	// Every function whose name starts with "idle" is defined, and never called.
+	check := func(t *testing.T, p *rig.Project, functions int) {
+		t.Helper()
+		receipt := p.Verify("--lines")
+		if receipt.Badge != protocol.Verified || len(receipt.Functions) != functions {
+			t.Errorf("got %s with %+v, want %d functions", receipt.Reason, receipt.Functions, functions)
+		}
+		for _, f := range receipt.Functions {
+			want := protocol.DepthRan
+			if strings.Contains(f.Name, "idle") {
+				want = protocol.DepthBuilt
+			}
+			if f.Depth != want {
+				t.Errorf("%s is %s, want %s", f.Name, f.Depth, want)
+			}
+		}
+	}
+	for _, python := range []string{"coverage-python", "python-3.11"} {
+		t.Run(python, func(t *testing.T) {
+			p := pythonTurn(t, "")
+			p.Sh("git add -A && git commit -qm more && echo .venv >> .git/info/exclude && " +
+				coverageTool(t, python+"/bin") + "/python -m venv --without-pip --system-site-packages .venv")
+			p.Write("short.py", `def idle_first(): return 1
+def used(): return 2
+class Cart:
+    @staticmethod
+    def decorated(): return 3
+    def idle_method(self, key=lambda: 0): return 4
+def outer():
+    def idle_inner(): return 5
+    return idle_inner
+def numbers(): yield 6
+def idle_wrapped(a=1,
+                 b=len("")): return 7
+`)
+			p.Write("tests/test_short.py", "from short import *\n\n\ndef test_short():\n"+
+				"    assert used() and Cart.decorated() and outer() and next(numbers())\n")
+			check(t, p, 8)
+		})
+	}
+	t.Run("node", func(t *testing.T) {
+		p := rig.New(t, map[string]string{"package.json": `{"scripts": {"test": "node --test"}}`})
+		p.Write("short.js", `function idlePlain() { return 1; }
+function used() { return [2].map((n) => n); }
+const idleArrow = () => 3;
+const arrow = () => 4;
+exports.idleExport = function () { return 5; };
+class Cart {
+  idleMethod() { return 6; }
+  method() { return 7; }
+}
+exports.all = [used(), arrow(), new Cart().method()];
+`)
+		p.Write("short.test.js", "require('node:test')('loads', () => void require('./short.js'));\n")
+		check(t, p, 7)
+	})
+	t.Run("go", func(t *testing.T) {
+		p := rig.New(t, map[string]string{"go.mod": "module shop\n\ngo 1.22\n"})
+		p.Write("short.go", "package shop\n\nfunc idle() int { return 1 }\nfunc used() int { return 2 }\n")
+		p.Write("short_test.go", "package shop\n\nimport \"testing\"\n\nfunc TestUsed(t *testing.T) { used() }\n")
+		check(t, p, 2)
+	})
+}
+
 // verdicts says of each counted line whether it ran.
 func verdicts(t *testing.T, lines *protocol.Lines) map[int]bool {
 	t.Helper()

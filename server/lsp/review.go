@@ -112,7 +112,7 @@ func fileItems(branch protocol.Receipt) (items []protocol.ReviewItem) {
 		}
 		if slices.Contains([]protocol.ReasonCode{
 			protocol.ReasonUnreached, protocol.ReasonUnopened, protocol.ReasonUntested, protocol.ReasonUncovered,
-			protocol.ReasonOtherCopy,
+			protocol.ReasonOtherCopy, protocol.ReasonRaised,
 		}, file.Why.Code) {
 			item.Kind, item.Title = protocol.ReviewUnreached, "Nothing reached "+path.Base(file.Path)
 		} else if waiting[file.Reason]++; waiting[file.Reason] > 1 {

@@ -12,6 +12,8 @@ func reachReason(r protocol.Reason) string {
 	switch r.Code {
 	case protocol.ReasonUnreached:
 		return "no test loads " + list(r.Names)
+	case protocol.ReasonRaised:
+		return list(r.Names) + " failed to load, and the error was caught"
 	case protocol.ReasonUnopened:
 		return "no check opens " + list(r.Names)
 	case protocol.ReasonNotOnDisk:

@@ -17,7 +17,7 @@ func Toolchain() toolchains.Toolchain {
 		Dialect:    dialect(),
 		Runners:    runners(),
 		Trials:     trials(),
-		Doubt:      toolchains.AgentMustCount("cargo"),
+		Doubt:      doubt,
 		Problem:    problem,
 		Observe:    observe,
 		Only:       only,

@@ -3,6 +3,7 @@ package cargo
 import (
 	"strings"
 
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/output"
 	"proofmark/protocol"
 )
@@ -150,4 +151,19 @@ var absences = [...]output.Absence{
 		Kind: output.MissingSetup, Name: "cargo command",
 		Pattern: output.Pattern("error: ", "^error: (?:no such (?:sub)?command: `|'cargo-\\w+' is not installed)"),
 	},
+}
+
+// doubt finds, in the agent's own run, a test program that began and printed no result.
+func doubt(p toolchains.Pass) string {
+	begun := 0
+	for line := range strings.Lines(p.AgentOutput) {
+		if cargoStart.Match(strings.TrimSpace(line)) != nil {
+			begun++
+		}
+	}
+	if begun > strings.Count(p.AgentOutput, "test result: ") {
+		return "a test program printed no result, so it may have ended early: " +
+			"look for an exit call in the code under test"
+	}
+	return toolchains.AgentMustCount("cargo")(p)
 }

@@ -64,7 +64,7 @@ func read(t *testing.T, file string) sample {
 	}
 	for line := range strings.Lines(string(archive.Comment)) {
 		key, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if slices.Contains([]string{"do", "undo", "says", "cannot"}, key) {
+		if slices.Contains([]string{"do", "undo", "says", "cannot", "agent", "counted"}, key) {
 			var name string
 			if name, rest, _ = strings.Cut(rest, " "); key == "do" {
 				add(name)
@@ -98,6 +98,10 @@ func TestE2EConformance(t *testing.T) {
 			}
 			for _, name := range slices.Sorted(maps.Keys(s.files))[1:] {
 				t.Run(name, func(t *testing.T) { s.try(t, *p, name) })
+				if strings.Contains(name, "exit") && s.lines["cannot "+name+"-by-agent"] == nil ||
+					s.lines["agent "+name] != nil {
+					t.Run(name+"-by-agent", func(t *testing.T) { s.tryAsAgent(t, *p, name) })
+				}
 			}
 		})
 	}
@@ -147,5 +151,35 @@ func (s sample) try(t *testing.T, p rig.Project, name string) {
 	}
 	if after := p.Sh("git status --porcelain -uall"); after != before {
 		t.Errorf("the run left files in the project:\n%s", after)
+	}
+}
+
+// tryAsAgent takes one case in a turn whose tests run only in the agent's shell, where nothing observes them.
+func (s sample) tryAsAgent(t *testing.T, p rig.Project, name string) {
+	p.T, p.Env = t, append(slices.Clip(p.Env), "PROOFMARK_HOME="+t.TempDir())
+	defer p.Sh("git checkout -q . && git clean -qfd")
+	p.Sh("proofmark trust")
+	var checks []protocol.Check
+	p.JSON(&checks, "checks", "list")
+	checks = slices.DeleteFunc(checks, func(check protocol.Check) bool { return check.Kind != protocol.KindTest })
+	if len(checks) == 0 {
+		t.Fatal("the sample has no test check")
+	}
+	if s.lines["counted "+name] != nil {
+		p.Verify("--all")
+	}
+	p.Prompt("s", "Change the cart.")
+	for path, text := range s.files[name] {
+		p.Edit("s", path, text)
+	}
+	for _, line := range s.lines["do "+name] {
+		p.Shell("s", line)
+	}
+	for _, check := range checks {
+		p.Shell("s", "cd "+check.Cwd+" && "+check.Command)
+	}
+	p.Stop("s", "Done.")
+	if turn := p.Status().Turns[0]; (turn.Badge == protocol.Verified) != (s.lines["agent "+name] != nil) {
+		t.Errorf("got %s: %s", turn.Badge, turn.Reason)
 	}
 }

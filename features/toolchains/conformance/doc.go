@@ -14,7 +14,10 @@
 //	undo CASE LINE      undoes what that did to ignored files
 //	says CASE TEXT      requires the text in the receipt's reason
 //	cannot CASE WHY     excuses a case that has no meaning for the runner
+//	agent CASE          requires Verified too when the tests run only in the agent's shell
+//	counted CASE        lets an observed pass come before the agent's run, to compare the counts with
 //
+// A case with "exit" in its name is also tried in the agent's shell, as CASE-by-agent, and must not be Verified.
 // Every runner has the cases that the test lists, or excuses them. It may add
 // others, whose names start with verified-, unverified- or failed-.
 package conformance

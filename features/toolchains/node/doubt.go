@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
@@ -22,7 +24,7 @@ func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) pro
 }
 
 func doubt(p toolchains.Pass) string {
-	if doubt := cmp.Or(p.PicksByChange(picksByChange), endedEarly(p)); doubt != "" {
+	if doubt := cmp.Or(p.PicksByChange(picksByChange), endedEarly(p), reportsNoTest(p)); doubt != "" {
 		return doubt
 	}
 	switch {
@@ -47,7 +49,15 @@ func picksByChange(words []string, flag string) bool {
 
 // endedEarly doubts a pass whose output lacks the runner's counts, unless a custom reporter may explain that.
 func endedEarly(p toolchains.Pass) string {
-	doubt := p.EndedEarly("jest", "vitest", "mocha")
+	runners := []string{"jest", "vitest", "mocha"}
+	// The observer says more of these, where there is one.
+	for _, words := range toolchains.Commands(p.Launchers, p.Check) {
+		if p.ByAgent && (words[0] == "tape" || slices.Contains(words, "--test") ||
+			discover.HasAny(words[:1], "bun", "deno") && len(words) > 1 && words[1] == "test") {
+			runners = append(runners, words[0])
+		}
+	}
+	doubt := p.EndedEarly(runners...)
 	if doubt == "" {
 		return ""
 	}
@@ -62,4 +72,24 @@ func endedEarly(p toolchains.Pass) string {
 		return ""
 	}
 	return doubt
+}
+
+// reportsNoTest doubts the agent's run of node:test if that lists a file of tests in place of its tests,
+// as it does for one whose process ended with status 0 before any of them had.
+func reportsNoTest(p toolchains.Pass) string {
+	for line := range strings.Lines(p.AgentOutput) {
+		m := nodeBareFile.Match(output.Plain(strings.TrimRight(line, "\r\n")))
+		if m == nil || !namedAsTest(m[1]) {
+			continue
+		}
+		file := path.Join(p.Check.Cwd, filepath.ToSlash(m[1]))
+		if rel, err := filepath.Rel(p.Root, m[1]); err == nil {
+			file = filepath.ToSlash(rel)
+		}
+		if strings.Contains(discover.Text(p.Files, file), "node:test") {
+			return "no test of " + file + " was reported, so its run may have ended early: " +
+				"look for an exit call in the code under test"
+		}
+	}
+	return ""
 }

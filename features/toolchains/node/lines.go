@@ -122,7 +122,7 @@ func (r *nodeRun) coverage(script nodeScript) []protocol.FileCoverage {
 		lines, _ = r.workspace.Lines(source) // Load has given the same error.
 		r.lines[key] = lines
 	}
-	return lines.Coverage(script.Functions)
+	return lines.Live(script.Functions)
 }
 
 // unwrapped removes the function that Jest 29 opens on a module's first line,

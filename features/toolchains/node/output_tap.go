@@ -16,7 +16,7 @@ var (
 	tapDirective = output.Pattern("#", `(?i)(?:^|[^\\])# *(?:skip|todo)`)
 	tapField     = output.Pattern(":", `^ +(error|message|location|failureType): *(.*)`)
 	nodeTotal    = output.Pattern("", `^(?:#|ℹ) (suites|pass|fail|cancelled|skipped|todo|duration_ms) +(\d+)[\d.]*$`)
-	nodeBareFile = output.Pattern("s", `^(?:ok \d+ - |✔ )(?:/.*|[A-Z]:\\.*|\S+)\.[cm]?[jt]s(?: \([\d.]+ms\))?$`)
+	nodeBareFile = output.Pattern("s", `^(?:ok \d+ - |✔ )((?:/.*|[A-Z]:\\.*|\S+)\.[cm]?[jt]s)(?: \([\d.]+ms\))?$`)
 	nodeTestAt   = output.Pattern("test at ", `^test at (.+):(\d+):(\d+)$`)
 	nodeFailed   = output.Pattern("✖ ", `^✖ (.+?)(?: \([\d.]+ms\))?$`)
 )

@@ -96,7 +96,7 @@ func (r *recorder) add(p process) {
 	if p.is("browser") != "" || tester == "" && p.is("native") != "" {
 		r.Runners, r.Declares = append(r.Runners, "node"), true
 	}
-	r.ran = append(r.ran, p.files["load"]...)
+	r.ran = append(r.ran, r.WithoutRaised(p.files["load"], p.files["raised"], p.files["finished"])...)
 	compiled := p.files["bundle"]
 	if tester == "deno" && !toolchains.Mentions(r.x.Check, "--no-check") {
 		notOwn := func(file string) bool { return !r.isOwn(file) }
@@ -174,6 +174,10 @@ func (r *recorder) addCopied(sources []string) {
 
 func (r *recorder) addTests(p process, tester string) {
 	r.suites, r.Tested = append(r.suites, p.files["suite"]...), append(r.Tested, p.files["asserted"]...)
+	// These load a file with no test in it, and never speak of it.
+	if tester == "mocha" || tester == "tape" {
+		r.suites = append(r.suites, p.files["load"]...)
+	}
 	if tester == "node:test" {
 		r.suites = append(r.suites, p.main)
 	}
@@ -212,7 +216,7 @@ func (r *recorder) findIdleFiles() {
 		tested[r.name(file)] = true
 	}
 	for _, file := range r.suites {
-		if name := filepath.Base(file); strings.Contains(name, ".test.") || strings.Contains(name, ".spec.") {
+		if namedAsTest(file) {
 			r.Idle = append(r.Idle, file)
 		}
 	}
@@ -220,6 +224,10 @@ func (r *recorder) findIdleFiles() {
 		r.Idle = append(r.Idle, result.Path)
 	}
 	r.Idle = slices.DeleteFunc(r.Idle, func(file string) bool { return tested[r.name(file)] })
+}
+
+func namedAsTest(file string) bool {
+	return discover.ContainsAny(filepath.Base(file), ".test.", ".spec.")
 }
 
 // absentRunner says which runner the check names that left no record.

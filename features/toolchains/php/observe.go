@@ -31,7 +31,12 @@ func tools() []string { return slices.Concat(linters(), analysers(), []string{"c
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	dir, err := x.Plant(languageName, "observer.php", observer, nil)
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php"))
+	changed := make([]string, len(x.Changed))
+	for i, file := range x.Changed {
+		changed[i] = x.Abs(file)
+	}
 	for name, text := range map[string]string{
+		"changed":         strings.Join(changed, "\x00"),
 		"FileWatcher.php": fileWatcher,
 		"proofmark.ini":   `auto_prepend_file="` + quoted + "\"\n",
 		"data":            strings.Join(changedData(x), "\x00"),
@@ -79,6 +84,8 @@ type process struct {
 	// testsIn is the folder in which it started, if it is a test runner.
 	testsIn        string
 	loaded, opened []string
+	// raised files did not parse, and extended ones hold the parent of a class of tests.
+	raised, extended []string
 	// classes gives the file of each class of tests, and inherited that of each method which one has from elsewhere.
 	classes, inherited map[string]string
 }
@@ -96,6 +103,10 @@ func readLog(log string) process {
 			p.loaded = append(p.loaded, value)
 		case "opened":
 			p.opened = append(p.opened, value)
+		case "raised":
+			p.raised = append(p.raised, value)
+		case "extended":
+			p.extended = append(p.extended, value)
 		case "class":
 			name, file, _ := strings.Cut(value, "\x00")
 			p.classes[name] = file
@@ -116,13 +127,21 @@ func addProcess(r *toolchains.Record, x *toolchains.Execution, p process, report
 		return
 	}
 	r.Runners, r.Languages = append(r.Runners, "php"), []string{languageName}
-	r.Loaded, r.Opened = append(r.Loaded, p.loaded...), append(r.Opened, p.opened...)
+	r.Loaded, r.Opened = append(r.Loaded, r.WithoutRaised(p.loaded, p.raised, nil)...), append(r.Opened, p.opened...)
 	if _, inside := x.Rel(p.testsIn); p.testsIn == "" || !inside {
 		return
 	}
 	r.Runners = append(r.Runners, "phpunit")
+	holdsClass := map[string]bool{}
 	for _, file := range p.classes {
-		if strings.HasSuffix(file, "Test.php") {
+		holdsClass[file] = true
+	}
+	for _, file := range p.loaded {
+		if !strings.HasSuffix(file, "Test.php") || slices.Contains(p.extended, file) {
+			continue
+		}
+		// Source may have such a name too, as a model SpeedTest does.
+		if name, _ := x.Rel(file); x.Languages.IsTest(path.Dir(name)+"/") || holdsClass[file] {
 			r.Idle = append(r.Idle, file)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"path/filepath"
+	"strings"
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/shell"
@@ -19,6 +20,9 @@ func doubt(p toolchains.Pass) string {
 	lastFailed := func(_ []string, flag string) bool { return flag == "--lf" || flag == "--last-failed" }
 	doubt := cmp.Or(p.PicksByChange(lastFailed),
 		toolchains.AgentMustCount("python")(p), p.EndedEarly("pytest"))
+	if doubt == "" && p.ByAgent {
+		doubt = cmp.Or(p.EndedEarly("unittest"), exited(p.AgentOutput))
+	}
 	if doubt == "" && p.AgentOutput != "" {
 		doubt = bytecodeDoubt(filepath.Join(p.Root, filepath.FromSlash(p.Check.Cwd)), p.Check)
 	}
@@ -26,4 +30,12 @@ func doubt(p toolchains.Pass) string {
 		doubt = pythonDoubt(p.Root, p.Check, p.Files)
 	}
 	return doubt
+}
+
+// exited doubts a run that pytest.exit() ended, whose summary counts only the tests before that.
+func exited(output string) string {
+	if strings.Contains(output, "! _pytest.outcomes.Exit") {
+		return "pytest.exit() ended it before its run was over: remove that call"
+	}
+	return ""
 }

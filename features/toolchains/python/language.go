@@ -1,7 +1,6 @@
 package python
 
 import (
-	"path"
 	"regexp"
 	"sync"
 
@@ -43,8 +42,7 @@ var introduction = sync.OnceValue(func() *regexp.Regexp {
 
 var testSyntax = sync.OnceValue(func() *language.Tests {
 	return &language.Tests{
-		In:       language.InTestFiles,
-		Misnamed: holdsMisnamedTest,
+		In: language.InTestFiles,
 		Forms: []language.Form{language.NewForm(
 			`^[ \t]*(?:@[\w.]+(?:‹ARGS›)?\s*)*(?:async\s+)?(?:def|class)\s+(?P<name>‹WORD›)`,
 			`\bdef\s+test[\pL\pN_]*$`, language.IndentEnd)},
@@ -54,15 +52,6 @@ var testSyntax = sync.OnceValue(func() *language.Tests {
 		Focus: language.Pattern(`\bmark\.(?:only|focus)\b`),
 	}
 })
-
-// holdsMisnamedTest looks, in a file that a runner loads for its name alone, for a function that is
-// shaped like a test: it takes nothing to check, and the file asserts.
-func holdsMisnamedTest(file, text string) bool {
-	has := func(pattern string) bool { return language.Pattern(pattern).MatchString(text) }
-	return judge.MatchesName("test*.py *_test.py", path.Base(file)) &&
-		has(`^\s*(?:async )?def [a-zA-Z]\w*\((?:self)?\)`) && !has(`\bfixture\b|\bdef setUp`) &&
-		has(`^\s+(?:assert\b|self\.assert)`)
-}
 
 var settingsSyntax = sync.OnceValue(func() *language.Settings {
 	const (

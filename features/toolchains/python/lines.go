@@ -40,6 +40,7 @@ func lines(
 ) []protocol.FileCoverage {
 	var python, unmeasured string
 	ran, loaded, watched, partial := map[string][]int{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	called := map[string][]int{}
 	mark := func(marks map[string]bool, files []string) {
 		for _, file := range files {
 			marks[names.source(file)] = true
@@ -62,6 +63,10 @@ func lines(
 			name := names.source(file)
 			ran[name] = append(ran[name], numbers...)
 		}
+		for file, numbers := range p.called {
+			name := names.source(file)
+			called[name] = append(called[name], numbers...)
+		}
 	}
 	switch {
 	case unmeasured == "unasked" && len(ran) == 0:
@@ -72,14 +77,14 @@ func lines(
 	case python == "":
 		return unreported(x.Check, paths, false)
 	}
-	starts, err := statements(ctx, x, python, dir, paths)
+	layouts, err := statements(ctx, x, python, dir, paths)
 	if err != nil {
 		return coverage.NotMeasured(paths, python+" could not list its statements: "+err.Error())
 	}
 	files := coverage.NotMeasured(paths, "Python cannot parse it")
 	for i, file := range paths {
-		if starts, parsed := starts[x.Abs(file)]; parsed {
-			files[i] = tally(file, starts, ran[file])
+		if layout, parsed := layouts[x.Abs(file)]; parsed {
+			files[i] = tally(file, layout, ran[file], called[file])
 			files[i].Unloaded = !loaded[file]
 			if (partial[file] || loaded[file] && !watched[file]) && len(files[i].Missed) > 0 {
 				files[i].Missed = nil
@@ -90,13 +95,20 @@ func lines(
 	return files
 }
 
-// tally counts each statement once, at its first line. starts maps each line to the first line of its statement.
-func tally(file string, starts map[int]int, ran []int) protocol.FileCoverage {
+// layout is what statements.py says of one file.
+type layout struct{ Starts, Bodies map[int]int }
+
+// tally counts each statement once, at its first line.
+func tally(file string, l layout, ran, called []int) protocol.FileCoverage {
 	counted, hit := protocol.FileCoverage{Path: file}, map[int]bool{}
 	for _, line := range ran {
-		hit[starts[line]] = true
+		hit[l.Starts[line]] = true
 	}
-	for _, start := range slices.Compact(slices.Sorted(maps.Values(starts))) {
+	// Defining a function runs its `def` line, but not a body that shares that line.
+	for line, function := range l.Bodies {
+		hit[line] = slices.Contains(called, function)
+	}
+	for _, start := range slices.Compact(slices.Sorted(maps.Values(l.Starts))) {
 		if hit[start] {
 			counted.Hit = append(counted.Hit, start)
 		} else {
@@ -109,7 +121,7 @@ func tally(file string, starts map[int]int, ran []int) protocol.FileCoverage {
 // statements asks the check's own Python, which knows its syntax, where the statements of some files start.
 func statements(
 	ctx context.Context, x *toolchains.Execution, python, dir string, paths []string,
-) (map[string]map[int]int, error) {
+) (map[string]layout, error) {
 	ctx, cancel := context.WithTimeout(ctx, parseLimit)
 	defer cancel()
 	files := make([]string, len(paths))
@@ -123,7 +135,7 @@ func statements(
 	if err != nil {
 		return nil, err
 	}
-	var starts map[string]map[int]int
-	err = json.Unmarshal(out, &starts)
-	return starts, err
+	var layouts map[string]layout
+	err = json.Unmarshal(out, &layouts)
+	return layouts, err
 }

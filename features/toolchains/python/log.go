@@ -19,6 +19,10 @@ type process struct {
 	began, ended []string
 	// loaded files ran as code, checked ones were type-checked, and the import of unfinished ones was broken off.
 	loaded, checked, unfinished, opened []string
+	// raised and finished say how the imports of files ended. A file may be in both.
+	raised, finished []string
+	// testless holds the modules that a runner collected and found no test in, and used those that were then imported.
+	testless, used []string
 	// tested holds the files from which tests that ran were inherited.
 	tested  []string
 	results []protocol.TestResult
@@ -26,17 +30,19 @@ type process struct {
 	python, unmeasured string
 	// watched files were measured, and partial ones only for some of the time.
 	watched, partial []string
-	lines            map[string][]int
+	// lines lists those that ran, by file, and called the first lines of the functions that did.
+	lines, called map[string][]int
 	// damaged says that the log is cut off, or is not the observer's.
 	damaged bool
 }
 
 // parseLog reads entries of three fields, each ended by a zero byte: a kind, a subject and a detail.
 func parseLog(text string) process {
-	p := process{lines: map[string][]int{}}
+	p := process{lines: map[string][]int{}, called: map[string][]int{}}
 	lists := map[string]*[]string{
 		"begin": &p.began, "end": &p.ended, "load": &p.loaded, "checked": &p.checked, "unfinished": &p.unfinished,
 		"open": &p.opened, "tested": &p.tested, "watched": &p.watched, "partial": &p.partial,
+		"raised": &p.raised, "finished": &p.finished, "testless": &p.testless, "used": &p.used,
 	}
 	fields := strings.Split(text, "\x00")
 	for ; len(fields) > 3; fields = fields[3:] {
@@ -57,6 +63,9 @@ func parseLog(text string) process {
 		case "line":
 			line, err := strconv.Atoi(detail)
 			p.lines[subject], p.damaged = append(p.lines[subject], line), p.damaged || err != nil
+		case "called":
+			line, err := strconv.Atoi(detail)
+			p.called[subject], p.damaged = append(p.called[subject], line), p.damaged || err != nil
 		default:
 			if lists[kind] == nil {
 				return process{damaged: true}

@@ -51,6 +51,7 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 		p.addTo(&record)
 		record.SeesOpens = record.SeesOpens && !p.startedUnseen
 	}
+	record.Idle = append(record.Idle, unusedModules(counted)...)
 	tested := set(record.Tested)
 	record.Idle = slices.DeleteFunc(record.Idle, func(file string) bool { return tested[file] })
 	names.findCopies(&record)
@@ -77,14 +78,26 @@ func (p process) runners(names *names) []string {
 	return nil
 }
 
+// unusedModules lists the modules that gave their runner no test, and that nothing else asked for.
+func unusedModules(all []process) (unused []string) {
+	var used []string
+	for _, p := range all {
+		testless := func(file string) bool { return slices.Contains(p.testless, file) }
+		unused = append(unused, p.testless...)
+		used = append(append(used, p.used...), slices.DeleteFunc(slices.Clone(p.loaded), testless)...)
+	}
+	isUsed := set(used)
+	return slices.DeleteFunc(unused, func(file string) bool { return isUsed[file] })
+}
+
 func checksTypes(runner string) bool { return runner == "mypy" || runner == "pyright" }
 
 func (p process) addTo(record *toolchains.Record) {
-	loaded := p.loaded
+	loaded := record.WithoutRaised(p.loaded, p.raised, p.finished)
 	if len(p.began) == 0 && !p.inside {
 		// A script has no end of its own to reach. Tests, though, drop modules on purpose.
 		unfinished := func(file string) bool { return slices.Contains(p.unfinished, file) }
-		loaded = slices.DeleteFunc(slices.Clone(loaded), unfinished)
+		loaded = slices.DeleteFunc(loaded, unfinished)
 	}
 	record.Loaded = append(append(record.Loaded, loaded...), p.checked...)
 	if !slices.ContainsFunc(p.began, checksTypes) && (!p.crawler || len(p.began) > 0) {

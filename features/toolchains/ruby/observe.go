@@ -106,7 +106,7 @@ func record(x *toolchains.Execution, processes []process) (r toolchains.Record) 
 }
 
 func addFiles(r *toolchains.Record, p process) {
-	r.Loaded = append(r.Loaded, p.entries["loaded"]...)
+	r.Loaded = append(r.Loaded, r.WithoutRaised(p.entries["loaded"], p.entries["raised"], nil)...)
 	// Code that is evaluated may claim any file's name. It is believed if the file was read, as config.ru is.
 	for _, file := range p.entries["evaluated"] {
 		if slices.Contains(p.entries["opened"], file) {

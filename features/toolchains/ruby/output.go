@@ -1,8 +1,11 @@
 package ruby
 
 import (
+	"path"
 	"strings"
 
+	"proofmark/features/toolchains"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/protocol"
 )
@@ -202,4 +205,34 @@ func interpreter() output.LineReader {
 		}
 		return false
 	}
+}
+
+var otherFormatter = output.Pattern("", `(?:--format|\s-f|formatter)[\s=(:'"]+[a-ce-oq-zA-Z]`)
+
+// showsFewerThanItCounts finds the one trace that an exit in an example leaves in RSpec's output: the summary
+// counts that example, but it has neither its mark nor its line. What the tests print can only hide that.
+func showsFewerThanItCounts(p toolchains.Pass) bool {
+	if p.AgentOutput == "" {
+		return false
+	}
+	settings := p.Check.Command + " " + p.Check.Script
+	for _, name := range []string{".rspec", "spec/spec_helper.rb", "spec/rails_helper.rb"} {
+		settings += " " + discover.Text(p.Files, path.Join(p.Check.Cwd, name))
+	}
+	shown := 0
+	for line := range strings.Lines(p.AgentOutput) {
+		line = output.Plain(strings.TrimRight(line, "\r\n"))
+		switch m := rspecTotals.Match(line); {
+		case m != nil && output.Number(m[1]) > shown:
+			return otherFormatter.Match(settings) == nil
+		case strings.HasPrefix(line, "Finished in "), strings.Contains(line, "/rspec "): // Rake echoes its command.
+		default:
+			marks := strings.Count(line, ".") + strings.Count(line, "*")
+			if strings.HasPrefix(line, "  ") {
+				marks = max(marks, 1)
+			}
+			shown += marks
+		}
+	}
+	return false
 }

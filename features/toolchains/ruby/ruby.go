@@ -113,6 +113,9 @@ func doubt(p toolchains.Pass) string {
 		return "with `--dry-run` it runs no test: take that flag out of the check"
 	case p.AgentOutput != "" && p.Uncounted():
 		return p.NoCounts()
+	case showsFewerThanItCounts(p):
+		return "RSpec counted an example that it did not finish, so its run may have ended early: " +
+			"look for a call of exit in the code under test"
 	}
 	picks := func(words []string, flag string) bool {
 		return words[0] == "rspec" && (flag == "--only-failures" || flag == "--next-failure")

@@ -4,6 +4,7 @@
 const fs = require('fs');
 const Module = require('module');
 const vm = require('vm');
+const { isPromise } = require('util').types;
 const { basename, isAbsolute, resolve } = require('path');
 const { once, before, after, callers, pathOf, isOwn, stems, quietly } = require('./journal.cjs');
 const runners = require('./runners.cjs');
@@ -48,18 +49,23 @@ for (const owner of [fs, fs.promises]) {
   }
 }
 
-// A caller may catch a failed import or require. A file that throws as it runs was loaded; one that does not
-// parse was not. Node does not say which it was, so syntax.cjs looks at these files after the run.
+// A caller may catch a failed import, and Node does not always say that it failed. So syntax.cjs looks after the
+// run at whether these files parse.
 function doubt(file) {
   if (!isOwn(file)) return;
   once('node', process.execPath);
   once('doubt', file);
 }
 
+const { compileFunction } = vm;
+const isCommonJS = quietly((text) => Boolean(compileFunction(text.replace(/^#!/, '//'))));
+
 // A hook that cannot compile a file, such as Babel's, never hands it on to Node.
-const handedOn = new Set();
-before(Module.prototype, '_compile', ([, file]) => handedOn.add(file));
+const handedOn = new Map();
+before(Module.prototype, '_compile', ([text, file]) => isOwn(file) && handedOn.set(file, text));
 function failed(file) {
+  // An ES module that `require` refuses may be imported next.
+  if (handedOn.has(file) && isCommonJS(handedOn.get(file))) once('raised', file);
   if (handedOn.has(file) || /\.(m?js|json)$/.test(file)) doubt(file);
   else if (isOwn(file)) once('uncompiled', file);
 }
@@ -69,6 +75,7 @@ after(Module.prototype, '_compile', ([, file], module) => runners.adapt(module, 
 
 const { load } = Module.prototype;
 const [willLoad, didFail] = [quietly(loaded), quietly(failed)];
+const didEnd = quietly((file, threw) => isOwn(file) && once(threw ? 'raised' : 'finished', file));
 Module.prototype.load = function (file, ...rest) {
   willLoad(file);
   // To catch the error and throw it again would change where Node says that it arose.
@@ -79,18 +86,65 @@ Module.prototype.load = function (file, ...rest) {
     return result;
   } finally {
     if (threw) didFail(file);
+    else didEnd(file, false);
   }
 };
 
 // Jest, Vitest and other runners compile modules themselves.
+const nameIn = (options) => options?.filename ?? options?.identifier ?? (typeof options === 'string' ? options : '');
+const fileIn = (options) => pathOf(nameIn(options)).replace(/\?.*/, '');
 const optionsAt = { Script: 1, SourceTextModule: 1, runInThisContext: 1, runInContext: 2, runInNewContext: 2, compileFunction: 2 };
 for (const [method, at] of Object.entries(optionsAt)) {
   // Those that only compile throw if the text does not parse.
   (method.startsWith('run') ? before : after)(vm, method, (args) => {
-    const options = args[at];
-    loaded(options?.filename ?? options?.identifier ?? (typeof options === 'string' ? options : ''));
+    loaded(fileIn(args[at]));
     runners.watchVitest(globalThis);
     if (method === 'runInContext') runners.watchVitest(args[1]);
   });
 }
 before(vm.Script.prototype, 'runInContext', ([context]) => runners.watchVitest(context));
+
+// followed returns a stand-in for the function in which a runner has wrapped a module, to note how it ends.
+function followed(wrapper, file) {
+  return new Proxy(wrapper, {
+    apply(real, self, args) {
+      let [threw, result] = [true, undefined];
+      try {
+        result = Reflect.apply(real, self, args);
+        threw = false;
+        return result;
+      } finally {
+        if (isPromise(result)) result.then(() => didEnd(file, false), () => didEnd(file, true));
+        else didEnd(file, threw);
+      }
+    },
+  });
+}
+
+// Jest before 30 puts the function in an object, under this name.
+const JEST_WRAPPER = 'Object.<anonymous>';
+function follow(made, file) {
+  if (!runners.wrapsModules() || !isOwn(file)) return made;
+  if (typeof made === 'function') return followed(made, file);
+  return typeof made?.[JEST_WRAPPER] === 'function' ? { [JEST_WRAPPER]: followed(made[JEST_WRAPPER], file) } : made;
+}
+
+const scriptOptions = new WeakMap();
+vm.Script = new Proxy(vm.Script, {
+  construct(real, args, target) {
+    const script = Reflect.construct(real, args, target);
+    scriptOptions.set(script, args[1]);
+    return script;
+  },
+});
+for (const [owner, method, at] of [
+  [vm, 'runInThisContext', 1], [vm, 'runInContext', 2], [vm, 'compileFunction', 2], [vm.Script.prototype, 'runInContext'],
+]) {
+  const look = quietly((made, self, args) => follow(made, fileIn(at ? args[at] : scriptOptions.get(self))));
+  owner[method] = new Proxy(owner[method], {
+    apply(real, self, args) {
+      const made = Reflect.apply(real, self, args);
+      return look(made, self, args) ?? made;
+    },
+  });
+}

@@ -23,9 +23,17 @@ function inPackage(file) {
   return at < 0 ? '' : file.slice(at + 'node_modules/'.length).replaceAll('\\', '/');
 }
 
+const seen = new Set();
+// These runners wrap each module in a function of their own.
+const wrapsModules = () => seen.has('jest') || seen.has('vitest');
+
 function recognise(file) {
   const name = inPackage(file);
-  for (const [runner, sign] of signs) if (sign.test(name)) once('runner', runner);
+  for (const [runner, sign] of signs) {
+    if (!sign.test(name)) continue;
+    once('runner', runner);
+    seen.add(runner);
+  }
   if (name.startsWith('next/dist/build/turbopack-build/') && process.env.TURBOPACK) once('runner', 'native');
 }
 
@@ -193,4 +201,4 @@ function reportNodeTest() {
   if (finished) end();
 }
 
-module.exports = { recognise, adapt, watchVitest, watchNodeTest, reportNodeTest };
+module.exports = { recognise, wrapsModules, adapt, watchVitest, watchNodeTest, reportNodeTest };

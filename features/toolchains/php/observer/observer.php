@@ -36,9 +36,18 @@ call_user_func(function () {
     }
 
     $started = time();
-    register_shutdown_function(function () use ($log, $report, $stem, $started) {
+    $changed = array_map('realpath', array_filter(explode("\0", file_get_contents(__DIR__ . '/changed'))));
+    register_shutdown_function(function () use ($log, $report, $stem, $started, $changed) {
         foreach (get_included_files() as $file) {
             $log('loaded', $file);
+        }
+        // PHP lists a file as included even if it did not parse, and the includer caught that.
+        foreach (defined('TOKEN_PARSE') ? array_intersect($changed, get_included_files()) : [] as $file) {
+            try {
+                token_get_all((string) @file_get_contents($file), TOKEN_PARSE);
+            } catch (\Error $error) {
+                $log('raised', $file);
+            }
         }
         foreach (get_declared_classes() as $name) {
             if (!is_subclass_of($name, 'PHPUnit\Framework\TestCase')) {
@@ -46,6 +55,7 @@ call_user_func(function () {
             }
             $class = new \ReflectionClass($name);
             $log('class', $name, $class->getFileName());
+            $log('extended', $class->getParentClass()->getFileName());
             foreach ($class->getMethods(\ReflectionMethod::IS_PUBLIC) as $method) {
                 $file = (string) $method->getFileName();
                 if ($file !== $class->getFileName() && !preg_match('~[/\\\\](vendor|PHPUnit)[/\\\\]~', $file)) {

@@ -41,7 +41,7 @@ class Monitor:
         # A bare name such as utils.py would match a file of most libraries.
         self.packaged = tuple(end for end in measured if end.count(os.sep) > 1)
         self.names: dict[str, str] = {}
-        self.seen: set[tuple[str, int]] = set()
+        self.seen: set[tuple[str, str, int]] = set()
         log.add("measures", sys.executable)
 
     def watch(self, code: CodeType, name: str, library: bool) -> None:
@@ -53,19 +53,38 @@ class Monitor:
                 return
             self.monitoring.use_tool_id(TOOL, "proofmark")
             self.monitoring.register_callback(TOOL, self.monitoring.events.LINE, self.line)
+            self.monitoring.register_callback(TOOL, self.monitoring.events.PY_START, self.call)
         self.names[code.co_filename] = name
         self.log.add("watched", name)
         nested = [code]
         for inner in nested:
-            self.monitoring.set_local_events(TOOL, inner, self.monitoring.events.LINE)
+            self.monitoring.set_local_events(TOOL, inner, self.monitoring.events.LINE | self.monitoring.events.PY_START)
             nested.extend(constant for constant in inner.co_consts if isinstance(constant, type(code)))
 
     def line(self, code: CodeType, number: int) -> object:
-        line = self.names.get(code.co_filename, ""), number
-        if line not in self.seen:
-            self.seen.add(line)
-            self.log.add("line", line[0], str(number))
+        self.note("line", code, number)
         return self.monitoring.DISABLE
+
+    def call(self, code: CodeType, _offset: int) -> object:
+        # Modules, lambdas and comprehensions have names in angle brackets.
+        if not code.co_name.startswith("<"):
+            self.note("called", code, code.co_firstlineno)
+        return self.monitoring.DISABLE
+
+    def note(self, kind: str, code: CodeType, number: int) -> None:
+        name = self.names.get(code.co_filename, "")
+        if (kind, name, number) not in self.seen:
+            self.seen.add((kind, name, number))
+            self.log.add(kind, name, str(number))
+
+
+def called(data: Any, name: str) -> set[int]:
+    """Gives the first lines of the functions that were called. Without arcs, any line that ran may be one."""
+    if not data.has_arcs():
+        return set(data.lines(name) or ())
+    # An arc into or out of a function has its first line, negated, at one end. So has the module, as -1.
+    arcs = data.arcs(name) or ()
+    return {-start for start, _ in arcs if start < -1} | ({1} if (1, -1) in arcs else set())
 
 
 def cover(log: Log, measured: tuple[str, ...]) -> None:
@@ -73,7 +92,7 @@ def cover(log: Log, measured: tuple[str, ...]) -> None:
     coverage: Any = __import__("coverage")
     # A name is a pattern to coverage.py, in which "?" stands for any one character.
     patterns = ["*" + "".join("?" if c in "*[]" else c for c in end) for end in measured]
-    ours = coverage.Coverage(data_file=None, config_file=False, include=patterns)
+    ours = coverage.Coverage(data_file=None, config_file=False, branch=True, include=patterns)
     ours.set_option("run:disable_warnings", ["no-data-collected", "trace-changed", "no-sysmon", "no-ctracer", "already-imported"])
     ours.start()
     log.add("measures", sys.executable)
@@ -89,6 +108,8 @@ def cover(log: Log, measured: tuple[str, ...]) -> None:
             for name in files:
                 for number in data.lines(name) or ():
                     log.add("line", name, str(number))
+                for number in called(data, name):
+                    log.add("called", name, str(number))
                 log.add("watched", name)
             if measurement is not ours:
                 for module in list(sys.modules.values()):

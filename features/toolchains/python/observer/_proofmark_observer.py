@@ -8,6 +8,7 @@ import sys
 from os import fspath, getcwd
 
 import _proofmark_lines
+import _proofmark_modules
 import _proofmark_runners
 from _proofmark_log import Log
 
@@ -46,11 +47,18 @@ class Observer:
         self.standard = os.path.dirname(os.__file__) + SEP
         self.seen: set[tuple[str, str]] = set()
         self.imported: dict[str, str] = {}
-        self.runners = _proofmark_runners.Runners(self.log)
+        self.modules = _proofmark_modules.Modules(self.log, self.own)
+        self.runners = _proofmark_runners.Runners(self.log, self.modules)
         self.lines = _proofmark_lines.start(self.log, listed(folder, "measured"))
 
     def in_library(self, name: str) -> bool:
         return "-packages" + SEP in name or name.startswith(self.standard)
+
+    def own(self, name: str) -> str:
+        """An installed copy of a changed file stands for that file."""
+        if name.startswith("<") or self.in_library(name) and not name.endswith(self.changed):
+            return ""
+        return absolute(name)
 
     def note(self, kind: str, name: str) -> None:
         if (kind, name) not in self.seen and (not self.in_library(name) or name.endswith(self.changed)):
@@ -79,6 +87,8 @@ class Observer:
             self.lines.watch(code, name, library)
         # Above this are the audit hook, importlib's call of exec, and the loader.
         caller = sys._getframe(1).f_back
+        if not library:
+            self.modules.runs(code, name, caller)
         if not library and caller and caller.f_back and caller.f_code.co_name == "_call_with_frames_removed":
             self.imported[caller.f_back.f_locals["module"].__name__] = name
 

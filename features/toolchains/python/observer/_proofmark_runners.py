@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from _proofmark_log import Log
+    from _proofmark_modules import Modules
 
 UNITTEST = os.path.join("unittest", "__main__.py")
 DJANGO = os.path.join("django", "core", "management", "__init__.py")
@@ -17,9 +18,13 @@ MYPY = os.path.join("mypy", "__main__.py")
 
 
 class Runners:
-    def __init__(self, log: Log) -> None:
-        self.log = log
-        self.waiting = {("_pytest.config", "PytestPluginManager"): self.join_pytest, ("unittest.result", "TestResult"): self.join_unittest}
+    def __init__(self, log: Log, modules: Modules) -> None:
+        self.log, self.modules = log, modules
+        self.waiting = {
+            ("_pytest.config", "PytestPluginManager"): self.join_pytest,
+            ("unittest.result", "TestResult"): self.join_unittest,
+            ("unittest.loader", "TestLoader"): self.join_loader,
+        }
         # The result of the outermost unittest run, and how many failures it held when the test at hand began.
         self.result: Any = None
         self.failures = 0
@@ -67,7 +72,7 @@ class Runners:
                 # `manage.py test` may hand its work to pytest.
                 if self.log.runner == "django" and self.result is None:
                     self.log.end()
-                plugins.register(PytestPlugin(self.log), "proofmark")
+                plugins.register(PytestPlugin(self.log, self.modules), "proofmark")
             original(plugins, *args, **named)
 
         manager.consider_preparse = consider_preparse
@@ -92,6 +97,21 @@ class Runners:
         follow("startTest", self.start_test)
         follow("stopTest", self.stop_test)
         follow("stopTestRun", self.stop_run)
+
+    def join_loader(self, loader: Any) -> None:
+        original = loader.loadTestsFromModule
+
+        def load(this: object, module: object, *args: object, **named: object) -> object:
+            suite = original(this, module, *args, **named)
+            try:
+                # A test may itself load tests.
+                if not self.log.inside and self.result is None and self.log.runner != "pytest" and suite.countTestCases() == 0:
+                    self.modules.gave_no_test(module)
+            except Exception:
+                pass
+            return suite
+
+        loader.loadTestsFromModule = load
 
     def start_run(self, result: object) -> None:
         if self.result is None and (self.log.runner in ("unittest", "django") or self.log.begin("unittest")):
@@ -134,9 +154,11 @@ def count_failures(result: Any) -> int:
 class PytestPlugin:
     """Under pytest-xdist, the first process is told every result."""
 
-    def __init__(self, log: Log) -> None:
-        self.log = log
+    def __init__(self, log: Log, modules: Modules) -> None:
+        self.log, self.modules = log, modules
         self.config: Any = None
+        # The collectors of the modules that have given no test so far.
+        self.testless: dict[str, Any] = {}
         self.outermost = False
 
     def pytest_addoption(self) -> None:
@@ -150,6 +172,22 @@ class PytestPlugin:
 
     def pytest_configure(self, config: Any) -> None:
         self.config = config
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        # Under pytest-xdist the workers collect. The collector of doctests is a subclass, and visits source too.
+        if type(collector).__name__ == "Module" and (self.outermost or hasattr(self.config, "workerinput")):
+            self.testless[collector.nodeid] = collector
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.testless.pop(item.nodeid.split("::")[0], None)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        """Is called for a module once all that it holds has been collected."""
+        try:
+            if report.passed and report.nodeid in self.testless:
+                self.modules.gave_no_test(self.testless.pop(report.nodeid).obj)
+        except Exception:
+            pass
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         try:

@@ -1,7 +1,8 @@
 """Says which statement each line of code belongs to. It runs after the check, in the check's Python.
 
-It reads a JSON list of paths, and prints for each file that parses a map from
-line to the first line of its statement. Lines that can never run are left out.
+It reads a JSON list of paths, and prints two maps for each file that parses. "starts" goes from a
+line to the first line of its statement, and leaves out lines that can never run. "bodies" goes from
+the lines of a `def` whose body starts no line of its own to its first line, decorators included.
 """
 
 from __future__ import annotations
@@ -35,9 +36,20 @@ def assign(node: ast.AST, starts: dict[int, int], inert: set[int]) -> None:
             assign(child, starts, inert)
 
 
-def statements(name: str) -> dict[int, int]:
+def bodies(tree: ast.AST, text: bytes) -> dict[int, int]:
+    lines, found = text.splitlines(), {}
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            body = node.body[0]
+            if lines[body.lineno - 1][: body.col_offset].strip():
+                found[node.lineno] = found[body.lineno] = min([node.lineno, *(part.lineno for part in node.decorator_list)])
+    return found
+
+
+def statements(name: str) -> dict[str, dict[int, int]]:
     with open(name, "rb") as file:
-        tree = ast.parse(file.read())
+        text = file.read()
+    tree = ast.parse(text)
     starts: dict[int, int] = {}
     inert: set[int] = set()
     assign(tree, starts, inert)
@@ -45,7 +57,7 @@ def statements(name: str) -> dict[int, int]:
     for code in nested:
         nested.extend(constant for constant in code.co_consts if isinstance(constant, CodeType))
     lines = {line for code in nested for _, line in dis.findlinestarts(code)}
-    return {line: starts[line] for line in lines - inert if line in starts}
+    return {"starts": {line: starts[line] for line in lines - inert if line in starts}, "bodies": bodies(tree, text)}
 
 
 def main() -> None:

@@ -11,9 +11,12 @@ module ProofmarkObserver
   # Tests replace File and its methods with fakes, so the real ones are kept.
   EXPAND = File.method(:expand_path)
   NAME = Module.instance_method(:name)
+  TEST_FILE = %r{(_test|/test_(?!helper|case)\w+)\.rb\z}.freeze
   # Forks share the log. Each entry is written at once, because they may end without running exit handlers.
   LOG = File.new(File.join(File.dirname(__FILE__), "#{Process.pid}-#{Time.now.nsec}.log"), 'ab')
   @seen = {}
+  @required = {}
+  @interrupted = {}
 
   class << self
     def log(*fields)
@@ -40,6 +43,37 @@ module ProofmarkObserver
 
       (error.backtrace_locations || []).each do |frame|
         log_file('exited', frame.path) if frame.label == '<top (required)>' && frame.path != $PROGRAM_NAME
+      end
+    end
+
+    def log_compiled(point)
+      file = point.instruction_sequence.path
+      @required[file] = true if %i[require require_relative].include?(point.method_id)
+      log_file(point.eval_script ? 'evaluated' : 'loaded', file)
+    end
+
+    # Notes the files that are being required as an error is raised. An exit or a signal is no fault of theirs.
+    def note_raise(error)
+      fault = !error.is_a?(SystemExit) && !error.is_a?(SignalException)
+      (caller_locations || []).each { |frame| @interrupted[frame.path] = fault if frame.label == '<top (required)>' }
+    end
+
+    # A file that rescued the error itself went on to become a loaded feature.
+    def log_raised
+      files = @interrupted.keys.select { |file| @interrupted[file] && @required[file] }
+      (files - $LOADED_FEATURES).each { |file| log_file('raised', file) }
+    end
+
+    # Logs the test files whose class has methods, though none is a test and no class inherits them.
+    def log_testless(base)
+      classes = ObjectSpace.each_object(base.singleton_class).to_a
+      (classes - classes.map(&:superclass)).each do |owner|
+        next unless owner.public_instance_methods.grep(/\Atest[_:]/).empty?
+
+        (owner.public_instance_methods(false) - %i[setup teardown]).each do |name|
+          file, = owner.instance_method(name).source_location
+          log_file('collected', file) if TEST_FILE.match?(file)
+        end
       end
     end
 
@@ -104,6 +138,7 @@ module ProofmarkObserver
   module MinitestRun
     def run(*)
       ProofmarkObserver.log_exit($!)
+      ProofmarkObserver.log_testless(::Minitest::Runnable)
       ProofmarkObserver.log_run('minitest') { super }
     end
   end
@@ -123,7 +158,7 @@ module ProofmarkObserver
   # Wraps a run of test-unit.
   module TestUnitRun
     def run(*)
-      ProofmarkObserver.log_run('test-unit') { super }
+      ProofmarkObserver.log_run('test-unit') { super }.tap { ProofmarkObserver.log_testless(::Test::Unit::TestCase) }
     end
   end
 
@@ -145,8 +180,8 @@ module ProofmarkObserver
   %i[read binread readlines foreach].each { |name| watch_opens(IO.singleton_class, name) }
   watch_opens(File, :initialize)
   TracePoint.new(:end) { |point| hook(point.self) }.enable
-  TracePoint.new(:script_compiled) do |point|
-    log_file(point.eval_script ? 'evaluated' : 'loaded', point.instruction_sequence.path)
-  end.enable
+  TracePoint.new(:script_compiled) { |point| log_compiled(point) }.enable
+  TracePoint.new(:raise) { |point| note_raise(point.raised_exception) }.enable
+  at_exit { log_raised }
   at_exit { log_exit($!) }
 end
