@@ -218,9 +218,8 @@ func (p Project) commands(ctx context.Context, settings protocol.Settings) ([]Co
 	checks, warnings, err := p.Engine.Catalog(ctx, settings.Checks)
 	var commands []Command
 	for _, check := range checks {
-		if check.SameAs == "" {
-			commands = append(commands, Command{Name: check.ID, Line: check.Command, Dir: check.Cwd})
-		}
+		// One that repeats another's work is listed too: it runs when its own files change.
+		commands = append(commands, Command{Name: check.ID, Line: check.Command, Dir: check.Cwd})
 	}
 	commands = append(commands, AppCommands(settings)...)
 	for _, name := range platformNames(p.Platforms) {

@@ -151,6 +151,11 @@ func TestADryRunShowsTheDiffAndWithheldCommandsAndWritesNothing(t *testing.T) {
 	}
 }
 
+func TestInstallShowsARecipeThatRepeatsAnotherCheck(t *testing.T) {
+	m := newMachine(t, map[string]string{"Makefile": "test:\n\tgo test ./...\n"})
+	m.has(fmt.Sprint(m.install(Options{DryRun: true}).Commands), "go test ./...", "make test")
+}
+
 func TestInTheHomeFolderTheInstallIsGlobalAndSaysSo(t *testing.T) {
 	m := newMachine(t, nil)
 	m.root = m.home
