@@ -26,10 +26,12 @@ func (a *assessment) applyFallbacks() {
 		if a.needsFallback(*s) && slices.ContainsFunc(a.checks, func(o checkState) bool {
 			return o.ID == s.Wraps && (o.reliablePass() || o.failed())
 		}) {
-			*s = checkState{
-				Check: s.Check, languages: s.languages,
-				note: about(s.Wraps, protocol.ReasonRanInstead, problemOf(s.runs[0])),
+			note := about(s.Wraps, protocol.ReasonRanInstead, problemOf(s.runs[0]))
+			// A recipe that was tried once, for other changes, must not be mentioned at every stop.
+			if s.fresh == nil && !a.Wanted[s.ID] {
+				note = protocol.Reason{}
 			}
+			*s = checkState{Check: s.Check, languages: s.languages, note: note}
 		}
 	}
 }

@@ -283,3 +283,19 @@ func TestARecipeThatCannotStartGivesWayToTheCheckThatItWraps(t *testing.T) {
 		}
 	}
 }
+
+func TestARecipeThatCannotStartIsNotedOnlyWhereItIsWanted(t *testing.T) {
+	w := newWorld()
+	w.add(protocol.Check{ID: "make:test", Kind: protocol.KindTest, Cwd: ".", Wraps: "go:test"})
+	w.run("make:test", protocol.RunCouldNotRun)
+	w.prompt()
+	w.edit("a.go")
+	w.pass("go:test")
+	if got := w.receipt(); got.Badge != verified || len(got.Notes) != 1 {
+		t.Errorf("where the recipe is an auto check: %s, %q", got.Badge, got.Notes)
+	}
+	w.settings().AutoChecks = []string{"go:test"}
+	if got := w.receipt(); got.Badge != verified || len(got.Notes) != 0 {
+		t.Errorf("where it is not: %s, %q", got.Badge, got.Notes)
+	}
+}
