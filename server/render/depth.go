@@ -87,6 +87,9 @@ func (t Terminal) depth(r protocol.Receipt) string {
 		fmt.Fprintf(&b, "    %s\n", t.Dim(fmt.Sprintf("and %d more", hidden)))
 	}
 	if len(r.Trials) > 0 {
+		if b.Len() > 0 {
+			b.WriteString("\n")
+		}
 		b.WriteString(t.Bold("Trials") + "\n")
 	}
 	for _, finding := range r.Trials {

@@ -37,6 +37,8 @@ func runners() []toolchains.Runner {
 		{
 			Names: []string{"python", "python3"}, Interpreter: true, Observed: true,
 			Settings: installed(), Install: "install Python 3",
+			// Many systems have Python only as python3, and scripts expect an environment.
+			Installs: map[string]string{"python": "activate the project's virtual environment, or install Python 3"},
 		},
 		{
 			Names: []string{"pytest", "py.test"}, Task: toolchains.Optional(".", "./"), Install: pip("pytest"),
