@@ -129,7 +129,7 @@ func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (
 
 // addTests finds the file of each test that the output names.
 func addTests(r *toolchains.Record, units []unit, results []output.Result) {
-	programs, unfinished := map[string]unit{}, map[string]bool{}
+	programs, unfinished, named := map[string]unit{}, map[string]bool{}, map[string]bool{}
 	for _, u := range units {
 		programs[filepath.Base(u.Executable)] = u
 	}
@@ -142,7 +142,7 @@ func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 			unfinished[program] = known && result.Status != protocol.TestPassed
 		default:
 			test := protocol.TestResult{Name: result.Name, Status: result.Status}
-			if known {
+			if named[program] = true; known {
 				test.Path = u.fileOf(result.Name)
 			}
 			if r.Results = append(r.Results, test); known && result.Status != protocol.TestSkipped {
@@ -151,7 +151,16 @@ func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 		}
 	}
 	for _, u := range units {
-		if unfinished[filepath.Base(u.Executable)] {
+		program := filepath.Base(u.Executable)
+		// A file in tests/ is a program of its own even if it is only a module of the others.
+		isModule := func(other unit) bool {
+			return other.Target.Root != u.Target.Root && slices.Contains(other.inputs, u.Target.Root)
+		}
+		if _, ran := unfinished[program]; ran && !named[program] && slices.Contains(u.Target.Kind, "test") &&
+			!slices.ContainsFunc(units, isModule) {
+			r.Idle = append(r.Idle, u.Target.Root)
+		}
+		if unfinished[program] {
 			r.Missing = cmp.Or(r.Missing,
 				"the tests of "+u.Target.Name+" ended early: look for an exit call in the code under test")
 		}

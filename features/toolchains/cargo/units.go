@@ -23,6 +23,7 @@ type unit struct {
 	Filenames  []string
 	Target     struct {
 		Name string
+		Kind []string
 		Root string `json:"src_path"`
 	}
 	// inputs are the files that rustc read, and watched those that the package's build script says it reads.

@@ -2,6 +2,7 @@ package dotnet
 
 import (
 	"encoding/xml"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -71,6 +72,15 @@ func addTests(r *toolchains.Record, tests []reportedTest, inputs map[string][]st
 		test.Path = indexes[assembly].fileOf(test.method)
 		if r.Results = append(r.Results, test.TestResult); test.Status != protocol.TestSkipped {
 			r.Tested = append(r.Tested, test.Path)
+		}
+	}
+	// A file that is named for a class of tests is a helper only if another file uses that class.
+	for assembly, index := range indexes {
+		for _, file := range inputs[assembly] {
+			class := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+			if strings.HasSuffix(strings.TrimSuffix(class, "s"), "Test") && slices.Equal(index[class], []string{file}) {
+				r.Idle = append(r.Idle, file)
+			}
 		}
 	}
 }

@@ -68,12 +68,15 @@ func addLog(r *toolchains.Record, x *toolchains.Execution, log string) {
 	if !strings.HasSuffix(log, "\x1eend\x1e") {
 		r.Missing = "mix ended early: look for a call of System.halt or System.stop in the code under test"
 	}
+	files := map[string][]string{}
 	for _, fields := range entries {
 		switch kind, file := fields[0], fields[1]; kind {
 		case "loaded":
-			if r.Loaded = append(r.Loaded, file); strings.HasSuffix(file, "_test.exs") {
+			if files[kind] = append(files[kind], file); strings.HasSuffix(file, "_test.exs") {
 				r.Idle = append(r.Idle, file)
 			}
+		case "raised", "finished":
+			files[kind] = append(files[kind], file)
 		case "opened":
 			r.Opened = append(r.Opened, file)
 		case "stale":
@@ -89,4 +92,5 @@ func addLog(r *toolchains.Record, x *toolchains.Execution, log string) {
 			}
 		}
 	}
+	r.Loaded = append(r.Loaded, r.WithoutRaised(files["loaded"], files["raised"], files["finished"])...)
 }

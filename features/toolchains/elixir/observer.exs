@@ -15,14 +15,16 @@ defmodule ProofmarkObserver do
     {:file, :open},
     {:file, :set_cwd}
   ]
+  @loaders [:require_file, :compile_file, :eval_file]
 
   def start(dir) do
     name = "#{System.pid()}-#{System.os_time()}.log"
-    state = %{file: Path.join(dir, name), cwd: File.cwd!(), builds: [], seen: %{}}
+    state = %{file: Path.join(dir, name), cwd: File.cwd!(), builds: [], seen: %{}, loading: %{}}
     tracer = spawn(fn -> listen(Map.put(state, :log, File.open!(state.file, [:write, :raw]))) end)
 
     for {module, function} <- @traced, Code.ensure_loaded?(module) do
-      :erlang.trace_pattern({module, function, :_}, true, [{:meta, tracer}])
+      spec = if function in @loaders, do: [{:_, [], [{:exception_trace}]}], else: true
+      :erlang.trace_pattern({module, function, :_}, spec, [{:meta, tracer}])
     end
 
     # The first hook to be added is the last to run.
@@ -37,6 +39,12 @@ defmodule ProofmarkObserver do
 
   defp listen(state) do
     receive do
+      {:trace_ts, pid, :call, {_module, function, args}, _time} when function in @loaders ->
+        listen(attempt(state, &loads(&1, pid, args)))
+
+      {:trace_ts, pid, ending, _function, _value, _time} ->
+        listen(attempt(state, &ends(&1, pid, ending)))
+
       {:trace_ts, _pid, :call, {_module, function, args}, _time} ->
         listen(attempt(state, &note(&1, function, args)))
 
@@ -87,9 +95,17 @@ defmodule ProofmarkObserver do
       else: file(state, "opened", path)
   end
 
-  defp note(state, function, [path | rest])
-       when function in [:require_file, :compile_file, :eval_file] do
-    file(state, "loaded", Path.expand(path, absolute(state, List.first(rest) || ".")))
+  # Each process has a stack of the files that it is loading.
+  defp loads(state, pid, [path | rest]) do
+    path = Path.expand(path, absolute(state, List.first(rest) || "."))
+    loading = Map.update(state.loading, pid, [path], &[path | &1])
+    file(%{state | loading: loading}, "loaded", path)
+  end
+
+  defp ends(state, pid, ending) do
+    [path | outer] = state.loading[pid]
+    kind = if ending == :exception_from, do: "raised", else: "finished"
+    write(%{state | loading: Map.put(state.loading, pid, outer)}, [kind, path])
   end
 
   # Mix's manifest lists each source that is compiled, whether in this run or an

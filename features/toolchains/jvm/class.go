@@ -9,6 +9,8 @@ type class struct {
 	source string
 	// texts are its string constants.
 	texts []string
+	// mentions are its constants that hold the word "Test", such as the names of the classes that it uses.
+	mentions []string
 }
 
 // cursor reads big-endian data. Past the end it gives zeros, and remembers that.
@@ -54,7 +56,9 @@ func readClass(data string) (found class, ok bool) {
 	for i, count := 1, c.number(2); i < count; i++ {
 		switch c.number(1) {
 		case 1: // text
-			utf8[i] = c.take(c.number(2))
+			if utf8[i] = c.take(c.number(2)); strings.Contains(utf8[i], "Test") {
+				found.mentions = append(found.mentions, strings.Clone(utf8[i]))
+			}
 		case 7: // class
 			refers[i] = c.number(2)
 		case 8: // string

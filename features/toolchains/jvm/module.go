@@ -58,7 +58,9 @@ func (p *products) readClasses(module, dir, set string, upToDate bool) (sources 
 			p.named[strings.Clone(text[strings.LastIndexAny(text, "/:")+1:])] = true
 		}
 		name := strings.Clone(c.name) // So that the file's bytes can be freed.
-		p.classes[[2]string{module, name}] = class{name: name, super: strings.Clone(c.super), source: c.source}
+		p.classes[[2]string{module, name}] = class{
+			name: name, super: strings.Clone(c.super), source: c.source, mentions: c.mentions,
+		}
 		sources = append(sources, c.source)
 	})
 	return sources

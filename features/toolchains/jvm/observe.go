@@ -137,6 +137,22 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 			}
 		}
 	}
+	p.addIdle(r)
+}
+
+// addIdle adds the changed classes that are named as tests and that no other file uses, since they are no helpers.
+func (p *products) addIdle(r *toolchains.Record) {
+	all := slices.Collect(maps.Values(p.classes))
+	for _, c := range all {
+		uses := func(other class) bool {
+			return other.source != c.source &&
+				slices.ContainsFunc(other.mentions, func(text string) bool { return strings.Contains(text, c.name) })
+		}
+		if slices.Contains(p.Changed, c.source) && p.Languages.IsTest(path.Dir(c.source)+"/") &&
+			strings.HasSuffix(strings.TrimSuffix(c.name, "s"), "Test") && !slices.ContainsFunc(all, uses) {
+			r.Idle = append(r.Idle, c.source)
+		}
+	}
 }
 
 // addTests reads a JUnit report. One that is cut off names no test.

@@ -12,11 +12,15 @@ import (
 
 // manifest is a composer.json. PHP writes an empty map as a list, which DecodeJSON passes over.
 type manifest struct {
-	Name       string
-	Require    map[string]any
-	RequireDev map[string]any `json:"require-dev"`
-	Scripts    map[string]any
-	Config     struct {
+	Name             string
+	Require          map[string]any
+	RequireDev       map[string]any `json:"require-dev"`
+	Scripts          map[string]any
+	Replace, Provide map[string]any
+	Autoload         struct {
+		PSR4 map[string]any `json:"psr-4"`
+	}
+	Config struct {
 		BinDir    string `json:"bin-dir"`
 		VendorDir string `json:"vendor-dir"`
 	}

@@ -60,7 +60,9 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			slices.ContainsFunc(x.Commands(), runsTests) {
 			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, without `php -n`"
 		}
-		r.Copies = copies(x, r.Loaded)
+		if r.Copies = copies(x, r.Loaded); slices.Contains(r.Runners, "phpunit") {
+			r.Copies = append(r.Copies, shadowedSettings(x)...)
+		}
 		return r
 	}, err
 }

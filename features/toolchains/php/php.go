@@ -2,6 +2,7 @@
 package php
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -116,7 +117,7 @@ func doubt(p toolchains.Pass) string {
 	if p.AgentOutput != "" && p.Uncounted() {
 		return p.NoCounts()
 	}
-	return p.EndedEarly(commands[i][0])
+	return cmp.Or(p.EndedEarly(commands[i][0]), staleVendor(p))
 }
 
 func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) string {

@@ -1,6 +1,7 @@
 package ruby
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"os"
@@ -42,6 +43,10 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			slices.ContainsFunc(x.Commands(), runsTests) {
 			r.Missing = "Ruby left no record of what it loaded: use CRuby 2.6 or later, and let RUBYOPT through to it"
 		}
+		if ended.Status == protocol.RunPassed && x.Check.Kind == protocol.KindTest && neverStarted(x, processes) {
+			r.Missing = cmp.Or(r.Missing, "no test runner started: require minitest/autorun, "+
+				"and look for a call of exit! in the code under test")
+		}
 		return r
 	}, err
 }
@@ -72,6 +77,14 @@ func (p process) ranTests() bool { return len(p.entries["begin"]) > 0 }
 
 func (p process) loaded(suffix string) bool {
 	return slices.ContainsFunc(p.entries["loaded"], func(file string) bool { return strings.HasSuffix(file, suffix) })
+}
+
+// neverStarted reports whether a run loaded its tests, and then ended without running them.
+func neverStarted(x *toolchains.Execution, processes []process) bool {
+	loadsTests := slices.ContainsFunc(x.Commands(), func(words []string) bool {
+		return slices.Contains(words, requireTests)
+	})
+	return loadsTests && !slices.ContainsFunc(processes, process.ranTests)
 }
 
 func record(x *toolchains.Execution, processes []process) (r toolchains.Record) {

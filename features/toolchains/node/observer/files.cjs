@@ -90,6 +90,17 @@ Module.prototype.load = function (file, ...rest) {
   }
 };
 
+// From version 22, Node says how each `import()` ends. An address with a query is a copy of the module for one test.
+function imported({ url, parentURL, error }) {
+  const addresses = /^(\.|\/|file:)/.test(url) ? [new URL(url, parentURL ?? 'file:').href] : [];
+  // The module whose body threw may be one that the imported module imports.
+  const thrower = /^ +at (file:.+):\d+:\d+\n +at ModuleJob\.run/m.exec(error?.stack)?.[1];
+  for (const address of thrower ? [...addresses, thrower] : addresses) {
+    if (!error || !address.includes('?')) didEnd(pathOf(address), Boolean(error));
+  }
+}
+require('diagnostics_channel').subscribe?.('tracing:module.import:asyncEnd', quietly(imported));
+
 // Jest, Vitest and other runners compile modules themselves.
 const nameIn = (options) => options?.filename ?? options?.identifier ?? (typeof options === 'string' ? options : '');
 const fileIn = (options) => pathOf(nameIn(options)).replace(/\?.*/, '');
