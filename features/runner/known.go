@@ -56,6 +56,7 @@ func (b Batch) runOtherTests(
 	if len(rest.Runners) == 0 {
 		return protocol.RestUnproven, first.Record
 	}
+	b.Toolchains.Inform(&execution)
 	rest.normalise(b.Toolchains, &execution)
 	rest.Settings, rest.Lines = first.Settings, joinLines(rest.Lines)
 	return protocol.RestPassed, rest.Record
