@@ -155,8 +155,8 @@ type Result struct {
 	// Replay holds arguments that will do the same in another session, when
 	// the call's own will not: a locator for a ref, say.
 	Replay json.RawMessage
-	// Saved holds all the values that are kept for later calls on any platform, which write them as {{name}}.
-	Saved map[string]string
+	// SavedValues holds all the values that are kept for later calls on any platform, which write them as {{name}}.
+	SavedValues map[string]string
 	// Harmless says that the call is known to have changed no data.
 	Harmless bool
 	// Stubbed says that a stub has answered a request of the page.

@@ -112,7 +112,7 @@ func (d *driver) Call(ctx context.Context, tool string, args json.RawMessage) (d
 		d.secrets.Scan(err.Error())
 	}
 	result.Aside = tool == "bedt_sql" || tool == "bedt_log" && fields["path"] != nil
-	result.Secrets, result.Saved = d.secrets.All(), d.saved
+	result.Secrets, result.SavedValues = d.secrets.All(), d.saved
 	return result, err
 }
 

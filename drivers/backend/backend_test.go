@@ -120,7 +120,7 @@ func TestALoginCarriesOverToTheNextRequest(t *testing.T) {
 	s.Shows(login, "call")
 	s.Hides(login, `p"w`, "cookie-value", `t"oken-value`)
 	next := s.OK("bedt_http", args{
-		"method": "put", "url": "/echo", "headers": args{"authorization": "Bearer " + login.Saved["token"]},
+		"method": "put", "url": "/echo", "headers": args{"authorization": "Bearer " + login.SavedValues["token"]},
 		"body": args{"n": 1},
 		"expect": args{"status": 200, "headers": args{"x-method": "PUT"}, "json": args{
 			"sent": []string{"shop=cookie-value", `Bearer t"oken-value`}, "sent.#": 2, "body": `{"n":1}`,

@@ -84,7 +84,7 @@ func (l *Lease) Call(ctx context.Context, setup Setup, tool drivers.Tool, args j
 	l.checkServer(ctx, setup, &made)
 	l.reach(ctx, setup, &made)
 	l.secrets.Add(made.Result.Secrets)
-	l.values.keep(made.Result.Saved)
+	l.values.keep(made.Result.SavedValues)
 	if made.Result.Replay != nil {
 		written = restore(made.Result.Replay)
 	}

@@ -21,7 +21,7 @@ import (
 func TestSavedAndUniqueValuesReachEveryPlatformAndAreStoredByName(t *testing.T) {
 	var pool DriverPool
 	saver, _ := platform("a", func(string, json.RawMessage) (drivers.Result, error) {
-		return drivers.Result{Saved: map[string]string{"id": `7"`}}, nil
+		return drivers.Result{SavedValues: map[string]string{"id": `7"`}}, nil
 	})
 	var got struct{ URL, Text string }
 	user, _ := platform("b", func(_ string, args json.RawMessage) (drivers.Result, error) {

@@ -34,7 +34,7 @@ func TestsOrTheirFiles(tests []protocol.TestResult) []protocol.TestResult {
 func (b Batch) runOtherTests(
 	ctx context.Context, execution toolchains.Execution, first Observation,
 ) (protocol.Rest, toolchains.Record) {
-	if !b.Toolchains.WentOn(toolchains.Pass{
+	if !b.Toolchains.RanEverything(toolchains.Pass{
 		Root: execution.Root, Check: execution.Check, Files: execution.Files, Outcome: first.Outcome,
 	}) {
 		return protocol.RestCut, first.Record

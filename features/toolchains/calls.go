@@ -52,7 +52,7 @@ func (x *Execution) WatchCalls(programs ...string) (func() []Call, error) {
 	}
 	return func() (calls []Call) {
 		for _, program := range programs {
-			logs := Saved(x.Scratch, "."+program)
+			logs := FilesEndingIn(x.Scratch, "."+program)
 			for _, log := range logs {
 				data, _ := os.ReadFile(log) // A call that is lost reaches nothing.
 				if words := strings.Split(string(data), "\x00"); len(words) > 2 {

@@ -105,8 +105,9 @@ func (x *Execution) Setenv(name, value string) {
 	}
 }
 
-// Plant writes a script to a new folder of Scratch, beside a file "wanted" with the absolute paths to measure, as JSON.
-func (x *Execution) Plant(folder, name, script string, measure []string) (dir string, err error) {
+// WriteObserver writes a script to a new folder of Scratch. Beside it goes a file "wanted", which
+// holds the absolute paths to measure, as JSON.
+func (x *Execution) WriteObserver(folder, name, script string, measure []string) (dir string, err error) {
 	dir = filepath.Join(x.Scratch, folder)
 	wanted := make([]string, len(measure))
 	for i, file := range measure {
@@ -163,8 +164,8 @@ exec "$real" "$@"
 	return errors.Join(os.MkdirAll(bin, 0o700), os.WriteFile(filepath.Join(bin, program), []byte(script), 0o700))
 }
 
-// Saved lists the files of a folder whose names have the given ending.
-func Saved(dir, suffix string) []string {
+// FilesEndingIn lists the files of a folder whose names have the given ending.
+func FilesEndingIn(dir, suffix string) []string {
 	entries, _ := os.ReadDir(dir) // A folder that is gone holds no data, which is reported.
 	var files []string
 	for _, entry := range entries {

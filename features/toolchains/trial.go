@@ -28,7 +28,7 @@ type Trials struct {
 	// BuildOnly returns a check that builds its tests and runs none, if the observer learns nothing
 	// from a failed run of it.
 	BuildOnly func(check protocol.Check) (protocol.Check, bool)
-	// Watch makes a run write its connections and listening ports to a file: see Stranger.
+	// Watch makes a run write its connections and listening ports to a file: see OutsideServer.
 	Watch func(x *Execution, notes string) error
 	// Offline reports that a check, narrowed to some tests, does not use the server that the whole check used.
 	Offline func(ctx context.Context, root string, check protocol.Check) bool
@@ -37,8 +37,8 @@ type Trials struct {
 	TakeOut func(edit Edit, f protocol.Function) (Without, bool)
 	// Unbound lists the phrases that mean "undefined name" in a test's failure. They count as a build error.
 	Unbound []string
-	// WentOn reports that a failed run of one of its runners ran every test, and left no step of the check out.
-	WentOn func(run Pass) bool
+	// RanEverything reports that a failed run of one of its runners ran every test, and left no step of the check out.
+	RanEverything func(run Pass) bool
 }
 
 // Ignored says how a folder that is outside the snapshot gets into a copy.
@@ -207,10 +207,12 @@ func (s Set) Unbound(message string) bool {
 	})
 }
 
-// WentOn reports that a failed run is known to have run all that it would have run without the failure.
-func (s Set) WentOn(run Pass) bool {
+// RanEverything reports that a failed run is known to have run all that it would have run without the failure.
+func (s Set) RanEverything(run Pass) bool {
 	run.Launchers = s.Launchers()
-	return slices.ContainsFunc(s, func(t Toolchain) bool { return t.Trials.WentOn != nil && t.Trials.WentOn(run) })
+	return slices.ContainsFunc(s, func(t Toolchain) bool {
+		return t.Trials.RanEverything != nil && t.Trials.RanEverything(run)
+	})
 }
 
 // EndsWith reports whether the first of the check's commands that runs tests is also its last command.
@@ -227,7 +229,7 @@ func (s Set) Offline(ctx context.Context, root string, check protocol.Check) boo
 }
 
 // Watch readies a run to note its connections, and returns what reads them afterwards.
-func (s Set) Watch(x *Execution) (stranger func() string, err error) {
+func (s Set) Watch(x *Execution) (outsideServer func() string, err error) {
 	notes := filepath.Join(x.Scratch, "connections")
 	for _, t := range s {
 		if t.Trials.Watch != nil {
@@ -236,17 +238,17 @@ func (s Set) Watch(x *Execution) (stranger func() string, err error) {
 	}
 	return func() string {
 		text, _ := os.ReadFile(notes) // With no file, nothing connected.
-		return Stranger(string(text))
+		return OutsideServer(string(text))
 	}, err
 }
 
 // firstEphemeral is the lowest port that a system hands out to a program that asks for any.
 const firstEphemeral = 32768
 
-// Stranger returns the first server to which a run connected, and which it had not started. Each line of the
+// OutsideServer returns the first server to which a run connected, and which it had not started. Each line of the
 // notes is "listen\tPLACE" or "connect\tPLACE\tHOST". A place is a port or a socket's path; port 0
 // is any that was free.
-func Stranger(notes string) string {
+func OutsideServer(notes string) string {
 	own := map[string]bool{}
 	var connections [][]string
 	for line := range strings.Lines(notes) {

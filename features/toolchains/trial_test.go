@@ -86,7 +86,7 @@ func FuzzTakeOut(f *testing.F) {
 	})
 }
 
-func TestStranger(t *testing.T) {
+func TestOutsideServer(t *testing.T) {
 	for notes, want := range map[string]string{
 		"connect\t5432\t127.0.0.1\n":               "127.0.0.1:5432",
 		"connect\t/run/db.sock\t\n":                "/run/db.sock",
@@ -94,7 +94,7 @@ func TestStranger(t *testing.T) {
 		"listen\t0\nconnect\t40000\t::1\n":         "",
 		"listen\t0\nconnect\t6379\tcache\n":        "cache:6379",
 	} {
-		if got := toolchains.Stranger(notes); got != want {
+		if got := toolchains.OutsideServer(notes); got != want {
 			t.Errorf("%q: %q", notes, got)
 		}
 	}
@@ -116,7 +116,7 @@ func TestARunnerThatMayHaveStoppedEarly(t *testing.T) {
 		"cargo test": false, "cargo test --no-fail-fast": true, "./run-tests": false,
 	} {
 		run := toolchains.Pass{Check: protocol.Check{Command: line, Cwd: "."}, Files: fstest.MapFS{}}
-		if got := builtin.All().WentOn(run); got != want {
+		if got := builtin.All().RanEverything(run); got != want {
 			t.Errorf("%s: %v", line, got)
 		}
 	}

@@ -90,7 +90,7 @@ func ParseAgentRun(set toolchains.Set, root string, check protocol.Check, exitCo
 	_, _ = io.WriteString(parser, text) // It never fails.
 	dir := filepath.Join(root, filepath.FromSlash(check.Cwd))
 	var reports map[string]stamp
-	if len(parser.Vouched()) > 0 {
+	if len(parser.UpToDateReports()) > 0 {
 		reports = listReports(set, dir, check)
 	}
 	return conclude(set, root, check, exitCode, withReports(parser, dir, reports, reports))

@@ -57,12 +57,12 @@ func listReports(set toolchains.Set, dir string, check protocol.Check) map[strin
 // withReports finishes parsing, and adds the JUnit reports in dir that the run wrote or said were
 // up to date.
 func withReports(parser *output.Parser, dir string, before, after map[string]stamp) output.Report {
-	vouched := map[string]bool{}
-	for _, folder := range parser.Vouched() {
-		vouched[filepath.Join(dir, folder)] = true
+	upToDate := map[string]bool{}
+	for _, folder := range parser.UpToDateReports() {
+		upToDate[filepath.Join(dir, folder)] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if before[name] == after[name] && !vouched[filepath.Dir(name)] {
+		if before[name] == after[name] && !upToDate[filepath.Dir(name)] {
 			continue
 		}
 		if file, err := os.Open(name); err == nil {

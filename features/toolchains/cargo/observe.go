@@ -49,7 +49,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	err := x.Shim("cargo", "saved="+shell.Join(filepath.Join(x.Scratch, "artifacts-"))+"\n"+shim)
 	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
 		var answers []string
-		for _, file := range toolchains.Saved(x.Scratch, ".cargo") {
+		for _, file := range toolchains.FilesEndingIn(x.Scratch, ".cargo") {
 			answers = append(answers, depfile.Text(file))
 		}
 		words := toolchains.SoleCommand(x.Check, "cargo")

@@ -26,7 +26,7 @@ func trials() toolchains.Trials {
 		},
 		Installs: func(words []string) bool { return words[0] == "cargo" && slices.Contains(words, "install") },
 		// Cargo stops at the first test program that fails, unless it is told not to.
-		WentOn: func(run toolchains.Pass) bool {
+		RanEverything: func(run toolchains.Pass) bool {
 			return run.EndsWith(func(words []string) bool {
 				return words[0] == "cargo" && slices.Contains(words, "--no-fail-fast")
 			})

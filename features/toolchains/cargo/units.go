@@ -104,8 +104,9 @@ func (u unit) depInfo(artifact string) string {
 	if info := beside(artifact); info != "" {
 		return info
 	}
+	files := append(toolchains.FilesEndingIn(filepath.Join(dir, "deps"), ""), toolchains.FilesEndingIn(dir, "")...)
 	for _, same := range []func(a, b string) bool{isLink, isCopy} {
-		for _, file := range append(toolchains.Saved(filepath.Join(dir, "deps"), ""), toolchains.Saved(dir, "")...) {
+		for _, file := range files {
 			if info := beside(file); info != "" && same(file, artifact) {
 				return info
 			}

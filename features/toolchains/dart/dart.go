@@ -63,7 +63,7 @@ func trials() toolchains.Trials {
 		Installs: func(words []string) bool {
 			return discover.HasAny(words[:1], "dart", "flutter") && slices.Contains(words, "pub")
 		},
-		WentOn: func(run toolchains.Pass) bool {
+		RanEverything: func(run toolchains.Pass) bool {
 			return run.EndsWith(runsTests) && !toolchains.Mentions(run.Check, "--fail-fast")
 		},
 	}

@@ -37,7 +37,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	err := x.Shim("dart", "saved="+shell.Join(filepath.Join(x.Scratch, "call-"))+"\n"+shim)
 	return func(ctx context.Context, ended toolchains.Ended) (r toolchains.Record) {
 		r.Passive = true
-		for _, log := range toolchains.Saved(x.Scratch, ".dart-call") {
+		for _, log := range toolchains.FilesEndingIn(x.Scratch, ".dart-call") {
 			words := strings.Split(depfile.Text(log), "\x00")
 			if len(words) < 4 {
 				continue

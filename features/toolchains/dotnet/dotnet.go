@@ -59,7 +59,7 @@ func trials() toolchains.Trials {
 		// These folders hold absolute paths into the workspace.
 		Sort: func(dir string) toolchains.Ignored {
 			name := filepath.Base(dir)
-			if (name == "bin" || name == "obj") && len(toolchains.Saved(filepath.Dir(dir), "proj")) > 0 {
+			if (name == "bin" || name == "obj") && len(toolchains.FilesEndingIn(filepath.Dir(dir), "proj")) > 0 {
 				return toolchains.Rebuilt
 			}
 			return toolchains.Copied

@@ -24,7 +24,7 @@ const importVariable = "CustomAfterMicrosoftCommonTargets"
 
 // observe has every project that the run builds import observer.targets.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	dir, err := x.Plant("dotnet", "observer.targets", observer, nil)
+	dir, err := x.WriteObserver("dotnet", "observer.targets", observer, nil)
 	targets := filepath.Join(dir, "observer.targets")
 	var changed strings.Builder
 	for _, file := range x.Changed {
@@ -44,7 +44,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 
 func record(x *toolchains.Execution, dir string, ended toolchains.Ended) (r toolchains.Record) {
 	inputs := map[string][]string{} // by assembly
-	for _, file := range toolchains.Saved(dir, ".log") {
+	for _, file := range toolchains.FilesEndingIn(dir, ".log") {
 		log := readLog(depfile.Text(file))
 		project, inside := x.Rel(log.project)
 		if !inside {
@@ -55,7 +55,7 @@ func record(x *toolchains.Execution, dir string, ended toolchains.Ended) (r tool
 		r.Opened = append(append(r.Opened, log.settings...), path.Join(path.Dir(project), "packages.lock.json"))
 		inputs[strings.ToLower(log.assembly)] = log.inputs
 	}
-	for _, file := range toolchains.Saved(dir, ".trx") {
+	for _, file := range toolchains.FilesEndingIn(dir, ".trx") {
 		addTests(&r, readReport(depfile.Text(file)), inputs)
 	}
 	commands := x.Commands()

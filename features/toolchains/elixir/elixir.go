@@ -56,7 +56,7 @@ func trials() toolchains.Trials {
 			return words[0] == "mix" && discover.HasAny(words, "deps.get", "deps.update")
 		},
 		Unbound: []string{"(UndefinedFunctionError)"},
-		WentOn: func(run toolchains.Pass) bool {
+		RanEverything: func(run toolchains.Pass) bool {
 			return run.EndsWith(runsTests) && !toolchains.Mentions(run.Check, "--max-failures")
 		},
 	}

@@ -26,13 +26,13 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	if runtime.GOOS == "windows" {
 		return nil, nil
 	}
-	dir, err := x.Plant("elixir", "observer.exs", observer, nil)
+	dir, err := x.WriteObserver("elixir", "observer.exs", observer, nil)
 	x.Setenv("PROOFMARK_ELIXIR", filepath.Join(dir, "observer.exs"))
 	if options := x.Getenv("ELIXIR_ERL_OPTIONS"); !strings.Contains(options, loadObserver) {
 		x.Setenv("ELIXIR_ERL_OPTIONS", strings.TrimSpace(loadObserver+" "+options))
 	}
 	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
-		for _, log := range toolchains.Saved(dir, ".log") {
+		for _, log := range toolchains.FilesEndingIn(dir, ".log") {
 			addLog(&r, x, depfile.Text(log))
 		}
 		expected := ended.Status == protocol.RunPassed && slices.ContainsFunc(x.Commands(), compiles)

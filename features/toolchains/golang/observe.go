@@ -106,7 +106,7 @@ const maxCalls = 200
 func savedCalls(x *toolchains.Execution) []call {
 	var calls []call
 	seen := map[string]bool{}
-	for _, file := range toolchains.Saved(x.Scratch, ".call") {
+	for _, file := range toolchains.FilesEndingIn(x.Scratch, ".call") {
 		data, _ := os.ReadFile(file)
 		text, whole := strings.CutSuffix(string(data), "\x00")
 		fields := strings.Split(text, "\x00")

@@ -57,7 +57,7 @@ func logOpens(x *toolchains.Execution, packages []listedPackage) {
 
 // loggedOpens reads the logs. One that cannot be read adds no file.
 func loggedOpens(x *toolchains.Execution) (opened []string) {
-	for _, log := range toolchains.Saved(x.Scratch, ".opens") {
+	for _, log := range toolchains.FilesEndingIn(x.Scratch, ".opens") {
 		dir, _ := os.ReadFile(strings.TrimSuffix(log, ".opens") + ".dir")
 		text, _ := os.ReadFile(log)
 		opened = append(opened, readTestLog(strings.TrimSuffix(string(dir), "\n"), string(text))...)

@@ -18,16 +18,16 @@ import (
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Locks: []string{"go.sum", "go.work.sum"}, TakeOut: takeOut, WentOn: wentOn, Offline: offline,
+		Locks: []string{"go.sum", "go.work.sum"}, TakeOut: takeOut, RanEverything: ranEverything, Offline: offline,
 		Installs: func(words []string) bool {
 			return len(words) > 1 && words[0] == "go" && (words[1] == "install" || words[1] == "get")
 		},
 	}
 }
 
-// wentOn reports whether the run continued after its failures. It did not with -failfast, or after
+// ranEverything reports whether the run continued after its failures. It did not with -failfast, or after
 // a panic, which ends the rest of its package's tests.
-func wentOn(run toolchains.Pass) bool {
+func ranEverything(run toolchains.Pass) bool {
 	text := run.Outcome.Excerpt
 	for _, failure := range run.Outcome.Failures {
 		text += failure.Message

@@ -84,7 +84,7 @@ func (p *products) sourceSets(tool, module string) (sets []sourceSet) {
 	}
 	for _, language := range []string{"java", "kotlin", "groovy", "scala"} {
 		dir := path.Join(module, "build/classes", language)
-		for _, folder := range toolchains.Saved(p.Abs(dir), "") {
+		for _, folder := range toolchains.FilesEndingIn(p.Abs(dir), "") {
 			name := filepath.Base(folder)
 			upToDate := p.ran(module, "compile"+strings.TrimPrefix(name, "main")+language)
 			resources := path.Join(module, "build/resources", name)
@@ -128,8 +128,8 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 	}
 	for _, module := range slices.Sorted(maps.Keys(built)) {
 		folders := []string{p.Abs(module + "/target/surefire-reports"), p.Abs(module + "/target/failsafe-reports")}
-		for _, folder := range append(folders, toolchains.Saved(p.Abs(module+"/build/test-results"), "")...) {
-			for _, report := range toolchains.Saved(folder, ".xml") {
+		for _, folder := range append(folders, toolchains.FilesEndingIn(p.Abs(module+"/build/test-results"), "")...) {
+			for _, report := range toolchains.FilesEndingIn(folder, ".xml") {
 				info, err := os.Stat(report)
 				if err == nil && (info.ModTime().After(started) || p.ran(module, filepath.Base(folder))) {
 					p.addTests(r, module, report)

@@ -78,7 +78,7 @@ func readGradle(s *output.Stream, line string) bool {
 			s.Count(formatGradle, protocol.TestCounts{}, "")
 		} else {
 			s.Uncounted = true
-			s.Vouch(path.Join(".", strings.ReplaceAll(m[1], ":", "/"), "build/test-results", m[2]))
+			s.NoteUpToDateReports(path.Join(".", strings.ReplaceAll(m[1], ":", "/"), "build/test-results", m[2]))
 		}
 		return true
 	}

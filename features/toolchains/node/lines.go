@@ -27,7 +27,7 @@ func awaitLines(x *toolchains.Execution, dir string, paths []string) func() []pr
 	}
 	theirs := x.AwaitReport(usualReport, paths)
 	return func() []protocol.FileCoverage {
-		if len(toolchains.Saved(dir, ".shared")) == 0 {
+		if len(toolchains.FilesEndingIn(dir, ".shared")) == 0 {
 			return readLines(x, dir, paths)
 		}
 		files := theirs()
@@ -65,8 +65,8 @@ func readLines(x *toolchains.Execution, dir string, paths []string) []protocol.F
 		workspace: sourcemap.NewWorkspace(x.Root), lines: map[[sha256.Size]byte]sourcemap.Lines{},
 		loaded: map[string]bool{}, stale: map[string]bool{},
 	}
-	unfinished := len(toolchains.Saved(dir, ".open")) > 0
-	for _, name := range toolchains.Saved(dir, ".json") {
+	unfinished := len(toolchains.FilesEndingIn(dir, ".open")) > 0
+	for _, name := range toolchains.FilesEndingIn(dir, ".json") {
 		unfinished = r.read(name) != nil || unfinished
 	}
 	files := make([]protocol.FileCoverage, len(paths))

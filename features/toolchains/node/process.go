@@ -33,7 +33,7 @@ type process struct {
 
 func readProcesses(dir string) []process {
 	var processes []process
-	for _, name := range toolchains.Saved(dir, ".journal") {
+	for _, name := range toolchains.FilesEndingIn(dir, ".journal") {
 		p := process{damaged: true}
 		if in, err := os.Open(name); err == nil {
 			p = readProcess(in)

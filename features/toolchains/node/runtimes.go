@@ -55,9 +55,9 @@ func withRuntimes(dir string, processes []process) []process {
 			processes[i].addReport("bun", filepath.Join(dir, pid+".bun"))
 		}
 	}
-	for _, out := range toolchains.Saved(dir, ".deno") {
+	for _, out := range toolchains.FilesEndingIn(dir, ".deno") {
 		// Deno before 2.3 ignores DENO_COVERAGE_DIR, so its run stays unobserved.
-		p := readDeno(out, toolchains.Saved(filepath.Join(out, "scripts"), ".json"))
+		p := readDeno(out, toolchains.FilesEndingIn(filepath.Join(out, "scripts"), ".json"))
 		if p.unreported || len(p.files["load"]) > 0 {
 			processes = append(processes, p)
 		}

@@ -22,7 +22,8 @@ func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Locks:   []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "*.prisma"},
 		Unbound: []string{" is not defined"},
-		Sort:    sortIgnored, Installs: installs, Redirect: redirect, Watch: watch, TakeOut: takeOut, WentOn: wentOn,
+		Sort:    sortIgnored, Installs: installs, Redirect: redirect, Watch: watch, TakeOut: takeOut,
+		RanEverything: ranEverything,
 	}
 }
 
@@ -106,9 +107,9 @@ func afterSuper(body string) int {
 	return 0
 }
 
-// wentOn reports whether a failed run still ran every test: the runner is the check's last command,
+// ranEverything reports whether a failed run still ran every test: the runner is the check's last command,
 // and neither the command line nor the runners' settings ask it to stop at the first failure.
-func wentOn(run toolchains.Pass) bool {
+func ranEverything(run toolchains.Pass) bool {
 	text := run.Check.Command + " " + run.Check.Script + " " + run.Outcome.Excerpt
 	for _, pattern := range []string{"package.json", ".mocharc*", "jest.config.*", "vite*.config.*"} {
 		// Glob fails only if the folder's name is not a valid pattern. Then no settings are read.

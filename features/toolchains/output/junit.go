@@ -40,21 +40,21 @@ func (p *Parser) AddJUnit(path string, report io.Reader) {
 	}
 }
 
-// maxVouched bounds the folders of reports that one output can vouch for.
-const maxVouched = 1000
+// maxUpToDateReports bounds the folders of reports that one output can call up to date.
+const maxUpToDateReports = 1000
 
-// Vouch notes a folder of reports, relative to the command's folder, that a tool found to be
+// NoteUpToDateReports notes a folder of reports, relative to the command's folder, that a tool found to be
 // up to date. Those reports count however old they are.
-func (p *Parser) Vouch(folder string) {
-	if len(p.vouched) < maxVouched {
-		p.vouched = append(p.vouched, Clip(folder, MaxText))
+func (p *Parser) NoteUpToDateReports(folder string) {
+	if len(p.upToDateReports) < maxUpToDateReports {
+		p.upToDateReports = append(p.upToDateReports, Clip(folder, MaxText))
 	}
 }
 
-// Vouched lists the folders given to Vouch. It is called after the last of the output.
-func (p *Parser) Vouched() []string {
+// UpToDateReports lists the folders given to NoteUpToDateReports. It is called after the last of the output.
+func (p *Parser) UpToDateReports() []string {
 	p.flush()
-	return p.vouched
+	return p.upToDateReports
 }
 
 func (p *Parser) consoleCounted() bool {

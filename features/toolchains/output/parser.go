@@ -89,7 +89,7 @@ type Parser struct {
 	Tail      Recent
 	Found     Report
 
-	vouched []string
+	upToDateReports []string
 }
 
 // NewParser returns a parser for a command run in cwd, a slash path from root.

@@ -29,7 +29,7 @@ func tools() []string { return slices.Concat(linters(), analysers(), []string{"c
 
 // observe has every PHP process of the run start with the observer.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	dir, err := x.Plant(languageName, "observer.php", observer, nil)
+	dir, err := x.WriteObserver(languageName, "observer.php", observer, nil)
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(filepath.Join(dir, "observer.php"))
 	changed := make([]string, len(x.Changed))
 	for i, file := range x.Changed {
@@ -53,7 +53,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		err = errors.Join(err, os.Mkdir(views, 0o700))
 	}
 	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
-		for _, log := range toolchains.Saved(dir, ".log") {
+		for _, log := range toolchains.FilesEndingIn(dir, ".log") {
 			addProcess(&r, x, readLog(depfile.Text(log)), depfile.Text(strings.TrimSuffix(log, ".log")+".xml"))
 		}
 		if len(r.Runners) == 0 && ended.Status == protocol.RunPassed &&

@@ -82,15 +82,15 @@ func trials() toolchains.Trials {
 		Installs: func(words []string) bool {
 			return words[0] == "composer" && discover.HasAny(words, "install", "update", "require")
 		},
-		Unbound: []string{"Call to undefined ", `Error: Class "`, "Undefined constant"},
-		WentOn:  wentOn,
+		Unbound:       []string{"Call to undefined ", `Error: Class "`, "Undefined constant"},
+		RanEverything: ranEverything,
 	}
 }
 
 var stopsEarly = output.Pattern("", `--stop-on-|--bail|stopOn\w+\s*=\s*["'][^f0]`)
 
-// wentOn answers no for a check that names its own settings file, which is not read here.
-func wentOn(run toolchains.Pass) bool {
+// ranEverything answers no for a check that names its own settings file, which is not read here.
+func ranEverything(run toolchains.Pass) bool {
 	text := run.Check.Command + run.Check.Script
 	for _, name := range phpunitSettings() {
 		text += discover.Text(run.Files, path.Join(run.Check.Cwd, name))

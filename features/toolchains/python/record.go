@@ -20,7 +20,7 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 	var counted []process
 	var missing string
 	names := newNames(x)
-	for _, name := range toolchains.Saved(dir, ".log") {
+	for _, name := range toolchains.FilesEndingIn(dir, ".log") {
 		text, err := os.ReadFile(name)
 		p := parseLog(string(text))
 		if err != nil || p.damaged {

@@ -23,7 +23,7 @@ func trials() toolchains.Trials {
 		Locks:   []string{"requirements*.txt", "pylock*.toml"},
 		Unbound: []string{"NameError"},
 		Sort:    sortIgnored, Installs: installsPackages, Redirect: redirect,
-		Watch: watchConnections, TakeOut: takeOut, WentOn: wentOn,
+		Watch: watchConnections, TakeOut: takeOut, RanEverything: ranEverything,
 	}
 }
 
@@ -100,7 +100,8 @@ func sitesOf(root string, check protocol.Check) (sites []string) {
 
 // editables lists the folders from which the editable installs in a site-packages import.
 func editables(site string) (folders []string) {
-	for _, file := range slices.Concat(toolchains.Saved(site, ".pth"), toolchains.Saved(site, "_finder.py")) {
+	files := slices.Concat(toolchains.FilesEndingIn(site, ".pth"), toolchains.FilesEndingIn(site, "_finder.py"))
+	for _, file := range files {
 		text, _ := os.ReadFile(file) // Python could not read it either.
 		for line := range strings.Lines(string(text)) {
 			if line = strings.TrimSpace(line); filepath.IsAbs(line) {
@@ -119,7 +120,7 @@ func editables(site string) (folders []string) {
 }
 
 func watchConnections(x *toolchains.Execution, _ string) error {
-	dir, err := x.Plant("python-connections", "sitecustomize.py", connections, nil)
+	dir, err := x.WriteObserver("python-connections", "sitecustomize.py", connections, nil)
 	folders := append([]string{dir}, filepath.SplitList(x.Getenv("PYTHONPATH"))...)
 	x.Setenv("PYTHONPATH", strings.Join(folders, string(filepath.ListSeparator)))
 	return err
@@ -148,8 +149,8 @@ func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, boo
 	return toolchains.Without{}, false
 }
 
-// wentOn looks for an order to stop at a failure, on the command line and in pytest's settings.
-func wentOn(run toolchains.Pass) bool {
+// ranEverything looks for an order to stop at a failure, on the command line and in pytest's settings.
+func ranEverything(run toolchains.Pass) bool {
 	text := run.Check.Command + " " + run.Check.Script + " " + toolchains.Getenv(run.Check, "PYTEST_ADDOPTS")
 	settingsFiles := []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"}
 	for _, dir := range discover.Ancestors(run.Check.Cwd) {

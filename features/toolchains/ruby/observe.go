@@ -21,7 +21,7 @@ const observerName = "proofmark_observer.rb"
 
 // observe has every Ruby process of the run load the observer.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
-	dir, err := x.Plant(languageName, observerName, observer, nil)
+	dir, err := x.WriteObserver(languageName, observerName, observer, nil)
 	script := filepath.Join(dir, observerName)
 	// RUBYOPT is split at spaces. The load path is only the second choice, as tests may reset it for a child.
 	if strings.ContainsAny(dir, " \t") {
@@ -35,7 +35,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	x.Setenv("DISABLE_BOOTSNAP_COMPILE_CACHE", "1")
 	return func(_ context.Context, ended toolchains.Ended) toolchains.Record {
 		var processes []process
-		for _, log := range toolchains.Saved(dir, ".log") {
+		for _, log := range toolchains.FilesEndingIn(dir, ".log") {
 			processes = append(processes, readLog(depfile.Text(log)))
 		}
 		r := record(x, processes)

@@ -77,13 +77,13 @@ func trials() toolchains.Trials {
 			return discover.HasAny(words[:1], "bundle", "gem") &&
 				(len(words) == 1 || discover.HasAny(words[1:2], "install", "update"))
 		},
-		Unbound: []string{"NameError:", "NoMethodError:", "LoadError:"},
-		WentOn:  wentOn,
+		Unbound:       []string{"NameError:", "NoMethodError:", "LoadError:"},
+		RanEverything: ranEverything,
 	}
 }
 
-// wentOn leaves Rake out, since one of its tasks may be several runs, of which the first to fail is the last.
-func wentOn(run toolchains.Pass) bool {
+// ranEverything leaves Rake out, since one of its tasks may be several runs, of which the first to fail is the last.
+func ranEverything(run toolchains.Pass) bool {
 	check, place := run.Check, toolchains.Place{Root: run.Root, Cwd: run.Check.Cwd}
 	text := check.Command + check.Script + toolchains.Getenv(check, "SPEC_OPTS") + run.Outcome.Excerpt
 	for _, name := range []string{".rspec", ".rspec-local", "spec/spec_helper.rb", "spec/rails_helper.rb"} {

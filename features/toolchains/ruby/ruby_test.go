@@ -9,7 +9,7 @@ import (
 	"proofmark/protocol"
 )
 
-func TestWhetherARunWentOnAfterAFailure(t *testing.T) {
+func TestWhetherARunRanEverythingAfterAFailure(t *testing.T) {
 	for _, c := range []struct {
 		command, settings string
 		want              bool
@@ -28,7 +28,7 @@ func TestWhetherARunWentOnAfterAFailure(t *testing.T) {
 		}
 		check := protocol.Check{Command: c.command, Cwd: ".", Env: map[string]string{"HOME": root}}
 		run := toolchains.Pass{Root: root, Check: check, Files: os.DirFS(root)}
-		if got := (toolchains.Set{Toolchain()}).WentOn(run); got != c.want {
+		if got := (toolchains.Set{Toolchain()}).RanEverything(run); got != c.want {
 			t.Errorf("%s with %q: got %v", c.command, c.settings, got)
 		}
 	}
