@@ -135,6 +135,7 @@ func (m *cacheEntry) isOlderThan(
 	return true
 }
 
+// currentChecks returns the checks in the cache's first entry, or nil if it cannot be read.
 func currentChecks(ws workspace.Workspace) []protocol.Check {
 	file, err := os.Open(cacheFile(ws))
 	if err != nil {
@@ -148,6 +149,7 @@ func currentChecks(ws workspace.Workspace) []protocol.Check {
 	return first.Checks
 }
 
+// binaryIdentity returns a text that changes when the running program is rebuilt or replaced.
 func binaryIdentity() string {
 	program, _ := os.Executable()
 	info, err := os.Stat(program)

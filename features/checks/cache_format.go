@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// storedEntry keeps what each check depends on as bits. Written out, those
-// lists grow with the square of the number of sub-projects, and every hook reads them.
+// storedEntry is a cacheEntry as it is written to disk, with each check's DependsOn as a set of bits. As
+// lists of names, they would grow with the square of the number of sub-projects, and every hook reads them.
 type storedEntry struct {
 	cacheEntry
 	// Folders are all that any check depends on. Needs has, for each check, a bit for each of them.

@@ -158,7 +158,7 @@ func indexOf(checks []protocol.Check, id string) int {
 	return slices.IndexFunc(checks, func(check protocol.Check) bool { return check.ID == id })
 }
 
-// some names up to three things.
+// some joins the first three names, and says how many more there are.
 func some(names []string) string {
 	if len(names) > 3 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)

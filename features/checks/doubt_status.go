@@ -52,8 +52,8 @@ func ignoresFailure(set toolchains.Set, check protocol.Check, files fs.FS) bool 
 	return losesFailure(set, steps)
 }
 
-// losesFailure reports whether the failure of the last real work is lost, or that
-// of an earlier test or compiler. Other early work, such as seeding, may fail.
+// losesFailure reports whether a script would exit 0 after a failure that matters: one of its last step that
+// does work, or of any test or compiler. Other steps, such as seeding a database, may fail.
 func losesFailure(set toolchains.Set, steps []step) bool {
 	last := true
 	for _, s := range slices.Backward(steps) {
@@ -99,12 +99,16 @@ func (s step) isTestOrCompiler(set toolchains.Set) bool {
 		discover.ContainsAny(strings.Join(words[:min(len(words), 3)], " "), "test", "spec", "suite", "build")
 }
 
+// failsInOutput reports whether the step's program prints its failures in a form that Proofmark reads, so
+// that a pipe which hides its exit status hides nothing.
 func (s step) failsInOutput(set toolchains.Set) bool {
 	runner, _ := set.Runner(s.words[0])
 	return runner.FailsInOutput
 }
 
-// statusFlow follows exit statuses through a script, under the shell's options.
+// statusFlow lists the steps of a script, and works out for each whether its failure would reach the
+// script's exit status. errexit and pipefail are the shell's options of those names. In its methods, lost
+// says that the enclosing command's status is ignored.
 type statusFlow struct {
 	set               toolchains.Set
 	errexit, pipefail bool

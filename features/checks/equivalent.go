@@ -25,8 +25,8 @@ type invocation struct {
 	interpreter bool
 }
 
-// spellings lists the commands that amount to a check: its own, its
-// equivalents and, for a package script of one command, that command.
+// spellings lists the commands that count as a run of a check: its own, its Equivalents and, for a package
+// script of one command, that command.
 func spellings(set toolchains.Set, check protocol.Check) []invocation {
 	lines := append([]string{check.Command}, check.Equivalents...)
 	if set.Scripts(check) == discover.ShellLine {
@@ -75,8 +75,9 @@ func (in invocation) differsFrom(known invocation) string {
 	return "it lacks some of the check's arguments"
 }
 
-// resembles reports whether a run of the same tool is worth a note. An
-// interpreter that is given another script is not.
+// resembles reports whether a run of the same tool was probably meant as the check, so that the agent should
+// be told why it did not count. That is not so if an interpreter was given another script, or the tool was
+// only asked for its version or help.
 func (in invocation) resembles(known invocation) bool {
 	if in.interpreter {
 		shared := min(len(known.args), 2)
@@ -89,6 +90,7 @@ func (in invocation) resembles(known invocation) bool {
 	return !slices.Contains(in.args, "--version") && !slices.Contains(in.args, "--help")
 }
 
+// canonical reduces a command to an invocation, so that two ways to write the same run compare equal.
 func canonical(set toolchains.Set, typed []string) invocation {
 	words := set.Launchers().Unwrap(typed)
 	runner, known := set.Runner(words[0])
@@ -130,7 +132,7 @@ func isInstalledProgram(set toolchains.Set, program string) bool {
 	})
 }
 
-// isPlain reports whether a word is a flag that stands alone and makes no difference.
+// isPlain reports whether a word is a flag that takes no value and does not change what the runner checks.
 func isPlain(runner toolchains.Runner, word string) bool {
 	if jobs, ok := strings.CutPrefix(word, "-j"); ok && isNumber(jobs) && among(runner.Valued, "-j") {
 		return true

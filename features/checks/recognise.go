@@ -15,12 +15,12 @@ import (
 	"proofmark/protocol"
 )
 
-// ShellCall is what one of the agent's shell lines amounts to.
+// ShellCall says which checks one of the agent's shell lines runs, and whether that counts as evidence.
 type ShellCall struct {
-	// Checks have all passed, whole, if the line exits 0.
+	// Checks are those that have run in full and passed, if the line exits 0.
 	Checks []protocol.Check
-	// OnlyIfPassed is set when another status could come from any of several
-	// commands, and so is a failure of none of them.
+	// OnlyIfPassed is set when a failing exit status could come from any of several commands. The line is
+	// then recorded only if it exits 0.
 	OnlyIfPassed bool
 	// Note says why a line that is like a check does not count as one.
 	Note string
@@ -40,7 +40,7 @@ func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 		return ShellCall{}
 	}
 	checks = r.checks
-	// A configured line counts as it stands, whatever it is made of.
+	// A line that is exactly a check's command counts, even if it has pipes or several commands.
 	for _, check := range checks {
 		if strings.TrimSpace(line) == strings.TrimSpace(check.Command) && len(check.Env) == 0 && r.isIn(dir, check) {
 			whole := protocol.AttemptedCheck{Check: check, Attempt: protocol.Attempt{Whole: true}, Plain: true}
@@ -58,8 +58,8 @@ func recognise(set toolchains.Set, checks []protocol.Check, root, dir, line stri
 	return r.conclude()
 }
 
-// candidates keeps the checks whose program the line names. It lets most lines
-// go without being parsed.
+// candidates keeps the checks whose program the line names. For most lines there is none, which saves
+// parsing them.
 func (r *reader) candidates(checks []protocol.Check, line string) []protocol.Check {
 	if len(line) > shell.MaxLine {
 		return nil
@@ -82,6 +82,7 @@ func (r *reader) candidates(checks []protocol.Check, line string) []protocol.Che
 	return kept
 }
 
+// programs returns every word of a line that could be a program, each by its runner's main name.
 func programs(set toolchains.Set, line string) []string {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()<>'\"`", r) })
 	words = slices.DeleteFunc(words, func(word string) bool { return word[0] == '-' || word == "./..." })
@@ -91,7 +92,8 @@ func programs(set toolchains.Set, line string) []string {
 	return words
 }
 
-// reader follows a line as the shell would.
+// reader walks a parsed shell line without running it. It tracks the shell's folder, variables and options,
+// and collects the checks that the line runs.
 type reader struct {
 	set       toolchains.Set
 	languages language.Set
@@ -101,9 +103,11 @@ type reader struct {
 	dir               string
 	env               map[string]string
 	pipefail, errexit bool
-	// oneShell says that the line is spelt for one of the shells of Windows, and may have run in the other.
+	// oneShell says that the line is valid in only one of Git Bash and PowerShell. It is not known which of
+	// them ran it.
 	windows, oneShell bool
 
+	// found lists the checks that the line runs in full.
 	found []protocol.Check
 	// fallible counts the commands that could give the line a failing status.
 	fallible int
@@ -113,16 +117,17 @@ type reader struct {
 	obstacle string
 
 	attempts []protocol.AttemptedCheck
-	// wrote says that a command so far may have changed files, and prepared
-	// that one may have changed the variables in a way that env does not show.
+	// wrote says that a command so far may have changed files. prepared says that one may have changed
+	// variables in a way that env does not show, as `source` does.
 	wrote, prepared bool
 	// hidden says that the status or the output of some check in the line cannot be seen.
 	hidden bool
 }
 
-// position says what becomes of a command's status and output.
+// position describes a command's place in the line: whether it is sure to start, and whether its exit status
+// and output can be seen.
 type position struct {
-	// lost says why the line can succeed though the command did not.
+	// lost says why the line can succeed although the command fails. It is empty if it cannot.
 	lost string
 	// filtered says what keeps its output from being seen.
 	filtered string
@@ -134,6 +139,7 @@ type position struct {
 	guarded bool
 }
 
+// losing returns the position with a reason why the exit status is lost, unless it has one already.
 func (p position) losing(why string) position {
 	if p.lost == "" {
 		p.lost = why
@@ -141,12 +147,14 @@ func (p position) losing(why string) position {
 	return p
 }
 
+// refuse notes that the line cannot count as a run. Only the first reason is kept.
 func (r *reader) refuse(why string) {
 	if r.obstacle == "" {
 		r.obstacle = why
 	}
 }
 
+// conclude returns the result, once the whole line has been read.
 func (r *reader) conclude() ShellCall {
 	tests := 0
 	for _, check := range r.found {
@@ -224,7 +232,7 @@ func (r *reader) statement(stmt *syntax.Stmt, at position) {
 	}
 }
 
-// keep returns a function that undoes what a subshell did to the shell's state.
+// keep saves the shell's state before a subshell, and returns a function that restores it.
 func (r *reader) keep() (restore func()) {
 	dir, env, pipefail, errexit := r.dir, r.env, r.pipefail, r.errexit
 	return func() { r.dir, r.env, r.pipefail, r.errexit = dir, env, pipefail, errexit }
@@ -284,7 +292,7 @@ func (r *reader) redirect(redirect *syntax.Redirect, at position) position {
 	return at
 }
 
-// outside reports whether writing to a file leaves the workspace as it is.
+// outside reports whether a file is /dev/null or is known to lie outside the workspace.
 func (r *reader) outside(file string) bool {
 	if file == "/dev/null" {
 		return true
@@ -316,6 +324,8 @@ func firstWord(stmt *syntax.Stmt) string {
 	return "…"
 }
 
+// plain returns a word if it is short and needs no quoting, and "…" otherwise. Only such a word is safe to
+// repeat in a note.
 func plain(word string) string {
 	if len(word) > 40 || shell.Join(word) != word || strings.ContainsFunc(word, func(r rune) bool { return r > 0x7e }) {
 		return "…"

@@ -27,7 +27,8 @@ func (r *reader) attempt(check protocol.Check, typed invocation, dir string, how
 	i := slices.IndexFunc(r.attempts, func(a protocol.AttemptedCheck) bool { return a.Check.ID == check.ID })
 	switch {
 	case i >= 0:
-		// The output is that of both, so what lies between them lies on either side.
+		// Two runs of one check share the line's output, so they make one attempt. A write between
+		// them counts as both before it and after it.
 		first := &r.attempts[i]
 		first.Whole = first.Whole || next.Whole
 		first.Plain = first.Plain || next.Plain
@@ -56,8 +57,9 @@ func onlyReads(words []string, at position) bool {
 		at.piped && among("sed awk", program)
 }
 
-// partOf returns the nearest check of which a command, started in dir, runs a part.
-// It is not sure of one that only has the name of tests, such as `mise run test`.
+// partOf returns the nearest check of which a command, started in dir, runs a part. sure is true only if the
+// command is the check's own tool. It is false for a step of the check's script, and for a guess from a
+// name, as in `mise run test`.
 func (r *reader) partOf(typed invocation, words []string, dir string) (best *protocol.Check, sure bool) {
 	rel, inside := r.folderOf(dir)
 	if !inside {
@@ -106,7 +108,7 @@ func parts(set toolchains.Set, check protocol.Check) (known []invocation) {
 	return known
 }
 
-// isTestTask reports whether a command asks some runner for a task or a file with the name of tests.
+// isTestTask reports whether a command gives a runner a task or a file whose name suggests tests.
 func (r *reader) isTestTask(typed invocation, words []string) bool {
 	words = r.set.Launchers().Unwrap(words)
 	if typed.interpreter {
@@ -125,7 +127,8 @@ func (r *reader) namesTests(word string) bool {
 		r.languages.IsTest(word)
 }
 
-// isAbove reports whether dir lies above the folder of a check that does the same from there.
+// isAbove reports whether dir is the check's folder or one above it, for a runner that does the same work
+// from any of those.
 func (r *reader) isAbove(dir string, check protocol.Check) bool {
 	commands := discover.Commands(r.set.Launchers(), check.Command)
 	if len(commands) != 1 {
@@ -138,7 +141,8 @@ func (r *reader) isAbove(dir string, check protocol.Check) bool {
 	return inside && judge.Within(rel, check.Cwd)
 }
 
-// folderOf returns dir from the workspace's root, unless it lies outside, or in a work tree of its own.
+// folderOf returns dir relative to the workspace's root. It reports false if dir is outside the workspace,
+// or in a nested git work tree.
 func (r *reader) folderOf(dir string) (string, bool) {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
 		dir = resolved

@@ -49,7 +49,7 @@ func (r *reader) substitutions(assigns []*syntax.Assign, at position) {
 	}
 }
 
-// onlyStatus reports whether words expand nothing but $?.
+// onlyStatus reports whether the only variable or substitution in the words is $?.
 func onlyStatus(words []*syntax.Word) bool {
 	only := true
 	for _, word := range words {
@@ -83,7 +83,8 @@ func (r *reader) assign(assigns []*syntax.Assign) map[string]string {
 	return env
 }
 
-// peel removes env, timeout and the like from the front of a command.
+// peel removes env, timeout and the like from the front of a command, and adds the variables that they set
+// to env.
 func (r *reader) peel(words []string, env map[string]string) ([]string, map[string]string) {
 	for len(words) > 1 {
 		switch program := shell.Program(words[0]); {
@@ -110,7 +111,8 @@ func (r *reader) peel(words []string, env map[string]string) ([]string, map[stri
 	return words, env
 }
 
-// shellItself follows a command that changes the shell's state or starts another shell.
+// shellItself handles a command that changes the shell's state or starts another shell. It reports false if
+// the command is neither, or cannot be followed.
 func (r *reader) shellItself(words []string, env map[string]string, at position) bool {
 	args := words[1:]
 	if r.windows && len(args) == 0 && activates(words[0]) {
@@ -180,8 +182,8 @@ func joinDir(dir, to string) string {
 	return filepath.Join(dir, to)
 }
 
-// bystander reads a command that is no check. Only one that can change neither
-// a file nor what the checks see leaves the line counting.
+// bystander handles a command that is not a check. The line still counts only if the command is known to
+// change no file and nothing else that a check could see.
 func (r *reader) bystander(words []string, at position) {
 	program := shell.Program(words[0])
 	switch program {
@@ -210,7 +212,8 @@ func (r *reader) bystander(words []string, at position) {
 	}
 }
 
-// check reports whether a command is a check or is like one.
+// check compares a command with the checks. If it is one, or a part or a near miss of one, it notes that and
+// reports true.
 func (r *reader) check(words []string, env map[string]string, at position) bool {
 	words, member := r.inMember(words)
 	typed := canonical(r.set, words)
@@ -290,6 +293,7 @@ func (r *reader) inMember(words []string) (plain []string, dir string) {
 	return words, ""
 }
 
+// count adds a check that the line runs in full, and refuses the line if the check's result cannot be seen.
 func (r *reader) count(check protocol.Check, at position) {
 	if r.like == "" {
 		r.like = check.ID

@@ -86,6 +86,7 @@ func (s *selection) where(among []int, keep func(i int) bool) []int {
 	return slices.DeleteFunc(slices.Clone(among), func(i int) bool { return !keep(i) })
 }
 
+// groupKey encodes a list of checks' places in the catalog as a map key.
 func groupKey(group []int) string {
 	var key []byte
 	for _, i := range group {
@@ -172,7 +173,7 @@ func (s *selection) dependency(i int, file string) string {
 	return deepest
 }
 
-// closer reports whether check i lies between dir and file.
+// closer reports whether the folder of check i is below dir and holds file.
 func (s *selection) closer(i int, dir, file string) bool {
 	cwd := s.choices[i].Cwd
 	return cwd != dir && discover.Within(dir, cwd) && discover.Within(cwd, file)
@@ -232,7 +233,7 @@ func (s *selection) preferRequired(ids []string) {
 // group lists the checks that cover some changed file, and is never left without one.
 func (s *selection) dropRepeats(groups [][]int) {
 	s.dropWhere(groups, s.doesWorkOf)
-	// A recipe that has to run to prove its own file replaces the check that it repeats.
+	// If a recipe must run because its own file changed, the check that it repeats need not run too.
 	s.dropWhere(groups, func(a, b *protocol.Check) bool {
 		return a.Script != "" && slices.Contains(s.preferredTo(a, false), s.index[b.ID])
 	})
