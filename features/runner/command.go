@@ -18,7 +18,8 @@ import (
 	"proofmark/protocol"
 )
 
-// recentTurns is how many of the latest turns have their changed files measured by a run.
+// recentTurns is how many of the latest turns a run looks at, to measure the lines of the files that they
+// changed.
 const recentTurns = 5
 
 // runCommand runs a check's command and fills in run. It also stores the run's reach and line
@@ -48,7 +49,7 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 		observation.Outcome = plain
 	}
 	if len(observation.Results) > 0 {
-		_ = b.Store.SaveResults(run.ID, observation.Results) // Without them the run has no trials.
+		_ = b.Store.SaveResults(run.ID, observation.Results) // If this fails, only trials are lost.
 	}
 	if judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, check.ID, observation.Outcome) {
 		run.Rest, observation.Record = b.runOtherTests(ctx, execution, observation)
@@ -58,11 +59,11 @@ func (b Batch) runCommand(ctx context.Context, check protocol.Check, run *protoc
 	run.Outcome, run.Basis, run.Copies = observation.Outcome, observation.Basis, observation.Copies
 	if observation.Basis == protocol.Observed {
 		run.Prose, run.SeesOpens = b.Languages.ProseOpened(observation.Reach)
-		_ = b.Store.SaveReach(run.ID, observation.Reach) // Without it the run proves nothing, and says so.
+		_ = b.Store.SaveReach(run.ID, observation.Reach) // If this fails, the receipt says that it is lost.
 	}
 	if (run.Status == protocol.RunPassed || run.Rest == protocol.RestPassed) &&
 		(len(lines.Files) > 0 || lines.Note != "") {
-		_ = b.Store.SaveCoverage(run.ID, lines) // Without it the run counts as not measured.
+		_ = b.Store.SaveCoverage(run.ID, lines) // If this fails, the run counts as not measured.
 	}
 }
 

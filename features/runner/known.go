@@ -42,7 +42,7 @@ func (b Batch) runOtherTests(
 	var rest Observation
 	for _, tests := range otherTests(first.Results) {
 		again, ok := b.runOnly(ctx, execution, tests)
-		// A runner that is given a file may run all of its tests. By their names alone it picks just these.
+		// Given a file, a runner may run all of its tests, the failing ones too. Try again with names only.
 		if ok && again.Status != protocol.RunPassed {
 			again, ok = b.runOnly(ctx, execution, namesAlone(tests, first.Results))
 		}
@@ -62,7 +62,7 @@ func (b Batch) runOtherTests(
 	return protocol.RestPassed, rest.Record
 }
 
-// runOnly runs some tests, and reports whether they were observed, and passed but for known failures.
+// runOnly runs some tests. ok says that the run was observed, and that it passed or had only known failures.
 func (b Batch) runOnly(
 	ctx context.Context, execution toolchains.Execution, tests []protocol.TestResult,
 ) (again Observation, ok bool) {
@@ -75,8 +75,9 @@ func (b Batch) runOnly(
 		(passed || judge.OnlyKnown(b.Facts.Turn.Settings.KnownFailures, execution.Check.ID, again.Outcome))
 }
 
-// otherTests parts the tests that passed into one selection or two. If they are too many to name, the files
-// with no failure go whole, and as many as can be named of the other files' tests go by themselves.
+// otherTests splits the tests that passed into one or two groups, each for one run. If they are too many to
+// name, the first group is the files with no failure, and the second is as many of the other files' passing
+// tests as can be named.
 func otherTests(results []protocol.TestResult) (selections [][]protocol.TestResult) {
 	failing := map[string]bool{"": true}
 	for _, r := range results {
@@ -100,7 +101,8 @@ func otherTests(results []protocol.TestResult) (selections [][]protocol.TestResu
 		func(tests []protocol.TestResult) bool { return len(tests) == 0 })
 }
 
-// namesAlone returns tests without their files, less those whose name a failed test has too.
+// namesAlone returns the tests without their paths. It leaves out any that shares its name with a failed
+// test.
 func namesAlone(tests, results []protocol.TestResult) (named []protocol.TestResult) {
 	for _, test := range tests {
 		if test.Name != "" && !slices.ContainsFunc(results, func(r protocol.TestResult) bool {
@@ -112,7 +114,7 @@ func namesAlone(tests, results []protocol.TestResult) (named []protocol.TestResu
 	return named
 }
 
-// joinLines makes one report of those that several runs gave for a file.
+// joinLines merges the line coverage of several runs into one entry for each file.
 func joinLines(reports []protocol.FileCoverage) (joined []protocol.FileCoverage) {
 	for _, next := range reports {
 		switch i := slices.IndexFunc(joined, func(c protocol.FileCoverage) bool { return c.Path == next.Path }); {

@@ -117,6 +117,7 @@ func joinOutcomes(first, second protocol.Outcome) protocol.Outcome {
 	return whole
 }
 
+// add merges one observer's record into the observation.
 func (o *Observation) add(r toolchains.Record) {
 	o.Instrumented = o.Instrumented || !r.Passive && (len(r.Runners) > 0 || r.Missing != "")
 	if len(r.Runners) > 0 {

@@ -78,7 +78,8 @@ func (r Runner) NewRun(ctx context.Context, check protocol.Check, session, befor
 	}, err
 }
 
-// Checkpoint marks the ends of the authorship journal and of HEAD's log at a run's start.
+// Checkpoint marks the start of a run in two logs: Proofmark's log of who wrote which file, and git's
+// reflog. Entries after it show what was written during the run.
 type Checkpoint struct {
 	AuthorshipOffset int64
 	Reflog           string

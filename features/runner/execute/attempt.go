@@ -8,9 +8,9 @@ import (
 	"proofmark/protocol"
 )
 
-// ParseAttempt returns the outcome of an attempt, whose output may be incomplete. It failed if the
-// output shows a failure. Otherwise it counts as passed, which proves nothing. passed names the
-// tests that are shown to pass.
+// ParseAttempt returns the outcome of an attempt: a shell call of the agent's that ran a check, but piped,
+// in part or in some other way that proves nothing. It failed if its output shows a failure, and otherwise
+// counts as passed. passed names the tests that the output shows to pass.
 func ParseAttempt(
 	set toolchains.Set, root string, tried protocol.AttemptedCheck, text string,
 ) (outcome protocol.Outcome, passed []string) {

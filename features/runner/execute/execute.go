@@ -26,8 +26,8 @@ import (
 const (
 	// DefaultTimeout is the limit of a check that sets none.
 	DefaultTimeout = 600 * time.Second
-	// drainLimit bounds the wait for output once the tree has ended. Only a
-	// process that escaped it can still hold the pipe.
+	// drainLimit bounds the wait for output once the command and its children have ended. Only a process
+	// that detached from them can still hold the pipe open.
 	drainLimit = 2 * time.Second
 	// noExit is the exit code of a command that never gave one.
 	noExit = -1
@@ -138,8 +138,9 @@ func runToEnd(
 	}
 }
 
-// drain reads r to its end. Once the tree has ended, it gives up on a pipe that
-// is held open, but only after all that the tree wrote has been received.
+// drain reads r to its end. ended is closed once the command and its children are gone. After that, drain
+// gives up on a pipe that a detached process holds open, but only when it has received all that the command
+// wrote.
 func drain(r io.Reader, ended <-chan struct{}, receive func([]byte)) {
 	// A pipe holds no more than this, so the rest is an escaped process's.
 	const pipeCapacity = 1 << 20
@@ -187,6 +188,7 @@ func drain(r io.Reader, ended <-chan struct{}, receive func([]byte)) {
 	}
 }
 
+// conclude decides from the exit code and the parsed output whether a run passed, failed or could not run.
 func conclude(
 	set toolchains.Set, root string, check protocol.Check, exitCode int, report output.Report,
 ) protocol.Outcome {

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// MaxLog is how much output is saved, in bytes. Of a longer one, the last
-	// logTail bytes are kept, and the start.
+	// MaxLog is how much output is saved, in bytes. Of longer output, the start and the last logTail bytes
+	// are kept.
 	MaxLog  = 16 << 20
 	logTail = 1 << 20
 )

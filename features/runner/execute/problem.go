@@ -21,6 +21,7 @@ const (
 	exitNotFoundWindows = 9009
 )
 
+// startProblem says why a command could not be started, and what to do about it.
 func startProblem(set toolchains.Set, root string, check protocol.Check, err error) string {
 	if len(check.Argv) == 0 {
 		return fmt.Sprintf("it could not start (%v): correct the check's command", err)
@@ -36,7 +37,7 @@ func startProblem(set toolchains.Set, root string, check protocol.Check, err err
 	return fmt.Sprintf("%s could not start (%v): correct the check's command", program, err)
 }
 
-// calls reports whether the check's own text names the program.
+// calls reports whether one of the commands in the check's line or script starts with the program.
 func calls(check protocol.Check, program string) bool {
 	for part := range strings.FieldsFuncSeq(check.Command+"\n"+check.Script, func(r rune) bool {
 		return strings.ContainsRune("\n;&|", r)
@@ -49,7 +50,8 @@ func calls(check protocol.Check, program string) bool {
 	return false
 }
 
-// problem says what the machine lacks, if that is why a command failed.
+// problem says which program or dependency the machine lacks, if that is why a command failed. It returns ""
+// if the code is at fault.
 func problem(set toolchains.Set, root string, check protocol.Check, exitCode int, report output.Report) string {
 	place := toolchains.Place{Root: root, Cwd: check.Cwd, Launchers: set.Launchers()}
 	notFound := exitCode == exitNotFound || exitCode == exitNotFoundWindows || report.InnerExit == exitNotFound
@@ -75,6 +77,7 @@ func problem(set toolchains.Set, root string, check protocol.Check, exitCode int
 	return found
 }
 
+// programProblem says that a program was not found, and how to get it.
 func programProblem(set toolchains.Set, place toolchains.Place, check protocol.Check, program string) string {
 	if strings.ContainsAny(program, `/\`) && !set.Folders().InLibrary(strings.ReplaceAll(program, `\`, "/")) {
 		return fmt.Sprintf("%s or its interpreter does not exist%s: restore it, or correct the check's command",

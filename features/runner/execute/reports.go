@@ -13,7 +13,8 @@ import (
 	"proofmark/protocol"
 )
 
-// stamp tells a rewritten report from an old one, whatever the clock says.
+// stamp is a report's size and time of modification. Comparing it before and after a run shows whether the
+// run wrote the report, even if the clock is wrong.
 type stamp struct{ size, modified int64 }
 
 // listReports finds the JUnit reports in the places where tools put them, and
@@ -46,7 +47,7 @@ func listReports(set toolchains.Set, dir string, check protocol.Check) map[strin
 		}
 	}
 	for _, glob := range globs {
-		names, _ := fs.Glob(files, glob) // A module whose name is no pattern costs only its own reports.
+		names, _ := fs.Glob(files, glob) // A malformed pattern matches nothing.
 		for _, name := range names {
 			add(name)
 		}
