@@ -32,7 +32,8 @@ func runners() []toolchains.Runner {
 			Plain:   "-q --quiet -v --verbose --locked --offline --frozen --no-fail-fast --nocapture --show-output",
 			Valued:  "--color -j --jobs --test-threads", Observed: true,
 		},
-		// Cargo's own manifests are in its record: as settings, `cargo fmt` would prove them.
+		// Cargo.toml and Cargo.lock are not listed as Settings, or a pass of `cargo fmt` would prove a
+		// change to them. The observer lists them among the opened files instead.
 		{Names: []string{"cargo-clippy"}, Settings: []string{"clippy.toml", ".clippy.toml"}},
 		{Names: []string{"cargo-fmt"}, Settings: []string{"rustfmt.toml", ".rustfmt.toml"}},
 		{Names: []string{"rustc"}, Install: install, TestsOrCompiles: true},

@@ -25,6 +25,7 @@ type cargoDependencies struct {
 	Build        map[string]any `toml:"build-dependencies"`
 }
 
+// crate is a Cargo.toml: a package, a workspace, or both.
 type crate struct {
 	cargoDependencies
 	Package   map[string]any
@@ -69,7 +70,7 @@ func findCargo(t *discover.Tree, dirs []string) []discover.Project {
 				if check := &projects[i].Checks[j]; shared != nil {
 					check.Package, _ = c.Package["name"].(string)
 				} else if root == "" {
-					// A lone crate is a workspace of one.
+					// For a crate outside any workspace, --workspace changes nothing.
 					check.Equivalents = []string{check.Command + " --workspace", check.Command + " --all"}
 				}
 			}
@@ -77,7 +78,7 @@ func findCargo(t *discover.Tree, dirs []string) []discover.Project {
 			scope := t.Present(dir, "Cargo.toml", "Cargo.lock", ".cargo", ".cargo/config.toml", ".cargo/config",
 				"rust-toolchain.toml", "rust-toolchain")
 			projects[i].Checks = cargoChecks(dir, append(scope, members[dir]...), "--workspace")
-			// With no crate of its own and no default members, a workspace runs them all unasked.
+			// With no root package and no default-members, a bare `cargo test` tests every member.
 			if test := &projects[i].Checks[0]; c.Workspace.DefaultMembers == nil {
 				test.Equivalents = append(test.Equivalents, "cargo test")
 			}
@@ -88,6 +89,7 @@ func findCargo(t *discover.Tree, dirs []string) []discover.Project {
 	return projects
 }
 
+// uses lists the folders of the crates that this one depends on by path. root is its workspace, or nil.
 func (c *crate) uses(dir, rootDir string, root *crate) []string {
 	groups := []map[string]any{c.Dependencies, c.Dev, c.Build}
 	for _, target := range c.Target {

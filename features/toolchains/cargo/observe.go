@@ -15,10 +15,10 @@ import (
 	"proofmark/protocol"
 )
 
-// shim runs Cargo, and then asks it which artifacts that same command uses. They
-// are all fresh by then, so nothing is built. The question is put here, because
-// the answer depends on the caller's environment. A quiet test run names no
-// tests, so that flag is dropped.
+// shim is the shell script that stands in for `cargo` during a run. It runs the real command, and then
+// repeats it with --message-format=json to learn which artifacts it used. All are up to date by then, so
+// nothing is built again. The script makes this query itself, because the answer depends on its caller's
+// environment. It drops --quiet from a test run, which would hide the tests' names.
 const shim = `task=
 for arg; do case $arg in -*|+*) ;; *) task=$arg; break;; esac; done
 case $task in test|t|build|b|check|c) ;; *) exec "$real" "$@";; esac
@@ -41,10 +41,11 @@ for arg; do
 	esac
 done
 case $task in test|t) set -- "$@" --no-run;; esac
-# After a failure the question could start the build again.
+# After a failure the query could start the build again.
 [ $status != 0 ] || { "$real" "$@" --message-format=json >"$saved$$.cargo" </dev/null; } 2>/dev/null
 exit $status`
 
+// observe puts the shim on the run's PATH, and returns the function that reads what the shim saved.
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	err := x.Shim("cargo", "saved="+shell.Join(filepath.Join(x.Scratch, "artifacts-"))+"\n"+shim)
 	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
@@ -60,12 +61,14 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}, err
 }
 
-// builds reports whether a command is one of Cargo's that are observed.
+// builds reports whether a command is `cargo test`, `cargo build` or `cargo check`, the ones that are
+// observed.
 func builds(words []string) bool {
 	return len(words) > 0 && shell.Program(words[0]) == "cargo" &&
 		slices.Contains([]string{"test", "t", "build", "b", "check", "c"}, task(words))
 }
 
+// task returns the subcommand of a Cargo command, past any flags and +toolchain.
 func task(words []string) string {
 	for _, word := range words[1:] {
 		if !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "+") {
@@ -90,10 +93,12 @@ func ask(ctx context.Context, x *toolchains.Execution, words []string) string {
 	}
 	cmd := exec.CommandContext(ctx, plain.Path, plain.Args[1:]...)
 	cmd.Dir, cmd.Env = plain.Dir, plain.Env
-	answer, _ := cmd.Output() // One that fails is not whole, which is reported.
+	answer, _ := cmd.Output() // If it fails, record finds the answer incomplete and says so.
 	return string(answer)
 }
 
+// record lists the files that a run compiled and tested. Each answer is the JSON output of one query to
+// Cargo.
 func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (r toolchains.Record) {
 	var units []unit
 	for _, answer := range answers {
@@ -127,7 +132,8 @@ func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (
 	return r
 }
 
-// addTests finds the file of each test that the output names.
+// addTests adds each test that the output names to the record, with its file. It also notes a test program
+// that started and never printed its totals.
 func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 	programs, unfinished, named := map[string]unit{}, map[string]bool{}, map[string]bool{}
 	for _, u := range units {

@@ -32,8 +32,8 @@ var (
 		`^ *(?:running \d+ tests?$|test .* \.\.\. |test result: |failures:$|std(?:out|err) ─|─|--- STD)`)
 )
 
-// rust reads cargo test, and nextest, which relays cargo test's own report of
-// each failed test.
+// rust returns a reader for the output of `cargo test` and of nextest. For each failed test, nextest repeats
+// the report that `cargo test` would print.
 func rust() output.LineReader {
 	var nextest, wantMessage bool
 	var program string
@@ -70,8 +70,9 @@ func rust() output.LineReader {
 	}
 }
 
-// suitePrefix starts the Suite of a result, before the name of its test program. A result
-// with no name stands for the program: it is skipped at its start, and passed at its end.
+// suitePrefix comes before the name of the test program in a result's Suite. Results with no Name track the
+// program itself: one marked skipped is added when it starts, and one marked passed when it prints its
+// totals.
 const suitePrefix = "cargo "
 
 // noteResult follows which test program is running, and how each of its tests ends.

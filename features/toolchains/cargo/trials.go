@@ -11,7 +11,8 @@ import (
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		// A shared target folder would be the user's, and the copy's own would be swept after each trial.
+		// Build in a cache folder. A trial must not write to the user's target folder, and one inside
+		// the scratch copy would be deleted after each trial.
 		Redirect: func(to toolchains.Scratch, check protocol.Check) protocol.Check {
 			return toolchains.WithEnv(check, "CARGO_TARGET_DIR", filepath.Join(to.Cache, "cargo"))
 		},

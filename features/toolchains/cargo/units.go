@@ -30,7 +30,8 @@ type unit struct {
 	inputs, watched []string
 }
 
-// readUnits lists the workspace's own units among Cargo's messages, and says whether all of them are known.
+// readUnits lists the units that Cargo built from the workspace's own packages. whole says that the build
+// finished, and that the inputs of every unit were found.
 func readUnits(x *toolchains.Execution, answer string) (units []unit, whole bool) {
 	lost := false
 	for line := range strings.Lines(answer) {
@@ -55,6 +56,7 @@ func readUnits(x *toolchains.Execution, answer string) (units []unit, whole bool
 	return units, whole && !lost
 }
 
+// watched lists the files that a build script named with rerun-if-changed. dir is its package's folder.
 func watched(dir, outDir string) (files []string) {
 	for line := range strings.Lines(depfile.Text(filepath.Join(outDir, "..", "output"))) {
 		key, file, _ := strings.Cut(strings.TrimSpace(line), "=")
@@ -65,7 +67,8 @@ func watched(dir, outDir string) (files []string) {
 	return files
 }
 
-// readInputs reads the dep-info file that rustc wrote with this very artifact. Those of other builds lie beside it.
+// readInputs lists the files that rustc read for the unit, from the dep-info (.d) file that it wrote with
+// the artifact. The same folder holds those of older builds, which must not be used.
 func (u unit) readInputs() []string {
 	for _, artifact := range u.Filenames {
 		inputs := depfile.Inputs(depfile.Text(u.depInfo(artifact)))
@@ -132,7 +135,8 @@ func isCopy(a, b string) bool {
 	return errA == nil && errB == nil && bytes.Equal(one, other)
 }
 
-// fileOf returns the file of the innermost module, in a test's name, that has one.
+// fileOf returns the source file of a test such as cart::tests::adds: that of the innermost module that has
+// a file of its own, or else the crate's root.
 func (u unit) fileOf(test string) string {
 	file, dir := u.Target.Root, filepath.Dir(u.Target.Root)
 	modules := strings.Split(test, "::")
