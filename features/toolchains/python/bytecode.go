@@ -27,15 +27,16 @@ func sameSecond(cache, source fs.FileInfo) bool {
 	return cache.ModTime().Unix() == source.ModTime().Unix()
 }
 
-// isTrusted reports whether a cache file's header ends with the time and the size of its source.
+// isTrusted reports whether Python would use a .pyc file: its header holds the source's current time and
+// size.
 func isTrusted(name string, source fs.FileInfo) bool {
 	data, _ := os.ReadFile(name)
 	return len(data) >= 16 && int64(binary.LittleEndian.Uint32(data[8:])) == source.ModTime().Unix() &&
 		int64(binary.LittleEndian.Uint32(data[12:])) == source.Size()
 }
 
-// bytecodeDoubt finds, after a run that Proofmark could not prepare, a cache
-// file that Python trusts although its source was written later.
+// bytecodeDoubt looks for a .pyc file that Python uses although its source was written later. It is for the
+// agent's own runs, before which Proofmark could not delete such files.
 func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
 	eachBytecode(dir, check, func(name string, cache, source fs.FileInfo) {
 		if !sameSecond(cache, source) {
@@ -51,6 +52,7 @@ func bytecodeDoubt(dir string, check protocol.Check) (doubt string) {
 	return doubt
 }
 
+// eachBytecode calls visit for each .pyc file below dir whose source exists, if the check may run Python.
 func eachBytecode(dir string, check protocol.Check, visit func(name string, cache, source fs.FileInfo)) {
 	text := check.Ecosystem + " " + check.Command + " " + check.Script
 	// A configured check belongs to no ecosystem, and may start Python from a script.

@@ -14,7 +14,8 @@ import (
 	"proofmark/protocol"
 )
 
-// importPath is a file's path from the folder that holds its outermost package. Every installed copy's path ends so.
+// importPath returns a file's path from its outermost package on, as shop/cart.py for src/shop/cart.py. The
+// path of an installed copy ends in the same way.
 func importPath(files fs.FS, file string) string {
 	name := path.Base(file)
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
@@ -27,7 +28,8 @@ func importPath(files fs.FS, file string) string {
 	return name
 }
 
-// names tells the workspace's own files from copies of its changed files.
+// names maps the paths that Python reported to files of the snapshot. It also recognises a file outside the
+// snapshot, as in site-packages, that is a copy of a changed one.
 type names struct {
 	x     *toolchains.Execution
 	known map[string]string
@@ -51,7 +53,8 @@ func (n *names) own(file string) string {
 	return name
 }
 
-// original returns the changed file that is imported under the same name as one from outside the snapshot.
+// original returns the changed file that has the same import path as a file outside the snapshot, or "".
+// same says that their contents are equal.
 func (n *names) original(file string) (original string, same bool) {
 	if n.changed == nil {
 		n.changed = map[string][]string{}
@@ -66,7 +69,8 @@ func (n *names) original(file string) (original string, same bool) {
 	top := filepath.VolumeName(file) + string(filepath.Separator)
 	key := importPath(os.DirFS(top), filepath.ToSlash(strings.TrimPrefix(filepath.Clean(file), top)))
 	for _, name := range n.changed[key] {
-		// Outside a package, a name says little: only a module that could have been installed is taken for a copy.
+		// Files outside a package often share a name by chance. Match only a module that could have been
+		// installed: one in the check's folder or in src.
 		dir := path.Dir(name)
 		if !strings.Contains(key, "/") && (path.Ext(key) != ".py" || dir != n.x.Check.Cwd && path.Base(dir) != "src") {
 			continue
@@ -89,7 +93,8 @@ func (n *names) source(file string) string {
 	return n.own(file)
 }
 
-// findCopies lets an exact copy stand for a changed file, as after `pip install .`, and reports those that differ.
+// findCopies looks for copies of changed files among those that the run used, as after `pip install .`. An
+// exact copy counts as the changed file. One that differs is added to record.Copies.
 func (n *names) findCopies(record *toolchains.Record) {
 	for _, files := range []*[]string{&record.Loaded, &record.Opened} {
 		reached := map[string]bool{}
@@ -112,7 +117,8 @@ func (n *names) findCopies(record *toolchains.Record) {
 	}
 }
 
-// reinstall is the step that makes a check import a file from the workspace.
+// reinstall tells the user which command makes the check import a file from the workspace, instead of a
+// copy.
 func (n *names) reinstall(file string) string {
 	check, project := n.x.Check, "."
 	for _, dir := range discover.Ancestors(path.Dir(file)) {
@@ -136,8 +142,8 @@ func (n *names) reinstall(file string) string {
 	return "run `" + line + "`" + toolchains.In(check.Cwd)
 }
 
-// fromFolder is the path of one of the workspace's files from one of its folders.
+// fromFolder returns the path of file relative to dir.
 func fromFolder(dir, file string) string {
-	rel, _ := filepath.Rel(dir, file) // Both start at the workspace.
+	rel, _ := filepath.Rel(dir, file) // Both are relative to the workspace, so it cannot fail.
 	return filepath.ToSlash(rel)
 }

@@ -35,8 +35,8 @@ const pythonTests = "{test_*,*_test,tests}.py"
 
 type pythonProject struct {
 	dir string
-	// tool is pyproject.toml's table of that name, and settings is the text of
-	// the files that list dependencies or hold sections for tools.
+	// tool is the [tool] table of pyproject.toml. settings is the joined text of the files that list
+	// dependencies or configure tools.
 	tool     map[string]any
 	name     string
 	settings string
@@ -87,6 +87,7 @@ func readPython(t *discover.Tree, dir string) *pythonProject {
 	return p
 }
 
+// packageName normalises a package's name, so that Shop_Cart and shop-cart compare equal.
 func packageName(name string) string {
 	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
 }
@@ -178,7 +179,8 @@ func (p *pythonProject) wholeSuite(t *discover.Tree, tests []string) []string {
 	return nil
 }
 
-// runsPart recognises a pytest call on some folders, unless the settings may keep a bare pytest out of them.
+// runsPart reports whether a pytest command runs only tests that the check's bare `pytest` runs too. It
+// reports false if the settings may exclude some of them from the bare command.
 func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 	if words[0] != "pytest" || !strings.HasSuffix(check.ID, ":pytest") {
 		return false
@@ -202,7 +204,7 @@ func runsPart(t *discover.Tree, check protocol.Check, words []string) bool {
 	}
 	return !slices.ContainsFunc(paths, func(given string) bool {
 		given = path.Clean(given)
-		// A file that is named is run whatever it is called.
+		// pytest runs a file given on the command line even if it would not collect it by its name.
 		named := path.Ext(given) != "" && !strings.HasPrefix(path.Base(given), "test_")
 		return named || strings.HasPrefix(given, ".") || !t.Has(check.Cwd, given) ||
 			!slices.ContainsFunc(collected, func(dir string) bool { return discover.Within(path.Clean(dir), given) })
@@ -217,7 +219,8 @@ func allUnittest(t *discover.Tree, tests []string) bool {
 	})
 }
 
-// unittestArgs points discovery at a tests folder that is no package, which it would not enter.
+// unittestArgs returns the arguments that unittest needs to find a test file. By default it enters no folder
+// that lacks an __init__.py, and matches only test*.py.
 func (p *pythonProject) unittestArgs(t *discover.Tree, test string) []string {
 	var args []string
 	folder, _, nested := strings.Cut(strings.TrimPrefix(test, p.dir+"/"), "/")

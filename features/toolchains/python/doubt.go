@@ -16,6 +16,7 @@ func prepare(_ shell.Launchers, root string, check protocol.Check, _ fs.FS) prot
 	return check
 }
 
+// doubt says why a pass of a Python check cannot be trusted, or returns "".
 func doubt(p toolchains.Pass) string {
 	lastFailed := func(_ []string, flag string) bool { return flag == "--lf" || flag == "--last-failed" }
 	doubt := cmp.Or(p.PicksByChange(lastFailed),

@@ -26,7 +26,7 @@ func measures(check protocol.Check, file string) bool {
 			toolchains.Mentions(check, "python", "python3", "pytest"))
 }
 
-// unreported is the lines of a run in which no Python process was seen at work.
+// unreported marks the files as not measured, for a run in which no Python process logged its lines.
 func unreported(check protocol.Check, paths []string, tooOld bool) []protocol.FileCoverage {
 	if tooOld {
 		return coverage.NotMeasured(paths, "Python before 3.8 cannot be observed; "+coverage.NameReport)
@@ -34,7 +34,7 @@ func unreported(check protocol.Check, paths []string, tooOld bool) []protocol.Fi
 	return coverage.NotMeasured(paths, "no Python process of "+check.ID+" said what it ran; "+coverage.NameReport)
 }
 
-// lines joins the lines that the processes ran.
+// lines returns the line coverage of the files in paths, merged from the logs of all the run's processes.
 func lines(
 	ctx context.Context, x *toolchains.Execution, names *names, dir string, paths []string, all []process,
 ) []protocol.FileCoverage {
@@ -70,7 +70,7 @@ func lines(
 	}
 	switch {
 	case unmeasured == "unasked" && len(ran) == 0:
-		return nil // A pass with no lines is one that `verify --lines` repeats.
+		return nil // With no entries, `verify --lines` will run the check again to measure it.
 	case unmeasured != "" && len(ran) == 0:
 		return coverage.NotMeasured(paths,
 			"coverage.py is not installed; add `coverage` to the environment that "+x.Check.ID+" runs in")

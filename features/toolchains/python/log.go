@@ -11,22 +11,26 @@ import (
 
 // process is what one Python process logged, with the processes that it forked.
 type process struct {
-	// inside marks a process that a runner's tests started, and crawler one that is a packager or a linter.
+	// inside marks a process that a test started. crawler marks a packager or a linter, which reads files
+	// without testing them.
 	inside, crawler bool
-	// startedUnseen says that it started a program whose opened files nothing lists.
+	// startedUnseen says that it started a program that is not observed, so the list of opened files may be
+	// incomplete.
 	startedUnseen bool
-	// began and ended list its runners. They differ if one was broken off.
+	// began and ended list the runners, such as pytest, that started and finished in it. They differ if it
+	// exited early.
 	began, ended []string
-	// loaded files ran as code, checked ones were type-checked, and the import of unfinished ones was broken off.
+	// loaded files ran as code, checked ones were type-checked, unfinished ones were still being imported
+	// when the import stopped, and opened ones were read as data.
 	loaded, checked, unfinished, opened []string
 	// raised and finished say how the imports of files ended. A file may be in both.
 	raised, finished []string
 	// testless holds the modules that a runner collected and found no test in, and used those that were then imported.
 	testless, used []string
-	// tested holds the files from which tests that ran were inherited.
+	// tested lists the files that define a test which ran by inheritance in a class of another file.
 	tested  []string
 	results []protocol.TestResult
-	// python is its interpreter if it measured lines, and unmeasured says why it did not.
+	// python is the path of its interpreter, if it measured lines. Otherwise unmeasured says why it did not.
 	python, unmeasured string
 	// watched files were measured, and partial ones only for some of the time.
 	watched, partial []string
@@ -78,7 +82,7 @@ func parseLog(text string) process {
 	return p
 }
 
-// brokenOff names a runner that began and did not get to its end, if there is one.
+// brokenOff names a runner that started and did not finish, or returns "".
 func (p process) brokenOff() string {
 	if len(p.began) > len(p.ended) {
 		return cmp.Or(p.began[len(p.began)-1], "python")

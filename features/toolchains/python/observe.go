@@ -45,7 +45,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}, errors.Join(shimPython(x, dir), observePyright(x, dir))
 }
 
-// pathEnds tells the observer how to know these files, and their copies.
+// pathEnds lists the files' import paths, each ended by a zero byte. The observer matches them against the
+// ends of paths, and so recognises installed copies too.
 func pathEnds(files fs.FS, names []string) string {
 	var list strings.Builder
 	for _, name := range names {
@@ -56,7 +57,8 @@ func pathEnds(files fs.FS, names []string) string {
 
 // shimPython puts the observer back on a PYTHONPATH that a script has replaced or dropped.
 func shimPython(x *toolchains.Execution, dir string) error {
-	// A discovered check has no script. A build system would keep the shim's path as that of Python.
+	// A discovered Python check runs no script that could change PYTHONPATH. A build system gets no
+	// shim either, since it would save the shim's temporary path as the place of Python.
 	buildSystem := toolchains.Mentions(x.Check, "cmake", "ctest", "meson", "configure")
 	if x.Check.Ecosystem == "python" && len(x.Check.Argv) > 0 || buildSystem || !mayUsePython(x) {
 		return nil

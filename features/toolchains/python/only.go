@@ -9,7 +9,8 @@ import (
 	"proofmark/protocol"
 )
 
-// only narrows a check that is one plain call of pytest, unittest or Django's tests.
+// only returns the check with a command that runs just these tests. It reports false unless the check is one
+// plain call of pytest, unittest or Django's test runner.
 func only(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool) {
 	commands := shell.Commands(check.Command)
 	if len(commands) != 1 || len(tests) == 0 || check.Script != "" || strings.ContainsAny(check.Command, "$`<>|&;~") {
@@ -43,7 +44,7 @@ func only(launchers shell.Launchers, check protocol.Check, tests []protocol.Test
 	return check, true
 }
 
-// pytestOnly keeps the flags, and puts the tests in the place of the paths.
+// pytestOnly returns pytest's arguments with the flags kept, and the paths replaced by the tests' ids.
 func pytestOnly(cwd string, given []string, tests []protocol.TestResult) (args []string, ok bool) {
 	for i, arg := range given {
 		var flag string

@@ -22,11 +22,13 @@ var (
 	pytestPlace = output.Pattern(".py:", `^\S+\.py:\d+:`)
 )
 
+// pytest returns a reader for pytest's output.
 func pytest() output.LineReader {
 	const name = "pytest"
 	section, captured := "", false
-	// Under -qq, or a plugin that replaces the totals, only the progress lines count the
-	// tests. They stand for a run once they reach its end, and give way to its totals.
+	// With -qq, or a plugin that replaces the summary, the progress lines (`..F. [100%]`) are the only count
+	// of the tests. They are counted when they reach 100%, and that count is taken back if a summary
+	// follows.
 	var dots, counted protocol.TestCounts
 	return func(s *output.Stream, line string) bool {
 		if m := pytestDots.Match(line); m != nil && section != "FAILURES" && section != "ERRORS" {
@@ -58,7 +60,7 @@ func pytest() output.LineReader {
 			if section, s.Open = m[1], nil; section == "test session starts" {
 				dots, counted = protocol.TestCounts{}, protocol.TestCounts{}
 			}
-			// pytest's rules fill the line, so a heading between two marks is left to other tools.
+			// pytest fills the line with "=", so a heading like "== text ==" is another tool's.
 			return !strings.HasPrefix(line, "== ")
 		}
 		if m := pytestShort.Match(line); m != nil && (m[3] != "" || section == "short test summary info") {
@@ -103,6 +105,7 @@ var (
 	unittestResult  = output.Pattern("", `^(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$`)
 )
 
+// unittest returns a reader for the output of unittest and of Django's test runner.
 func unittest() output.LineReader {
 	const name = "unittest"
 	ran, afterRule := -1, false

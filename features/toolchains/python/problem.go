@@ -18,6 +18,8 @@ func problem(p toolchains.Place, _ protocol.Check, missing output.Missing) strin
 	return pythonProblem(p, missing.Name)
 }
 
+// pythonProblem says how to install a missing module, if the project declares it as a dependency. Otherwise
+// it returns "", and the failed import counts as a fault in the code.
 func pythonProblem(p toolchains.Place, module string) string {
 	if strings.Contains(module, ".") {
 		return "" // Its package was found.

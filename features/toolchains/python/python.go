@@ -28,7 +28,8 @@ func Toolchain() toolchains.Toolchain {
 }
 
 func runners() []toolchains.Runner {
-	// What is installed steers every program that imports or resolves the project's code.
+	// These files decide which packages are installed, so they are settings of every program that
+	// imports or type-checks the project's code.
 	installed := func(own ...string) []string {
 		return append(own, "pyproject.toml", "setup.{py,cfg}", "*requirements*.{txt,in}", "constraints*.txt",
 			"{uv,poetry,pdm}.{lock,toml}", "Pipfile", "Pipfile.lock", "pylock*.toml", ".python-version")
@@ -68,7 +69,7 @@ func runners() []toolchains.Runner {
 		},
 		{Names: []string{"pylint"}, Settings: []string{"{,.}pylintrc"}, Install: pip("pylint")},
 		{Names: []string{"isort"}, Settings: []string{".isort.cfg"}, Install: pip("isort")},
-		// These have no settings of their own here: `uv run ruff` must not prove a lock file.
+		// These list no Settings, or a pass of `uv run ruff` would prove a change to the lock file.
 		{Names: []string{"poetry"}, Install: pip("poetry")},
 		{Names: []string{"uv"}, Install: pip("uv")},
 	}
@@ -90,6 +91,8 @@ func ruffTask(args []string) (task string, rest []string) {
 	return task, rest
 }
 
+// launcher returns how many words at the start of a command only launch another program, as `python -m` and
+// `uv run` do.
 func launcher(program string, args []string) int {
 	if args[0] == "-m" && strings.TrimRight(program, "0123456789.") == "python" {
 		return 2

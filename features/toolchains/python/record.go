@@ -14,7 +14,7 @@ import (
 	"proofmark/protocol"
 )
 
-// read joins the logs of a run's processes.
+// read merges the logs that a run's Python processes left in dir into one record.
 func read(ctx context.Context, x *toolchains.Execution, dir string, measured []string, passed bool) toolchains.Record {
 	var record toolchains.Record
 	var counted []process
@@ -32,7 +32,8 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 			record.Runners, counted = append(record.Runners, runners...), append(counted, p)
 		}
 	}
-	// The run of a Python that has no audit hooks stays "by folder".
+	// Python before 3.8 has no audit hooks, so it cannot be observed. Its run then proves the check's
+	// whole folder, and a missing record is no fault.
 	_, err := os.Stat(filepath.Join(dir, "too-old"))
 	tooOld := err == nil
 	if passed {
@@ -92,10 +93,12 @@ func unusedModules(all []process) (unused []string) {
 
 func checksTypes(runner string) bool { return runner == "mypy" || runner == "pyright" }
 
+// addTo adds the files that the process loaded, opened and tested to a record.
 func (p process) addTo(record *toolchains.Record) {
 	loaded := record.WithoutRaised(p.loaded, p.raised, p.finished)
 	if len(p.began) == 0 && !p.inside {
-		// A script has no end of its own to reach. Tests, though, drop modules on purpose.
+		// In a plain script, an unfinished import is the only sign of an early exit, so that file does not
+		// count. Under a test runner it does, since tests may break off an import on purpose.
 		unfinished := func(file string) bool { return slices.Contains(p.unfinished, file) }
 		loaded = slices.DeleteFunc(loaded, unfinished)
 	}
@@ -113,7 +116,7 @@ func (p process) addTo(record *toolchains.Record) {
 	}
 }
 
-// unseen says which runner a check names that left no record, if one did.
+// unseen returns an explanation if the check's commands start a runner that left no log, and "" otherwise.
 func unseen(commands [][]string, seen []string) string {
 	for _, words := range commands {
 		runner := runnerOf(words)

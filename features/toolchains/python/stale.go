@@ -11,8 +11,9 @@ import (
 	"proofmark/protocol"
 )
 
-// pythonDoubt compares a virtual environment with the exact pins of
-// requirements.txt. uv brings its environment up to date by itself.
+// pythonDoubt explains a package whose installed version differs from its == pin in requirements.txt, or
+// returns "". It looks only at a check that starts a virtual environment's Python by its path; uv updates
+// its environment by itself.
 func pythonDoubt(root string, check protocol.Check, files fs.FS) string {
 	python, env, disk := environment(root, check)
 	if disk == nil {

@@ -27,6 +27,8 @@ func trials() toolchains.Trials {
 	}
 }
 
+// sortIgnored says how a folder that git ignores gets into a trial's scratch copy: linked, copied or left to
+// be rebuilt.
 func sortIgnored(dir string) toolchains.Ignored {
 	switch name := filepath.Base(dir); {
 	case toolchains.Has(dir, "pyvenv.cfg") || toolchains.Has(dir, "conda-meta"):
@@ -43,7 +45,8 @@ func installsPackages(words []string) bool {
 			discover.HasAny(words, "install", "sync", "add")
 }
 
-// redirect puts the copy before each folder of the workspace that an editable install leads to.
+// redirect makes a trial import from the scratch copy. An editable install points at the user's workspace,
+// so the matching folders of the copy are put on PYTHONPATH, which comes first.
 func redirect(to toolchains.Scratch, check protocol.Check) protocol.Check {
 	variables := map[string]string{
 		"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1", "POETRY_VIRTUALENVS_CREATE": "false",
@@ -66,7 +69,8 @@ func redirect(to toolchains.Scratch, check protocol.Check) protocol.Check {
 	return toolchains.WithEnv(check, "PYTHONPATH", strings.Join(search, string(filepath.ListSeparator)))
 }
 
-// sitesOf lists the site-packages that a check may use. If it uses another, the run shows that it loaded the original.
+// sitesOf lists the site-packages folders that a check may use. Missing one is safe: the trial is then seen
+// to load the user's files, and is discarded.
 func sitesOf(root string, check protocol.Check) (sites []string) {
 	prefixes := []string{toolchains.Getenv(check, "VIRTUAL_ENV"), toolchains.Getenv(check, "CONDA_PREFIX")}
 	for _, dir := range discover.Ancestors(check.Cwd) {
@@ -126,6 +130,8 @@ func watchConnections(x *toolchains.Execution, _ string) error {
 	return err
 }
 
+// takeOut returns the file with one function's change undone, or with that function returning at once if it
+// is new.
 func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, bool) {
 	body, found := outline.BodyOf(edit.Syntax, edit.After, f)
 	if path.Ext(edit.Path) != ".py" || !found {
@@ -149,7 +155,8 @@ func takeOut(edit toolchains.Edit, f protocol.Function) (toolchains.Without, boo
 	return toolchains.Without{}, false
 }
 
-// ranEverything looks for an order to stop at a failure, on the command line and in pytest's settings.
+// ranEverything reports whether a failed run went on to its last test. It looks for an option that stops at
+// a failure, on the command line and in pytest's settings.
 func ranEverything(run toolchains.Pass) bool {
 	text := run.Check.Command + " " + run.Check.Script + " " + toolchains.Getenv(run.Check, "PYTEST_ADDOPTS")
 	settingsFiles := []string{"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"}
