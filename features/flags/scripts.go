@@ -12,8 +12,8 @@ import (
 // scriptAsTest takes a plain script of assertions as one test, with the file's name. It must assert outside any
 // function, which a helper does not, or have a name that only tests have.
 func scriptAsTest(languages language.Set, file string, content []byte) []*declaredTest {
-	if !languages.IsTest(file) || testSyntaxOf(languages, file, content) == nil ||
-		judge.InFolder(file, "fixtures", "testdata") {
+	syntax := testSyntaxOf(languages, file, content)
+	if !languages.IsTest(file) || syntax == nil || judge.InFolder(file, "fixtures", "testdata") {
 		return nil
 	}
 	name := path.Base(file)
@@ -22,7 +22,7 @@ func scriptAsTest(languages language.Set, file string, content []byte) []*declar
 	count, outermost := 0, false
 	for line := range strings.Lines(code) {
 		// A line that imports or defines `assert` starts with another word.
-		if tokens := codeTokens(line); len(tokens) > 0 && isAssertion(tokens[0]) {
+		if tokens := codeTokens(line); len(tokens) > 0 && isAssertion(syntax, tokens[0]) {
 			count, outermost = count+1, outermost || strings.HasPrefix(line, tokens[0])
 		}
 	}
@@ -30,7 +30,7 @@ func scriptAsTest(languages language.Set, file string, content []byte) []*declar
 		return nil
 	}
 	return []*declaredTest{{
-		path: file, name: name, body: strings.Join(codeTokens(text), " "),
+		path: file, name: name, syntax: syntax, body: strings.Join(codeTokens(text), " "),
 		values: values(text, code), assertions: count,
 	}}
 }

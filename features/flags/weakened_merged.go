@@ -89,8 +89,9 @@ func (t *declaredTest) calls() (names []string) {
 	tokens := strings.Fields(t.body)
 	for i := 1; i < len(tokens); i++ {
 		name := tokens[i-1]
-		matcher := strings.HasPrefix(name, "to") && i > 2 && tokens[i-2] == "." || i > 2 && isAssertion(tokens[i-3])
-		if tokens[i] == "(" && isWord(name) && !isAssertion(name) && !matcher &&
+		matcher := strings.HasPrefix(name, "to") && i > 2 && tokens[i-2] == "." ||
+			i > 2 && isAssertion(t.syntax, tokens[i-3])
+		if tokens[i] == "(" && isWord(name) && !isAssertion(t.syntax, name) && !matcher &&
 			!slices.Contains([]string{"if", "func", "function", "async"}, name) {
 			names = append(names, name)
 		}
@@ -109,25 +110,25 @@ func (t *declaredTest) mergedInto(code map[string]bool) bool {
 		(len(t.values) > 0 || missed == 0)
 }
 
-// isAssertion reports whether a word starts an assertion in one of the known languages.
-func isAssertion(word string) bool {
+// isAssertion reports whether a word starts an assertion, in most languages or in this one.
+func isAssertion(syntax *language.Tests, word string) bool {
 	lower := strings.ToLower(word)
 	return strings.HasPrefix(lower, "assert") || lower == "expect" ||
 		strings.HasPrefix(word, "EXPECT_") || strings.HasPrefix(lower, "refute") ||
 		slices.Contains([]string{
 			"Errorf", "Fatalf", "Fatal", "FailNow", "should", "Should", "raises", "REQUIRE", "CHECK",
-		}, word)
+		}, word) || slices.Contains(strings.Fields(syntax.Assertions), word)
 }
 
 // assertions counts those in a test's masked code.
-func assertions(code string) (count int) {
+func assertions(syntax *language.Tests, code string) (count int) {
 	tokens := append(codeTokens(code), "", "")
 	for i, token := range tokens[:len(tokens)-2] {
 		onHandle := tokens[i+1] == "." && (token == "require" || token == "t" &&
 			slices.Contains([]string{
 				"Error", "Fail", "is", "not", "true", "false", "ok", "equal", "deepEqual", "same", "throws",
 			}, tokens[i+2]))
-		if isAssertion(token) || onHandle {
+		if isAssertion(syntax, token) || onHandle {
 			count++
 		}
 	}

@@ -13,6 +13,7 @@ import (
 // declaredTest is a test as its source shows it.
 type declaredTest struct {
 	path, name string
+	syntax     *language.Tests
 	// suite names the classes, groups and tests around it.
 	suite string
 	// body is its code as tokens between single spaces, without comments.
@@ -96,8 +97,8 @@ func declaredTests(languages language.Set, path string, content []byte) []*decla
 		if test := block.test; test != nil {
 			tokens := codeTokens(text[block.body:block.end])
 			test.body = strings.Join(tokens, " ")
-			test.values, test.assertions =
-				values(text[block.body:block.end], code[block.body:block.end]), assertions(code[block.body:block.end])
+			test.values = values(text[block.body:block.end], code[block.body:block.end])
+			test.assertions = assertions(syntax, code[block.body:block.end])
 			for i := 1; i < len(tokens); i++ {
 				if tokens[i] == "(" {
 					test.skips += skippingHelpers[tokens[i-1]]
@@ -137,7 +138,7 @@ func blocksOf(syntax *language.Tests, path, text, code string, file *testBlock) 
 			block.name = strings.Join(strings.Fields(block.name), " ")
 			block.end = min(max(endOf(form.End, code, closers, at[group]), at[1]), len(code))
 			if form.IsTest != nil && form.IsTest.MatchString(code[at[0]:at[1]]) {
-				block.test = &declaredTest{path: path, name: block.name}
+				block.test = &declaredTest{path: path, name: block.name, syntax: syntax}
 			} else if strings.HasPrefix(strings.ToLower(block.name), "setup") {
 				continue // its skips bear on the whole class
 			}

@@ -5,14 +5,21 @@ import (
 	"strings"
 )
 
-// Tests is how one language writes tests. Its patterns, but for FileSkip, match masked code: see [Pattern].
+// Tests is how one language writes tests. It serves to flag weakened tests, and to tell a test file, which
+// is proven only if one of its tests ran, from a helper, which need only be loaded. In and Skip are required.
+// Its patterns, but for FileSkip, match masked code: see [Pattern].
 type Tests struct {
 	// In reports whether a runner would look for tests in a file of the language. isTest says that
 	// the file has a test's name or folder.
 	In func(file string, isTest bool, text string) bool
 	// Inline says that tests usually stand in the files that they test.
 	Inline bool
-	Forms  []Form
+	// Forms are the ways to declare a test. For weakening, a test file with none of them counts as one
+	// test if it asserts at the start of a line.
+	Forms []Form
+	// Assertions lists, as words between spaces, those that start an assertion. The words that most
+	// languages use, such as "expect" and all that begin with "assert", are known without it.
+	Assertions string
 	// Skip and Focus match the marks that switch a test off, or all others. A mark belongs to the
 	// declaration that holds its last byte. Focus may be nil.
 	Skip, Focus *regexp.Regexp

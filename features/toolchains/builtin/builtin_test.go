@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"proofmark/features/language"
+	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/builtin"
 	"proofmark/protocol"
 )
@@ -16,10 +18,37 @@ func TestEveryToolchainDescribesTheLanguageOfItsSources(t *testing.T) {
 		_, endings, _ := strings.Cut(ecosystem.Sources, "*.")
 		separates := func(r rune) bool { return strings.ContainsRune("{,}", r) }
 		for _, ending := range strings.FieldsFunc(endings, separates) {
-			language := languages.Of("a." + ending)
-			named := len(ecosystem.Languages) == 0 || slices.Contains(ecosystem.Languages, language)
-			if language == "" || language == "other" || !named {
-				t.Errorf("%s: .%s files are in %q: add them to its Language", ecosystem.Name, ending, language)
+			name := languages.Of("a." + ending)
+			named := len(ecosystem.Languages) == 0 || slices.Contains(ecosystem.Languages, name)
+			if name == "" || name == "other" || !named {
+				t.Errorf("%s: .%s files are in %q: add them to its Language", ecosystem.Name, ending, name)
+			}
+		}
+	}
+}
+
+// Each of these fields has a zero value that compiles, and that would let too much be proven or would panic.
+func TestEveryToolchainWithSourceSetsTheFieldsThatProofNeeds(t *testing.T) {
+	languages := builtin.All().Languages()
+	for _, toolchain := range builtin.All() {
+		name, endings := toolchain.Language.Files.Name, strings.Fields(toolchain.Language.Files.Sources)
+		if len(endings) == 0 {
+			continue
+		}
+		file := "a" + endings[0]
+		if languages.SyntaxOf(file).Functions == language.Unlined {
+			t.Errorf("%s: set Functions in the Syntax of %s, or `lineProof: require` passes over it", name, file)
+		}
+		if tests := languages.TestsOf(file); tests != nil && (tests.In == nil || tests.Skip == nil) {
+			t.Errorf("%s: set In and Skip in its Tests", name)
+		}
+		observed := slices.ContainsFunc(toolchain.Runners, func(r toolchains.Runner) bool { return r.Observed })
+		if toolchain.Observe != nil && !observed {
+			t.Errorf("%s: mark a runner as Observed, or the agent's own run proves files that it never loaded", name)
+		}
+		for _, ecosystem := range toolchain.Ecosystems {
+			if ecosystem.Sources == "" {
+				t.Errorf("%s: set Sources, or its checks cover the sub-projects nested in their folder", ecosystem.Name)
 			}
 		}
 	}

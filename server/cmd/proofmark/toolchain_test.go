@@ -30,7 +30,6 @@ echo "quill: $(grep -c '^ *\(later \)\{0,1\}should ' MainProof.ql) held"
 func quill() toolchains.Toolchain {
 	total := output.Pattern("quill: ", `^quill: (\d+) held$`)
 	return toolchains.Toolchain{
-		Name: "quill",
 		Language: language.Language{
 			Files:  judge.Language{Name: "quill", Sources: ".ql", Data: ".qt", TestNames: "*Proof"},
 			Syntax: []language.Syntax{{Endings: ".ql", Literals: source.Quoted(source.LineComment(";;"))}},
@@ -38,6 +37,7 @@ func quill() toolchains.Toolchain {
 				form := language.NewForm(`^(?:later )?should (?P<name>‹STRING›)`, `should`, language.IndentEnd)
 				return &language.Tests{
 					In: language.InTestFiles, Forms: []language.Form{form}, Skip: language.Pattern(`^later`),
+					Assertions: "check",
 				}
 			},
 		},
@@ -110,6 +110,9 @@ func TestANewToolchainNeedsOnlyItsPlaceInTheList(t *testing.T) {
 
 	p.Write("MainProof.ql", ";; should \"rest\"\nlater "+proofs)
 	run("verify", `MainProof.ql: skipped "add"`)
+
+	p.Write("MainProof.ql", strings.Replace(proofs, "  check 2\n", "", 1))
+	run("verify", `MainProof.ql: removed assertions from "carry"`)
 
 	if got := env.Toolchains.Launchers().Unwrap([]string{"ink", "exec", "quill"}); len(got) != 1 {
 		t.Errorf("its launcher was not removed: %q", got)
