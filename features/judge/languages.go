@@ -11,18 +11,22 @@ import (
 type Language struct {
 	// Name is the one that a check's scope and a run's reach use. Several entries may share it.
 	Name string
-	// Sources lists, in lower case, the endings of its programs, which a run must compile or load to
+	// Sources lists, in lower case, the endings of its source files, which a run must compile or load to
 	// prove. Data lists those of its other files, such as templates, which need only be opened.
 	Sources, Data string
-	// Manifests lists patterns for the names of its manifests and lock files.
+	// Manifests lists patterns for the names of its manifests and lock files, so that a change to one
+	// selects this language's checks and not those of another in the same folder.
 	Manifests string
-	// TestNames lists patterns for the names of its tests, without their endings. The default is UsualTestNames.
+	// TestNames lists patterns for the names of its tests, without their endings. It replaces the
+	// default, UsualTestNames.
 	TestNames string
-	// TestFolders lists patterns for the names of its folders of tests, besides those of every language.
+	// TestFolders lists patterns for the names of its folders of tests, besides the usual ones, such
+	// as test and spec. They apply to the files of all languages.
 	TestFolders string
 	// Written lists the names of the folders that runs fill with code which nobody wrote, such as a report's scripts.
 	Written string
-	// SeenInCycles says that a cycle can see which lines of its sources ran.
+	// SeenInCycles says that a platform's driver reports which lines of its sources ran. A cycle then
+	// proves a file only by such a report, and never because it matches the platform's patterns.
 	SeenInCycles bool
 }
 
@@ -30,7 +34,7 @@ type Language struct {
 const UsualTestNames = "test tests *_test *_tests *_spec *-test test_* test-*"
 
 // Languages answers every question that depends on a file's language. It is used through a pointer, so
-// that forgetting it is a fault: an empty one would take source for data, and prove it once it was opened.
+// that forgetting to set one panics: an empty one would take source for data, and prove it once it was opened.
 type Languages struct {
 	byEnding, byManifest map[string]fileKind
 	// manifestPatterns are the keys of byManifest that hold a wildcard.
@@ -96,7 +100,7 @@ func (l *Languages) kindOf(file string) fileKind {
 // Of names the language that a file is written in, or is a manifest for. It returns "" for all other files.
 func (l *Languages) Of(file string) string { return l.kindOf(file).language }
 
-// IsSource reports whether a file is a program, which a run must compile or load
+// IsSource reports whether a file is source code, which a run must compile or load
 // to prove. Any other file, such as a template or a shell script, need only be opened.
 func (l *Languages) IsSource(file string) bool { return l.kindOf(file).source && !isFixture(file) }
 

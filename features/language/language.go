@@ -16,7 +16,8 @@ import (
 // Language is all that Proofmark reads from the names and text of one language's files. Only Files is required.
 type Language struct {
 	Files judge.Language
-	// Syntax says how its programs are written. The first entry with a file's ending applies.
+	// Syntax says how its source files are written. The first entry with a file's ending applies. A
+	// file with none gets the comments of C, and is Unlined.
 	Syntax []Syntax
 	// Tests says how it writes tests. It is a function, so that its patterns are compiled only when needed.
 	Tests func() *Tests
@@ -24,17 +25,19 @@ type Language struct {
 	Settings func() *Settings
 	// Suppressions are the marks by which a comment or an attribute silences its compilers and linters.
 	Suppressions []string
-	// Interpreters lists, as words between spaces, the programs that run a script that is named after them.
+	// Interpreters lists, as words between spaces, the programs that take a script as an argument. A change
+	// to a script that a check starts through one of them is flagged as a change to the check.
 	Interpreters string
 }
 
-// Syntax is what must be known of a program to find its code and its functions, without a grammar.
+// Syntax is what must be known of a source file to find its code and its functions, without a grammar.
 type Syntax struct {
 	// Endings lists those of its files, in lower case, between spaces.
 	Endings string
 	// Literals finds its comments and strings.
 	Literals source.Syntax
-	// Functions says how its functions are found.
+	// Functions says how its functions are found. If no style fits exactly, use Opaque: under
+	// `lineProof: require`, a change in which no function is found needs no line to have run.
 	Functions Style
 	// Define lists the words that open a function, for the style Indented.
 	Define []string
@@ -55,13 +58,13 @@ type Style int
 
 // The styles of function.
 const (
-	// Unlined is for a file whose lines no coverage tool counts.
+	// Unlined is for a file whose lines no coverage tool counts. `lineProof` passes over it.
 	Unlined Style = iota
-	// Opaque is for a program whose functions cannot be found.
+	// Opaque is for source whose functions cannot be found. A file's changed lines then count as one function.
 	Opaque
-	// Braced functions are a name, brackets, and a body in braces.
+	// Braced functions are a name, round brackets, and a body in braces.
 	Braced
-	// Keyworded functions are braced, and begin with a word such as fn.
+	// Keyworded functions are Braced, round brackets included, and begin with function, func, fun or fn.
 	Keyworded
 	// Indented functions begin with one of Define, and their body is the deeper lines after it.
 	Indented

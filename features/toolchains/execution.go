@@ -62,6 +62,13 @@ type Ended struct {
 // Record is what one observer saw. It is empty if none of its programs was at
 // work on the workspace. Paths may be absolute, or start at the workspace; those
 // that are not in the snapshot are dropped. Settings are filled in from Runners.
+//
+// A run for which every record is empty proves its check's whole folder. To prove only what ran:
+//   - Set Runners whenever one of the programs was at work. Without it the run counts as not observed.
+//   - Set Languages with it. Without that a conclusive check proves source that it did not load.
+//   - Set Missing if the check names one of the runners and that left no log, or a log that ends early.
+//     Nothing else notices.
+//   - List a test file under Tested if one of its tests ran, and under Idle if none did.
 type Record struct {
 	protocol.Reach
 	Copies []protocol.Copy

@@ -1,7 +1,7 @@
 // Package toolchains is the contract between Proofmark and the ecosystems that
 // it knows. Each has a folder here with its discovery, its runners and the
-// reading of their output; builtin lists them. The packages discover, output
-// and shell hold what they share.
+// reading of their output; builtin lists them. The packages discover, output,
+// shell, depfile and wrapper hold what they share. Start with [Toolchain].
 package toolchains
 
 import (
@@ -19,11 +19,19 @@ import (
 )
 
 // Toolchain is all that Proofmark knows of one ecosystem. Any of its functions may be nil.
+//
+// A check can start any toolchain's programs through a script, so Dialect and the functions are
+// applied to the checks of every toolchain, and each must recognise its own.
+//
+// Four fields list manifests, and none is filled in from another:
+//   - Language.Files.Manifests says which language a manifest belongs to.
+//   - Ecosystem.Manifests says which files mark a sub-project.
+//   - Runner.Settings says which files a pass proves without being seen to open them.
+//   - Trials.Locks says which files a trial cannot put back.
 type Toolchain struct {
-	Name string
 	// Language describes the language that it brings. It is zero for a toolchain that only starts other programs.
 	Language language.Language
-	// Ecosystems find its checks.
+	// Ecosystems find its checks, one for each build tool, such as Maven and Gradle.
 	Ecosystems []discover.Ecosystem
 	// Dialect reads its tools' output.
 	Dialect output.Dialect
@@ -39,9 +47,9 @@ type Toolchain struct {
 	// Prepare returns a check as it must run for a pass to be trusted, for example
 	// without a cache that could miss a change. It is called for every check.
 	Prepare func(launchers shell.Launchers, root string, check protocol.Check, files fs.FS) protocol.Check
-	// Observe readies a run to leave a record, and returns what reads that
-	// afterwards. It is called for every check, since a script may start any
-	// toolchain's programs, so it must cost little. It may return nil.
+	// Observe readies a run to leave a record of the files that it loads, and returns what reads
+	// that afterwards, or nil. It is called for every check, so it must cost little. Without a
+	// record a pass proves its whole folder: see [Record] for the fields that prevent that.
 	Observe func(ctx context.Context, x *Execution) (Reader, error)
 	// Follow readies the programs that a cycle's shell line builds to log what they run in dir, as package
 	// watch reads it. It returns the variables to set, given those that the line would have had.
@@ -51,15 +59,18 @@ type Toolchain struct {
 	// ReportedName returns what a coverage report calls a file of the snapshot, if that is not a path, or "".
 	ReportedName func(files fs.FS, file string) string
 	// Doubt says why a pass cannot be trusted, and what to do. It is for what
-	// observing cannot show, such as an old install. It is called for every pass.
+	// observing cannot show, such as an old install. It is called for every pass, and is the only
+	// judge of one in the agent's shell, which no observer sees: see [Pass.EndedEarly].
 	Doubt func(Pass) string
 	// Only returns a check that runs just these tests, or false if the check is not its own or cannot pick tests.
+	// A test with no Name stands for its whole file. Paths start at the workspace, not at the check's folder.
 	Only func(launchers shell.Launchers, check protocol.Check, tests []protocol.TestResult) (protocol.Check, bool)
 	// Trials says how its checks run in a copy of the workspace.
 	Trials Trials
 }
 
-// Runner is one of a toolchain's programs, and how to read its command line.
+// Runner is one of a toolchain's programs, and how to read its command line. That is how a command in the
+// agent's shell is known to be one of the checks. Only Names is required.
 type Runner struct {
 	// Names are the program's, and those of the programs that stand in for it. The first is the usual one.
 	Names []string
@@ -73,9 +84,11 @@ type Runner struct {
 	Task func(args []string) (task string, rest []string)
 	// FromAbove marks a program whose command names its project, and so does the same from any folder above that.
 	FromAbove bool
-	// Interpreter marks a program whose first argument says what runs.
+	// Interpreter marks a program whose first argument says what runs, so that a call with another
+	// script is not taken for an attempt at the check. See also Language.Interpreters.
 	Interpreter bool
-	// Observed marks a program whose runs the toolchain's observer can see.
+	// Observed marks a program whose runs the toolchain's observer can see. A pass of it in the agent's
+	// shell is then repeated with the observer. If this is left out, that pass proves changed files by folder.
 	Observed bool
 	// TestsOrCompiles marks a test runner or compiler whose name does not say so. A script that
 	// drops its exit status is doubted, wherever in the script it stands.

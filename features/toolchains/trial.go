@@ -17,9 +17,10 @@ import (
 // Trials is what a toolchain knows about running its checks in a copy of the workspace. Any of its
 // functions may be nil.
 type Trials struct {
-	// Sort says what an ignored folder is, given its absolute path.
-	Sort func(dir string) Ignored
-	// Locks holds patterns for the names of its lock files and database schemas.
+	// Classify says how a folder that git ignores gets into a copy, given its absolute path.
+	Classify func(dir string) Ignored
+	// Locks holds patterns for the names of its lock files and database schemas, besides "*.lock". A copy
+	// shares the workspace's installed dependencies and database, so it cannot undo a change to one of these.
 	Locks []string
 	// Installs reports whether a command installs or syncs dependencies.
 	Installs func(words []string) bool
@@ -97,11 +98,11 @@ type Without struct {
 	Emptied bool
 }
 
-// Sort says what an ignored folder is.
-func (s Set) Sort(dir string) Ignored {
+// Classify says how a folder that git ignores gets into a copy.
+func (s Set) Classify(dir string) Ignored {
 	for _, t := range s {
-		if t.Trials.Sort != nil {
-			if kind := t.Trials.Sort(dir); kind != Copied {
+		if t.Trials.Classify != nil {
+			if kind := t.Trials.Classify(dir); kind != Copied {
 				return kind
 			}
 		}

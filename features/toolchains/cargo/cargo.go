@@ -11,7 +11,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "cargo",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{cargo()},
 		Dialect:    dialect(),

@@ -9,7 +9,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "cmake",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{cmake()},
 		Dialect:    dialect(),

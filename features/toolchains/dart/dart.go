@@ -17,7 +17,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "dart",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{pub()},
 		Dialect:    dialect(),

@@ -26,20 +26,20 @@ type Result struct {
 	Inputs   Inputs           `json:"inputs"`
 }
 
-// Ecosystem is one family of build tools.
+// Ecosystem is one family of build tools. Name, Manifests and Find are required.
 type Ecosystem struct {
 	Name string
 	// Manifests are the file names, or "*.ext" patterns, that mark a sub-project.
 	Manifests []string
 	// Folders tells its projects from what was installed or built. If its BuildFiles
-	// are nil, they are the Manifests.
+	// are nil, they are the Manifests; an empty list means none.
 	Folders protocol.Folders
 	// Scripts says how the Script of one of its checks is run.
 	Scripts ScriptStyle
-	// Sources matches the names of its source files. It is empty for task
-	// runners, which claim no files from the projects around them.
+	// Sources matches the names of its source files, as in "*.{c,cc}". Leave it empty only for
+	// a task runner such as Make, whose checks also cover the sub-projects nested in their folder.
 	Sources string
-	// Find gets every folder that holds a manifest, parents first.
+	// Find returns its sub-projects. dirs are the folders that hold one of the Manifests, parents first.
 	Find func(t *Tree, dirs []string) []Project
 	// Link, if set, relates its checks to those of the other ecosystems once all are found.
 	Link func(t *Tree, checks []protocol.Check)
@@ -49,7 +49,8 @@ type Ecosystem struct {
 	Traits func(words []string) Trait
 	// Launcher, if set, recognises its commands that only start another program.
 	Launcher shell.Launcher
-	// Languages are those that a command with the trait Exercises can exercise.
+	// Languages become those of a script or recipe whose commands all have the trait Exercises.
+	// The ecosystem's own checks do not inherit them: see NewCheck.
 	Languages []string
 }
 
@@ -262,7 +263,8 @@ func Closure(edges map[string][]string, from string) []string {
 	return slices.Sorted(slices.Values(queue[1:]))
 }
 
-// NewCheck makes the check called name, such as "go:test", in dir.
+// NewCheck makes the check called name, such as "go:test", in dir. languages names those
+// whose source a pass can prove when it is not observed. nil stands for every language.
 func NewCheck(dir, name string, kind protocol.Kind, languages []string, words ...string) protocol.Check {
 	command := shell.Join(words...)
 	label := command

@@ -16,7 +16,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "dotnet",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{dotnet()},
 		Dialect:    dialect(),
@@ -57,7 +56,7 @@ func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Locks: []string{"packages.lock.json", "Directory.Packages.props"},
 		// These folders hold absolute paths into the workspace.
-		Sort: func(dir string) toolchains.Ignored {
+		Classify: func(dir string) toolchains.Ignored {
 			name := filepath.Base(dir)
 			if (name == "bin" || name == "obj") && len(toolchains.FilesEndingIn(filepath.Dir(dir), "proj")) > 0 {
 				return toolchains.Rebuilt

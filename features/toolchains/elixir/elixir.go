@@ -16,7 +16,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "elixir",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{mix()},
 		Dialect:    dialect(),
@@ -46,7 +45,7 @@ func runners() []toolchains.Runner {
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Sort: func(dir string) toolchains.Ignored {
+		Classify: func(dir string) toolchains.Ignored {
 			if filepath.Base(dir) == "deps" && toolchains.Has(filepath.Dir(dir), "mix.exs") {
 				return toolchains.Linked
 			}

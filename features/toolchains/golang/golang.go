@@ -17,7 +17,6 @@ import (
 // Toolchain returns the Go toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "go",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{golang()},
 		Dialect:    dialect(),

@@ -11,7 +11,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "jvm",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{maven(), gradle()},
 		Dialect:    dialect(),

@@ -11,7 +11,7 @@ import (
 func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Locks: []string{"*.lockfile"},
-		Sort: func(dir string) toolchains.Ignored {
+		Classify: func(dir string) toolchains.Ignored {
 			name, project := filepath.Base(dir), filepath.Dir(dir)
 			gradle := toolchains.Has(project, "build.gradle") || toolchains.Has(project, "build.gradle.kts")
 			mavenOutput := name == "target" && toolchains.Has(project, "pom.xml")

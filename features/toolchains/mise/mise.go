@@ -17,7 +17,6 @@ func Toolchain() toolchains.Toolchain {
 		Skipped: output.Pattern("up-to-date, skipping", `^\[(.+?)\] +sources up-to-date, skipping$`),
 	}
 	return toolchains.Toolchain{
-		Name: "mise",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "mise", Manifests: manifests(), Find: find, Link: wrapper.Link("mise", manifests()...),
 			Launcher: shell.LaunchedBy("mise exec", "mise x"),

@@ -12,7 +12,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "node",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{node(), deno()},
 		Dialect:    withPrefixes(dialect()),

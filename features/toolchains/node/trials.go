@@ -20,14 +20,14 @@ var connections []byte
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Locks:   []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "*.prisma"},
-		Unbound: []string{" is not defined"},
-		Sort:    sortIgnored, Installs: installs, Redirect: redirect, Watch: watch, TakeOut: takeOut,
+		Locks:    []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "*.prisma"},
+		Unbound:  []string{" is not defined"},
+		Classify: classify, Installs: installs, Redirect: redirect, Watch: watch, TakeOut: takeOut,
 		RanEverything: ranEverything,
 	}
 }
 
-func sortIgnored(dir string) toolchains.Ignored {
+func classify(dir string) toolchains.Ignored {
 	switch filepath.Base(dir) {
 	case "node_modules":
 		return toolchains.Mirrored

@@ -23,7 +23,6 @@ func Toolchain() toolchains.Toolchain {
 		Tested: "python", Language: "python", Interpreter: "python",
 	}
 	return toolchains.Toolchain{
-		Name: "nox",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "nox", Manifests: []string{manifest}, Find: find, Link: environments.Link,
 			// Python's own files mark the project.

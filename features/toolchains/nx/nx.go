@@ -19,7 +19,6 @@ var taskStart = output.Pattern("> nx run ", `^> nx run (([@\w./-]+)):`)
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name: "nx",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "nx", Manifests: []string{"project.json"}, Find: find, Link: link,
 			// A project.json marks only a part of a project.

@@ -1,8 +1,11 @@
 package output
 
-// Dialect is how the tools of one toolchain report.
+// Dialect is how the tools of one toolchain report. Every part of it is tried on the output of all
+// tools, so a pattern must match only its own tool's lines. Each field is optional.
 type Dialect struct {
-	Formats  []Format
+	// Formats read counts and failures. Without counts, a run in which no test ran looks like any other pass.
+	Formats []Format
+	// Absences are the ways in which its tools say that something is not installed.
 	Absences []Absence
 	// TaskStart matches the line with which a wrapper starts a task. Its group is the task's
 	// name, which the wrapper may then put in square brackets before each of the task's lines.

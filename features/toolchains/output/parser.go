@@ -1,9 +1,12 @@
 // Package output reads what test runners, compilers and linters print.
 //
 // A Parser is never told which tool is running, since a script may call
-// several: every format sees every line, and their summaries are summed. It
-// holds a bounded amount of memory whatever it is given, and reads nothing but
-// the names of the workspace's files, to resolve the locations of failures.
+// several: each line is offered to the formats of every toolchain until one
+// takes it, and their summaries are summed. It holds a bounded amount of memory
+// whatever it is given, and looks at the workspace only to place failures.
+//
+// A toolchain supplies a [Dialect]. Its [LineReader] calls [Stream.Fail] at the
+// start of each failure and [Stream.Count] at each summary.
 package output
 
 import (
@@ -79,15 +82,15 @@ type Parser struct {
 	formats  []Format
 	dialects []Dialect
 	folders  protocol.Folders
-	// HeldTests and goLogs count what readers hold of unfinished tests, so that all streams share one limit.
+	// HeldTests and HeldLogs count what readers hold of unfinished tests, so that all streams share one limit.
 	HeldTests, HeldLogs int
 
 	Counts    map[string]protocol.TestCounts // by format
 	Uncounted bool                           // tests ran that no summary counts
 	Failures  []*Failure
-	Summaries Recent
-	Tail      Recent
-	Found     Report
+	Summaries Recent // the lines that gave counts
+	Tail      Recent // the last lines of the output
+	Found     Report // what readers add directly; Report fills in the rest
 
 	upToDateReports []string
 }

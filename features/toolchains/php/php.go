@@ -20,7 +20,6 @@ const languageName = "php"
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       languageName,
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{ecosystem()},
 		Dialect:    dialect(),

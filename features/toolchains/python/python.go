@@ -12,7 +12,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "python",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{python()},
 		Dialect:    dialect(),

@@ -20,16 +20,16 @@ var connections string
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Locks:   []string{"requirements*.txt", "pylock*.toml"},
-		Unbound: []string{"NameError"},
-		Sort:    sortIgnored, Installs: installsPackages, Redirect: redirect,
+		Locks:    []string{"requirements*.txt", "pylock*.toml"},
+		Unbound:  []string{"NameError"},
+		Classify: classify, Installs: installsPackages, Redirect: redirect,
 		Watch: watchConnections, TakeOut: takeOut, RanEverything: ranEverything,
 	}
 }
 
-// sortIgnored says how a folder that git ignores gets into a trial's scratch copy: linked, copied or left to
+// classify says how a folder that git ignores gets into a trial's scratch copy: linked, copied or left to
 // be rebuilt.
-func sortIgnored(dir string) toolchains.Ignored {
+func classify(dir string) toolchains.Ignored {
 	switch name := filepath.Base(dir); {
 	case toolchains.Has(dir, "pyvenv.cfg") || toolchains.Has(dir, "conda-meta"):
 		return toolchains.Linked
@@ -76,7 +76,7 @@ func sitesOf(root string, check protocol.Check) (sites []string) {
 	for _, dir := range discover.Ancestors(check.Cwd) {
 		entries, _ := os.ReadDir(filepath.Join(root, dir)) // A folder that is gone has no environment.
 		for _, entry := range entries {
-			if prefix := filepath.Join(root, dir, entry.Name()); sortIgnored(prefix) == toolchains.Linked {
+			if prefix := filepath.Join(root, dir, entry.Name()); classify(prefix) == toolchains.Linked {
 				prefixes = append(prefixes, prefix)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       "recipes",
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{makefiles(), just()},
 		Runners:    runners(),

@@ -16,7 +16,6 @@ const languageName = "ruby"
 // Toolchain returns the toolchain.
 func Toolchain() toolchains.Toolchain {
 	return toolchains.Toolchain{
-		Name:       languageName,
 		Language:   describeLanguage(),
 		Ecosystems: []discover.Ecosystem{ecosystem()},
 		Dialect:    dialect(),
@@ -66,7 +65,7 @@ func launcher(program string, args []string) int {
 
 func trials() toolchains.Trials {
 	return toolchains.Trials{
-		Sort: func(dir string) toolchains.Ignored {
+		Classify: func(dir string) toolchains.Ignored {
 			// Bundler installs into a folder such as vendor/bundle, with one folder for each version of Ruby.
 			if toolchains.Has(dir, "gems") && toolchains.Has(dir, "specifications") {
 				return toolchains.Linked

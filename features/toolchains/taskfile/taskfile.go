@@ -18,7 +18,6 @@ func Toolchain() toolchains.Toolchain {
 		Skipped: output.Pattern("is up to date", `^task: Task "(.+)" is up to date$`),
 	}
 	return toolchains.Toolchain{
-		Name: "taskfile",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "task", Manifests: manifests(), Find: find, Link: wrapper.LinkFiles("task", filesOf),
 			Folders: protocol.Folders{BuildFiles: []string{"Taskfile.yml"}},

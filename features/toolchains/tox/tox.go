@@ -21,7 +21,6 @@ func Toolchain() toolchains.Toolchain {
 		Tested: "python", Language: "python", Interpreter: "python",
 	}
 	return toolchains.Toolchain{
-		Name: "tox",
 		Ecosystems: []discover.Ecosystem{{
 			Name: "tox", Manifests: manifests(), Find: find,
 			Link:    environments.Link,

@@ -49,7 +49,7 @@ func (w *walk) copyIgnoredPath(file string, left *budget) error {
 	}
 	kind := toolchains.Copied
 	if !info.Mode().IsRegular() {
-		kind = w.Toolchains.Sort(original)
+		kind = w.Toolchains.Classify(original)
 	}
 	switch {
 	case kind == toolchains.Linked:
