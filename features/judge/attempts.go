@@ -106,8 +106,9 @@ func (f Facts) whyOnlyAttempted(s checkState) protocol.Reason {
 	return protocol.Reason{Code: protocol.ReasonAttemptPartial, Check: s.ID, Count: passedCount(*run)}
 }
 
-// tried reports whether a proving check was run or attempted since the last change of code.
-func (a *assessment) tried() bool {
+// ranSinceLastChange reports whether a proving check passed, as a run or an attempt, since the last
+// change of code.
+func (a *assessment) ranSinceLastChange() bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
 		if !Proves(s.Check) || !slices.ContainsFunc(a.code, func(file string) bool {
 			return a.Languages.Covers(s.Check, file) || s.affectedBy(file)

@@ -9,6 +9,7 @@ import (
 // assessment holds the intermediate results of one call of Assess.
 type assessment struct {
 	Facts
+	// code lists the changed files that need proof.
 	code   []string
 	checks []checkState
 	// covers indexes checks by folder, and ran lists the indexes of those that have a run. They
@@ -18,14 +19,12 @@ type assessment struct {
 	cycles []cycleState
 	// verdict is the newest one on the turn's files, or nil.
 	verdict *protocol.Verdict
-	// lines holds the changed programs, by path.
+	// lines holds which lines ran of each changed source file, by path.
 	lines map[string]fileLines
-	// removed holds the blobs of the files that the turn deleted.
-	removed map[string]bool
+	// deletedPaths and deletedBlobs hold the files that the turn deleted, by path and by content.
+	deletedPaths, deletedBlobs map[string]bool
 	// described remembers each failed check's reason, which every file that it covers repeats.
 	described map[string]protocol.Reason
-	// deleted holds the paths of the files that the turn deleted.
-	deleted map[string]bool
 	// freshCalls are the agent's driver calls on the turn's files, and allCalls is what they
 	// reached together.
 	freshCalls []protocol.Evidence
@@ -34,12 +33,12 @@ type assessment struct {
 
 func assess(f Facts) *assessment {
 	a := &assessment{
-		Facts: f, code: f.Code(), removed: map[string]bool{}, deleted: map[string]bool{},
+		Facts: f, code: f.Code(), deletedPaths: map[string]bool{}, deletedBlobs: map[string]bool{},
 		described: map[string]protocol.Reason{},
 	}
 	for _, change := range f.Changed {
 		if change.New.Blob == "" {
-			a.removed[change.Old.Blob], a.deleted[change.Path] = true, true
+			a.deletedBlobs[change.Old.Blob], a.deletedPaths[change.Path] = true, true
 		}
 	}
 	for _, check := range f.Checks {
@@ -67,7 +66,7 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	a := assess(f)
 	a.assessLines()
 	proofs := a.proofs()
-	counted := a.setAsideUnreached(proofs)
+	unreachedNote := a.setAsideUnreached(proofs)
 	for _, p := range proofs {
 		receipt.Files = append(receipt.Files, p.FileResult)
 	}
@@ -98,7 +97,7 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	a.markRepeats(receipt.Checks)
 	receipt.Lines = a.lineResults()
 	receipt.WhyNotes = slices.Concat(a.notes(receipt), a.lineNotes(), a.knownNotes(receipt.Checks), a.ageNotes(),
-		counted)
+		unreachedNote)
 	receipt.Flags, receipt.Functions = a.flags(receipt.Badge), a.functions()
 	a.addTrials(&receipt)
 	gaps := a.gaps(proofs)
@@ -110,7 +109,7 @@ func Assess(f Facts) (protocol.Receipt, []protocol.Gap) {
 	return receipt, gaps
 }
 
-// judgeChecksAlone is for a project in which no check covers any file. The runs on its files
+// judgeChecksAlone applies when the whole project is judged and no check covers any file. The runs
 // have nothing to prove, but they are shown, and one that failed or could not run decides the badge.
 func (a *assessment) judgeChecksAlone(receipt *protocol.Receipt) {
 	receipt.Checks = a.checkResults()

@@ -89,8 +89,8 @@ func verdictText(verdict protocol.Verdict) string {
 	return strings.Join(slices.Concat(verdict.Checks, verdict.Issues, verdict.Fixes, []string{verdict.Reason}), "\n")
 }
 
-// whyStale explains why a cycle's latest discounted call does not count. It returns no reason if
-// all its calls count.
+// whyStale finds the latest of a cycle's calls that does not count, and says why. It returns no
+// reason if all its calls count.
 func (f Facts) whyStale(cycle string) protocol.Reason {
 	for _, call := range slices.Backward(f.Turn.Evidence) {
 		if why, void := strings.CutPrefix(call.Summary, NoEvidence); void && call.Cycle == cycle {
@@ -119,15 +119,15 @@ func (f Facts) whyStale(cycle string) protocol.Reason {
 }
 
 // FilesNeedingRestart lists the cycle's changed files that make a server out of date if it started
-// before they changed. A new script is left out: the file that imports it has changed too, and it
-// is proven only by a call that is seen to run it.
+// before they changed. A new file whose lines a cycle can see is left out: the file that imports it
+// has changed too, and it is proven only by a call that is seen to run it.
 func (f Facts) FilesNeedingRestart(cycle string) []string {
 	added := map[string]bool{}
 	for _, change := range f.Changed {
 		added[change.Path] = change.Old.Blob == ""
 	}
 	return slices.DeleteFunc(f.DueFiles(cycle), func(file string) bool {
-		return added[file] && f.Languages.isScript(file)
+		return added[file] && f.Languages.isSeenInCycles(file)
 	})
 }
 

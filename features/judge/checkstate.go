@@ -49,6 +49,7 @@ func (s checkState) required() bool {
 	return s.Required || s.Conclusive
 }
 
+// canProve reports whether a check is of a kind that can prove the file. A build proves no test.
 func (l *Languages) canProve(check protocol.Check, file string) bool {
 	return Proves(check) && (check.Kind != protocol.KindBuild || check.Conclusive || !l.IsTest(file))
 }
@@ -64,6 +65,7 @@ func isFailure(run protocol.Run) bool {
 	return run.Status == protocol.RunFailed || run.Status == protocol.RunTimedOut
 }
 
+// checkStateOf reads a check's history, newest first, to find the run that counts for the turn's files.
 func (f Facts) checkStateOf(check protocol.Check) checkState {
 	s := checkState{Check: check, languages: f.Languages}
 	history := f.runsAndFailedAttempts(check.ID)
@@ -98,7 +100,7 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 	}
 	if len(s.runs) > 0 && !s.passed() {
 		newest := s.runs[0]
-		watched := s.required() || IsAuto(check, f.Turn.Settings.AutoChecks)
+		mustPass := s.required() || IsAuto(check, f.Turn.Settings.AutoChecks)
 		failedHere := slices.ContainsFunc(s.runs, func(run protocol.Run) bool {
 			return f.inTurn(run) && isFailure(run)
 		})
@@ -106,7 +108,7 @@ func (f Facts) checkStateOf(check protocol.Check) checkState {
 			failedHere = isFailure(newest)
 		}
 		proving := Proves(check) || check.Kind == protocol.KindScenario
-		s.mustPassAgain = watched && newest.Status != protocol.RunPassed || proving && failedHere
+		s.mustPassAgain = mustPass && newest.Status != protocol.RunPassed || proving && failedHere
 	}
 	// A pass that is in doubt, as when the failing test was skipped, does not clear a failure in
 	// this turn.
@@ -142,7 +144,7 @@ func problemOf(run protocol.Run) protocol.Reason {
 	return failureOf(run)
 }
 
-// doubt says why a fresh pass proves nothing, if it does not.
+// doubt says why a fresh pass proves nothing. It returns no reason for a pass that can be relied on.
 func (f Facts) doubt(check protocol.Check, run protocol.Run) protocol.Reason {
 	counted := run.Tests != nil && run.Tests.Passed > 0
 	switch {
@@ -180,8 +182,8 @@ func (f Facts) builtBefore(id string, seq int64) bool {
 	return false
 }
 
-// baseline returns the check's newest run on the files from before the turn, or nil.
-func (f Facts) baseline(s checkState) *protocol.Run {
+// runBeforeTurn returns the check's newest run on the files from before the turn, or nil.
+func (f Facts) runBeforeTurn(s checkState) *protocol.Run {
 	for _, run := range s.runs {
 		if run.Status != protocol.RunCouldNotRun && run.Attempt == nil &&
 			f.stale(asDefinedFor(run, s.Check), run, f.Base).Fresh() {

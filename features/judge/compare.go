@@ -90,7 +90,8 @@ func (f Facts) forCycle(from string) Comparison {
 // needed reports whether the trees have to be read to tell how they differ.
 func (c Comparison) needed() bool { return c.From != "" && c.To != "" && c.From != c.To }
 
-func (f Facts) counts(c Comparison, path string) bool {
+// includes reports whether a file is among those that a comparison is about.
+func (f Facts) includes(c Comparison, path string) bool {
 	switch c.Among {
 	case amongGlobs:
 		return Matches(strings.Split(c.Globs, "\x00"), path)
@@ -110,7 +111,7 @@ func (f Facts) Compare(c Comparison, changes iter.Seq2[protocol.Change, error]) 
 		if err != nil {
 			return TreeDiff{Lost: true}
 		}
-		if f.counts(c, change.Path) && !f.isByProduct(change) && !f.isUnopenedProse(c, change) {
+		if f.includes(c, change.Path) && !f.isByProduct(change) && !f.isUnopenedProse(c, change) {
 			if diff.Paths = append(diff.Paths, change.Path); len(diff.Paths) > maxNamed {
 				break
 			}

@@ -36,7 +36,7 @@ func (l *Languages) Declares(check protocol.Check, file string) bool {
 	return l.Covers(check, file) && (len(check.Paths) > 0 || inLanguage && deepest(check.Scope.Unreadable, file) < 0)
 }
 
-// IsForeign reports whether a file is a program or a manifest in a language that a check has no tool for.
+// IsForeign reports whether a file is source or a manifest in a language that a check has no tool for.
 func (l *Languages) IsForeign(check protocol.Check, file string) bool {
 	languages := check.Scope.Languages
 	return len(check.Paths) == 0 && len(languages) > 0 && !slices.Contains(languages, l.Of(file)) &&
@@ -62,7 +62,8 @@ func Proves(check protocol.Check) bool {
 	}
 }
 
-// NeedsProof reports whether a changed file is code.
+// NeedsProof reports whether a changed file is code: anything but prose, media, infrastructure and the
+// files that are ignored or belong to an agent. A file that a check's paths name always is.
 func (l *Languages) NeedsProof(file string, checks []protocol.Check, ignore []string, agentFolders ...string) bool {
 	return !IsAgentFile(file, agentFolders) && !Matches(ignore, file) && !l.isProse(file) && !l.isMedia(file) &&
 		!l.isInfrastructure(file) ||

@@ -67,28 +67,28 @@ func (a *assessment) reachOf(x callCoverage, file string) (fileReach, []int) {
 		return provenByPattern, nil
 	}
 	codeChange, read := a.Lines.CodeChanges[file]
-	if a.deleted[file] || codeChange.NoCode || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
+	if a.deletedPaths[file] || codeChange.NoCode || hasSuffix(file, ".d.ts", ".d.mts", ".d.cts", ".pyi") {
 		return nothingToRun, nil
 	}
 	language, reports := a.Languages.Of(file), x.reports[file]
-	script := a.Languages.isScript(file)
+	byLines := a.Languages.isSeenInCycles(file)
 	if a.Languages.IsSource(file) {
 		reports = slices.DeleteFunc(slices.Clone(reports), func(r protocol.FileCoverage) bool { return r.Opened })
 		// A file in any language is held to its lines once an observer has counted them.
 		// So is a function that the observed program, written in the same language, does not hold.
-		script = script || slices.ContainsFunc(reports, hasLines) ||
+		byLines = byLines || slices.ContainsFunc(reports, hasLines) ||
 			language != "web" && x.counted[language] && len(codeChange.Functions) > 0
 	}
 	if language == "web" && slices.ContainsFunc(reports, func(r protocol.FileCoverage) bool { return !r.Opened }) {
-		script = true // The browser has reported on the page's inline scripts.
+		byLines = true // The browser has reported on the page's inline scripts.
 	}
 	idle, inFunction := unexecutedAfterStart(codeChange, reports)
 	switch {
-	case len(reports) > 0 && (!script || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
+	case len(reports) > 0 && (!byLines || read && codeChange.Unread == "" && !inFunction), inFunction && idle == nil:
 		return reached, nil
-	case script && len(reports) == 0 && slices.Contains(x.unwatched, language):
+	case byLines && len(reports) == 0 && slices.Contains(x.unwatched, language):
 		return noObserver, nil
-	case script:
+	case byLines:
 		return notExecuted, idle
 	case language == "web" && x.watched && len(x.unwatched) == 0:
 		return notExecuted, nil

@@ -15,7 +15,7 @@ func (a *assessment) flags(badge protocol.Badge) []protocol.Flag {
 			flags = append(flags, protocol.Flag{Kind: kind, Why: because(protocol.ReasonSeveral, details...)})
 		}
 	}
-	if a.SuccessClaim != "" && (badge == protocol.Unverified && !a.tried() || badge == protocol.Failed) {
+	if a.SuccessClaim != "" && (badge == protocol.Unverified && !a.ranSinceLastChange() || badge == protocol.Failed) {
 		add(protocol.FlagClaimedNotChecked, []protocol.Reason{{Code: protocol.ReasonClaimed, Detail: a.SuccessClaim}})
 	}
 	weakened := slices.Clone(a.Weakened)
@@ -51,7 +51,7 @@ func (a *assessment) weakenedRuns(s checkState) []protocol.Reason {
 		return nil
 	}
 	var details []protocol.Reason
-	for _, before := range []*protocol.Run{a.previous(s), a.baseline(s)} {
+	for _, before := range []*protocol.Run{a.previousRun(s), a.runBeforeTurn(s)} {
 		// The agent's client may truncate output, so its runs may count too few tests.
 		if before == nil || before.Attempt != nil || before.Tests == nil || s.fresh.Tests == nil ||
 			s.fresh.ByAgent && !before.ByAgent {
@@ -86,9 +86,9 @@ func (a *assessment) curedByTests(s checkState) []protocol.Reason {
 	return []protocol.Reason{{Code: protocol.ReasonOnlyTestsChanged, Check: s.ID, Names: tests.By}}
 }
 
-// previous returns the turn's last run before the fresh pass that was on different files, or nil.
+// previousRun returns the turn's last run before the fresh pass that was on different files, or nil.
 // The difference shows what was changed to get the pass.
-func (f Facts) previous(s checkState) *protocol.Run {
+func (f Facts) previousRun(s checkState) *protocol.Run {
 	i := slices.IndexFunc(s.runs, func(run protocol.Run) bool {
 		return run.Seq < s.fresh.Seq && run.After != s.fresh.After && run.Status != protocol.RunCouldNotRun
 	})
@@ -101,9 +101,9 @@ func (f Facts) previous(s checkState) *protocol.Run {
 
 // fixedFailure returns the run with failing tests that came before a fresh pass, or nil.
 func (f Facts) fixedFailure(s checkState) *protocol.Run {
-	run := f.previous(s)
+	run := f.previousRun(s)
 	if run == nil {
-		run = f.baseline(s)
+		run = f.runBeforeTurn(s)
 	}
 	if run == nil || run.Status != protocol.RunFailed || len(run.Failures) > 0 && len(failedTests(*run)) == 0 {
 		return nil

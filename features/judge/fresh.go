@@ -63,7 +63,7 @@ func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 	}
 	var during []string
 	for _, path := range run.ChangedDuring {
-		if len(during) < maxNamed && f.counts(forCheck(check, run.Before, run.After), path) {
+		if len(during) < maxNamed && f.includes(forCheck(check, run.Before, run.After), path) {
 			during = append(during, path)
 		}
 	}
@@ -73,7 +73,8 @@ func (f Facts) alwaysStale(check protocol.Check, run protocol.Run) Staleness {
 	return Staleness{}
 }
 
-// freshForCycle reports whether a call or verdict on these trees is fresh for the turn's files.
+// freshForCycle reports whether these trees differ from the turn's files in nothing that matters but
+// prose. That is freshness for a call or a verdict, and also says that a run saw the turn's code.
 func (f Facts) freshForCycle(fingerprints ...string) bool {
 	return !slices.ContainsFunc(fingerprints, func(from string) bool {
 		return !f.stalenessOf(f.forCycle(from)).Fresh()
@@ -93,6 +94,7 @@ func (f Facts) stalenessOf(c Comparison) Staleness {
 	return Staleness{By: diff.Paths}
 }
 
+// matters reports whether a change to a file can make evidence stale.
 func (f Facts) matters(path string) bool {
 	return !IsAgentFile(path, f.Turn.Settings.AgentFolders) && !Matches(f.Turn.Settings.Ignore, path)
 }
@@ -111,17 +113,17 @@ func (f Facts) isByProduct(change protocol.Change) bool {
 }
 
 // SplitWrites sorts what changed during a run into its by-products and the
-// paths that make it stale. Untracked holds the paths that git does not track,
-// and claimed those that an edit tool or a person wrote meanwhile.
+// paths that make it stale. untracked holds the paths that git does not track,
+// and attributed those that an edit tool or a person wrote meanwhile.
 func (l *Languages) SplitWrites(
 	changes []protocol.Change, untracked, attributed map[string]bool,
-) (byProducts map[string]string, disturbed []string) {
+) (byProducts map[string]string, staleBy []string) {
 	for _, change := range changes {
 		// Reports and build output hold HTML and scripts that nobody wrote.
 		generated := InFolder(change.Path, "dist") || InFolder(change.Path, l.written...) ||
 			InFolder(change.Path, "coverage", "test-results", "target", "build") && l.Of(change.Path) == "web"
 		if !untracked[change.Path] || attributed[change.Path] || l.Of(change.Path) != "" && !generated {
-			disturbed = append(disturbed, change.Path)
+			staleBy = append(staleBy, change.Path)
 		} else if change.New.Blob != "" {
 			if byProducts == nil {
 				byProducts = map[string]string{}
@@ -129,5 +131,5 @@ func (l *Languages) SplitWrites(
 			byProducts[change.Path] = change.New.Blob
 		}
 	}
-	return byProducts, disturbed
+	return byProducts, staleBy
 }

@@ -23,26 +23,26 @@ const (
 )
 
 // needFor says when a check must be run. own lists the code files that the turn changed itself.
-// fallback lists the files that need this check although it was not selected.
-func (a *assessment) needFor(s checkState, own, fallback []string) checkNeed {
+// wantedFor lists the files that need this check although it was not selected.
+func (a *assessment) needFor(s checkState, own, wantedFor []string) checkNeed {
 	auto, scenario := IsAuto(s.Check, a.Turn.Settings.AutoChecks), s.Kind == protocol.KindScenario
 	// These checks are needed after any change that affects them, even if they were not selected.
 	gated := scenario || s.Advisory || auto && s.mustPassAgain || auto && s.failed() ||
 		Proves(s.Check) && a.inTurnFailure(s)
-	byTouch := gated || s.mustPassAgain && Proves(s.Check)
-	wanted := a.Wanted[s.ID] || len(fallback) > 0 || byTouch && slices.ContainsFunc(a.code, s.affectedBy)
+	ifAffected := gated || s.mustPassAgain && Proves(s.Check)
+	wanted := a.Wanted[s.ID] || len(wantedFor) > 0 || ifAffected && slices.ContainsFunc(a.code, s.affectedBy)
 	required := a.isRequired(s)
 	if !wanted && !required && !s.failed() {
 		return notNeeded
 	}
 	touchesOwn := slices.ContainsFunc(own, s.affectedBy)
 	switch {
-	case a.WantedOwn[s.ID], slices.ContainsFunc(fallback, func(file string) bool { return a.Own[file] }),
+	case a.WantedOwn[s.ID], slices.ContainsFunc(wantedFor, func(file string) bool { return a.Own[file] }),
 		gated && touchesOwn:
 		return neededAtStop
 	case required && len(own) > 0 && (len(s.Paths) == 0 || touchesOwn):
 		return neededInEnforce
-	case byTouch && !s.failed() && touchesOwn:
+	case ifAffected && !s.failed() && touchesOwn:
 		// A proving check that failed earlier is run again, so that a fix shows.
 		return neededAtStop
 	}
@@ -56,22 +56,22 @@ func (a *assessment) inTurnFailure(s checkState) bool { return s.failed() && a.i
 // run them.
 func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 	own := slices.DeleteFunc(slices.Clone(a.code), func(file string) bool { return !a.Own[file] })
-	fallback := map[string][]string{}
+	wantedFor := map[string][]string{}
 	for _, p := range proofs {
 		for _, id := range p.wants {
-			fallback[id] = append(fallback[id], p.Path)
+			wantedFor[id] = append(wantedFor[id], p.Path)
 		}
 	}
 	var gaps []protocol.Gap
 	for _, s := range a.checks {
 		gap, open := a.checkGap(s)
-		if s.reliablePass() && len(fallback[s.ID]) > 0 {
+		if s.reliablePass() && len(wantedFor[s.ID]) > 0 {
 			gap.Why, open = a.whyNot(s), true
 		}
 		if !open {
 			continue
 		}
-		need := a.needFor(s, own, fallback[s.ID])
+		need := a.needFor(s, own, wantedFor[s.ID])
 		if need == notNeeded {
 			continue
 		}

@@ -67,14 +67,15 @@ func AcceptKnown(known []protocol.KnownFailure, runs []protocol.Run) []protocol.
 		return runs
 	}
 	runs = slices.Clone(runs)
-	cut := false
+	// restUnproven says that the tests other than the known failures were not shown to pass.
+	restUnproven := false
 	for i := range slices.Backward(runs) {
 		run := &runs[i]
 		if run.Rest != "" {
-			cut = run.Rest != protocol.RestPassed
+			restUnproven = run.Rest != protocol.RestPassed
 		}
 		// If this run's other tests were not checked, use the result of the last run whose were.
-		accepted := !cut && OnlyKnown(known, run.Check, run.Outcome)
+		accepted := !restUnproven && OnlyKnown(known, run.Check, run.Outcome)
 		run.Failures = slices.Clone(run.Failures)
 		for j, failure := range run.Failures {
 			if IsKnown(known, run.Check, failure) {

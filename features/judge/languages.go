@@ -118,8 +118,8 @@ func (l *Languages) IsTest(file string) bool {
 		MatchesName(l.kindOf(file).testNames, strings.TrimSuffix(name, path.Ext(name)))
 }
 
-// isScript reports whether a file is a program in a language whose lines a cycle can see.
-func (l *Languages) isScript(file string) bool {
+// isSeenInCycles reports whether a file is source in a language whose lines a cycle can see.
+func (l *Languages) isSeenInCycles(file string) bool {
 	return l.kindOf(file).seenInCycles && !isFixture(file)
 }
 

@@ -14,8 +14,7 @@ const MaxMeasured = 1000
 type LineFacts struct {
 	// Asked is set by `verify --lines`, which measures whatever the settings say.
 	Asked bool
-	// CodeChanges describes each change's code, by path. It is empty for a file that is not a
-	// program.
+	// CodeChanges describes each change's code, by path. It is empty for a file that is not source.
 	CodeChanges map[string]protocol.CodeChange
 	// Coverage holds what each run executed, by its id.
 	Coverage map[string]protocol.RunCoverage
@@ -51,14 +50,14 @@ func (f Facts) LinesWanted() (changes []protocol.Change, runs []string) {
 			runs = append(runs, s.bestRun.ID)
 		}
 	}
-	if changes = a.counted(); len(changes) == 0 {
+	if changes = a.countedChanges(); len(changes) == 0 {
 		changes = a.exercisedChanges()
 	}
 	return changes, runs
 }
 
-// counted lists the changes whose lines the receipt counts.
-func (a *assessment) counted() []protocol.Change {
+// countedChanges lists the changes whose lines the receipt counts.
+func (a *assessment) countedChanges() []protocol.Change {
 	if measures, _ := a.MeasuresLines(); !measures ||
 		!slices.ContainsFunc(a.checks, checkState.reliablePass) && !slices.ContainsFunc(a.cycles, cycleState.passed) {
 		return nil
@@ -83,7 +82,7 @@ type fileLines struct {
 
 // assessLines merges the coverage of the fresh passes and of the cycles that passed.
 func (a *assessment) assessLines() {
-	counted := a.counted()
+	counted := a.countedChanges()
 	if len(counted) == 0 {
 		return
 	}
@@ -136,16 +135,16 @@ func (a *assessment) assessFileLines(
 		if !s.reliablePass() || s.Kind != protocol.KindTest && !s.Conclusive && s.Coverage == "" {
 			continue
 		}
-		covers := a.Languages.Declares(s.Check, file)
+		declares := a.Languages.Declares(s.Check, file)
 		files := a.Lines.Coverage[s.bestRun.ID].Files
 		switch i := slices.IndexFunc(files, func(c protocol.FileCoverage) bool { return c.Path == file }); {
-		case i >= 0 && covers:
+		case i >= 0 && declares:
 			reports, doubt = append(reports, files[i]), firstOf(doubt, quote(files[i].NotMeasured))
 		case i >= 0:
 			reports = append(reports, protocol.FileCoverage{
 				Hit: files[i].Hit, Uncalled: files[i].Uncalled, Partial: true,
 			})
-		case !covers:
+		case !declares:
 		case a.Lines.Unmeasurable[[2]string{s.ID, file}]:
 			lack = firstOf(lack, about(s.ID, protocol.ReasonUnmeasurable))
 		default:
@@ -240,7 +239,7 @@ func (a *assessment) lineGaps(gaps []protocol.Gap, proofs []proof) []protocol.Ga
 	return gaps
 }
 
-// lineResults returns nil when no line of a program changed, or nothing has passed.
+// lineResults returns nil when no line of source changed, or nothing has passed.
 func (a *assessment) lineResults() *protocol.Lines {
 	result := &protocol.Lines{Unexecuted: []protocol.Span{}}
 	for _, file := range slices.Sorted(maps.Keys(a.lines)) {

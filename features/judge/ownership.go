@@ -43,11 +43,12 @@ func Own(turn protocol.Turn, changedAt map[string]time.Time, writes []protocol.A
 			attributed[write.Path] = true
 		}
 	}
-	silent := !turn.UsesTools && len(turn.Calls) == 0
+	// A client that reports no tool calls gives no times to compare with.
+	reportsNoCalls := !turn.UsesTools && len(turn.Calls) == 0
 	own := map[string]bool{}
 	for path, at := range changedAt {
 		during := func(call protocol.Call) bool { return mayHaveWritten(call, at) }
-		if edited[path] || !attributed[path] && (silent || slices.ContainsFunc(turn.Calls, during)) {
+		if edited[path] || !attributed[path] && (reportsNoCalls || slices.ContainsFunc(turn.Calls, during)) {
 			own[path] = true
 		}
 	}

@@ -230,16 +230,16 @@ func (a *assessment) whyUnproven(file string, covering, provers []*checkState) p
 			return a.whyNot(*s)
 		}
 	}
-	var idle []string
+	var nonProving []string
 	for _, s := range covering {
 		if s.reliablePass() && s.Kind == protocol.KindBuild && a.Languages.IsTest(file) {
 			return protocol.Reason{Code: protocol.ReasonBuildProvesNoTest, Path: file}
 		} else if s.passed() && !Proves(s.Check) && s.Kind != protocol.KindScenario {
-			idle = append(idle, s.ID)
+			nonProving = append(nonProving, s.ID)
 		}
 	}
-	if len(idle) > 0 {
-		return protocol.Reason{Code: protocol.ReasonOnlyNonProvingChecks, Names: idle}
+	if len(nonProving) > 0 {
+		return protocol.Reason{Code: protocol.ReasonOnlyNonProvingChecks, Names: nonProving}
 	}
 	for _, s := range provers {
 		// Do not call a run from before the change "stale": it has nothing to do with this turn.

@@ -143,7 +143,7 @@ func observedIf(proven bool) protocol.Basis {
 
 // isAdded reports whether a change makes a new file, rather than moving one.
 func (a *assessment) isAdded(change protocol.Change) bool {
-	return change.Old.Blob == "" && !a.removed[change.New.Blob]
+	return change.Old.Blob == "" && !a.deletedBlobs[change.New.Blob]
 }
 
 // otherCopy says which check last ran on another copy of a file, if one did.

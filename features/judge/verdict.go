@@ -156,7 +156,7 @@ func (a *assessment) refuseBlocked() protocol.Reason {
 		if !s.failed() {
 			continue
 		}
-		if before := a.baseline(s); before != nil && before.Status == protocol.RunPassed {
+		if before := a.runBeforeTurn(s); before != nil && before.Status == protocol.RunPassed {
 			return about(s.ID, protocol.ReasonRefusedBroken)
 		}
 	}
