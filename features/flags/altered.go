@@ -109,7 +109,7 @@ func started(languages language.Set, words []string, ending string) []string {
 		switch previous := words[max(i-1, 0)]; {
 		case word == "-n": // The shell only reads the file.
 			return words[:i]
-		case previous == "-m":
+		case i > 0 && previous == "-m": // The words begin with a flag where a variable names the program.
 			return append(words[:i:i], strings.ReplaceAll(word, ".", "/")+ending)
 		case strings.HasPrefix(word, "-"), strings.Contains(word, "="), word[0] >= '0' && word[0] <= '9':
 		case strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && previous != "--":

@@ -74,6 +74,9 @@ func TestARunnerIsKnownHoweverItIsStarted(t *testing.T) {
 		`bash "$(CURDIR)/ci/all.sh"`:           {"ci/all.sh", true},
 		"sh -n scripts/deploy.sh":              {"scripts/deploy.sh", false},
 		"npx eslint scripts/deploy.js":         {"scripts/deploy.js", false},
+		"$(PYTHON) -m tools.all":               {"tools/all.py", true},
+		"$(PYTHON) -m mypy tools/all.py":       {"tools/all.py", false},
+		"$(SHELL) bin/runtests":                {"bin/runtests", true},
 		"python -m mypy tools/all.py":          {"tools/all.py", false},
 		"go build tools/main.go && bin/shop a": {"tools/main.go", false},
 	} {

@@ -30,7 +30,7 @@ func Loosened(languages language.Set, edits []TestEdit) (details []protocol.Reas
 			old, now := withoutComments(edit.Old), withoutComments(edit.New)
 			names := append(loosened(rules, old, now), loweredFloors(rules.Floor, old, now)...)
 			for _, exclusion := range exclusionsFor(rules.LeaveOutSource, edit.Path) {
-				for _, item := range addedExclusions(old, now, exclusion.Keys, rules.Generated) {
+				for _, item := range addedExclusions(old, now, exclusion.Keys, languages.Generated()) {
 					names = append(names, "excludes "+item)
 				}
 			}

@@ -36,7 +36,7 @@ func newExclusions(languages language.Set, edit TestEdit) (added []string) {
 	for _, rules := range languages.Settings() {
 		for _, exclusion := range exclusionsFor(rules.LeaveOutTests, edit.Path) {
 			old, now := withoutComments(edit.Old), withoutComments(edit.New)
-			added = append(added, addedExclusions(old, now, exclusion.Keys, rules.Generated)...)
+			added = append(added, addedExclusions(old, now, exclusion.Keys, languages.Generated())...)
 			drops := func(text string) int { return len(exclusion.Hook.FindAllStringIndex(text, -1)) }
 			if exclusion.Hook != nil && drops(now) > drops(old) {
 				added = append(added, "the tests that its hook drops")

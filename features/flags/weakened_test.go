@@ -314,6 +314,8 @@ func TestASettingThatLeavesTestsOutIsWeakening(t *testing.T) {
 		{"jest.config.js", "testPathIgnorePatterns: [\n'e2e',\n]", "testPathIgnorePatterns: [\n'e2e',\n'cart',\n]",
 			"cart"},
 		{"package.json", "{}", `{"jest": {"testPathIgnorePatterns": ["/node_modules/", "cart"]}}`, "cart"},
+		{"package.json", "{}", `{"jest": {"testPathIgnorePatterns": ["/.venv/"]}}`, ""},
+		{"pytest.ini", "[pytest]\n", "[pytest]\nnorecursedirs = node_modules\n", ""},
 		{"vitest.config.ts", "", "test: {exclude: [...configDefaults.exclude, 'src/a.test.ts']}", "src/a.test.ts"},
 		{"vitest.config.ts", "", "test: {coverage: {exclude: ['src/gen']}}", ""},
 		{"conftest.py", "", `collect_ignore.append("test_a.py")`, "test_a.py"},

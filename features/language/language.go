@@ -124,6 +124,14 @@ func (s Set) Settings() (all []*Settings) {
 	return all
 }
 
+// Generated lists those of every language's Settings, since one project may hold several languages.
+func (s Set) Generated() (all []string) {
+	for _, settings := range s.Settings() {
+		all = append(all, settings.Generated...)
+	}
+	return all
+}
+
 // Suppressions lists those of every language, since a page or a template may hold another's code.
 func (s Set) Suppressions() (all []string) {
 	for _, language := range s.all {
