@@ -5,12 +5,14 @@ import (
 	"context"
 	_ "embed"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/depfile"
+	"proofmark/features/toolchains/discover"
 	"proofmark/protocol"
 )
 
@@ -100,6 +102,7 @@ func record(x *toolchains.Execution, processes []process) (r toolchains.Record) 
 			r.Runners = append(r.Runners, "bundle")
 		}
 		addFiles(&r, p)
+		r.Opened = append(r.Opened, versionFileInForce(x, p)...)
 		if len(p.entries["begin"]) > len(p.entries["end"]) {
 			r.Missing = "the tests ended early: look for a call of exit in the code under test"
 		}
@@ -116,6 +119,28 @@ func record(x *toolchains.Execution, processes []process) (r toolchains.Record) 
 		return "put the workspace's lib folder first on the load path, or give the gem a `path:` in the Gemfile"
 	})
 	return r
+}
+
+// versionFileInForce returns the nearest .ruby-version, if the process ran on the Ruby that it names.
+// A version manager reads that file before Ruby starts, so the reading cannot be seen.
+func versionFileInForce(x *toolchains.Execution, p process) []string {
+	for _, dir := range (toolchains.Place{Cwd: x.Check.Cwd}).Folders() {
+		file := path.Join(dir, ".ruby-version")
+		if !discover.Exists(x.Files, file) {
+			continue
+		}
+		// It may read "3.3", "3.3.1", or "ruby-3.3.1-p55@gemset".
+		named := strings.TrimPrefix(strings.TrimSpace(discover.Text(x.Files, file)), "ruby-")
+		if end := strings.IndexAny(named, "-@"); end >= 0 {
+			named = named[:end]
+		}
+		isNamed := func(version string) bool { return strings.HasPrefix(version+".", named+".") }
+		if slices.ContainsFunc(p.entries["version"], isNamed) {
+			return []string{file}
+		}
+		break
+	}
+	return nil
 }
 
 func addFiles(r *toolchains.Record, p process) {

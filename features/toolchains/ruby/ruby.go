@@ -30,7 +30,7 @@ func Toolchain() toolchains.Toolchain {
 
 func runners() []toolchains.Runner {
 	const addGem = "add it to the Gemfile and run `bundle install`, or install its gem"
-	bundled := []string{"Gemfile", "Gemfile.lock", ".ruby-version"}
+	bundled := []string{"Gemfile", "Gemfile.lock"}
 	return []toolchains.Runner{
 		{Names: []string{"ruby"}, Interpreter: true, Observed: true, Install: "install Ruby"},
 		{Names: []string{"bundle", "bundler"}, Settings: bundled, Install: "install Ruby, which comes with Bundler"},

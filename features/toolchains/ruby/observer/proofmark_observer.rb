@@ -182,6 +182,7 @@ module ProofmarkObserver
   TracePoint.new(:end) { |point| hook(point.self) }.enable
   TracePoint.new(:script_compiled) { |point| log_compiled(point) }.enable
   TracePoint.new(:raise) { |point| note_raise(point.raised_exception) }.enable
+  log('version', RUBY_VERSION)
   at_exit { log_raised }
   at_exit { log_exit($!) }
 end
