@@ -116,9 +116,8 @@ func (g *factReader) between(turn protocol.Turn, base, fingerprint string) (judg
 		}
 		edits := g.testEdits(f.Changed)
 		f.Weakened, f.Merged = flags.WeakenedTests(g.languages, edits)
-		f.HoldsTests, f.Loosened, f.Suppressions =
-			flags.HoldTests(g.languages, edits), flags.Loosened(g.languages, edits),
-			g.suppressions(f.FilesWithComplaints())
+		f.HoldsTests, f.AssertsTypes = flags.HoldTests(g.languages, edits), flags.AssertTypes(g.languages, edits)
+		f.Loosened, f.Suppressions = flags.Loosened(g.languages, edits), g.suppressions(f.FilesWithComplaints())
 		err = g.compareCatalogs(&f)
 		g.markAlteredScenarios(&f)
 	}

@@ -18,6 +18,18 @@ func HoldTests(languages language.Set, edits []TestEdit) map[string]bool {
 	return holds
 }
 
+// AssertTypes marks the test files that hold an assertion for a type checker.
+func AssertTypes(languages language.Set, edits []TestEdit) map[string]bool {
+	asserts := map[string]bool{}
+	for _, edit := range edits {
+		if syntax := languages.TestsOf(edit.Path); syntax != nil && syntax.TypeAssertion != nil &&
+			languages.IsTest(edit.Path) && syntax.TypeAssertion.Match(edit.New) {
+			asserts[edit.Path] = true
+		}
+	}
+	return asserts
+}
+
 // CountTests returns how many tests a file declares, and how many of those have a mark to skip them.
 func CountTests(languages language.Set, file string, content []byte) (tests, skipped int) {
 	if len(content) > maxTestFileBytes {

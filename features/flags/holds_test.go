@@ -23,3 +23,25 @@ func TestAMisnamedTestIsNoHelper(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileOfTypeAssertionsHoldsNoTestToRun(t *testing.T) {
+	for _, c := range []struct {
+		path, source   string
+		asserts, holds bool
+	}{
+		{"test/types.test.ts", "// @ts-expect-error\nconst a: number = '';\n", true, false},
+		{"test/types.test.ts", "expectType<number>(total());\n", true, false},
+		{"test/types.test.ts", "expectTypeOf(total()).toBeNumber();\n", true, false},
+		{"test/types.test.ts", "assertType(total());\n", true, false},
+		{"test/types.test.ts", "it.skip('adds', () => { expectType<number>(total()); });\n", true, true},
+		{"tests/test_types.py", "def check():\n    assert_type(total(), int)\n", true, false},
+		{"tests/test_cart.py", "def check():\n    assert total() == 1\n", false, false},
+		{"cart.ts", "// @ts-expect-error\nconst a: number = '';\n", false, false},
+	} {
+		edits := []flags.TestEdit{{Path: c.path, New: []byte(c.source)}}
+		asserts, holds := flags.AssertTypes(languages, edits)[c.path], flags.HoldTests(languages, edits)[c.path]
+		if asserts != c.asserts || holds != c.holds {
+			t.Errorf("%s asserts types: %v, and holds a test: %v, with\n%s", c.path, asserts, holds, c.source)
+		}
+	}
+}

@@ -45,6 +45,8 @@ type Facts struct {
 	Reach map[string]protocol.Reach
 	// HoldsTests marks the changed files that declare tests.
 	HoldsTests map[string]bool
+	// AssertsTypes marks the changed test files that hold assertions for a type checker.
+	AssertsTypes map[string]bool
 	// All says that the question is whether the whole project is green. A file that nothing reaches
 	// is then counted in a note, and does not affect the badge.
 	All bool

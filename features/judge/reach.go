@@ -192,14 +192,14 @@ func (a *assessment) testsLeftNoRecord(file string) bool {
 }
 
 // loadedInVain reports whether the tests loaded a file, and it raised an error or none of its tests
-// ran. A build or a type check does not make up for that.
+// ran. A build or a type check does not make up for that, unless the file is a test of types.
 func (a *assessment) loadedInVain(file string) bool {
 	return slices.ContainsFunc(a.checks, func(s checkState) bool {
 		if s.Kind != protocol.KindTest || s.reachRun == nil || s.reachRun != s.bestRun {
 			return false
 		}
 		reach := a.Reach[s.reachRun.ID]
-		return slices.Contains(reach.Raised, file) || slices.Contains(reach.Idle, file)
+		return slices.Contains(reach.Raised, file) || slices.Contains(reach.Idle, file) && !a.AssertsTypes[file]
 	})
 }
 

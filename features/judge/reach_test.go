@@ -73,6 +73,13 @@ func TestOnlyWhatARunReachedIsProven(t *testing.T) {
 			w.observe("go:test", protocol.Reach{Loaded: []string{"a_test.go"}, Idle: []string{"a_test.go"}})
 			w.observe("go:build", loaded("a_test.go"))
 		}, unverified, "no test in a_test.go ran"},
+		{"a test of types, which only a type check evaluates", func(w *world) {
+			w.check("go:build").Kind = protocol.KindTypecheck
+			w.edit("a_test.go")
+			w.facts.AssertsTypes = map[string]bool{"a_test.go": true}
+			w.observe("go:test", protocol.Reach{Loaded: []string{"a_test.go"}, Idle: []string{"a_test.go"}})
+			w.observe("go:build", loaded("a_test.go"))
+		}, verified, ""},
 		{"a manifest", func(w *world) { w.edit("go.mod"); both(w, protocol.Reach{Settings: []string{"go.*"}}) },
 			verified, ""},
 		{"another folder's manifest", func(w *world) {

@@ -28,6 +28,9 @@ type Tests struct {
 	// Misnamed reports whether a file in which no test was found holds one with the wrong name. Such a
 	// test never runs, and its file would pass for a helper. It may be nil.
 	Misnamed func(file, text string) bool
+	// TypeAssertion matches the source, comments included, of an assertion that only a type checker
+	// evaluates. It may be nil.
+	TypeAssertion *regexp.Regexp
 }
 
 // Form is one way to declare a test, a group of tests or a helper.

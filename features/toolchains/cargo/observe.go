@@ -10,6 +10,7 @@ import (
 
 	"proofmark/features/toolchains"
 	"proofmark/features/toolchains/depfile"
+	"proofmark/features/toolchains/discover"
 	"proofmark/features/toolchains/output"
 	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
@@ -163,7 +164,7 @@ func addTests(r *toolchains.Record, units []unit, results []output.Result) {
 			return other.Target.Root != u.Target.Root && slices.Contains(other.inputs, u.Target.Root)
 		}
 		if _, ran := unfinished[program]; ran && !named[program] && slices.Contains(u.Target.Kind, "test") &&
-			!slices.ContainsFunc(units, isModule) {
+			!slices.ContainsFunc(units, isModule) && !assertsAsItCompiles(u.Target.Root) {
 			r.Idle = append(r.Idle, u.Target.Root)
 		}
 		if unfinished[program] {
@@ -197,4 +198,9 @@ func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) 
 		return toolchains.WithWords(check, slices.Concat(words, []string{"--", "--exact"}, names)...), true
 	}
 	return toolchains.WithWords(check, append(words, programs...)...), len(programs) == 2*len(tests)
+}
+
+// assertsAsItCompiles reports whether a file holds assertions that the compiler evaluates, and so needs no test.
+func assertsAsItCompiles(file string) bool {
+	return discover.ContainsAny(depfile.Text(file), "const _:", "static_assertions::")
 }

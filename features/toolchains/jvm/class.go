@@ -1,6 +1,10 @@
 package jvm
 
-import "strings"
+import (
+	"strings"
+
+	"proofmark/features/toolchains/discover"
+)
 
 // class is what a class file says of itself. Names have slashes, as in "shop/Cart".
 type class struct {
@@ -11,6 +15,8 @@ type class struct {
 	texts []string
 	// mentions are its constants that hold the word "Test", such as the names of the classes that it uses.
 	mentions []string
+	// suite says that it has JUnit run tests that stand elsewhere.
+	suite bool
 }
 
 // cursor reads big-endian data. Past the end it gives zeros, and remembers that.
@@ -59,6 +65,8 @@ func readClass(data string) (found class, ok bool) {
 			if utf8[i] = c.take(c.number(2)); strings.Contains(utf8[i], "Test") {
 				found.mentions = append(found.mentions, strings.Clone(utf8[i]))
 			}
+			found.suite = found.suite || discover.ContainsAny(utf8[i],
+				"junit/runners/Suite", "junit/platform/suite/", "junit/framework/TestSuite", "cucumber/junit/")
 		case 7: // class
 			refers[i] = c.number(2)
 		case 8: // string

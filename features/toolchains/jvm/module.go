@@ -59,7 +59,7 @@ func (p *products) readClasses(module, dir, set string, upToDate bool) (sources 
 		}
 		name := strings.Clone(c.name) // So that the file's bytes can be freed.
 		p.classes[[2]string{module, name}] = class{
-			name: name, super: strings.Clone(c.super), source: c.source, mentions: c.mentions,
+			name: name, super: strings.Clone(c.super), source: c.source, mentions: c.mentions, suite: c.suite,
 		}
 		sources = append(sources, c.source)
 	})

@@ -141,6 +141,7 @@ func (p *products) addReach(r *toolchains.Record, tool, dir string, started time
 }
 
 // addIdle adds the changed classes that are named as tests and that no other file uses, since they are no helpers.
+// A suite is not among them: it has no tests of its own to run.
 func (p *products) addIdle(r *toolchains.Record) {
 	all := slices.Collect(maps.Values(p.classes))
 	for _, c := range all {
@@ -148,7 +149,7 @@ func (p *products) addIdle(r *toolchains.Record) {
 			return other.source != c.source &&
 				slices.ContainsFunc(other.mentions, func(text string) bool { return strings.Contains(text, c.name) })
 		}
-		if slices.Contains(p.Changed, c.source) && p.Languages.IsTest(path.Dir(c.source)+"/") &&
+		if !c.suite && slices.Contains(p.Changed, c.source) && p.Languages.IsTest(path.Dir(c.source)+"/") &&
 			strings.HasSuffix(strings.TrimSuffix(c.name, "s"), "Test") && !slices.ContainsFunc(all, uses) {
 			r.Idle = append(r.Idle, c.source)
 		}

@@ -60,6 +60,8 @@ var testSyntax = sync.OnceValue(func() *language.Tests {
 			`|‹STRING›\s*,\s*\{\s*(?:\w+:\s*\w+,\s*)*(?:skip|todo|ignore):\s*(?:true|")|(?:^|[^.\w])pending\(`),
 		Focus: language.Pattern(`(?:^|[^.\w$])f(?:it|describe)(?:\.each|\(\s*")|\b` + callee +
 			`(?:\.\w+)*\.only\b|‹STRING›\s*,\s*\{\s*only:\s*true`),
+		TypeAssertion: regexp.MustCompile(
+			`@ts-expect-error|\b(?:expect(?:Type|TypeOf|Assignable)|assertType)[<(]|\b(?:Expect|Assert)<`),
 	}
 })
 

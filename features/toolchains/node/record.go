@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -176,7 +177,7 @@ func (r *recorder) addTests(p process, tester string) {
 	r.suites, r.Tested = append(r.suites, p.files["suite"]...), append(r.Tested, p.files["asserted"]...)
 	// These load a file with no test in it, and never speak of it.
 	if tester == "mocha" || tester == "tape" {
-		r.suites = append(r.suites, p.files["load"]...)
+		r.suites = append(r.suites, r.unusedTestFiles(p)...)
 	}
 	if tester == "node:test" {
 		r.suites = append(r.suites, p.main)
@@ -206,6 +207,32 @@ func (r *recorder) addTests(p process, tester string) {
 			}
 		}
 	}
+}
+
+// unusedTestFiles lists the scripts with a test file's name that a process loaded, and that reported nothing.
+// It leaves out the helpers among them: those that added a hook, or that another script imports.
+func (r *recorder) unusedTestFiles(p process) []string {
+	scripts := slices.DeleteFunc(slices.Clone(p.files["load"]), func(file string) bool {
+		return !r.isOwn(file) || !isScript(file)
+	})
+	unused := slices.DeleteFunc(slices.Clone(scripts), func(file string) bool {
+		return !namedAsTest(file) || slices.Contains(p.files["hook"], file) ||
+			slices.Contains(p.files["asserted"], file) ||
+			slices.ContainsFunc(p.results, func(result protocol.TestResult) bool { return result.Path == file })
+	})
+	// Node does not say who imported an ES module, so the scripts are searched for its path.
+	for i := 0; i < len(scripts) && len(unused) > 0; i++ {
+		text := discover.Text(r.x.Files, r.name(scripts[i]))
+		unused = slices.DeleteFunc(unused, func(file string) bool { return file != scripts[i] && imports(text, file) })
+	}
+	return unused
+}
+
+// imports reports whether a script holds a quoted path that ends in a file's name, with any ending or none.
+func imports(script, file string) bool {
+	stem := "/" + strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	return strings.Contains(script, stem) &&
+		regexp.MustCompile(regexp.QuoteMeta(stem)+`(?:\.\w+)?['"]`).MatchString(script)
 }
 
 // findIdleFiles finds the test files that ran no test. A runner may load helper files too,

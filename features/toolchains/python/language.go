@@ -49,7 +49,8 @@ var testSyntax = sync.OnceValue(func() *language.Tests {
 		Skip: language.Pattern(`\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(` +
 			`|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b` +
 			`|\.skipTest\(|\braise\s+(?:unittest\.)?SkipTest\b|\b__test__\s*=\s*False`),
-		Focus: language.Pattern(`\bmark\.(?:only|focus)\b`),
+		Focus:         language.Pattern(`\bmark\.(?:only|focus)\b`),
+		TypeAssertion: regexp.MustCompile(`\b(?:assert|reveal)_type\(`),
 	}
 })
 

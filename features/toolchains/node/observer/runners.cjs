@@ -47,6 +47,7 @@ function adapt(module, file) {
   const name = inPackage(file);
   if (name === '@jest/test-result/build/index.js') watchJest(module);
   else if (/^mocha\/lib\/runner\.c?js/.test(name)) watchMocha(module.exports.Runner ?? module.exports);
+  else if (/^mocha\/lib\/suite\.c?js/.test(name)) watchMochaHooks(module.exports.Suite ?? module.exports);
   else if (name === 'esbuild/lib/main.js') watchEsbuild(module);
   else if (name === 'webpack/lib/Compilation.js') watchWebpack(module.exports);
   else if (name === 'tape/lib/test.js') watchTape(module.exports);
@@ -76,6 +77,15 @@ function watchMocha(Runner) {
     // In parallel mode the workers report, and the first process gets copies with no `run`.
     else if (Object.hasOwn(statuses, event) && test.run) result(test.file, test.fullTitle(), statuses[event]);
   });
+}
+
+// A hook outside any `describe` serves every file's tests, and Mocha does not keep the name of its own file.
+function watchMochaHooks(Suite) {
+  for (const method of ['beforeAll', 'afterAll', 'beforeEach', 'afterEach']) {
+    before(Suite.prototype, method, (_, suite) => {
+      if (suite.root) for (const file of callers(12).filter(isOwn).slice(0, 1)) once('hook', file);
+    });
+  }
 }
 
 // Tape names its assertions and not their files, so only the file is noted.
