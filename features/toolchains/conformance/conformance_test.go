@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -167,6 +168,11 @@ func (s sample) tryAsAgent(t *testing.T, p rig.Project, name string) {
 	}
 	if s.lines["counted "+name] != nil {
 		p.Verify("--all")
+	}
+	if s.lines["agent "+name] != nil {
+		// Some caches tell a file's versions apart only by size and second. An edit in the second of the
+		// last case's run is then rightly doubted, so this one waits for the next.
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1050 * time.Millisecond)))
 	}
 	p.Prompt("s", "Change the cart.")
 	for path, text := range s.files[name] {
