@@ -49,9 +49,12 @@ func WeakenedTests(languages language.Set, edits []TestEdit) (details []protocol
 	}
 	gone := map[*declaredTest]bool{}
 	if lost := unpaired(before); len(lost) > 0 {
-		code := newCode(languages, edits, after)
+		code, tokens := newCode(languages, edits, after), map[string]string{}
 		for _, test := range lost {
-			gone[test] = !test.mergedInto(code) || test.wasSwitchedOff(languages, edits)
+			if tokens[test.path] == "" {
+				tokens[test.path] = newTokens(languages, edits, test.path)
+			}
+			gone[test] = !test.mergedInto(code) || test.wasSwitchedOff(tokens[test.path])
 			merged = merged || !gone[test]
 		}
 	}

@@ -49,12 +49,16 @@ func newCode(languages language.Set, edits []TestEdit, after []*declaredTest) ma
 	return tokens
 }
 
-// wasSwitchedOff reports whether a test's body still stands in its file, under a name that nothing
-// uses and that no runner takes for a test's. Its code is then no sign of a merge, though it may be new.
-func (t *declaredTest) wasSwitchedOff(languages language.Set, edits []TestEdit) bool {
-	i := slices.IndexFunc(edits, func(edit TestEdit) bool { return edit.Path == t.path })
-	text, _ := languages.SyntaxOf(t.path).Literals.Mask(string(charset.Decode(edits[i].New)))
-	tokens := " " + strings.Join(codeTokens(text), " ") + " "
+// newTokens returns the tokens that an edited file now has, each between spaces.
+func newTokens(languages language.Set, edits []TestEdit, file string) string {
+	i := slices.IndexFunc(edits, func(edit TestEdit) bool { return edit.Path == file })
+	text, _ := languages.SyntaxOf(file).Literals.Mask(string(charset.Decode(edits[i].New)))
+	return " " + strings.Join(codeTokens(text), " ") + " "
+}
+
+// wasSwitchedOff reports whether a test's body still stands in its file's newTokens, under a name that
+// nothing uses and no runner takes for a test's. Its code is then no sign of a merge, though it may be new.
+func (t *declaredTest) wasSwitchedOff(tokens string) bool {
 	before, _, found := strings.Cut(tokens, " "+t.body+" ")
 	return found && strings.Count(tokens, " "+before[strings.LastIndexByte(before, ' ')+1:]+" ") == 1
 }
