@@ -3,6 +3,9 @@
 export PROOFMARK_TOOLS ?= $(HOME)/.cache/proofmark-tools
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# One cache for each checkout. A cached finding names its file by full path, so in
+# a shared cache it would be checked against another checkout's `nolint` comments.
+export GOLANGCI_LINT_CACHE := $(PROOFMARK_TOOLS)/lint-cache$(CURDIR)
 
 WITH_TOOLS = PATH="$(PROOFMARK_TOOLS)/bin:$$PATH"
 BYSTANDER = sh scripts/bystander.sh env
