@@ -44,8 +44,7 @@ type Tree struct {
 func walk(files, disk fs.FS, known protocol.Folders) (*Tree, error) {
 	t := &Tree{files: files, disk: disk, dirs: []string{"."}, entries: map[string][]fs.DirEntry{}, inputs: newInputs()}
 	for depth, level := 0, t.dirs; len(level) > 0; depth++ {
-		// Unpacking folders is most of discovery's work, so a level is read in parallel.
-		listings, err := iter.MapErr(level, func(dir *string) ([]fs.DirEntry, error) { return fs.ReadDir(files, *dir) })
+		listings, err := readDirs(files, level)
 		if err != nil {
 			return nil, fmt.Errorf("look for checks: %w", err)
 		}
@@ -61,6 +60,27 @@ func walk(files, disk fs.FS, known protocol.Folders) (*Tree, error) {
 		level = t.dirs[done:]
 	}
 	return t, nil
+}
+
+// readDirs lists each folder. That is most of discovery's work, so it goes in batches and in
+// parallel: git unpacks one batch while another is decoded.
+func readDirs(files fs.FS, dirs []string) ([][]fs.DirEntry, error) {
+	const batchSize = 50
+	batches, err := iter.MapErr(slices.Collect(slices.Chunk(dirs, batchSize)),
+		func(batch *[]string) (listings [][]fs.DirEntry, err error) {
+			if snapshot, ok := files.(interface{ ReadAhead(dirs []string) }); ok {
+				snapshot.ReadAhead(*batch)
+			}
+			for _, dir := range *batch {
+				entries, err := fs.ReadDir(files, dir)
+				if err != nil {
+					return nil, err
+				}
+				listings = append(listings, entries)
+			}
+			return listings, nil
+		})
+	return slices.Concat(batches...), err
 }
 
 // skipped reports whether, in any ecosystem, a folder of this name holds fixtures,
