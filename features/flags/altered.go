@@ -20,10 +20,13 @@ func AlteredScripts(
 	languages language.Set, before, after []protocol.Check, changes []protocol.Change, agentFolders ...string,
 ) map[string]bool {
 	altered := map[string]bool{}
+	oldScripts, ids, folders := map[string]string{}, map[string]bool{}, map[string]bool{}
+	for _, check := range after {
+		ids[check.ID], folders[check.Cwd] = true, true
+	}
 	for _, old := range before {
-		gone := !slices.ContainsFunc(after, func(c protocol.Check) bool { return c.ID == old.ID })
-		if gone && old.Script != "" &&
-			slices.ContainsFunc(after, func(c protocol.Check) bool { return c.Cwd == old.Cwd }) {
+		oldScripts[old.ID] = old.Script
+		if !ids[old.ID] && old.Script != "" && folders[old.Cwd] {
 			altered[old.ID] = true
 		}
 	}
@@ -31,11 +34,11 @@ func AlteredScripts(
 		return change.Old.Blob == change.New.Blob || !isHarness(languages, change.Path)
 	})
 	for _, check := range after {
-		i := slices.IndexFunc(before, func(c protocol.Check) bool { return c.ID == check.ID })
-		added := i < 0 && check.Script != "" && judge.Proves(check)
-		rewritten := i >= 0 && before[i].Script != check.Script
+		oldScript, existed := oldScripts[check.ID]
+		added := !existed && check.Script != "" && judge.Proves(check)
+		rewritten := existed && oldScript != check.Script
 		for _, change := range harnesses {
-			if i >= 0 && calls(languages, check, change.Path) {
+			if existed && calls(languages, check, change.Path) {
 				added, rewritten = true, rewritten || change.Old.Blob != ""
 			}
 		}

@@ -40,17 +40,20 @@ func (f Facts) SafeInBackground(check protocol.Check) bool {
 // markBackgroundGaps marks the gaps that the background may close. A whole run that failed on these
 // files is not repeated.
 func (a *assessment) markBackgroundGaps(gaps []protocol.Gap) {
-	for i, gap := range gaps {
-		j := slices.IndexFunc(a.checks, func(s checkState) bool { return s.ID == gap.Check })
-		if j < 0 {
-			continue
+	states := make(map[string]*checkState, len(a.checks))
+	for i := range a.checks {
+		states[a.checks[i].ID] = &a.checks[i]
+	}
+	// leftOpen holds the checks, so far, with a gap that the background will not close.
+	leftOpen := map[string]bool{}
+	for i := range gaps {
+		gap := &gaps[i]
+		if s := states[gap.Check]; s != nil {
+			open := gap.Kind == protocol.GapNotRun || gap.Kind == protocol.GapFailed && s.fresh.Attempt != nil
+			unbuilt := slices.ContainsFunc(s.After, func(build string) bool { return leftOpen[build] })
+			gap.RunsInBackground = open && !unbuilt && a.SafeInBackground(s.Check)
 		}
-		s := a.checks[j]
-		open := gap.Kind == protocol.GapNotRun || gap.Kind == protocol.GapFailed && s.fresh.Attempt != nil
-		unbuilt := slices.ContainsFunc(gaps[:i], func(g protocol.Gap) bool {
-			return slices.Contains(s.After, g.Check) && !g.RunsInBackground
-		})
-		gaps[i].RunsInBackground = open && !unbuilt && a.SafeInBackground(s.Check)
+		leftOpen[gap.Check] = leftOpen[gap.Check] || !gap.RunsInBackground
 	}
 }
 
