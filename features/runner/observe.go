@@ -38,35 +38,40 @@ func Observe(ctx context.Context, set toolchains.Set, execution toolchains.Execu
 	execution.Measure = slices.DeleteFunc(slices.Clone(execution.Measure), func(file string) bool {
 		return !set.Measures(execution.Check, file)
 	})
-	var readers []toolchains.Reader
+	var readReport func() []protocol.FileCoverage
 	if name := execution.Check.Coverage; name != "" && len(execution.Measure) > 0 {
-		read := execution.AwaitReport(name, execution.Measure)
-		execution.Measure, readers = nil, append(readers, func(context.Context, toolchains.Ended) toolchains.Record {
-			return toolchains.Record{Lines: read()}
-		})
+		readReport, execution.Measure = execution.AwaitReport(name, execution.Measure), nil
 	}
 	// A run that was killed may have left this folder behind.
 	err := errors.Join(os.RemoveAll(execution.Scratch), os.MkdirAll(execution.Scratch, 0o700))
 	outsideServer, watchErr := set.Watch(&execution)
 	err = errors.Join(err, watchErr)
-	for _, toolchain := range set {
+	readers := make([]toolchains.Reader, len(set))
+	for i, toolchain := range set {
 		if toolchain.Observe != nil && err == nil {
-			var read toolchains.Reader
-			if read, err = toolchain.Observe(ctx, &execution); read != nil {
-				readers = append(readers, read)
-			}
+			readers[i], err = toolchain.Observe(ctx, &execution)
 		}
 	}
 	var observation Observation
 	if err != nil {
-		execution.Parts, readers, observation.Missing =
-			[]protocol.Check{execution.Check}, nil, "it could not be observed ("+err.Error()+")"
+		execution.Parts = []protocol.Check{execution.Check}
+		observation.Missing = "it could not be observed (" + err.Error() + ")"
 	}
 	ended := runParts(ctx, set, execution, log)
 	observation.Outcome, observation.Connected = ended.Outcome, outsideServer()
-	if ended.Status != protocol.RunCancelled {
-		for _, read := range readers {
-			observation.add(read(ctx, ended))
+	if err == nil && ended.Status != protocol.RunCancelled {
+		if readReport != nil {
+			observation.Lines = readReport()
+		}
+		records := make([]toolchains.Record, len(set))
+		for i, read := range readers {
+			if read != nil {
+				records[i] = read(ctx, ended)
+			}
+		}
+		set.RequireRecords(&execution, ended.Outcome, records)
+		for _, record := range records {
+			observation.add(record)
 		}
 	}
 	observation.normalise(set, &execution)

@@ -63,11 +63,11 @@ type Ended struct {
 // work on the workspace. Paths may be absolute, or start at the workspace; those
 // that are not in the snapshot are dropped. Settings are filled in from Runners.
 //
-// A run for which every record is empty proves its check's whole folder. To prove only what ran:
+// A pass for which every record is empty proves its check's whole folder, unless the check names a runner that
+// should have left one: see [Set.RequireRecords]. To prove only what ran:
 //   - Set Runners whenever one of the programs was at work. Without it the run counts as not observed.
 //   - Set Languages with it. Without that a conclusive check proves source that it did not load.
-//   - Set Missing if the check names one of the runners and that left no log, or a log that ends early.
-//     Nothing else notices.
+//   - Set Missing if a runner's log is damaged or ends early.
 //   - List a test file under Tested if one of its tests ran, and under Idle if none did.
 type Record struct {
 	protocol.Reach
@@ -80,6 +80,9 @@ type Record struct {
 	Connected string
 	// Passive marks an observer that only reads what the run left behind, and so cannot have made it fail.
 	Passive bool
+	// Unobservable says that the observer knows that it cannot see this run, as on a runtime that is too old. An
+	// empty record is then no fault.
+	Unobservable bool
 }
 
 // WithoutRaised returns the files that one process loaded, less those whose every load ended in an

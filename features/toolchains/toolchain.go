@@ -48,9 +48,12 @@ type Toolchain struct {
 	// without a cache that could miss a change. It is called for every check.
 	Prepare func(launchers shell.Launchers, root string, check protocol.Check, files fs.FS) protocol.Check
 	// Observe readies a run to leave a record of the files that it loads, and returns what reads
-	// that afterwards, or nil. It is called for every check, so it must cost little. Without a
-	// record a pass proves its whole folder: see [Record] for the fields that prevent that.
+	// that afterwards, or nil. It is called for every check, so it must cost little. See [Record].
 	Observe func(ctx context.Context, x *Execution) (Reader, error)
+	// Expect says which record one of a check's commands must leave, for the pass to prove anything. It is asked
+	// about every command. If it is nil, each call of an Observed runner must leave one, but an Interpreter's
+	// only if [Execution.IsTestScript] says so.
+	Expect func(x *Execution, words []string) Expected
 	// Follow readies the programs that a cycle's shell line builds to log what they run in dir, as package
 	// watch reads it. It returns the variables to set, given those that the line would have had.
 	Follow func(dir, line string, getenv func(string) string) (map[string]string, error)
@@ -88,7 +91,8 @@ type Runner struct {
 	// script is not taken for an attempt at the check. See also Language.Interpreters.
 	Interpreter bool
 	// Observed marks a program whose runs the toolchain's observer can see. A pass of it in the agent's
-	// shell is then repeated with the observer. If this is left out, that pass proves changed files by folder.
+	// shell is then repeated with the observer, and one that leaves no record proves nothing: see Toolchain.Expect.
+	// If this is left out, both prove changed files by folder.
 	Observed bool
 	// TestsOrCompiles marks a test runner or compiler whose name does not say so. A script that
 	// drops its exit status is doubted, wherever in the script it stands.

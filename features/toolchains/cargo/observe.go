@@ -62,6 +62,13 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}, err
 }
 
+func expect(_ *toolchains.Execution, words []string) toolchains.Expected {
+	if !builds(words) {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: "cargo", Fix: "start it as `cargo`, from the PATH, on this workspace"}
+}
+
 // builds reports whether a command is `cargo test`, `cargo build` or `cargo check`, the ones that are
 // observed.
 func builds(words []string) bool {
@@ -110,9 +117,6 @@ func record(x *toolchains.Execution, answers []string, ended toolchains.Ended) (
 	}
 	addTests(&r, units, ended.Results)
 	if len(units) == 0 {
-		if slices.ContainsFunc(x.Commands(), builds) && ended.Status == protocol.RunPassed {
-			r.Missing = "Cargo listed nothing that it built from this workspace: start it as `cargo`, from the PATH"
-		}
 		return r
 	}
 	r.Runners, r.Languages = []string{"cargo"}, []string{"rust"}

@@ -35,8 +35,10 @@ func TestAPassWithNoWholeAnswerProvesNothing(t *testing.T) {
 	x.Check.Command = "cargo test"
 	passed := toolchains.Ended{Outcome: protocol.Outcome{Status: protocol.RunPassed}}
 	for _, answer := range []string{"", `{"reason":"compiler-artifact","manifest_path":"Cargo.toml"}` + "\n{\"rea"} {
-		if r := record(x, []string{answer}, passed); r.Missing == "" {
-			t.Errorf("%q gave %+v", answer, r)
+		records := []toolchains.Record{record(x, []string{answer}, passed)}
+		toolchains.Set{Toolchain()}.RequireRecords(x, passed.Outcome, records)
+		if records[0].Missing == "" {
+			t.Errorf("%q gave %+v", answer, records[0])
 		}
 	}
 }

@@ -15,6 +15,7 @@ func Toolchain() toolchains.Toolchain {
 		Runners:    runners(),
 		Doubt:      toolchains.AgentMustCount("cmake"),
 		Observe:    observe,
+		Expect:     expect,
 		Only:       only,
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -38,9 +39,20 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			if b, ok := readBuild(ctx, dir); ok {
 				b.addReach(x, &r, tested[dir])
 			}
+			// A build may keep no dependency files, or be another project's.
+			r.Unobservable = r.Unobservable || toolchains.Has(dir, "CMakeCache.txt")
 		}
 		return r
 	}, err
+}
+
+// expect leaves out presets, which do not name their build folder, and Windows, where no shim sees a call's folder.
+func expect(x *toolchains.Execution, words []string) toolchains.Expected {
+	builds := words[0] == "cmake" && slices.Contains(words, "--build") && x.Check.Kind != protocol.KindTest
+	if !builds && words[0] != "ctest" || toolchains.Mentions(x.Check, "--preset") || runtime.GOOS == "windows" {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: words[0]}
 }
 
 func (b *build) addReach(x *toolchains.Execution, r *toolchains.Record, tested bool) {

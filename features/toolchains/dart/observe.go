@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -21,11 +22,12 @@ const askLimit = 3 * time.Minute
 // A run has one report of each kind, so one that the project asks for is left alone.
 const shim = `if [ "$1 $2" = "run test" ]; then task=test; else task=$1; fi
 case "$task: $* " in
-test:*" --file-reporter"*) task=;;
-test:*) grep -qs file_reporters dart_test.yaml && task=;;
+test:*" --file-reporter"*) task=reports;;
+test:*) grep -qs file_reporters dart_test.yaml && task=reports;;
 analyze:*) ;;
 *) task=;;
 esac
+[ "$task" != reports ] || { task=; true >"$saved$$.dart-reports"; } 2>/dev/null
 [ -z "$task" ] || { printf '%s\0' "$PWD" "$real" "$@" >"$saved$$.dart-call"; } 2>/dev/null || task=
 if [ "$task" = test ]; then
 	if [ "$1" = run ]; then shift 2; set -- run test "--file-reporter=json:$saved$$.dart-call.json" "$@"
@@ -37,6 +39,7 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	err := x.Shim("dart", "saved="+shell.Join(filepath.Join(x.Scratch, "call-"))+"\n"+shim)
 	return func(ctx context.Context, ended toolchains.Ended) (r toolchains.Record) {
 		r.Passive = true
+		r.Unobservable = runtime.GOOS == "windows" || len(toolchains.FilesEndingIn(x.Scratch, ".dart-reports")) > 0
 		for _, log := range toolchains.FilesEndingIn(x.Scratch, ".dart-call") {
 			words := strings.Split(depfile.Text(log), "\x00")
 			if len(words) < 4 {
@@ -63,6 +66,13 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		}
 		return r
 	}, err
+}
+
+func expect(_ *toolchains.Execution, words []string) toolchains.Expected {
+	if name, _ := task(words[1:]); words[0] != "dart" || name != "test" && name != "analyze" {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: "dart"}
 }
 
 // sdk is the Dart SDK that served one call, whose first word is the path of its program.

@@ -23,6 +23,7 @@ func Toolchain() toolchains.Toolchain {
 		Doubt:      toolchains.AgentMustCount("dotnet"),
 		Problem:    problem,
 		Observe:    observe,
+		Expect:     expect,
 		Only:       only,
 		Trials:     trials(),
 	}

@@ -42,6 +42,13 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	return func(_ context.Context, ended toolchains.Ended) toolchains.Record { return record(x, dir, ended) }, err
 }
 
+func expect(_ *toolchains.Execution, words []string) toolchains.Expected {
+	if !builds(words) {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: "dotnet", Fix: "run it without `--no-build`, or give the check `paths`"}
+}
+
 func record(x *toolchains.Execution, dir string, ended toolchains.Ended) (r toolchains.Record) {
 	inputs := map[string][]string{} // by assembly
 	for _, file := range toolchains.FilesEndingIn(dir, ".log") {
@@ -59,19 +66,17 @@ func record(x *toolchains.Execution, dir string, ended toolchains.Ended) (r tool
 		addTests(&r, readReport(depfile.Text(file)), inputs)
 	}
 	commands := x.Commands()
-	if ended.Status != protocol.RunPassed || !slices.ContainsFunc(commands, builds) {
+	if ended.Status != protocol.RunPassed || len(r.Runners) == 0 || !slices.ContainsFunc(commands, builds) {
 		return r
 	}
 	unreported := slices.ContainsFunc(commands, runsTests) && len(r.Results) == 0
 	switch {
-	case len(r.Runners) == 0:
-		r.Missing = "dotnet was not seen to build a project: run it without `--no-build`, or give the check `paths`"
 	case unreported && ended.Tests == nil:
 		r.Missing = "dotnet ran no tests: check that the test project refers to Microsoft.NET.Test.Sdk"
 	case unreported && ended.Tests.Passed > 0:
 		// Microsoft.Testing.Platform writes no report unless the project has a package for it.
 		// No test file could then be proven by observing, so the check proves its folder.
-		return toolchains.Record{}
+		return toolchains.Record{Unobservable: true}
 	}
 	for _, folder := range (toolchains.Place{Cwd: x.Check.Cwd}).Folders() {
 		for _, name := range []string{"global.json", "nuget.config", "NuGet.config", "NuGet.Config"} {

@@ -84,7 +84,10 @@ func TestAPassWithoutAReport(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got := record(x, dir, toolchains.Ended{Outcome: protocol.Outcome{Status: protocol.RunPassed, Tests: c.counts}})
+		passed := protocol.Outcome{Status: protocol.RunPassed, Tests: c.counts}
+		records := []toolchains.Record{record(x, dir, toolchains.Ended{Outcome: passed})}
+		toolchains.Set{Toolchain()}.RequireRecords(x, passed, records)
+		got := records[0]
 		if slices.Contains(got.Loaded, "A.cs") != c.observed ||
 			(got.Missing == "") != (c.missing == "") || !strings.Contains(got.Missing, c.missing) {
 			t.Errorf("%s: got %+v", c.name, got)

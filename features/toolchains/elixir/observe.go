@@ -24,27 +24,28 @@ const loadObserver = `-eval catch(begin(application:ensure_all_started(elixir)),
 func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, error) {
 	// elixir.bat would not keep the flag's quotes.
 	if runtime.GOOS == "windows" {
-		return nil, nil
+		return func(context.Context, toolchains.Ended) toolchains.Record {
+			return toolchains.Record{Unobservable: true}
+		}, nil
 	}
 	dir, err := x.WriteObserver("elixir", "observer.exs", observer, nil)
 	x.Setenv("PROOFMARK_ELIXIR", filepath.Join(dir, "observer.exs"))
 	if options := x.Getenv("ELIXIR_ERL_OPTIONS"); !strings.Contains(options, loadObserver) {
 		x.Setenv("ELIXIR_ERL_OPTIONS", strings.TrimSpace(loadObserver+" "+options))
 	}
-	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
+	return func(context.Context, toolchains.Ended) (r toolchains.Record) {
 		for _, log := range toolchains.FilesEndingIn(dir, ".log") {
 			addLog(&r, x, depfile.Text(log))
-		}
-		expected := ended.Status == protocol.RunPassed && slices.ContainsFunc(x.Commands(), compiles)
-		if len(r.Runners) == 0 && expected {
-			r.Missing = "mix left no record: let ELIXIR_ERL_OPTIONS and PROOFMARK_ELIXIR through to it"
 		}
 		return r
 	}, err
 }
 
-func compiles(words []string) bool {
-	return runsTests(words) || len(words) > 1 && words[0] == "mix" && words[1] == "compile"
+func expect(_ *toolchains.Execution, words []string) toolchains.Expected {
+	if compiles := len(words) > 1 && words[0] == "mix" && words[1] == "compile"; !compiles && !runsTests(words) {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: "mix", Fix: "let ELIXIR_ERL_OPTIONS and PROOFMARK_ELIXIR through to it"}
 }
 
 // addLog adds what one process logged, if it compiled or tested a project of the workspace.

@@ -24,6 +24,7 @@ func Toolchain() toolchains.Toolchain {
 		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
+		Expect:     expect,
 		Follow:     follow,
 		Measures:   measures,
 		Doubt:      doubt,

@@ -83,11 +83,6 @@ func observeScript(x *toolchains.Execution) (toolchains.Reader, error) {
 			}
 		}
 		r.Opened = append(r.Opened, loggedOpens(x)...)
-		if len(calls) == 0 && runsGoTest(x.Check) && !toolchains.Mentions(x.Check, "docker", "podman") {
-			r.Runners = []string{"go"}
-			r.Missing = "its `go test` could not be observed: " +
-				"start go by its name on the PATH, or use the check go:test"
-		}
 		return r.Record
 	}, err
 }

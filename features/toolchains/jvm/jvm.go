@@ -20,6 +20,7 @@ func Toolchain() toolchains.Toolchain {
 		Problem:    problem,
 		Reports:    reports,
 		Observe:    observe,
+		Expect:     expect,
 		Only:       only,
 	}
 }

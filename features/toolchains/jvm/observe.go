@@ -37,12 +37,21 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			tool, dir := build[0], build[1]
 			newProducts(x, dir, ended).addReach(&r, tool, dir, started)
 		}
-		mavenOrGradle := x.Check.Ecosystem == "maven" || x.Check.Ecosystem == "gradle"
-		if len(r.Loaded) == 0 && mavenOrGradle && ended.Status == protocol.RunPassed {
-			r.Missing = "it left no classes in target/ or build/classes/: give the check `paths` if they go elsewhere"
-		}
 		return r
 	}, err
+}
+
+// expect leaves out the tasks that compile nothing, such as a formatter's.
+func expect(x *toolchains.Execution, words []string) toolchains.Expected {
+	compiles := x.Check.Ecosystem == "maven" || x.Check.Ecosystem == "gradle" ||
+		discover.HasAny(words, "test", "verify", "check") ||
+		x.Check.Kind != protocol.KindTest && discover.HasAny(words, "compile", "package", "build", "assemble")
+	if !compiles || !discover.HasAny(words[:1], "mvn", "mvnw", "gradle", "gradlew") {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{
+		Runner: words[0], Fix: "give the check `paths` if its classes are not in target/ or build/classes/",
+	}
 }
 
 func newProducts(x *toolchains.Execution, dir string, ended toolchains.Ended) *products {

@@ -19,6 +19,7 @@ func Toolchain() toolchains.Toolchain {
 		Trials:     trials(),
 		Prepare:    prepare,
 		Observe:    observe,
+		Expect:     expect,
 		Measures:   measures,
 		Only:       only,
 		Doubt:      doubt,

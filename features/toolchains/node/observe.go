@@ -41,8 +41,8 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 	}
 	bypassTurboCache(x)
 	lines := awaitLines(x, dir, measure)
-	return func(ctx context.Context, ended toolchains.Ended) toolchains.Record {
-		record := recordOf(x, withRuntimes(dir, withoutUnparsed(ctx, dir, readProcesses(dir))), ended, started)
+	return func(ctx context.Context, _ toolchains.Ended) toolchains.Record {
+		record := recordOf(x, withRuntimes(dir, withoutUnparsed(ctx, dir, readProcesses(dir))), started)
 		record.Lines = lines()
 		return record
 	}, nil

@@ -30,9 +30,7 @@ type recorder struct {
 	names map[string]string
 }
 
-func recordOf(
-	x *toolchains.Execution, processes []process, ended toolchains.Ended, started time.Time,
-) toolchains.Record {
+func recordOf(x *toolchains.Execution, processes []process, started time.Time) toolchains.Record {
 	r := recorder{x: x, names: map[string]string{}}
 	for _, p := range processes {
 		r.add(p)
@@ -40,9 +38,6 @@ func recordOf(
 	r.findIdleFiles()
 	r.traceCopies(started)
 	r.Loaded = slices.Concat(r.Loaded, r.ran, r.compiled)
-	if ended.Status == protocol.RunPassed {
-		r.Missing = cmp.Or(r.Missing, r.absentRunner(processes))
-	}
 	if len(r.Runners) == 0 {
 		return toolchains.Record{Reach: protocol.Reach{Missing: r.Missing}}
 	}
@@ -255,26 +250,6 @@ func (r *recorder) findIdleFiles() {
 
 func namedAsTest(file string) bool {
 	return discover.ContainsAny(filepath.Base(file), ".test.", ".spec.")
-}
-
-// absentRunner says which runner the check names that left no record.
-func (r *recorder) absentRunner(processes []process) string {
-	for _, words := range r.x.Commands() {
-		runner := words[0]
-		seen := slices.ContainsFunc(processes, func(p process) bool {
-			return p.is(runner) != "" || runner == "node" && p.testFile
-		})
-		named := discover.HasAny(words[:1], "jest", "vitest", "mocha", "tsc") ||
-			runner == "node" && slices.Contains(words, "--test")
-
-			// `node --test` starts no process if it finds no test, and a script may choose between runners.
-		nothingRan := len(processes) == 0 || runner != "node" && len(r.Runners) == 0
-		if named && !seen && nothingRan && !toolchains.Mentions(r.x.Check, "bun", "deno") {
-			return runner + " left no record of what it loaded: " +
-				"let NODE_OPTIONS or PATH through to it, or give the check `paths`"
-		}
-	}
-	return ""
 }
 
 // runsUnseen reports whether a command runs or bundles JavaScript in a program that is not Node.

@@ -30,7 +30,9 @@ func recordFrom(script string, journals ...string) toolchains.Record {
 	for _, journal := range journals {
 		processes = append(processes, readProcess(strings.NewReader(journal)))
 	}
-	return recordOf(&x, processes, toolchains.Ended{Outcome: protocol.Outcome{Status: protocol.RunPassed}}, time.Now())
+	records := []toolchains.Record{recordOf(&x, processes, time.Now())}
+	toolchains.Set{Toolchain()}.RequireRecords(&x, protocol.Outcome{Status: protocol.RunPassed}, records)
+	return records[0]
 }
 
 func TestARecordThatIsNotWholeProvesNothing(t *testing.T) {

@@ -45,6 +45,6 @@ func Toolchain() toolchains.Toolchain {
 			Plain:    "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error",
 			Install:  "run `python -m pip install nox`",
 		}},
-		Observe: skipped.Observe, Doubt: skipped.Doubt,
+		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt,
 	}
 }

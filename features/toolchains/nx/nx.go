@@ -37,7 +37,7 @@ func Toolchain() toolchains.Toolchain {
 			Valued:   "--output-style --outputStyle",
 			Install:  "install the workspace's packages",
 		}},
-		Problem: problem, Prepare: prepare, Doubt: doubt,
+		Problem: problem, Prepare: prepare, Doubt: doubt, Expect: toolchains.ExpectNothing,
 	}
 }
 

@@ -52,19 +52,27 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 		x.Setenv("VIEW_COMPILED_PATH", views)
 		err = errors.Join(err, os.Mkdir(views, 0o700))
 	}
-	return func(_ context.Context, ended toolchains.Ended) (r toolchains.Record) {
+	return func(context.Context, toolchains.Ended) (r toolchains.Record) {
 		for _, log := range toolchains.FilesEndingIn(dir, ".log") {
 			addProcess(&r, x, readLog(depfile.Text(log)), depfile.Text(strings.TrimSuffix(log, ".log")+".xml"))
-		}
-		if len(r.Runners) == 0 && ended.Status == protocol.RunPassed &&
-			slices.ContainsFunc(x.Commands(), runsTests) {
-			r.Missing = "PHP left no record of what it loaded: let PHP_INI_SCAN_DIR through to it, without `php -n`"
 		}
 		if r.Copies = copies(x, r.Loaded); slices.Contains(r.Runners, "phpunit") {
 			r.Copies = append(r.Copies, shadowedSettings(x)...)
 		}
 		return r
 	}, err
+}
+
+func expect(x *toolchains.Execution, words []string) toolchains.Expected {
+	script := words[0] == "php" && !slices.Contains(words, "-l") && x.IsTestScript(words)
+	// Flags may stand between php and the runner, as in `php -n vendor/bin/phpunit`.
+	flagged := words[0] == "php" && slices.ContainsFunc(words, func(word string) bool {
+		return runsTests([]string{path.Base(word)})
+	})
+	if !script && !flagged && !runsTests(words) && !slices.Contains(analysers(), words[0]) {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: words[0], Fix: "let PHP_INI_SCAN_DIR through to it, without `php -n`"}
 }
 
 // changedData lists the changed files that a run proves by opening them. Watching for that slows PHP's

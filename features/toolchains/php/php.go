@@ -28,6 +28,7 @@ func Toolchain() toolchains.Toolchain {
 		Doubt:      doubt,
 		Problem:    problem,
 		Observe:    observe,
+		Expect:     expect,
 		Only:       only,
 	}
 }

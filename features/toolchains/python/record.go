@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path"
@@ -35,15 +34,13 @@ func read(ctx context.Context, x *toolchains.Execution, dir string, measured []s
 	// Python before 3.8 has no audit hooks, so it cannot be observed. Its run then proves the check's
 	// whole folder, and a missing record is no fault.
 	_, err := os.Stat(filepath.Join(dir, "too-old"))
-	tooOld := err == nil
+	record.Unobservable = err == nil
 	if passed {
-		if record.Missing = missing; !tooOld {
-			record.Missing = cmp.Or(missing, unseen(x.Commands(), record.Runners))
-		}
+		record.Missing = missing
 	}
 	if len(record.Runners) == 0 {
 		if passed {
-			record.Lines = unreported(x.Check, measured, tooOld)
+			record.Lines = unreported(x.Check, measured, record.Unobservable)
 		}
 		return record
 	}
@@ -116,23 +113,19 @@ func (p process) addTo(record *toolchains.Record) {
 	}
 }
 
-// unseen returns an explanation if the check's commands start a runner that left no log, and "" otherwise.
-func unseen(commands [][]string, seen []string) string {
-	for _, words := range commands {
-		runner := runnerOf(words)
-		// Django's tests may be run by a runner of the project's choice.
-		accountedFor := slices.Contains(seen, runner) || runner == "django" && len(seen) > 0
-		if runner == "" || accountedFor || discover.HasAny(words, "--version") {
-			continue
-		}
-		if runner == "pyright" {
-			return "pyright did not say which files it checked: " +
-				"keep the inherited NODE_OPTIONS, or give the check `paths`"
-		}
-		return runner + " left no record: keep the inherited PYTHONPATH (`PYTHONPATH=src:$PYTHONPATH`), " +
-			"and start Python without -I, -E or -S"
+func expect(x *toolchains.Execution, words []string) toolchains.Expected {
+	runner := runnerOf(words)
+	// Django's tests may be run by a runner of the project's choice.
+	expected := toolchains.Expected{
+		Runner: runner, ByName: runner != "django",
+		Fix: "keep the inherited PYTHONPATH (`PYTHONPATH=src:$PYTHONPATH`), and start Python without -I, -E or -S",
 	}
-	return ""
+	if runner == "pyright" {
+		expected.Fix = "keep the inherited NODE_OPTIONS, or give the check `paths`"
+	} else if runner == "" && strings.HasPrefix(words[0], "python") && x.IsTestScript(words) {
+		expected.Runner, expected.ByName = words[0], false
+	}
+	return expected
 }
 
 // runnerOf names the observed runner that a command without its launcher starts, if it starts one.

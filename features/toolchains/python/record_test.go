@@ -39,7 +39,9 @@ func recordOf(t *testing.T, command string, logs ...string) toolchains.Record {
 		},
 		Launchers: shell.Launchers{launcher},
 	}
-	return read(t.Context(), x, dir, nil, true)
+	records := []toolchains.Record{read(t.Context(), x, dir, nil, true)}
+	toolchains.Set{Toolchain()}.RequireRecords(x, protocol.Outcome{Status: protocol.RunPassed}, records)
+	return records[0]
 }
 
 func TestWhichProcessesCount(t *testing.T) {

@@ -41,16 +41,20 @@ func observe(_ context.Context, x *toolchains.Execution) (toolchains.Reader, err
 			processes = append(processes, readLog(depfile.Text(log)))
 		}
 		r := record(x, processes)
-		if len(processes) == 0 && ended.Status == protocol.RunPassed &&
-			slices.ContainsFunc(x.Commands(), runsTests) {
-			r.Missing = "Ruby left no record of what it loaded: use CRuby 2.6 or later, and let RUBYOPT through to it"
-		}
 		if ended.Status == protocol.RunPassed && x.Check.Kind == protocol.KindTest && neverStarted(x, processes) {
 			r.Missing = cmp.Or(r.Missing, "no test runner started: require minitest/autorun, "+
 				"and look for a call of exit! in the code under test")
 		}
 		return r
 	}, err
+}
+
+func expect(x *toolchains.Execution, words []string) toolchains.Expected {
+	script := words[0] == "ruby" && !discover.HasAny(words, "-c", "-cw", "-wc") && x.IsTestScript(words)
+	if !script && !runsTests(words) {
+		return toolchains.Expected{}
+	}
+	return toolchains.Expected{Runner: words[0], Fix: "use CRuby 2.6 or later, and let RUBYOPT through to it"}
 }
 
 // process is the log of one process and its forks.

@@ -35,7 +35,7 @@ func Toolchain() toolchains.Toolchain {
 			Names: []string{"tox"}, Task: task, Observed: true, Settings: []string{"tox.{ini,toml}"},
 			Plain: "-q -v -vv -r --recreate", Valued: "--colored", Install: "run `python -m pip install tox`",
 		}},
-		Observe: skipped.Observe, Doubt: skipped.Doubt,
+		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt,
 	}
 }
 

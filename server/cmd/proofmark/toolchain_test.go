@@ -108,6 +108,12 @@ func TestANewToolchainNeedsOnlyItsPlaceInTheList(t *testing.T) {
 	p.Write("spare.ql", "2\n")
 	run("verify", "no test loads spare.ql")
 
+	// The toolchain says nothing of a runner that leaves no record, and such a pass still proves nothing.
+	p.Write(".proofmark/config.json",
+		`{"verification": {"checks": [{"name": "quill:test", "command": "QUILL_LOG= quill"}]}}`)
+	run("verify --trust", "quill left no record")
+	p.Sh("rm -r .proofmark")
+
 	p.Write("MainProof.ql", ";; should \"rest\"\nlater "+proofs)
 	run("verify", `MainProof.ql: skipped "add"`)
 
