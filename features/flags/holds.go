@@ -6,12 +6,8 @@ import "proofmark/features/language"
 func HoldTests(languages language.Set, edits []TestEdit) map[string]bool {
 	holds := map[string]bool{}
 	for _, edit := range edits {
-		syntax := languages.TestsOf(edit.Path)
-		if syntax == nil || !languages.IsTest(edit.Path) || !languages.IsSource(edit.Path) {
-			continue
-		}
-		if len(declaredTests(languages, edit.Path, edit.New)) > 0 ||
-			syntax.Misnamed != nil && syntax.Misnamed(edit.Path, string(edit.New)) {
+		if languages.TestsOf(edit.Path) != nil && languages.IsTest(edit.Path) && languages.IsSource(edit.Path) &&
+			len(declaredTests(languages, edit.Path, edit.New)) > 0 {
 			holds[edit.Path] = true
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"proofmark/features/flags"
 )
 
-func TestAMisnamedTestIsNoHelper(t *testing.T) {
+func TestOnlyAWellNamedTestIsHeld(t *testing.T) {
 	for _, c := range []struct {
 		path, source string
 		holds        bool
 	}{
 		{"tests/test_cart.py", "def test_total():\n    assert total() == 1\n", true},
 		{"tests/test_support.py", "def check_total():\n    assert total() == 1\n", false}, // Its run tells.
-		{"cart_test.go", "package cart\nfunc testTotal(t *testing.T) {\n\tt.Fatal(1)\n}\n", true},
+		{"cart_test.go", "package cart\nfunc TestTotal(t *testing.T) {\n\tt.Fatal(1)\n}\n", true},
+		{"cart_test.go", "package cart\nfunc testTotal(t *testing.T) {\n\tt.Fatal(1)\n}\n", false}, // Its run tells.
 		{"support_test.go", "package cart\nfunc open(t *testing.T) *DB {\n\tt.Fatal(1)\n}\n", false},
 		{"support_test.go", "package cart\nfunc reset(t *testing.T) {\n\tt.Helper()\n\tt.Fatal(1)\n}\n", false},
 	} {

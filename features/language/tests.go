@@ -25,9 +25,6 @@ type Tests struct {
 	Skip, Focus *regexp.Regexp
 	// FileSkip matches the source of a file that is switched off whole. It may be nil.
 	FileSkip *regexp.Regexp
-	// Misnamed reports whether a file in which no test was found holds one with the wrong name. Such a
-	// test never runs, and its file would pass for a helper. It may be nil.
-	Misnamed func(file, text string) bool
 	// TypeAssertion matches the source, comments included, of an assertion that only a type checker
 	// evaluates. It may be nil.
 	TypeAssertion *regexp.Regexp

@@ -27,8 +27,7 @@ func describeLanguage() language.Language {
 
 var testSyntax = sync.OnceValue(func() *language.Tests {
 	return &language.Tests{
-		In:       func(file string, _ bool, _ string) bool { return strings.HasSuffix(file, "_test.go") },
-		Misnamed: holdsMisnamedTest,
+		In: func(file string, _ bool, _ string) bool { return strings.HasSuffix(file, "_test.go") },
 		Forms: []language.Form{
 			language.NewForm(`^func\s+(?:\([^()]*\)\s*)?(?P<name>‹WORD›)[(\[]\s*(?:\w+\s+\*testing\.M)?`,
 				`[\s)](?:Test|Fuzz|Example)(?:[^\p{Ll}(][^(]*)?\(\s*$`, language.BraceEnd),
@@ -42,11 +41,3 @@ var testSyntax = sync.OnceValue(func() *language.Tests {
 		FileSkip: language.Pattern(`^//go:build\s`),
 	}
 })
-
-// holdsMisnamedTest looks for a function that is shaped like a test: it takes nothing to check, and
-// its file asserts.
-func holdsMisnamedTest(file, text string) bool {
-	has := func(pattern string) bool { return language.Pattern(pattern).MatchString(text) }
-	return strings.HasSuffix(file, "_test.go") && has(`^func \w+\(\w+ \*testing\.T\) \{`) && !has(`\.Helper\(\)`) &&
-		has(`\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require)\.`)
-}

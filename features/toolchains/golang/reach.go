@@ -81,6 +81,10 @@ func (r *record) addTests(p listedPackage, verbose bool) {
 		for _, m := range functions {
 			fileOf[m[1]] = file
 		}
+		if (len(functions) == 0 || len(functions) == 1 && functions[0][1] == "TestMain") &&
+			isIdle(r.x.Files, file, text) {
+			r.Idle = append(r.Idle, file)
+		}
 		// An example with no stated output is only ever compiled.
 		isTest := func(m []string) bool { return !strings.HasPrefix(m[1], "Example") }
 		if len(functions) > 0 && !slices.ContainsFunc(functions, isTest) &&
