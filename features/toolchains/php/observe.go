@@ -94,7 +94,8 @@ type process struct {
 	// testsIn is the folder in which it started, if it is a test runner.
 	testsIn        string
 	loaded, opened []string
-	// raised files did not parse, and extended ones hold the parent of a class of tests.
+	// raised files did not parse, or are the script that an error ended. extended ones hold the parent of a class
+	// of tests.
 	raised, extended []string
 	// classes gives the file of each class of tests, and inherited that of each method which one has from elsewhere.
 	classes, inherited map[string]string

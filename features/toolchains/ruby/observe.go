@@ -148,7 +148,7 @@ func versionFileInForce(x *toolchains.Execution, p process) []string {
 }
 
 func addFiles(r *toolchains.Record, p process) {
-	r.Loaded = append(r.Loaded, r.WithoutRaised(p.entries["loaded"], p.entries["raised"], nil)...)
+	r.Loaded = append(r.Loaded, r.WithoutRaised(p.entries["loaded"], p.entries["raised"], p.entries["finished"])...)
 	// Code that is evaluated may claim any file's name. It is believed if the file was read, as config.ru is.
 	for _, file := range p.entries["evaluated"] {
 		if slices.Contains(p.entries["opened"], file) {

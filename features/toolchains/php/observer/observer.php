@@ -37,7 +37,12 @@ call_user_func(function () {
 
     $started = time();
     $changed = array_map('realpath', array_filter(explode("\0", file_get_contents(__DIR__ . '/changed'))));
-    register_shutdown_function(function () use ($log, $report, $stem, $started, $changed) {
+    $script = realpath($arguments[0]);
+    register_shutdown_function(function () use ($log, $report, $stem, $started, $changed, $script) {
+        $last = error_get_last();
+        if ($script && $last && $last['type'] & (E_ERROR | E_PARSE | E_COMPILE_ERROR)) {
+            $log('raised', $script);
+        }
         foreach (get_included_files() as $file) {
             $log('loaded', $file);
         }

@@ -8,7 +8,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import CodeType, FrameType
+    from types import CodeType, FrameType, TracebackType
     from typing import Any
 
     from _proofmark_log import Log
@@ -61,6 +61,14 @@ class Modules:
                 self.log.add(outcome, name)
         except Exception:
             pass
+
+    def crashed(self, error: BaseException, trace: TracebackType | None) -> None:
+        """Logs the script that an error has ended. An interrupt is no fault of the script's."""
+        while trace and trace.tb_frame.f_code.co_name != "<module>":
+            trace = trace.tb_next
+        name = trace and self.own(trace.tb_frame.f_code.co_filename)
+        if name and isinstance(error, Exception) and not self.log.forked():
+            self.log.add("raised", name)
 
     def runs(self, code: CodeType, name: str, caller: FrameType | None) -> None:
         while caller and caller.f_code.co_filename.endswith(IMPORTERS):

@@ -120,7 +120,7 @@ def start(folder: str) -> None:
 
     # This runs for every audit event, and there is one for each call of id().
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event not in {"exec", "open", "subprocess.Popen", "os.system"}:
+        if event not in {"exec", "open", "subprocess.Popen", "os.system", "sys.excepthook"}:
             return
         try:
             if event == "exec":
@@ -129,6 +129,8 @@ def start(folder: str) -> None:
                 observer.starts(*args)
             elif event == "os.system":
                 observer.note("unseen", "")
+            elif event == "sys.excepthook":
+                observer.modules.crashed(*args[2:])
             elif args[0] is not observer.log.name:
                 observer.opens(*args)
         except Exception:

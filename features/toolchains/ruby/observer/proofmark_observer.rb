@@ -12,6 +12,9 @@ module ProofmarkObserver
   EXPAND = File.method(:expand_path)
   NAME = Module.instance_method(:name)
   TEST_FILE = %r{(_test|/test_(?!helper|case)\w+)\.rb\z}.freeze
+  # A program may change its folder and its name.
+  SCRIPT = EXPAND.call($PROGRAM_NAME)
+  PID = Process.pid
   # Forks share the log. Each entry is written at once, because they may end without running exit handlers.
   LOG = File.new(File.join(File.dirname(__FILE__), "#{Process.pid}-#{Time.now.nsec}.log"), 'ab')
   @seen = {}
@@ -49,12 +52,18 @@ module ProofmarkObserver
     def log_compiled(point)
       file = point.instruction_sequence.path
       @required[file] = true if %i[require require_relative].include?(point.method_id)
+      Thread.current[:proofmark_load]&.push(file) if point.method_id == :load
       log_file(point.eval_script ? 'evaluated' : 'loaded', file)
     end
 
-    # Notes the files that are being required as an error is raised. An exit or a signal is no fault of theirs.
+    # An exit or a signal is no fault of the file that it interrupts.
+    def fault?(error)
+      !error.nil? && !error.is_a?(SystemExit) && !error.is_a?(SignalException)
+    end
+
+    # Notes the files that are being required as an error is raised.
     def note_raise(error)
-      fault = !error.is_a?(SystemExit) && !error.is_a?(SignalException)
+      fault = fault?(error)
       (caller_locations || []).each { |frame| @interrupted[frame.path] = fault if frame.label == '<top (required)>' }
     end
 
@@ -62,6 +71,18 @@ module ProofmarkObserver
     def log_raised
       files = @interrupted.keys.select { |file| @interrupted[file] && @required[file] }
       (files - $LOADED_FEATURES).each { |file| log_file('raised', file) }
+    end
+
+    # Logs how a call of `load` ends, since that leaves no loaded feature to tell by.
+    def log_load
+      outer = Thread.current[:proofmark_load]
+      compiled = Thread.current[:proofmark_load] = []
+      yield.tap { log_file('finished', compiled[0]) }
+    rescue Exception => e # rubocop:disable Lint/RescueException
+      log_file('raised', compiled[0]) if fault?(e) && !$LOADED_FEATURES.include?(compiled[0])
+      raise
+    ensure
+      Thread.current[:proofmark_load] = outer
     end
 
     # Logs the test files whose class has methods, though none is a test and no class inherits them.
@@ -84,11 +105,17 @@ module ProofmarkObserver
     end
 
     # The method is replaced in place: with a prepended module, a test's stub of it would recurse for ever.
-    def watch_opens(owner, name)
+    def replace(owner, name)
       original = owner.instance_method(name)
+      hidden = owner.private_method_defined?(name)
       owner.send(:alias_method, name, name) # This keeps Ruby from warning of the redefinition.
-      owner.send(:define_method, name, &opener(original))
+      owner.send(:define_method, name, &yield(original))
       owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
+      owner.send(:private, name) if hidden
+    end
+
+    def loader(original)
+      proc { |*args| ProofmarkObserver.log_load { original.bind(self).call(*args) } }
     end
 
     def opener(original)
@@ -177,12 +204,14 @@ module ProofmarkObserver
     end
   end
 
-  %i[read binread readlines foreach].each { |name| watch_opens(IO.singleton_class, name) }
-  watch_opens(File, :initialize)
+  %i[read binread readlines foreach].each { |name| replace(IO.singleton_class, name, &method(:opener)) }
+  replace(File, :initialize, &method(:opener))
+  [Kernel, Kernel.singleton_class].each { |owner| replace(owner, :load, &method(:loader)) }
   TracePoint.new(:end) { |point| hook(point.self) }.enable
   TracePoint.new(:script_compiled) { |point| log_compiled(point) }.enable
   TracePoint.new(:raise) { |point| note_raise(point.raised_exception) }.enable
   log('version', RUBY_VERSION)
   at_exit { log_raised }
   at_exit { log_exit($!) }
+  at_exit { log_file('raised', SCRIPT) if fault?($!) && Process.pid == PID }
 end
