@@ -73,18 +73,6 @@ module ProofmarkObserver
       (files - $LOADED_FEATURES).each { |file| log_file('raised', file) }
     end
 
-    # Logs how a call of `load` ends, since that leaves no loaded feature to tell by.
-    def log_load
-      outer = Thread.current[:proofmark_load]
-      compiled = Thread.current[:proofmark_load] = []
-      yield.tap { log_file('finished', compiled[0]) }
-    rescue Exception => e # rubocop:disable Lint/RescueException
-      log_file('raised', compiled[0]) if fault?(e) && !$LOADED_FEATURES.include?(compiled[0])
-      raise
-    ensure
-      Thread.current[:proofmark_load] = outer
-    end
-
     # Logs the test files whose class has methods, though none is a test and no class inherits them.
     def log_testless(base)
       classes = ObjectSpace.each_object(base.singleton_class).to_a
@@ -104,27 +92,6 @@ module ProofmarkObserver
       yield.tap { log('end', runner) }
     end
 
-    # The method is replaced in place: with a prepended module, a test's stub of it would recurse for ever.
-    def replace(owner, name)
-      original = owner.instance_method(name)
-      hidden = owner.private_method_defined?(name)
-      owner.send(:alias_method, name, name) # This keeps Ruby from warning of the redefinition.
-      owner.send(:define_method, name, &yield(original))
-      owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
-      owner.send(:private, name) if hidden
-    end
-
-    def loader(original)
-      proc { |*args| ProofmarkObserver.log_load { original.bind(self).call(*args) } }
-    end
-
-    def opener(original)
-      proc do |*args, &block|
-        ProofmarkObserver.log_file('opened', args[0]) unless args[1].is_a?(String) && args[1].start_with?('w', 'a')
-        original.bind(self).call(*args, &block)
-      end
-    end
-
     def hook(owner)
       case NAME.bind(owner).call
       when 'RSpec::Core::Runner' then owner.prepend(RSpecRun)
@@ -134,6 +101,45 @@ module ProofmarkObserver
       when 'Test::Unit::AutoRunner' then owner.prepend(TestUnitRun)
       when 'Test::Unit::TestCase' then owner.prepend(TestUnitResults)
       end
+    end
+  end
+
+  # Wraps the methods of Ruby that open and load files.
+  module Calls
+    module_function
+
+    # The method is replaced in place: with a prepended module, a test's stub of it would recurse for ever.
+    def replace(owner, name, wrapper)
+      original = owner.instance_method(name)
+      hidden = owner.private_method_defined?(name)
+      owner.send(:alias_method, name, name) # This keeps Ruby from warning of the redefinition.
+      owner.send(:define_method, name, &send(wrapper, original))
+      owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)
+      owner.send(:private, name) if hidden
+    end
+
+    def loader(original)
+      proc { |*args| Calls.log_load { original.bind(self).call(*args) } }
+    end
+
+    def opener(original)
+      proc do |*args, &block|
+        ProofmarkObserver.log_file('opened', args[0]) unless args[1].is_a?(String) && args[1].start_with?('w', 'a')
+        original.bind(self).call(*args, &block)
+      end
+    end
+
+    # Logs how a call of `load` ends, since that leaves no loaded feature to tell by.
+    def log_load
+      outer = Thread.current[:proofmark_load]
+      compiled = Thread.current[:proofmark_load] = []
+      yield.tap { ProofmarkObserver.log_file('finished', compiled[0]) }
+    rescue Exception => e # rubocop:disable Lint/RescueException
+      failed = ProofmarkObserver.fault?(e) && !$LOADED_FEATURES.include?(compiled[0])
+      ProofmarkObserver.log_file('raised', compiled[0]) if failed
+      raise
+    ensure
+      Thread.current[:proofmark_load] = outer
     end
   end
 
@@ -204,9 +210,9 @@ module ProofmarkObserver
     end
   end
 
-  %i[read binread readlines foreach].each { |name| replace(IO.singleton_class, name, &method(:opener)) }
-  replace(File, :initialize, &method(:opener))
-  [Kernel, Kernel.singleton_class].each { |owner| replace(owner, :load, &method(:loader)) }
+  %i[read binread readlines foreach].each { |name| Calls.replace(IO.singleton_class, name, :opener) }
+  Calls.replace(File, :initialize, :opener)
+  [Kernel, Kernel.singleton_class].each { |owner| Calls.replace(owner, :load, :loader) }
   TracePoint.new(:end) { |point| hook(point.self) }.enable
   TracePoint.new(:script_compiled) { |point| log_compiled(point) }.enable
   TracePoint.new(:raise) { |point| note_raise(point.raised_exception) }.enable
