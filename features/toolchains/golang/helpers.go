@@ -139,7 +139,7 @@ func refersTo(text string, names []string) bool {
 	for node := range ast.Preorder(file) {
 		// Obj is deprecated for being inexact, but it is enough to know a file's own variables by.
 		id, ok := node.(*ast.Ident)
-		if ok && id.Obj == nil && id != file.Name && slices.Contains(names, id.Name) { //nolint:staticcheck
+		if ok && id.Obj == nil && id != file.Name && slices.Contains(names, id.Name) {
 			return true
 		}
 	}

@@ -13,7 +13,11 @@ module ProofmarkObserver
   NAME = Module.instance_method(:name)
   TEST_FILE = %r{(_test|/test_(?!helper|case)\w+)\.rb\z}.freeze
   # A program may change its folder and its name.
-  SCRIPT = EXPAND.call($PROGRAM_NAME)
+  SCRIPT = begin
+    EXPAND.call($PROGRAM_NAME)
+  rescue StandardError
+    nil # Its folder is gone.
+  end
   PID = Process.pid
   # Forks share the log. Each entry is written at once, because they may end without running exit handlers.
   LOG = File.new(File.join(File.dirname(__FILE__), "#{Process.pid}-#{Time.now.nsec}.log"), 'ab')
