@@ -16,6 +16,8 @@ import (
 // calledByGo matches the names of the functions that need no caller in the package, and of checks for the compiler.
 var calledByGo = output.Pattern("", `^(?:_|init|(?:Test|Benchmark|Example|Fuzz)(?:\P{Ll}.*)?)$`)
 
+var assertion = output.Pattern("", `^(?:(?:Error|Fatal|Fail)\w*|assert|require)$`)
+
 // isIdle reports whether a test file with no test is no helper either, so that compiling it proves nothing. That is
 // so if nothing refers to anything in it, or to a function that was plainly meant for a test.
 func isIdle(files fs.FS, name, text string) bool {
@@ -38,7 +40,7 @@ func isIdle(files fs.FS, name, text string) bool {
 type declarations struct {
 	// names are those of the package's scope. methods are the unexported ones that it adds to other files' types.
 	names, methods []string
-	// misnamed lists the functions that would be tests if their names began with a capital.
+	// misnamed lists the functions that would be tests if they were named as such.
 	misnamed []string
 	// mentions counts each identifier, its declaration included.
 	mentions map[string]int
@@ -65,7 +67,7 @@ func declarationsOf(file *ast.File) declarations {
 			}
 			d.names = append(d.names, decl.Name.Name)
 			d.usedUnnamed = d.usedUnnamed || calledByGo.Match(decl.Name.Name) != nil
-			if strings.HasPrefix(decl.Name.Name, "test") && hasTestSignature(decl.Type) {
+			if hasTestSignature(decl.Type) && (strings.HasPrefix(decl.Name.Name, "test") || assertsAsATest(decl)) {
 				d.misnamed = append(d.misnamed, decl.Name.Name)
 			}
 		}
@@ -107,6 +109,19 @@ func hasTestSignature(f *ast.FuncType) bool {
 		}
 	}
 	return false
+}
+
+// assertsAsATest reports whether a function can fail a test, and does not mark itself as a helper.
+func assertsAsATest(function *ast.FuncDecl) (asserts bool) {
+	for node := range ast.Preorder(function) {
+		if id, ok := node.(*ast.Ident); ok {
+			if id.Name == "Helper" {
+				return false
+			}
+			asserts = asserts || assertion.Match(id.Name) != nil
+		}
+	}
+	return asserts
 }
 
 func receiverType(method *ast.FuncDecl) string {

@@ -20,9 +20,11 @@ func TestATestFileIsAHelperOnlyIfSomethingUsesIt(t *testing.T) {
 		{"a misnamed method of a suite", "func (s *Suite) testTotal() {}", "type Suite struct{}", true},
 		{"a fake that nothing makes", "type fake[T any] struct{}\nfunc (f *fake[T]) Read() {}", "var _ = r.Read", true},
 		{"a misnamed test beside a helper", check + misnamed, "func TestA() { check() }", true},
+		{"one that asserts, under any name", check + "func paid(t *testing.T) { t.Fatal() }", "var f = check", true},
 		{"a misnamed test beside init", "func init() {}\n" + misnamed, "", true},
 
 		{"a helper", check + "func spare(t *testing.T) {}", "func TestA() { check() }", false},
+		{"a spare helper", check + "func paid(t *testing.T) { t.Helper(); t.Fatal() }", "var f = check", false},
 		{"a subtest", misnamed, "func TestA() { t.Run(\"\", testTotal) }", false},
 		{"a subtest of a helper", misnamed + "func all() { testTotal(nil) }", "func TestA() { all() }", false},
 		{"a helper of an external test", "func Check() {}", "func TestA() { cart.Check() }", false},
