@@ -32,9 +32,8 @@ func (o owners) follow(hunks []protocol.Hunk, by owner) owners {
 	// A deletion beside a hunk outlives it. Two that meet become the newer.
 	keepUpTo := func(end int) {
 		copy(next.lines[to:], o.lines[from:end])
-		for i, gap := range o.gaps[from : end+1] {
-			next.gaps[to+i] = max(next.gaps[to+i], gap)
-		}
+		next.gaps[to] = max(next.gaps[to], o.gaps[from])
+		copy(next.gaps[to+1:], o.gaps[from+1:end+1])
 	}
 	for _, h := range hunks {
 		keepUpTo(h.OldStart - 1)
