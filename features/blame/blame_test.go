@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,9 +66,14 @@ func TestRegions(t *testing.T) {
 }
 
 func TestOnlyWhatIsNewIsLoaded(t *testing.T) {
+	// Versions are loaded by several goroutines, in no fixed order.
+	var mu sync.Mutex
 	var loaded []string
 	file := New(func(id string) ([]byte, error) {
+		mu.Lock()
+		defer mu.Unlock()
 		loaded = append(loaded, id)
+		slices.Sort(loaded)
 		return load(id)
 	})
 	first, second := Edit{"1", "a", "a b"}, Edit{"2", "a b", "a b c"}
@@ -76,7 +82,7 @@ func TestOnlyWhatIsNewIsLoaded(t *testing.T) {
 		now   string
 		want  []string
 	}{
-		{[]Edit{first}, "a b", []string{"a", "a b", "a"}},
+		{[]Edit{first}, "a b", []string{"a", "a", "a b"}},
 		{[]Edit{first}, "typed a b", nil},
 		{[]Edit{first, second}, "a b c", []string{"a b c"}},
 		{[]Edit{first, {"2", "a b", "a b c d"}}, "a b c d", []string{"a b c d"}},
