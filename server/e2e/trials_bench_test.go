@@ -18,6 +18,7 @@ func slowShop(b *testing.B, s shop, tests string) *rig.Project {
 	for i := range 10 {
 		switch s.name {
 		case "go":
+			// New names each time, or Go's test cache would answer for the old tests on the new code.
 			p.Write(fmt.Sprintf("slow%d_test.go", i), fmt.Sprintf(`package shop
 
 import (
@@ -25,8 +26,8 @@ import (
 	"time"
 )
 
-func TestSlow%d(*testing.T) { time.Sleep(time.Second / 2) }
-`, i))
+func TestSlow%dAt%d(*testing.T) { time.Sleep(time.Second / 2) }
+`, i, time.Now().UnixNano()))
 		case "node":
 			p.Write(fmt.Sprintf("slow%d.test.js", i),
 				"require('node:test')('slow', () => new Promise((done) => setTimeout(done, 500)));\n")

@@ -4,9 +4,9 @@ package golang_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"proofmark/server/e2e/rig"
 )
@@ -36,12 +36,14 @@ func TestTotal%d(t *testing.T) {
 	}
 }
 `
+	edits := int(time.Now().UnixMilli())
+	// A new name each time. If Go holds this test's result from another project, it links the test in every run.
+	other := fmt.Sprintf("package other\n\nimport \"testing\"\n\nfunc TestOther%d(*testing.T) {}\n", edits)
 	p := rig.New(b, map[string]string{
 		"go.mod": "module shop\n\ngo 1.22\n", "cart/cart.go": "package cart\n",
-		"other/other_test.go": "package other\n\nimport \"testing\"\n\nfunc TestOther(*testing.T) {}\n",
+		"other/other_test.go": other,
 	})
 	p.Sh("proofmark trust")
-	edits := os.Getpid() * 100
 	cpu := func(operator string, words ...string) float64 {
 		edits++
 		p.Write("cart/cart.go",
@@ -54,6 +56,7 @@ func TestTotal%d(t *testing.T) {
 		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	}
 	cpu("+", "proofmark", "verify")
+	p.Sh("go test ./other")
 	for name, operator := range map[string]string{"passing": "+", "failing": "-"} {
 		var ratios []float64
 		for range 3 {
