@@ -133,6 +133,10 @@ func only(_ shell.Launchers, check protocol.Check, tests []protocol.TestResult) 
 	// A test with no name means its whole file. Go cannot select a file, so the whole package runs.
 	if names[0] != "" {
 		flags = append(flags, "-run=^("+strings.Join(slices.Compact(names), "|")+")$")
+		// The run that named these tests has vetted their packages, and vet is a fifth of a short run's cost.
+		if placed {
+			flags = append(flags, "-vet=off")
+		}
 	}
 	check.Argv = withPackages(words, packages, flags...)
 	return check, true

@@ -20,7 +20,8 @@ func TestOnlyPicksTestsByNameAndPackage(t *testing.T) {
 		tests []protocol.TestResult
 		want  string
 	}{
-		{"go test -tags e2e ./... -args -x", failed, "go test -tags e2e -json -run=^(TestA|TestB)$ ./cart -args -x"},
+		{"go test -tags e2e ./... -args -x", failed,
+			"go test -tags e2e -json -run=^(TestA|TestB)$ -vet=off ./cart -args -x"},
 		{"go test ./...", []protocol.TestResult{{Path: "api/cart/cart.go", Name: "TestA"}},
 			"go test -json -run=^(TestA)$ ./..."},
 		{"go test", []protocol.TestResult{{Path: "api/a_test.go"}}, "go test -json ./."},
