@@ -106,6 +106,12 @@ func TestE2ELinesOfEachNodeRunner(t *testing.T) {
 		{"tsc", tsc + "--sourceMap cart.ts && node --test", "cart.ts", nodeTest + fromDist, nil},
 		{"vitest", "vitest run --globals", "cart.ts", fromTS, nil},
 		{"vitest in one context", "vitest run --globals --no-isolate", "cart.js", fromJS, nil},
+		{
+			"vitest with a file that Node loads", "vitest run --globals", "cart.js", fromJS,
+			map[string]string{
+				"vitest.config.js": "export default { test: { server: { deps: { external: [/cart\\.js/] } } } };\n",
+			},
+		},
 		{"jest", "jest", "cart.ts", fromTS, jest},
 	} {
 		t.Run(c.name, func(t *testing.T) {

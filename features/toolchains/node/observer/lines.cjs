@@ -4,7 +4,8 @@
 
 const fs = require('fs');
 const path = require('path');
-const { wanted } = require('./journal.cjs');
+const vm = require('vm');
+const { before, wanted } = require('./journal.cjs');
 
 module.exports = function measure(program) {
   // A compiler runs none of the code that it reads.
@@ -62,18 +63,42 @@ module.exports = function measure(program) {
     }
   }
 
+  // Vitest compiles each module from a text that ends with its source map. A file that had two texts is left empty.
+  const compiled = new Map();
+  if (vitest) {
+    before(vm, 'runInThisContext', ([text, { filename }]) => {
+      const file = fileOf(filename);
+      if (file) compiled.set(file, (compiled.get(file) ?? text) === text ? text : '');
+    });
+  }
+
+  // asCompiled returns a script's text and map, if it is the one that Vitest was seen to compile under that name.
+  function asCompiled({ url, functions }) {
+    const text = compiled.get(fileOf(url));
+    if (!text || text.length !== functions[0]?.ranges[0].endOffset) return undefined;
+    const map = /\n\/\/# sourceMappingURL=(\S+)\n+\}\}$/.exec(text)?.[1];
+    return map ? { map, text } : undefined;
+  }
+
+  // The debugger knows every script, but hashes them all as it starts, which takes 40 ms in a worker of Vitest.
+  function sourcesOf(scripts) {
+    const seen = scripts.map(asCompiled);
+    if (seen.every(Boolean)) return seen;
+    const maps = new Map();
+    session.on('Debugger.scriptParsed', ({ params }) => maps.set(params.scriptId, params.sourceMapURL));
+    call('Debugger.enable');
+    return scripts.map(({ scriptId }) => ({ map: maps.get(scriptId) || '' }));
+  }
+
   function save() {
     const ran = call('Profiler.takePreciseCoverage').result.filter((script) => fileOf(script.url));
-    const maps = new Map();
-    if (ran.length > 0) {
-      session.on('Debugger.scriptParsed', ({ params }) => maps.set(params.scriptId, params.sourceMapURL));
-      call('Debugger.enable');
-    }
-    const lines = ran.map(({ scriptId, url, functions }) => {
+    const sources = sourcesOf(ran);
+    const lines = ran.map(({ scriptId, url, functions }, i) => {
       const file = fileOf(url);
-      const map = maps.get(scriptId) || '';
+      const { map } = sources[i];
       if (!wanted.includes(file) && !(map && mapNamesWanted(file, map))) return stringify({ file, mapped: map !== '' });
-      return stringify({ file, mapped: map !== '', map, functions, text: call('Debugger.getScriptSource', { scriptId }).scriptSource });
+      const text = sources[i].text ?? call('Debugger.getScriptSource', { scriptId }).scriptSource;
+      return stringify({ file, mapped: map !== '', map, functions, text });
     });
     session.disconnect();
     writeFileSync(own + '.open', lines.join('\n'));
