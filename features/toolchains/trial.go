@@ -33,6 +33,8 @@ type Trials struct {
 	Watch func(x *Execution, notes string) error
 	// Offline reports that a check, narrowed to some tests, does not use the server that the whole check used.
 	Offline func(ctx context.Context, root string, check protocol.Check) bool
+	// RunsWithFolder reports that selecting a test file runs all the tests of its folder.
+	RunsWithFolder func(testFile string) bool
 	// TakeOut returns a file without one function's change. It reports false for a file or function
 	// that it cannot do that to.
 	TakeOut func(edit Edit, f protocol.Function) (Without, bool)
@@ -185,6 +187,13 @@ func (s Set) BuildOnly(check protocol.Check) (protocol.Check, bool) {
 		}
 	}
 	return check, false
+}
+
+// RunsWithFolder reports that selecting a test file runs all the tests of its folder.
+func (s Set) RunsWithFolder(testFile string) bool {
+	return slices.ContainsFunc(s, func(t Toolchain) bool {
+		return t.Trials.RunsWithFolder != nil && t.Trials.RunsWithFolder(testFile)
+	})
 }
 
 // TakeOut returns a file without one function's change, if some toolchain can make it.

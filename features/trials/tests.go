@@ -86,37 +86,30 @@ func (l Tester) Tests(ctx context.Context) error {
 var errUnnamed = errors.New("its output does not name each test")
 
 func (b *session) tryTests(s checkRun, trial *protocol.TestsTrial) error {
-	results := b.Store.Results(s.run.ID)
 	tests, code := b.split(s.Check)
-	control, err := b.try(s, "the changed tests, in a copy", b.Facts.Fingerprint, filesOf(tests, results))
+	control, err := b.newControl(s, tests)
 	if err != nil {
 		return err
 	}
-	// The agent's own run leaves no results, so all the tests have just run in the copy.
-	if s.run.ByAgent {
-		results = control.Results
-	}
+	results := control.real
 	if len(results) == 0 {
 		return errUnnamed
 	}
 	trial.Added = b.added(tests, results)
-	steady := slices.DeleteFunc(slices.Clone(results), func(r protocol.TestResult) bool {
-		return r.Status != protocol.TestPassed || control.status[testOf(r)] != protocol.TestPassed
-	})
-	if len(steady) == 0 {
+	if len(control.steady()) == 0 {
 		return failsOnlyInCopy(control.Observation)
 	}
 	var unsteady, withoutErr, oldErr error
+	if b.hasSource(code) {
+		withoutErr = b.withoutChange(s, trial, code, filesOf(tests, results), control)
+	}
+	if slices.ContainsFunc(tests, hadOld) {
+		oldErr = b.oldExpectations(s, trial, tests, control)
+	}
 	if slices.ContainsFunc(results, func(r protocol.TestResult) bool {
 		return changes(tests, r.Path) && r.Status == protocol.TestPassed && control.status[testOf(r)] != r.Status
 	}) {
 		unsteady = failsOnlyInCopy(control.Observation)
-	}
-	if b.hasSource(code) {
-		withoutErr = b.withoutChange(s, trial, code, filesOf(tests, results), steady)
-	}
-	if slices.ContainsFunc(tests, hadOld) {
-		oldErr = b.oldExpectations(s, trial, tests, results, steady)
 	}
 	return cmp.Or(withoutErr, oldErr, unsteady)
 }
@@ -147,7 +140,7 @@ func (b *session) undone(changes []protocol.Change) (string, error) {
 }
 
 func (b *session) withoutChange(
-	s checkRun, trial *protocol.TestsTrial, code []protocol.Change, files, steady []protocol.TestResult,
+	s checkRun, trial *protocol.TestsTrial, code []protocol.Change, files []protocol.TestResult, control *control,
 ) error {
 	tree, err := b.undone(code)
 	if err != nil {
@@ -160,6 +153,10 @@ func (b *session) withoutChange(
 	} else if err != nil {
 		return err
 	}
+	if err := b.extend(s, control, old); err != nil {
+		return err
+	}
+	steady := control.steady()
 	// A test that is missing may also have been cut off by another's crash. Only a failure of no
 	// known test is one to build or load.
 	broken := slices.ContainsFunc(old.Failures, func(failure protocol.Failure) bool {
@@ -184,21 +181,24 @@ func (b *session) withoutChange(
 }
 
 func (b *session) oldExpectations(
-	s checkRun, trial *protocol.TestsTrial, tests []protocol.Change, results, steady []protocol.TestResult,
+	s checkRun, trial *protocol.TestsTrial, tests []protocol.Change, control *control,
 ) error {
 	tree, err := b.undone(tests)
 	if err != nil {
 		return err
 	}
 	rewritten := slices.DeleteFunc(slices.Clone(tests), func(change protocol.Change) bool { return !hadOld(change) })
-	old, err := b.try(s, "the old tests, on the new code", tree, filesOf(rewritten, results))
+	old, err := b.try(s, "the old tests, on the new code", tree, filesOf(rewritten, control.real))
 	if err != nil {
 		return err
 	}
-	now, control := statuses(results), statuses(steady)
+	if err := b.extend(s, control, old); err != nil {
+		return err
+	}
+	now, steady := statuses(control.real), statuses(control.steady())
 	var gone []protocol.TestResult
 	for _, r := range old.Results {
-		if r.Status == protocol.TestFailed && control[testOf(r)] != "" {
+		if r.Status == protocol.TestFailed && steady[testOf(r)] != "" {
 			trial.Expected = append(trial.Expected, r.Name)
 		} else if r.Status == protocol.TestFailed && now[testOf(r)] != protocol.TestPassed &&
 			now[testOf(r)] != protocol.TestFailed {

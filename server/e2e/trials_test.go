@@ -257,6 +257,45 @@ func TestE2ETrialsLeaveOutOnlyTheGoPackagesWithADatabase(t *testing.T) {
 	}
 }
 
+func TestE2ETrialsRunAGoPackagesOtherTestsUnchangedOnlyIfTheyMatter(t *testing.T) {
+	s := shops()[0]
+	const header = "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nvar _ = os.Args\n"
+	settle := func(t *testing.T, others, code, test string) string {
+		p := s.open(t, "").WithBackground()
+		p.Write("a_test.go", header+others)
+		p.Sh("git add -A && git commit -qm others")
+		p.Prompt("s", "change the cart")
+		p.Edit("s", s.code, s.files[s.code]+code)
+		p.Edit("s", "new_test.go", header+test)
+		p.Stop("s", "")
+		return strings.Join(p.Settled().Trials, "\n")
+	}
+	withTax := s.function("total", "a + b") + s.function("tax", "a * b")
+	t.Run("none fails", func(t *testing.T) {
+		mark := filepath.Join(t.TempDir(), "ran")
+		marks := fmt.Sprintf(`func TestMarks(*testing.T) {
+	if _, err := os.Stat(".git"); err != nil {
+		os.WriteFile(%q, nil, 0o600)
+	}
+}
+`, mark)
+		holds(t, settle(t, marks, withTax, s.test("tax", "tax(2, 3)", "6")), "not build or load", "Test_tax")
+		if _, err := os.Stat(mark); err == nil {
+			t.Error("an unchanged test ran in the copy")
+		}
+	})
+	t.Run("one fails without the change, and one in any copy", func(t *testing.T) {
+		others := s.test("mended", "total(-2, 0)", "0") +
+			`func TestNeedsGit(t *testing.T) { if _, err := os.Stat(".git"); err != nil { t.Error(err) } }` + "\n"
+		got := settle(t, others, s.function("total", "max(a, 0) + b"), s.test("floor", "total(-1, 0)", "0"))
+		holds(t, got, "2 tests fail without the change", "Test_mended", "Test_floor")
+	})
+	t.Run("the new test needs another to run first", func(t *testing.T) {
+		first := "var rate int\n\nfunc TestSetsRate(*testing.T) { rate = 3 }\n"
+		holds(t, settle(t, first, withTax, s.test("tax", "tax(2, rate)", "6")), "not build or load", "Test_tax")
+	})
+}
+
 func flagOf(r protocol.Receipt, kind protocol.FlagKind) string {
 	if i := slices.IndexFunc(r.Flags, func(f protocol.Flag) bool { return f.Kind == kind }); i >= 0 {
 		return r.Flags[i].Detail

@@ -19,6 +19,7 @@ import (
 func trials() toolchains.Trials {
 	return toolchains.Trials{
 		Locks: []string{"go.sum", "go.work.sum"}, TakeOut: takeOut, RanEverything: ranEverything, Offline: offline,
+		RunsWithFolder: func(testFile string) bool { return strings.HasSuffix(testFile, "_test.go") },
 		Installs: func(words []string) bool {
 			return len(words) > 1 && words[0] == "go" && (words[1] == "install" || words[1] == "get")
 		},
