@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 
 	"proofmark/protocol"
 )
@@ -18,11 +19,13 @@ func Hunks(before, after []byte) []protocol.Hunk {
 	if bytes.Equal(before, after) {
 		return nil
 	}
-	a, b := newSide(before), newSide(after)
-	head, tail, shorter := 0, 0, min(a.len(), b.len())
+	a := newSide(before)
+	b, head, tail := a.changedTo(after)
+	shorter := min(a.len(), b.len())
 	for head < shorter && bytes.Equal(a.line(head), b.line(head)) {
 		head++
 	}
+	tail = min(tail, shorter-head)
 	for head+tail < shorter && bytes.Equal(a.line(a.len()-1-tail), b.line(b.len()-1-tail)) {
 		tail++
 	}
@@ -32,6 +35,8 @@ func Hunks(before, after []byte) []protocol.Hunk {
 
 	var hunks []protocol.Hunk
 	for i, j := 0, 0; i < a.len() || j < b.len(); i, j = i+1, j+1 {
+		same := unchanged(a.changed[i:], b.changed[j:])
+		i, j = i+same, j+same
 		if endA, endB := a.runEnd(i), b.runEnd(j); endA > i || endB > j {
 			hunks = append(hunks, protocol.Hunk{
 				OldStart: i + 1, OldLines: endA - i, NewStart: j + 1, NewLines: endB - j,
@@ -50,15 +55,65 @@ type side struct {
 	changed []bool
 }
 
+const byteOrderMark = "\ufeff"
+
 func newSide(text []byte) side {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	starts := make([]int32, 1, bytes.Count(text, []byte("\n"))+2)
-	end := 0
-	for line := range bytes.Lines(text) {
-		end += len(line)
-		starts = append(starts, int32(end))
-	}
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	starts := appendEnds(make([]int32, 1, bytes.Count(text, []byte("\n"))+2), text)
 	return side{text, starts, make([]bool, len(starts)-1)}
+}
+
+// appendEnds adds where each line of a text ends. The text begins at the last of starts.
+func appendEnds(starts []int32, text []byte) []int32 {
+	end := starts[len(starts)-1]
+	for line := range bytes.Lines(text) {
+		end += int32(len(line))
+		starts = append(starts, end)
+	}
+	return starts
+}
+
+// changedTo returns the side of another version. It does not look again for the line ends in the head and the
+// tail: the lines with which both versions begin and end, byte for byte.
+func (s side) changedTo(text []byte) (next side, head, tail int) {
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	head = bytes.Count(text[:commonPrefix(s.text, text)], []byte("\n"))
+	from := s.starts[head]
+	// A line is in the tail only if the newline before it is common too.
+	first, _ := slices.BinarySearch(s.starts, int32(len(s.text)-commonSuffix(s.text[from:], text[from:])+1))
+	tail = max(0, s.len()-first)
+	grown := int32(len(text) - len(s.text))
+	starts := append(make([]int32, 0, bytes.Count(text, []byte("\n"))+2), s.starts[:head+1]...)
+	starts = appendEnds(starts, text[from:s.starts[s.len()-tail]+grown])
+	for _, end := range s.starts[len(s.starts)-tail:] {
+		starts = append(starts, end+grown)
+	}
+	return side{text, starts, make([]bool, len(starts)-1)}, head, tail
+}
+
+// block is how many bytes are compared at once. What two versions have in common is rounded down to it.
+const block = 256
+
+func commonPrefix(a, b []byte) (n int) {
+	for n+block <= min(len(a), len(b)) && bytes.Equal(a[n:n+block], b[n:n+block]) {
+		n += block
+	}
+	return n
+}
+
+func commonSuffix(a, b []byte) (n int) {
+	for n+block <= min(len(a), len(b)) && bytes.Equal(a[len(a)-n-block:len(a)-n], b[len(b)-n-block:len(b)-n]) {
+		n += block
+	}
+	return n
+}
+
+// unchanged counts the lines before the first change of either side.
+func unchanged(a, b []bool) (n int) {
+	for n < len(a) && n < len(b) && !a[n] && !b[n] {
+		n++
+	}
+	return n
 }
 
 func (s side) len() int { return len(s.changed) }

@@ -55,6 +55,8 @@ func (s side) slideRuns(other side) {
 	for r.start <= s.len() {
 		if r.size() > 0 {
 			r.place(facing)
+		} else if same := unchanged(s.changed[r.start:], other.changed[facing.start:]); same > 0 {
+			r.end, facing.end = r.start+same-1, facing.start+same-1
 		}
 		r.next()
 		facing.next()

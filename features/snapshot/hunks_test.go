@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -103,5 +104,34 @@ func TestHunksOfAShuffledFileStillLeadToIt(t *testing.T) {
 func TestAByteOrderMarkIsNoChange(t *testing.T) {
 	if got := Hunks([]byte("\ufeffa\nb\n"), []byte("a\nb\n")); got != nil {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheEndsThatVersionsShareAreSplitAsIfReadAgain(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 0))
+	text := func(pieces int) (text string) {
+		for range random.IntN(pieces + 1) {
+			text += []string{"\n", "\r\n", "a", "}\n", strings.Repeat("b", 90), byteOrderMark}[random.IntN(6)]
+		}
+		return text
+	}
+	skipped := 0
+	for range 5000 {
+		start, end := text(60), text(60)
+		before, after := []byte(start+text(3)+end), []byte(start+text(3)+end)
+		a := newSide(before)
+		b, head, tail := a.changedTo(after)
+		if want := newSide(after); !slices.Equal(b.starts, want.starts) || head+tail > min(a.len(), b.len()) {
+			t.Fatalf("%q to %q: lines start at %v, not %v; head %d, tail %d",
+				before, after, b.starts, want.starts, head, tail)
+		}
+		if !bytes.Equal(a.text[:a.starts[head]], b.text[:b.starts[head]]) ||
+			!bytes.Equal(a.text[a.starts[a.len()-tail]:], b.text[b.starts[b.len()-tail]:]) {
+			t.Fatalf("%q and %q do not share a head of %d lines and a tail of %d", before, after, head, tail)
+		}
+		skipped += min(head, tail)
+	}
+	if skipped == 0 {
+		t.Error("no pair had both a head and a tail")
 	}
 }
