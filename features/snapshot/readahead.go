@@ -25,12 +25,13 @@ func (t treeFS) ReadAhead(dirs []string) {
 	}
 	var ids []objectID
 	for _, dir := range dirs {
-		if n, err := t.resolve(dir, true); err == nil && n.isDir() {
-			// Git is not asked for our own trees: in a partial clone it would try to fetch them.
-			_, cached := repo.trees.get(n.id)
-			if _, err := os.Stat(loosePath(repo.objects.dir, n.id)); !cached && absent(err) {
-				ids = append(ids, n.id)
-			}
+		n, err := t.resolve(dir, true)
+		if _, cached := repo.trees.get(n.id); err != nil || !n.isDir() || cached {
+			continue
+		}
+		// Git is not asked for our own trees: in a partial clone it would try to fetch them.
+		if _, err := os.Stat(loosePath(repo.objects.dir, n.id)); absent(err) {
+			ids = append(ids, n.id)
 		}
 	}
 	for some := range slices.Chunk(ids, maxQuestions) {

@@ -138,8 +138,11 @@ func receiverType(method *ast.FuncDecl) string {
 // usedBeside reports whether another file of a file's folder, with this ending, refers to one of the names. Files
 // that this run's build tags leave out count too.
 func usedBeside(files fs.FS, file, ending string, names []string) bool {
+	if len(names) == 0 {
+		return false
+	}
 	entries, _ := fs.ReadDir(files, path.Dir(file)) // A folder that cannot be read shows no use.
-	return len(names) > 0 && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		other := path.Join(path.Dir(file), entry.Name())
 		return other != file && strings.HasSuffix(other, ending) && refersTo(discover.Text(files, other), names)
 	})
