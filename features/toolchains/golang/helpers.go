@@ -22,7 +22,7 @@ var assertion = output.Pattern("", `^(?:(?:Error|Fatal|Fail)\w*|assert|require)$
 // so if nothing refers to anything in it, or to a function that was plainly meant for a test.
 func isIdle(files fs.FS, name, text string) bool {
 	file, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ParseComments|parser.SkipObjectResolution)
-	if err != nil || ast.IsGenerated(file) || strings.HasSuffix(name, "export_test.go") {
+	if err != nil {
 		return false
 	}
 	d := declarationsOf(file)
@@ -30,6 +30,9 @@ func isIdle(files fs.FS, name, text string) bool {
 		if d.mentions[function] == 1 && !usedBeside(files, name, "_test.go", []string{function}) {
 			return true
 		}
+	}
+	if ast.IsGenerated(file) || strings.HasSuffix(name, "export_test.go") {
+		return false
 	}
 	// An interface in the package's own source can call a method, too.
 	return d.hasFunction && !d.usedUnnamed &&

@@ -59,5 +59,8 @@ func TestExportsAndGeneratedHelpersNeedNoUse(t *testing.T) {
 		if isIdle(fstest.MapFS{}, name, text) {
 			t.Errorf("%s is idle", name)
 		}
+		if !isIdle(fstest.MapFS{}, name, text+"\nfunc testTotal(t *testing.T) { t.Fatal() }") {
+			t.Errorf("%s hides a misnamed test", name)
+		}
 	}
 }
