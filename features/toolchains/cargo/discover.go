@@ -158,7 +158,12 @@ func cargoTraits(words []string) discover.Trait {
 	if !discover.HasAny(program, "cargo") {
 		return 0
 	}
+	subcommand := args[:min(len(args), 1)]
+	if len(args) > 1 && strings.HasPrefix(args[0], "+") { // It names a toolchain first.
+		subcommand = args[1:2]
+	}
 	return discover.Lints.If(discover.HasAny(args, "clippy", "fmt")) |
+		discover.Rewrites.If(discover.HasAny(subcommand, "fmt", "fix") && !discover.HasAny(args, "--check")) |
 		discover.ChecksTypes.If(discover.HasAny(args, "check")) |
 		discover.Watches.If(discover.HasAny(args, "-w") || len(args) > 0 && args[0] == "watch") |
 		discover.Exercises.If(discover.HasAny(args, "test", "nextest", "build", "check", "clippy", "fmt"))

@@ -19,6 +19,8 @@ type Script struct {
 	// Called names those scripts, and Commands holds every other command.
 	Called   []string
 	Commands [][]string
+	// Indirect holds the commands of tasks that it starts in ways that Text does not follow, as with arguments.
+	Indirect [][]string
 }
 
 // BareCommand removes launchers and the variables that they set.
@@ -29,9 +31,16 @@ func BareCommand(launchers shell.Launchers, words []string) []string {
 	return launchers.Unwrap(words)
 }
 
-// Usable reports whether the script ends by itself, changes no file and does something.
+// HasEffects reports whether the script rewrites files or publishes, which a check must not do unasked.
+func (s Script) HasEffects() bool {
+	return slices.ContainsFunc(slices.Concat(s.Commands, s.Indirect), func(words []string) bool {
+		return s.Tree.Is(words, Rewrites|Publishes)
+	})
+}
+
+// Usable reports whether the script ends by itself, has no effects and does something.
 func (s Script) Usable() bool {
-	if s.All(DoesNothing) || s.Has(Watches|Rewrites) {
+	if s.All(DoesNothing) || s.Has(Watches) || s.HasEffects() {
 		return false
 	}
 	return s.Kind != protocol.KindFormat || s.Any(func(words []string) bool {

@@ -22,6 +22,8 @@ const (
 	FansOut
 	// Exercises marks a command that can exercise only its ecosystem's languages.
 	Exercises
+	// Publishes marks a command that uploads or deploys something.
+	Publishes
 )
 
 // If returns the trait when a condition holds, and otherwise none.
@@ -38,7 +40,8 @@ func TraitsOf(all []Ecosystem, words []string) Trait {
 	traits := Watches.If(HasAny(words[:1], "watchexec", "entr") ||
 		HasAny(args, "--watch", "--watchAll", "--watch=true", "--watchAll=true")) |
 		Rewrites.If(HasAny(args, "--fix", "--write", "--apply", "--apply-unsafe", "--updateSnapshot",
-			"--update-snapshots")) |
+			"--update-snapshots") || formatsInPlace(words)) |
+		Publishes.If(publishes(words)) |
 		Lints.If(words[0] == "shellcheck")
 	for _, eco := range all {
 		if eco.Traits != nil {
@@ -49,6 +52,19 @@ func TraitsOf(all []Ecosystem, words []string) Trait {
 		traits &^= Watches
 	}
 	return traits
+}
+
+// formatsInPlace knows the formatters that belong to no one ecosystem.
+func formatsInPlace(words []string) bool {
+	switch args := words[1:]; words[0] {
+	case "shfmt":
+		return HasAny(args, "-w")
+	case "clang-format":
+		return HasAny(args, "-i")
+	case "terraform", "tofu":
+		return HasAny(args, "fmt") && !HasAny(args, "-check", "--check", "-check=true", "-write=false")
+	}
+	return false
 }
 
 // Is reports whether a command has one of the traits.

@@ -11,10 +11,15 @@ import (
 
 func dotnet() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: "dotnet", Sources: "*.{cs,fs,vb}", Find: findDotnet,
+		Name: "dotnet", Sources: "*.{cs,fs,vb}", Find: findDotnet, Traits: traits,
 		Manifests: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.vbproj"},
 		Folders:   protocol.Folders{BuildFiles: []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}},
 	}
+}
+
+func traits(words []string) discover.Trait {
+	formats := len(words) > 1 && words[0] == "dotnet" && words[1] == "format"
+	return discover.Rewrites.If(formats && !discover.HasAny(words, "--verify-no-changes", "--check"))
 }
 
 func findDotnet(t *discover.Tree, dirs []string) []discover.Project {

@@ -134,12 +134,28 @@ func goChecks(dir string, work []string) []protocol.Check {
 	}
 }
 
+// rewrites reports whether a command formats or fixes source in place, also behind `go run` or `go tool`.
+func rewrites(words []string) bool {
+	if len(words) > 2 && words[0] == "go" && discover.HasAny(words[1:2], "run", "tool") {
+		program, _, _ := strings.Cut(words[2], "@")
+		words = append([]string{path.Base(program)}, words[3:]...)
+	}
+	switch args := words[1:]; words[0] {
+	case "go", "golangci-lint":
+		return len(args) > 0 && discover.HasAny(args[:1], "fmt", "fix") &&
+			!discover.HasAny(args, "-n", "-d", "-diff", "--diff")
+	case "gofmt", "goimports", "gofumpt", "golines":
+		return discover.HasAny(args, "-w")
+	}
+	return false
+}
+
 func goTraits(words []string) discover.Trait {
 	program, args := words[:1], words[1:]
 	linter := discover.HasAny(program, "golangci-lint", "staticcheck", "gofmt")
 	return discover.Lints.If(linter || discover.HasAny(program, "go") && discover.HasAny(args, "vet", "fmt")) |
 		discover.Prepares.If(discover.HasAny(program, "go") && fetches(args)) |
-		discover.Rewrites.If(discover.HasAny(program, "gofmt", "goimports") && discover.HasAny(args, "-w")) |
+		discover.Rewrites.If(rewrites(words)) |
 		discover.Exercises.If(linter ||
 			discover.HasAny(program, "go", "gotestsum") && !discover.HasAny(args, "run", "generate", "tool"))
 }

@@ -14,9 +14,15 @@ const jvmSources = "*.{java,kt,scala,groovy}"
 
 func maven() discover.Ecosystem {
 	return discover.Ecosystem{
-		Name: "maven", Manifests: []string{"pom.xml"}, Sources: jvmSources, Find: findMaven,
+		Name: "maven", Manifests: []string{"pom.xml"}, Sources: jvmSources, Find: findMaven, Traits: traits,
 		Folders: protocol.Folders{Generated: []string{"target"}},
 	}
+}
+
+// traits knows the formatting goals of Maven's plugins, and the same tasks of Gradle's.
+func traits(words []string) discover.Trait {
+	return discover.Rewrites.If(discover.HasAny(words[:1], "mvn", "mvnw", "gradle", "gradlew") &&
+		discover.HasAny(words[1:], "spotless:apply", "fmt:format", "spotlessApply", "ktlintFormat"))
 }
 
 type pom struct {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"proofmark/features/toolchains/discover"
+	"proofmark/features/toolchains/output"
+	"proofmark/features/toolchains/shell"
 	"proofmark/protocol"
 )
 
@@ -157,9 +159,32 @@ func linters() []string {
 
 func analysers() []string { return []string{"phpstan", "psalm"} }
 
+var pharSuffix = output.Pattern("", `(?:-v?[\d.]+)?\.phar$`)
+
+// toolOf names the tool that a command starts, however it is installed: `php -n tools/pint.phar` starts pint.
+func toolOf(words []string) string {
+	i := 0
+	if words[0] == "php" {
+		for i = 1; i < len(words) && strings.HasPrefix(words[i], "-"); i++ {
+			if words[i] == "-d" || words[i] == "-c" {
+				i++
+			}
+		}
+	}
+	if i >= len(words) {
+		return words[0]
+	}
+	name := shell.Program(words[i])
+	if !strings.HasSuffix(name, ".phar") {
+		return name
+	}
+	return pharSuffix.Compiled().ReplaceAllString(name, "")
+}
+
 func traits(words []string) discover.Trait {
-	lints, analyses := slices.Contains(linters(), words[0]), slices.Contains(analysers(), words[0])
-	fixes := discover.HasAny(words[:1], "phpcbf", "php-cs-fixer", "pint", "rector") &&
+	tool := toolOf(words)
+	lints, analyses := slices.Contains(linters(), tool), slices.Contains(analysers(), tool)
+	fixes := slices.Contains([]string{"phpcbf", "php-cs-fixer", "pint", "rector"}, tool) &&
 		!discover.HasAny(words, "--dry-run", "--test", "check")
 	return discover.Lints.If(lints) | discover.ChecksTypes.If(analyses) |
 		discover.Rewrites.If(fixes || analyses && discover.HasAny(words, "--generate-baseline", "--alter")) |

@@ -269,7 +269,11 @@ func (p *pythonProject) launcher(t *discover.Tree) (tool, module, shared []strin
 
 func pythonTraits(words []string) discover.Trait {
 	program := words[:1]
+	formats := discover.HasAny(program, "black", "isort") || words[0] == "ruff" && discover.HasAny(words, "format")
+	rewrites := formats && !discover.HasAny(words, "--check", "--check-only", "-c", "--diff", "--version") ||
+		discover.HasAny(program, "autopep8", "autoflake", "yapf") && discover.HasAny(words, "-i", "--in-place")
 	return discover.Lints.If(discover.HasAny(program, "ruff", "flake8", "pylint", "black")) |
+		discover.Rewrites.If(rewrites) |
 		discover.ChecksTypes.If(discover.HasAny(program, "mypy", "pyright")) |
 		discover.Exercises.If(
 			discover.HasAny(program, "pytest", "unittest", "mypy", "pyright", "ruff", "flake8", "black"))

@@ -50,9 +50,11 @@ func readJustfile(text string) wrapper.File {
 			continue
 		}
 		// A recipe that must be given an argument cannot be run as it is.
-		if !slices.ContainsFunc(words[1:], func(parameter string) bool {
+		if slices.ContainsFunc(words[1:], func(parameter string) bool {
 			return parameter[0] != '*' && !strings.Contains(parameter, "=")
 		}) {
+			file.NeedInput[words[0]] = current
+		} else {
 			for _, parameter := range words[1:] {
 				name, value, _ := strings.Cut(strings.TrimLeft(parameter, "*+$"), "=")
 				if _, taken := file.Variables[name]; !taken {
@@ -60,8 +62,8 @@ func readJustfile(text string) wrapper.File {
 				}
 			}
 			current = file.Task(words[0])
-			current.Needs = strings.Fields(strings.NewReplacer("(", " ", ")", " ", "&&", " ").Replace(rest))
 		}
+		current.Needs = strings.Fields(strings.NewReplacer("(", " ", ")", " ", "&&", " ").Replace(rest))
 	}
 	return file
 }

@@ -93,6 +93,8 @@ func (l taskList) add(file taskfile, name string, env []string) {
 	// Such a task would wait, or refuse to start.
 	if fields["prompt"] != nil || fields["requires"] != nil || fields["watch"] == true ||
 		(fields["internal"] == true || file.internal) && isUsual(fullName) || slices.Contains(file.excludes, name) {
+		l.NeedInput[fullName] = new(wrapper.Task)
+		l.addSteps(l.NeedInput[fullName], file, fields)
 		return
 	}
 	task := l.Task(fullName)
@@ -199,6 +201,8 @@ func (l taskList) addSteps(task *wrapper.Task, file taskfile, fields map[string]
 			task.AddVariables(slices.Collect(maps.Keys(given))...)
 		} else if script, ok := step["cmd"].(string); ok {
 			task.AddScript(dir, local.Expand(script), mayFail)
+		} else if script, ok := step["defer"].(string); ok {
+			task.Deferred = append(task.Deferred, local.Expand(script))
 		}
 	}
 }

@@ -5,6 +5,7 @@
 package wrapper
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type File struct {
 	Command   []string
 	Tasks     map[string]*Task
 	Variables map[string]string
+	// NeedInput holds the tasks that are no checks, as they want an argument or an answer. Others may call them.
+	NeedInput map[string]*Task
 }
 
 // Task is one rule, recipe or task.
@@ -28,11 +31,15 @@ type Task struct {
 	Needs, Lines []string
 	// Skippable marks a task that the wrapper leaves out when it thinks it up to date.
 	Skippable bool
+	// Deferred are lines that run afterwards, and whose failure does not count.
+	Deferred []string
 }
 
 // NewFile returns an empty file whose tasks run by this command.
 func NewFile(command ...string) File {
-	return File{Command: command, Tasks: map[string]*Task{}, Variables: map[string]string{}}
+	return File{
+		Command: command, Tasks: map[string]*Task{}, Variables: map[string]string{}, NeedInput: map[string]*Task{},
+	}
 }
 
 // Task returns the task of this name, and adds it if it is new.
@@ -77,7 +84,7 @@ func (t *Task) AddVariables(names ...string) {
 	}
 }
 
-// Checks returns a check for each of the tasks with a usual name, if it ends by itself and changes no file.
+// Checks returns a check for each of the tasks with a usual name, if its script is usable.
 func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 	var checks []protocol.Check
 	for _, target := range []struct {
@@ -91,7 +98,7 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 		// A build may rest on make's own rules, and show no command at all.
 		implicit := s.Text == "" && target.kind == protocol.KindBuild && f.Tasks["build"] != nil &&
 			len(f.Tasks["build"].Needs) > 0
-		if !implicit && !s.Usable() {
+		if !implicit && !s.Usable() || s.HasEffects() {
 			continue
 		}
 		check := NewCheck(dir, f.Command[0], s, append(slices.Clone(f.Command), target.name)...)
@@ -111,7 +118,33 @@ func (f File) Checks(t *discover.Tree, dir string) []protocol.Check {
 // Script returns all that a task runs, as the script of a check of this kind.
 func (f File) Script(t *discover.Tree, name string, kind protocol.Kind) discover.Script {
 	text := strings.Join(f.lines(name, map[string]bool{}), "\n")
-	return discover.Script{Tree: t, Name: name, Kind: kind, Text: text, Commands: t.Commands(text)}
+	return discover.Script{
+		Tree: t, Name: name, Kind: kind, Text: text, Commands: t.Commands(text),
+		Indirect: f.mayRun(t, name, map[string]bool{}),
+	}
+}
+
+// mayRun returns the commands of a task, and of all the tasks that it needs or names in a call of the wrapper.
+func (f File) mayRun(t *discover.Tree, name string, seen map[string]bool) (commands [][]string) {
+	task := cmp.Or(f.Tasks[name], f.NeedInput[name])
+	if task == nil || seen[name] {
+		return nil
+	}
+	seen[name] = true
+	called := strings.Fields(f.Expand(strings.Join(task.Needs, " ")))
+	for _, line := range slices.Concat(task.Lines, task.Deferred) {
+		for _, words := range t.Commands(f.Expand(strings.ReplaceAll(line, "$(MAKE)", "make"))) {
+			if words[0] == f.Command[0] && !discover.HasAny(words, "-C", "--directory", "-d", "--dir", "-f") {
+				called = append(called, words[1:]...)
+			} else {
+				commands = append(commands, words)
+			}
+		}
+	}
+	for _, other := range called {
+		commands = append(commands, f.mayRun(t, other, seen)...)
+	}
+	return commands
 }
 
 // Called returns the name of a task, and those of all the tasks that it calls.
