@@ -25,6 +25,7 @@ func TestARecipeThatPublishesOrRewritesIsNoCheck(t *testing.T) {
 			docker buildx build --push -t shop .
 			docker buildx build --output type=registry .
 			docker compose -f prod.yml push
+			timeout -k 5 60 docker push shop
 			sudo -E docker push shop
 			sh -c 'cd app && docker push shop'
 			$(DOCKER) push shop
@@ -85,6 +86,9 @@ func TestARecipeThatPublishesOrRewritesIsNoCheck(t *testing.T) {
 			aws s3 cp s3://shop/fixtures.tgz .
 			go test ./deploy
 			cd deploy
+			timeout 60 go test ./deploy
+			bash -n deploy.sh
+			./upload-server --self-test
 			make -C deploy all
 			make release
 			./scripts/test-deploy.sh

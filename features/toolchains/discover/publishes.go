@@ -45,14 +45,19 @@ func publishingCommands(program string) []string {
 
 // publishes reports whether a command sends something to a registry or another machine.
 func publishes(words []string) bool {
-	if !HasAny(words[:1], "sudo", "xargs", "timeout", "nohup", "exec", "command", "dotenv", "sh", "bash") {
+	// With -n, a shell only checks a script's syntax.
+	isShell := HasAny(words[:1], "sh", "bash") && !HasAny(words, "-n")
+	if !isShell && !HasAny(words[:1], "sudo", "xargs", "timeout", "nohup", "exec", "dotenv") {
 		return publishesItself(words)
 	}
-	// These start another command, which is their last words or is quoted in one of them.
+	// These start another command, which follows their own flags and numbers, and may be quoted.
 	for i := 1; i < len(words); i++ {
 		if publishesItself(words[i:]) ||
 			strings.Contains(words[i], " ") && slices.ContainsFunc(shell.Commands(words[i]), publishesItself) {
 			return true
+		}
+		if strings.IndexAny(words[i], "-0123456789") != 0 && !strings.HasPrefix(words[i-1], "-") {
+			break
 		}
 	}
 	return false
@@ -101,7 +106,7 @@ func publishesItself(words []string) bool {
 		// The program is computed, as in `$(DOCKER) push`.
 		return hasSubcommand(args, []string{"push"}) || anyArg(pushesImage)
 	}
-	return (path.Ext(program) == ".sh" || path.Ext(program) == "") && namedForPublishing(program)
+	return program == "deploy" || program == "publish" || path.Ext(program) == ".sh" && namedForPublishing(program)
 }
 
 // hasSubcommand reports whether the arguments start with these words, apart from flags and their values.
