@@ -25,7 +25,7 @@ const (
 var (
 	rspecFailure = output.Pattern(") ", `^  \d+\) (.+)`)
 	rspecOutside = output.Pattern("An error occurred ",
-		"^An error occurred (?:while loading (.+)|in an? `.+` hook)\\.$")
+		"^An error occurred (?:while loading (.+)|in an? `.+` hook)\\.( - Did you mean\\?)?$")
 	rspecRerun  = output.Pattern("rspec ", `^rspec (\S+?):(\d+) # (.+)`)
 	rspecTotals = output.Pattern(" example",
 		`^(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?(, \d+ errors? occurred outside of examples)?`)
@@ -57,6 +57,7 @@ var (
 
 func dialect() output.Dialect {
 	return output.Dialect{
+		LibraryFrame: func(line string) bool { return strings.Contains(line, "/proofmark_observer.rb:") },
 		Formats: []output.Format{
 			output.Lines(output.RelaysTests, rspec),
 			output.Lines(output.RelaysTests, minitest),
@@ -110,7 +111,8 @@ func rspec() output.LineReader {
 		}
 		if m := rspecOutside.Match(line); m != nil {
 			s.Fail(formatRSpec, "", line).At(m[1], "", "")
-			said, inSource = message{}, false
+			// Its guesses at the file's name run up to a blank line, as quoted code does.
+			said, inSource = message{}, m[2] != ""
 			return true
 		}
 		if m := rspecFailure.Match(line); m != nil && listing {
