@@ -18,6 +18,12 @@ func Toolchain() toolchains.Toolchain {
 		Program: "nox", Line: output.Pattern(" skipped", `^nox > (?:Session|\*) .* skipped`),
 		Why: "nox skipped a session, and no test was counted: run nox by hand to see why",
 	}
+	missing := wrapper.MissingInterpreter{
+		Line: output.Pattern(" interpreter ", `^nox > (?:Session .* (?:failed|aborted): Python interpreter (\S+) not found|`+
+			`RuntimeError: failed to find interpreter for .*python_spec='(.+)')`),
+		Failed: output.Pattern("nox > Session ", `^nox > Session .* (?:failed|aborted|raised exception)\b`),
+		Fix:    "add a check that names a session which runs here",
+	}
 	environments := wrapper.Environments{
 		Ecosystem: "nox", Folder: ".nox", OwnFiles: []string{manifest},
 		Tested: "python", Language: "python", Interpreter: "python",
@@ -31,8 +37,10 @@ func Toolchain() toolchains.Toolchain {
 		Dialect: output.Dialect{
 			Formats: []output.Format{
 				output.ExitRelay(output.Pattern("nox > Command ", `^nox > Command .* failed with exit code (\d+):?$`)),
+				missing.Format(),
 			},
 			Absences: []output.Absence{
+				missing.Absence(),
 				{
 					Kind:    output.MissingProgram,
 					Pattern: output.Pattern("nox > Program ", `^nox > Program (\S+) not found\.$`),
@@ -45,6 +53,6 @@ func Toolchain() toolchains.Toolchain {
 			Plain:    "-v --verbose --nocolor --no-color --non-interactive -x --stop-on-first-error",
 			Install:  "run `python -m pip install nox`",
 		}},
-		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt,
+		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt, Problem: missing.Problem,
 	}
 }

@@ -16,6 +16,12 @@ func Toolchain() toolchains.Toolchain {
 		Program: "tox", Line: output.Pattern("SKIP", `^\S+: SKIP \(|^SKIPPED: `),
 		Why: "tox skipped an environment, and no test was counted: install its Python, or choose another with `-e`",
 	}
+	missing := wrapper.MissingInterpreter{
+		Line: output.Pattern("could not find python interpreter ",
+			`^\S+: (?:failed with|skipped because) could not find python interpreter .*specs?(?:\(s\):)? (.+)`),
+		Failed: output.Pattern(": FAIL ", `^ *\S+: FAIL code `),
+		Fix:    "add a check that chooses another environment with `-e`",
+	}
 	environments := wrapper.Environments{
 		Ecosystem: "tox", Folder: ".tox", OwnFiles: []string{"tox.ini", "tox.toml"},
 		Tested: "python", Language: "python", Interpreter: "python",
@@ -29,13 +35,15 @@ func Toolchain() toolchains.Toolchain {
 		Dialect: output.Dialect{
 			Formats: []output.Format{
 				output.ExitRelay(output.Pattern(": exit ", `^\S+: exit (\d+) \([\d.]+ seconds\) `)),
+				missing.Format(),
 			},
+			Absences: []output.Absence{missing.Absence()},
 		},
 		Runners: []toolchains.Runner{{
 			Names: []string{"tox"}, Task: task, Observed: true, Settings: []string{"tox.{ini,toml}"},
 			Plain: "-q -v -vv -r --recreate", Valued: "--colored", Install: "run `python -m pip install tox`",
 		}},
-		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt,
+		Observe: skipped.Observe, Expect: toolchains.ExpectNothing, Doubt: skipped.Doubt, Problem: missing.Problem,
 	}
 }
 

@@ -76,6 +76,56 @@ func PickedBy(flags ...string) func(args []string) (task string, rest []string) 
 	}
 }
 
+// MissingInterpreter explains a wrapper's failure in which only environments with no interpreter failed.
+type MissingInterpreter struct {
+	// Line matches a line that reports one, and its groups are the interpreter's name.
+	Line *output.LinePattern
+	// Failed matches the line that says that an environment failed, for that reason or another.
+	Failed *output.LinePattern
+	// Fix says how to choose other environments.
+	Fix string
+}
+
+// Absence is how the wrapper says that an interpreter is missing.
+func (m MissingInterpreter) Absence() output.Absence {
+	return output.Absence{Kind: output.MissingSetup, Pattern: m.Line}
+}
+
+// Format withdraws that absence if anything else failed, which it would hide.
+func (m MissingInterpreter) Format() output.Format {
+	return output.Format{Rank: output.RelaysRunners, New: func() output.Reader {
+		var names []string
+		unexplained := 0
+		read := func(_ *output.Stream, line string) bool {
+			if found := m.Line.Match(line); found != nil && len(names) < output.MaxFailures {
+				names = append(names, output.Clip(strings.Join(found[1:], ""), output.MaxText))
+				if !strings.Contains(line, "skipped") {
+					unexplained--
+				}
+			}
+			if m.Failed.Match(line) != nil {
+				unexplained++
+			}
+			return false
+		}
+		return output.Reader{Line: read, Finish: func(s *output.Stream) {
+			if unexplained > 0 || len(s.Failures) > 0 {
+				s.Found.Missing = slices.DeleteFunc(s.Found.Missing, func(missing output.Missing) bool {
+					return slices.Contains(names, missing.Name) && missing.Kind == output.MissingSetup
+				})
+			}
+		}}
+	}}
+}
+
+// Problem is the toolchain's Problem.
+func (m MissingInterpreter) Problem(_ toolchains.Place, _ protocol.Check, missing output.Missing) string {
+	if missing.Kind != output.MissingSetup {
+		return ""
+	}
+	return "the interpreter " + missing.Name + " was not found: install it, or " + m.Fix
+}
+
 // SkippedEnvironment explains a wrapper's pass in which no test ran. It exits 0 after it
 // passes over an environment, as when that one's interpreter is missing.
 type SkippedEnvironment struct {
