@@ -145,7 +145,8 @@ func TestCapturedOutput(t *testing.T) {
 		"rspec": `1/2/1
 Cart adds "prices"|spec/cart_spec.rb:6|expected: 3 got: 2
 Cart its size is expected to eq 2|spec/cart_spec.rb:11|expected: 2 got: 1`,
-		"rspec-load-error": "0/0/0\n|lib/cart.rb:2|SyntaxError: lib/cart.rb:2: " + rubySyntax + " 1 +",
+		"rspec-helper-error": "0/0/0\n|lib/cart.rb:2|LoadError: cannot load such file -- nokogiri",
+		"rspec-load-error":   "0/0/0\n|lib/cart.rb:2|SyntaxError: lib/cart.rb:2: " + rubySyntax + " 1 +",
 		"minitest": `1/2/1
 Cart#total#test_0001_costs $5 (or "a/b")|test/cart_test.rb:13|NoMethodError: undefined method ` +
 			"`total' for #<Object>\n" +
@@ -156,7 +157,10 @@ test_adds(CartTest)|test/unit.rb:8|<3> expected but was <2>`,
 		"ruby-syntax": "no counts\n|lib/cart.rb:2|" + rubySyntax + " (SyntaxError)",
 		"rubocop":     "no counts\n|lint.rb:1|Lint/UselessAssignment: Useless assignment to variable - x.",
 		"phpunit":     "1/2/1\nShop\\CartTest::testHasATotal" + phpFailures,
-		"phpunit-12":  "1/2/1\nShop\\CartTest::testHasATotal with data set #0" + phpFailures,
+		"phpunit-testdox": `1/2/1
+Cart (Shop\Cart) > Adds with data set "two prices"|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.
+Cart (Shop\Cart) > Has a total|tests/CartTest.php:14|Error: Call to undefined function Shop\total()`,
+		"phpunit-12": "1/2/1\nShop\\CartTest::testHasATotal with data set #0" + phpFailures,
 		"pest": `1/2/1
 Tests\CartTest > it adds prices|tests/CartTest.php:11|Failed asserting that 2 is identical to 3.
 Tests\CartTest > it has a total|tests/CartTest.php:14|Call to undefined function total()`,
@@ -218,6 +222,14 @@ SetupTest|test/cart_test.exs:28|** (RuntimeError) no database`,
 				}
 			}
 		})
+	}
+}
+
+func TestAnExcerptLeavesOutTheObserversFrames(t *testing.T) {
+	root := workspace(t)
+	got := parse(root, sample(t, root, "rspec-helper-error.txt")).Excerpt
+	if strings.Contains(got, "observer") || !strings.Contains(got, "spec_helper.rb:1") {
+		t.Error(got)
 	}
 }
 

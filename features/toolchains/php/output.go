@@ -9,6 +9,7 @@ import (
 
 const (
 	formatPHPUnit = "phpunit"
+	formatTestdox = "testdox"
 	formatPest    = "pest"
 	formatPHP     = "php"
 )
@@ -29,6 +30,9 @@ var (
 	allPassed = output.Pattern("OK (", `^OK \((\d+) tests?, \d+ assertions?\)$`)
 	totals    = output.Pattern("Assertions: ", `^Tests: (\d+), Assertions: \d+(.*)\.$`)
 	total     = output.Pattern("", `, ([A-Za-z ]+): (\d+)`)
+
+	doxFailure = output.Pattern(" ✘ ", `^ ✘ (.+?)(?: +\[?[\d.]+ ms\]?)?$`)
+	doxDetail  = output.Pattern("   ", `^   [│┐├╵┊┴] ?(.*)`)
 
 	pestFailure = output.Pattern(" FAILED ", `^   FAILED  ([\w\\]+(?:…)?(?: >.*?)?)(?:  +\S+)?$`)
 	pestSuite   = output.Pattern(" FAIL ", `^   FAIL  [\w\\]+$`)
@@ -52,6 +56,7 @@ var (
 func dialect() output.Dialect {
 	return output.Dialect{
 		Formats: []output.Format{
+			output.Lines(output.RelaysTests, testdox),
 			output.Lines(output.RelaysTests, phpunit),
 			output.Lines(output.RelaysTests, pest),
 			output.Lines(output.Ordinary, complaints),
@@ -94,6 +99,32 @@ func phpunit() output.LineReader {
 			return true
 		}
 		return addTo(s, formatPHPUnit, line)
+	}
+}
+
+// testdox reads the failures that PHPUnit prints under that flag, where tests have sentences for names.
+func testdox() output.LineReader {
+	var started, afterBlank bool
+	var class string
+	return func(s *output.Stream, line string) bool {
+		isHeading := afterBlank && line != "" && line[0] != ' '
+		if afterBlank = line == ""; isHeading {
+			class = output.Clip(line, output.MaxText)
+		}
+		// Other runners mark their failures in the same way.
+		started = banner.Match(line) != nil || started && totals.Match(line) == nil && allPassed.Match(line) == nil
+		if m := doxFailure.Match(line); m != nil && started {
+			s.Fail(formatTestdox, class+" > "+m[1], line)
+			return true
+		}
+		if s.Open == nil || s.Open.Format != formatTestdox {
+			return false
+		}
+		if m := doxDetail.Match(line); m != nil {
+			return addTo(s, formatTestdox, m[1])
+		}
+		s.Open = nil
+		return false
 	}
 }
 
