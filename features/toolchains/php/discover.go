@@ -19,14 +19,15 @@ type manifest struct {
 	RequireDev       map[string]any `json:"require-dev"`
 	Scripts          map[string]any
 	Replace, Provide map[string]any
-	Autoload         struct {
-		PSR4 map[string]any `json:"psr-4"`
-	}
-	Config struct {
+	Autoload         autoload
+	AutoloadDev      autoload `json:"autoload-dev"`
+	Config           struct {
 		BinDir    string `json:"bin-dir"`
 		VendorDir string `json:"vendor-dir"`
 	}
 }
+
+func (m manifest) vendorDir() string { return cmp.Or(m.Config.VendorDir, "vendor") }
 
 func (m manifest) requires(packages ...string) bool {
 	return slices.ContainsFunc(packages, func(name string) bool {
@@ -39,7 +40,7 @@ func (m manifest) program(name string, packages ...string) []string {
 	if !m.requires(packages...) {
 		return []string{name}
 	}
-	bin := cmp.Or(m.Config.BinDir, path.Join(cmp.Or(m.Config.VendorDir, "vendor"), "bin"))
+	bin := cmp.Or(m.Config.BinDir, path.Join(m.vendorDir(), "bin"))
 	return []string{"php", path.Join(bin, name)}
 }
 
@@ -126,12 +127,21 @@ func scriptChecks(t *discover.Tree, dir string, m manifest) (all []protocol.Chec
 				check := discover.NewCheck(dir, "composer:"+name, script.TrueKind(), []string{languageName},
 					"composer", name)
 				check.Script = script.Text
+				if len(all) > 0 && all[0].Kind == protocol.KindTest && callsWhole(m.Scripts, all[0], name) {
+					check.PartOf = all[0].ID
+				}
 				all = append(all, check)
 				break
 			}
 		}
 	}
 	return all
+}
+
+// callsWhole reports whether one of the steps of a check's script is another script, with no arguments.
+func callsWhole(scripts map[string]any, check protocol.Check, name string) bool {
+	steps := discover.Leaves(scripts[strings.TrimPrefix(check.Command, "composer ")])
+	return discover.HasAny(steps, "@"+name, "@composer "+name)
 }
 
 // follow adds a script's steps, with those of the scripts that it calls.
