@@ -198,10 +198,31 @@ func (v *vscode) points(selector, text string) {
 	v.page.Mouse.MustMoveTo(at.X-1, at.Y).MustMoveTo(at.X, at.Y)
 }
 
+// guardClickJS lets the next click through only if it falls on an element that holds the text.
+const guardClickJS = `window.clickGuard?.abort();
+	window.clickGuard = new AbortController();
+	window.clicked = "";
+	for (const kind of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+		window.addEventListener(kind, (event) => {
+			window.clicked ||= visible(a).some(({ e, text }) => text.includes(b) && e.contains(event.target))
+				? "it" : "something else: " + event.target.outerHTML.slice(0, 200);
+			if (window.clicked !== "it") {
+				event.preventDefault();
+				event.stopImmediatePropagation();
+			}
+		}, { capture: true, signal: window.clickGuard.signal });
+	}`
+
+// clicks clicks the first element that holds the text, once. A new status can move or cover the element between
+// aiming and clicking. Such a click is kept from VS Code, and the aim is taken again.
 func (v *vscode) clicks(selector, text string) {
 	v.t.Helper()
-	v.points(selector, text)
-	v.page.Mouse.MustClick(proto.InputMouseButtonLeft)
+	awaitDrawn(v.t, "a click fall on "+selector+" with "+text, func() string {
+		v.points(selector, text)
+		v.reads(guardClickJS, selector, text)()
+		v.page.Mouse.MustClick(proto.InputMouseButtonLeft)
+		return v.reads(`window.clickGuard.abort(); return window.clicked`)()
+	}, func(target string) bool { return target == "it" })
 }
 
 // runs picks a command, which starts with ">", or a file from the palette.

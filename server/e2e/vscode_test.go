@@ -154,6 +154,7 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	agent.Call("bdt_navigate", `{"url": "http://127.0.0.1:`+port+`"}`)
 	agent.Call("bdt_screenshot", `{}`)
 
+	// The last call's status is still on its way, and must not fold the row again.
 	v.clicks(turnRows, "4. Add a page")
 	// the cycle, once both calls show
 	v.clicks(turnRows, "missing · it needs a snapshot of it (bdt_snapshot), its console")

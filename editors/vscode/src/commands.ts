@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import type { Documents } from "./documents";
 import { type CommandArgs, commands, type Document, type ReviewItem } from "./protocol";
-import { Row } from "./rows";
 import { activeFile, messageOf, type Server } from "./server";
 import type { TurnsView } from "./turns";
+import { Row } from "./tree";
 
 /** Registers every command. Lenses and links pass CommandArgs, the Turns view a Row, and the palette nothing. */
 export function registerCommands(server: Server, documents: Documents, view: TurnsView): vscode.Disposable {

@@ -3,28 +3,9 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { badges, iconOf } from "./badges";
 import { versionsOf } from "./documents";
-import type { Badge, CheckResult, CommandArgs, CycleResult, Failure, FileResult, Receipt, ReviewItem, Status, Step } from "./protocol";
+import type { Badge, CheckResult, CycleResult, Failure, FileResult, Receipt, ReviewItem, Status, Step } from "./protocol";
 import { count, plainLabel, plainMarkdown } from "./text";
-
-export class Row extends vscode.TreeItem {
-  children: Row[] = [];
-  parent?: Row;
-  /** What the row's buttons pass to the server's commands. */
-  args?: CommandArgs;
-  /** The arguments of `vscode.changes`, for a receipt's whole diff. */
-  changes?: [string, vscode.Uri[][]];
-
-  constructor(label: string, fields: Partial<Row>) {
-    super(plainLabel(label));
-    Object.assign(this, fields);
-    if (this.children.length > 0) {
-      this.collapsibleState = fields.collapsibleState ?? Collapsed;
-    }
-    for (const child of this.children) {
-      child.parent = this;
-    }
-  }
-}
+import { Row } from "./tree";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 

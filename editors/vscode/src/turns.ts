@@ -1,22 +1,23 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { marksRequest, type ReviewItem } from "./protocol";
-import { reviewId, Row, turnId, workspaceRows } from "./rows";
+import { reviewId, turnId, workspaceRows } from "./rows";
 import { activeFile, type Server } from "./server";
 import { plainLabel } from "./text";
+import { Row, update } from "./tree";
 
 /** The Turns view. With several workspaces, each is a top-level row. */
 export class TurnsView implements vscode.Disposable {
-  private rows: Row[] = [];
-  private shown = "";
+  /** Not shown itself: its children are the top-level rows. */
+  private readonly root = new Row("", {});
   private timer: NodeJS.Timeout | undefined;
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   private readonly view = vscode.window.createTreeView<Row>("proofmark.turns", {
     showCollapseAll: true,
     treeDataProvider: {
       onDidChangeTreeData: this.changed.event,
-      getChildren: (row) => row?.children ?? this.rows,
-      getParent: (row) => row.parent,
+      getChildren: (row) => (row ?? this.root).children,
+      getParent: (row) => (row.parent === this.root ? undefined : row.parent),
       getTreeItem: (row) => row,
     },
   });
@@ -50,13 +51,7 @@ export class TurnsView implements vscode.Disposable {
     const statuses = [...this.server.statuses.values()];
     void vscode.commands.executeCommand("setContext", "proofmark.down", this.server.problem !== undefined);
     void vscode.commands.executeCommand("setContext", "proofmark.running", Boolean(this.server.current?.running?.length));
-    // A refresh voids the rows' commands, so a click during a needless one would be lost.
-    const now = JSON.stringify(statuses);
-    if (now === this.shown) {
-      return;
-    }
-    this.shown = now;
-    this.rows = statuses.flatMap((status) => {
+    const rows = statuses.flatMap((status) => {
       const children = workspaceRows(status);
       const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
       const fields = { id: status.root, description: status.title, collapsibleState, children };
@@ -64,7 +59,10 @@ export class TurnsView implements vscode.Disposable {
     });
     const value = statuses.reduce((sum, status) => sum + status.review.length + (status.moreToReview ?? 0), 0);
     this.view.badge = { value, tooltip: `${value} to review` };
-    this.changed.fire();
+    const changed = update(this.root, new Row("", { children: rows }));
+    if (changed.length > 0) {
+      this.changed.fire(changed.includes(this.root) ? undefined : changed);
+    }
   }
 
   private async followCursor(): Promise<void> {
@@ -81,7 +79,7 @@ export class TurnsView implements vscode.Disposable {
 
   private reveal(id: string): void {
     const all = (rows: Row[]): Row[] => rows.flatMap((row) => [row, ...all(row.children)]);
-    const row = all(this.rows).find((other) => other.id === id);
+    const row = all(this.root.children).find((other) => other.id === id);
     if (row && this.view.visible) {
       // A refresh may overtake it, and then there is nothing to select.
       this.view.reveal(row).then(undefined, () => undefined);
