@@ -21,5 +21,9 @@ func expect(x *toolchains.Execution, words []string) toolchains.Expected {
 	if !tests && !builds || toolchains.Mentions(x.Check, "docker", "podman") {
 		return toolchains.Expected{}
 	}
-	return toolchains.Expected{Runner: "go", Fix: "start it by its name on the PATH, or use a check that is one go command"}
+	fix := "start it by its name on the PATH, or use a check that is one go command"
+	if !tests {
+		fix = "if the build was up to date, remove what it built; otherwise " + fix
+	}
+	return toolchains.Expected{Runner: "go", Fix: fix}
 }

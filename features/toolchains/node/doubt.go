@@ -23,11 +23,15 @@ func prepare(_ shell.Launchers, _ string, check protocol.Check, files fs.FS) pro
 	return check
 }
 
+const dryRun = "Mocha only listed the tests: take `dry-run` out of its options"
+
 func doubt(p toolchains.Pass) string {
 	if doubt := cmp.Or(p.PicksByChange(picksByChange), endedEarly(p), reportsNoTest(p)); doubt != "" {
 		return doubt
 	}
 	switch {
+	case p.ByAgent && toolchains.Mentions(p.Check, "mocha") && asksForDryRun(p):
+		return dryRun
 	case p.Check.Kind == protocol.KindTest && nodeTestsAreEmpty(p):
 		return "node:test counts a file with no test in it as a pass, and no test file has one"
 	case strings.Contains(p.AgentOutput, "cache hit, ") && turboMayReplay(p.Check, p.Files):
@@ -61,17 +65,31 @@ func endedEarly(p toolchains.Pass) string {
 	if doubt == "" {
 		return ""
 	}
+	options := optionsText(p, "package.json", "jest.config.*", "vite*.config.*", ".mocharc*")
+	if discover.ContainsAny(options, "reporter", " -R ", "--json") {
+		return ""
+	}
+	return doubt
+}
+
+var dryRunSetting = output.Pattern("dry", `dry(?:-r|R)un["']?\s*:\s*true`)
+
+// asksForDryRun reads Mocha's options, for a run that had no observer. Its output is like that of a real run.
+func asksForDryRun(p toolchains.Pass) bool {
+	return toolchains.Mentions(p.Check, "--dry-run") ||
+		dryRunSetting.Match(optionsText(p, "package.json", ".mocharc*")) != nil
+}
+
+// optionsText joins a check's command and script with the files of its folder that match the patterns.
+func optionsText(p toolchains.Pass, patterns ...string) string {
 	text := p.Check.Command + " " + p.Check.Script
-	for _, pattern := range []string{"package.json", "jest.config.*", "vite*.config.*", ".mocharc*"} {
-		names, _ := fs.Glob(p.Files, path.Join(p.Check.Cwd, pattern)) // With none found, the doubt stands.
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(p.Files, path.Join(p.Check.Cwd, pattern)) // The patterns are well formed.
 		for _, name := range names {
 			text += discover.Text(p.Files, name)
 		}
 	}
-	if discover.ContainsAny(text, "reporter", " -R ", "--json") {
-		return ""
-	}
-	return doubt
+	return text
 }
 
 // reportsNoTest doubts the agent's run of node:test if that lists a file of tests in place of its tests,

@@ -89,3 +89,23 @@ func TestTurborepoReplaysOnlyTasksThatSeeTheirDependencies(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAgentsDryRunOfMochaProvesNothing(t *testing.T) {
+	for _, c := range []struct {
+		script string
+		files  tree
+		dry    bool
+	}{
+		{"mocha --dry-run", tree{}, true},
+		{"mocha", tree{".mocharc.yml": "dry-run: true\n"}, true},
+		{"mocha", tree{"package.json": `{"mocha": {"dryRun": true}}`}, true},
+		{"mocha", tree{".mocharc.json": `{"dry-run": false}`}, false},
+		{"mocha", tree{"package.json": `{"scripts": {"pack": "npm pack --dry-run"}}`}, false},
+	} {
+		pass := passOf(t.TempDir(), c.script, c.files, "  1 passing (2ms)\n")
+		pass.ByAgent = true
+		if got := doubt(pass); (got == dryRun) != c.dry {
+			t.Errorf("%s with %v: got %q", c.script, c.files, got)
+		}
+	}
+}

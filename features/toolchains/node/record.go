@@ -84,6 +84,10 @@ func (r *recorder) add(p process) {
 			" ended before it reported its tests: look for an exit call in the code under test"
 		return
 	}
+	if p.is("mocha:dry") != "" {
+		r.Missing = dryRun
+		return
+	}
 	tester := p.is("jest", "vitest", "mocha", "node:test", "tape", "ava", "bun", "deno")
 	compiler := p.is("tsgo", "tsc", "next", "webpack", "vite")
 	if r.endedEarly(p, tester) {

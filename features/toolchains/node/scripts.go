@@ -51,6 +51,8 @@ func warnOfUnusedTest(t *discover.Tree, dir string, bodies map[string]string, us
 	why := "rewrites files"
 	if s.Has(discover.Watches) {
 		why = "never ends by itself"
+	} else if s.Has(discover.Publishes) {
+		why = "publishes or deploys"
 	} else if !s.Has(discover.Rewrites) {
 		return
 	}

@@ -14,7 +14,8 @@ func nodeTraits(words []string) discover.Trait {
 	lints := is("eslint", "prettier", "biome", "standard", "xo", "oxlint", "stylelint", "jshint", "tslint") ||
 		is("deno") && has("fmt", "lint")
 	checksTypes := is("tsc", "tsgo", "vue-tsc", "svelte-check") || is("astro", "deno") && has("check")
-	rewrites := is("prettier") && has("-w") || is("jest", "vitest") && has("-u", "--update")
+	rewrites := is("prettier") && has("-w") || is("jest", "vitest") && has("-u", "--update") ||
+		is("deno") && has("fmt") && !has("--check")
 	exercises := is("jest", "vitest", "mocha", "tsc", "eslint") ||
 		is("npm", "pnpm", "yarn", "bun") && has("test", "ci", "install")
 	return discover.Lints.If(lints) | discover.ChecksTypes.If(checksTypes) | discover.ChecksFormat.If(is("biome")) |

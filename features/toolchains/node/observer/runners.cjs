@@ -72,6 +72,8 @@ function watchMocha(Runner) {
   before(Runner.prototype, 'emit', ([event, test], runner) => {
     if (event === 'start') {
       begin();
+      // A dry run reports every test as passed, and calls none.
+      if (runner._opts?.dryRun) once('runner', 'mocha:dry');
       for (const suite of runner.suite.suites) if (suite.file) once('suite', suite.file);
     } else if (event === 'end') end();
     // In parallel mode the workers report, and the first process gets copies with no `run`.
