@@ -134,10 +134,10 @@ func replace(old, check protocol.Check) protocol.Check {
 		if strings.HasPrefix(check.Command, old.Command) {
 			check.Script = old.Script
 		}
-		// A check that was only made required keeps all that discovery knows about it.
+		// A check that was only made required, or given more time, keeps what discovery knows about it.
 		if check.Command == old.Command && check.Kind == old.Kind {
 			check.Ecosystem, check.Argv, check.Package = old.Ecosystem, old.Argv, old.Package
-			check.Equivalents, check.NoTests = old.Equivalents, old.NoTests
+			check.Equivalents, check.NoTests, check.Wraps = old.Equivalents, old.NoTests, old.Wraps
 		}
 	}
 	return check

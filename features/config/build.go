@@ -217,6 +217,16 @@ func (b *builder) addApp(e entry) error {
 	return nil
 }
 
+// impliedBy returns the kind and folder of a check that states neither. A replacement for
+// "web/npm:test" is a test in web.
+func impliedBy(id string) (kind protocol.Kind, cwd string) {
+	tool, task, ok := strings.Cut(id, ":")
+	if !ok || tool == "custom" {
+		return protocol.KindCustom, "."
+	}
+	return cmp.Or(kindNamed(task), protocol.KindCustom), cmp.Or(tool[:max(strings.LastIndex(tool, "/"), 0)], ".")
+}
+
 func (b *builder) addCheck(e entry) error {
 	fields := e.value.(map[string]any)
 	text := func(name string) string { s, _ := fields[name].(string); return s }
@@ -224,10 +234,8 @@ func (b *builder) addCheck(e entry) error {
 	if e.from.dialect == ironBee {
 		timeout = ironBeeTimeoutMs
 	}
-	// A replacement for "web/npm:test" is a test in web, unless it says otherwise.
-	if tool, task, ok := strings.Cut(e.item, ":"); ok && tool != "custom" && e.from.dialect == proofmark {
-		kind = cmp.Or(kindNamed(task), kind)
-		cwd = cmp.Or(tool[:max(strings.LastIndex(tool, "/"), 0)], cwd)
+	if e.from.dialect == proofmark {
+		kind, cwd = impliedBy(e.item)
 	}
 	if own, ok := fields["timeoutMs"].(int); ok {
 		timeout = own

@@ -178,6 +178,10 @@ type writtenCheck struct {
 // AddCheck writes a check to a layer, in place of any there with the same id.
 // The check's ID may be a bare name. The warning is as for Set.
 func AddCheck(ws workspace.Workspace, layer Layer, check protocol.Check) (warning string, err error) {
+	return putCheck(ws, layer, asWritten(check))
+}
+
+func asWritten(check protocol.Check) writtenCheck {
 	written := writtenCheck{check.ID, check.Command, nil, check.Kind, check.Label, check.Cwd, check.Env,
 		check.TimeoutMs, check.Required, check.Conclusive, check.Paths, check.Coverage}
 	if name, ok := strings.CutPrefix(check.ID, "custom:"); ok && CheckID(name) == check.ID {
@@ -192,6 +196,10 @@ func AddCheck(ws workspace.Workspace, layer Layer, check protocol.Check) (warnin
 	if written.Label == written.Name {
 		written.Label = ""
 	}
+	return written
+}
+
+func putCheck(ws workspace.Workspace, layer Layer, written writtenCheck) (warning string, err error) {
 	entries, err := validate(ws, layer, keyChecks, jsonedit.Marshal([]writtenCheck{written}))
 	if err != nil {
 		return "", err

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -55,28 +56,31 @@ func DeclaredChecks(ws workspace.Workspace) ([]DeclaredCheck, error) {
 // conclusive. Its other fields and its comments stay as they are.
 func MarkCheck(ws workspace.Workspace, layer Layer, id string, required, conclusive bool) error {
 	return edit(ws, layer, func(d *document) error {
-		if err := setMark(d, id, "required", required); err != nil {
+		marks := writtenCheck{Required: required, Conclusive: conclusive}.fields()
+		if err := setField(d, id, "required", marks["required"]); err != nil {
 			return err
 		}
-		return setMark(d, id, "conclusive", conclusive)
+		return setField(d, id, "conclusive", marks["conclusive"])
 	})
 }
 
-// setMark leaves a field that is false out of the file.
-func setMark(d *document, id, field string, on bool) error {
+// setField gives a check's field a value, or takes it out of the file if that is nil.
+func setField(d *document, id, field string, value json.RawMessage) error {
+	isField := func(item jsonedit.Item) bool { return item.Name == field }
 	for {
 		check, err := checkIn(d, id)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(jsonedit.Items(check), func(item jsonedit.Item) bool { return item.Name == field })
+		items := jsonedit.Items(check)
+		i := slices.IndexFunc(items, isField)
 		switch {
-		case i < 0 && on:
-			return d.Insert(check, field, jsonedit.Marshal(true))
+		case i < 0 && value != nil:
+			return d.Insert(check, field, value)
 		case i < 0:
 			return nil
-		case on:
-			return d.Replace(jsonedit.Items(check)[i].Value, jsonedit.Marshal(true))
+		case value != nil && !slices.ContainsFunc(items[i+1:], isField):
+			return d.Replace(items[i].Value, value)
 		}
 		// A field may be spelt twice, so look again after removing it.
 		if err := d.Remove(check, i); err != nil {

@@ -178,9 +178,14 @@ func (in invocation) addCheck(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	warning, err := config.AddCheck(in.engine.Workspace(), config.Project,
-		protocol.Check{ID: name, Command: command, Kind: protocol.Kind(kind)})
-	return in.changed(ctx, config.CheckID(name)+" is added.", warning, err)
+	check, what := protocol.Check{ID: name, Command: command, Kind: protocol.Kind(kind)}, " is added."
+	if replaces, dropped := config.Replaces(in.engine.Workspace(), config.Project, check, nil); len(dropped) > 0 {
+		what = " is replaced, which dropped its " + strings.Join(dropped, ", ") + "."
+	} else if replaces {
+		what = " is replaced."
+	}
+	warning, err := config.AddCheck(in.engine.Workspace(), config.Project, check)
+	return in.changed(ctx, config.CheckID(name)+what, warning, err)
 }
 
 func (in invocation) chooseAutoChecks(ctx context.Context, checks []protocol.Check) error {
