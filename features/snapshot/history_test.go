@@ -15,6 +15,8 @@ func TestImported(t *testing.T) {
 		git checkout -q main`)
 	const (
 		work      = "echo work >w; git add w; git commit -qm work; "
+		earlier   = "git checkout -qb side; echo mine >a; rm b; echo work >w"
+		commit    = "git add -A; git commit -qm work; "
 		elsewhere = `git worktree add -q -b side .git/side; (cd .git/side; ` + work +
 			`%s); git worktree remove .git/side; `
 		onRemote = `(cd "$(git remote get-url origin)"; git reset -q --hard; echo r >r; git add r; git commit -qm r); `
@@ -31,6 +33,19 @@ func TestImported(t *testing.T) {
 		{"an edit after the switch", "", "git checkout -q old; echo mine >a", "b n"},
 		{"a commit after the switch", "", "git checkout -q old; echo mine >a; git commit -qam x", "b n"},
 		{"work stashed for the switch", "echo mine >a", "git stash -q; git checkout -q old", "b n"},
+		{"earlier work, committed and left", earlier, commit + "git checkout -q main", "a b w"},
+		{"earlier work, committed to a new branch and left", "echo work >w",
+			"git checkout -qb side; " + commit + "git checkout -q main", "w"},
+		{"earlier work, pushed and left", earlier, commit + "git push -q origin side; git checkout -q main", "a b w"},
+		{"earlier work, edited, committed and left", earlier, "echo more >>w; " + commit + "git checkout -q main",
+			"a b"},
+		{"earlier work, partly committed and partly restored", earlier,
+			"git checkout -q a b; " + commit + "git checkout -q old", "n w"},
+		{"earlier work, committed and reset", earlier, commit + "git reset -q --hard HEAD~; git checkout -q old", "n"},
+		{"earlier work, committed and reverted", earlier, commit + "git revert --no-edit HEAD; git checkout -q old",
+			"n"},
+		{"earlier work, added to and brought back", earlier,
+			commit + "echo more >>w; " + commit + "git checkout -q main; git merge -q side", ""},
 		{"a merge", work, "git merge -q --no-edit origin/old", ""},
 		{"a rebase", work, "git rebase -q origin/old", ""},
 		{"a reset", "", "git reset -q --hard origin/old", ""},

@@ -17,11 +17,12 @@ import (
 // Imported returns the paths that only a branch switch or a fast-forward changed between two
 // snapshots, with their new versions. These are not the agent's work. Only commits that existed at
 // the earlier snapshot, or came from a remote, count: work that was committed in between is still a
-// change, however it comes back. In doubt, as when HEAD has no log, nothing is imported.
+// change, however it comes back, unless the earlier snapshot already had it. In doubt, as when HEAD
+// has no log, nothing is imported.
 func (r *Repo) Imported(ctx context.Context, from, to protocol.Snapshot) (map[string]protocol.Entry, error) {
 	start, okStart := parseMark(from.Reflog)
 	end, okEnd := parseMark(to.Reflog)
-	if !okStart || !okEnd || r.ws.GitDir == "" || from.Head == to.Head || from.Head == "" {
+	if !okStart || !okEnd || r.ws.GitDir == "" || from.Head == "" {
 		return nil, nil
 	}
 	p := period{repo: r, start: time.Unix(0, start.at), committed: map[objectID]bool{}, touched: map[string]bool{}}
@@ -42,6 +43,10 @@ type period struct {
 	committed map[objectID]bool
 	// touched holds the paths that something other than an import changed.
 	touched map[string]bool
+	// commits are the moves that made a commit.
+	commits []move
+	// dirty holds the earlier snapshot's version of each path in which it differed from its HEAD.
+	dirty map[string]protocol.Entry
 }
 
 func (p *period) imported(
@@ -50,20 +55,19 @@ func (p *period) imported(
 	if found, err := p.follow(ctx, moves, from, to); !found || err != nil {
 		return nil, err
 	}
-	if err := p.touchPushed(); err != nil {
-		return nil, err
-	}
 	before, errBefore := p.repo.TreeOf(from.Head)
 	after, errAfter := p.repo.TreeOf(to.Head)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
 	}
-	// What was dirty at either end was edited, restored or stashed as well.
-	if err := cmp.Or(p.touchTrees(before, from.Fingerprint), p.touchTrees(after, to.Fingerprint)); err != nil {
+	if err := p.touchDirtyAndCommitted(before, from.Fingerprint); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(p.touchPushed(), p.touchTrees(after, to.Fingerprint)); err != nil {
 		return nil, err
 	}
 	imported := map[string]protocol.Entry{}
-	for change, err := range p.repo.changes(before, after, false) {
+	for change, err := range p.repo.changes(from.Fingerprint, after, false) {
 		if err != nil {
 			return nil, err
 		}
@@ -72,6 +76,53 @@ func (p *period) imported(
 		}
 	}
 	return imported, nil
+}
+
+// touchDirtyAndCommitted covers the period's commits, and what was dirty at its start. Such a file was
+// edited, restored or stashed, unless it was committed as it stood, which changes nothing on disk.
+func (p *period) touchDirtyAndCommitted(head, fingerprint string) error {
+	p.dirty = map[string]protocol.Entry{}
+	for change, err := range p.repo.changes(head, fingerprint, false) {
+		if err != nil {
+			return err
+		}
+		p.dirty[change.Path] = change.New
+	}
+	uncommitted := maps.Clone(p.dirty)
+	for _, m := range p.commits {
+		asTheyStood, err := p.touchCommit(m.from, m.to)
+		if err != nil {
+			return err
+		}
+		for _, path := range asTheyStood {
+			delete(uncommitted, path)
+		}
+	}
+	for path := range uncommitted {
+		p.touched[path] = true
+	}
+	return nil
+}
+
+// touchCommit notes the paths that a commit changed, except those that it gave the version that was
+// dirty at the start. It returns those.
+func (p *period) touchCommit(parent, id objectID) (asTheyStood []string, err error) {
+	before, errBefore := p.repo.commitTree(parent)
+	after, errAfter := p.repo.commitTree(id)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	for change, err := range p.repo.changes(before.String(), after.String(), false) {
+		if err != nil {
+			return nil, err
+		}
+		if version, dirty := p.dirty[change.Path]; dirty && version == change.New {
+			asTheyStood = append(asTheyStood, change.Path)
+		} else {
+			p.touched[change.Path] = true
+		}
+	}
+	return asTheyStood, nil
 }
 
 // follow goes through HEAD's moves, and reports whether any was an import.
@@ -84,7 +135,9 @@ func (p *period) follow(ctx context.Context, moves []move, from, to protocol.Sna
 		if err == nil && m.switches() && m.from != m.to {
 			imports, err = p.foreign(ctx, m.to)
 		}
-		if err == nil && !imports {
+		if m.commits() {
+			p.commits = append(p.commits, m)
+		} else if err == nil && !imports {
 			err = p.touch(m.from, m.to)
 		}
 		if err != nil {
@@ -157,7 +210,7 @@ func (p *period) touchPushed() error {
 		if len(commit.parents) > 0 {
 			parent = commit.parents[0]
 		}
-		if err := p.touch(parent, commit.id); err != nil {
+		if _, err := p.touchCommit(parent, commit.id); err != nil {
 			return err
 		}
 		pending = append(pending, commit.parents...)
