@@ -65,6 +65,8 @@ type Check struct {
 	NoTests bool `json:"noTests,omitempty"`
 	// Observable says that its command names a program whose reach can be observed.
 	Observable bool `json:"observable,omitempty"`
+	// Exclusive says that it may build other sub-projects in place, so no two such checks run at once.
+	Exclusive bool `json:"exclusive,omitempty"`
 	// Settings holds patterns for the names of its programs' manifests, lock files and settings.
 	Settings []string `json:"settings,omitempty"`
 	// Cycles lists the platforms that a scenario exercises.

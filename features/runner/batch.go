@@ -23,8 +23,8 @@ type Batch struct {
 }
 
 // RunAll first runs, in order, the builds that other checks need. It then runs sub-projects in
-// parallel, and the checks of each in sequence. A check is skipped if a build that it needs did not
-// pass.
+// parallel, and the checks of each in sequence. Exclusive checks wait for each other. A check is
+// skipped if a build that it needs did not pass.
 func (b Batch) RunAll(ctx context.Context, todo []protocol.Check) error {
 	needed := map[string]bool{}
 	for _, check := range todo {
@@ -92,6 +92,13 @@ func (b Batch) Run(ctx context.Context, check protocol.Check) (protocol.Run, err
 		return protocol.Run{}, unlessCancelled(ctx, err)
 	}
 	defer release()
+	if check.Exclusive {
+		unlock, err := b.Store.Lock(ctx, "exclusive check")
+		if err != nil {
+			return protocol.Run{}, unlessCancelled(ctx, err)
+		}
+		defer unlock()
+	}
 	newest, err := b.Store.Runs(check.ID, 1)
 	if err != nil {
 		return protocol.Run{}, err

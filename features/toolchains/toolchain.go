@@ -99,6 +99,9 @@ type Runner struct {
 	TestsOrCompiles bool
 	// FailsInOutput marks a program whose every failure is read from its output, so that a pipe hides none.
 	FailsInOutput bool
+	// Exclusive marks a program that builds the projects that one refers to in their own folders, and
+	// takes no lock. Checks that start such a program run one at a time.
+	Exclusive bool
 	// Settings holds patterns for the names of its manifests, lock files and
 	// settings. Any pass of the program reaches those of its check's folder.
 	Settings []string
@@ -191,12 +194,13 @@ func (s Set) Install(program string) string {
 	return cmp.Or(runner.Installs[program], runner.Install)
 }
 
-// Describe sets a check's Observable and Settings from the runners that it starts.
+// Describe sets a check's Observable, Exclusive and Settings from the runners that it starts.
 func (s Set) Describe(check *protocol.Check) {
-	check.Observable, check.Settings = false, nil
+	check.Observable, check.Exclusive, check.Settings = false, false, nil
 	for _, words := range Commands(s.Launchers(), *check) {
 		runner, _ := s.Runner(words[0])
 		check.Observable = check.Observable || runner.Observed
+		check.Exclusive = check.Exclusive || runner.Exclusive
 		check.Settings = append(check.Settings, runner.Settings...)
 		// A subcommand may be a program of its own, as `cargo fmt` is cargo-fmt.
 		if len(words) > 1 {

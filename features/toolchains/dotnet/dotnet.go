@@ -33,7 +33,7 @@ func runners() []toolchains.Runner {
 	return []toolchains.Runner{
 		{
 			Names: []string{"dotnet"}, Task: toolchains.FirstWordTask, Install: "install the .NET SDK",
-			Plain: "--nologo --no-restore", Valued: "-v --verbosity", Observed: true,
+			Plain: "--nologo --no-restore", Valued: "-v --verbosity", Observed: true, Exclusive: true,
 		},
 	}
 }
