@@ -225,6 +225,8 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 		// The sessionless journal also holds other conversations' calls.
 		turn, err = t.store.Sessionless().Latest()
 		since = t.opened
+	} else if err == nil {
+		turn.Evidence, err = t.latestExercise(session)
 	}
 	t.mu.Lock()
 	saved := t.saved[session]
@@ -235,4 +237,17 @@ func (t *ToolHost) justMade(session string, f judge.Facts, last int) ([]protocol
 		return call.At.Before(since)
 	})
 	return cycles.Latest(calls, saved, last), err
+}
+
+// latestExercise returns the calls of the session's open turn. If they expect nothing, as when the
+// prompt only asks to save what was just done, those of earlier turns come first, back to one that does.
+func (t *ToolHost) latestExercise(session string) (calls []protocol.Evidence, err error) {
+	turns := 0
+	err = t.store.Session(session).Turns(func(turn protocol.Turn) bool {
+		calls, turns = slices.Concat(turn.Evidence, calls), turns+1
+		return turns <= maxLaterTurns && !slices.ContainsFunc(turn.Evidence, func(call protocol.Evidence) bool {
+			return call.OK && call.Expectation
+		})
+	})
+	return calls, err
 }

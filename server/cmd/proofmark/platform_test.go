@@ -63,6 +63,23 @@ func TestANewPlatformNeedsOnlyItsPlaceInTheList(t *testing.T) {
 	run("status", "toaster")
 }
 
+func TestALaterPromptCanSaveAnEarlierTurnsCalls(t *testing.T) {
+	p := rig.New(t, map[string]string{"heat.c": "int heat = 1;\n"})
+	env, run := inProcess(t, p)
+	env.Platforms = append(env.Platforms, toaster())
+	run("toaster enable", "toaster")
+	call := serveMCP(t, *env, p.Dir)
+	p.Prompt("s", "more heat")
+	p.Edit("s", "heat.c", "int heat = 2;\n")
+	call("tst_toast", `{}`, "toasted")
+	p.Stop("s", "Done.")
+
+	p.Prompt("s", "save that as a scenario")
+	call("scenario", `{"action": "save", "name": "toast"}`, "Vouches for: heat.c")
+	p.Edit("s", "heat.c", "int heat = 3;\n")
+	call("scenario", `{"action": "save", "name": "stale"}`, "no successful call on the current files")
+}
+
 // inProcess returns what main supplies, for a test to add to, and a function that runs a command
 // with it and checks the output.
 func inProcess(t *testing.T, p *rig.Project) (env *cli.Env, run func(line, want string)) {
