@@ -94,6 +94,7 @@ const (
 	ReasonAddedScenario     ReasonCode = "added_scenario"
 	ReasonAddedRequired     ReasonCode = "added_required"
 	ReasonAddedBuild        ReasonCode = "added_build"
+	ReasonAddedMayProve     ReasonCode = "added_may_prove"
 	ReasonNeverFinishes     ReasonCode = "never_finishes" // Check
 	ReasonOutOfRetries      ReasonCode = "out_of_retries" // Count send-backs
 )

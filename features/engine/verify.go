@@ -138,9 +138,13 @@ func (e *Engine) Checks(ctx context.Context) (choices []protocol.Choice, warning
 	choices = checks.Select(f.Languages, concealed, f.Code(), settings.AutoChecks, f.SureToRun()...)
 	f.Runs = nil
 	_, gaps := e.Assess(f)
+	willRun := func(id string) bool {
+		return slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == id })
+	}
+	running := slices.DeleteFunc(slices.Clone(f.Checks), func(check protocol.Check) bool { return !willRun(check.ID) })
 	for i, choice := range choices {
-		if !choice.Chosen && slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.Check == choice.ID }) {
-			choices[i].Chosen, choices[i].Why = true, e.deps.Wording(judge.WhyAdded(choice.Check))
+		if !choice.Chosen && willRun(choice.ID) {
+			choices[i].Chosen, choices[i].Why = true, e.deps.Wording(judge.WhyAdded(choice.Check, running))
 		}
 	}
 	return choices, slices.Concat(settings.Warnings, g.warnings), nil

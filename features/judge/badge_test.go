@@ -120,7 +120,7 @@ func TestWhatProves(t *testing.T) {
 				w.facts.Altered["go:test"] = true
 				w.edit("a.go")
 				w.pass("go:test").Tests = nil
-			}, unverified, "was changed in this turn",
+			}, unverified, "go:test itself was changed",
 		},
 		{"a damaged turn", func(w *world) { w.facts.Turn.Damaged = true; w.edit("a.go"); w.pass("go:test") },
 			unverified, "damaged"},

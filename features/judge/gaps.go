@@ -49,6 +49,14 @@ func (a *assessment) needFor(s checkState, own, wantedFor []string) checkNeed {
 	return neededOnRequest
 }
 
+// mightProve reports whether a pass of the check might prove a file that is still unproven.
+func (a *assessment) mightProve(s checkState, proofs []proof) bool {
+	return slices.ContainsFunc(proofs, func(p proof) bool {
+		return p.Badge == protocol.Unverified && slices.Contains(p.Checks, s.ID) &&
+			(a.Languages.canProve(s.Check, p.Path) || a.Languages.configures(s.Check, s.Settings, p.Path))
+	})
+}
+
 // inTurnFailure reports whether a check failed on the turn's files during the turn.
 func (a *assessment) inTurnFailure(s checkState) bool { return s.failed() && a.inTurn(*s.fresh) }
 
@@ -72,6 +80,10 @@ func (a *assessment) gaps(proofs []proof) []protocol.Gap {
 			continue
 		}
 		need := a.needFor(s, own, wantedFor[s.ID])
+		if need == notNeeded && gap.Kind == protocol.GapCouldNotRun && a.mightProve(s, proofs) {
+			// What kept it from running may have been mended outside the files.
+			need = neededOnRequest
+		}
 		if need == notNeeded {
 			continue
 		}
@@ -182,8 +194,9 @@ func (a *assessment) cycleGaps() []protocol.Gap {
 	return gaps
 }
 
-// WhyAdded says why a check will run although it was not selected for the changed files.
-func WhyAdded(check protocol.Check) protocol.Reason {
+// WhyAdded says why a check will run although it was not selected for the changed files. running
+// are all the checks that will run.
+func WhyAdded(check protocol.Check, running []protocol.Check) protocol.Reason {
 	switch {
 	case check.Kind == protocol.KindScenario:
 		return protocol.Reason{Code: protocol.ReasonAddedScenario}
@@ -191,6 +204,8 @@ func WhyAdded(check protocol.Check) protocol.Reason {
 		return protocol.Reason{Code: protocol.ReasonAddedAdvisory}
 	case check.Required || check.Conclusive:
 		return protocol.Reason{Code: protocol.ReasonAddedRequired}
+	case slices.ContainsFunc(running, func(other protocol.Check) bool { return slices.Contains(other.After, check.ID) }):
+		return protocol.Reason{Code: protocol.ReasonAddedBuild}
 	}
-	return protocol.Reason{Code: protocol.ReasonAddedBuild}
+	return protocol.Reason{Code: protocol.ReasonAddedMayProve}
 }

@@ -123,5 +123,5 @@ func markOf(check protocol.Check) string {
 	case check.Required:
 		return "required"
 	}
-	return "advisory"
+	return "not required"
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"proofmark/features/config"
 	"proofmark/features/engine"
 	"proofmark/protocol"
 	"proofmark/server/render"
@@ -54,7 +56,9 @@ func newShow(env *Env) *cobra.Command {
 			status, err = e.Status(ctx, 0)
 			receipt = status.WorkingTree
 		}
-		if err != nil && ref != "" {
+		if errors.Is(err, engine.ErrNoTurn) && number == 0 && isCheck(ctx, e, ref) {
+			return fmt.Errorf("%s has no run on record; `proofmark verify %[1]s` runs it", ref)
+		} else if err != nil && ref != "" {
 			return fmt.Errorf("%s: %w", ref, err)
 		} else if err != nil {
 			return err
@@ -68,6 +72,12 @@ func newShow(env *Env) *cobra.Command {
 		})
 	})
 	return cmd
+}
+
+// isCheck reports whether a name is a check's id, with or without "custom:".
+func isCheck(ctx context.Context, e *engine.Engine, name string) bool {
+	all, _ := e.Runnable(ctx, nil) // It only words an error.
+	return slices.ContainsFunc(all, func(check protocol.Check) bool { return check.ID == config.CheckID(name) })
 }
 
 // showDiff comes before the receipt, so that the badge stays the last line.

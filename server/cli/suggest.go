@@ -83,7 +83,7 @@ func suggestionsText(suggestions []setup.Suggestion) string {
 }
 
 func suggestionText(s setup.Suggestion) string {
-	text := fmt.Sprintf("%-10s  %s", markOf(s.Check), lineIn(s.Command, s.Cwd))
+	text := fmt.Sprintf("%-12s  %s", markOf(s.Check), lineIn(s.Command, s.Cwd))
 	if s.Trial != nil {
 		text += "  [" + render.Outcome(*s.Trial) + "]"
 	}

@@ -59,7 +59,8 @@ func TestChecksEdit(t *testing.T) {
 
 	// The rows are e2e, old, go:test, go:build and go:vet.
 	mustHold(t, editChecks(t, p, "cj jrj \r"),
-		"Made custom:e2e conclusive", "Removed custom:old", "Added go:test as required", "Added go:build as advisory")
+		"Made custom:e2e conclusive", "Removed custom:old", "Added go:test as required",
+		"Added go:build as not required")
 	mustHold(t, p.Read(".proofmark/config.json"), "${env:HOME}", `"timeoutMs": 5000`, "// slow")
 	var checks []protocol.Check
 	p.JSON(&checks, "checks", "list")

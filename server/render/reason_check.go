@@ -42,7 +42,7 @@ func checkReason(r protocol.Reason) string {
 	case protocol.ReasonNoTests:
 		return "no tests ran in " + r.Check
 	case protocol.ReasonAlteredUncounted:
-		return r.Check + " was changed in this turn, and its output counts no passed test"
+		return r.Check + " itself was changed, and its output counts no passed test"
 	case protocol.ReasonOldBuild:
 		return r.Check + " ran on the output of an older " + r.Detail + "; run `proofmark verify`"
 	case protocol.ReasonSharedOutput:
@@ -60,10 +60,12 @@ func checkReason(r protocol.Reason) string {
 	case protocol.ReasonAddedRequired:
 		return "required"
 	case protocol.ReasonAddedBuild:
-		return "a required check needs its output"
+		return "another check needs its output"
+	case protocol.ReasonAddedMayProve:
+		return "may prove a changed file that no other check does"
 	case protocol.ReasonNeverFinishes:
 		return r.Check + " has never finished within its limit, so the gate will not start it again. " +
-			"Raise its timeoutMs in verification.checks."
+			"Raise its timeoutMs: `proofmark checks add " + r.Check + " --timeout 30m`."
 	case protocol.ReasonOutOfRetries:
 		return "The agent was sent back " + Count(r.Count, "time") +
 			", which is maxRetries; the turn ends with work unresolved."
