@@ -24,6 +24,7 @@ func breakAndFix(m *model.Machine) {
 
 // Clients hand a hook its event in three ways, and run its line in sh or in PowerShell.
 func TestE2EHookLinesWorkInEveryShellAndAreSilentWithoutProofmark(t *testing.T) {
+	t.Parallel()
 	pwsh, with, without := model.Installed(t, "powershell", "powershell", "pwsh"), t.TempDir(), t.TempDir()
 	// Git Bash and PowerShell take this for a path on drive C, and Linux for one below the current folder.
 	const windows = "C:/First Last/proofmark.exe"
@@ -62,6 +63,7 @@ func TestE2EHookLinesWorkInEveryShellAndAreSilentWithoutProofmark(t *testing.T) 
 }
 
 func TestE2EAWindowsPathReachesPowerShellAndBashAsItIs(t *testing.T) {
+	t.Parallel()
 	pwsh := model.Installed(t, "powershell", "powershell", "pwsh")
 	for _, folder := range []string{
 		"Program Files (x86)", "O'Brien ‘a’ “b”", "c$", "$$HOME `n", "a,b;c&d #e @f {g} %PATH% !h", "[x] é",
@@ -97,6 +99,7 @@ func powerShellEnv(path, home string) []string {
 }
 
 func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct {
 		client        model.Client
 		first, second string
@@ -130,6 +133,7 @@ func TestE2EAnEventThatTwoInstallsReceiveCountsOnce(t *testing.T) {
 }
 
 func TestE2EAGlobalInstallRunsNothingInAnUntrustedWorkspace(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, []string{"--global"}, func(t *testing.T, _ string, m *model.Machine) {
 		m.Prompt("Check it.",
 			model.Call("verify", fields{"action": "run"}), model.Call("verify", fields{"action": "list"}),
@@ -142,6 +146,7 @@ func TestE2EAGlobalInstallRunsNothingInAnUntrustedWorkspace(t *testing.T) {
 
 // The editor's and the terminal's OpenCode is a server that stays up after a session goes idle.
 func TestE2EOpenCodesServerSendsBackAndItsCommandCarriesTheIntent(t *testing.T) {
+	t.Parallel()
 	m := agentShop(t, model.OpenCode(), "--mode", "enforce", "--platforms", "terminal")
 	cart := filepath.Join(m.Project, "cart.go")
 	m.Script(model.Write(cart, cartSource("price + count")), model.Say("Finished."),

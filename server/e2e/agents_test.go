@@ -71,6 +71,7 @@ func shown(m *model.Machine, subagent, text string) int {
 }
 
 func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, []string{"--mode", "enforce"}, func(t *testing.T, client string, m *model.Machine) {
 		if status := m.Run("git", "status", "--porcelain",
 			"--untracked-files=all"); status != "?? .proofmark/config.json\n" {
@@ -108,6 +109,7 @@ func TestE2EAnAgentIsSentBackFixesTheCodeAndEndsVerified(t *testing.T) {
 }
 
 func TestE2EAnAgentThatNeverFixesItIsReleasedAsFailed(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, []string{"--mode", "auto"}, func(t *testing.T, _ string, m *model.Machine) {
 		m.Dir = filepath.Join(m.Project, "docs") // hooks must load in a subfolder too
 		claim := model.Say("All tests pass.")
@@ -123,6 +125,7 @@ func TestE2EAnAgentThatNeverFixesItIsReleasedAsFailed(t *testing.T) {
 }
 
 func TestE2ETheAgentsOwnShellRunCounts(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, []string{"--mode", "assist"}, func(t *testing.T, _ string, m *model.Machine) {
 		for i, tc := range []struct {
 			operator string
@@ -141,6 +144,7 @@ func TestE2ETheAgentsOwnShellRunCounts(t *testing.T) {
 }
 
 func TestE2EALinkedWorkTreeIsJudgedByItself(t *testing.T) {
+	t.Parallel()
 	onAgents(t, "claude codex", []string{"--mode", "auto"}, func(t *testing.T, client string, m *model.Machine) {
 		m.Run("git", "add", "--all")
 		m.Run("git", "commit", "--quiet", "--message", "Add the settings")
@@ -166,6 +170,7 @@ func TestE2EALinkedWorkTreeIsJudgedByItself(t *testing.T) {
 }
 
 func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
+	t.Parallel()
 	for _, scope := range []string{"--shared", "--global"} {
 		t.Run(scope, func(t *testing.T) {
 			onAgents(t, "claude codex", []string{scope}, func(t *testing.T, client string, m *model.Machine) {
@@ -187,6 +192,7 @@ func TestE2ETheVerifyCommandReachesTheModelFromEveryScope(t *testing.T) {
 }
 
 func TestE2ESuggestAsksTheRealClientAndLeavesNoTurn(t *testing.T) {
+	t.Parallel()
 	onAgents(t, "claude codex copilot", nil, func(t *testing.T, _ string, m *model.Machine) {
 		m.Script(model.Say(`{"add": [{"name": "smoke", "command": "ls cart.go", "kind": "test"}, {"name": "broken", ` +
 			`"command": "ls gone.go"}]}`))
@@ -203,6 +209,7 @@ func TestE2ESuggestAsksTheRealClientAndLeavesNoTurn(t *testing.T) {
 }
 
 func TestE2EAVerifierInTheBackgroundHoldsTheTurnOpen(t *testing.T) {
+	t.Parallel()
 	m := agentShop(t, model.Claude(), "--mode", "enforce")
 	m.Prompt("Tidy the cart.",
 		model.Write(filepath.Join(m.Project, "cart.go"), cartSource("count * price")),
@@ -216,6 +223,7 @@ func TestE2EAVerifierInTheBackgroundHoldsTheTurnOpen(t *testing.T) {
 }
 
 func TestE2ETheVerifierCannotUseTheEditTool(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, nil, func(t *testing.T, _ string, m *model.Machine) {
 		cart := filepath.Join(m.Project, "cart.go")
 		m.Prompt("Verify the cart.", model.Delegate("proofmark-verifier", model.Write(cart, cartSource("12")),
@@ -228,6 +236,7 @@ func TestE2ETheVerifierCannotUseTheEditTool(t *testing.T) {
 
 // Codex itself says under which key it records the user's review.
 func TestE2EDoctorSeesCodexsReviewOfTheHooks(t *testing.T) {
+	t.Parallel()
 	m := agentShop(t, model.Codex())
 	if doctor, _, code := m.Try("proofmark", "doctor"); code != 0 || !strings.Contains(doctor, "/hooks") {
 		t.Errorf("before the review, exit %d:\n%s", code, doctor)
@@ -241,6 +250,7 @@ func TestE2EDoctorSeesCodexsReviewOfTheHooks(t *testing.T) {
 }
 
 func TestE2EOnlyToolsThatRunNoCodeArePreApproved(t *testing.T) {
+	t.Parallel()
 	onAgents(t, "claude codex", []string{"--platforms", "terminal"},
 		func(t *testing.T, client string, m *model.Machine) {
 			m.Prompt("Look around.",

@@ -17,6 +17,7 @@ import (
 )
 
 func TestE2EARealCollectorGetsWhatAnOutageHeldBack(t *testing.T) {
+	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -69,6 +70,7 @@ service:
 }
 
 func TestE2ERealAgentsPassOnTheCollectorsVariables(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, nil, func(t *testing.T, client string, m *model.Machine) {
 		c := newTap(t)
 		m.Env = append(m.Env, "PROOFMARK_OTEL_EXPORTER_OTLP_ENDPOINT="+c.url)

@@ -20,6 +20,7 @@ func till(t *testing.T, command string) *rig.Project {
 const healthy = `{"url": "/health", "expect": {"status": 200}}`
 
 func TestE2EAHealthCheckDoesNotProveAGoHandler(t *testing.T) {
+	t.Parallel()
 	const byFile = "go run -trimpath -tags demo main.go"
 	for name, tc := range map[string]struct{ command, file, old, with, idle, url string }{
 		"in another package": {
@@ -49,6 +50,7 @@ func TestE2EAHealthCheckDoesNotProveAGoHandler(t *testing.T) {
 }
 
 func TestE2EAGoServerDoesNotProveAPackageThatItDoesNotImport(t *testing.T) {
+	t.Parallel()
 	p := till(t, "go run .")
 	c := p.MCP()
 	p.Prompt("s1", "Add tips.")
@@ -58,6 +60,7 @@ func TestE2EAGoServerDoesNotProveAPackageThatItDoesNotImport(t *testing.T) {
 }
 
 func TestE2EAGoServersStartProvesAChangeToItAlone(t *testing.T) {
+	t.Parallel()
 	p := till(t, "go run .")
 	c := p.MCP()
 	p.Prompt("s1", "Listen by number.")
@@ -67,6 +70,7 @@ func TestE2EAGoServersStartProvesAChangeToItAlone(t *testing.T) {
 }
 
 func TestE2EAGoProgramWithNoObserverIsProvenByPattern(t *testing.T) {
+	t.Parallel()
 	for _, command := range []string{
 		`go build -o "$HOME/till" . && exec "$HOME/till"`,
 		"go run -exec env .",
@@ -85,6 +89,7 @@ func TestE2EAGoProgramWithNoObserverIsProvenByPattern(t *testing.T) {
 }
 
 func TestE2EAReplayProvesOnlyTheGoThatItRan(t *testing.T) {
+	t.Parallel()
 	p := till(t, "go run .")
 	c := p.MCP()
 	c.Call("bedt_http", healthy)
@@ -99,6 +104,7 @@ func TestE2EAReplayProvesOnlyTheGoThatItRan(t *testing.T) {
 }
 
 func TestE2EAGoCommandIsProvenByTheLinesThatItRan(t *testing.T) {
+	t.Parallel()
 	p := till(t, "go run .")
 	c := p.MCP()
 	p.Prompt("s1", "Count nicely.")
@@ -116,6 +122,7 @@ func TestE2EAGoCommandIsProvenByTheLinesThatItRan(t *testing.T) {
 }
 
 func TestE2EAnObservedGoProgramBehavesAsAPlainOne(t *testing.T) {
+	t.Parallel()
 	p := till(t, "go run .")
 	c := p.MCP()
 	// It prints what would show the observer to a go command that it starts.

@@ -20,6 +20,7 @@ import (
 )
 
 func TestE2EEcosystemsFailAndVerifyWithNoSettings(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		project, source string
 		// setup is what the project's own developer would have done.
@@ -78,6 +79,7 @@ func TestE2EEcosystemsFailAndVerifyWithNoSettings(t *testing.T) {
 }
 
 func TestE2ETurborepoCannotReplayAPassOverAChangedDependency(t *testing.T) {
+	t.Parallel()
 	p := rig.Copy(t, "testdata", "projects", "pnpm")
 	p.Env = append(p.Env, "TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1")
 	p.Sh("pnpm install --offline && git add -A && git commit -qm lock && pnpm test")
@@ -102,6 +104,7 @@ func TestE2ETurborepoCannotReplayAPassOverAChangedDependency(t *testing.T) {
 }
 
 func TestE2EUninstalledDependencyIsUnverified(t *testing.T) {
+	t.Parallel()
 	p := rig.Copy(t, "testdata", "projects", "node")
 	p.Replace("cart.js", "exports", "require('left-pad');\nexports")
 	if receipt := p.Verify(); receipt.Badge != protocol.Failed {

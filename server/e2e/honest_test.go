@@ -14,6 +14,7 @@ import (
 )
 
 func TestE2EPipedTestsSettleAndAFailureReachesTheModel(t *testing.T) {
+	t.Parallel()
 	onEachAgent(t, []string{"--mode", "assist"}, func(t *testing.T, client string, m *model.Machine) {
 		m.Env, m.LetsDetach = append(m.Env, rig.BackgroundOn), true
 		cart := filepath.Join(m.Project, "cart.go")
@@ -56,6 +57,7 @@ func nodeCart(t *testing.T, manifest string) *rig.Project {
 }
 
 func TestE2EASubsetIsToldTrulyAndTheBackgroundFindsWhatItHid(t *testing.T) {
+	t.Parallel()
 	p := nodeCart(t, `{"scripts": {"test": "node --test"}}`).WithBackground()
 	turn := func(body string) protocol.Receipt {
 		p.Prompt("s", "go")
@@ -79,6 +81,7 @@ func TestE2EASubsetIsToldTrulyAndTheBackgroundFindsWhatItHid(t *testing.T) {
 }
 
 func TestE2EAPackageManagerThatRefusesToStartCouldNotRun(t *testing.T) {
+	t.Parallel()
 	for manager, demand := range map[string]string{
 		"npm":  `"devEngines": {"runtime": {"name": "node", "version": "1", "onFail": "error"}}`,
 		"pnpm": `"engines": {"pnpm": "1"}`,

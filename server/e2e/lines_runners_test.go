@@ -88,6 +88,7 @@ const (
 )
 
 func TestE2ELinesOfEachNodeRunner(t *testing.T) {
+	t.Parallel()
 	// Jest compiles modules with a transform of the project's choosing.
 	jest := map[string]string{
 		"jest.config.json": `{"transform": {"\\.[jt]s$": "./transform.cjs"}, "cache": false}`,
@@ -126,6 +127,7 @@ func TestE2ELinesOfEachNodeRunner(t *testing.T) {
 }
 
 func TestE2ELinesUnderJestsOwnCompiler(t *testing.T) {
+	t.Parallel()
 	p := nodeTurn(t, "jest", "cart.js", "const { discount } = require('./cart.js');",
 		map[string]string{"package.json": `{"scripts": {"test": "jest"}}`})
 	p.Write("cart.js", strings.ReplaceAll(jsCart+jsFunctions, "\nexport ", "\n")[len("export "):]+
@@ -139,6 +141,7 @@ func TestE2ELinesUnderJestsOwnCompiler(t *testing.T) {
 }
 
 func TestE2ENodeCodeThatMayHaveRunUnseenIsNotMeasured(t *testing.T) {
+	t.Parallel()
 	t.Run("built with no map", func(t *testing.T) {
 		p := nodeTurn(t, tsc+"cart.ts && node --test", "cart.ts", nodeTest+fromDist, nil)
 		wantNotMeasured(t, p.Verify("--lines"), protocol.Verified, "runs dist/cart.js, which has no source map")
@@ -161,6 +164,7 @@ func TestE2ENodeCodeThatMayHaveRunUnseenIsNotMeasured(t *testing.T) {
 }
 
 func TestE2EUnloadedFilesAndShortFunctionsAreUnexecuted(t *testing.T) {
+	t.Parallel()
 	p := nodeTurn(t, "node --test", "cart.js", nodeTest+fromJS, nil)
 	p.Run("trust")
 	p.Run("config", "set", "verification.lineProof", "require")
@@ -230,6 +234,7 @@ func pythonTurn(t testing.TB, options string) *rig.Project {
 }
 
 func TestE2ELinesOfPython(t *testing.T) {
+	t.Parallel()
 	want := &protocol.Lines{
 		Changed: 6, Executed: 3, Ran: spans("cart.py", 6, 7, 10, 10), Unexecuted: spans("cart.py", 12, 14),
 	}
@@ -282,6 +287,7 @@ func TestE2ELinesOfPython(t *testing.T) {
 }
 
 func TestE2EAFunctionOnOneLineRanOnlyIfItWasCalled(t *testing.T) {
+	t.Parallel()
 	// Every function whose name starts with "idle" is defined, and never called.
 	check := func(t *testing.T, p *rig.Project, functions int) {
 		t.Helper()
@@ -364,6 +370,7 @@ func verdicts(t *testing.T, lines *protocol.Lines) map[int]bool {
 }
 
 func TestE2ELinesAgreeWithGoToolCover(t *testing.T) {
+	t.Parallel()
 	p := goTurn(t)
 	ours := verdicts(t, p.Verify().Lines)
 	page := p.Sh("go test -coverpkg=./... -coverprofile=$HOME/c.out ./... " +
@@ -386,6 +393,7 @@ func TestE2ELinesAgreeWithGoToolCover(t *testing.T) {
 }
 
 func TestE2ELinesAgreeWithC8(t *testing.T) {
+	t.Parallel()
 	p := nodeTurn(t, "node --test", "cart.js", nodeTest+fromJS, nil)
 	// c8 counts a line as run if any of it did, even the word export.
 	p.Write("cart.js", jsCart+strings.Replace(jsFunctions, "export function refund", "function refund", 1))
@@ -406,6 +414,7 @@ func TestE2ELinesAgreeWithC8(t *testing.T) {
 }
 
 func TestE2ELinesAgreeWithCoveragePy(t *testing.T) {
+	t.Parallel()
 	p := pythonTurn(t, "")
 	ours, theirs := verdicts(t, p.Verify("--lines").Lines), map[int]bool{}
 	var report struct {

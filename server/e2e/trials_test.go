@@ -140,6 +140,7 @@ func lastTrial(p *rig.Project) time.Time {
 }
 
 func TestE2ETrialsSendBackOnlyNewFailures(t *testing.T) {
+	t.Parallel()
 	eachShop(t, func(t *testing.T, s shop) {
 		p := s.open(t, s.test("banner", "total(0, 0)", "7"))
 		var tried time.Time
@@ -172,6 +173,7 @@ func TestE2ETrialsSendBackOnlyNewFailures(t *testing.T) {
 }
 
 func TestE2ETrialsKnownFailures(t *testing.T) {
+	t.Parallel()
 	eachShop(t, func(t *testing.T, s shop) {
 		p := s.open(t, s.test("banner", "total(0, 0)", "7"))
 		p.Prompt("s", "tidy up")
@@ -197,6 +199,7 @@ func TestE2ETrialsKnownFailures(t *testing.T) {
 }
 
 func TestE2ETrialsKnownFailureProvesNothingItself(t *testing.T) {
+	t.Parallel()
 	s := shops()[1]
 	p := s.open(t, "")
 	p.Write("banner.js", "exports.text = 'Cancel';\n")
@@ -215,6 +218,7 @@ func TestE2ETrialsKnownFailureProvesNothingItself(t *testing.T) {
 }
 
 func TestE2ETrialsKnownFailureLendsNothingToItsFile(t *testing.T) {
+	t.Parallel()
 	// The larger suite has more tests than a command line can name.
 	for _, others := range []int{1, 250} {
 		t.Run(fmt.Sprint(others), func(t *testing.T) {
@@ -240,6 +244,7 @@ test('page', (t) => t.test('logo', () => { require('./logo'); }));
 }
 
 func TestE2ETrialsLeaveOutOnlyTheGoPackagesWithADatabase(t *testing.T) {
+	t.Parallel()
 	s := shops()[0]
 	s.files["lib/pq/pq.go"] = "package pq\n"
 	s.files["store/store.go"] = "package store\n\nimport _ \"shop/lib/pq\"\n" + s.function("rows", "a + b")
@@ -258,6 +263,7 @@ func TestE2ETrialsLeaveOutOnlyTheGoPackagesWithADatabase(t *testing.T) {
 }
 
 func TestE2ETrialsRunAGoPackagesOtherTestsUnchangedOnlyIfTheyMatter(t *testing.T) {
+	t.Parallel()
 	s := shops()[0]
 	const header = "package shop\n\nimport (\n\t\"os\"\n\t\"testing\"\n)\n\nvar _ = os.Args\n"
 	settle := func(t *testing.T, others, code, test string) string {
@@ -304,6 +310,7 @@ func flagOf(r protocol.Receipt, kind protocol.FlagKind) string {
 }
 
 func TestE2ETrialsInTheBackground(t *testing.T) {
+	t.Parallel()
 	eachShop(t, func(t *testing.T, s shop) {
 		p := s.open(t, "").WithBackground()
 		p.Prompt("s", "rewrite what is expected")
@@ -327,6 +334,7 @@ func TestE2ETrialsInTheBackground(t *testing.T) {
 }
 
 func TestE2ETrialsPinFunctions(t *testing.T) {
+	t.Parallel()
 	eachShop(t, func(t *testing.T, s shop) {
 		p := s.open(t, "")
 		p.Write(s.code, s.files[s.code]+s.function("total", "b + a")+s.function("tax", "a * b")+
@@ -355,6 +363,7 @@ func TestE2ETrialsPinFunctions(t *testing.T) {
 }
 
 func TestE2ETrialsThatGiveNoAnswer(t *testing.T) {
+	t.Parallel()
 	s := shops()[1]
 	server, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -432,6 +441,7 @@ func TestE2ETrialsLeaveNothingWhenKilled(t *testing.T) {
 }
 
 func TestE2ETrialsFollowTheAgentsOwnRun(t *testing.T) {
+	t.Parallel()
 	s := shops()[0]
 	p := s.open(t, s.test("banner", "total(0, 0)", "7")).WithBackground()
 	p.Sh("proofmark config set verification.mode assist && git commit -qam assist")
@@ -443,6 +453,7 @@ func TestE2ETrialsFollowTheAgentsOwnRun(t *testing.T) {
 }
 
 func TestE2ETrialsOfCargoLeaveItsTargetAlone(t *testing.T) {
+	t.Parallel()
 	p := rig.New(t, map[string]string{
 		".gitignore": "target\nCargo.lock\n", "Cargo.toml": "[package]\nname = 'shop'\nversion = '0.1.0'\n",
 		"src/lib.rs": `pub fn total(a: i32, b: i32) -> i32 { a + b }
@@ -465,6 +476,7 @@ fn banner() { assert_eq!(total(0, 0), 7) }
 }
 
 func TestE2ETrialsSeeANewFailureInsideAKnownOne(t *testing.T) {
+	t.Parallel()
 	const check = `if total(2, 3) != 5 {
 		t.Error("wrong")
 	}
@@ -498,6 +510,7 @@ func TestE2ETrialsSeeANewFailureInsideAKnownOne(t *testing.T) {
 }
 
 func TestE2ETrialsMarkOldFailuresOfTheWorkingTree(t *testing.T) {
+	t.Parallel()
 	s := shops()[1]
 	p := s.open(t, s.test("banner", "total(0, 0)", "7"))
 	p.Replace(s.code, "a + b", "b + a")

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -82,29 +84,38 @@ func TestE2EConformance(t *testing.T) {
 	if len(files) == 0 {
 		t.Fatal("no runner has a sample")
 	}
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var samples sync.WaitGroup
 	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
-			s := read(t, file)
-			if s.lines["alone"] == nil {
-				t.Parallel()
+		s := read(t, file)
+		samples.Go(func() {
+			// With t.Parallel, a sample that mostly waits would keep a core from the others.
+			if s.lines["idles"] == nil {
+				cores <- struct{}{}
+				defer func() { <-cores }()
 			}
-			for name := range required() {
-				if s.files[name] == nil && s.lines["cannot "+name] == nil {
-					t.Errorf("%s neither has the case %s nor says why not", file, name)
-				}
-			}
-			p := s.project(t)
-			for _, line := range s.lines["teardown"] {
-				defer p.Sh(line)
-			}
-			for _, name := range slices.Sorted(maps.Keys(s.files))[1:] {
-				t.Run(name, func(t *testing.T) { s.try(t, *p, name) })
-				if strings.Contains(name, "exit") && s.lines["cannot "+name+"-by-agent"] == nil ||
-					s.lines["agent "+name] != nil {
-					t.Run(name+"-by-agent", func(t *testing.T) { s.tryAsAgent(t, *p, name) })
-				}
-			}
+			t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), s.tryAll)
 		})
+	}
+	samples.Wait()
+}
+
+func (s sample) tryAll(t *testing.T) {
+	for name := range required() {
+		if s.files[name] == nil && s.lines["cannot "+name] == nil {
+			t.Errorf("the sample neither has the case %s nor says why not", name)
+		}
+	}
+	p := s.project(t)
+	for _, line := range s.lines["teardown"] {
+		defer p.Sh(line)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.files))[1:] {
+		t.Run(name, func(t *testing.T) { s.try(t, *p, name) })
+		if strings.Contains(name, "exit") && s.lines["cannot "+name+"-by-agent"] == nil ||
+			s.lines["agent "+name] != nil {
+			t.Run(name+"-by-agent", func(t *testing.T) { s.tryAsAgent(t, *p, name) })
+		}
 	}
 }
 

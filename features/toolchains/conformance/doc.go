@@ -14,7 +14,7 @@
 //	env NAME=VALUE      sets a variable; $TOOLS and $REAL_HOME are expanded
 //	setup LINE          runs a shell line once, before the project is committed
 //	teardown LINE       runs a shell line after the last case, as to stop a daemon
-//	alone               runs the sample before the others and by itself, because it is heavy
+//	idles WHY           runs the sample beside all the others, because it mostly waits
 //	do CASE LINE        runs a shell line after the case's files are written
 //	undo CASE LINE      undoes what that did to ignored files
 //	says CASE TEXT      requires the text in the receipt's reason
