@@ -36,6 +36,11 @@ func (l *Languages) Declares(check protocol.Check, file string) bool {
 	return l.Covers(check, file) && (len(check.Paths) > 0 || inLanguage && deepest(check.Scope.Unreadable, file) < 0)
 }
 
+// onlyPacks reports whether a check is a discovered build, and the file is source that no build compiles.
+func (l *Languages) onlyPacks(check protocol.Check, file string) bool {
+	return check.Kind == protocol.KindBuild && check.Ecosystem != "" && !check.Conclusive && l.kindOf(file).uncompiled
+}
+
 // IsForeign reports whether a file is source or a manifest in a language that a check has no tool for.
 func (l *Languages) IsForeign(check protocol.Check, file string) bool {
 	languages := check.Scope.Languages

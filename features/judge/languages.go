@@ -28,6 +28,8 @@ type Language struct {
 	// SeenInCycles says that a platform's driver reports which lines of its sources ran. A cycle then
 	// proves a file only by such a report, and never because it matches the platform's patterns.
 	SeenInCycles bool
+	// Uncompiled says that its sources are run as they are, so that a build only packs or copies them.
+	Uncompiled bool
 }
 
 // UsualTestNames are the TestNames of most languages.
@@ -45,9 +47,9 @@ type Languages struct {
 
 // fileKind is what a file's name says about it. It is zero for a file in no language.
 type fileKind struct {
-	language                       string
-	source, manifest, seenInCycles bool
-	testNames                      string
+	language                                   string
+	source, manifest, seenInCycles, uncompiled bool
+	testNames                                  string
 }
 
 // NewLanguages indexes languages. Where two claim one ending or name, the first has it.
@@ -57,6 +59,7 @@ func NewLanguages(all ...Language) *Languages {
 		data := fileKind{language: language.Name, testNames: cmp.Or(language.TestNames, UsualTestNames)}
 		source, manifest := data, data
 		source.source, source.seenInCycles, manifest.manifest = true, language.SeenInCycles, true
+		source.uncompiled = language.Uncompiled
 		for ending := range strings.FieldsSeq(language.Data) {
 			l.byEnding[ending] = data
 		}

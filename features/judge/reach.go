@@ -90,7 +90,8 @@ func (a *assessment) reaches(s checkState, change protocol.Change) protocol.Basi
 		s.needsObserving() && s.reachRun != nil && (a.observedReach(s, change) == "" || s.countsFewer()) {
 		return ""
 	}
-	return declaredIf(a.Languages.Declares(s.Check, file) || s.reachRun != nil ||
+	return declaredIf(a.Languages.Declares(s.Check, file) && !a.Languages.onlyPacks(s.Check, file) ||
+		s.reachRun != nil ||
 		change.New.Blob == "" && s.affectedBy(file) && a.Languages.Covers(s.Check, file))
 }
 

@@ -14,7 +14,7 @@ func describeLanguage() language.Language {
 	return language.Language{
 		Files: judge.Language{
 			Name: languageName, Sources: ".php .phtml", Data: ".blade.php", Manifests: "composer.json composer.lock",
-			TestNames: "*Test *_test",
+			TestNames: "*Test *_test", Uncompiled: true,
 		},
 		Syntax: []language.Syntax{
 			{Endings: ".php", Literals: literals, Functions: language.Keyworded},

@@ -17,7 +17,7 @@ func describeLanguage() language.Language {
 				"requirements*.txt",
 			TestNames:    "conftest " + judge.UsualTestNames,
 			Written:      "htmlcov",
-			SeenInCycles: true,
+			SeenInCycles: true, Uncompiled: true,
 		},
 		Syntax: []language.Syntax{{
 			Endings:   ".py",

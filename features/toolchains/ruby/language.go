@@ -13,7 +13,7 @@ func describeLanguage() language.Language {
 	return language.Language{
 		Files: judge.Language{
 			Name: languageName, Sources: ".rb .rake .ru", Data: ".erb",
-			Manifests: "Gemfile Gemfile.lock Rakefile *.gemspec",
+			Manifests: "Gemfile Gemfile.lock Rakefile *.gemspec", Uncompiled: true,
 		},
 		Syntax: []language.Syntax{{
 			Endings: ".rb", Literals: source.Quoted(source.LineComment("#"), source.MarginComment("=begin", "=end")),
