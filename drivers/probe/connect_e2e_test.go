@@ -123,6 +123,16 @@ func TestE2EOldCodeShowsNothing(t *testing.T) {
 	})
 }
 
+func TestE2EConnectsAgainRightAfterLeaving(t *testing.T) {
+	both(t, func(t *testing.T, l language) {
+		s := connected(t, l)
+		for range 15 {
+			s.call("disconnect", nil)
+			shows(t, s.call("connect", args{"port": s.port}), probe.ShowsConnection)
+		}
+	})
+}
+
 func TestE2ETypeScript(t *testing.T) {
 	t.Parallel()
 	for _, maps := range []string{"--sourceMap", "--inlineSourceMap --inlineSources", ""} {

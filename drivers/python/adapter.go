@@ -110,6 +110,11 @@ func (a *adapter) attach(ctx context.Context, settings map[string]any, configure
 	return <-attached
 }
 
+// forgetting is the time that debugpy is given to forget a client whose socket it has closed. It needs a few
+// milliseconds, and shows nothing when it is done. If the next client comes sooner, debugpy 1.8 writes to that
+// socket, and the error ends its thread that accepts clients: the process cannot be debugged again.
+const forgetting = 300 * time.Millisecond
+
 // leave has debugpy drop the breakpoints and resume, as it also does when the
 // socket closes. It lets the adapter close first: one that writes to a closed
 // socket exits, and the process cannot be debugged again.
@@ -123,5 +128,6 @@ func (a *adapter) leave() {
 		case <-ctx.Done():
 		}
 		a.conn.Close()
+		time.Sleep(forgetting)
 	})
 }
