@@ -110,10 +110,7 @@ func TestE2EVSCodeReviewsABranchOfSeveralSessions(t *testing.T) {
 	p.Write("../home/vscode/Machine/settings.json", `{"workbench.colorTheme": "Default Light Modern"}`)
 	v.sees(".monaco-workbench.vs", "cart.go")
 	v.photograph("review-light")
-	// An address that names a file to open keeps the window from restoring its tabs.
-	v.page.MustEval(
-		`() => { const at = new URL(location); at.searchParams.delete("payload"); history.replaceState(null, "", at) }`)
-	v.page.MustReload().MustWaitLoad()
+	v.reloads()
 	awaitRow(t, v.preview(), "✗ Failed", "TestTotal")
 	v.sees(turnRows, "Claimed, not checked in turn 3")
 	v.seesLensAbove(8, "✗ Failed · turn 3")

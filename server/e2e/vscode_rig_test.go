@@ -250,7 +250,30 @@ func (v *vscode) preview() func() string {
 		).join("\n")`)
 }
 
+// reloads uses VS Code's own command, which first stores the open tabs. The browser's reload may lose the newest.
+func (v *vscode) reloads() {
+	v.t.Helper()
+	// An address that names a file to open keeps the window from restoring its tabs.
+	v.page.MustEval(`() => {
+		const at = new URL(location);
+		at.searchParams.delete("payload");
+		history.replaceState(null, "", at);
+		window.stale = true;
+	}`)
+	v.searches(">Developer: Reload Window")
+	v.points(pickedRow, "Reload Window")
+	v.page.Mouse.MustClick(proto.InputMouseButtonLeft)
+	awaitRow(v.t, v.reads(`return window.stale ? "the old window" : "a new window"`), "a new window")
+}
+
 func (v *vscode) picks(entry string) {
+	v.t.Helper()
+	v.searches(entry)
+	v.clicks(pickedRow, strings.TrimPrefix(entry, ">"))
+}
+
+// searches opens the palette, and waits until it offers the entry first.
+func (v *vscode) searches(entry string) {
 	v.t.Helper()
 	v.page.Keyboard.MustType(input.F1)
 	v.sees(pickedRow)
@@ -262,5 +285,4 @@ func (v *vscode) picks(entry string) {
 			box.dispatchEvent(new Event("input"));
 		}
 		return visible(a).map((found) => found.text).join("\n")`, pickedRow, entry), strings.TrimPrefix(entry, ">"))
-	v.clicks(pickedRow, strings.TrimPrefix(entry, ">"))
 }

@@ -158,9 +158,10 @@ func showsACyclesStepsAndScreenshots(p *rig.Project, v *vscode) {
 	v.clicks(turnRows, "4. Add a page")
 	// the cycle, once both calls show
 	v.clicks(turnRows, "missing · it needs a snapshot of it (bdt_snapshot), its console")
-	v.sees(turnRows, "bdt_navigate")
-	v.clicks(turnRows, "bdt_screenshot")
-	v.sees(statusItem, "Whole Image") // the image viewer has loaded it
+	v.sees(turnRows, "index.html is unverified", "it needs a snapshot of it (bdt_snapshot), its console")
+	v.sees(turnRows, "bdt_navigateLoaded")
+	v.clicks(turnRows, "bdt_screenshotScreenshot of") // the step, and not a reason that names the tool
+	v.sees(statusItem, "Whole Image")                 // the image viewer has loaded it
 	v.photograph("cycle")
 
 	v.runs(">Proofmark: Show Receipt")
