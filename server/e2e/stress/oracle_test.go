@@ -93,7 +93,8 @@ func compareWithModel(t *testing.T, seeds, steps int) {
 			}
 			m.Sh("git branch side")
 			seen := map[protocol.Badge]int{}
-			for range steps {
+			// A story goes on, within reason, until every badge has come up.
+			for step := 0; step < steps || len(seen) < 4 && step < 4*steps; step++ {
 				m.act()
 				m.noteRuns()
 				for _, badge := range m.compare() {
