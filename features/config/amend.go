@@ -43,9 +43,10 @@ func AmendCheck(
 	if err != nil {
 		return layer, "", err
 	}
+	values := check.fields()
 	err = edit(ws, layer, func(d *document) error {
 		for _, field := range slices.Sorted(maps.Keys(changes)) {
-			if err := setField(d, id, field, check.fields()[field]); err != nil {
+			if err := setField(d, id, field, values[field]); err != nil {
 				return err
 			}
 		}

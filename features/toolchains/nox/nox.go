@@ -19,8 +19,9 @@ func Toolchain() toolchains.Toolchain {
 		Why: "nox skipped a session, and no test was counted: run nox by hand to see why",
 	}
 	missing := wrapper.MissingInterpreter{
-		Line: output.Pattern(" interpreter ", `^nox > (?:Session .* (?:failed|aborted): Python interpreter (\S+) not found|`+
-			`RuntimeError: failed to find interpreter for .*python_spec='(.+)')`),
+		Line: output.Pattern(" interpreter ",
+			`^nox > (?:Session .* (?:failed|aborted): Python interpreter (\S+) not found|`+
+				`RuntimeError: failed to find interpreter for .*python_spec='(.+)')`),
 		Failed: output.Pattern("nox > Session ", `^nox > Session .* (?:failed|aborted|raised exception)\b`),
 		Fix:    "add a check that names a session which runs here",
 	}

@@ -1,7 +1,6 @@
 package php
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -47,8 +46,10 @@ func staleVendor(p toolchains.Pass) string {
 		return ""
 	}
 	var installed, locked packages
-	// A library's lock file is often an ignored one.
-	lock := cmp.Or(discover.Text(p.Files, path.Join(dir, "composer.lock")), place.Read(dir, "composer.lock"))
+	lock := discover.Text(p.Files, path.Join(dir, "composer.lock"))
+	if lock == "" {
+		lock = place.Read(dir, "composer.lock") // A library's lock file is often an ignored one.
+	}
 	if lock != "" && discover.DecodeJSON([]byte(lock), &locked) != nil {
 		return "composer.lock is not valid JSON: run `composer update`" + in
 	}
@@ -74,7 +75,10 @@ func staleVendor(p toolchains.Pass) string {
 	if p.ByAgent {
 		return "no composer.lock shows that the installed packages fit composer.json: run `proofmark verify`"
 	}
-	switch fits, err := composerAccepts(text, cmp.Or(lock, lockOf(list))); {
+	if lock == "" {
+		lock = lockOf(list)
+	}
+	switch fits, err := composerAccepts(text, lock); {
 	case err != nil:
 		return "Composer could not say whether the installed packages fit composer.json (" + err.Error() +
 			"): run `composer update --lock`" + in
